@@ -1,0 +1,34 @@
+// Imports point one way: a folder may use those in the rows below its own, and no others.
+const LAYERS = [
+  ["cli"],
+  ["tick"],
+  ["stages"],
+  ["jobs"],
+  ["memory"],
+  ["board", "verify", "agents"],
+  ["settings"],
+  ["system"],
+];
+
+const direction = LAYERS.flatMap((row, depth) =>
+  row.map((folder) => ({
+    name: `${folder}-imports-only-downwards`,
+    severity: "error",
+    from: { path: `^src/${folder}/` },
+    to: { path: "^src/", pathNot: `^src/(${[folder, ...LAYERS.slice(depth + 1).flat()].join("|")})/` },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...direction,
+    {
+      name: "every-folder-has-a-layer",
+      severity: "error",
+      from: { path: "^src/", pathNot: `^src/(${LAYERS.flat().join("|")})/` },
+      to: {},
+    },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};

@@ -1,0 +1,25 @@
+// Bundles the CLI into dist/, or into the folder that is given. Each command is a chunk that loads only when it is run.
+import { chmodSync, rmSync } from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const outdir = path.resolve(root, process.argv[2] ?? "dist");
+
+rmSync(outdir, { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints: { foldloop: "src/cli/main.ts" },
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  external: ["fs-native-extensions"],
+  // Bundled CommonJS libraries call require() for Node's own modules.
+  banner: { js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);' },
+  logLevel: "warning",
+});
+chmodSync(path.join(outdir, "foldloop.js"), 0o755);

@@ -1,0 +1,54 @@
+import type { Agent } from "../settings/roles.ts";
+import type { Role } from "../settings/vocabulary.ts";
+import type { Environment } from "../system/process.ts";
+
+export interface AgentRequest {
+  agent: Agent;
+  role: Role;
+  /** The task's id. */
+  task: string;
+  /** `read`: no tool that writes, and none of the hooks or MCP servers of the code in `cwd`. */
+  access: "read" | "write";
+  prompt: string;
+  /** A JSON Schema of the answer, for the CLIs that take one. The caller checks the answer either way. */
+  answerSchema: Record<string, unknown>;
+  cwd: string;
+  /** An empty folder outside `cwd`, for files that a CLI's flags need. The caller removes it. */
+  scratch: string;
+  /** Already without what an agent must not see. */
+  env: Environment;
+  timeoutMs: number;
+  /** Undefined: the adapter's own default. */
+  idleMs: number | undefined;
+  /** What is left under the spend caps, for the CLIs that can stop themselves. */
+  budgetUsd: number | undefined;
+  signal: AbortSignal;
+  /** What the agent does now, in a few words: "Edit src/sum.ts". */
+  onAction(action: string): void;
+  /** The run's transcript, a readable line at a time. */
+  onLog(line: string): void;
+}
+
+export interface Usage {
+  tokens: number;
+  /** Undefined where the CLI reports no price. */
+  usd: number | undefined;
+}
+
+export type Ending =
+  /** `answer` is the JSON object that it gave, if any; `text` is its closing words. */
+  | { kind: "finished"; answer: Record<string, unknown> | undefined; text: string }
+  /** This run went wrong: a crash, a deadline, silence. */
+  | { kind: "failed"; reason: string }
+  /** `resetsAt` is in epoch milliseconds. */
+  | { kind: "usage-limit"; reason: string; resetsAt: number | undefined }
+  | { kind: "outage"; reason: string }
+  /** Only the person can help: not installed, logged out, no credit, an unknown model, or unsafe tools on offer. */
+  | { kind: "unusable"; reason: string; next: string }
+  | { kind: "over-budget" }
+  | { kind: "stopped" };
+
+export interface AgentResult {
+  ending: Ending;
+  usage: Usage;
+}

@@ -1,0 +1,81 @@
+import fs from "node:fs";
+import path from "node:path";
+import { commandEnvironment } from "../agents/environment.ts";
+import type { Settings } from "../settings/schema.ts";
+import { endFamily, OWNER } from "../system/descendants.ts";
+import type { Emit } from "../system/events.ts";
+import { listFolder, readStored, remove, writeJson } from "../system/files.ts";
+import { tryLock, withLock } from "../system/lock.ts";
+import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
+import type { Repository } from "../system/repository.ts";
+import { oneLine } from "../system/text.ts";
+
+// Each foldloop that runs jobs has a folder under owners/, and holds the lock in it for as long as it lives.
+// A folder whose lock is free names whatever that one left behind.
+
+interface Services {
+  down: string;
+  cwd: string;
+  variables: Environment;
+  timeoutMs: number;
+}
+
+const ownersDir = ({ stateDir }: Repository): string => path.join(stateDir, "owners");
+const registered = new Set<string>();
+
+/** Call it before the first job: it ends what killed runs left running, and lets a later run do so for this one. */
+export async function takeOverFromTheDead(repository: Repository, settings: Settings, emit: Emit): Promise<void> {
+  const owners = ownersDir(repository);
+  const own = path.join(owners, OWNER);
+  const dead = withLock(`${owners}.lock`, () => {
+    if (!registered.has(own)) {
+      tryLock(path.join(own, "lock"));
+      registered.add(own);
+    }
+    return listFolder(owners).flatMap((name) => {
+      const lock = name === OWNER ? undefined : tryLock(path.join(owners, name, "lock"));
+      return lock ? [{ name, lock }] : [];
+    });
+  });
+  for (const { name, lock } of dead) {
+    const folder = path.join(owners, name);
+    await endFamily(`${name}=`);
+    for (const note of listFolder(folder).filter((file) => file.endsWith(".json"))) {
+      const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
+      const problem = services && (await runDown(repository, services, commandEnvironment(repository, settings)));
+      if (problem) emit({ type: "notice", message: problem });
+    }
+    remove(folder);
+    lock.release();
+  }
+}
+
+/** Records that `down` is owed, before `up` runs. The function that it gives pays that, and says if it went wrong. */
+export function noteServices(
+  repository: Repository,
+  services: Services,
+): (env: Environment) => Promise<string | undefined> {
+  const note = path.join(ownersDir(repository), OWNER, `${services.variables.FOLDLOOP_SLOT}.json`);
+  writeJson(note, { version: 1, ...services });
+  return async (env) => {
+    const problem = await runDown(repository, services, env);
+    remove(note);
+    return problem;
+  };
+}
+
+async function runDown(
+  { root }: Repository,
+  { down, cwd, variables, timeoutMs }: Services,
+  env: Environment,
+): Promise<string | undefined> {
+  // With the worktree gone, the person's checkout is the only other place that has the script.
+  const result = await runProcess({
+    command: shell(down),
+    cwd: fs.existsSync(cwd) ? cwd : root,
+    env: { ...env, ...variables },
+    timeoutMs,
+  });
+  if (result.exitCode === 0) return undefined;
+  return `\`down\` ${describeEnding(result)}, so the services of ${variables.FOLDLOOP_SLOT} may still run: ${oneLine(result.lastOutput, 300)}`;
+}

@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import path from "node:path";
+import { ifPresent, listFolder, remove } from "../system/files.ts";
+import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
+import { hash, short } from "../system/text.ts";
+import { Unprepared } from "./job.ts";
+
+/**
+ * A folder of files, filled from the person's object store through an index of its own. The loop never uses the `.git`
+ * inside it: that is a throwaway repository for agents and tools, made anew at each checkout. So nothing that they do to
+ * config, stash, hooks, refs or index reaches the person, the next job, or what the loop measures.
+ */
+export interface Worktree {
+  path: string;
+  /** The person's git folder, or that of one of their submodules. */
+  gitDir: string;
+  index: string;
+}
+
+// These describe the person's own checkout, not ours.
+const WHOLE_AND_PLAIN = [
+  "core.sparseCheckout=false",
+  "index.sparse=false",
+  "core.splitIndex=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+  "submodule.recurse=false",
+].flatMap((setting) => ["-c", setting]);
+
+export function inWorktree(worktree: Worktree, args: readonly string[]): Promise<string> {
+  const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: worktree.path, GIT_INDEX_FILE: worktree.index };
+  return git(worktree.path, [...WHOLE_AND_PLAIN, ...args], { env });
+}
+
+/** Leaves exactly the commit's files, and the ignored ones. `checkoutRoot` is the person's, for its submodules. */
+export async function checkOut(worktree: Worktree, commit: string, checkoutRoot: string): Promise<void> {
+  const fill = async (): Promise<string> => {
+    fs.mkdirSync(worktree.path, { recursive: true });
+    // The slot's lock is ours, so this can only be left from a crash.
+    remove(`${worktree.index}.lock`);
+    const [, refs] = await Promise.all([
+      inWorktree(worktree, ["read-tree", "--reset", "-u", commit]),
+      inWorktree(worktree, [
+        "for-each-ref",
+        "--format=%(objectname) %(refname)",
+        "refs/heads",
+        "refs/tags",
+        "refs/remotes",
+      ]),
+    ]);
+    await inWorktree(worktree, ["clean", "-ffdq"]);
+    return refs;
+  };
+  const refs = await fill().catch((error: unknown) => {
+    if (!(error instanceof GitFailure)) throw error;
+    // Whatever a job did to it, a worktree can be made again.
+    remove(worktree.path);
+    remove(worktree.index);
+    return fill();
+  });
+  writeThrowawayRepository(worktree, commit, refs);
+  if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot);
+}
+
+function writeThrowawayRepository(worktree: Worktree, commit: string, refs: string): void {
+  const dotGit = path.join(worktree.path, ".git");
+  const format =
+    commit.length === 64
+      ? "repositoryformatversion = 1\n[extensions]\nobjectFormat = sha256"
+      : "repositoryformatversion = 0";
+  remove(dotGit);
+  for (const folder of ["objects/info", "refs", "info"]) fs.mkdirSync(path.join(dotGit, folder), { recursive: true });
+  const write = (file: string, text: string): void => fs.writeFileSync(path.join(dotGit, file), text);
+  write("HEAD", `${commit}\n`);
+  write("config", `[core]\nbare = false\n${format}\n[gc]\nauto = 0\n`);
+  write("packed-refs", refs && `${refs}\n`);
+  write("objects/info/alternates", `${path.join(worktree.gitDir, "objects")}\n`);
+  for (const file of ["shallow", "info/exclude", "info/attributes"]) {
+    ifPresent(() => fs.copyFileSync(path.join(worktree.gitDir, file), path.join(dotGit, file)));
+  }
+  // With its time: git trusts an entry only if the index is newer than the file.
+  fs.cpSync(worktree.index, path.join(dotGit, "index"), { preserveTimestamps: true });
+}
+
+/** From the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
+async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string): Promise<void> {
+  for (const entry of nulSeparated(await inWorktree(worktree, ["ls-files", "--stage", "-z"]))) {
+    const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
+    if (!commit || !name) continue;
+    const theirs = path.join(checkoutRoot, name);
+    const ours = path.join(worktree.path, name);
+    if (!fs.existsSync(path.join(theirs, ".git"))) {
+      for (const file of listFolder(ours)) remove(path.join(ours, file));
+      continue;
+    }
+    if ((await askGit(theirs, ["cat-file", "-e", `${commit}^{commit}`])) === undefined) {
+      throw new Unprepared(
+        "checkout",
+        `The submodule ${name} has no commit ${short(commit)} in your checkout; fetch it there.`,
+      );
+    }
+    const gitDir = await git(theirs, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+    await checkOut({ path: ours, gitDir, index: `${worktree.index}-${hash(name)}` }, commit, theirs);
+  }
+}
+
+/** Stores the worktree's files, less the ignored ones, in the person's object store, and gives their tree. */
+export async function capture(worktree: Worktree): Promise<string> {
+  remove(`${worktree.index}.lock`);
+  await inWorktree(worktree, ["add", "--all", "--no-warn-embedded-repo"]);
+  return inWorktree(worktree, ["write-tree"]);
+}
+
+/** Ignored files and folders, without looking inside the folders. */
+export async function listIgnored(worktree: Worktree): Promise<string[]> {
+  return nulSeparated(
+    await inWorktree(worktree, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+  );
+}

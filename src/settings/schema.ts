@@ -1,0 +1,135 @@
+import ms, { type StringValue } from "ms";
+import { z } from "zod";
+import { CLIS, DAYS } from "./vocabulary.ts";
+
+const text = z.string().trim().min(1);
+// YAML reads a bare `true` as a boolean, and it is a fine shell line.
+const shellLine = z.union([text, z.boolean().transform(String)], { error: "expected a shell command" });
+const oneOrMore = z.union([text.transform((one) => [one]), z.array(text)], {
+  error: "expected a name or a list of them",
+});
+const count = (least: number) => z.int().min(least);
+
+const DURATION_HINT = "expected a duration with its unit, such as 90s, 30m or 2h";
+const milliseconds = z
+  .string({ error: DURATION_HINT })
+  .regex(/^\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/, DURATION_HINT)
+  .transform((value) => ms(value as StringValue))
+  .refine((value) => value > 0, "expected more than zero");
+
+const projectPath = text.refine(
+  (value) => !value.startsWith("/") && !value.split("/").includes(".."),
+  "expected a path inside the project",
+);
+const projectPaths = z.union([projectPath.transform((one) => [one]), z.array(projectPath)], {
+  error: "expected a path inside the project, or a list of them",
+});
+
+const rung = z.strictObject({
+  name: text.describe("What receipts call it."),
+  run: shellLine.describe("A shell command. It must end by itself: no watch mode."),
+  tests: z.boolean().default(false).describe("It runs tests, so it can prove a change."),
+  paths: oneOrMore.optional().describe("Globs: run only when the change touches one."),
+  cold: projectPaths.default([]).describe("Globs of ignored files to delete first, such as incremental build state."),
+  report: projectPath.optional().describe("A report file that the command writes, read in place of its output."),
+  only: text
+    .refine((line) => line.includes("{files}"), "expected {files} in the command")
+    .optional()
+    .describe("A quick form that runs just {files}, for reverts and reruns."),
+});
+
+const sandbox = z.boolean().default(false).describe("Confine what the writer's commands can change.");
+const passEnv = oneOrMore.default([]).describe("Variables to pass on that would otherwise be withheld.");
+const agent = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.enum(CLIS), model: text.optional(), sandbox, passEnv }),
+  z.strictObject({
+    kind: z.literal("command"),
+    run: z
+      .array(z.union([z.string(), z.number().transform(String)]))
+      .min(1)
+      .describe("The program and its arguments."),
+    sandbox,
+    passEnv,
+  }),
+]);
+
+const roles = z.strictObject({
+  default: text.default("claude").describe("The agent for every role that names none."),
+  expander: text.optional(),
+  writer: text.optional(),
+  reviewer: oneOrMore
+    .refine((names) => names.length > 0, "expected at least one agent")
+    .optional()
+    .describe("One agent or several; all findings count."),
+  improver: text.optional(),
+  fallback: text.optional().describe("Stands in for an agent that is at its usage limit, logged out or unreachable."),
+});
+
+const limits = z.strictObject({
+  ready: count(1).default(3).describe("No new task starts while 4-ready holds this many."),
+  blocked: count(1).default(11).describe("No new task starts while 7-blocked holds this many."),
+  branched: count(1).default(3).describe("No new task starts while 2-branched holds this many."),
+  writesPerTick: count(1).default(2),
+  repairs: count(0).default(2).describe("Repair rounds in each attempt."),
+  attempts: count(1).default(2),
+  agentTimeout: milliseconds.prefault("30m"),
+  agentIdle: milliseconds
+    .optional()
+    .describe("Ends an agent that prints nothing for this long. Default: 15m, and never for a command agent."),
+  rungTimeout: milliseconds.prefault("15m").describe("Also the deadline of setup, up and down."),
+  dailySpend: z.number().min(0).optional().describe("US dollars in one local day."),
+  taskSpend: z.number().min(0).optional().describe("US dollars for one task."),
+  dailyTokens: count(0).optional().describe("Tokens in one local day, for agents that report no price."),
+  taskTokens: count(0).optional().describe("Tokens for one task."),
+  onUsageLimit: z.enum(["wait", "stop"]).default("wait").describe("Sleep until the limit resets, or stop there."),
+});
+
+const clockTime = z.string().regex(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/, "expected a time such as 09:00");
+
+function isZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const window = z.strictObject({
+  days: z
+    .array(z.string().toLowerCase().pipe(z.enum(DAYS)))
+    .min(1)
+    .default([...DAYS])
+    .describe("mon to sun: the days on which it opens."),
+  from: clockTime.default("00:00"),
+  to: clockTime.default("24:00").describe("If not later than `from`, it is on the next day."),
+  zone: text.refine(isZone, "expected a time zone such as Europe/Berlin").optional(),
+});
+
+export const settingsSchema = z.strictObject({
+  version: z.literal(1, "expected 1; a later format needs a later foldloop").default(1),
+  tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
+  base: text.optional().describe("The branch to build on. Default: the repository's default branch."),
+  delivery: z.literal("review", "expected review, the only delivery in this release").default("review"),
+  setup: shellLine
+    .optional()
+    .describe("Makes a fresh worktree usable. It runs again when a manifest or lockfile changes."),
+  copy: projectPaths.default([]).describe("Ignored files that a worktree needs, as paths or globs."),
+  up: shellLine.optional().describe("Starts throwaway services for one job, named by $FOLDLOOP_SLOT."),
+  down: shellLine.optional().describe("Stops them."),
+  verify: z.array(rung).default([]).describe("The ladder, in order."),
+  testFiles: oneOrMore.optional().describe("Globs of test files. Default: each language's usual conventions."),
+  agents: z.record(z.string(), agent).default({}),
+  roles: roles.prefault({}),
+  limits: limits.prefault({}),
+  window: window.optional().describe("When new work may start. Default: always."),
+  notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
+  spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
+  prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
+});
+
+/** Durations are in milliseconds. */
+export type Settings = z.output<typeof settingsSchema>;
+export type Rung = Settings["verify"][number];
+export type AgentSettings = Settings["agents"][string];
+export type Limits = Settings["limits"];
+export type Window = NonNullable<Settings["window"]>;

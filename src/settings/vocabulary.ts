@@ -1,0 +1,19 @@
+export const KINDS = ["feature", "fix", "refactor", "test", "docs", "chore"] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** Only these kinds are asked for a test that fails without the change. */
+export function needsProof(kind: Kind): boolean {
+  return kind === "feature" || kind === "fix";
+}
+
+export const ROLES = ["expander", "writer", "reviewer", "improver"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The agent CLIs that exist without being listed, in the order that `init` prefers them. */
+export const CLIS = ["claude", "codex", "gemini", "opencode", "antigravity"] as const;
+export type Cli = (typeof CLIS)[number];
+
+export const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
+
+export const SETTINGS_FILE = "foldloop.yaml";
+export const LOCAL_SETTINGS_FILE = "foldloop.local.yaml";

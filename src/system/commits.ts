@@ -1,0 +1,81 @@
+import { askGit, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+export interface NewCommit {
+  tree: string;
+  parents: readonly string[];
+  message: string;
+  sign?: boolean;
+}
+
+const NOBODY = {
+  GIT_AUTHOR_NAME: "foldloop",
+  GIT_AUTHOR_EMAIL: "foldloop@localhost",
+  GIT_COMMITTER_NAME: "foldloop",
+  GIT_COMMITTER_EMAIL: "foldloop@localhost",
+};
+
+/** Commits as the person, or as foldloop where git has no name for them. It moves no ref. */
+export async function makeCommit({ root }: Repository, { tree, parents, message, sign }: NewCommit): Promise<string> {
+  const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
+  const options = { input: `${message.replaceAll("\0", "").trim()}\n`, interactive: sign };
+  const { exitCode, stdout, stderr } = await tryGit(root, args, options);
+  if (exitCode === 0) return stdout.toString("utf8").trim();
+  if (!/identity unknown|empty ident/.test(stderr)) throw gitFailure(args, stderr);
+  return git(root, args, { ...options, env: NOBODY });
+}
+
+export function treeOf({ root }: Repository, commit: string): Promise<string> {
+  return git(root, ["rev-parse", "--verify", `${commit}^{tree}`]);
+}
+
+export async function parentsOf({ root }: Repository, commit: string): Promise<string[]> {
+  return (await git(root, ["rev-parse", `${commit}^@`])).split("\n").filter(Boolean);
+}
+
+export async function isAncestor({ root }: Repository, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await askGit(root, ["merge-base", "--is-ancestor", older, newer])) !== undefined;
+}
+
+export function mergeBase({ root }: Repository, one: string, other: string): Promise<string | undefined> {
+  return askGit(root, ["merge-base", one, other]);
+}
+
+/** Flags that make a diff the same whatever the person's git settings and the change's own attributes say. */
+export const PLAIN_DIFF = [
+  "--no-color",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--ignore-submodules=none",
+  "--find-renames",
+];
+
+export interface Transplanted {
+  /** With conflict markers, where there are conflicts. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** Applies the change between `from` and `to` onto another commit, with no worktree. */
+export async function transplant(
+  repository: Repository,
+  from: string,
+  to: string,
+  onto: string,
+): Promise<Transplanted> {
+  // Before 2.40, merge-tree cannot be told its merge base, so both sides are given `from` as their parent.
+  const side = (commit: string): Promise<string> =>
+    makeCommit(repository, { tree: `${commit}^{tree}`, parents: [from], message: commit });
+  const args = [
+    "merge-tree",
+    "--write-tree",
+    "--name-only",
+    "--no-messages",
+    "-z",
+    ...(await Promise.all([side(onto), side(to)])),
+  ];
+  const { exitCode, stdout, stderr } = await tryGit(repository.root, args);
+  const [tree, ...conflicts] = nulSeparated(stdout.toString("utf8"));
+  if (exitCode > 1 || !tree) throw gitFailure(args, stderr);
+  return { tree, conflicts: exitCode === 1 && conflicts.length === 0 ? ["a renamed folder"] : conflicts };
+}

@@ -1,0 +1,90 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/**
+ * Everything that foldloop starts carries a variable named after this process. Children inherit it, so they can be
+ * found after they changed process group or lost their parent, and a reused process id is never mistaken for one.
+ */
+export const OWNER = `FOLDLOOP_OWNER_${randomBytes(8).toString("hex")}`;
+
+interface Listed {
+  pid: number;
+  parent: number;
+  group: number;
+  marked: boolean;
+}
+
+function listByProc(mark: string): Listed[] {
+  return fs.readdirSync("/proc").flatMap((name) => {
+    if (!/^\d+$/.test(name)) return [];
+    const read = (file: string): string => {
+      try {
+        return fs.readFileSync(`/proc/${name}/${file}`, "latin1");
+      } catch {
+        return ""; // It has just ended, or it is another user's.
+      }
+    };
+    const stat = read("stat");
+    const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!stat || state === "Z") return [];
+    return [
+      { pid: Number(name), parent: Number(parent), group: Number(group), marked: read("environ").includes(mark) },
+    ];
+  });
+}
+
+function listByPs(mark: string): Listed[] {
+  const table = execFileSync("ps", ["axeww", "-o", "pid=,ppid=,pgid=,stat=,command="], {
+    encoding: "latin1",
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  return table.split("\n").flatMap((line) => {
+    const [pid, parent, group, state] = line.trim().split(/\s+/, 4);
+    if (!state || state.startsWith("Z")) return [];
+    return [{ pid: Number(pid), parent: Number(parent), group: Number(group), marked: line.includes(mark) }];
+  });
+}
+
+export const LISTERS = { proc: listByProc, ps: listByPs };
+
+/** The marked processes, the members of `groups`, and all that descend from either. */
+function family(mark: string, groups: Set<number>): number[] {
+  const all = LISTERS[process.platform === "linux" ? "proc" : "ps"](mark);
+  const own = all.find((entry) => entry.pid === process.pid)?.group;
+  const found = new Set<number>();
+  for (let size = -1; size !== found.size; ) {
+    size = found.size;
+    for (const entry of all) {
+      if (entry.group === own || !(entry.marked || groups.has(entry.group) || found.has(entry.parent))) continue;
+      found.add(entry.pid);
+      if (entry.group === entry.pid) groups.add(entry.group);
+    }
+  }
+  return [...found];
+}
+
+function signalAll(pids: number[], signal: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch {
+      // It ended by itself.
+    }
+  }
+}
+
+const GRACE_MS = 2000;
+
+/** Asks every process whose environment holds `mark` to end, with its descendants, and then makes it. */
+export async function endFamily(mark: string, group?: number): Promise<void> {
+  const groups = new Set(group === undefined ? [] : [group]);
+  let living = family(mark, groups);
+  signalAll(living, "SIGTERM");
+  for (let waited = 0; living.length > 0 && waited < 2 * GRACE_MS; waited += 25) {
+    await sleep(25);
+    living = family(mark, groups);
+    if (waited >= GRACE_MS) signalAll(living, "SIGKILL");
+  }
+}

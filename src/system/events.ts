@@ -1,0 +1,24 @@
+import type { ExitCode } from "./trouble.ts";
+
+/** What the engine reports. The terminal, the journal and notifications only listen. `task` is a task's id. */
+export type LoopEvent =
+  /** A slow step began. */
+  | { type: "step"; task: string; step: string }
+  | { type: "action"; task: string; action: string }
+  | { type: "result"; task: string; good: boolean; message: string }
+  | {
+      type: "agent";
+      task: string;
+      role: string;
+      agent: string;
+      ending: string;
+      tokens: number;
+      usd?: number;
+      ms: number;
+    }
+  /** The loop moved a task. */
+  | { type: "moved"; task: string; title: string; from: string; to: string; reason: string }
+  | { type: "notice"; message: string }
+  | { type: "stopped"; reason: string; exitCode: ExitCode };
+
+export type Emit = (event: LoopEvent) => void;

@@ -1,0 +1,137 @@
+import { isUtf8 } from "node:buffer";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { native } from "./native.ts";
+import { diskFull, errorCode, messageOf, Trouble } from "./trouble.ts";
+
+/** The result of a look at the disk, or undefined where the path is not there. */
+export function ifPresent<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function readText(file: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(file, "utf8"));
+}
+
+export function listFolder(folder: string): string[] {
+  return ifPresent(() => fs.readdirSync(folder).sort()) ?? [];
+}
+
+export function remove(target: string): void {
+  fs.rmSync(target, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** For files that only foldloop writes: after a crash there is the old content or the new. */
+export function writeAtomic(file: string, content: string | Buffer): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  writeFileAtomic.sync(file, content);
+}
+
+export function writeJson(file: string, value: unknown): void {
+  writeAtomic(file, `${JSON.stringify(value, null, 1)}\n`);
+}
+
+/** Reads one of foldloop's own durable files, and refuses a format that is newer than this release. */
+export function readStored<T extends { version: number }>(file: string, version: T["version"]): T | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  let stored: T;
+  try {
+    stored = JSON.parse(text);
+  } catch (error) {
+    throw new Trouble(`${file} is damaged: ${messageOf(error)}`, "Repair it, or move it aside to go on without it.");
+  }
+  if (stored?.version !== version) {
+    throw new Trouble(
+      `${file} has format ${stored?.version}, and this foldloop reads ${version}.`,
+      "Upgrade foldloop.",
+    );
+  }
+  return stored;
+}
+
+/** Bytes as text, with any BOM kept; undefined where they are not UTF-8 text. */
+export function asText(bytes: Buffer): string | undefined {
+  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString("utf8") : undefined;
+}
+
+function writeBeside(file: string, content: string | Buffer, mode?: number): string {
+  const temporary = path.join(path.dirname(file), `.foldloop-${process.pid}.tmp`);
+  try {
+    fs.writeFileSync(temporary, content, { flush: true });
+    if (mode !== undefined) fs.chmodSync(temporary, mode);
+  } catch (error) {
+    remove(temporary);
+    throw error;
+  }
+  return temporary;
+}
+
+/** Makes a whole file appear, unless the name is taken. */
+export function createNew(file: string, content: string | Buffer): boolean {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  try {
+    fs.writeFileSync(file, content, { flag: "wx", flush: true });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    remove(file);
+    throw error;
+  }
+}
+
+/**
+ * Replaces a file that a person may be saving or dragging at this instant. False means that they got there first, and
+ * that the file is as they left it. A plain rename would overwrite their save, or bring a dragged file back as a twin.
+ */
+export function replaceIfUnchanged(link: string, expected: string, next: string): boolean {
+  const replace = (): boolean => {
+    const file = fs.realpathSync(link);
+    const temporary = writeBeside(file, next, fs.statSync(file).mode);
+    try {
+      if (fs.readFileSync(file, "utf8") !== expected) return false;
+      if (!exchange(temporary, file) || fs.readFileSync(temporary, "utf8") === expected) return true;
+      exchange(temporary, file);
+      return false;
+    } finally {
+      remove(temporary);
+    }
+  };
+  return ifPresent(replace) ?? false;
+}
+
+/** Network and sync file systems cannot swap two files; there the rename is all there is, and the result is false. */
+function exchange(temporary: string, file: string): boolean {
+  try {
+    native().swapSync(temporary, file);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") throw error;
+    fs.renameSync(temporary, file);
+    return false;
+  }
+}
+
+const LEAST_FREE_BYTES = 20 * 1024 * 1024;
+
+/** A command that ran out of disk fails like broken work does, so the disk is asked before the work is blamed. */
+export function requireFreeSpace(folder: string): void {
+  const disk = ifPresent(() => fs.statfsSync(folder));
+  if (disk && disk.blocks > 0 && disk.bavail * disk.bsize < LEAST_FREE_BYTES) throw diskFull(folder);
+}
+
+/** A file that ships with foldloop, such as a prompt. */
+export function packageFile(name: string): string {
+  return path.join(path.dirname(createRequire(import.meta.url).resolve("foldloop/package.json")), name);
+}
+
+export function packageVersion(): string {
+  return JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8")).version;
+}

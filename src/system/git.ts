@@ -1,0 +1,99 @@
+import { spawn } from "node:child_process";
+import { OWNER } from "./descendants.ts";
+import type { Environment } from "./process.ts";
+import { tail } from "./text.ts";
+import { diskFull, EXIT, Trouble } from "./trouble.ts";
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: Environment;
+  /** Lets git use the terminal, for a signing key's passphrase. */
+  interactive?: boolean;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export class GitFailure extends Trouble {}
+
+// Hooks are code that the ladder has not judged, and background helpers would outlive their deadline.
+const ALWAYS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "core.quotePath=false",
+];
+const DEADLINE_MS = 20 * 60_000;
+
+/** Set when foldloop is started from a git hook; they would aim every git call at that repository and index. */
+export const GIT_LOCATION =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE)$/;
+
+/** Runs git and gives its result, whatever the exit code. */
+export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name)));
+  const child = spawn("git", [...ALWAYS.flatMap((setting) => ["-c", setting]), ...args], {
+    cwd,
+    env: {
+      ...inherited,
+      LC_ALL: "C",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_OPTIONAL_LOCKS: "0",
+      [OWNER]: "git",
+      ...options.env,
+    },
+    detached: !options.interactive,
+  });
+  const deadline = setTimeout(() => child.kill(), DEADLINE_MS);
+  const stdout: Buffer[] = [];
+  let stderr = "";
+  child.stdout.on("data", (bytes: Buffer) => stdout.push(bytes));
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr += text;
+  });
+  child.stdin.on("error", () => {}).end(options.input);
+  return new Promise<GitResult>((resolve, reject) => {
+    child.on("error", (error) => {
+      reject(
+        new Trouble(`git could not be started in ${cwd} (${error.message}).`, "Install git 2.38 or newer, on PATH."),
+      );
+    });
+    child.on("close", (code) => resolve({ exitCode: code ?? 128, stdout: Buffer.concat(stdout), stderr }));
+  }).finally(() => clearTimeout(deadline));
+}
+
+export function gitFailure(args: readonly string[], stderr: string): Trouble {
+  if (/No space left on device|Disk quota exceeded/.test(stderr)) return diskFull("git could not write");
+  const lock = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
+  if (lock) {
+    return new Trouble(
+      `Another git process holds ${lock}.`,
+      "Let it finish; if none is running, delete that file.",
+      EXIT.later,
+    );
+  }
+  const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+  return new GitFailure(`git ${command} failed: ${tail(stderr, 1500)}`, "Fix what git names, then try again.");
+}
+
+/** Runs git and gives its output, less the last newline. A failure is `Trouble`. */
+export async function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryGit(cwd, args, options);
+  if (exitCode !== 0) throw gitFailure(args, stderr);
+  return stdout.toString("utf8").replace(/\n$/, "");
+}
+
+/** For a question that git may answer with no: its output, or undefined. */
+export async function askGit(cwd: string, args: readonly string[]): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(cwd, args);
+  return exitCode === 0 ? stdout.toString("utf8").replace(/\n$/, "") : undefined;
+}
+
+/** The entries of output that was asked for with `-z`. */
+export function nulSeparated(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}

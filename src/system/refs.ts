@@ -1,0 +1,68 @@
+import { askGit, git } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { Trouble } from "./trouble.ts";
+
+export interface Branch {
+  name: string;
+  commit: string;
+  tree: string;
+  /** The checkout that has it checked out, if one does. */
+  checkout: string | undefined;
+}
+
+export type Branches = ReadonlyMap<string, Branch>;
+
+export async function listBranches({ root }: Repository): Promise<Branches> {
+  const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(worktreepath)";
+  const lines = (await git(root, ["for-each-ref", format, "refs/heads"])).split("\n").filter(Boolean);
+  return new Map(
+    lines.map((line) => {
+      const [name = "", commit = "", tree = "", checkout] = line.split("\0");
+      return [name, { name, commit, tree, checkout: checkout || undefined }];
+    }),
+  );
+}
+
+/** The branch that the settings name, or else the repository's default. */
+export async function findBase({ root }: Repository, branches: Branches, named: string | undefined): Promise<Branch> {
+  if (branches.size === 0) {
+    throw new Trouble(
+      "This repository has no commits on any branch.",
+      "Commit something first: work is measured against it.",
+    );
+  }
+  if (named !== undefined) {
+    const base = branches.get(named);
+    if (base) return base;
+    throw new Trouble(
+      `There is no local branch "${named}" to use as the base.`,
+      "Create it, or correct `base` in foldloop.yaml.",
+    );
+  }
+  const remote = await askGit(root, ["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
+  const candidates = [remote?.replace("refs/remotes/origin/", ""), "main", "master", "trunk", "develop"];
+  const others = [...branches.values()].filter(({ name }) => !/^loop[/-]/.test(name));
+  const base = candidates.map((name) => branches.get(name ?? "")).find(Boolean) ?? (others.length === 1 && others[0]);
+  if (base) return base;
+  throw new Trouble("It is not clear which branch is the default.", "Name it as `base` in foldloop.yaml.");
+}
+
+/** The commit that a name stands for, if any. */
+export function resolveCommit({ root }: Repository, name: string): Promise<string | undefined> {
+  return askGit(root, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`]);
+}
+
+/** Moves a branch only if it is still at `from`; with no `from`, only if there is no such branch. */
+export async function swapBranch(
+  { root }: Repository,
+  name: string,
+  from: string | undefined,
+  to: string,
+): Promise<void> {
+  await git(root, ["update-ref", "-m", "foldloop", `refs/heads/${name}`, to, from ?? ""]);
+}
+
+/** Keeps a commit safe from git's garbage collection, under `refs/foldloop/`. */
+export async function keepCommit({ root }: Repository, name: string, commit: string): Promise<void> {
+  await git(root, ["update-ref", `refs/foldloop/${name}`, commit]);
+}

@@ -1,0 +1,38 @@
+import os from "node:os";
+import path from "node:path";
+import { gitFailure, tryGit } from "./git.ts";
+import { hash, slug } from "./text.ts";
+import { Trouble } from "./trouble.ts";
+
+/** The person's repository, and where foldloop keeps things for it. */
+export interface Repository {
+  /** The top of the person's checkout. */
+  root: string;
+  /** The git folder that all of its checkouts share. */
+  gitDir: string;
+  /** Durable: locks, journal, records. */
+  stateDir: string;
+  /** Disposable: worktrees and baselines. */
+  cacheDir: string;
+}
+
+export async function findRepository(cwd: string): Promise<Repository> {
+  const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
+  const { exitCode, stdout, stderr } = await tryGit(cwd, args);
+  if (/not a git repository|must be run in a work tree/.test(stderr)) {
+    throw new Trouble(
+      `${cwd} is not in a git repository.`,
+      "Run foldloop inside your project, or start one with `git init`.",
+    );
+  }
+  if (exitCode !== 0) throw gitFailure(args, stderr);
+  const [root = "", gitDir = ""] = stdout.toString("utf8").split("\n");
+  if (!path.isAbsolute(root)) throw new Trouble("This git is too old for foldloop.", "Install git 2.38 or newer.");
+  const caches = path.resolve(process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache"));
+  return {
+    root,
+    gitDir,
+    stateDir: path.join(gitDir, "foldloop"),
+    cacheDir: path.join(caches, "foldloop", `${slug(path.basename(root))}-${hash(gitDir).slice(0, 8)}`),
+  };
+}

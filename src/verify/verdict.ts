@@ -1,0 +1,29 @@
+export type Verdict = "proved" | "unproved" | "reservations";
+
+/** Why work did not pass the verify gate. */
+export interface Refusal {
+  /** One line, naming what failed. */
+  summary: string;
+  /** Just the new failures, with the tools' own words, within a bound. */
+  details: string;
+  /** False where the runs cannot be compared: no writer can repair that, and it is no strike. */
+  repairable: boolean;
+}
+
+/** What the verify gate measured, as plain JSON. Every string is one line of plain text but `refusal.details`. */
+export interface Measurement {
+  refusal: Refusal | undefined;
+  /** One for each rung, then what was proved or why nothing was, then notes. */
+  sentences: string[];
+  reservations: string[];
+  /** A test fails without the change and passes with it. */
+  proved: boolean;
+  /** The kind needs proof, there is none, and a test written for a configured rung could give it. */
+  wantsTest: boolean;
+}
+
+/** The worst that applies. */
+export function verdictOf(proved: boolean, reservations: readonly string[]): Verdict {
+  if (reservations.length > 0) return "reservations";
+  return proved ? "proved" : "unproved";
+}
