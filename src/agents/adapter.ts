@@ -1,0 +1,34 @@
+import type { Environment } from "../system/process.ts";
+import type { AgentRequest, Ending } from "./agent.ts";
+import type { Progress } from "./progress.ts";
+
+/** All that foldloop knows about one kind of agent: how to start it, and how to read what it prints. */
+export interface Adapter {
+  /** What to do when the program is missing. */
+  install: string;
+  reportsPrice: boolean;
+  /** The variables that make it bill an API key, in the order that it prefers them. */
+  billedKeys: readonly string[];
+  /** Undefined: silence is no sign of trouble. */
+  idleMs: number | undefined;
+  program(agent: AgentRequest["agent"]): string;
+  /** An `Ending` in place of a launch refuses the run. */
+  launch(request: AgentRequest, progress: Progress): Launch | Ending | Promise<Launch | Ending>;
+}
+
+export interface Launch {
+  command: string[];
+  /** Added to the request's environment. An undefined value takes the variable out. */
+  env?: Environment;
+  input: string;
+  /** Reads one line of output, and tells `progress` what it means. */
+  read(line: string, stream: "stdout" | "stderr"): void;
+  /** How the run ended, once the program has exited by itself. Undefined: it crashed, or never said. */
+  ending(exitCode: number | undefined, lastOutput: string): Ending | undefined;
+}
+
+export const CLI_IDLE_MS = 15 * 60_000;
+
+export function flag(name: string, value: string | number | undefined): string[] {
+  return value === undefined ? [] : [name, String(value)];
+}

@@ -1,0 +1,172 @@
+import { type Adapter, CLI_IDLE_MS, flag, type Launch } from "./adapter.ts";
+import type { AgentRequest, Ending } from "./agent.ts";
+import { finished, plainSchema } from "./answer.ts";
+import { because, byStatus, failed, loggedOut, noCredit, unknownModel, usageLimit, type Vendor } from "./failures.ts";
+import { isObject, type JsonObject, listAt, numberAt, sumAt, textAt, valueAt } from "./json.ts";
+import { canRun } from "./programs.ts";
+import type { Progress } from "./progress.ts";
+import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
+
+const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
+const READ_TOOLS = ["Read", "Grep", "Glob"];
+/** Claude Code adds these by itself, and they touch nothing. */
+const INERT_TOOLS = ["StructuredOutput", "DeferredToolPlaceholder"];
+const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
+const TOKENS = ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+const MODEL_TOKENS = ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"];
+
+function accessFlags({ access, agent }: AgentRequest): string[] {
+  if (access === "read") {
+    // `--restricted` would also skip the person's own settings, and a login can live there.
+    return [
+      ...["--tools", READ_TOOLS.join(","), "--permission-mode", "dontAsk", "--setting-sources", "user"],
+      ...["--disable-slash-commands", "--settings", JSON.stringify({ disableAllHooks: true })],
+    ];
+  }
+  // Write and Edit are not in `--allowedTools`: there they would reach outside the worktree.
+  return [
+    ...["--tools", [...READ_TOOLS, "Edit", "Write", "Bash"].join(",")],
+    ...["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
+    ...["--settings", JSON.stringify({ disableAllHooks: true, ...(agent.sandbox && { sandbox: SANDBOX }) })],
+  ];
+}
+
+function notReadOnly(detail: string): Ending {
+  return {
+    kind: "unusable",
+    reason: because("Claude Code did not start read-only", detail),
+    next: "Check its version and managed settings, or give this role to another agent.",
+  };
+}
+
+function unsafeOffer(init: JsonObject): string | undefined {
+  const tools = listAt(init, "tools")?.map(String);
+  const servers = listAt(init, "mcp_servers");
+  if (!tools || !servers) return "it did not list its tools and MCP servers";
+  const extra = tools.filter((tool) => !READ_TOOLS.includes(tool) && !INERT_TOOLS.includes(tool));
+  if (extra.length > 0) return `it offered ${extra.join(", ")}`;
+  if (servers.length > 0) return `it loaded the MCP server ${servers.map((one) => textAt(one, "name")).join(", ")}`;
+  return undefined;
+}
+
+function apiError(name: string | undefined, status: number | undefined, detail: string, resetsAt?: number): Ending {
+  if (name === "authentication_failed") return loggedOut(VENDOR, detail);
+  if (name === "billing_error") return noCredit(VENDOR, detail);
+  if (name === "model_not_found") return unknownModel(VENDOR, detail);
+  if (name === "rate_limit" && status !== 529) return usageLimit(VENDOR, detail, resetsAt);
+  if (name === "invalid_request" || name === "max_output_tokens") return byStatus(VENDOR, status ?? 400, detail);
+  return byStatus(VENDOR, status, detail, resetsAt);
+}
+
+function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "read" | "ending"> {
+  let isCleared = access === "write";
+  let result: JsonObject | undefined;
+  let errorName: string | undefined;
+  let resetsAt: number | undefined;
+  // One reply comes as several events that repeat its usage.
+  const tokensByReply = new Map<string | undefined, number>();
+
+  function system(event: JsonObject): void {
+    if (event.subtype === "init" && access === "read") {
+      const unsafe = unsafeOffer(event);
+      if (unsafe) progress.cutShort(notReadOnly(unsafe));
+      isCleared = !unsafe;
+    } else if (event.subtype === "api_retry") {
+      const status = numberAt(event, "error_status");
+      const name = textAt(event, "error");
+      progress.retrying(apiError(name, status, status ? `HTTP ${status}, ${name}` : "no reply", resetsAt));
+    }
+  }
+
+  function assistant(event: JsonObject): void {
+    errorName = textAt(event, "error");
+    if (errorName) return;
+    if (!isCleared) progress.cutShort(notReadOnly("it did not list its tools"));
+    const id = textAt(event, "message.id");
+    const tokens = sumAt(valueAt(event, "message.usage"), TOKENS);
+    progress.usage.tokens += tokens - (tokensByReply.get(id) ?? 0);
+    tokensByReply.set(id, tokens);
+    for (const block of listAt(event, "message.content") ?? []) {
+      if (textAt(block, "type") !== "tool_use") progress.replied(textAt(block, "text"));
+      else progress.toolBegan(textAt(block, "id") ?? "", textAt(block, "name") ?? "", valueAt(block, "input"));
+    }
+  }
+
+  function user(event: JsonObject): void {
+    for (const block of listAt(event, "message.content") ?? []) {
+      const id = textAt(block, "tool_use_id");
+      if (id) progress.toolEnded(id, valueAt(block, "is_error") ? textAt(block, "content") : undefined);
+    }
+  }
+
+  function close(event: JsonObject): void {
+    result = event;
+    const models = isObject(event.modelUsage) ? Object.values(event.modelUsage) : [];
+    const tokens = models.reduce<number>((sum, model) => sum + sumAt(model, MODEL_TOKENS), 0);
+    progress.usage.tokens = Math.max(progress.usage.tokens, tokens, sumAt(event.usage, TOKENS));
+    progress.usage.usd = numberAt(event, "total_cost_usd");
+  }
+
+  return {
+    read(line, stream): void {
+      const event = progress.event(line, stream);
+      if (event?.type === "system") system(event);
+      else if (event?.type === "assistant") assistant(event);
+      else if (event?.type === "user") user(event);
+      else if (event?.type === "result") close(event);
+      else if (event?.type === "rate_limit_event") {
+        const seconds = numberAt(event, "rate_limit_info.resetsAt");
+        resetsAt = seconds && textAt(event, "rate_limit_info.status") === "rejected" ? seconds * 1000 : undefined;
+      }
+    },
+    ending(exitCode): Ending | undefined {
+      if (!result) return undefined;
+      const text = textAt(result, "result") ?? listAt(result, "errors")?.join(" ") ?? "";
+      if (result.subtype === "error_max_budget_usd") return { kind: "over-budget" };
+      // An API's failure comes with the subtype "success".
+      if (result.is_error && (errorName || result.terminal_reason === "api_error")) {
+        return apiError(errorName, numberAt(result, "api_error_status"), text, resetsAt);
+      }
+      if (!isCleared) return notReadOnly("it did not list its tools");
+      // The work stands, and the caller knows which roles can do without an answer.
+      if (result.subtype === "error_max_structured_output_retries") return finished("");
+      if (result.is_error || exitCode !== 0) return failed(VENDOR, text || String(result.subtype));
+      return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
+    },
+  };
+}
+
+async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined> {
+  if (process.platform === "darwin") return undefined;
+  if (!canRun("socat", request.env, request.cwd)) return noSandbox(request, "socat was not found", "Install socat.");
+  return refusalWithoutBubblewrap(request);
+}
+
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+  const { agent, access, budgetUsd } = request;
+  if (budgetUsd !== undefined && budgetUsd <= 0) return { kind: "over-budget" };
+  const refusal = agent.sandbox && access === "write" && (await sandboxRefusal(request));
+  if (refusal) return refusal;
+  return {
+    command: [
+      ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"],
+      ...["--no-session-persistence", "--json-schema", JSON.stringify(plainSchema(request.answerSchema))],
+      ...flag("--model", "model" in agent ? agent.model : undefined),
+      ...flag("--max-budget-usd", budgetUsd),
+      ...accessFlags(request),
+    ],
+    // A background command would keep the process alive after its result, and then start another turn.
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+    input: request.prompt,
+    ...reader(request, progress),
+  };
+}
+
+export const claude: Adapter = {
+  install: "Install it with `npm install -g @anthropic-ai/claude-code`.",
+  reportsPrice: true,
+  billedKeys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
+  idleMs: CLI_IDLE_MS,
+  program: () => "claude",
+  launch,
+};

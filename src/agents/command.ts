@@ -1,0 +1,53 @@
+import { stripVTControlCharacters } from "node:util";
+import { oneLine } from "../system/text.ts";
+import { EXIT } from "../system/trouble.ts";
+import type { Adapter, Launch } from "./adapter.ts";
+import type { AgentRequest, Ending } from "./agent.ts";
+import { closingJson, finished, TextEnd } from "./answer.ts";
+import { because } from "./failures.ts";
+import { numberAt } from "./json.ts";
+import type { Progress } from "./progress.ts";
+import { confined, refusalWithoutBubblewrap } from "./sandbox.ts";
+
+function commandLine(agent: AgentRequest["agent"]): string[] {
+  return agent.kind === "command" ? agent.run : [];
+}
+
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+  const { agent } = request;
+  const refusal = agent.sandbox && (await refusalWithoutBubblewrap(request));
+  if (refusal) return refusal;
+  const stdout = new TextEnd();
+  // Nothing is known of a model behind it, so a hang is the program's own.
+  progress.hasModel = false;
+  return {
+    command: agent.sandbox ? confined(request, commandLine(agent)) : commandLine(agent),
+    input: request.prompt,
+    read(line, stream): void {
+      if (stream === "stdout") stdout.add(`${line}\n`);
+      progress.log(line);
+      if (/^\s*\p{L}/u.test(line)) request.onAction(oneLine(line.slice(0, 2000)));
+    },
+    ending(exitCode, lastOutput): Ending | undefined {
+      const text = stripVTControlCharacters(stdout.text);
+      const closing = closingJson(text);
+      const { usage, ...answer } = closing ?? {};
+      progress.usage.tokens = Math.round(numberAt(usage, "tokens") ?? 0);
+      progress.usage.usd = numberAt(usage, "usd");
+      if (exitCode === 0) return finished(text, closing && answer);
+      if (exitCode !== EXIT.later) return undefined;
+      const reason = because(`${agent.name} asked to be tried later`, lastOutput.split("\n").at(-1) ?? "");
+      return { kind: "usage-limit", reason, resetsAt: undefined };
+    },
+  };
+}
+
+/** Any program: the prompt on stdin, and the answer at the end of stdout. */
+export const command: Adapter = {
+  install: "Check this agent's `run` in foldloop.yaml. A relative path is taken from the task's worktree.",
+  reportsPrice: false,
+  billedKeys: [],
+  idleMs: undefined,
+  program: (agent) => commandLine(agent)[0] ?? "",
+  launch,
+};

@@ -1,0 +1,87 @@
+import { oneLine } from "../system/text.ts";
+import type { AgentRequest, Ending, Usage } from "./agent.ts";
+import { type JsonObject, parseObject, textAt } from "./json.ts";
+
+/** Before the model's first reply, no work is lost by giving up. After it, the CLI's own patience is worth having. */
+const RETRIES = { beforeWork: 3, duringWork: 12 };
+const KEPT_COMPLAINTS = 4000;
+const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path", "path", "query", "url"];
+
+/** Where a run stands, in terms that every CLI shares. It is what tells a stuck model from stuck work. */
+export class Progress {
+  readonly usage: Usage = { tokens: 0, usd: undefined };
+  /** The ending that the run was cut short with. */
+  verdict: Ending | undefined;
+  /** What the CLI is retrying now. */
+  trouble: Ending | undefined;
+  /** False where no events tell waiting for a model from working. */
+  hasModel = true;
+  hasReplied = false;
+  /** When the model or a tool last did anything. */
+  movedAt = performance.now();
+  /** The end of what it printed that was no event, for the message about a crash. */
+  complaints = "";
+  private retries = 0;
+  private readonly tools = new Set<string>();
+  private readonly cut = new AbortController();
+
+  constructor(private readonly request: Pick<AgentRequest, "cwd" | "onAction" | "onLog">) {}
+
+  get signal(): AbortSignal {
+    return this.cut.signal;
+  }
+
+  get isInTool(): boolean {
+    return this.tools.size > 0;
+  }
+
+  log(text: string): void {
+    for (const line of text.split("\n")) if (line.trim()) this.request.onLog(line);
+  }
+
+  /** The event on a line of stdout. Any other line is only logged: stderr and stray prints decide nothing. */
+  event(line: string, stream: "stdout" | "stderr"): JsonObject | undefined {
+    const event = stream === "stdout" && line.startsWith("{") ? parseObject(line) : undefined;
+    if (event) return event;
+    this.log(line);
+    this.complaints = `${this.complaints}\n${line}`.slice(-KEPT_COMPLAINTS);
+    return undefined;
+  }
+
+  replied(words = ""): void {
+    this.hasReplied = true;
+    this.trouble = undefined;
+    this.retries = 0;
+    this.movedAt = performance.now();
+    this.log(words);
+  }
+
+  toolBegan(id: string, name: string, input: unknown): void {
+    this.replied();
+    this.tools.add(id);
+    const subject = TOOL_SUBJECTS.map((key) => textAt(input, key)).find(Boolean) ?? "";
+    const action = `${name} ${subject.replaceAll(`${this.request.cwd}/`, "")}`;
+    // Whole, since a secret that is cut in two can no longer be masked.
+    this.log(`> ${action}`);
+    this.request.onAction(oneLine(action));
+  }
+
+  toolEnded(id: string, error?: string): void {
+    this.tools.delete(id);
+    this.movedAt = performance.now();
+    if (error) this.log(`! ${oneLine(error)}`);
+  }
+
+  retrying(trouble: Ending): void {
+    this.trouble = trouble;
+    if ("reason" in trouble) this.log(`Retrying. ${trouble.reason}`);
+    this.request.onAction("Waiting for the model");
+    const isPointless = !this.hasReplied || trouble.kind === "unusable";
+    if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.cutShort(trouble);
+  }
+
+  cutShort(ending: Ending): void {
+    this.verdict ??= ending;
+    this.cut.abort();
+  }
+}

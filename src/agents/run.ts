@@ -1,0 +1,73 @@
+import { describeEnding, type ProcessResult, runProcess } from "../system/process.ts";
+import { duration, oneLine, tail } from "../system/text.ts";
+import type { Launch } from "./adapter.ts";
+import { ADAPTERS } from "./adapters.ts";
+import type { AgentRequest, AgentResult, Ending } from "./agent.ts";
+import { because } from "./failures.ts";
+import { canRun } from "./programs.ts";
+import { Progress } from "./progress.ts";
+
+/** At the deadline, a model that has said nothing for this long is to blame for it. */
+const STALLED_MS = 5 * 60_000;
+
+/** Runs one agent to its end. Whatever goes wrong with the agent is in the result, and is never thrown. */
+export async function runAgent(request: AgentRequest): Promise<AgentResult> {
+  const progress = new Progress(request);
+  const ending = await run(request, progress);
+  if ("reason" in ending) progress.log(ending.reason);
+  return { ending, usage: progress.usage };
+}
+
+async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
+  const { agent, cwd, env } = request;
+  if (request.signal.aborted) return { kind: "stopped" };
+  const adapter = ADAPTERS[agent.kind];
+  const unusable = (cause: string): Ending => ({
+    kind: "unusable",
+    reason: because(`The agent "${agent.name}" cannot be started`, cause),
+    next: adapter.install,
+  });
+  const program = adapter.program(agent);
+  if (!canRun(program, env, cwd)) return unusable(`${program} was not found, or is not executable`);
+  const launch = await adapter.launch(request, progress);
+  if ("kind" in launch) return launch;
+
+  const result = await runProcess({
+    command: launch.command,
+    cwd,
+    env: { ...env, ...launch.env, FOLDLOOP_ROLE: request.role, FOLDLOOP_TASK: request.task },
+    input: launch.input,
+    timeoutMs: request.timeoutMs,
+    idleMs: request.idleMs ?? adapter.idleMs,
+    signal: AbortSignal.any([request.signal, progress.signal]),
+    onLine: launch.read,
+  });
+  if (progress.verdict) return progress.verdict;
+  if (result.ending === "unstartable") return unusable(result.lastOutput);
+  if (result.ending === "stopped") return { kind: "stopped" };
+  return result.ending === "exited" ? exited(request, launch, progress, result) : cutOff(request, progress, result);
+}
+
+function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {
+  const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.trouble;
+  if (ending) return ending;
+  const what = `${agent.name} ${describeEnding(result)}`;
+  const said = oneLine(tail(progress.hasModel ? progress.complaints : result.lastOutput, 400));
+  if (progress.hasModel && !progress.hasReplied && result.exitCode !== undefined) {
+    // No work had begun, so the work is not at fault: an unknown flag, or broken settings.
+    const next = "Run that CLI by hand to see what it needs, and check that it is up to date.";
+    return { kind: "unusable", reason: because(`${what} before it reached its model`, said), next };
+  }
+  return { kind: "failed", reason: because(what, said) };
+}
+
+function cutOff({ agent, timeoutMs }: AgentRequest, progress: Progress, result: ProcessResult): Ending {
+  if (progress.trouble) return progress.trouble;
+  const waited = performance.now() - progress.movedAt;
+  const isStalled = result.ending === "idle" || !progress.hasReplied || waited >= STALLED_MS;
+  if (progress.hasModel && !progress.isInTool && isStalled) {
+    return { kind: "outage", reason: `${agent.name} had no reply from its model for ${duration(waited)}` };
+  }
+  const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)}` : "";
+  return { kind: "failed", reason: `${agent.name} ${describeEnding(result)}${limit}` };
+}
