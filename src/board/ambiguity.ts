@@ -1,0 +1,165 @@
+import { oneLine } from "../system/text.ts";
+import { isBlank, type TaskDocument } from "./document.ts";
+import { addToSection, inertLine, insertLines, linesIn, type Outline, outline } from "./sections.ts";
+
+/** One entry of `## Ambiguity`. */
+export interface Item {
+  /** Its place in the section, from 1: what `foldloop answer` takes. */
+  number: number;
+  question: string;
+  /** What stands under it, less an empty `Answer:`. */
+  details: string[];
+  open: boolean;
+  /** Its last line in the body. */
+  lastLine: number;
+}
+
+export interface Question {
+  question: string;
+  options: string[];
+}
+
+interface Line {
+  at: number;
+  indent: number;
+  /** `1` for any numbered item, `-` for any bullet, `#` for a heading, and nothing for plain text. */
+  marker: string;
+  /** Without the marker and emphasis. */
+  text: string;
+  raw: string;
+  isCode: boolean;
+  afterBlank: boolean;
+}
+
+const ANSWER = /^(answer|a|resolved|decision)\s*[:：]\s*(.*)$/i;
+const SETTLED = /^(✅|\[x\]|resolved\b|(note|recommendation)s?\s*[:：])/i;
+const NOTHING =
+  /^\(?(none|n\/a|no (open )?(questions|ambiguit(y|ies)))( (found|identified|so far|yet))?\)?\s*([.!]?$|[.—–-]\s[^?？]*$)/i;
+const STRUCK = /^(🚩\s*)?~~.+~~[^?？]*$/u;
+const ASKS = /[?？]|🚩/u;
+
+function readLines(found: Outline): Line[] {
+  return linesIn(found, "Ambiguity").flatMap((at) => {
+    const raw = found.lines[at] ?? "";
+    const [, space = "", mark = "", rest = ""] =
+      /^((?:\s*>)*\s*)(\d+[.)](?=\s|$)|[-*+•](?=\s|$)|#+(?=\s))?(.*)$/s.exec(raw) ?? [];
+    const text = rest.replace(/\*+|(?<![\p{L}\p{N}])_+|(?<!_)_+(?![\p{L}\p{N}_])/gu, "").trim();
+    if (/^(\[ \]|[-=_ ]*)$/.test(text)) return [];
+    const marker = mark.replace(/\d+./, "1").replace(/[*+•]/, "-").slice(0, 1);
+    const indent = space.replaceAll("\t", "    ").length;
+    return [
+      {
+        at,
+        indent,
+        marker,
+        text,
+        raw: rest.trim(),
+        isCode: found.code.has(at),
+        afterBlank: isBlank(found.lines[at - 1] ?? ""),
+      },
+    ];
+  });
+}
+
+function saysSomething(text: string): boolean {
+  return /[\p{L}\p{N}👍👎✅]/u.test(text) && !/^\W*(tbd|todo|pending)\W*$/i.test(text);
+}
+
+function isAnswered(under: Line[]): boolean {
+  const hasOptionB = under.some(({ text }) => /^b\s*[:：]/i.test(text));
+  return under.some((line, index) => {
+    const [, label, said = ""] = (!line.isCode && ANSWER.exec(line.text)) || [];
+    if (!label) return false;
+    // "A: this" above "B: that" is a list of options.
+    if (label.length === 1 && hasOptionB && under.slice(index).some(({ text }) => /^b\s*[:：]/i.test(text)))
+      return false;
+    if (said) return saysSomething(said);
+    const next = under[index + 1];
+    const continues = next && !ANSWER.test(next.text) && (!next.marker || next.indent > line.indent);
+    return Boolean(continues) && saysSomething(next?.text ?? "");
+  });
+}
+
+function isOpen([first, ...under]: Line[]): boolean {
+  if (!first) return false;
+  const wrapped = [first, ...under.filter(({ marker }) => !marker)].map(({ text }) => text).join(" ");
+  const isStruck = STRUCK.test(first.text) || STRUCK.test(wrapped);
+  return !(SETTLED.test(first.text) || NOTHING.test(first.text) || isStruck || isAnswered(under));
+}
+
+/** Where it is unclear, a line is an item of its own: that can only block. */
+function belongsTo(group: Line[], line: Line): boolean {
+  const [first] = group;
+  if (!first || line.marker === "#") return false;
+  if (line.isCode) return true;
+  const isSibling = line.marker !== "" && line.marker === first.marker && line.indent < first.indent + 2;
+  if (ANSWER.test(line.text)) return !isSibling || (line.marker === "-" && !/^resolved/i.test(line.text));
+  // A follow-up under a settled item is a new question.
+  if (/^🚩|[?？]$/u.test(line.text) && !isOpen(group)) return false;
+  if (line.indent >= first.indent + 2) return !line.text.startsWith("🚩");
+  if (first.marker === "#") return !ASKS.test(line.text) && isOpen(group);
+  if (line.marker) return first.marker === "" && !line.afterBlank && !ASKS.test(line.text) && isOpen(group);
+  return !line.afterBlank && !(ASKS.test(line.text) && ASKS.test(first.text));
+}
+
+/** "Open questions:" above a list, or a heading that only groups items. */
+function isLeadIn(line: Line, next: Line | undefined): boolean {
+  if (!next || ASKS.test(line.text) || ANSWER.test(line.text) || ANSWER.test(next.text)) return false;
+  return (
+    line.marker === "#" ||
+    (!line.marker && line.indent === 0 && line.text.endsWith(":") && next.marker !== "" && next.indent < 2)
+  );
+}
+
+/** Past this many lines under one item, the rest are not looked at as answers. */
+const MAX_GROUP = 200;
+
+export function readAmbiguity(found: Outline): Item[] {
+  const lines = readLines(found);
+  const groups: Line[][] = [];
+  for (const [index, line] of lines.entries()) {
+    if (isLeadIn(line, lines[index + 1])) continue;
+    const group = groups.at(-1);
+    if (!group || !belongsTo(group, line)) groups.push([line]);
+    else if (group.length < MAX_GROUP || ANSWER.test(line.text)) group.splice(MAX_GROUP, 1, line);
+  }
+  return groups
+    .filter((group) => !NOTHING.test(group[0]?.text ?? ""))
+    .map((group, index) => ({
+      number: index + 1,
+      question: oneLine(group[0]?.raw.replace(/^(\[ \]|🚩|\s)+/u, "") ?? ""),
+      details: group.slice(1).flatMap(({ text, raw }) => (ANSWER.exec(text)?.[2] === "" ? [] : oneLine(raw))),
+      open: isOpen(group),
+      lastLine: group.at(-1)?.at ?? 0,
+    }));
+}
+
+const asWritten = (text: string): string => inertLine(oneLine(text, 1500));
+
+/** The questions that the file does not hold yet, answered or not. */
+export function notYetAsked(items: readonly Item[], questions: readonly Question[]): Question[] {
+  const bare = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "");
+  return questions.filter(({ question }) => !items.some((item) => bare(item.question) === bare(asWritten(question))));
+}
+
+export function addQuestions(document: TaskDocument, questions: readonly Question[]): TaskDocument {
+  const items = readAmbiguity(outline(document.body));
+  // The flag and "Option" come first, so that no question or option can read as settled or as an answer.
+  const lines = notYetAsked(items, questions).flatMap(({ question, options }, index) => {
+    const number = `${items.length + index + 1}. `;
+    const under = [...options.map((option, nth) => `- Option ${nth + 1}: ${asWritten(option)}`), "- Answer:"];
+    return [`${number}🚩 ${asWritten(question)}`, ...under.map((line) => " ".repeat(number.length) + line)];
+  });
+  return lines.length > 0 ? addToSection(document, "Ambiguity", lines.join("\n")) : document;
+}
+
+/** Writes an answer under an item, on its empty `Answer:` line if it has one. */
+export function addAnswer(document: TaskDocument, { lastLine }: Item, answer: string): TaskDocument {
+  const text = oneLine(answer, Number.POSITIVE_INFINITY);
+  const [, label, ending] = /^([\s>*+-]*answer:\**)[ \t]*([\r\n]*)$/i.exec(document.body[lastLine] ?? "") ?? [];
+  if (label) return { ...document, body: document.body.with(lastLine, `${label} ${text}${ending}`) };
+  const { code } = outline(document.body);
+  let at = lastLine + 1;
+  while (code.has(at)) at++;
+  return insertLines(document, at, [`   Answer: ${text}`]);
+}

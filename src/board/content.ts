@@ -1,0 +1,122 @@
+import { KINDS, type Kind } from "../settings/vocabulary.ts";
+import { hash, oneLine } from "../system/text.ts";
+import { type Item, readAmbiguity } from "./ambiguity.ts";
+import { isBlank, openDocument, Unreadable } from "./document.ts";
+import { readFrontmatter, valuesOf } from "./frontmatter.ts";
+import { linesIn, type Outline, outline, sectionText } from "./sections.ts";
+
+/** What a task file says. */
+export interface Content {
+  text: string;
+  /** From the `title` key or the opening heading. */
+  title: string | undefined;
+  /** Lower goes first. */
+  priority: number;
+  /** As typed. */
+  dependsOn: string[];
+  kind: Kind | undefined;
+  /** `status` and the `loop_` keys, where each holds one string. */
+  loopKeys: Record<string, string>;
+  items: Item[];
+  hasApplyPrompt: boolean;
+  /** The lines of `## Feedback`. */
+  feedback: string[];
+}
+
+// The words sit among small numbers, so that a board which mixes the two sorts sensibly.
+const PRIORITIES: [RegExp, number][] = [
+  [/^(urgent|critical|highest|blocker|asap|immediate|emergency)$/, 0],
+  [/^(high|important|major)$/, 1],
+  [/^(low|minor)$/, 3],
+  [/^(lowest|trivial|someday)$/, 4],
+];
+const MEDIUM = 2;
+
+function priorityOf(typed = ""): number {
+  const number = /^p?(-?\d+([.,]\d+)?)\b/i.exec(typed)?.[1];
+  if (number) return Number(number.replace(",", "."));
+  const word = /\p{L}+/u.exec(typed.toLowerCase().replace(/\bvery\b/, ""))?.[0] ?? "";
+  return PRIORITIES.find(([words]) => words.test(word))?.[1] ?? MEDIUM;
+}
+
+const KIND_SYNONYMS = new Map<string, Kind>([
+  ["bug", "fix"],
+  ["bugfix", "fix"],
+  ["feat", "feature"],
+  ["doc", "docs"],
+  ["documentation", "docs"],
+  ["tests", "test"],
+  ["refactoring", "refactor"],
+]);
+
+export function kindNamed(typed = ""): Kind | undefined {
+  const word = typed.toLowerCase().replace(/\P{L}/gu, "");
+  return KINDS.find((kind) => kind === word) ?? KIND_SYNONYMS.get(word);
+}
+
+/** It throws `Unreadable`. */
+export function readContent(text: string): Content {
+  if (isBlank(text)) throw new Unreadable("it is empty; write a line in it, or let it finish syncing");
+  const document = openDocument(text);
+  const frontmatter = readFrontmatter(document);
+  const found = outline(document.body);
+  const title = valuesOf(frontmatter, "title")[0] ?? found.title;
+  const loopKeys = [...frontmatter].filter(
+    ([key, { value }]) => /^(status$|loop_)/.test(key) && typeof value === "string",
+  );
+  return {
+    text,
+    title: title ? oneLine(title, 500) : undefined,
+    priority: priorityOf(valuesOf(frontmatter, "priority")[0]),
+    dependsOn: valuesOf(frontmatter, "depends_on"),
+    kind: kindNamed(valuesOf(frontmatter, "kind")[0]),
+    loopKeys: Object.fromEntries(loopKeys.map(([key, { value }]) => [key, String(value)])),
+    items: readAmbiguity(found),
+    hasApplyPrompt: sectionText(found, "Apply Prompt") !== "",
+    feedback: sectionText(found, "Feedback")
+      .split("\n")
+      .filter((line) => /[\p{L}\p{N}]/u.test(line)),
+  };
+}
+
+export function openItems({ items }: Content): Item[] {
+  return items.filter((item) => item.open);
+}
+
+/** Names a line by its words, so that it is still known after an editor has changed bullets, spaces or escapes. */
+export function fingerprint(line: string): string {
+  return hash(line.replace(/[^\p{L}\p{N}]/gu, "") || line.trim()).slice(0, 10);
+}
+
+/** The lines of Receipt or Attempts that the loop wrote. Whatever else stands there is the person's. */
+export function ownLinesIn(found: Outline, name: "Receipt" | "Attempts", own: ReadonlySet<string>): number[] {
+  return linesIn(found, name).filter((line) => {
+    const text = found.lines[line] ?? "";
+    return !isBlank(text) && own.has(fingerprint(text));
+  });
+}
+
+export interface Brief {
+  /** The body, less what the loop has reported in it. */
+  text: string;
+  /** It changes with the words, and not with white space, the file's name, or keys such as `priority`. */
+  hash: string;
+}
+
+export function readBrief(content: Content, ownLines: readonly string[]): Brief {
+  const { body } = openDocument(content.text);
+  const found = outline(body);
+  const own = new Set(ownLines);
+  const reports = found.sections.filter(({ name }) => name === "Receipt" || name === "Attempts");
+  const skipped = new Set([
+    ...reports.flatMap(({ heading, from }) => [heading, from - 1]),
+    ...ownLinesIn(found, "Receipt", own),
+    ...ownLinesIn(found, "Attempts", own),
+  ]);
+  const text = body
+    .filter((_, line) => !skipped.has(line))
+    .join("")
+    .replace(/\r\n?/g, "\n")
+    .trim();
+  return { text, hash: hash(content.title, content.kind, text.replace(/\s+/g, " ")) };
+}

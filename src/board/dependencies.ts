@@ -1,0 +1,106 @@
+import path from "node:path";
+import type { Board } from "./board.ts";
+import { idOf } from "./scan.ts";
+import type { Task } from "./task.ts";
+
+export interface Dependencies {
+  /** Every task, each after its prerequisites. */
+  order: Task[];
+  prerequisites: ReadonlyMap<Task, Task[]>;
+  /** What only the person can mend: a cycle, or a prerequisite that is missing or abandoned. */
+  faults: ReadonlyMap<Task, string>;
+}
+
+const loosely = (id: string): string => id.normalize("NFC").toLowerCase().trim();
+
+/** Finds a task by its id or a former one, its file name, or a wikilink to it. */
+export function taskFinder(tasks: readonly Task[]): (name: string) => Task | undefined {
+  const exact = new Map(tasks.map((task) => [task.id, task]));
+  const loose = new Map([
+    ...tasks.flatMap((task) =>
+      [task.record?.id ?? [], task.record?.formerIds ?? []].flat().map((id) => [loosely(id), task] as const),
+    ),
+    ...tasks.map((task) => [loosely(task.id), task] as const),
+  ]);
+  return (name) => {
+    const linked = idOf(
+      path.posix.basename(
+        name
+          .replace(/^\[\[|\]\]$/g, "")
+          .replace(/[|#].*/, "")
+          .trim(),
+      ),
+    );
+    return (
+      exact.get(name) ??
+      exact.get(idOf(name)) ??
+      exact.get(linked) ??
+      loose.get(loosely(idOf(name))) ??
+      loose.get(loosely(linked))
+    );
+  };
+}
+
+/** One value may hold several names: `a, b` or `[[a]] [[b]]`. */
+function namesIn(value: string, isKnown: (name: string) => boolean): string[] {
+  const links = value.match(/\[\[[^[\]]+\]\]/g);
+  if (links && links.length > 1) return links;
+  if (isKnown(value)) return [value];
+  const parts = value.split(/[,;]/).map((part) => part.trim());
+  return parts.filter((part) => !/^(|-|none|n\/a)$/i.test(part));
+}
+
+export function readDependencies({ tasks, unreadable }: Board): Dependencies {
+  const find = taskFinder(tasks);
+  const faults = new Map<Task, string>();
+  const prerequisites = new Map<Task, Task[]>();
+  for (const task of tasks) {
+    // Finished work waits for nothing, and its prerequisites may have been cleared away since.
+    const values = task.folder === "6-complete" ? [] : task.content.dependsOn;
+    const found = new Set<Task>();
+    for (const name of values.flatMap((value) => namesIn(value, (whole) => find(whole) !== undefined))) {
+      const prerequisite = find(name);
+      if (prerequisite) found.add(prerequisite);
+      if (prerequisite?.folder === "9-abandoned")
+        faults.set(task, `It depends on ${prerequisite.id}, which was abandoned. Edit its depends_on.`);
+      else if (unreadable.has(idOf(name.replace(/^\[\[|\]\]$/g, ""))))
+        faults.set(task, `It depends on ${name}, which cannot be read.`);
+      else if (!prerequisite)
+        faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
+    }
+    prerequisites.set(task, [...found]);
+  }
+  return { order: sort(tasks, prerequisites, faults), prerequisites, faults };
+}
+
+/** Depth first, with a stack of its own: a chain of tasks may be longer than the call stack. */
+function sort(tasks: readonly Task[], prerequisites: Map<Task, Task[]>, faults: Map<Task, string>): Task[] {
+  const order: Task[] = [];
+  const seen = new Set<Task>();
+  const onTrail = new Set<Task>();
+  const trail: { task: Task; todo: Task[] }[] = [];
+  const enter = (task: Task): void => {
+    seen.add(task);
+    onTrail.add(task);
+    trail.push({ task, todo: [...(prerequisites.get(task) ?? [])] });
+  };
+  for (const root of tasks) {
+    if (!seen.has(root)) enter(root);
+    for (let top = trail.at(-1); top; top = trail.at(-1)) {
+      const next = top.todo.shift();
+      if (!next) {
+        order.push(top.task);
+        onTrail.delete(top.task);
+        trail.pop();
+      } else if (onTrail.has(next)) {
+        const cycle = trail.slice(trail.findIndex(({ task }) => task === next)).map(({ task }) => task);
+        const names = [...cycle.slice(0, 10).map(({ id }) => id), ...(cycle.length > 10 ? ["…"] : []), next.id];
+        for (const task of cycle)
+          faults.set(task, `Its dependencies form a cycle: ${names.join(" → ")}. Edit one depends_on.`);
+      } else if (!seen.has(next)) {
+        enter(next);
+      }
+    }
+  }
+  return order;
+}

@@ -1,0 +1,83 @@
+import fs from "node:fs";
+import path from "node:path";
+import { createNew, ifPresent, replaceIfUnchanged } from "../system/files.ts";
+import { slug } from "../system/text.ts";
+import { addQuestions } from "./ambiguity.ts";
+import { ownLinesIn } from "./content.ts";
+import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
+import { FOLDERS, type Folder } from "./folders.ts";
+import { readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
+import type { Change } from "./record.ts";
+import { MAX_TASK_BYTES, readTaskText } from "./scan.ts";
+import { addToSection, outline, sectionText } from "./sections.ts";
+
+/** Splices an edit into the file as it is now, again if the person saves meanwhile. False: the file has gone. */
+export function editFile(file: string, edit: (document: TaskDocument) => TaskDocument): boolean {
+  for (let tries = 0; tries < 20; tries++) {
+    const text = readTaskText(file)?.text;
+    if (text === undefined) return false;
+    // An editor that saves in place empties the file first.
+    if (isBlank(text)) throw new Unreadable("it is empty");
+    const edited = documentText(edit(openDocument(text)));
+    if (Buffer.byteLength(edited) > MAX_TASK_BYTES)
+      throw new Unreadable("it would grow past 1 MB; move long logs to its evidence folder");
+    if (edited === text || replaceIfUnchanged(file, text, edited)) return true;
+  }
+  throw new Unreadable("something else keeps rewriting it");
+}
+
+/** Gives the new path, or undefined if the file has gone. It never replaces a file. */
+export function moveFile(file: string, to: Folder): string | undefined {
+  const target = path.join(file, "..", "..", to, path.basename(file));
+  if (target === file) return file;
+  if (fs.existsSync(target)) throw new Unreadable(`${to} already has a file of that name`);
+  fs.mkdirSync(path.dirname(target), { recursive: true });
+  return ifPresent(() => {
+    fs.renameSync(file, target);
+    return target;
+  });
+}
+
+/** Makes a task under a name that no folder has, and gives its path. */
+export function createTask(dir: string, title: string, keys: Record<string, string | undefined>, what: string): string {
+  const blank = addToSection(openDocument(""), "What", what);
+  const text = documentText(setKeys(blank, { title, ...keys, status: "outstanding", loop_stage: "new" }));
+  const stem = slug(title).replace(/^readme$/, "readme-task");
+  for (let nth = 1; ; nth++) {
+    const name = `${stem}${nth > 1 ? `-${nth}` : ""}.md`;
+    const file = path.join(dir, "1-outstanding", name);
+    if (!FOLDERS.some((folder) => fs.existsSync(path.join(dir, folder, name))) && createNew(file, text)) return file;
+  }
+}
+
+/** What a change does to a file's text. `own` has the fingerprints of the loop's lines. */
+export function applyChange(original: TaskDocument, change: Change, own: ReadonlySet<string>): TaskDocument {
+  let document = original;
+  const { kind, ...sections } = change.fill ?? {};
+  if (kind && valuesOf(readFrontmatter(document), "kind").length === 0) document = setKeys(document, { kind });
+  for (const name of ["Approach", "Files", "Apply Prompt"] as const) {
+    const text = sections[name];
+    if (text && !sectionText(outline(document.body), name)) document = addToSection(document, name, text);
+  }
+  if (change.questions) document = addQuestions(document, change.questions);
+  if (change.attempt && !sectionText(outline(document.body), "Attempts").includes(change.attempt)) {
+    document = addToSection(document, "Attempts", change.attempt);
+  }
+  return change.receipt === undefined ? document : setReceipt(document, change.receipt, own);
+}
+
+function setReceipt(document: TaskDocument, receipt: string, own: ReadonlySet<string>): TaskDocument {
+  const found = outline(document.body);
+  const dropped = new Set(ownLinesIn(found, "Receipt", own));
+  for (const { name, heading, from, to } of found.sections) {
+    if (name !== "Receipt") continue;
+    const lines = document.body.slice(from, to).map((line, offset) => ({ line, at: from + offset }));
+    const lastOwn = lines.findLast(({ at }) => dropped.has(at))?.at ?? -1;
+    const firstOfTheirs = lines.find(({ line, at }) => !isBlank(line) && !dropped.has(at))?.at;
+    // The gaps between the loop's own lines go with them.
+    for (const { at } of lines) if (at < Math.min(lastOwn, firstOfTheirs ?? lastOwn)) dropped.add(at);
+    if (!receipt && lastOwn >= 0 && firstOfTheirs === undefined) for (let at = heading; at < to; at++) dropped.add(at);
+  }
+  const cleared = { ...document, body: document.body.filter((_, line) => !dropped.has(line)) };
+  return receipt ? addToSection(cleared, "Receipt", receipt, "start") : cleared;
+}

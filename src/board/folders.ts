@@ -1,0 +1,66 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { Settings } from "../settings/schema.ts";
+import type { Repository } from "../system/repository.ts";
+
+export const FOLDERS = [
+  "1-outstanding",
+  "2-branched",
+  "3-checking",
+  "4-ready",
+  "5-in-review",
+  "6-complete",
+  "7-blocked",
+  "8-paused",
+  "9-abandoned",
+] as const;
+export type Folder = (typeof FOLDERS)[number];
+
+export function statusOf(folder: Folder): string {
+  return folder.slice(2);
+}
+
+/** The folder that a person means by `4`, `ready` or `4-ready`. */
+export function folderNamed(name: string): Folder | undefined {
+  const wanted = path.basename(name).toLowerCase();
+  return FOLDERS.find((folder) => [folder, folder[0], statusOf(folder)].includes(wanted));
+}
+
+/** The loop works on tasks in 1 to 3. */
+export function isInLoopsCourt(folder: Folder): boolean {
+  return folder < "4";
+}
+
+/** Finished work waits in 4 and 5 to be merged. */
+export function isHandedOver(folder: Folder): boolean {
+  return folder === "4-ready" || folder === "5-in-review";
+}
+
+export function isClosed(folder: Folder): boolean {
+  return folder === "6-complete" || folder === "9-abandoned";
+}
+
+export function boardDir({ root }: Repository, { tasks }: Settings): string {
+  return path.resolve(
+    root,
+    tasks.replace(/^~(?=\/|$)/, () => os.homedir()),
+  );
+}
+
+export function ensureBoard(dir: string): void {
+  for (const folder of FOLDERS) fs.mkdirSync(path.join(dir, folder), { recursive: true });
+}
+
+export function pauseFile(dir: string): string {
+  return path.join(dir, "PAUSE");
+}
+
+/** Note apps can only make `PAUSE.md`, and text editors `PAUSE.txt`. */
+export function pauseFiles(dir: string): string[] {
+  return ["", ".md", ".txt"].map((ending) => pauseFile(dir) + ending).filter((file) => fs.existsSync(file));
+}
+
+export function isPaused(dir: string): boolean {
+  return pauseFiles(dir).length > 0;
+}

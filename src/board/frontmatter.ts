@@ -1,0 +1,126 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument, stringify } from "yaml";
+import { messageOf } from "../system/trouble.ts";
+import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
+
+interface Entry {
+  /** Strings, lists and maps only: a sha that looks like a number stays as it was typed. */
+  value: unknown;
+  /** Its lines in the head, inclusive. */
+  first: number;
+  last: number;
+  /** What follows the value on its last line: a comment, perhaps. */
+  trailer: string;
+  indent: string;
+}
+
+export type Frontmatter = ReadonlyMap<string, Entry>;
+
+const ONE_LINE = /^([\w][\w .-]*:[ \t]+)(\S.*)$/;
+const CLOSED_QUOTE = /^("([^"\\]|\\.)*"|'([^']|'')*')\s*(#.*)?$/;
+/** YAML keeps the parser busy for a long time past this, and no note app writes as much. */
+const MAX_LINES = 5000;
+
+/** People type sentences where YAML wants quotes: `title: Fix: the list, see #12`, `depends_on: [[a]], [[b]]`. */
+function quoteProse(line: string, next: string): string {
+  const [, key = "", rest = ""] = ONE_LINE.exec(line) ?? [];
+  const continues = /^\s+[^\s#]/.test(next);
+  if (!key || continues || CLOSED_QUOTE.test(rest) || /^(["'](?!.*["'])|[|>][+-]?\s*$|# )/.test(rest)) return line;
+  const comment = /\s# .*$/.exec(rest)?.[0] ?? "";
+  const value = rest.slice(0, rest.length - comment.length).trimEnd();
+  const isProse = /^title\s*:/i.test(key) || /^([@`%]|\[\[|\*\*)/.test(value) || /^[^[{"'&!#][^#]*:(\s|$)/.test(value);
+  return isProse ? key + JSON.stringify(value) + comment : line;
+}
+
+export function readFrontmatter({ head }: TaskDocument): Frontmatter {
+  if (head.length > MAX_LINES) throw new Unreadable(`its frontmatter has over ${MAX_LINES} lines`);
+  const opening = head.findIndex((line) => !isBlank(line));
+  // Blanking the fences keeps line numbers true to the file.
+  const typed = head.map((line, index) => (index <= opening || index === head.length - 1 ? "" : withoutEnding(line)));
+  const lines = typed.map((line, index) =>
+    quoteProse(
+      line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length)),
+      typed[index + 1] ?? "",
+    ),
+  );
+  const counter = new LineCounter();
+  const source = lines.join("\n");
+  const yaml = parseDocument(source, {
+    schema: "failsafe",
+    lineCounter: counter,
+    prettyErrors: false,
+    logLevel: "silent",
+  });
+  const [error] = yaml.errors;
+  if (error) {
+    throw new Unreadable(
+      `its frontmatter is not valid YAML, near line ${counter.linePos(error.pos[0]).line}: ${error.message}`,
+    );
+  }
+  if (yaml.contents === null) return new Map();
+  if (!isMap(yaml.contents) || yaml.contents.flow) {
+    throw new Unreadable("its frontmatter, between the two --- lines, is not lines of `key: value`");
+  }
+  const entries = new Map<string, Entry>();
+  for (const { key, value } of yaml.contents.items) {
+    if (!isScalar(key) || !key.range) continue;
+    const written = isNode(value) && value.range && value.range[1] > value.range[0] ? value.range[1] : undefined;
+    const end =
+      written === undefined ? source.indexOf(":", key.range[1]) + 1 : source.slice(0, written).trimEnd().length;
+    const [from, to] = [counter.linePos(key.range[0]), counter.linePos(end)];
+    try {
+      entries.set(String(key.value), {
+        value: isNode(value) ? value.toJS(yaml) : "",
+        first: from.line - 1,
+        last: to.line - 1,
+        trailer: lines[to.line - 1]?.slice(to.col - 1) ?? "",
+        indent: " ".repeat(from.col - 1),
+      });
+    } catch (cause) {
+      throw new Unreadable(`its frontmatter is not valid YAML, near line ${from.line}: ${messageOf(cause)}`);
+    }
+  }
+  return entries;
+}
+
+/** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
+export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
+  const spelt = [...frontmatter.keys()].find(
+    (name) => name.toLowerCase().replace(/[-_ ]/g, "") === key.replaceAll("_", ""),
+  );
+  const value = (frontmatter.get(key) ?? frontmatter.get(spelt ?? key))?.value;
+  return [value]
+    .flat(3)
+    .filter((item) => typeof item === "string")
+    .map((item) => item.trim())
+    .filter((item) => !/^(|~|null)$/.test(item));
+}
+
+/** Sets keys by splicing lines, so that all else stays byte for byte. An undefined value removes its key. */
+export function setKeys(document: TaskDocument, keys: Record<string, string | undefined>): TaskDocument {
+  const { eol } = document;
+  const entries = readFrontmatter(document);
+  const head = document.head.length > 0 ? [...document.head] : [`---${eol}`, `---${eol}`];
+  const indent = entries.values().next().value?.indent ?? "";
+  const added: string[] = [];
+  for (const [key, value] of Object.entries(keys)) {
+    const entry = entries.get(key);
+    if (entry?.value === value) continue;
+    const line = value === undefined ? "" : indent + stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+    if (!entry) {
+      added.push(line + eol);
+      continue;
+    }
+    const old = head.slice(entry.first, entry.last + 1);
+    const ending = /[\r\n]*$/.exec(old.at(-1) ?? "")?.[0] ?? eol;
+    const comments = old.slice(1, -1).filter((inner) => /^\s*#/.test(inner));
+    const kept = line || entry.trailer.includes("#") ? line + entry.trailer + ending : "";
+    head.fill("", entry.first, entry.last + 1);
+    head[entry.first] = [kept, ...comments].join("");
+  }
+  head.splice(-1, 0, ...added);
+  const edited = { ...document, head: head.flatMap((lines) => splitLines(lines)) };
+  const after = readFrontmatter(edited);
+  const misread = Object.keys(keys).find((key) => after.get(key)?.value !== keys[key]);
+  if (misread) throw new Unreadable(`its frontmatter is laid out in a way that \`${misread}\` cannot be set safely`);
+  return edited;
+}

@@ -1,0 +1,111 @@
+import type { Kind } from "../settings/vocabulary.ts";
+
+// The shapes that a record stores about work on a task. They are part of the stored format.
+
+/** A prerequisite's work, as a dependent task was built on it. */
+export interface BuiltOn {
+  id: string;
+  key: string;
+  commit: string;
+  tree: string;
+  base: string;
+}
+
+/** The commit that a change is measured against: the base branch's, with any unmerged prerequisites on top. */
+export interface Footing {
+  base: string;
+  builtOn: BuiltOn[];
+}
+
+/** Why a writer is called. All but the first two use up a repair. */
+export type Errand = "write" | "new-brief" | "repair" | "add-test" | "tidy";
+
+export interface Work {
+  commit: string;
+  tree: string;
+  /** The hash of the brief that the writer saw. */
+  brief: string;
+  summary: string;
+  message: string;
+  untestable?: string;
+  hypothesis?: string;
+  /** Errands on which the writer changed nothing. They are not asked again for this tree. */
+  declined: Errand[];
+}
+
+export interface Finding {
+  severity: "blocker" | "mechanical" | "judgement";
+  file: string;
+  message: string;
+}
+
+export interface Review {
+  /** Whose review this is in the settings, and who gave it: the fallback agent may have. */
+  reviewer: string;
+  by: string;
+  brief: string;
+  findings: Finding[];
+}
+
+/** The verify gate's result for the work's tree. */
+export interface Measured {
+  kind: Kind;
+  /** The hash of the settings that defined the gate. */
+  gate: string;
+  refusal?: { summary: string; details: string; repairable: boolean };
+  sentences: string[];
+  reservations: string[];
+  proved: boolean;
+  wantsTest: boolean;
+}
+
+/** A failed attempt. */
+export interface Strike {
+  summary: string;
+  details: string;
+  hypothesis: string;
+  work?: Work;
+  measured?: Measured;
+}
+
+/** One go at a task: from the person's instruction to a verdict or a block. Every paid result is in it. */
+export interface Progress extends Footing {
+  id: string;
+  /** `gates`: the branch is the work, and no writer is called. */
+  mode: "write" | "gates";
+  /** The commit that every attempt starts from, and its tree. */
+  start: string;
+  startTree: string;
+  baseTree: string;
+  /** The parents of the loop's commit. */
+  parents: string[];
+  /** Where the task's branch stood; the loop moves it only from there. */
+  branchTip?: string;
+  /** Set where `start` is earlier work moved onto new ground: why, and the files that hold conflict markers. */
+  rebased?: { why: string; conflicts: string[] };
+  /** The message of the commit that is being amended. */
+  message?: string;
+  /** The strikes of this go, and those of the go before it. */
+  strikes: Strike[];
+  earlier: Strike[];
+  /** Used in this attempt. */
+  repairs: number;
+  askedForTest: boolean;
+  /** Writer runs that were recorded. */
+  writes: number;
+  work?: Work;
+  measured?: Measured;
+  reviews: Review[];
+  outcome?: "handed-over" | "refused";
+}
+
+/** A verdict belongs to one tree, one base and one brief. */
+export interface Ruling extends Footing {
+  verdict: "proved" | "unproved" | "reservations";
+  commit: string;
+  tree: string;
+  brief: string;
+  /** The first reservation, or why it is unproved. */
+  doubt?: string;
+  receipt: string;
+}

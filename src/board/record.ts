@@ -1,0 +1,130 @@
+import path from "node:path";
+import type { Kind } from "../settings/vocabulary.ts";
+import { listFolder, readStored, writeJson } from "../system/files.ts";
+import { hash, slug } from "../system/text.ts";
+import type { Question } from "./ambiguity.ts";
+import type { Folder } from "./folders.ts";
+import type { Footing, Progress, Ruling } from "./progress.ts";
+
+/** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
+export interface Change {
+  to?: Folder;
+  /** Each is written only where the person left it empty. */
+  fill?: { kind?: Kind; Approach?: string; Files?: string; "Apply Prompt"?: string };
+  questions?: Question[];
+  /** An entry for `## Attempts`. */
+  attempt?: string;
+  /** The text of `## Receipt`; an empty one takes the loop's lines out. */
+  receipt?: string;
+}
+
+export interface Spend {
+  calls: number;
+  tokens: number;
+  usd: number;
+  /** Calls whose agent reported no price. */
+  unpriced: number;
+}
+
+/** What the loop knows of a task that its file cannot be trusted to say. It is made when the loop first acts on one. */
+export interface TaskRecord {
+  version: 1;
+  /** The file's `loop_id`, by which a renamed task is followed. */
+  key: string;
+  id: string;
+  formerIds: string[];
+  /** Where the loop last saw it or put it. A file found elsewhere was moved by the person. */
+  folder: Folder;
+  /** Recorded before they are made, so that a crash never looks like a move by the person. */
+  pending: Change[];
+  /** Set while it is in 7 because the loop put it there. `stuck` is no strike. */
+  blocked?: { cause: "questions" | "gate" | "stuck"; reason: string };
+  /** Runs in a row in which the current stage could not do its job. */
+  stumbles: number;
+  /** The footing is that of the work on it. A `borrowed` branch is not the loop's, and is never moved. */
+  branch?: { name: string; borrowed?: boolean } & Footing;
+  /** The commits that the loop has put on the branch. Any other is the person's. */
+  published: string[];
+  /** Fingerprints of the Feedback lines that the branch has been reworked for. */
+  handledFeedback: string[];
+  /** Fingerprints of the lines that the loop wrote in Receipt and Attempts. */
+  ownLines: string[];
+  /** The hash of the receipt now in the file. */
+  shownReceipt?: string;
+  progress?: Progress;
+  ruling?: Ruling;
+  /** The base commit that is known to hold the work. */
+  merged?: string;
+  /** The base and branch commits at which it was last found unmerged. */
+  unmergedAt?: string;
+  /** By role. */
+  spend: Record<string, Spend>;
+}
+
+const KEY = /^[\p{L}\p{M}\p{N}-]{1,60}$/u;
+
+function recordFile(stateDir: string, key: string): string {
+  return path.join(stateDir, "tasks", `${key}.json`);
+}
+
+export function loadRecord(stateDir: string, key: string): TaskRecord | undefined {
+  return KEY.test(key) ? readStored<TaskRecord>(recordFile(stateDir, key), 1) : undefined;
+}
+
+export function saveRecord(stateDir: string, record: TaskRecord): void {
+  writeJson(recordFile(stateDir, record.key), record);
+}
+
+export function recordKeys(stateDir: string): string[] {
+  return listFolder(path.join(stateDir, "tasks")).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+}
+
+/** Keys follow from the id, so that a record is found again when an editor saves an old copy without `loop_id`. */
+export function keyFor(id: string, nth: number): string {
+  const readable = slug(id.replace(/[^ -~]/g, " "))
+    .slice(0, 24)
+    .replace(/-$/, "");
+  return `${readable}-${hash(id, nth).slice(0, 6)}`;
+}
+
+/** The records ever made for this id, oldest first. */
+export function recordsNamed(stateDir: string, id: string): TaskRecord[] {
+  const records: TaskRecord[] = [];
+  for (;;) {
+    const record = loadRecord(stateDir, keyFor(id, records.length));
+    if (!record) return records;
+    records.push(record);
+  }
+}
+
+export function newRecord(stateDir: string, id: string, folder: Folder): TaskRecord {
+  const key = keyFor(id, recordsNamed(stateDir, id).length);
+  return {
+    version: 1,
+    key,
+    id,
+    formerIds: [],
+    folder,
+    pending: [],
+    stumbles: 0,
+    published: [],
+    handledFeedback: [],
+    ownLines: [],
+    spend: {},
+  };
+}
+
+export const NO_SPEND: Spend = { calls: 0, tokens: 0, usd: 0, unpriced: 0 };
+
+export function addSpend(one: Spend, other: Spend): Spend {
+  return {
+    calls: one.calls + other.calls,
+    tokens: one.tokens + other.tokens,
+    usd: one.usd + other.usd,
+    unpriced: one.unpriced + other.unpriced,
+  };
+}
+
+export function totalSpend(byRole: Record<string, Spend>): Spend {
+  return Object.values(byRole).reduce(addSpend, NO_SPEND);
+}

@@ -1,0 +1,159 @@
+import MarkdownIt from "markdown-it";
+import { isBlank, type TaskDocument, withoutEnding } from "./document.ts";
+
+/** In the order that they stand in a file. */
+const SECTIONS = ["What", "Approach", "Files", "Ambiguity", "Apply Prompt", "Feedback", "Attempts", "Receipt"] as const;
+export type SectionName = (typeof SECTIONS)[number];
+
+export interface Section {
+  name: SectionName;
+  /** Lines of the body: the heading is at `heading`, and the content is `from` up to `to`. */
+  heading: number;
+  from: number;
+  to: number;
+}
+
+export interface Outline {
+  /** The body without line endings, and with comments blanked. */
+  lines: string[];
+  /** The lines that are fenced code. */
+  code: Set<number>;
+  sections: Section[];
+  /** The heading that the body opens with, unless it names a section. */
+  title: string | undefined;
+}
+
+const markdown = new MarkdownIt("commonmark", { html: false });
+markdown.core.ruler.enableOnly(["normalize", "block"]);
+
+const BY_SPELLING = new Map<string, SectionName>([
+  ...SECTIONS.map((name): [string, SectionName] => [name.toLowerCase().replace(" ", ""), name]),
+  ["ambiguities", "Ambiguity"],
+]);
+
+function sectionNamed(heading: string): SectionName | undefined {
+  return BY_SPELLING.get(heading.toLowerCase().replace(/\(.*/, "").replace(/\P{L}/gu, ""));
+}
+
+/** Blanks `<!-- comments -->` that start a line and are closed. Templates keep their examples in them. */
+function blankComments(lines: string[]): void {
+  for (let start = 0; start < lines.length; start++) {
+    if (!/^ {0,3}<!--/.test(lines[start] ?? "")) continue;
+    let end = start;
+    while (end < lines.length && !lines[end]?.includes("-->")) end++;
+    const closing = lines[end];
+    if (closing === undefined) return;
+    lines.fill("", start, end);
+    lines[end] = closing.slice(closing.indexOf("-->") + 3);
+    start = end;
+  }
+}
+
+export function outline(body: readonly string[]): Outline {
+  const lines = body.map(withoutEnding);
+  blankComments(lines);
+  const source = lines.map((line) => line.replace(/^(#{2,6})(?=\p{L})/u, "$1 "));
+  let tokens = markdown.parse(`${source.join("\n")}\n`, {});
+  // A fence that is never closed would hide every section after it, the loop's own among them.
+  for (let tries = 0; tries < 20; tries++) {
+    const last = tokens.at(-1);
+    if (last?.type !== "fence" || !last.map) break;
+    if (last.content.split("\n").length - 1 < last.map[1] - last.map[0] - 1) break;
+    source[last.map[0]] = "";
+    tokens = markdown.parse(`${source.join("\n")}\n`, {});
+  }
+
+  const code = new Set<number>();
+  const sections: Section[] = [];
+  let open: { section: Section; level: number } | undefined;
+  let title: string | undefined;
+  for (const [index, { type, level: nesting, map, tag }] of tokens.entries()) {
+    if (type === "fence" && map) for (let line = map[0]; line < map[1]; line++) code.add(line);
+    if (type !== "heading_open" || nesting > 0 || !map) continue;
+    const text = tokens[index + 1]?.content ?? "";
+    const level = Number(tag.slice(1));
+    const name = sectionNamed(text);
+    if (index === 0 && !name) title = text;
+    // An Apply Prompt is a brief in itself, and may have its own "Files" below it.
+    const isPart =
+      open?.section.name === "Apply Prompt" && name && SECTIONS.indexOf(name) < SECTIONS.indexOf("Ambiguity");
+    if (open && level > open.level && (!name || isPart)) continue;
+    if (open) open.section.to = map[0];
+    open = name && { section: { name, heading: map[0], from: map[1], to: lines.length }, level };
+    if (open) sections.push(open.section);
+  }
+  return { lines, code, sections, title };
+}
+
+/** The numbers of the content lines of every section with this name. */
+export function linesIn({ sections }: Outline, name: SectionName): number[] {
+  return sections
+    .filter((section) => section.name === name)
+    .flatMap(({ from, to }) => Array.from({ length: to - from }, (_, offset) => from + offset));
+}
+
+export function sectionText(found: Outline, name: SectionName): string {
+  return linesIn(found, name)
+    .map((line) => found.lines[line])
+    .join("\n")
+    .trim();
+}
+
+/** Puts lines into the body before line `at`. */
+export function insertLines(document: TaskDocument, at: number, lines: readonly string[]): TaskDocument {
+  const before = document.body.slice(0, at);
+  if (/[^\r\n]$/.test(before.at(-1) ?? "")) before[at - 1] += document.eol;
+  return { ...document, body: [...before, ...lines.map((line) => line + document.eol), ...document.body.slice(at)] };
+}
+
+/** Puts a block in, with a blank line on each side that has text. */
+function insertBlock(document: TaskDocument, at: number, text: string, joinAbove: boolean): TaskDocument {
+  const gap = (line: string | undefined): string[] => (line === undefined || isBlank(line) ? [] : [""]);
+  const above = joinAbove ? [] : gap(document.body[at - 1]);
+  return insertLines(document, at, [...above, ...text.split("\n"), ...gap(document.body[at])]);
+}
+
+/** Adds text to a section, and makes the section where there is none. */
+export function addToSection(
+  document: TaskDocument,
+  name: SectionName,
+  text: string,
+  where: "start" | "end" = "end",
+): TaskDocument {
+  const { sections } = outline(document.body);
+  const section = sections.findLast((found) => found.name === name);
+  if (!section) {
+    // Never above the last section that belongs before it, nor above the title.
+    const rank = (found: Section): number => SECTIONS.indexOf(found.name) - SECTIONS.indexOf(name);
+    const lastEarlier = sections.findLastIndex((found) => rank(found) < 0);
+    const later = sections.slice(lastEarlier + 1).find((found) => found.heading > 0);
+    return insertBlock(document, later?.heading ?? document.body.length, `## ${name}\n${text}`, false);
+  }
+  let at = where === "start" ? section.from : section.to;
+  while (at > section.from && isBlank(document.body[at - 1] ?? "")) at--;
+  return insertBlock(document, at, text, at === section.from);
+}
+
+/** One line of an agent's text that can embed no file and hide nothing. */
+export function inertLine(text: string): string {
+  return text
+    .replace(/!(?=\[)/g, "!\\")
+    .replace(/<(?=[!/a-z])/gi, (bracket, at: number) => (isInCodeSpan(text, at) ? bracket : "\\<"));
+}
+
+function isInCodeSpan(text: string, at: number): boolean {
+  return text.slice(0, at).split("`").length % 2 === 0 && text.includes("`", at);
+}
+
+/** An agent's paragraphs, quoted if any line could open a section or swallow the next one. */
+export function inertBlock(text: string): string {
+  const lines = text
+    .trim()
+    .split(/\r\n|\r|\n/)
+    .map((line) => line.replace(/[^\P{Cc}\t]/gu, ""));
+  const isPlain = !lines.some((line) => /^\s*(#|```|~~~|<!--|[-=]+\s*$)/.test(line));
+  if (isPlain) return lines.map(inertLine).join("\n");
+  const quoted = lines.map((line) => `> ${line}`.trimEnd());
+  const { code } = outline(quoted);
+  return quoted.map((line, index) => (code.has(index) ? line : inertLine(line))).join("\n");
+}

@@ -1,0 +1,73 @@
+import type { Branches } from "../system/refs.ts";
+import type { Dependencies } from "./dependencies.ts";
+import { isHandedOver } from "./folders.ts";
+import type { BuiltOn, Ruling } from "./progress.ts";
+import { briefOf, type Task } from "./task.ts";
+
+export interface Standing {
+  /** The task's ruling, if it still stands. */
+  ruling?: Ruling;
+  /** Why the one that it had does not. */
+  lapsed?: string;
+  /** Prerequisites that are not met yet. */
+  unmet: Task[];
+  /** The work of its prerequisites that the base does not hold yet, each after its own prerequisites. */
+  builtOn: BuiltOn[];
+}
+
+/** What a task in 6 or with a standing verdict gives to those that depend on it. */
+function contribution({ id, record }: Task, standing: Standing, branches: Branches): BuiltOn[] {
+  if (!record || record.merged) return [];
+  const branch = branches.get(record.branch?.name ?? "");
+  const work = record.ruling ?? (branch && record.branch?.base ? { ...branch, base: record.branch.base } : undefined);
+  return work
+    ? [...standing.builtOn, { id, key: record.key, commit: work.commit, tree: work.tree, base: work.base }]
+    : [];
+}
+
+/** Which verdicts stand and which prerequisites are met, for every task. */
+export function judgeStandings({ order, prerequisites }: Dependencies, branches: Branches): Map<Task, Standing> {
+  const standings = new Map<Task, Standing>();
+  const byKey = new Map(order.map((task) => [task.record?.key, task]));
+  const isMet = (task: Task): boolean =>
+    !task.held &&
+    (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.ruling !== undefined));
+
+  const whyLapsed = (task: Task, ruling: Ruling, standing: Standing): string | undefined => {
+    const name = task.record?.branch?.name ?? "";
+    const branch = branches.get(name);
+    if (!branch) return `its branch ${name} is gone`;
+    if (branch.tree !== ruling.tree) return `${name} has changed since`;
+    if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
+    for (const { id, key, tree } of ruling.builtOn) {
+      const prerequisite = byKey.get(key);
+      if (!prerequisite) return `its prerequisite ${id} is missing`;
+      if (!isMet(prerequisite) && standings.has(prerequisite))
+        return `its prerequisite ${prerequisite.id} has been withdrawn or has changed`;
+      if (prerequisite.record?.ruling?.tree !== tree && !standing.builtOn.some((work) => work.tree === tree)) {
+        return `its prerequisite ${prerequisite.id} has changed since`;
+      }
+    }
+    const added =
+      standing.unmet[0] ?? standing.builtOn.find(({ key }) => !ruling.builtOn.some((old) => old.key === key));
+    return added && `it was not built on its prerequisite ${added.id} as that now stands`;
+  };
+
+  for (const task of order) {
+    const direct = prerequisites.get(task) ?? [];
+    const inherited = direct.flatMap((other) => {
+      const theirs = standings.get(other);
+      return theirs && isMet(other) ? contribution(other, theirs, branches) : [];
+    });
+    const builtOn = [...new Map(inherited.map((work) => [work.key, work])).values()];
+    const standing: Standing = { unmet: direct.filter((other) => !isMet(other)), builtOn };
+    const ruling = task.record?.ruling;
+    if (ruling && task.folder !== "1-outstanding" && task.folder !== "9-abandoned") {
+      const isHistory = task.folder === "6-complete" && task.record?.merged !== undefined;
+      standing.lapsed = isHistory ? undefined : whyLapsed(task, ruling, standing);
+      if (!standing.lapsed) standing.ruling = ruling;
+    }
+    standings.set(task, standing);
+  }
+  return standings;
+}

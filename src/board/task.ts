@@ -1,0 +1,68 @@
+import { oneLine } from "../system/text.ts";
+import { type Brief, fingerprint, readBrief } from "./content.ts";
+import { openDocument } from "./document.ts";
+import { statusOf } from "./folders.ts";
+import type { TaskRecord } from "./record.ts";
+import type { TaskFile } from "./scan.ts";
+import { outline, sectionText } from "./sections.ts";
+
+export interface Task extends TaskFile {
+  record: TaskRecord | undefined;
+  /** Why the loop must not touch it, as when its id is in two folders. */
+  held?: string;
+}
+
+export type RecordedTask = Task & { record: TaskRecord };
+
+/** A task with no title is called by its first line, if that is short enough to be one. */
+export function titleOf({ id, content }: TaskFile): string {
+  if (content.title) return content.title;
+  if (!content.text || id.includes(" ")) return id;
+  const found = outline(openDocument(content.text).body);
+  const opening = found.lines.slice(0, found.sections[0]?.heading).join("\n").trim() || sectionText(found, "What");
+  const line = oneLine(opening.split("\n", 1)[0] ?? "");
+  return /^[\p{L}\p{N}`"']/u.test(line) && line.length <= 100 ? line.replace(/\.$/, "") : id;
+}
+
+export function briefOf({ content, record }: Task): Brief {
+  return readBrief(content, record?.ownLines ?? []);
+}
+
+export function newFeedback({ content, record }: Task): string[] {
+  return content.feedback.filter((line) => !record?.handledFeedback.includes(fingerprint(line)));
+}
+
+export function isRework(task: Task): boolean {
+  return task.record?.branch !== undefined && newFeedback(task).length > 0;
+}
+
+/** Work has begun and has not come to an end. */
+export function isInFlight({ record }: Task): boolean {
+  return record?.progress !== undefined && record.progress.outcome === undefined;
+}
+
+/** The stage follows from the folder and the record. What the file says of it is never read. */
+export function stageOf(task: Task): string {
+  if (task.folder === "5-in-review") return "approved";
+  if (task.folder !== "1-outstanding") return statusOf(task.folder);
+  const progress = task.record?.progress;
+  if (progress?.mode === "write" && isInFlight(task)) {
+    if (!progress.work || progress.measured?.refusal) return "writing";
+    return progress.measured ? "reviewing" : "verifying";
+  }
+  if (isRework(task)) return "changes-requested";
+  return task.content.hasApplyPrompt ? "prompted" : "new";
+}
+
+/** The keys that the loop keeps true in a task's file. */
+export function loopKeysOf(task: Task): Record<string, string | undefined> {
+  const keys = { status: statusOf(task.folder), loop_stage: stageOf(task) };
+  const { record } = task;
+  if (!record) return keys;
+  const base = isInFlight(task) ? record.progress?.base : record.branch?.base;
+  return { ...keys, loop_id: record.key, loop_branch: record.branch?.name, loop_base_sha: base || undefined };
+}
+
+export function hasTrueKeys(task: Task): boolean {
+  return Object.entries(loopKeysOf(task)).every(([key, value]) => task.content.loopKeys[key] === value);
+}
