@@ -45,7 +45,9 @@ const agent = z.discriminatedUnion("kind", [
   z.strictObject({
     kind: z.literal("command"),
     run: z
-      .array(z.union([z.string(), z.number().transform(String)]))
+      .array(z.union([z.string(), z.number().transform(String)], { error: "expected a word; put it in quotes" }), {
+        error: "expected the program and its arguments as a list, such as [node, agent.mjs]",
+      })
       .min(1)
       .describe("The program and its arguments."),
     sandbox,
@@ -109,7 +111,14 @@ export const settingsSchema = z.strictObject({
   version: z.literal(1, "expected 1; a later format needs a later foldloop").default(1),
   tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
   base: text.optional().describe("The branch to build on. Default: the repository's default branch."),
-  delivery: z.literal("review", "expected review, the only delivery in this release").default("review"),
+  delivery: z
+    .literal("review", {
+      error: ({ input }) =>
+        input === "ship"
+          ? "this release does not have ship; use review"
+          : "expected review, the only delivery in this release",
+    })
+    .default("review"),
   setup: shellLine
     .optional()
     .describe("Makes a fresh worktree usable. It runs again when a manifest or lockfile changes."),
@@ -126,6 +135,11 @@ export const settingsSchema = z.strictObject({
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
 });
+
+/** What an editor checks foldloop.yaml against: the values as they are written. */
+export function settingsJsonSchema(): z.core.JSONSchema.JSONSchema {
+  return { title: "foldloop.yaml", ...z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7" }) };
+}
 
 /** Durations are in milliseconds. */
 export type Settings = z.output<typeof settingsSchema>;

@@ -1,0 +1,163 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { AgentResult } from "../../agents/agent.ts";
+import { agentEnvironment } from "../../agents/environment.ts";
+import { billingNote, installHint, isInstalled, reportsPrice } from "../../agents/installed.ts";
+import { canRun } from "../../agents/programs.ts";
+import { runAgent } from "../../agents/run.ts";
+import { masker } from "../../agents/secrets.ts";
+import { Stopped } from "../../jobs/job.ts";
+import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
+import type { Limits, Settings } from "../../settings/schema.ts";
+import { ROLES } from "../../settings/vocabulary.ts";
+import { remove } from "../../system/files.ts";
+import { git } from "../../system/git.ts";
+import { dollars, duration, localTime } from "../../system/text.ts";
+import type { Project } from "../project.ts";
+import { type Finding, failed, fine, warning } from "./finding.ts";
+
+const PROMPT = 'This only tests the connection. Use no tool to look around. Answer with this JSON object: {"ok": true}';
+const ANSWER = {
+  type: "object",
+  properties: { ok: { type: "boolean" } },
+  required: ["ok"],
+  additionalProperties: false,
+};
+const DEADLINE_MS = 2 * 60_000;
+
+export interface Player {
+  agent: Agent;
+  roles: string[];
+}
+
+/** Each agent once, with its roles. */
+export function playersOf(settings: Settings): Player[] {
+  const fallback = fallbackAgent(settings);
+  const parts = [
+    ...ROLES.flatMap((role) => agentsFor(settings, role).map((agent) => ({ agent, role: String(role) }))),
+    ...(fallback ? [{ agent: fallback, role: "fallback" }] : []),
+  ];
+  return [...new Map(parts.map(({ agent }) => [agent.name, agent])).values()].map((agent) => ({
+    agent,
+    roles: parts.filter((part) => part.agent.name === agent.name).map(({ role }) => role),
+  }));
+}
+
+/** In an empty folder, so that nothing of the project is sent or paid for. */
+async function ping({ repository, settings }: Project, agent: Agent, signal: AbortSignal): Promise<AgentResult> {
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-doctor-")));
+  const [cwd, scratch] = [path.join(folder, "empty"), path.join(folder, "scratch")];
+  try {
+    fs.mkdirSync(scratch);
+    // Some CLIs refuse to work outside a repository.
+    await git(folder, ["init", "-q", cwd]);
+    return await runAgent({
+      agent,
+      role: "reviewer",
+      task: "doctor",
+      access: "read",
+      prompt: PROMPT,
+      answerSchema: ANSWER,
+      cwd,
+      scratch,
+      env: agentEnvironment(repository, settings, agent),
+      timeoutMs: Math.min(DEADLINE_MS, settings.limits.agentTimeout),
+      idleMs: undefined,
+      budgetUsd: undefined,
+      signal,
+      onAction: () => {},
+      onLog: () => {},
+    });
+  } finally {
+    remove(folder);
+  }
+}
+
+function judge(who: string, { ending, usage }: AgentResult, ms: number): Finding {
+  const byHand = "Run that CLI by hand to see what it needs.";
+  switch (ending.kind) {
+    case "stopped":
+      throw new Stopped();
+    case "finished":
+      if (ending.answer?.ok !== true) return failed("agent", `${who} ran, but not to the answer asked for.`, byHand);
+      return fine("agent", `${who} answered in ${duration(ms)}${usage.usd ? `, for ${dollars(usage.usd)}` : ""}`);
+    case "usage-limit": {
+      const when = ending.resetsAt ? `until ${localTime(ending.resetsAt)}` : "for it to reset";
+      return warning("agent", `${who}: ${ending.reason}`, `Wait ${when}, or name a \`fallback\` under \`roles\`.`);
+    }
+    case "unusable":
+      return failed("agent", `${who}: ${ending.reason}`, ending.next);
+    case "outage":
+      return failed(
+        "agent",
+        `${who}: ${ending.reason}`,
+        "Check the network and the provider's status, then try again.",
+      );
+    case "over-budget":
+      return failed("agent", `${who} stopped at a budget of its own.`, byHand);
+    case "failed":
+      return failed("agent", `${who}: ${ending.reason}`, byHand);
+  }
+}
+
+async function tryAgent(project: Project, { agent, roles }: Player, signal: AbortSignal | undefined): Promise<Finding> {
+  const who = `${agent.name} (${ROLES.every((role) => roles.includes(role)) ? "every role" : roles.join(", ")})`;
+  if (agent.kind === "command") {
+    // It starts in a worktree, so a relative path is from the project's root.
+    const [program = ""] = agent.run;
+    if (canRun(program, process.env, project.repository.root)) return fine("agent", `${who}: ${program} exists`);
+    return failed("agent", `${who}: ${program} was not found, or is not executable.`, installHint(agent));
+  }
+  if (!isInstalled(agent)) {
+    return failed("agent", `${who} is not installed.`, `${installHint(agent)}\nOr name another under \`roles\`.`);
+  }
+  if (!signal) return fine("agent", `${who} is installed; no prompt was sent`);
+  const began = performance.now();
+  return judge(who, await ping(project, agent, signal), performance.now() - began);
+}
+
+/** With no signal, no prompt is sent. */
+export async function checkAgent(
+  project: Project,
+  player: Player,
+  signal: AbortSignal | undefined,
+): Promise<Finding[]> {
+  const { repository, settings } = project;
+  const found = await tryAgent(project, player, signal);
+  const isOptional = player.roles.every((role) => role === "fallback" || role === "improver");
+  const billed = billingNote(player.agent, agentEnvironment(repository, settings, player.agent));
+  return [
+    {
+      ...found,
+      level: isOptional && found.level === "failed" ? "warning" : found.level,
+      text: masker(repository, settings)(found.text),
+    },
+    ...(billed ? [warning("billing", billed, "Unset it to use a subscription.")] : []),
+  ];
+}
+
+export function checkCaps(limits: Limits, players: readonly Player[]): Finding[] {
+  const caps = [
+    { usd: limits.dailySpend, tokens: limits.dailyTokens, per: "day", keys: ["dailySpend", "dailyTokens"] },
+    { usd: limits.taskSpend, tokens: limits.taskTokens, per: "task", keys: ["taskSpend", "taskTokens"] },
+  ];
+  const set = caps.flatMap(({ usd, tokens, per }) => [
+    ...(usd === undefined ? [] : [`${dollars(usd)} a ${per}`]),
+    ...(tokens === undefined ? [] : [`${tokens.toLocaleString("en")} tokens a ${per}`]),
+  ]);
+  if (set.length === 0) {
+    return [warning("spending", "Nothing caps it.", "Set `dailySpend` and `taskSpend` under `limits`.")];
+  }
+  const unseen = players.filter(({ agent }) => !reportsPrice(agent)).map(({ agent }) => agent.name);
+  const blind = caps.filter(({ usd, tokens }) => usd !== undefined && tokens === undefined);
+  if (unseen.length === 0 || blind.length === 0) return [fine("spending", `at most ${set.join(", ")}`)];
+  const keys = (index: number): string => blind.map((cap) => `\`${cap.keys[index]}\``).join(" and ");
+  return [
+    warning(
+      "spending",
+      `${keys(0)} cannot see what ${unseen.join(" and ")} may spend: no price is reported.`,
+      `Set ${keys(1)} under \`limits\`.`,
+    ),
+  ];
+}

@@ -1,0 +1,147 @@
+import fs from "node:fs";
+import path from "node:path";
+import { installHint, isInstalled, reportsPrice } from "../agents/installed.ts";
+import { canRun } from "../agents/programs.ts";
+import { boardDir, ensureBoard, FOLDERS } from "../board/folders.ts";
+import { surveyCheckout } from "../settings/detect/checkout.ts";
+import { type Detection, detect } from "../settings/detect/detect.ts";
+import { FIRST_CAPS, firstSettings } from "../settings/detect/first-settings.ts";
+import { addToGitignore, folderInCheckout, holdsTrackedFiles } from "../settings/detect/ignore.ts";
+import { inFolder, type Survey } from "../settings/detect/survey.ts";
+import { loadSettings, refuseMisnamed } from "../settings/load.ts";
+import type { Agent } from "../settings/roles.ts";
+import { CLIS, type Cli, LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { createNew, ifPresent } from "../system/files.ts";
+import { type Branches, findBase, listBranches } from "../system/refs.ts";
+import { findRepository, type Repository } from "../system/repository.ts";
+import { dollars } from "../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { type Finding, fine, printFinding, skipped, warning } from "./doctor/finding.ts";
+import { checkIgnored } from "./doctor/worktrees.ts";
+import { paint, say } from "./print.ts";
+
+/** A committed file can only point to a schema that is in the same place for everyone. */
+const SCHEMA = "./node_modules/foldloop/schema/foldloop.schema.json";
+
+export default async function init(): Promise<ExitCode> {
+  const repository = await findRepository(process.cwd());
+  const branches = await listBranches(repository);
+  const exists = ifPresent(() => fs.lstatSync(path.join(repository.root, SETTINGS_FILE)));
+  if (!exists) refuseMisnamed(repository.root, SETTINGS_FILE);
+  const findings = exists
+    ? [skipped("settings", `${SETTINGS_FILE} is already there, and stays as it is. Delete it to detect afresh.`)]
+    : await writeSettings(repository, branches);
+  findings.push(...(await makeBoard(repository)));
+  if (branches.size === 0) {
+    const text = "There are no commits yet, and work is measured against one.";
+    findings.push(warning("git", text, 'git add -A && git commit -m "Begin"'));
+  }
+
+  for (const finding of findings) if (finding.level !== "warning") printFinding(finding);
+  for (const finding of findings) if (finding.level === "warning") printFinding(finding);
+  say(`\n${paint("bold", "Next:")}`);
+  // No comments beside them: an interactive zsh would take those for arguments.
+  for (const step of ["doctor", 'add "Describe a small change here"', "run"]) say(`  foldloop ${step}`);
+  return EXIT.fine;
+}
+
+const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, sandbox: false, passEnv: [] });
+
+async function writeSettings(repository: Repository, branches: Branches): Promise<Finding[]> {
+  const { root } = repository;
+  const survey = await surveyCheckout(root);
+  const detection = detect(survey);
+  const installed = CLIS.filter((kind) => isInstalled(cliAgent(kind)));
+  const agent = installed[0] ?? CLIS[0];
+  const priced = reportsPrice(cliAgent(agent));
+  const text = firstSettings({
+    detection,
+    agent,
+    reportsPrice: priced,
+    tasks: isTaken(path.join(root, "todos")) ? "foldloop-todos" : undefined,
+    base: await unclearBase(repository, branches),
+    schema: fs.existsSync(path.join(root, SCHEMA)) ? SCHEMA : undefined,
+  });
+  const file = path.join(root, SETTINGS_FILE);
+  if (!createNew(file, text)) throw new Trouble(`${SETTINGS_FILE} appeared meanwhile.`, "Run `foldloop init` again.");
+
+  const others = installed.length > 1 ? ` (also installed: ${installed.slice(1).join(", ")})` : "";
+  const caps = `at most ${dollars(FIRST_CAPS.dailySpend)} a day and ${dollars(FIRST_CAPS.taskSpend)} a task`;
+  return [
+    ...describe(detection),
+    installed.length > 0
+      ? fine("agent", `${agent}${others}`)
+      : warning(
+          "agent",
+          `No agent is installed (looked for ${CLIS.join(", ")}), so the settings name ${agent}.`,
+          `${installHint(cliAgent(agent))} \`foldloop demo\` needs none.`,
+        ),
+    fine("spending", priced ? caps : `capped in tokens, since ${agent} reports no price`),
+    fine("settings", `wrote ${path.relative(process.cwd(), file)}`),
+    ...doubts(detection, survey, root, branches.size > 0),
+    ...(await checkIgnored(root, detection.makes)),
+  ];
+}
+
+/** The project has something of its own by the board's name. */
+function isTaken(folder: string): boolean {
+  const stats = fs.statSync(folder, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats !== undefined;
+  const names = fs.readdirSync(folder).filter((name) => !name.startsWith("."));
+  return names.length > 0 && !FOLDERS.some((name) => names.includes(name));
+}
+
+/** The branch that is checked out, where no default can be told. */
+async function unclearBase(repository: Repository, branches: Branches): Promise<string | undefined> {
+  try {
+    await findBase(repository, branches, undefined);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    return [...branches.values()].find(({ checkout }) => checkout === repository.root)?.name;
+  }
+}
+
+function describe({ stacks, setup, verify }: Detection): Finding[] {
+  const names = stacks.map(({ language, program, dir }) => {
+    const manager = language === "Node" || program === "uv" || program === "poetry" ? ` with ${program}` : "";
+    return `${language}${manager}${dir === "." ? "" : ` in ${dir}`}`;
+  });
+  return [
+    names.length > 0 ? fine("project", names.join(", ")) : skipped("project", "no commands were recognised"),
+    ...(setup ? [fine("setup", setup)] : []),
+    ...verify.map(({ name, run }) => fine("rung", `${name}: ${run}`)),
+  ];
+}
+
+function doubts({ stacks, verify, notes }: Detection, survey: Survey, root: string, hasCommits: boolean): Finding[] {
+  const findings = notes.map((note) => warning("project", note));
+  const missing = [...new Set(stacks.map(({ program }) => program))].filter((one) => !canRun(one, process.env, root));
+  if (missing.length > 0)
+    findings.push(warning("project", `Not on PATH: ${missing.join(", ")}.`, "Install what is missing."));
+  const loose = stacks.map(({ dir, manifest }) => inFolder(dir, manifest)).filter((file) => !survey.isCommitted(file));
+  if (hasCommits && loose.length > 0) {
+    findings.push(
+      warning("git", `The loop sees only what is committed, and not yet ${loose.join(", ")}.`, "Commit the project."),
+    );
+  }
+  if (!verify.some(({ tests }) => tests)) {
+    const next = `Add a rung with \`tests: true\` to ${SETTINGS_FILE}.`;
+    findings.push(warning("tests", "No test command was found, so work will be `unproved` at best.", next));
+  }
+  return findings;
+}
+
+async function makeBoard(repository: Repository): Promise<Finding[]> {
+  const { root } = repository;
+  const board = boardDir(repository, loadSettings(root));
+  ensureBoard(board);
+  const inside = folderInCheckout(root, board);
+  // A board that is already committed is the person's choice.
+  const toIgnore = inside && !(await holdsTrackedFiles(root, inside)) ? [inside] : [];
+  const added = await addToGitignore(root, [...toIgnore, LOCAL_SETTINGS_FILE]);
+  return [
+    fine("board", inside ? `${path.relative(process.cwd(), board) || "."}/` : board),
+    ...(added.length > 0 ? [fine("ignore", `added ${added.join(" and ")} to .gitignore`)] : []),
+  ];
+}

@@ -1,0 +1,44 @@
+import { stringify } from "yaml";
+import type { Cli } from "../vocabulary.ts";
+import type { Detection } from "./detect.ts";
+
+export const FIRST_CAPS = { dailySpend: 20, taskSpend: 5, dailyTokens: 40_000_000, taskTokens: 10_000_000 };
+
+export interface Choices {
+  detection: Detection;
+  agent: Cli;
+  reportsPrice: boolean;
+  /** These three only where the default would not do. */
+  tasks: string | undefined;
+  base: string | undefined;
+  /** The JSON Schema, from the project's root. */
+  schema: string | undefined;
+}
+
+const yaml = (value: object): string => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
+
+/** The text of a new foldloop.yaml. */
+export function firstSettings({ detection, agent, reportsPrice, tasks, base, schema }: Choices): string {
+  const { setup, verify } = detection;
+  const { dailySpend, taskSpend, dailyTokens, taskTokens } = FIRST_CAPS;
+  const hasTests = verify.some(({ tests }) => tests);
+  return [
+    schema && `# yaml-language-server: $schema=${schema}\n`,
+    "# foldloop's settings. Commit this file; your own overrides go in foldloop.local.yaml.\n",
+    yaml({ version: 1, tasks, base }),
+    "\n# Makes a fresh worktree usable.\n",
+    setup ? yaml({ setup }) : "# setup: ./install.sh\n",
+    "# copy: [.env.test] # ignored files that the commands need\n",
+    "\n# The ladder, in order. A change may add no failure to those that the base already has.\n",
+    !hasTests && "# With no test rung, work is `unproved` at best. Add yours as below.\n",
+    verify.length > 0 ? yaml({ verify }) : "# verify:\n",
+    !hasTests && `${verify.length > 0 ? "  # " : "#   "}- { name: test, run: ./run-tests.sh, tests: true }\n`,
+    "\n# claude, codex, gemini, opencode or antigravity. The writer and the reviewer may each name their own.\n",
+    yaml({ roles: { default: agent } }),
+    "\n# In US dollars.",
+    reportsPrice ? "\n" : ` ${agent} reports no price, so the caps in tokens are what hold it.\n`,
+    yaml({ limits: { dailySpend, taskSpend, ...(!reportsPrice && { dailyTokens, taskTokens }) } }),
+  ]
+    .filter(Boolean)
+    .join("");
+}

@@ -1,0 +1,18 @@
+import type { Stack, Survey } from "./survey.ts";
+
+export function detectGo(survey: Survey): Stack {
+  const needsModules = /^require\b/m.test(survey.read("go.mod") ?? "") && !survey.isCommitted("vendor/modules.txt");
+  return {
+    language: "Go",
+    program: "go",
+    manifest: "go.mod",
+    setup: needsModules ? "go mod download" : undefined,
+    checks: [
+      { purpose: "lint", run: "go vet ./..." },
+      // Plain output hides deleted and skipped tests, and a cached pass is not a run.
+      { purpose: "test", run: "go test -json -count=1 ./..." },
+    ],
+    makes: [],
+    notes: [],
+  };
+}

@@ -1,0 +1,56 @@
+import type { Package } from "./scripts.ts";
+import { at, type Survey } from "./survey.ts";
+
+export interface Manager {
+  name: "npm" | "pnpm" | "yarn" | "bun";
+  install: string;
+  /** Runs a program that the project depends on. */
+  exec: string;
+  makes: string[];
+  notes: string[];
+}
+
+export const LOCKFILES = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+} as const;
+const NAMES = ["pnpm", "yarn", "bun", "npm"] as const;
+
+export function findManager(survey: Survey, { manifest }: Package): Manager {
+  const exists = (file: string): boolean => survey.read(file) !== undefined;
+  const [declared, version = ""] = String(at(manifest, "packageManager")).split("@");
+  const name =
+    NAMES.find((one) => one === declared) ??
+    NAMES.find((one) => LOCKFILES[one].some(survey.isCommitted)) ??
+    NAMES.find((one) => LOCKFILES[one].some(exists)) ??
+    (exists("pnpm-workspace.yaml") ? "pnpm" : exists(".yarnrc.yml") ? "yarn" : "npm");
+  const locked = LOCKFILES[name].some(survey.isCommitted);
+  const usual = { name, makes: ["node_modules/"], notes: [] };
+  if (name === "npm") return { ...usual, exec: "npx", install: locked ? "npm ci" : "npm install --no-package-lock" };
+  if (name === "pnpm") {
+    return { ...usual, exec: "pnpm exec", install: `pnpm install --${locked ? "frozen" : "no"}-lockfile` };
+  }
+  if (name === "bun") {
+    return { ...usual, exec: "bunx", install: `bun install ${locked ? "--frozen-lockfile" : "--no-save"}` };
+  }
+  const isBerry =
+    declared === "yarn" && version
+      ? !version.startsWith("1.")
+      : exists(".yarnrc.yml") || /^__metadata:/m.test(survey.read("yarn.lock") ?? "");
+  if (!isBerry) return { ...usual, exec: "yarn -s", install: `yarn install --${locked ? "frozen" : "no"}-lockfile` };
+  const linksModules = /^nodeLinker:\s*["']?(node-modules|pnpm)/m.test(survey.read(".yarnrc.yml") ?? "");
+  return {
+    name,
+    exec: "yarn run",
+    install: `yarn install --${locked ? "" : "no-"}immutable`,
+    makes: linksModules ? usual.makes : [".pnp.cjs"].filter((file) => !survey.isCommitted(file)),
+    notes: locked ? [] : ["yarn.lock is not committed, and this Yarn runs no script without it. Commit it."],
+  };
+}
+
+export function runScript({ name }: Manager, word: string): string {
+  // `bun test` is Bun's own runner, not the script.
+  return word === "test" && name !== "bun" ? `${name} test` : `${name} run ${word}`;
+}

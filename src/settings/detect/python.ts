@@ -1,0 +1,142 @@
+import { shellWord } from "../../system/text.ts";
+import { at, type Check, entriesOf, readData, type Stack, type Survey, stringsOf } from "./survey.ts";
+
+export const PYTHON_MANIFESTS = ["pyproject.toml", "setup.py", "requirements.txt", "pytest.ini"];
+
+const TOOLS = ["pytest", "mypy", "ruff"] as const;
+type Tool = (typeof TOOLS)[number];
+
+/** A list of requirements, and the words that ask for it to be installed. */
+interface Source {
+  kind: "always" | "extra" | "group" | "poetry-group" | "file";
+  name: string;
+  requirements: string[];
+}
+
+const REQUIREMENTS =
+  /^(requirements([-_.](dev|tests?|testing|lint))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|local|tests?|testing|lint))\.txt$/;
+const FOR_CHECKS = /^(dev|tests?|testing|lint|typing|types)$/;
+
+/** A plugin such as pytest-cov brings its tool. */
+const declares = ({ requirements }: Source, tool: Tool): boolean =>
+  requirements.some((line) => new RegExp(`^\\s*${tool}${tool === "pytest" ? "\\b" : "(?![\\w-])"}`, "i").test(line));
+
+function sourcesOf(survey: Survey, project: unknown): Source[] {
+  const lists = (kind: Source["kind"], table: unknown): Source[] =>
+    entriesOf(table).map(([name, list]) => ({ kind, name, requirements: stringsOf(list) }));
+  const keys = (table: unknown): string[] => entriesOf(table).map(([name]) => name);
+  const poetry = at(project, "tool", "poetry");
+  const always = [
+    ...stringsOf(at(project, "project", "dependencies")),
+    ...stringsOf(at(project, "tool", "uv", "dev-dependencies")),
+    ...["dependencies", "dev-dependencies"].flatMap((key) => keys(at(poetry, key))),
+  ];
+  return [
+    { kind: "always", name: "", requirements: always },
+    ...lists("extra", at(project, "project", "optional-dependencies")),
+    ...lists("group", at(project, "dependency-groups")),
+    ...entriesOf(at(poetry, "group")).map(
+      ([name, group]): Source => ({ kind: "poetry-group", name, requirements: keys(at(group, "dependencies")) }),
+    ),
+    ...survey.paths
+      .filter((file) => REQUIREMENTS.test(file))
+      .map((name): Source => ({ kind: "file", name, requirements: survey.read(name)?.split("\n") ?? [] })),
+  ];
+}
+
+function findManager(survey: Survey, project: unknown): "uv" | "poetry" | "pip" {
+  if (at(project, "project") && survey.read("uv.lock") !== undefined) return "uv";
+  if (at(project, "tool", "poetry") || survey.read("poetry.lock") !== undefined) return "poetry";
+  return at(project, "tool", "uv") && at(project, "project") ? "uv" : "pip";
+}
+
+/** The environment is always .venv inside the worktree: a shared one would import the person's checkout. */
+function setupOf(manager: string, survey: Survey, project: unknown, wanted: Source[], tools: Tool[]): string {
+  const named = (flag: string, ...kinds: Source["kind"][]): string =>
+    wanted.map(({ kind, name }) => (kinds.includes(kind) ? ` ${flag} ${shellWord(name)}` : "")).join("");
+  const declared = wanted.filter(({ kind }) => manager === "pip" || kind !== "file");
+  const missing = tools.filter((tool) => !declared.some((source) => declares(source, tool))).join(" ");
+  if (manager === "uv") {
+    const members = at(project, "tool", "uv", "workspace") ? " --all-packages" : "";
+    const flags = `${survey.isCommitted("uv.lock") ? " --locked" : ""}${members}${named("--extra", "extra")}`;
+    const groups = named("--group", "group").replace(/ --group dev(?= |$)/, "");
+    return `uv sync${flags}${groups}${missing && ` && uv pip install --python .venv ${missing}`}`;
+  }
+  const activate = "python3 -m venv .venv && . .venv/bin/activate";
+  if (manager === "poetry") {
+    // Poetry installs into an active environment, and otherwise picks the Python that the project asks for.
+    const inProject = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true";
+    const flags = `${named("--extras", "extra")}${named("--with", "poetry-group", "group")}`;
+    return `${inProject} poetry install -n${flags}${missing && ` && .venv/bin/python -m pip install ${missing}`}`;
+  }
+  const extras = wanted.filter(({ kind }) => kind === "extra").map(({ name }) => name);
+  const isPackage = Boolean(at(project, "build-system") || at(project, "project")) || survey.paths.includes("setup.py");
+  const own = isPackage ? ` -e ${shellWord(extras.length > 0 ? `.[${extras.join(",")}]` : ".")}` : "";
+  // Only a recent pip reads dependency groups, so their requirements are spelt out.
+  const groups = wanted.flatMap(({ kind, requirements }) => (kind === "group" ? requirements.map(shellWord) : []));
+  const what = [`${named("-r", "file")}${own}`, ...groups, missing].filter(Boolean).join(" ").trim();
+  return what ? `${activate} && pip install ${what}` : "python3 -m venv .venv";
+}
+
+function checksOf(tools: Tool[], prefix: string, survey: Survey, config: (tool: Tool) => string): Check[] {
+  const namesItsFiles = /^\s*"?(files|packages|modules)"?\s*[=:]/m.test(config("mypy"));
+  const sources = survey.paths.some((file) => /^src\/.*\.py$/.test(file)) ? " src" : " .";
+  // Through the environment, since some suites read argv. The report is in .venv so that git never sees it.
+  const report = ".venv/pytest.xml";
+  const stopsEarly = /[\s"'=](-x|--exitfirst|--maxfail)\b/.test(config("pytest"));
+  const options = `--junitxml=${report} --continue-on-collection-errors${stopsEarly ? " --maxfail=0" : ""}`;
+  const variable = `PYTEST_ADDOPTS="${options}"`;
+  const pytest = prefix.startsWith("uv")
+    ? `${variable} ${prefix}python -m pytest`
+    : `${prefix}${variable} python -m pytest`;
+  const all: Record<Tool, Check> = {
+    mypy: { purpose: "types", run: `${prefix}mypy${namesItsFiles ? "" : sources}`, cold: [".mypy_cache"] },
+    ruff: { purpose: "lint", run: `${prefix}ruff check --no-fix --output-format json` },
+    // A coverage floor would fail a run of a few files.
+    pytest: {
+      purpose: "test",
+      run: pytest,
+      report,
+      only: /--cov\b/.test(config("pytest")) ? undefined : `${pytest} {files}`,
+    },
+  };
+  return tools.map((tool) => ({ ...all[tool], label: tool }));
+}
+
+export function detectPython(survey: Survey): Stack {
+  const notes: string[] = [];
+  const project = readData(survey, "pyproject.toml", notes);
+  const sources = sourcesOf(survey, project);
+  const config = (tool: Tool): string => {
+    const own = [`${tool}.ini`, `.${tool}.ini`, `${tool}.toml`, `.${tool}.toml`].map(survey.read);
+    const section = new RegExp(`^\\[(tool:)?${tool}\\][^]*?(?=^\\[|(?![^]))`, "m");
+    const shared = ["setup.cfg", "tox.ini"].map((file) => section.exec(survey.read(file) ?? "")?.[0]);
+    const table = JSON.stringify(at(project, "tool", tool), null, 1);
+    return [...own, ...shared, table].map((text) => (text === undefined ? "" : `${text}\n`)).join("");
+  };
+  const uses = (tool: Tool): boolean => config(tool) !== "" || sources.some((source) => declares(source, tool));
+  const isDjango = survey.paths.includes("manage.py") && !uses("pytest");
+  const hasTests = survey.paths.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file));
+  const tools = TOOLS.filter((tool) => uses(tool) || (tool === "pytest" && hasTests && !isDjango));
+
+  // Not every extra: some conflict with each other, and some are gigabytes.
+  const wanted = sources.filter(({ kind, name }) => kind === "always" || kind === "file" || FOR_CHECKS.test(name));
+  for (const tool of tools) {
+    const source = sources.find((one) => declares(one, tool));
+    if (source && !wanted.some((one) => declares(one, tool))) wanted.push(source);
+  }
+  const manager = findManager(survey, project);
+  const prefix = manager === "uv" ? "uv run --no-sync " : ". .venv/bin/activate && ";
+  const django: Check = { purpose: "test", run: `${prefix}python manage.py test --noinput`, label: "django" };
+  const checks = [...checksOf(tools, prefix, survey, config), ...(isDjango ? [django] : [])];
+  return {
+    language: "Python",
+    program: manager === "pip" ? "python3" : manager,
+    manifest: PYTHON_MANIFESTS.find((file) => survey.paths.includes(file)) ?? "pyproject.toml",
+    setup: checks.length > 0 ? setupOf(manager, survey, project, wanted, tools) : undefined,
+    checks,
+    // The environments that uv and Poetry make ignore themselves.
+    makes: checks.length === 0 ? [] : manager === "pip" ? [".venv/", "__pycache__/"] : ["__pycache__/"],
+    notes,
+  };
+}

@@ -1,0 +1,164 @@
+// Reads package.json scripts as the commands that they come to.
+import path from "node:path";
+import picomatch from "picomatch";
+import { parse } from "shell-quote";
+import { at, entriesOf, foldersWith, inFolder, readData, type Survey, stringsOf } from "./survey.ts";
+import type { Words } from "./tools.ts";
+
+export interface Package {
+  /** From the folder of the outermost package. */
+  dir: string;
+  manifest: unknown;
+  scripts: ReadonlyMap<string, string>;
+  dependencies: ReadonlySet<string>;
+  /** The packages below it: its workspaces, or all of them where it declares none. */
+  members: Package[];
+  isWorkspace: boolean;
+}
+
+function readOne(survey: Survey, dir: string, notes: string[]): Package | undefined {
+  const manifest = readData(survey, inFolder(dir, "package.json"), notes);
+  if (manifest === undefined) return undefined;
+  const scripts = entriesOf(at(manifest, "scripts")).flatMap(([name, line]) =>
+    typeof line === "string" && line.trim() ? [[name, line.trim()] as const] : [],
+  );
+  const dependencies = ["dependencies", "devDependencies", "optionalDependencies"].flatMap((key) =>
+    entriesOf(at(manifest, key)).map(([name]) => name),
+  );
+  return {
+    dir,
+    manifest,
+    scripts: new Map(scripts),
+    dependencies: new Set(dependencies),
+    members: [],
+    isWorkspace: false,
+  };
+}
+
+export function readPackage(survey: Survey, notes: string[]): Package | undefined {
+  const root = readOne(survey, ".", notes);
+  if (!root) return undefined;
+  const globs = [
+    at(root.manifest, "workspaces"),
+    at(root.manifest, "workspaces", "packages"),
+    at(readData(survey, "pnpm-workspace.yaml", notes), "packages"),
+  ]
+    .flatMap(stringsOf)
+    .map((glob) => glob.replace(/^(!?)\.\//, "$1").replace(/\/$/, ""))
+    .filter((glob) => /[^!]/.test(glob));
+  const ignore = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const isWorkspace = wanted.length > 0;
+  const isMember = picomatch(isWorkspace ? wanted : "**", { ignore: [...ignore, "**/node_modules/**"] });
+  const members = foldersWith(survey, ["package.json"])
+    .filter((dir) => dir !== "." && isMember(dir))
+    .flatMap((dir) => readOne(survey, dir, isWorkspace ? notes : []) ?? []);
+  return { ...root, members, isWorkspace };
+}
+
+/** The simple commands of a shell line, and the operators between them. */
+export function splitLine(line: string): { commands: Words[]; operators: string[] } {
+  const commands: string[][] = [[]];
+  const operators: string[] = [];
+  try {
+    for (const token of parse(line, (name) => `$${name}`)) {
+      if (typeof token === "string") commands.at(-1)?.push(token);
+      else if ("pattern" in token) commands.at(-1)?.push(token.pattern);
+      else {
+        operators.push("op" in token ? token.op : "#");
+        commands.push([]);
+      }
+    }
+  } catch {
+    // Not a line that can be taken apart, but its words still show a hazard.
+    return { commands: [line.split(/\s+/)], operators: ["?"] };
+  }
+  return { commands: commands.filter((words) => words.length > 0), operators };
+}
+
+const MANAGER = /^(npm|pnpm|yarn|bun)$/;
+const TO_MEMBERS = /^(-r|--recursive|-F|--filter|-ws|-w|--workspaces?|workspaces?|--prefix|-C|--dir|--cwd)(=|$)/;
+
+/** Whether it runs scripts of other packages. */
+export function fansOut(words: Words): boolean {
+  if (words.some((word) => /^(turbo|nx|lerna)$/.test(word))) return true;
+  const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+  return own.some((word) => MANAGER.test(word)) && own.some((word) => TO_MEMBERS.test(word));
+}
+
+export interface Call {
+  script: string;
+  args: Words;
+}
+
+/** The scripts of its own package that a command runs. */
+export function callsOf(words: Words, { scripts }: Package): Call[] {
+  if (fansOut(words)) return [];
+  if (words.some((word) => /^(run-[sp]|npm-run-all2?|concurrently)$/.test(word))) {
+    const globs = words.slice(1).map((word) => word.replace(/^(npm|pnpm|yarn|bun):/, "").replaceAll(":", "/"));
+    return globs
+      .filter(Boolean)
+      .flatMap((glob) => [...scripts.keys()].filter((name) => picomatch.isMatch(name.replaceAll(":", "/"), glob)))
+      .map((script) => ({ script, args: [] }));
+  }
+  const start = words.findIndex(
+    (word, index) => MANAGER.test(word) || (words[index + 1] === "--run" && word === "node"),
+  );
+  if (start < 0 || (words[start] === "bun" && words[start + 1] === "test")) return [];
+  const rest = words.slice(start + 1);
+  const index = rest.findIndex((word) => !/^(-.*|run|run-script)$/.test(word));
+  const script = rest[index] === "t" ? "test" : (rest[index] ?? "");
+  const args = rest.slice(index + 1).filter((word) => word !== "--");
+  return scripts.has(script) ? [{ script, args }] : [];
+}
+
+export function hooksOf(script: string, { scripts }: Package): { before: string[]; after: string[] } {
+  const present = (name: string): string[] => (scripts.has(name) ? [name] : []);
+  return { before: present(`pre${script}`), after: present(`post${script}`) };
+}
+
+/** Every command that a script runs in the end, through other scripts, hooks and workspaces. */
+export function commandsOfScript({ script, args }: Call, owner: Package, seen: readonly string[] = []): Words[] {
+  const key = `${owner.dir} ${script}`;
+  if (seen.includes(key)) return [];
+  const { before, after } = hooksOf(script, owner);
+  return [...before, script, ...after].flatMap((name) =>
+    commandsOf(owner.scripts.get(name) ?? "", owner, name === script ? args : [], [...seen, key]),
+  );
+}
+
+export function commandsOf(line: string, owner?: Package, args: Words = [], seen: readonly string[] = []): Words[] {
+  const { commands } = splitLine(line);
+  let here = owner;
+  return commands.flatMap((written, index): Words[] => {
+    const words = index === commands.length - 1 ? [...written, ...args] : written;
+    if (words[0] === "cd") {
+      const dir = path.posix.join(here?.dir ?? ".", words[1] ?? "", ".");
+      here = [owner, ...(owner?.members ?? [])].find((other) => other?.dir === dir);
+      return [words];
+    }
+    const current = here;
+    // `sh -c "..."` and `concurrently "..."` take whole lines as words.
+    const quoted = /^(sh|bash|concurrently|cross-env-shell)$/.test(words[0] ?? "")
+      ? words.filter((word) => word.includes(" ")).flatMap((inner) => commandsOf(inner, current, [], seen))
+      : [];
+    if (!current) return [words, ...quoted];
+    if (fansOut(words)) return [words, ...commandsOfMembers(words, current, seen)];
+    const calls = callsOf(words, current);
+    if (calls.length === 0) return [words, ...quoted];
+    const variables = words.filter((word) => /^\w+=/.test(word));
+    const called = calls.flatMap((call) => commandsOfScript(call, current, seen));
+    return [...called.map((inner) => (inner[0] === "echo" ? inner : [...variables, ...inner])), ...quoted];
+  });
+}
+
+/** Filters are not followed: to count a package too many can only make detection more careful. */
+function commandsOfMembers(words: Words, owner: Package, seen: readonly string[]): Words[] {
+  const names = new Set(words.flatMap((word) => word.split(/[=,]/)));
+  const args = words.includes("--") ? words.slice(words.indexOf("--") + 1) : [];
+  return owner.members.flatMap((member) =>
+    [...names]
+      .filter((name) => member.scripts.has(name))
+      .flatMap((script) => commandsOfScript({ script, args }, member, seen)),
+  );
+}

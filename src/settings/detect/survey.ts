@@ -1,0 +1,96 @@
+import path from "node:path";
+import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
+import { oneLine, shellWord } from "../../system/text.ts";
+import { messageOf } from "../../system/trouble.ts";
+
+/** All that detection may know of a project. Paths are from its root, with forward slashes. */
+export interface Survey {
+  /** The files that git tracks or would track. */
+  paths: readonly string[];
+  /** Text with no BOM, of ignored files too. */
+  read(file: string): string | undefined;
+  /** Only these reach a worktree. */
+  isCommitted(file: string): boolean;
+}
+
+export const PURPOSES = ["types", "lint", "test"] as const;
+export type Purpose = (typeof PURPOSES)[number];
+
+/** A rung that has no name yet. Its command and paths are from its stack's folder. */
+export interface Check {
+  purpose: Purpose;
+  run: string;
+  /** Tells it apart from others of its purpose. */
+  label?: string;
+  only?: string;
+  cold?: string[];
+  report?: string;
+}
+
+/** One toolchain in one folder. */
+export interface Stack {
+  language: string;
+  /** The program that it needs on PATH. */
+  program: string;
+  /** The manifest that it was recognised by. */
+  manifest: string;
+  setup?: string;
+  checks: Check[];
+  /** What its commands leave about, which git must ignore. */
+  makes: string[];
+  notes: string[];
+}
+
+export const inFolder = (dir: string, file: string): string => path.posix.join(dir, file);
+export const runIn = (dir: string, line: string): string => (dir === "." ? line : `cd ${shellWord(dir)} && ${line}`);
+export const isInside = (dir: string, outer: string): boolean =>
+  dir !== outer && (outer === "." || dir.startsWith(`${outer}/`));
+
+/** The same project, seen from one of its folders. */
+export function within(survey: Survey, dir: string): Survey {
+  if (dir === ".") return survey;
+  return {
+    paths: survey.paths.filter((file) => isInside(file, dir)).map((file) => file.slice(dir.length + 1)),
+    read: (file) => survey.read(inFolder(dir, file)),
+    isCommitted: (file) => survey.isCommitted(inFolder(dir, file)),
+  };
+}
+
+/** The folders that hold a file of one of these names, outermost first. */
+export function foldersWith({ paths }: Survey, names: readonly string[]): string[] {
+  const found = paths.filter((file) => names.includes(path.posix.basename(file))).map(path.posix.dirname);
+  const depth = (dir: string): number => (dir === "." ? 0 : dir.split("/").length);
+  return [...new Set(found)].sort().sort((one, other) => depth(one) - depth(other));
+}
+
+/** A value inside a manifest. A wrong shape gives nothing rather than an error. */
+export function at(data: unknown, ...keys: string[]): unknown {
+  return keys.reduce<unknown>((value, key) => new Map(entriesOf(value)).get(key), data);
+}
+
+export function entriesOf(data: unknown): [string, unknown][] {
+  return typeof data === "object" && data !== null ? Object.entries(data) : [];
+}
+
+export function stringsOf(data: unknown): string[] {
+  return Array.isArray(data) ? data.filter((item) => typeof item === "string") : [];
+}
+
+/** A JSON, TOML or YAML file's content. Why it cannot be read goes into `notes`. */
+export function readData(survey: Survey, file: string, notes: string[]): unknown {
+  const text = survey.read(file);
+  if (text === undefined) return undefined;
+  const parse: (text: string) => unknown = file.endsWith(".json")
+    ? JSON.parse
+    : file.endsWith(".toml")
+      ? parseToml
+      : parseYaml;
+  try {
+    return parse(text);
+  } catch (error) {
+    const why = oneLine(messageOf(error).split("\n")[0] ?? "", 120);
+    notes.push(`${file} cannot be read (${why}), so nothing was detected from it.`);
+    return undefined;
+  }
+}
