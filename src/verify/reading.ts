@@ -9,9 +9,18 @@ export interface RunOutput {
   timedOut: boolean;
   /** The worktree that it ran in, which must not show in any identity. */
   root: string;
+  /** The shell line that was run. It shows what a red `a && b` or `make` never reached. */
+  command?: string;
 }
 
-export interface Failure {
+/** What makes a test or a failure the same one in another run. */
+export interface Named {
+  /** Its file or package. Where the tool does not say, the workspace package, or nothing. */
+  place: string;
+  name: string;
+}
+
+export interface Failure extends Named {
   /** The same for the same failure in another run: no line numbers, worktree paths or timings. */
   id: string;
   /** `load`: a file or package that did not load or compile. `crash`: an unhandled rejection, a panic. */
@@ -22,6 +31,54 @@ export interface Failure {
   file: string | undefined;
   /** What the tool said of it, within a bound, for the writer's repair. */
   detail: string;
+  /** The `id` of the part that it came from. */
+  part: string;
+}
+
+export interface Counts {
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
+/** A test file or package that ran to its end. */
+export interface Unit {
+  place: string;
+  counts: Counts | undefined;
+}
+
+/** Why a run does not show everything. */
+export interface Gap {
+  why: string;
+  fix: string;
+  /** The only places that it hides, where that is known. */
+  places?: string[];
+  /** How many steps of a command were left, where that is known. */
+  stepsLeft?: number;
+}
+
+/** What one tool said in one package. */
+export interface Part {
+  id: string;
+  tool: string;
+  /** The workspace package; empty for the project itself. */
+  scope: string;
+  tests: boolean;
+  /** How many times the command ran the tool, as far as the output shows. */
+  runs: number;
+  /** It got as far as its summary. */
+  finished: boolean;
+  gap: Gap | undefined;
+  /** Failures that the tool counted, but that are not among `failures`. */
+  unlisted: number;
+  counts: Counts | undefined;
+  units: Unit[];
+  /** A file that is not among `units` did not run. */
+  listsUnits: boolean;
+  passed: Named[];
+  skipped: Named[];
+  /** Files that were called passed without reporting a test. */
+  hollow: string[];
 }
 
 /** A run of a rung as plain JSON, so that it can be cached and compared. */
@@ -35,6 +92,15 @@ export interface Reading {
   testsRun: number | undefined;
   /** The end of the output, for messages. */
   lastOutput: string;
+  parts: Part[];
+  /** The workspace packages in which a task runner ran something. */
+  scopes: string[];
+  /** The command as a whole stopped short: a task runner, `make` or `&&` gave up. */
+  stopped: Gap | undefined;
+  /** Results that were not measured here: replayed from a cache, or in a report that was never written. */
+  unmeasured: Gap | undefined;
+  /** Tasks that a task runner called failed, with no failure read for them. */
+  unexplained: string[];
 }
 
 export interface CompareOptions {
@@ -42,6 +108,11 @@ export interface CompareOptions {
   tests: boolean;
   /** Old path to new path, from the project's root. */
   renames: ReadonlyMap<string, string>;
+  /**
+   * Both runs had the same test files, and the second ran "all" of them, or just those listed. No test can then have
+   * been deleted, so `fixed` can be told even where passing tests have no names (jest, plain go test).
+   */
+  sameTests?: "all" | readonly string[];
 }
 
 export interface Comparison {

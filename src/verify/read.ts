@@ -1,0 +1,116 @@
+import { realpath, stat } from "node:fs/promises";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { glob, isDynamicPattern } from "tinyglobby";
+import { oneLine, tail } from "../system/text.ts";
+import { ROOT, Store } from "./readers/lane.ts";
+import { layoutOf } from "./readers/layout.ts";
+import { eachLine, plain } from "./readers/lines.ts";
+import { type Gathered, gather, withoutRoot } from "./readers/parts.ts";
+import { unreached } from "./readers/steps.ts";
+import { Tasks } from "./readers/tasks.ts";
+import type { Gap, Reading, RunOutput } from "./reading.ts";
+
+const LAST_OUTPUT = 3000;
+
+/** Reads what a run printed, and its report if it has one, in bounded memory. */
+export async function readRun(output: RunOutput): Promise<Reading> {
+  const { exitCode, timedOut } = output;
+  const printed = await readFiles([output.outputFile], output.root);
+  const reports = output.reportFile === undefined ? [] : await reportFiles(output.reportFile);
+  const reported = gather((await readFiles(reports, output.root)).tasks.lanes);
+  const fromReport = reported.parts.length > 0;
+  const all = fromReport ? withConsole(reported, gather(printed.tasks.lanes)) : gather(printed.tasks.lanes);
+  const { parts, failures } = exitCode === 0 ? withoutGuesses(all) : all;
+  const counted = parts.flatMap((part) => (part.counts ? [part.counts.passed + part.counts.failed] : []));
+  const reportMissing = output.reportFile !== undefined && reports.length === 0 && parts.length === 0;
+  return {
+    exitCode,
+    timedOut,
+    tools: [...new Set(parts.map((part) => part.tool))],
+    failures,
+    testsRun: counted.length > 0 ? counted.reduce((sum, count) => sum + count) : undefined,
+    lastOutput: printed.last,
+    parts,
+    scopes: [...new Set(printed.tasks.lanes.map((lane) => lane.scope))],
+    stopped: printed.tasks.stopped ?? tooMany(printed.store) ?? unreached(output.command, printed.tasks),
+    unmeasured: reportMissing ? NO_REPORT : replayed(printed.tasks),
+    unexplained: fromReport || exitCode === 0 ? [] : printed.tasks.unexplained(),
+  };
+}
+
+async function readFiles(files: string[], root: string): Promise<{ tasks: Tasks; store: Store; last: string }> {
+  const store = new Store(layoutOf(root));
+  const tasks = new Tasks(store);
+  const roots = await spellingsOf(root);
+  let last = "";
+  let blanks = 0;
+  for (const file of files) {
+    await eachLine(file, (line) => {
+      const text = line === "" ? line : plain(line).replace(roots, ROOT);
+      blanks = text === "" ? blanks + 1 : 0;
+      if (blanks > 3) return;
+      tasks.line(text);
+      last += `${text.slice(0, LAST_OUTPUT)}\n`;
+      if (last.length > 16 * LAST_OUTPUT) last = last.slice(-LAST_OUTPUT);
+    });
+    tasks.end();
+  }
+  return { tasks, store, last: tail(withoutRoot(last), LAST_OUTPUT) };
+}
+
+/** Tools print the worktree as it was given, with its links resolved, or as a URL. */
+async function spellingsOf(root: string): Promise<RegExp> {
+  const folders = [path.resolve(root), await realpath(root).catch(() => path.resolve(root))];
+  const spellings = [...folders, ...folders.map((folder) => pathToFileURL(folder).pathname)];
+  const escaped = spellings.sort((a, b) => b.length - a.length).map((text) => text.replace(/[^\w/]/g, "\\$&"));
+  return new RegExp(`(?<![\\w.-])(?:${[...new Set(escaped)].join("|")})(?![\\w-])`, "g");
+}
+
+/** Maven and Gradle write a file for each class, so a report may be a folder or a glob. */
+async function reportFiles(report: string): Promise<string[]> {
+  const found = await stat(report).catch(() => undefined);
+  if (found?.isFile()) return [report];
+  if (found?.isDirectory()) return (await glob("**/*.xml", { cwd: report, absolute: true })).sort();
+  if (!isDynamicPattern(report)) return [];
+  const cwd = path.dirname(`${report.slice(0, report.search(/[*?{[]/))}x`);
+  return (await glob(path.relative(cwd, report), { cwd, absolute: true })).sort();
+}
+
+/** A report leaves out what happened outside the tests: an unhandled rejection, or another tool in the command. */
+function withConsole(report: Gathered, printed: Gathered): Gathered {
+  const reportsTests = report.parts.some((part) => part.tests);
+  const others = printed.parts.filter((part) => reportsTests && !part.tests && part.tool !== "file:line");
+  const known = new Set(report.failures.map((failure) => failure.id));
+  const gap = printed.parts.find((part) => part.tests && part.gap)?.gap;
+  const extra = printed.failures.flatMap((failure) => {
+    if (others.some((part) => part.id === failure.part)) return [failure];
+    const missed =
+      (failure.kind === "crash" || (reportsTests && failure.name === "coverage")) && !known.has(failure.id);
+    return missed ? [{ ...failure, part: report.parts[0]?.id ?? failure.part }] : [];
+  });
+  const parts = report.parts.map((part) => ({ ...part, gap: part.gap ?? gap }));
+  return { parts: [...parts, ...others], failures: [...report.failures, ...extra] };
+}
+
+/** In a run that succeeded, a `file:line:` of no known tool is a log line or a warning. */
+function withoutGuesses({ parts, failures }: Gathered): Gathered {
+  const kept = parts.filter((part) => part.tool !== "file:line");
+  const ids = new Set(kept.map((part) => part.id));
+  return { parts: kept, failures: failures.filter((failure) => ids.has(failure.part)) };
+}
+
+const NO_REPORT: Gap = {
+  why: "its report was not written",
+  fix: "make `report:` name the file that the command writes",
+};
+
+function replayed(tasks: Tasks): Gap | undefined {
+  if (tasks.replayed.size === 0) return undefined;
+  const why = `${oneLine([...tasks.replayed].join(", "), 200)} came from the task runner's cache`;
+  return { why, fix: "add `--force` to turbo, or `--skip-nx-cache` to nx" };
+}
+
+function tooMany(store: Store): Gap | undefined {
+  return store.sheetsLeft < 0 ? { why: "it holds too many runs to read", fix: "split the rung" } : undefined;
+}

@@ -1,0 +1,120 @@
+import path from "node:path";
+import { READERS } from "./index.ts";
+import { type Budget, type Desk, freshBudget, type Reader, Sheet } from "./sheet.ts";
+
+/** What the readers need to know of the worktree. */
+export interface Layout {
+  /** The folder of a workspace package, from the root; empty for the project itself. */
+  packageFolder(name: string): string | undefined;
+  goFolder(name: string): string | undefined;
+}
+
+/** Shared by every lane of one output, so that the bounds hold for the whole. */
+export class Store {
+  private readonly budgets = new Map<string, Budget>();
+  sheetsLeft = 20_000;
+
+  constructor(readonly layout: Layout) {}
+
+  budget(tool: string): Budget {
+    const budget = this.budgets.get(tool) ?? freshBudget();
+    this.budgets.set(tool, budget);
+    return budget;
+  }
+}
+
+/** Stands for the worktree's path in every line that a reader sees. */
+export const ROOT = "/<root>";
+
+interface Seat {
+  make: (desk: Desk) => Reader;
+  reader: Reader;
+  sheets: Sheet[];
+}
+
+/** The output of one task in one package, offered line by line to every reader. */
+export class Lane {
+  private readonly seats: Seat[];
+  private count = 0;
+  /** Where `make` says that it is, if that is not the package's folder. */
+  folder: string;
+
+  constructor(
+    readonly scope: string,
+    private readonly store: Store,
+  ) {
+    this.folder = scope;
+    this.seats = READERS.map((make) => {
+      const seat: Seat = { make, reader: { line: () => false }, sheets: [] };
+      seat.reader = make(this.deskFor(seat));
+      return seat;
+    });
+  }
+
+  private holder: Seat | undefined;
+
+  /** A test runner is part-way through, so whatever is printed now is its own or its tests'. */
+  get held(): boolean {
+    return this.holder?.sheets.at(-1)?.holds === true;
+  }
+
+  line(text: string): void {
+    this.count++;
+    if (this.held) this.holder?.reader.line(text);
+    else for (const seat of this.seats) if (seat.reader.line(text)) break;
+  }
+
+  /** Whether anything has failed so far. */
+  failures(): number {
+    return this.sheets().reduce((sum, sheet) => sum + sheet.findings.length + sheet.overflow, 0);
+  }
+
+  /** Ends whatever is being read. The lane can go on with the next command's output. */
+  flush(): void {
+    for (const seat of this.seats) {
+      seat.reader.end?.();
+      seat.reader = seat.make(this.deskFor(seat));
+    }
+    this.holder = undefined;
+  }
+
+  sheets(): Sheet[] {
+    return this.seats.flatMap((seat) => seat.sheets).filter((sheet) => sheet.confirmed);
+  }
+
+  private deskFor(seat: Seat): Desk {
+    const desk: Desk = {
+      now: () => this.count,
+      goFolder: (name) => this.store.layout.goFolder(name),
+      path: (printed, from) => fromRoot(printed, from === undefined ? this.folder : fromRoot(from, this.folder)),
+      enclose: (from) => this.enclose(seat, from),
+      open: (tool, role) => {
+        const sheet = new Sheet(tool, role, desk, this.store.budget(tool));
+        if (seat.sheets.at(-1)?.confirmed === false) seat.sheets.pop();
+        else this.store.sheetsLeft--;
+        if (this.store.sheetsLeft >= 0) seat.sheets.push(sheet);
+        if (role !== "diagnostics") this.holder = seat;
+        return sheet;
+      },
+    };
+    return desk;
+  }
+
+  private enclose(owner: Seat, from: number): void {
+    for (const seat of this.seats) {
+      if (seat === owner) continue;
+      const before = seat.sheets.length;
+      while ((seat.sheets.at(-1)?.start ?? -1) >= from) seat.sheets.pop();
+      if (seat.sheets.length < before) seat.reader = seat.make(this.deskFor(seat));
+      const open = seat.sheets.at(-1);
+      while (open && !open.tests && (open.findings.at(-1)?.at ?? -1) >= from) open.findings.pop();
+    }
+  }
+}
+
+export function fromRoot(printed: string, folder: string): string {
+  const file = printed.replace(/^file:\/\//, "").replaceAll("\\", "/");
+  const inside = file === ROOT || file.startsWith(`${ROOT}/`);
+  const relative = inside ? `.${file.slice(ROOT.length)}` : file.startsWith("/") ? file : `${folder || "."}/${file}`;
+  return path.posix.normalize(relative).replace(/^\.\/?$|(?<=.)\/$/, "");
+}

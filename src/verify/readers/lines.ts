@@ -1,0 +1,54 @@
+import { createReadStream } from "node:fs";
+
+const MAX_LINE = 4000;
+/** A JSON or XML report is often one line. */
+export const MAX_DOCUMENT = 24_000_000;
+
+/** Calls back with each line of a file, cut to a bound, so that memory does not grow with the file or the line. */
+export async function eachLine(file: string, take: (line: string) => void): Promise<void> {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const keep = (piece: Buffer): void => {
+    const room = limitFor(pieces[0] ?? piece) - size;
+    if (room <= 0 || piece.length === 0) return;
+    pieces.push(piece.subarray(0, room));
+    size += Math.min(room, piece.length);
+  };
+  const emit = (): void => {
+    take(Buffer.concat(pieces).toString());
+    pieces = [];
+    size = 0;
+  };
+  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
+    let from = 0;
+    for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, from)) {
+      if (size === 0 && end - from <= MAX_LINE) take(end === from ? "" : chunk.toString("utf8", from, end));
+      else {
+        keep(chunk.subarray(from, end));
+        emit();
+      }
+      from = end + 1;
+    }
+    keep(chunk.subarray(from));
+  }
+  if (size > 0) emit();
+}
+
+function limitFor(start: Buffer): number {
+  // A first piece too short to tell may be a document too. A task runner's prefix may come before one.
+  return start.length < 200 || /(?:^|: )(?:\[?\{"|<)/.test(start.toString("latin1", 0, 200)) ? MAX_DOCUMENT : MAX_LINE;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9])/g;
+
+/** A line as a terminal would leave it: no colour or links, and only what follows its last carriage return. */
+export function plain(line: string): string {
+  const text = (line.includes("\x1b") ? line.replace(ESCAPES, "") : line).trimEnd();
+  return text.slice(text.lastIndexOf("\r") + 1).replace(/^\uFEFF/, "");
+}
+
+/** Text readers need only the start of a line, and their patterns stay quick on it. */
+export function shortened(line: string): string {
+  return line.length <= MAX_LINE || /^\s*(?:\[?\{"|<)/.test(line) ? line : line.slice(0, MAX_LINE);
+}

@@ -1,0 +1,88 @@
+// What a red command never reached. The output cannot show that, but the command and its scripts' echoes can.
+import { parse } from "shell-quote";
+import { oneLine } from "../../system/text.ts";
+import type { Gap } from "../reading.ts";
+import type { Lane } from "./lane.ts";
+import type { Echo, Tasks } from "./tasks.ts";
+
+/** How commands spell the tools whose name is not the word. */
+const SPELLINGS: Record<string, RegExp> = {
+  TAP: /--test\b|\b(?:tape?|bats|prove)\b/,
+  "node:test": /--test\b/,
+  tsc: /\b(?:tsc|tsgo)\b/,
+  "go test": /\bgo test\b|\bgotestsum\b/,
+  "go vet": /\bgo (?:vet|build)\b/,
+  "cargo test": /\bcargo (?:\+\S+ )?test\b/,
+  rustc: /\bcargo (?:\+\S+ )?(?:build|check|clippy|test)\b/,
+  "file:line": /\b(?:gcc|g\+\+|cc|clang\S*|shellcheck|flake8|pylint|golangci-lint|staticcheck|go vet|mypy|ruff)\b/,
+};
+
+export function unreached(command: string | undefined, tasks: Tasks): Gap | undefined {
+  const lines = [
+    ...(command === undefined ? [] : [{ command, lanes: tasks.lanes }]),
+    ...tasks.echoes.map((echo) => ({ command: echo.command, lanes: [echo.lane] })),
+  ];
+  for (const line of lines) {
+    const gap = inChain(line.command, line.lanes, tasks.echoes) ?? inMake(line.command, tasks.make);
+    if (gap) return gap;
+    const flag = /(?:^| )(--bail(?:[= ]1)?|-failfast|--fail-fast)(?= |$)(?! [\dn])/.exec(line.command)?.[1];
+    if (flag && line.lanes.some((lane) => lane.failures() > 0)) {
+      return { why: "it stops at the first failure", fix: `remove \`${flag}\`` };
+    }
+  }
+  return undefined;
+}
+
+function inChain(command: string, lanes: readonly Lane[], echoes: readonly Echo[]): Gap | undefined {
+  if (!command.includes("&&")) return undefined;
+  const sheets = lanes.flatMap((lane) => lane.sheets());
+  const red = new Set(sheets.filter((sheet) => sheet.findings.length > 0).map((sheet) => sheet.tool));
+  for (const steps of chainsOf(command)) {
+    const reached = [...red].map((tool) => {
+      const running = steps.flatMap((step, index) => (runs(step, tool, echoes, 4) ? [index] : []));
+      const times = sheets.filter((sheet) => sheet.tool === tool).length;
+      return running[Math.min(times, running.length) - 1] ?? -1;
+    });
+    const last = Math.max(-1, ...reached);
+    const left = steps.slice(last + 1).filter((step) => !/^(?:echo|printf|true|rm|cd|exit)\b/.test(step));
+    if (last >= 0 && left.length > 0) {
+      const why = `\`${oneLine(steps[last] ?? "", 80)}\` failed, so \`${oneLine(left.join(" && "), 80)}\` never ran`;
+      return { why, fix: "give each step of the `&&` a rung of its own", stepsLeft: left.length };
+    }
+  }
+  return undefined;
+}
+
+/** The steps of each `a && b` in a shell line. */
+function chainsOf(command: string): string[][] {
+  const chains: string[][][] = [[[]]];
+  try {
+    for (const token of parse(command.replaceAll("\n", " ; "), (name) => `$${name}`)) {
+      const chain = chains.at(-1);
+      if (typeof token === "string") chain?.at(-1)?.push(token);
+      else if ("pattern" in token) chain?.at(-1)?.push(token.pattern);
+      else if ("op" in token && token.op === "&&") chain?.push([]);
+      else if ("op" in token && [";", "||", "&"].includes(token.op)) chains.push([[]]);
+    }
+  } catch {
+    return [];
+  }
+  return chains.map((chain) => chain.map((words) => words.join(" ")).filter(Boolean));
+}
+
+function runs(step: string, tool: string, echoes: readonly Echo[], depth: number): boolean {
+  const script = /\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?(?:-\S+ )*([\w:.-]+)/.exec(step)?.[1];
+  const echo = depth > 0 ? echoes.find((each) => each.script === script) : undefined;
+  if (echo) return runs(echo.command, tool, echoes, depth - 1);
+  return SPELLINGS[tool]?.test(step) ?? step.split(/[\s/]+/).includes(tool);
+}
+
+/** Where the target that failed is not the last that was asked for, others may have been waiting behind it. */
+function inMake(command: string, make: Tasks["make"]): Gap | undefined {
+  const words = /(?:^|[\s;&])g?make\b([^;&|]*)/.exec(command)?.[1]?.trim().split(/\s+/);
+  const target = make.failed.at(-1);
+  if (!words || target === undefined || make.keptGoing || make.failed.length > 1) return undefined;
+  if (words.some((word) => /^(?:-[a-z]*k[a-z]*|--keep-going)$/.test(word))) return undefined;
+  if (words.findLast((word) => !/^-|=|^\d*>/.test(word)) === target) return undefined;
+  return { why: `make stopped at \`${oneLine(target, 80)}\``, fix: "add `-k` to make" };
+}

@@ -1,0 +1,208 @@
+// Splits the output of turbo, pnpm, npm workspaces, yarn and make into one lane for each task, and notes what they skipped.
+import type { Gap } from "../reading.ts";
+import { fromRoot, Lane, type Store } from "./lane.ts";
+import { shortened } from "./lines.ts";
+
+const MAX_TASKS = 2000;
+const SCRIPT_HEADER = /^> (?:(@?[^@\s]+)@\S* )?([\w:.-]+)(?: (\/.*))?$/;
+
+/** A package script, as npm, pnpm or yarn echoed it. */
+export interface Echo {
+  script: string;
+  command: string;
+  lane: Lane;
+}
+
+export class Tasks {
+  readonly lanes: Lane[] = [];
+  readonly echoes: Echo[] = [];
+  readonly replayed = new Set<string>();
+  /** The targets that make called failed, and whether it went on regardless. */
+  readonly make = { failed: [] as string[], keptGoing: false };
+  stopped: Gap | undefined;
+  private readonly failed = new Map<string, Lane>();
+  private readonly silentTargets = new Set<string>();
+  private readonly prefixes = new Map<string, Lane>();
+  private readonly scripts = new Map<Lane, string>();
+  private readonly unprefixed = new Map<string, Lane>();
+  private readonly folders: string[] = [];
+  private current: Lane;
+  private previous = "";
+  private failuresAtTarget = 0;
+  private turbo: { passed: number; total: number } | undefined;
+  private pnpm = { total: Number.POSITIVE_INFINITY, ended: 0 };
+
+  constructor(private readonly store: Store) {
+    this.current = this.laneFor("");
+  }
+
+  line(text: string): void {
+    if (!this.readPrefixed(text) && !this.readRunner(shortened(text))) this.feed(this.current, text);
+    if (text !== "") this.previous = text.slice(0, 300);
+  }
+
+  end(): void {
+    for (const lane of this.lanes) lane.flush();
+  }
+
+  /** Failed tasks whose output gave no reason. */
+  unexplained(): string[] {
+    const silent = [...this.failed].filter(([, lane]) => lane.failures() === 0);
+    return [...silent.map(([name]) => name), ...this.silentTargets];
+  }
+
+  private laneFor(scope: string, key = scope, lanes = this.unprefixed): Lane {
+    const known = lanes.get(key);
+    if (known) return known;
+    if (this.lanes.length >= MAX_TASKS) {
+      this.stopped = { why: `it ran more than ${MAX_TASKS} tasks`, fix: "split the rung" };
+      return this.current;
+    }
+    const lane = new Lane(scope, this.store);
+    this.lanes.push(lane);
+    lanes.set(key, lane);
+    return lane;
+  }
+
+  private scopeOf(name: string): string {
+    return this.store.layout.packageFolder(name) ?? name;
+  }
+
+  private feed(lane: Lane, text: string): void {
+    const script = this.scripts.get(lane);
+    this.scripts.delete(lane);
+    if (/^[>$] /.test(text) && !lane.held) {
+      const header = script === undefined ? SCRIPT_HEADER.exec(text) : null;
+      if (header) {
+        lane.flush();
+        this.scripts.set(lane, header[2] ?? "");
+      } else if (script !== undefined || (text.startsWith("$") && lane.failures() === 0)) {
+        this.echo(lane, script ?? "", text.slice(2));
+      }
+    }
+    lane.line(shortened(text));
+  }
+
+  private echo(lane: Lane, script: string, command: string): void {
+    if (this.echoes.length < MAX_TASKS) this.echoes.push({ script, command: command.slice(0, 2000), lane });
+  }
+
+  /** A prefix counts only once its runner has announced it: `a:test: ` looks just like `file:line: `. */
+  private readPrefixed(text: string): boolean {
+    const colon = text.indexOf(": ");
+    const prefix = colon >= 0 ? text.slice(0, colon) : text.endsWith(":") ? text.slice(0, -1) : undefined;
+    if (prefix === undefined || prefix.length > 200) return false;
+    const rest = text.slice(prefix.length + 2);
+    const lane = this.prefixes.get(prefix) ?? this.announced(prefix, rest);
+    if (!lane) return false;
+    if (rest.startsWith("cache hit")) this.replay(prefix);
+    if (rest === "Done" || rest === "Failed") this.pnpm.ended++;
+    if (rest === "Failed" || /^(?:ERROR: )?command finished with error|^Process exited \(exit code [1-9]/.test(rest)) {
+      this.failed.set(prefix, lane);
+    }
+    this.feed(lane, rest);
+    return true;
+  }
+
+  private announced(prefix: string, rest: string): Lane | undefined {
+    if (this.current.held || prefix.includes(" ")) return undefined;
+    const turbo = /^cache (?:miss|hit|bypass)/.test(rest) ? prefix.split(/[:#]/)[0] : undefined;
+    const yarn = rest === "Process started" ? prefix.slice(1, -1) : undefined;
+    const lerna = rest.startsWith(`> ${prefix}@`) ? prefix : undefined;
+    const name = turbo ?? yarn ?? lerna;
+    return name === undefined ? undefined : this.laneFor(this.scopeOf(name), prefix, this.prefixes);
+  }
+
+  private replay(task: string): void {
+    if (this.replayed.size < MAX_TASKS) this.replayed.add(task);
+  }
+
+  /** Whether the line was a task runner's own. */
+  private readRunner(text: string): boolean {
+    if (/^g?make(?:\[\d+\])?: /.test(text)) return this.readMake(text);
+    if (/^npm (?:error|ERR!) /.test(text)) {
+      if (this.current.scope !== "" && text.includes("Lifecycle script")) {
+        this.failed.set(this.current.scope, this.current);
+      }
+      if (text.includes("Lifecycle script")) this.current.flush();
+      return true;
+    }
+    if (this.readEnding(text)) return true;
+    if (this.current.held) return false;
+    const pnpm = /^(\S+) ([\w:.-]+)\$ (.*)$/.exec(text);
+    if (pnpm) {
+      const [, folder = "", script = "", command = ""] = pnpm;
+      this.echo(this.laneFor(fromRoot(folder, ""), `${folder} ${script}`, this.prefixes), script, command);
+      return true;
+    }
+    const header = this.scripts.has(this.current) ? null : SCRIPT_HEADER.exec(text);
+    if (header?.[1]) this.enter(header[3] ? fromRoot(header[3], "") : this.scopeOf(header[1]));
+    if (/^cache (?:miss|hit|bypass)\b.* [0-9a-f]{16}$/.test(text)) {
+      // On CI services, turbo heads each task's output with its name instead of prefixing it.
+      const task = this.previous.replace(/^::group::/, "");
+      this.enter(this.scopeOf(task.split(/[:#]/)[0] ?? ""));
+      if (text.startsWith("cache hit")) this.replay(task);
+    }
+    const nx = /^> nx run ([^\s:]+):\S+(.*)$/.exec(text);
+    if (nx) this.enter(this.scopeOf(nx[1] ?? ""));
+    if (nx?.[2]?.includes("cache")) this.replay(nx[1] ?? "");
+    return false;
+  }
+
+  private enter(scope: string): void {
+    this.current.flush();
+    this.current = this.laneFor(scope);
+  }
+
+  /** The closing words of turbo and pnpm. */
+  private readEnding(text: string): boolean {
+    const tasks = /^ *Tasks: +(\d+) successful, (\d+) total$/.exec(text);
+    const scope = /^Scope: (?:all )?(\d+) .*workspace projects$/.exec(text);
+    if (tasks) this.turbo = { passed: Number(tasks[1]), total: Number(tasks[2]) };
+    else if (scope) this.pnpm = { total: Number(scope[1]), ended: 0 };
+    else if (this.turbo && /^ *Failed: +\S+#/.test(text)) {
+      const failed = text.replace(/^ *Failed: +/, "").split(", ");
+      for (const task of failed) {
+        const prefix = task.replace("#", ":");
+        const lane = this.prefixes.get(prefix) ?? this.unprefixed.get(this.scopeOf(task.split("#")[0] ?? ""));
+        if (lane) this.failed.set(prefix, lane);
+      }
+      const left = this.turbo.total - this.turbo.passed - failed.length;
+      if (left > 0) {
+        const why = `turbo stopped with ${left} of ${this.turbo.total} tasks not run`;
+        this.stopped = { why, fix: "add `--continue` to turbo" };
+      }
+    } else if (text.includes("ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")) {
+      if (this.pnpm.ended < this.pnpm.total) {
+        this.stopped = { why: "pnpm stopped at the first red package", fix: "add `--no-bail` to pnpm" };
+      }
+    } else return false;
+    return true;
+  }
+
+  private readMake(text: string): boolean {
+    const lane = this.current;
+    const entered = /: Entering directory [`'](.*)'$/.exec(text);
+    const failed = /^g?make(\[\d+\])?: \*\*\* \[(?:.*: )?(.*)\] /.exec(text);
+    if (lane.held && !failed) return false;
+    if (entered && this.folders.length < 100) {
+      lane.flush();
+      this.folders.push(lane.folder);
+      lane.folder = fromRoot(entered[1] ?? "", "");
+    } else if (text.includes(": Leaving directory ")) {
+      lane.flush();
+      lane.folder = this.folders.pop() ?? lane.scope;
+    } else if (text.includes("not remade because of errors")) this.make.keptGoing = true;
+    else if (failed && this.make.failed.length < MAX_TASKS) {
+      lane.flush();
+      const target = failed[2] ?? "";
+      const failures = this.lanes.reduce((sum, each) => sum + each.failures(), 0);
+      // A make that ran make fails once more for the same reason.
+      const passedUp = /^g?make\[\d+\]: (?:\*\*\*|Leaving|Target)/.test(this.previous);
+      if (failures === this.failuresAtTarget && !passedUp) this.silentTargets.add(`make ${target}`);
+      this.failuresAtTarget = failures;
+      this.make.failed.push(target);
+    }
+    return true;
+  }
+}
