@@ -16,19 +16,24 @@ export interface Adapter {
   launch(request: AgentRequest, progress: Progress): Launch | Ending | Promise<Launch | Ending>;
 }
 
-export interface Launch {
+export interface Launch extends Reader {
   command: string[];
   /** Added to the request's environment. An undefined value takes the variable out. */
   env?: Environment;
   input: string;
+}
+
+export interface Reader {
   /** Reads one line of output, and tells `progress` what it means. */
   read(line: string, stream: "stdout" | "stderr"): void;
   /** How the run ended, once the program has exited by itself. Undefined: it crashed, or never said. */
   ending(exitCode: number | undefined, lastOutput: string): Ending | undefined;
+  /** Called last, however the run ended: to put files back, and to count what a run that was cut off spent. */
+  close?(): void;
 }
 
 export const CLI_IDLE_MS = 15 * 60_000;
 
-export function flag(name: string, value: string | number | undefined): string[] {
-  return value === undefined ? [] : [name, String(value)];
+export function modelFlag({ agent }: AgentRequest): string[] {
+  return "model" in agent && agent.model ? ["--model", agent.model] : [];
 }

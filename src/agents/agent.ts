@@ -2,6 +2,9 @@ import type { Agent } from "../settings/roles.ts";
 import type { Role } from "../settings/vocabulary.ts";
 import type { Environment } from "../system/process.ts";
 
+/** Where the files that the person attached are, inside `cwd`. */
+export const INPUT_FOLDER = ".foldloop-input";
+
 export interface AgentRequest {
   agent: Agent;
   role: Role;

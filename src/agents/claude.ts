@@ -1,11 +1,22 @@
-import { type Adapter, CLI_IDLE_MS, flag, type Launch } from "./adapter.ts";
+import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
-import { because, byStatus, failed, loggedOut, noCredit, unknownModel, usageLimit, type Vendor } from "./failures.ts";
+import {
+  byError,
+  byStatus,
+  failed,
+  loggedOut,
+  noCredit,
+  notReadOnly,
+  unknownModel,
+  usageLimit,
+  type Vendor,
+} from "./failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, sumAt, textAt, valueAt } from "./json.ts";
 import { canRun } from "./programs.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
+import { inHome, sessionRecords } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
 const READ_TOOLS = ["Read", "Grep", "Glob"];
@@ -31,14 +42,6 @@ function accessFlags({ access, agent }: AgentRequest): string[] {
   ];
 }
 
-function notReadOnly(detail: string): Ending {
-  return {
-    kind: "unusable",
-    reason: because("Claude Code did not start read-only", detail),
-    next: "Check its version and managed settings, or give this role to another agent.",
-  };
-}
-
 function unsafeOffer(init: JsonObject): string | undefined {
   const tools = listAt(init, "tools")?.map(String);
   const servers = listAt(init, "mcp_servers");
@@ -54,22 +57,26 @@ function apiError(name: string | undefined, status: number | undefined, detail: 
   if (name === "billing_error") return noCredit(VENDOR, detail);
   if (name === "model_not_found") return unknownModel(VENDOR, detail);
   if (name === "rate_limit" && status !== 529) return usageLimit(VENDOR, detail, resetsAt);
-  if (name === "invalid_request" || name === "max_output_tokens") return byStatus(VENDOR, status ?? 400, detail);
+  if (status === 400 || name === "invalid_request" || name === "max_output_tokens") {
+    return byError(VENDOR, detail, status ?? 400) ?? failed(VENDOR, detail);
+  }
   return byStatus(VENDOR, status, detail, resetsAt);
 }
 
-function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "read" | "ending"> {
+function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   let isCleared = access === "write";
   let result: JsonObject | undefined;
+  let session = "";
   let errorName: string | undefined;
   let resetsAt: number | undefined;
   // One reply comes as several events that repeat its usage.
   const tokensByReply = new Map<string | undefined, number>();
 
   function system(event: JsonObject): void {
+    session ||= textAt(event, "session_id") ?? "";
     if (event.subtype === "init" && access === "read") {
       const unsafe = unsafeOffer(event);
-      if (unsafe) progress.cutShort(notReadOnly(unsafe));
+      if (unsafe) progress.cutShort(notReadOnly(VENDOR, unsafe));
       isCleared = !unsafe;
     } else if (event.subtype === "api_retry") {
       const status = numberAt(event, "error_status");
@@ -81,7 +88,7 @@ function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "rea
   function assistant(event: JsonObject): void {
     errorName = textAt(event, "error");
     if (errorName) return;
-    if (!isCleared) progress.cutShort(notReadOnly("it did not list its tools"));
+    if (!isCleared) progress.cutShort(notReadOnly(VENDOR, "it did not list its tools"));
     const id = textAt(event, "message.id");
     const tokens = sumAt(valueAt(event, "message.usage"), TOKENS);
     progress.usage.tokens += tokens - (tokensByReply.get(id) ?? 0);
@@ -99,7 +106,7 @@ function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "rea
     }
   }
 
-  function close(event: JsonObject): void {
+  function total(event: JsonObject): void {
     result = event;
     const models = isObject(event.modelUsage) ? Object.values(event.modelUsage) : [];
     const tokens = models.reduce<number>((sum, model) => sum + sumAt(model, MODEL_TOKENS), 0);
@@ -113,7 +120,7 @@ function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "rea
       if (event?.type === "system") system(event);
       else if (event?.type === "assistant") assistant(event);
       else if (event?.type === "user") user(event);
-      else if (event?.type === "result") close(event);
+      else if (event?.type === "result") total(event);
       else if (event?.type === "rate_limit_event") {
         const seconds = numberAt(event, "rate_limit_info.resetsAt");
         resetsAt = seconds && textAt(event, "rate_limit_info.status") === "rejected" ? seconds * 1000 : undefined;
@@ -127,11 +134,17 @@ function reader({ access }: AgentRequest, progress: Progress): Pick<Launch, "rea
       if (result.is_error && (errorName || result.terminal_reason === "api_error")) {
         return apiError(errorName, numberAt(result, "api_error_status"), text, resetsAt);
       }
-      if (!isCleared) return notReadOnly("it did not list its tools");
+      if (!isCleared) return notReadOnly(VENDOR, "it did not list its tools");
       // The work stands, and the caller knows which roles can do without an answer.
       if (result.subtype === "error_max_structured_output_retries") return finished("");
       if (result.is_error || exitCode !== 0) return failed(VENDOR, text || String(result.subtype));
       return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
+    },
+    close(): void {
+      if (result || !/^[\w-]+$/.test(session)) return;
+      const home = env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude");
+      const totals = sessionRecords(home, `projects/*/${session}.jsonl`, '"totalCostUSD"');
+      progress.usage.usd = numberAt(totals.at(-1), "totalCostUSD");
     },
   };
 }
@@ -150,13 +163,17 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   return {
     command: [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"],
-      ...["--no-session-persistence", "--json-schema", JSON.stringify(plainSchema(request.answerSchema))],
-      ...flag("--model", "model" in agent ? agent.model : undefined),
-      ...flag("--max-budget-usd", budgetUsd),
+      ...["--json-schema", JSON.stringify(plainSchema(request.answerSchema))],
+      ...modelFlag(request),
+      ...(budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)]),
       ...accessFlags(request),
     ],
-    // A background command would keep the process alive after its result, and then start another turn.
-    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+    env: {
+      // A background command would keep the process alive after its result, and then start another turn.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      // Otherwise `@~/.ssh/id_rsa` in a task or a diff sends that file to the model, whatever the tools may read.
+      CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+    },
     input: request.prompt,
     ...reader(request, progress),
   };

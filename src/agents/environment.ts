@@ -3,18 +3,66 @@ import type { Settings } from "../settings/schema.ts";
 import { GIT_LOCATION } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
+import { dotenvEntries, secretsIn } from "./secrets.ts";
 
-const FORGE_TOKEN = /^(GH|GITHUB|GITEA|FORGEJO|GITLAB)_(\w+_)?(TOKEN|PAT)$/;
+const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join("|")})$`);
 
-function without(withheld: (name: string) => boolean): Environment {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !withheld(name)));
+const FORGE_TOKEN = anyOf(
+  "(\\w+_)?(GH|GITHUB|GITEA|FORGEJO|CODEBERG|GITLAB|GLAB|GL|BITBUCKET|TEA)_(\\w+_)?(TOKEN|PAT|PASSWORD)",
+  "CI_JOB_TOKEN|ACTIONS_\\w+_TOKEN",
+);
+
+/** What an agent sets for the commands that it runs. The person's logins and provider settings are not among them. */
+const LAUNCHING_AGENT = anyOf(
+  "AI_AGENT|AGENT|CURSOR_AGENT|CURSOR_TRACE_ID|ANTIGRAVITY_(AGENT|\\w+_ID|LS_ADDRESS|CSRF_TOKEN)",
+  "CLAUDECODE|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|JOB_DIR|(SESSION|PLUGIN|AGENT_SDK|BG)_\\w+)",
+  "CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|\\w+_FILE_DESCRIPTOR|(SESSION|CHILD|MESSAGING|BRIDGE)_\\w+)",
+  "CLAUDE_CODE_(\\w+_SESSION_IDS?|(STARTER|PERSONS)_\\w+)",
+  "CODEX_(CI|VERSION|SANDBOX\\w*|(THREAD|SESSION|TURN|TOOL_CALL)_ID|(MANAGED|INTERNAL|APPLY_PATCH)_\\w+|PERMISSION_PROFILE)",
+  "GEMINI_(CLI|SESSION_ID|PROJECT_DIR|CLI_(IN_SHELL|NO_RELAUNCH|TRUST_WORKSPACE|IDE_\\w+))",
+  "OPENCODE|OPENCODE_(PID|CLIENT|SESSION_ID|PRINT_LOGS|LOG_LEVEL|SERVER_\\w+)",
+);
+
+/** What `npm start`, `npx` and `node --test` set. It describes another project than the one in the worktree. */
+const LAUNCHING_TOOL = anyOf(
+  "npm_(command|execpath|node_execpath|(lifecycle|package)_\\w+)|INIT_CWD|PNPM_SCRIPT_SRC_DIR|NODE_TEST_CONTEXT",
+  "npm_config_((local_|global_)?prefix|user_agent|npm_version|call|package|yes|loglevel|workspaces?)",
+);
+
+/** These push as the person does. A build may need them to fetch a private dependency; an agent does not. */
+const GIT_LOGIN = anyOf("SSH_AUTH_SOCK|GIT_ASKPASS|VSCODE_GIT_\\w+");
+
+/** A `.env` file may repeat these, and no program works without them. */
+const MACHINE = anyOf(
+  "PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\\w+|TMPDIR|CI|XDG_\\w+|FOLDLOOP_\\w+",
+  "(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)",
+);
+
+type Withheld = (name: string, value: string) => boolean;
+
+function without(withheld: Withheld): Environment {
+  return Object.fromEntries(Object.entries(process.env).filter(([name, value = ""]) => !withheld(name, value)));
+}
+
+function isForNobody(name: string): boolean {
+  return [FORGE_TOKEN, LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name));
 }
 
 /** For `setup`, `up`, `down` and rungs, which run code that an agent wrote. */
 export function commandEnvironment(_repository: Repository, _settings: Settings): Environment {
-  return without((name) => FORGE_TOKEN.test(name) || GIT_LOCATION.test(name) || name === "NODE_TEST_CONTEXT");
+  return without(isForNobody);
 }
 
-export function agentEnvironment(repository: Repository, settings: Settings, _agent: Agent): Environment {
-  return commandEnvironment(repository, settings);
+/** An agent also loses what came from the project's `.env`, where the app's own API key would be billed for its work. */
+export function agentEnvironment(repository: Repository, settings: Settings, agent: Agent): Environment {
+  const dotenv = dotenvEntries(repository, settings);
+  const forge = Object.entries(process.env).filter(([name]) => FORGE_TOKEN.test(name));
+  const secrets = secretsIn([...dotenv, ...forge]);
+  // The same name with another value is the person's own. A value with `$` in it was expanded on the way.
+  const isFromDotenv: Withheld = (name, value) =>
+    dotenv.some(([key, written]) => key === name && (written === value || /\$[{(\w]/.test(written)));
+  return without((name, value) => {
+    if (agent.passEnv.includes(name) || MACHINE.test(name)) return false;
+    return isForNobody(name) || GIT_LOGIN.test(name) || isFromDotenv(name, value) || secrets.includes(value);
+  });
 }

@@ -1,9 +1,10 @@
 import { oneLine } from "../system/text.ts";
 import type { AgentRequest, Ending, Usage } from "./agent.ts";
+import { because, failed, type Vendor } from "./failures.ts";
 import { type JsonObject, parseObject, textAt } from "./json.ts";
 
 /** Before the model's first reply, no work is lost by giving up. After it, the CLI's own patience is worth having. */
-const RETRIES = { beforeWork: 3, duringWork: 12 };
+const RETRIES = { beforeWork: 4, duringWork: 12 };
 const KEPT_COMPLAINTS = 4000;
 const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path", "path", "query", "url"];
 
@@ -56,9 +57,14 @@ export class Progress {
     this.log(words);
   }
 
-  toolBegan(id: string, name: string, input: unknown): void {
+  /** Until `toolEnded`, silence is the work's and not the model's. */
+  working(id: string): void {
     this.replied();
     this.tools.add(id);
+  }
+
+  toolBegan(id: string, name: string, input: unknown): void {
+    this.working(id);
     const subject = TOOL_SUBJECTS.map((key) => textAt(input, key)).find(Boolean) ?? "";
     const action = `${name} ${subject.replaceAll(`${this.request.cwd}/`, "")}`;
     // Whole, since a secret that is cut in two can no longer be masked.
@@ -72,12 +78,27 @@ export class Progress {
     if (error) this.log(`! ${oneLine(error)}`);
   }
 
-  retrying(trouble: Ending): void {
+  troubled(trouble: Ending): void {
     this.trouble = trouble;
-    if ("reason" in trouble) this.log(`Retrying. ${trouble.reason}`);
+    if ("reason" in trouble) this.log(trouble.reason);
     this.request.onAction("Waiting for the model");
+  }
+
+  /** Trouble that the CLI would go on retrying for minutes. */
+  retrying(trouble: Ending): void {
+    this.troubled(trouble);
     const isPointless = !this.hasReplied || trouble.kind === "unusable";
     if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.cutShort(trouble);
+  }
+
+  /** An error of no known class. Before the model's first reply, the work cannot be at fault. */
+  unexplained(vendor: Pick<Vendor, "title">, detail: string): Ending {
+    if (this.hasReplied) return failed(vendor, detail);
+    return {
+      kind: "unusable",
+      reason: because(`${vendor.title} failed before its model replied`, detail),
+      next: "Run it by hand to see what it needs, and check its version and this agent's `model`.",
+    };
   }
 
   cutShort(ending: Ending): void {

@@ -1,5 +1,5 @@
 import { describeEnding, type ProcessResult, runProcess } from "../system/process.ts";
-import { duration, oneLine, tail } from "../system/text.ts";
+import { duration, tail } from "../system/text.ts";
 import type { Launch } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { AgentRequest, AgentResult, Ending } from "./agent.ts";
@@ -41,7 +41,7 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     idleMs: request.idleMs ?? adapter.idleMs,
     signal: AbortSignal.any([request.signal, progress.signal]),
     onLine: launch.read,
-  });
+  }).finally(launch.close);
   if (progress.verdict) return progress.verdict;
   if (result.ending === "unstartable") return unusable(result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };
@@ -51,14 +51,11 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
 function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {
   const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.trouble;
   if (ending) return ending;
-  const what = `${agent.name} ${describeEnding(result)}`;
-  const said = oneLine(tail(progress.hasModel ? progress.complaints : result.lastOutput, 400));
-  if (progress.hasModel && !progress.hasReplied && result.exitCode !== undefined) {
-    // No work had begun, so the work is not at fault: an unknown flag, or broken settings.
-    const next = "Run that CLI by hand to see what it needs, and check that it is up to date.";
-    return { kind: "unusable", reason: because(`${what} before it reached its model`, said), next };
+  const said = tail(progress.hasModel ? progress.complaints : result.lastOutput, 350);
+  if (progress.hasModel && result.exitCode !== undefined) {
+    return progress.unexplained({ title: agent.name }, because(`it ${describeEnding(result)}`, said));
   }
-  return { kind: "failed", reason: because(what, said) };
+  return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, said) };
 }
 
 function cutOff({ agent, timeoutMs }: AgentRequest, progress: Progress, result: ProcessResult): Ending {

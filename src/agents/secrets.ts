@@ -1,33 +1,92 @@
 import fs from "node:fs";
 import path from "node:path";
 import { parseEnv } from "node:util";
+import { globSync, isDynamicPattern } from "tinyglobby";
 import type { Settings } from "../settings/schema.ts";
 import { listFolder } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 
-const SECRET_NAME = /TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|(^|_)(KEY|APIKEY|PASS|PAT|DSN)$/i;
-const PASSWORD_IN_URL = /^[a-z][\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/i;
+const MASK = "[masked]";
+const SECRET_NAME =
+  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(KEY|PASS|PAT|DSN|AUTH|WEBHOOK(_URL)?)$/i;
+/** `TOKEN_FILE` and `SECRET_NAME` say where a secret is. */
+const POINTER_NAME = /(?<!WEBHOOK)_(FILE|PATH|DIR|URL|URI|ENDPOINT|NAME|ID|TYPE|HEADER|HELPER)$|PUBLI(C|SHABLE)_KEY$/i;
 /** Shorter values, such as `true`, would be masked in ordinary words. */
 const SHORTEST_SECRET = 8;
+/** Stand-ins that development set-ups use, and that are also ordinary words. */
+const PLACEHOLDER =
+  /^(password|postgres(ql)?|rabbitmq|changeme|localhost|development|production|disabled|required|optional|undefined|placeholder)$/i;
+const URL_PASSWORD = /(:\/\/[^/:@\s]{0,200}:)([^/@\s]{1,500})@/g;
+const TOKEN_SHAPES = [
+  "gh[pousr]_[A-Za-z0-9]{30,}",
+  "github_pat_\\w{40,}",
+  "glpat-[\\w-]{20,}",
+  "npm_[A-Za-z0-9]{36}\\b",
+  "sk-(ant|proj|svcacct|or)-[\\w-]{32,}",
+  "sk-[A-Za-z0-9]{32,}",
+  "[sr]k_live_[A-Za-z0-9]{20,}",
+  "AIza[\\w-]{35}",
+  "(AKIA|ASIA)[A-Z0-9]{16}\\b",
+  "xox[abprs]-\\d[\\w-]{20,}",
+  "eyJ[\\w-]{10,}\\.eyJ[\\w-]{10,}\\.[\\w-]{10,}",
+];
+const TOKEN = new RegExp(`(?<![A-Za-z0-9_-])(${TOKEN_SHAPES.join("|")})`, "g");
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[A-Za-z0-9+/=\s]|\\n){40,20000}(?=-----END )/g;
+
+function readDotenv(file: string): [string, string][] {
+  try {
+    // A secret manager may serve `.env` as a pipe, which would block.
+    if (!fs.statSync(file).isFile()) return [];
+    const parsed = parseEnv(fs.readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    return Object.entries(parsed).map(([name, value]) => [name, String(value)]);
+  } catch {
+    return []; // What this user cannot read, no agent of theirs can.
+  }
+}
 
 /** The variables of the project's `.env` files, and of those that `copy` names. Templates hold no secrets. */
 export function dotenvEntries({ root }: Repository, settings: Settings): [string, string][] {
-  const names = new Set([...listFolder(root), ...settings.copy]);
-  return [...names]
-    .filter((name) => /^\.env($|\.)/.test(path.basename(name)) && !/\.(example|sample|template|dist)$/.test(name))
-    .map((name) => path.join(root, name))
-    .filter((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile())
-    .flatMap((file) => Object.entries(parseEnv(fs.readFileSync(file, "utf8").replace(/^\uFEFF/, ""))))
-    .map(([name, value]) => [name, String(value)]);
+  const globs = settings.copy.filter((name) => isDynamicPattern(name));
+  const matched = globSync(globs, { cwd: root, dot: true, ignore: ["**/node_modules", "**/.git"] });
+  return [...new Set([...listFolder(root), ...settings.copy, ...matched])]
+    .filter((name) => /^\.env($|\.)|\.env$/.test(path.basename(name)))
+    .filter((name) => !/(^|[./])(example|sample|template|dist)(\.env)?$/.test(name))
+    .flatMap((name) => readDotenv(path.join(root, name)));
 }
 
-/** A function that hides the known secrets, from this environment and the project's `.env` files, in any text. */
+function isOrdinary(value: string): boolean {
+  if (value.length < SHORTEST_SECRET || PLACEHOLDER.test(value) || value.startsWith("-----")) return true;
+  return (
+    /^(~|\.\.?)\//.test(value) ||
+    (value.startsWith("/") && fs.existsSync(path.dirname(value)) && value.includes("/", 1))
+  );
+}
+
+/** The values among these variables that are secret. One of several lines gives each, since logs come by the line. */
+export function secretsIn(entries: [string, string | undefined][]): string[] {
+  return entries
+    .flatMap(([name, value = ""]) => [
+      ...(SECRET_NAME.test(name) && !POINTER_NAME.test(name) ? value.split("\n") : []),
+      ...[...value.matchAll(URL_PASSWORD)].map((match) => match[2] ?? ""),
+    ])
+    .map((value) => value.trim())
+    .filter((value) => !isOrdinary(value));
+}
+
+/** A function that hides secrets in any text: those of this environment and the project's `.env`, and known shapes. */
 export function masker(repository: Repository, settings: Settings): (text: string) => string {
-  const secrets = [...Object.entries(process.env), ...dotenvEntries(repository, settings)]
-    .flatMap(([name, value = ""]) =>
-      SECRET_NAME.test(name) ? value.split("\n") : (PASSWORD_IN_URL.exec(value)?.[1] ?? []),
-    )
-    .filter((value) => value.length >= SHORTEST_SECRET)
-    .sort((one, other) => other.length - one.length);
-  return (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
+  const direnv = readDotenv(path.join(repository.root, ".envrc")).filter(([, value]) => !value.startsWith("$"));
+  const known = secretsIn([...Object.entries(process.env), ...dotenvEntries(repository, settings), ...direnv]);
+  const spellings = known.flatMap((secret) => [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(secret),
+  ]);
+  const secrets = [...new Set(spellings)].sort((one, other) => other.length - one.length);
+  return (text) =>
+    secrets
+      .reduce((masked, secret) => masked.replaceAll(secret, MASK), text)
+      .replace(TOKEN, MASK)
+      .replace(PRIVATE_KEY, `$1${MASK}`)
+      .replace(URL_PASSWORD, `$1${MASK}@`);
 }

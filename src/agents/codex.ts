@@ -1,0 +1,185 @@
+import fs from "node:fs";
+import path from "node:path";
+import { DateTime } from "luxon";
+import { runProcess } from "../system/process.ts";
+import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import type { AgentRequest, Ending } from "./agent.ts";
+import { finished, promptWithSchema } from "./answer.ts";
+import { because, byError, notReadOnly, outage, type Vendor } from "./failures.ts";
+import { type JsonObject, listAt, numberAt, parseObject, sumAt, textAt } from "./json.ts";
+import type { Progress } from "./progress.ts";
+import { inHome, sessionRecords } from "./sessions.ts";
+import { strictSchema } from "./strict-schema.ts";
+
+const VENDOR: Vendor = { title: "Codex", login: "Run `codex login`, or check its provider's API key." };
+const TOOLS: Record<string, string> = {
+  command_execution: "Shell",
+  file_change: "Edit",
+  mcp_tool_call: "MCP",
+  web_search: "Search",
+};
+
+/** Codex's own tools for looking at MCP resources, which it offers even with no server. */
+const BUILT_IN_MCP = /^(list|read)_mcp_resource/;
+const EXIT_USAGE = 2;
+
+const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
+
+/** Nothing of the project's own, and nothing that acts outside the sandbox. */
+function readConfig({ cwd }: AgentRequest): string[] {
+  const folders = [...new Set([cwd, fs.realpathSync(cwd)])];
+  const untrusted = folders.map((folder) => `${JSON.stringify(folder)}={trust_level="untrusted"}`);
+  return config(`projects={${untrusted}}`, ...["hooks", "plugins", "apps"].map((name) => `features.${name}=false`));
+}
+
+/** The person's own MCP servers run outside the sandbox, and Codex turns them off only by name. */
+async function withoutServers(request: AgentRequest): Promise<string[]> {
+  const { cwd, env, signal } = request;
+  let listed = "";
+  await runProcess({
+    command: ["codex", "mcp", "list", "--json", ...readConfig(request)],
+    cwd,
+    env,
+    signal,
+    timeoutMs: 60_000,
+    onLine(line, stream): void {
+      if (stream === "stdout") listed += line;
+    },
+  });
+  const servers = listAt(parseObject(`{"servers":${listed}}`), "servers") ?? [];
+  const off = servers.map((server) => `${JSON.stringify(textAt(server, "name"))}={enabled=false}`);
+  return off.length > 0 ? config(`mcp_servers={${off}}`) : [];
+}
+
+async function accessFlags(request: AgentRequest): Promise<string[]> {
+  // `--ignore-rules`: a command that a rule allows runs outside the sandbox.
+  if (request.access === "read") {
+    return ["-s", "read-only", "--ignore-rules", ...readConfig(request), ...(await withoutServers(request))];
+  }
+  if (!request.agent.sandbox) return ["-s", "danger-full-access"];
+  // With no network, a test could not even listen on loopback.
+  const limits = ["exclude_slash_tmp=true", "network_access=true"].map((key) => `sandbox_workspace_write.${key}`);
+  return ["-s", "workspace-write", "--ignore-rules", ...config(...limits)];
+}
+
+/** Where its sandbox cannot start, Codex fails each command and carries on: a reviewer would pass code unseen. */
+async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined> {
+  const { cwd, env, signal } = request;
+  const command = ["codex", "sandbox", ...readConfig(request), "--", "/bin/sh", "-c", ":"];
+  const tried = await runProcess({ command, cwd, env, signal, timeoutMs: 60_000 });
+  if (tried.ending === "stopped") return { kind: "stopped" };
+  // Other versions spell this command differently, which says nothing about their sandbox.
+  if (tried.exitCode === 0 || tried.exitCode === EXIT_USAGE) return undefined;
+  return {
+    kind: "unusable",
+    reason: because("Codex cannot start its sandbox", tried.lastOutput.slice(-400)),
+    next: "Make `codex sandbox -- true` work (Linux must allow user namespaces), or give this role to another agent.",
+  };
+}
+
+/** "try again at 7:01 PM." or "try again at Dec 28th, 2026 4:19 AM.", on the local clock. */
+export function resetTime(message: string): number | undefined {
+  const [, month, day, year, time] = /try again at (?:(\w+) (\d+)\w*, (\d+) )?(\d+:\d+ [AP]M)/i.exec(message) ?? [];
+  if (!time) return undefined;
+  const [text, format] = month ? [`${month} ${day} ${year} ${time}`, "MMM d yyyy h:mm a"] : [time, "h:mm a"];
+  const at = DateTime.fromFormat(text, format, { locale: "en-US" });
+  // The seconds were cut off.
+  return at.isValid ? at.plus({ minutes: 1 }).toMillis() : undefined;
+}
+
+function classify(message: string): Ending | undefined {
+  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+  return byError(VENDOR, message, status ? Number(status) : undefined, resetTime(message));
+}
+
+function reader({ access, env }: AgentRequest, progress: Progress): Reader {
+  let thread = "";
+  let words = "";
+  let isComplete = false;
+  let failure: string | undefined;
+
+  function item(event: JsonObject): void {
+    const id = textAt(event, "item.id") ?? "";
+    const type = textAt(event, "item.type") ?? "";
+    const tool = TOOLS[type];
+    if (type === "mcp_tool_call" && access === "read" && textAt(event, "item.status") === "completed") {
+      const name = textAt(event, "item.tool") ?? "";
+      if (!BUILT_IN_MCP.test(name)) progress.cutShort(notReadOnly(VENDOR, `it ran the MCP tool ${name}`));
+    }
+    if (type === "error") progress.log(textAt(event, "item.message") ?? "");
+    else if (tool && event.type === "item.started") {
+      const paths = listAt(event, "item.changes")?.map((change) => textAt(change, "path"));
+      progress.toolBegan(id, tool, paths ? { path: paths.join(" ") } : event.item);
+    } else if (tool) progress.toolEnded(id);
+    else {
+      const text = textAt(event, "item.text") ?? "";
+      if (type === "agent_message") words = text;
+      progress.replied(text);
+    }
+  }
+
+  function retry(message: string): void {
+    const detail = /^Reconnecting\.\.\. [^(]*\((.*)\)$/s.exec(message)?.[1];
+    if (detail === undefined) return;
+    const trouble = classify(detail) ?? outage(VENDOR, detail);
+    // The numbered retries end soon by themselves, and may end in a working fallback from WebSockets to HTTPS.
+    if (/^Reconnecting\.\.\. \d/.test(message)) progress.troubled(trouble);
+    else progress.retrying(trouble);
+  }
+
+  return {
+    read(line, stream): void {
+      const event = progress.event(line, stream);
+      if (event?.type === "thread.started") thread = textAt(event, "thread_id") ?? "";
+      else if (event?.type === "item.started" || event?.type === "item.completed") item(event);
+      else if (event?.type === "error") retry(textAt(event, "message") ?? "");
+      else if (event?.type === "turn.failed") failure = textAt(event, "error.message") ?? "";
+      else if (event?.type === "turn.completed") {
+        isComplete = true;
+        progress.usage.tokens = sumAt(event, ["usage.input_tokens", "usage.output_tokens"]);
+      }
+    },
+    ending(exitCode): Ending | undefined {
+      if (failure !== undefined) return classify(failure) ?? progress.unexplained(VENDOR, failure);
+      return isComplete && exitCode === 0 ? finished(words) : undefined;
+    },
+    close(): void {
+      if (isComplete || !/^[\w-]+$/.test(thread)) return;
+      const home = env.CODEX_HOME ?? inHome(env, ".codex");
+      for (const record of sessionRecords(home, `sessions/*/*/*/*-${thread}.jsonl`, '"token_count"')) {
+        progress.usage.tokens =
+          numberAt(record, "payload.info.total_token_usage.total_tokens") ?? progress.usage.tokens;
+      }
+    },
+  };
+}
+
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+  const isConfined = request.access === "read" || request.agent.sandbox;
+  const refusal = isConfined && (await sandboxRefusal(request));
+  if (refusal) return refusal;
+  const schema = strictSchema(request.answerSchema);
+  const schemaFile = path.join(request.scratch, "answer-schema.json");
+  if (schema) fs.writeFileSync(schemaFile, JSON.stringify(schema));
+  return {
+    command: [
+      ...["codex", "exec", "--json", "--skip-git-repo-check", ...config('approval_policy="never"')],
+      ...(await accessFlags(request)),
+      ...modelFlag(request),
+      ...(schema ? ["--output-schema", schemaFile] : []),
+      "-",
+    ],
+    env: request.agent.sandbox ? { TMPDIR: request.scratch } : {},
+    input: schema ? request.prompt : promptWithSchema(request),
+    ...reader(request, progress),
+  };
+}
+
+export const codex: Adapter = {
+  install: "Install it with `npm install -g @openai/codex`.",
+  reportsPrice: false,
+  billedKeys: ["CODEX_API_KEY"],
+  idleMs: CLI_IDLE_MS,
+  program: () => "codex",
+  launch,
+};

@@ -1,0 +1,172 @@
+import fs from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
+import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
+import { finished, promptWithSchema, TextEnd } from "./answer.ts";
+import { byError, loggedOut, notReadOnly, outage, type Vendor } from "./failures.ts";
+import { type JsonObject, numberAt, textAt } from "./json.ts";
+import type { Progress } from "./progress.ts";
+import { noSandbox } from "./sandbox.ts";
+import { inHome, sessionRecords } from "./sessions.ts";
+import { setAside } from "./set-aside.ts";
+
+const VENDOR: Vendor = { title: "Gemini CLI", login: "Run `gemini` once and log in, or check GEMINI_API_KEY." };
+const READ_TOOLS = ["list_directory", "read_file", "grep_search", "glob"];
+// Plan mode is not read-only: the model can leave it by itself.
+const READ_POLICY = `[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ${JSON.stringify(READ_TOOLS)}
+decision = "allow"
+priority = 950
+`;
+/** No flag keeps it from these once the person has trusted a folder above the worktree. */
+const PROJECT_SETTINGS = [".gemini", ".geminiignore", ".env"];
+const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
+const EXIT_NO_LOGIN = 41;
+/** It exits with an API's HTTP status, modulo 256. */
+const STATUSES = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529];
+
+/** Why Gemini would start without the policy in `file`, which it does without failing. */
+export function whyPolicyIsIgnored(file: string, systemFolder = SYSTEM_FOLDER): string | undefined {
+  const [managed] = globSync("policies/*.toml", { cwd: systemFolder, absolute: true, dot: true });
+  if (managed) return `it ignores --admin-policy while ${managed} exists`;
+  return file.includes(",") ? `it cannot load a policy from a path with a comma, ${file}` : undefined;
+}
+
+/** "Your quota will reset after 2h3m10s." */
+export function resetTime(message: string, now: number): number | undefined {
+  const wait = /(?:reset after|retry in) (?=\d)(?:(\d+)h)?(?:(\d+)m(?!s))?(?:([\d.]+)s)?/i.exec(message);
+  const seconds = [3600, 60, 1].reduce((sum, unit, index) => sum + unit * Number(wait?.[index + 1] ?? 0), 0);
+  return seconds > 0 ? now + Math.ceil(seconds) * 1000 : undefined;
+}
+
+function classify(message: string, status: number | undefined): Ending | undefined {
+  return byError(VENDOR, message, status, resetTime(message, Date.now()));
+}
+
+function reader({ access, env }: AgentRequest, progress: Progress): Reader {
+  const words = new TextEnd();
+  const toolNames = new Map<string, string>();
+  let session = "";
+  let result: JsonObject | undefined;
+  let warning = "";
+
+  /** Its events say nothing of retries or policies; its own log on stderr does. */
+  function notice(line: string): void {
+    const retry = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?/.exec(line);
+    if (retry) progress.retrying(classify(line, retry[1] ? Number(retry[1]) : undefined) ?? outage(VENDOR, line));
+    if (access === "read" && /Ignoring --admin-policy|\[ADMIN\] Policy file error/.test(line)) {
+      progress.cutShort(notReadOnly(VENDOR, line));
+    }
+  }
+
+  function endWords(): void {
+    progress.log(words.text);
+    words.clear();
+  }
+
+  function toolResult(event: JsonObject): void {
+    const id = textAt(event, "tool_id") ?? "";
+    const name = toolNames.get(id) ?? "an unknown tool";
+    progress.toolEnded(id, textAt(event, "error.message"));
+    if (access === "read" && event.status === "success" && !READ_TOOLS.includes(name)) {
+      progress.cutShort(notReadOnly(VENDOR, `it ran ${name}`));
+    }
+  }
+
+  return {
+    read(line, stream): void {
+      const event = progress.event(line, stream);
+      if (stream === "stderr") notice(line);
+      else if (event?.type === "init") session = textAt(event, "session_id") ?? "";
+      else if (event?.type === "message" && event.role === "assistant") {
+        words.add(textAt(event, "content") ?? "");
+        progress.replied();
+      } else if (event?.type === "tool_use") {
+        const [id = "", name = ""] = [textAt(event, "tool_id"), textAt(event, "tool_name")];
+        endWords();
+        toolNames.set(id, name);
+        progress.toolBegan(id, name, event.parameters);
+      } else if (event?.type === "tool_result") toolResult(event);
+      else if (event?.type === "error") {
+        warning = textAt(event, "message") ?? "";
+        progress.log(warning);
+      } else if (event?.type === "result") {
+        result = event;
+        progress.usage.tokens = numberAt(event, "stats.total_tokens") ?? 0;
+      }
+    },
+    ending(exitCode, lastOutput): Ending | undefined {
+      if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, textAt(result, "error.message") ?? lastOutput);
+      if (!result) return undefined;
+      if (result.status === "success" && exitCode === 0) return finished(words.text);
+      const message = textAt(result, "error.message") ?? warning;
+      const status = STATUSES.find((one) => one % 256 === exitCode);
+      return classify(message, status) ?? progress.trouble ?? progress.unexplained(VENDOR, message);
+    },
+    close(): void {
+      progress.log(words.text);
+      if (progress.usage.tokens > 0 || !/^[\w-]+$/.test(session)) return;
+      const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
+      const records = sessionRecords(home, `tmp/*/chats/session-*-${session.slice(0, 8)}.jsonl`, '"tokens"');
+      // A reply is written again each time one of its tools moves on.
+      const byReply = new Map(records.map((record) => [record.id, numberAt(record, "tokens.total") ?? 0]));
+      progress.usage.tokens = [...byReply.values()].reduce((sum, tokens) => sum + tokens, 0);
+    },
+  };
+}
+
+/** Gemini will not read a file that git ignores, so the person's attachments are offered again outside the worktree. */
+function attachments({ cwd, scratch }: AgentRequest): { flags: string[]; note: string } {
+  const [original, copy] = [path.join(cwd, INPUT_FOLDER), path.join(scratch, "input")];
+  if (!fs.existsSync(original)) return { flags: [], note: "" };
+  fs.cpSync(original, copy, { recursive: true });
+  return { flags: ["--include-directories", copy], note: `\n\nRead the files of ${INPUT_FOLDER}/ from ${copy}/.` };
+}
+
+function accessFlags(request: AgentRequest): string[] | Ending {
+  if (request.access === "write") {
+    if (!request.agent.sandbox) return ["--approval-mode", "yolo"];
+    const cause = "Gemini CLI's sandbox is a container without the project's tools";
+    return noSandbox(request, cause, "Write with claude or codex.");
+  }
+  const policy = path.join(request.scratch, "read-only.toml");
+  const ignored = whyPolicyIsIgnored(policy);
+  if (ignored) return notReadOnly(VENDOR, ignored);
+  fs.writeFileSync(policy, READ_POLICY);
+  return [
+    ...["--approval-mode", "default", "--admin-policy", policy],
+    ...["--allowed-mcp-server-names", "none", "--extensions", "none"],
+  ];
+}
+
+function launch(request: AgentRequest, progress: Progress): Launch | Ending {
+  const access = accessFlags(request);
+  if ("kind" in access) return access;
+  const events = reader(request, progress);
+  const attached = attachments(request);
+  const aside = setAside(request.cwd, request.access === "read" ? PROJECT_SETTINGS : []);
+  return {
+    command: ["gemini", "-o", "stream-json", "--skip-trust", ...modelFlag(request), ...access, ...attached.flags],
+    input: promptWithSchema({ ...request, prompt: request.prompt + attached.note + aside.note }),
+    ...events,
+    close(): void {
+      aside.restore();
+      events.close?.();
+    },
+  };
+}
+
+export const gemini: Adapter = {
+  install: "Install it with `npm install -g @google/gemini-cli`.",
+  reportsPrice: false,
+  billedKeys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+  idleMs: CLI_IDLE_MS,
+  program: () => "gemini",
+  launch,
+};
