@@ -20,6 +20,8 @@ const MANIFESTS = [
   ...["pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*", "Pipfile", "environment.y*ml"],
   ...["go.mod", "go.sum", "go.work", "Cargo.toml", "Gemfile", "composer.json", "mix.exs", "pom.xml", "*.gradle*"],
   ...["*.csproj", "*.lock", "*.patch", ".tool-versions", ".nvmrc", ".python-version", ".gitmodules"],
+  // What `setup` installed is cleaned away at a commit that does not ignore it.
+  ".gitignore",
 ].map((name) => `:(glob)**/${name}`);
 
 /** The environment of commands in a slot. Task runners would otherwise replay a result from another worktree. */
@@ -32,7 +34,9 @@ export function slotEnvironment(context: JobContext, slot: Slot): Environment {
 
 export function slotVariables(slot: Slot): Environment {
   const caches = { TURBO_CACHE_DIR: path.join(slot.dir, "turbo"), NX_CACHE_DIRECTORY: path.join(slot.dir, "nx") };
-  return slot.pool === "ladder" ? { ...caches, TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" } : caches;
+  if (slot.pool !== "ladder") return caches;
+  // Python trusts bytecode by size and whole seconds, so it would run one commit's code on the next.
+  return { ...caches, TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", PYTHONDONTWRITEBYTECODE: "1" };
 }
 
 /** The person's files that `copy` names, from the project's root. */
@@ -42,7 +46,7 @@ export function filesToCopy({ repository, settings }: JobContext): string[] {
 }
 
 /** Copies what the commit does not hold itself, and gives the copies' paths. */
-async function copyIn(context: JobContext, slot: Slot): Promise<string[]> {
+export async function copyIn(context: JobContext, slot: Slot): Promise<string[]> {
   const wanted = filesToCopy(context);
   if (wanted.length === 0) return [];
   const tracked = new Set(nulSeparated(await inWorktree(slot.worktree, ["ls-files", "-z"])));
@@ -66,10 +70,15 @@ async function setupInputs({ settings }: JobContext, slot: Slot): Promise<string
   return hash(settings.setup, await inWorktree(slot.worktree, ["ls-files", "--stage", "--", ...MANIFESTS, ...named]));
 }
 
+/** Makes the slot's next job run `setup` again. */
+export function forgetSetup(slot: Slot): void {
+  remove(setupStamp(slot));
+}
+
 /** A writer that changed a manifest has probably installed from it, so the next job must set up again. */
 export async function forgetSetupIfChanged(context: JobContext, slot: Slot): Promise<void> {
   if (context.settings.setup === undefined) return;
-  if (readText(setupStamp(slot)) !== (await setupInputs(context, slot))) remove(setupStamp(slot));
+  if (readText(setupStamp(slot)) !== (await setupInputs(context, slot))) forgetSetup(slot);
 }
 
 /** Checks the commit out and makes it usable. It gives the paths of the `copy` files. It may throw `Unprepared`. */
@@ -81,7 +90,7 @@ export async function prepare(context: JobContext, slot: Slot, commit: string): 
   const inputs = await setupInputs(context, slot);
   if (readText(setupStamp(slot)) === inputs) return copies;
 
-  remove(setupStamp(slot));
+  forgetSetup(slot);
   context.emit({ type: "action", task: context.task, action: `setup: ${settings.setup}` });
   await runStep(context, slot, "setup", settings.setup, slotEnvironment(context, slot));
   fs.writeFileSync(setupStamp(slot), inputs);

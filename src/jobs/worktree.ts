@@ -28,13 +28,22 @@ const WHOLE_AND_PLAIN = [
   "submodule.recurse=false",
 ].flatMap((setting) => ["-c", setting]);
 
-export function inWorktree(worktree: Worktree, args: readonly string[]): Promise<string> {
+export function inWorktree(worktree: Worktree, args: readonly string[], input?: string): Promise<string> {
   const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: worktree.path, GIT_INDEX_FILE: worktree.index };
-  return git(worktree.path, [...WHOLE_AND_PLAIN, ...args], { env });
+  return git(worktree.path, [...WHOLE_AND_PLAIN, ...args], { env, input });
 }
 
-/** Leaves exactly the commit's files, and the ignored ones. `checkoutRoot` is the person's, for its submodules. */
-export async function checkOut(worktree: Worktree, commit: string, checkoutRoot: string): Promise<void> {
+/**
+ * Leaves exactly the commit's files, the ignored ones and those in `spared`. `checkoutRoot` is the person's, for its
+ * submodules.
+ */
+export async function checkOut(
+  worktree: Worktree,
+  commit: string,
+  checkoutRoot: string,
+  spared: readonly string[] = [],
+): Promise<void> {
+  const exclusions = spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, "\\$&")}`);
   const fill = async (): Promise<string> => {
     fs.mkdirSync(worktree.path, { recursive: true });
     // The slot's lock is ours, so this can only be left from a crash.
@@ -49,7 +58,7 @@ export async function checkOut(worktree: Worktree, commit: string, checkoutRoot:
         "refs/remotes",
       ]),
     ]);
-    await inWorktree(worktree, ["clean", "-ffdq"]);
+    await inWorktree(worktree, ["clean", "-ffdq", ...exclusions]);
     return refs;
   };
   const refs = await fill().catch((error: unknown) => {
@@ -117,4 +126,9 @@ export async function listIgnored(worktree: Worktree): Promise<string[]> {
   return nulSeparated(
     await inWorktree(worktree, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
   );
+}
+
+/** Files and folders that are neither tracked nor ignored, without looking inside the folders. */
+export async function listUntracked(worktree: Worktree): Promise<string[]> {
+  return nulSeparated(await inWorktree(worktree, ["ls-files", "-z", "--others", "--exclude-standard", "--directory"]));
 }

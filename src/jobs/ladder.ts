@@ -1,0 +1,124 @@
+import fs from "node:fs";
+import path from "node:path";
+import { buffer } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
+import { masker } from "../agents/secrets.ts";
+import type { Rung } from "../settings/schema.ts";
+import { remove } from "../system/files.ts";
+import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
+import { compare } from "../verify/compare.ts";
+import { readRun } from "../verify/read.ts";
+import type { Reading } from "../verify/reading.ts";
+import { cannotRun } from "../verify/runs.ts";
+import { type JobContext, Stopped } from "./job.ts";
+import { isInside, removeCold } from "./ladder-cold.ts";
+import { openLog } from "./log.ts";
+import { requireIntact, type Slot, withSlot } from "./pool.ts";
+import { copyIn, forgetSetup, prepare, slotEnvironment, withServices } from "./prepare.ts";
+import { checkOut, listUntracked } from "./worktree.ts";
+
+export interface Step {
+  rung: Rung;
+  /** The rung's `only`, filled in, to run in place of the whole rung. */
+  quick?: string;
+  /** The ladder stops here unless the run passes against this. */
+  baseline?: Reading;
+}
+
+export interface LadderJob {
+  commit: string;
+  /** What the commit is, for people: "at base". */
+  title: string;
+  steps: Step[];
+  /** Old path and new path, for the comparison with a baseline. */
+  renames?: [string, string][];
+}
+
+/** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `Unprepared`. */
+export function runLadder(context: JobContext, job: LadderJob): Promise<Reading[]> {
+  return withSlot(context.repository, "ladder", async (slot) => {
+    await prepare(context, slot, job.commit);
+    return withServices(context, slot, async (variables) => {
+      const env = { ...slotEnvironment(context, slot), ...variables };
+      // `down` may need what `up` wrote, such as a file with a process id.
+      const spared =
+        context.settings.up !== undefined && job.steps.length > 1 ? await listUntracked(slot.worktree) : [];
+      const readings: Reading[] = [];
+      for (const step of job.steps) {
+        const { rung, baseline } = step;
+        const used = readings.length > 0;
+        if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
+        await removeCold(slot.worktree, rung.cold);
+        if (used || rung.cold.length > 0) await copyIn(context, slot);
+        const reading = await runRung(context, slot, step, job.title, env);
+        readings.push(reading);
+        const options = { tests: rung.tests, renames: new Map(job.renames) };
+        if (baseline && compare(baseline, reading, options).outcome !== "passed") break;
+      }
+      return readings;
+    });
+  });
+}
+
+async function runRung(context: JobContext, slot: Slot, step: Step, title: string, env: Environment): Promise<Reading> {
+  const { rung, quick } = step;
+  const line = quick ?? rung.run;
+  const outputFile = path.join(slot.scratch, "rung.out");
+  const report = clearReport(slot, rung);
+  context.emit({ type: "action", task: context.task, action: `${rung.name} ${title}: ${line}` });
+  const result = await runProcess({
+    command: shell(line),
+    cwd: slot.worktree.path,
+    env,
+    timeoutMs: context.settings.limits.rungTimeout,
+    signal: context.signal,
+    outputFile,
+  });
+  if (result.ending === "stopped") throw new Stopped();
+  requireIntact(slot);
+  await keepLog(context, `${rung.name} ${title}`, line, outputFile, result);
+  const reading = await readRun({
+    outputFile,
+    // A quick form need not write the rung's report.
+    reportFile: quick !== undefined && !fs.existsSync(report ?? "") ? undefined : report,
+    exitCode: result.exitCode,
+    timedOut: result.ending === "timeout",
+    root: slot.worktree.path,
+    command: line,
+  });
+  remove(outputFile);
+  // A run may have deleted what `setup` installed, and a retry must not inherit that.
+  if (!reading.timedOut && quick === undefined && cannotRun(reading)) forgetSetup(slot);
+  const mask = masker(context.repository, context.settings);
+  return {
+    ...reading,
+    lastOutput: mask(reading.lastOutput),
+    failures: reading.failures.map((failure) => ({ ...failure, detail: mask(failure.detail) })),
+  };
+}
+
+/** Removes the last run's report, and gives the path to read this run's from. */
+function clearReport(slot: Slot, { report }: Rung): string | undefined {
+  if (report === undefined) return undefined;
+  // Behind a link it is not ours to remove, so it could be stale: it counts as never written.
+  if (!isInside(slot.worktree, report)) return path.join(slot.scratch, path.basename(report));
+  const file = path.join(slot.worktree.path, report);
+  remove(file);
+  return file;
+}
+
+const LOGGED_BYTES = 500_000;
+
+async function keepLog(
+  context: JobContext,
+  title: string,
+  line: string,
+  file: string,
+  result: ProcessResult,
+): Promise<void> {
+  const start = await buffer(fs.createReadStream(file, { end: LOGGED_BYTES - 1 }));
+  const end = start.length < LOGGED_BYTES ? "" : `\n[cut; it ended with]\n${result.lastOutput}`;
+  openLog(context, title).write(
+    `$ ${line}\n${stripVTControlCharacters(start.toString())}${end}\n[${describeEnding(result)}]`,
+  );
+}

@@ -1,0 +1,74 @@
+import { type JobContext, Unprepared } from "../jobs/job.ts";
+import { runLadder, type Step } from "../jobs/ladder.ts";
+import type { ReadingCache } from "../jobs/ladder-cache.ts";
+import type { Rung } from "../settings/schema.ts";
+import { short, tail } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
+import type { Reading } from "../verify/reading.ts";
+import { cannotRun } from "../verify/runs.ts";
+import type { Point } from "./verify-git.ts";
+
+export interface Baseline {
+  rung: Rung;
+  reading: Reading;
+  /** From the cache, so the machine may have changed since. */
+  recalled: boolean;
+}
+
+/** The rungs' readings at base, measuring only those that are not cached. */
+export async function baselinesFor(
+  context: JobContext,
+  cache: ReadingCache,
+  base: Point,
+  rungs: readonly Rung[],
+): Promise<Baseline[]> {
+  const known = new Map(rungs.map((rung) => [rung, cache.recall(base.tree, rung)]));
+  const missing = rungs.filter((rung) => !known.get(rung));
+  const fresh =
+    missing.length > 0
+      ? await runAtBase(
+          context,
+          base,
+          missing.map((rung) => ({ rung })),
+        )
+      : [];
+  const baselines = rungs.flatMap((rung) => {
+    const reading = known.get(rung) ?? fresh[missing.indexOf(rung)];
+    return reading ? { rung, reading, recalled: !missing.includes(rung) } : [];
+  });
+  for (const { rung, reading, recalled } of baselines) if (!recalled) cache.keep(base.tree, rung, reading);
+  for (const { rung, reading } of baselines) requireRunnable(context, base, rung, reading);
+  return baselines;
+}
+
+const NEXT = {
+  checkout: "Then try again.",
+  setup: "Make `setup` in foldloop.yaml work in a fresh clone; `copy` brings in ignored files that it needs.",
+  up: "Make `up` in foldloop.yaml work in a fresh clone, or start what it depends on.",
+};
+
+/** With no steps, it only shows that the base can be set up. */
+export async function runAtBase(context: JobContext, base: Point, steps: Step[]): Promise<Reading[]> {
+  try {
+    return await runLadder(context, { commit: base.commit, title: "at base", steps });
+  } catch (error) {
+    if (!(error instanceof Unprepared)) throw error;
+    throw new Trouble(`The base (${short(base.commit)}) cannot be set up. ${error.message}`, NEXT[error.step]);
+  }
+}
+
+export function requireRunnable({ settings }: JobContext, base: Point, rung: Rung, reading: Reading): void {
+  const why = cannotRun(reading);
+  if (why === undefined) return;
+  const install =
+    settings.setup === undefined
+      ? "Rungs run in a fresh worktree: add `setup` to foldloop.yaml to install what they need there"
+      : "Install the tool, or make `setup` in foldloop.yaml install it";
+  const next = reading.timedOut
+    ? "Make the command end by itself (no watch mode), or raise `limits.rungTimeout` in foldloop.yaml."
+    : reading.exitCode === undefined
+      ? "Check that the machine has enough memory for it, then try again."
+      : `${install}, or correct the rung's \`run\`.`;
+  const cause = `The rung "${rung.name}" (${rung.run}) cannot run at base (${short(base.commit)}): it ${why}.`;
+  throw new Trouble(`${cause}\n${tail(reading.lastOutput, 1500)}`.trim(), next);
+}

@@ -1,0 +1,90 @@
+import type { JobContext } from "../jobs/job.ts";
+import { runLadder } from "../jobs/ladder.ts";
+import type { ReadingCache } from "../jobs/ladder-cache.ts";
+import type { Rung } from "../settings/schema.ts";
+import { compare } from "../verify/compare.ts";
+import type { Comparison, Failure, Reading } from "../verify/reading.ts";
+import { canStandIn, quickCommand } from "../verify/runs.ts";
+import { requireRunnable, runAtBase } from "./verify-baseline.ts";
+import type { FlakyTests } from "./verify-flaky.ts";
+import type { Diff } from "./verify-git.ts";
+
+/** One change on its way through the gate, and what has been said of it so far. */
+export interface Gate extends Diff {
+  context: JobContext;
+  cache: ReadingCache;
+  flaky: FlakyTests;
+  renames: ReadonlyMap<string, string>;
+  notes: string[];
+  reservations: string[];
+}
+
+/** A rung that the change passed. */
+export interface Passed {
+  rung: Rung;
+  baseline: Reading;
+  reading: Reading;
+  comparison: Comparison;
+}
+
+export interface Run {
+  reading: Reading;
+  /** The command, where the rung's `only` stood in for it. */
+  quick: string | undefined;
+}
+
+export function compareRuns(
+  { tests }: Rung,
+  older: Reading,
+  newer: Reading,
+  renames: Gate["renames"] = new Map(),
+): Comparison {
+  return compare(older, newer, { tests, renames });
+}
+
+/** What fails in one run and is shown to pass in another, where both had the same test files. */
+export function turnedGreen(
+  { tests }: Rung,
+  red: Reading,
+  green: Reading,
+  renames: Gate["renames"] = new Map(),
+): Failure[] {
+  return compare(red, green, { tests, renames, sameTests: "all" }).fixed;
+}
+
+type Files = readonly (string | undefined)[];
+
+/** Runs a rung on just these files where its `only` gives a reading that is like `full`, and otherwise whole. */
+async function runSome(
+  rung: Rung,
+  files: Files,
+  full: Reading,
+  run: (quick?: string) => Promise<Reading[]>,
+): Promise<Run> {
+  const quick = quickCommand(rung.only, files);
+  const [partial] = quick === undefined ? [] : await run(quick);
+  if (partial && canStandIn(partial, full)) return { reading: partial, quick };
+  const [reading] = await run();
+  if (!reading) throw new Error(`The ladder gave no reading for ${rung.name}`);
+  return { reading, quick: undefined };
+}
+
+export function runAt(
+  { context }: Gate,
+  at: { commit: string; title: string },
+  rung: Rung,
+  files: Files,
+  full: Reading,
+): Promise<Run> {
+  return runSome(rung, files, full, (quick) => runLadder(context, { ...at, steps: [{ rung, quick }] }));
+}
+
+/** A fresh run of the old code. A whole one becomes the baseline, and shows whether the base can still run at all. */
+export async function runBaseAgain(gate: Gate, rung: Rung, files: Files, baseline: Reading): Promise<Run> {
+  const { context, base, cache } = gate;
+  const run = await runSome(rung, files, baseline, (quick) => runAtBase(context, base, [{ rung, quick }]));
+  if (run.quick !== undefined) return run;
+  cache.keep(base.tree, rung, run.reading);
+  requireRunnable(context, base, rung, run.reading);
+  return run;
+}

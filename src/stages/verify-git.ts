@@ -1,0 +1,76 @@
+import fs from "node:fs";
+import path from "node:path";
+import { inWorktree } from "../jobs/worktree.ts";
+import { makeCommit, PLAIN_DIFF } from "../system/commits.ts";
+import { remove } from "../system/files.ts";
+import { git, gitFailure, tryGit } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import { type ChangedFile, parseRawDiff, SUBMODULE, versionsOf } from "../verify/change.ts";
+import { isRead } from "../verify/reservations.ts";
+
+export interface Point {
+  commit: string;
+  tree: string;
+}
+
+export interface Diff {
+  base: Point;
+  change: Point;
+  files: ChangedFile[];
+  /** The project's package.json at base, or "". */
+  rootManifest: string;
+}
+
+export async function readDiff(repository: Repository, base: string, commit: string): Promise<Diff> {
+  const [trees, raw] = await Promise.all([
+    git(repository.root, ["rev-parse", `${base}^{tree}`, `${commit}^{tree}`]),
+    git(repository.root, ["diff", "--raw", "-z", "--no-abbrev", ...PLAIN_DIFF, base, commit, "--"]),
+  ]);
+  const [baseTree = "", tree = ""] = trees.split("\n");
+  const files = parseRawDiff(raw);
+  const read = files.flatMap(versionsOf).filter(({ path: file, mode }) => mode !== SUBMODULE && isRead(file));
+  const [rootManifest = "", ...texts] = await readBlobs(repository, [
+    `${base}:package.json`,
+    ...read.map(({ blob }) => blob),
+  ]);
+  for (const [index, version] of read.entries()) version.text = texts[index] ?? "";
+  return { base: { commit: base, tree: baseTree }, change: { commit, tree }, files, rootManifest };
+}
+
+/** The text of each, or "" where there is no such object. */
+async function readBlobs({ root }: Repository, names: readonly string[]): Promise<string[]> {
+  const args = ["cat-file", "--batch"];
+  const { exitCode, stdout, stderr } = await tryGit(root, args, { input: `${names.join("\n")}\n` });
+  if (exitCode !== 0) throw gitFailure(args, stderr);
+  let at = 0;
+  return names.map(() => {
+    const start = stdout.indexOf("\n", at) + 1;
+    const size = /^\w+ \w+ (\d+)\n$/.exec(stdout.toString("latin1", at, start))?.[1];
+    at = size === undefined ? start : start + Number(size) + 1;
+    return size === undefined ? "" : stdout.toString("utf8", start, at - 1);
+  });
+}
+
+/** A commit that is `onto` with these files changed. No ref points to it, and no checkout is touched. */
+export async function crossCommit(
+  repository: Repository,
+  onto: string,
+  files: readonly ChangedFile[],
+): Promise<string> {
+  // Removals come first, since a file may take the name that another gave up.
+  const entries = [
+    ...files.flatMap(({ before }) => (before ? `0 ${"0".repeat(before.blob.length)}\t${before.path}\0` : [])),
+    ...files.flatMap(({ after }) => (after ? `${after.mode} ${after.blob}\t${after.path}\0` : [])),
+  ];
+  fs.mkdirSync(repository.cacheDir, { recursive: true });
+  const folder = fs.mkdtempSync(path.join(repository.cacheDir, "crossing-"));
+  const empty = { path: folder, gitDir: repository.gitDir, index: path.join(folder, "index") };
+  try {
+    await inWorktree(empty, ["read-tree", onto]);
+    await inWorktree(empty, ["update-index", "-z", "--index-info"], entries.join(""));
+    const tree = await inWorktree(empty, ["write-tree"]);
+    return await makeCommit(repository, { tree, parents: [onto], message: "Cross the code with the tests" });
+  } finally {
+    remove(folder);
+  }
+}

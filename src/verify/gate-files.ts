@@ -1,0 +1,143 @@
+// Which changed files define a gate: a change to one may have moved the bar that it then cleared.
+import path from "node:path";
+import type { Settings } from "../settings/schema.ts";
+import { type ChangedFile, pathOf, pathsOf } from "./change.ts";
+import { fieldsOf } from "./dependencies.ts";
+import { type Classify, matcher } from "./test-files.ts";
+
+const TOOL_SETTINGS = [
+  ...["foldloop.yaml", "foldloop.local.yaml", "tsconfig*.json", "jsconfig.json", "turbo.json{,c}", "nx.json"],
+  ...["{vitest,jest,playwright,cypress,eslint,ava,karma,stylelint,prettier}.{config,conf,workspace,setup}.*"],
+  ...[".{eslint,mocha,nyc,c8,stylelint,prettier,oxlint}rc*", ".{eslint,prettier,stylelint}ignore", "biome.json{,c}"],
+  ...["pnpm-workspace.yaml", ".npmrc", "bunfig.toml", "conftest.py", "sitecustomize.py", "{,.}pytest.{ini,toml}"],
+  ...["tox.ini", "noxfile.py", "{,.}mypy.ini", "{,.}ruff.toml", ".flake8", "{,.}pylintrc", "pyrightconfig.json"],
+  ...[".coveragerc", ".golangci.*", "{,.}clippy.toml", "{,.}rustfmt.toml", ".cargo/config{,.toml}", "nextest.toml"],
+  ...[".rspec", ".rubocop*.yml", "phpunit.xml*", "phpstan*.neon*", ".pre-commit-config.yaml"],
+];
+const CI = [
+  ...[".{github,gitea,forgejo}/{workflows,actions}", ".gitlab-ci.yml", ".gitlab/ci", ".circleci", ".buildkite", ".ci"],
+  ...[".woodpecker*", ".drone.yml", ".travis.yml", "Jenkinsfile", "{azure,bitbucket}-pipelines.yml"],
+];
+const definesGate = matcher([...TOOL_SETTINGS.map((name) => `**/${name}`), ...CI]);
+const isFixture = matcher(["**/{fixtures,__fixtures__,testdata}"]);
+
+/** Files that a command reads without naming them. */
+const IMPLIED: [command: RegExp, file: RegExp][] = [
+  [/\bg?make\b/, /(^|\/)(GNUm|[Mm])akefile$|\.mk$/],
+  [/\bjust\b/, /(^|\/)\.?[Jj]ustfile$/],
+  [/\btask\b/, /(^|\/)Taskfile\.ya?ml$/],
+  [/\brake\b/, /(^|\/)Rakefile$/],
+];
+
+const PACKAGE_KEYS = ["jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig", "eslintIgnore", "xo", "workspaces"];
+const GATE_SCRIPT = /^(pre|post)?(test|lint|check|type-?check|types|verify|ci)\b/;
+const SECTIONED = /(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml)$/;
+const GATE_SECTION =
+  /^\[+(tool[.:])?(pytest|mypy|ruff|pyright|pylint|coverage|flake8|tox|ty|poe|(workspace\.)?lints|test|profile\.test)\b/;
+const VITE = /(^|\/)vite\.config\.\w+$/;
+
+const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
+const WRAPPER = /^(\w+=.*|env|exec|time|npx|uv|poetry|run|cross-env)$/;
+const SETTINGS_FLAG = /^(-[cfpr]|--(config|config-file|project|require|import|rcfile))$/;
+
+/** The files that a shell line runs or is configured by; not those that it merely checks. */
+function filesNamedBy(line: string): string[] {
+  return line.split(/&&|\|\||[;|\n()]/).flatMap((command) => {
+    const all = command.replace(/(--[\w-]+)=/g, "$1 ").match(/"[^"]*"|'[^']*'|\S+/g) ?? [];
+    const words = all.map((word) => word.replace(/^["']|["']$/g, ""));
+    const [program = "", ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
+    const runsScript = INTERPRETER.test(path.basename(program)) && !args.some((arg) => /^(-m|--check)$/.test(arg));
+    const settings = args.filter((_, index) => SETTINGS_FLAG.test(args[index - 1] ?? ""));
+    const script = runsScript && args.find((arg) => !/^(-|run$)/.test(arg) && !settings.includes(arg));
+    return [program, script || "", ...settings].filter(Boolean).map((file) => path.posix.normalize(file));
+  });
+}
+
+function scriptsOf(manifest = ""): Map<string, string> {
+  return new Map(Object.entries(fieldsOf(fieldsOf(manifest).scripts)).map(([name, line]) => [name, String(line)]));
+}
+
+/** The scripts that these lines reach, through each other and through their `pre` and `post` hooks. */
+function reachedScripts(lines: readonly string[], scripts: ReadonlyMap<string, string>): Set<string> {
+  const reached = new Set<string>();
+  const pending = [...lines];
+  for (const line of pending) {
+    const words = (line.match(/[\w:*.-]+/g) ?? []).map((word) => (word === "t" ? "test" : word));
+    const calls = (name: string): boolean =>
+      words.some((word) => word === name || (/:\*+$/.test(word) && name.startsWith(word.replace(/\*+$/, ""))));
+    for (const [name, body] of scripts) {
+      if (reached.has(name) || !(calls(name) || calls(name.replace(/^(pre|post)/, "")))) continue;
+      reached.add(name);
+      pending.push(body);
+    }
+  }
+  return reached;
+}
+
+function changedInPackage({ before, after }: ChangedFile, lines: readonly string[]): string[] {
+  // A new package brings its own scripts, and changes none.
+  if (!before) return [];
+  const [old, next] = [scriptsOf(before.text), scriptsOf(after?.text)];
+  const defining = new Set([
+    ...reachedScripts(lines, old),
+    ...reachedScripts(lines, next),
+    ...[...old.keys()].filter((name) => GATE_SCRIPT.test(name)),
+  ]);
+  const setting = (text: string | undefined, key: string): string => JSON.stringify(fieldsOf(text)[key]);
+  return [
+    ...[...defining].filter((name) => old.get(name) !== next.get(name)).map((name) => `scripts.${name}`),
+    ...PACKAGE_KEYS.filter((key) => setting(before.text, key) !== setting(after?.text, key)),
+  ];
+}
+
+/** The part of a file with many purposes that is about gates. */
+function gatePart(file: string, text = ""): string {
+  if (VITE.test(file)) return /\btest\s*[:,]/.test(text) ? text : "";
+  const sections = text.replace(/^\s*#.*$/gm, "").split(/^(?=\[)/m);
+  const switches = text.match(/^(test|doctest|harness|autotests|default-members)\s*=.*$/gm) ?? [];
+  const cargo = file.endsWith("Cargo.toml") ? switches : [];
+  return [...sections.filter((section) => GATE_SECTION.test(section)), ...cargo].join("").replace(/\s+/g, "");
+}
+
+/** Whether `changedGates` needs a file's text. */
+export function mixesGateSettings(file: string): boolean {
+  return path.basename(file) === "package.json" || SECTIONED.test(file) || VITE.test(file);
+}
+
+export interface GateSources {
+  settings: Pick<Settings, "verify" | "setup" | "up" | "down">;
+  /** The project's own package.json at base, or "". */
+  rootManifest: string;
+  classify: Classify;
+}
+
+/** Each changed file that defines a gate, with the part of it that does where it has others. */
+export function changedGates(
+  files: readonly ChangedFile[],
+  { settings, rootManifest, classify }: GateSources,
+): string[] {
+  const { verify, setup, up, down } = settings;
+  const commands = [...verify.flatMap(({ run, only }) => [run, only]), setup, up, down].filter(
+    (line) => line !== undefined,
+  );
+  // An install runs these scripts, and they could replace any tool.
+  if (setup !== undefined) commands.push("install prepare");
+  const scripts = scriptsOf(rootManifest);
+  const lines = [...commands, ...[...reachedScripts(commands, scripts)].map((name) => scripts.get(name) ?? "")];
+  const named = new Set(lines.flatMap(filesNamedBy));
+  const implied = IMPLIED.filter(([command]) => lines.some((line) => command.test(line))).map(([, file]) => file);
+
+  return files.flatMap((file) => {
+    const name = pathOf(file);
+    if (isFixture(name)) return [];
+    if (path.basename(name) === "package.json") {
+      const parts = changedInPackage(file, commands);
+      return parts.length > 0 ? [`${name} (${parts.join(", ")})`] : [];
+    }
+    if (mixesGateSettings(name)) {
+      return gatePart(name, file.before?.text) === gatePart(name, file.after?.text) ? [] : [name];
+    }
+    const isScript = (one: string): boolean => named.has(one) && (classify(one) !== "case" || /\.(ba)?sh$/.test(one));
+    return pathsOf([file]).filter((one) => definesGate(one) || isScript(one) || implied.some((sign) => sign.test(one)));
+  });
+}

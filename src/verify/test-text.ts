@@ -1,0 +1,81 @@
+// What can be told about tests from their source, for what runners do not print.
+
+const DECLARATIONS = [
+  /(?<![\w.$])(?:Deno\.|t\.)?[xf]?(?:test|it|specify)(?:\.(?:only|skip|todo|concurrent|serial|sequential|fails|failing))*[( ]\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>/g,
+  /\b(?:test|it)\.(?:each|for)\([^;]{0,2000}?\)\(\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>/g,
+  /^[ \t]*(?:async )?def (?<name>test\w*)/gm,
+  /^func (?:\([^)\n]*\) )?(?<name>(?:Test|Fuzz|Example)\w*)\(/gm,
+  /\bt\.Run\(\s*"(?<name>[^"\n]+)"/g,
+  /#\[(?:\w+::)?(?:rs)?test\b[^{]{0,300}?\bfn (?<name>\w+)/g,
+  /(?:@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)[^{]{0,300}?\b(?:void|fun|Task) (?<name>\w+)/g,
+];
+
+const COMMENT_LINE = /^[ \t]*(\/\/|#(?!\[)).*$/gm;
+const COMMENT_BLOCK = /^[ \t]*\/\*[\s\S]*?(\*\/|$(?![\s\S]))/gm;
+
+/** The names of the tests that a file declares, a repeated name as often as it occurs. */
+export function declaredTests(text: string): string[] {
+  const code = text.replace(COMMENT_LINE, "").replace(COMMENT_BLOCK, "");
+  return DECLARATIONS.flatMap((pattern) =>
+    [...code.matchAll(pattern)].map((match) => (match.groups?.name ?? "").replace(/\\(["'`\\])/g, "$1")),
+  );
+}
+
+const IMPORT =
+  /^(import\s[\w\s{},*$]+?from\s*["'][^"'\n]+["'];?|import \([^)]*\)|from [\w.]+ import (\([^)]*\)|[\w, ]+)|import [\w., ]+;?|const [\w\s{},$]+= require\([^)\n]*\);?|use [\w\s:{},*]+;)[ \t\r]*$/gm;
+const OPENS_TEST =
+  /^((test|it|describe|suite)\b[.( ]|(async )?def test|class Test|func (Test|Fuzz|Example)|(async )?fn )/;
+const DECORATES = /^(@|#\[)/;
+const CLOSES = /^([)\]}]|end\b)/;
+
+const indentOf = (line: string): number => line.length - line.trimStart().length;
+
+function split(text: string): { imported: Set<string>; lines: string[] } {
+  const imported = new Set((text.match(IMPORT) ?? []).join(" ").match(/[\w$./@-]+/g));
+  const lines = text.replace(IMPORT, "").replace(COMMENT_LINE, "").split("\n");
+  return { imported, lines: lines.map((line) => line.trimEnd()).filter(Boolean) };
+}
+
+/**
+ * Whether a file of tests only gained whole tests and imports, so that its old tests are as they were. A line put
+ * anywhere else, such as an early return or a mock, is an edit. When in doubt it says no, which costs one run.
+ */
+export function onlyGainsTests(before: string, after: string): boolean {
+  const [old, next] = [split(before), split(after)];
+  if (old.lines.length === 0 || [...old.imported].some((word) => !next.imported.has(word))) return false;
+  const oldLines = new Set(old.lines);
+  let kept = 0;
+  for (let at = 0; at < next.lines.length; ) {
+    if (next.lines[at] === old.lines[kept]) {
+      at++;
+      kept++;
+      continue;
+    }
+    while (DECORATES.test(next.lines[at]?.trim() ?? "")) at = endOfBlock(next.lines, at);
+    const opening = next.lines[at] ?? "";
+    // In Python, a second test of the same name replaces the first.
+    if (!OPENS_TEST.test(opening.trim()) || oldLines.has(opening)) return false;
+    at = endOfBlock(next.lines, at);
+  }
+  return kept === old.lines.length;
+}
+
+function endOfBlock(lines: readonly string[], start: number): number {
+  const depth = indentOf(lines[start] ?? "");
+  const inside = (line: string): boolean =>
+    indentOf(line) > depth || (indentOf(line) === depth && CLOSES.test(line.trim()));
+  let end = start + 1;
+  while (end < lines.length && inside(lines[end] ?? "")) end++;
+  return end;
+}
+
+/** Whether a jest or vitest snapshot file still has each of its entries, word for word. */
+export function onlyGainsSnapshots(before: string, after: string): boolean {
+  const entries = (text: string): string[] =>
+    text
+      .split(/^(?=exports\[)/m)
+      .slice(1)
+      .map((entry) => entry.trim());
+  const now = new Set(entries(after));
+  return entries(before).length > 0 && entries(before).every((entry) => now.has(entry));
+}
