@@ -3,10 +3,11 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { oneLine, tail } from "../system/text.ts";
-import { ROOT, Store } from "./readers/lane.ts";
+import { Store } from "./readers/lane.ts";
 import { layoutOf } from "./readers/layout.ts";
 import { eachLine, plain } from "./readers/lines.ts";
-import { type Gathered, gather, withoutRoot } from "./readers/parts.ts";
+import { type Gathered, gather } from "./readers/parts.ts";
+import { ROOT, withoutRoot } from "./readers/paths.ts";
 import { unreached } from "./readers/steps.ts";
 import { Tasks } from "./readers/tasks.ts";
 import type { Gap, Reading, RunOutput } from "./reading.ts";
@@ -86,7 +87,7 @@ function withConsole(report: Gathered, printed: Gathered): Gathered {
   const extra = printed.failures.flatMap((failure) => {
     if (others.some((part) => part.id === failure.part)) return [failure];
     const missed =
-      (failure.kind === "crash" || (reportsTests && failure.name === "coverage")) && !known.has(failure.id);
+      (failure.kind === "crash" || (reportsTests && failure.name.startsWith("coverage: "))) && !known.has(failure.id);
     return missed ? [{ ...failure, part: report.parts[0]?.id ?? failure.part }] : [];
   });
   const parts = report.parts.map((part) => ({ ...part, gap: part.gap ?? gap }));

@@ -54,7 +54,7 @@ export class Roll {
     if (!this.whole(places)) return false;
     const unit = this.unit(places);
     if (unit?.counts) return (this.named.get(unit.place) ?? 0) >= total(unit.counts);
-    if (!unit && this.part.listsUnits) return true;
+    if (!unit && places.length > 0 && this.part.listsUnits) return true;
     const { counts, passed, tool } = this.part;
     // Node counts a test that holds subtests, though its spec form cannot be told from a suite.
     return tool === "node:test" || (counts !== undefined && passed.length >= counts.passed);

@@ -1,6 +1,41 @@
+import { biome } from "./biome.ts";
+import { cargo } from "./cargo.ts";
+import { eslint } from "./eslint.ts";
+import { fileLine } from "./file-line.ts";
+import { go } from "./go.ts";
+import { jest } from "./jest.ts";
+import { json } from "./json.ts";
+import { junit } from "./junit.ts";
+import { mocha } from "./mocha.ts";
+import { mypy } from "./mypy.ts";
 import { nodeSpec } from "./node-spec.ts";
+import { prove } from "./prove.ts";
+import { pytest } from "./pytest.ts";
+import { ruff } from "./ruff.ts";
+import { rustc } from "./rustc.ts";
 import type { Desk, Reader } from "./sheet.ts";
 import { tap } from "./tap.ts";
+import { tsc } from "./tsc.ts";
+import { vitest } from "./vitest.ts";
 
 /** In the order in which they are offered a line: the strictest formats first, the loosest last. */
-export const READERS: readonly ((desk: Desk) => Reader)[] = [tap, nodeSpec];
+export const READERS: readonly ((desk: Desk) => Reader)[] = [
+  junit,
+  json,
+  vitest,
+  pytest,
+  prove,
+  tap,
+  cargo,
+  go,
+  nodeSpec,
+  jest,
+  mocha,
+  tsc,
+  eslint,
+  biome,
+  mypy,
+  ruff,
+  rustc,
+  fileLine,
+];

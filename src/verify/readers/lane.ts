@@ -1,5 +1,5 @@
-import path from "node:path";
 import { READERS } from "./index.ts";
+import { fromRoot } from "./paths.ts";
 import { type Budget, type Desk, freshBudget, type Reader, Sheet } from "./sheet.ts";
 
 /** What the readers need to know of the worktree. */
@@ -23,9 +23,6 @@ export class Store {
   }
 }
 
-/** Stands for the worktree's path in every line that a reader sees. */
-export const ROOT = "/<root>";
-
 interface Seat {
   make: (desk: Desk) => Reader;
   reader: Reader;
@@ -36,6 +33,7 @@ interface Seat {
 export class Lane {
   private readonly seats: Seat[];
   private count = 0;
+  private holder: Seat | undefined;
   /** Where `make` says that it is, if that is not the package's folder. */
   folder: string;
 
@@ -51,8 +49,6 @@ export class Lane {
     });
   }
 
-  private holder: Seat | undefined;
-
   /** A test runner is part-way through, so whatever is printed now is its own or its tests'. */
   get held(): boolean {
     return this.holder?.sheets.at(-1)?.holds === true;
@@ -61,7 +57,7 @@ export class Lane {
   line(text: string): void {
     this.count++;
     if (this.held) this.holder?.reader.line(text);
-    else for (const seat of this.seats) if (seat.reader.line(text)) break;
+    else this.holder = this.seats.find((seat) => seat.reader.line(text));
   }
 
   /** Whether anything has failed so far. */
@@ -93,7 +89,6 @@ export class Lane {
         if (seat.sheets.at(-1)?.confirmed === false) seat.sheets.pop();
         else this.store.sheetsLeft--;
         if (this.store.sheetsLeft >= 0) seat.sheets.push(sheet);
-        if (role !== "diagnostics") this.holder = seat;
         return sheet;
       },
     };
@@ -110,11 +105,4 @@ export class Lane {
       while (open && !open.tests && (open.findings.at(-1)?.at ?? -1) >= from) open.findings.pop();
     }
   }
-}
-
-export function fromRoot(printed: string, folder: string): string {
-  const file = printed.replace(/^file:\/\//, "").replaceAll("\\", "/");
-  const inside = file === ROOT || file.startsWith(`${ROOT}/`);
-  const relative = inside ? `.${file.slice(ROOT.length)}` : file.startsWith("/") ? file : `${folder || "."}/${file}`;
-  return path.posix.normalize(relative).replace(/^\.\/?$|(?<=.)\/$/, "");
 }

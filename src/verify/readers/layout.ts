@@ -15,6 +15,7 @@ export function layoutOf(root: string): Layout {
       return packages.get(name);
     },
     goFolder(name) {
+      if (name === "") return undefined;
       modules ??= foldersByName(root, "go.mod", (text) => /^module\s+"?([^\s"]+)/m.exec(text)?.[1]);
       const [module] = [...modules.keys()]
         .filter((known) => `${name}/`.startsWith(`${known}/`))

@@ -1,7 +1,8 @@
 // Turns the readers' sheets into the plain data of a reading.
 import { oneLine } from "../../system/text.ts";
 import type { Failure, Named, Part } from "../reading.ts";
-import { type Lane, ROOT } from "./lane.ts";
+import type { Lane } from "./lane.ts";
+import { withoutRoot } from "./paths.ts";
 import { addCounts, type Finding, type Sheet } from "./sheet.ts";
 
 export interface Gathered {
@@ -56,9 +57,4 @@ function failureOf(finding: Finding, part: Part): Failure {
   const label = oneLine(words ?? [place, name].filter(Boolean).join(kind === "test" ? " > " : ": "), 400);
   const detail = withoutRoot(finding.detail).trimEnd();
   return { id: `${kind}|${place}|${name}`, kind, label, file, detail, place, name, part: part.id };
-}
-
-export function withoutRoot(text: string): string {
-  if (!text.includes(ROOT)) return text;
-  return text.replaceAll(`file://${ROOT}/`, "").replaceAll(`${ROOT}/`, "").replaceAll(ROOT, ".");
 }

@@ -129,6 +129,16 @@ export class Sheet {
     if (place !== undefined) this.unit(place, one);
   }
 
+  /** A sheet for warnings, which count only if the tool says in the end that they failed the run. */
+  aside(): Sheet {
+    return new Sheet(this.tool, "diagnostics", this.desk, { failures: 5000, names: 0, detail: 0 });
+  }
+
+  adopt(warnings: Sheet): void {
+    for (const { kind, place, name, detail } of warnings.findings) this.fail(kind, place, name, detail);
+    this.overflow += warnings.overflow;
+  }
+
   finish(): void {
     this.confirmed = true;
     this.finished = true;

@@ -11,10 +11,10 @@ const SPELLINGS: Record<string, RegExp> = {
   "node:test": /--test\b/,
   tsc: /\b(?:tsc|tsgo)\b/,
   "go test": /\bgo test\b|\bgotestsum\b/,
-  "go vet": /\bgo (?:vet|build)\b/,
   "cargo test": /\bcargo (?:\+\S+ )?test\b/,
   rustc: /\bcargo (?:\+\S+ )?(?:build|check|clippy|test)\b/,
-  "file:line": /\b(?:gcc|g\+\+|cc|clang\S*|shellcheck|flake8|pylint|golangci-lint|staticcheck|go vet|mypy|ruff)\b/,
+  "file:line":
+    /\b(?:gcc|g\+\+|cc|clang\S*|shellcheck|flake8|pylint|golangci-lint|staticcheck|go vet|go build|mypy|ruff)\b/,
 };
 
 export function unreached(command: string | undefined, tasks: Tasks): Gap | undefined {

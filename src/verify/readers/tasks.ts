@@ -1,7 +1,8 @@
 // Splits the output of turbo, pnpm, npm workspaces, yarn and make into one lane for each task, and notes what they skipped.
 import type { Gap } from "../reading.ts";
-import { fromRoot, Lane, type Store } from "./lane.ts";
+import { Lane, type Store } from "./lane.ts";
 import { shortened } from "./lines.ts";
+import { fromRoot } from "./paths.ts";
 
 const MAX_TASKS = 2000;
 const SCRIPT_HEADER = /^> (?:(@?[^@\s]+)@\S* )?([\w:.-]+)(?: (\/.*))?$/;

@@ -1,0 +1,115 @@
+import { type Desk, type Finding, numberOf, type Reader, type Sheet } from "./sheet.ts";
+
+// With colour the badge is padded, and a project's name may follow it.
+const FILE_LINE =
+  /^ ?(PASS|FAIL) +(?:\S.*? +)??(\S+\.[cm]?[jt]sx?|\S+\.\w+)(?: \([\d.]+ m?s[^)]*\)| \(\d+ MB heap size\))?$/;
+const NOT_FAILURES = /^(?:Console$|Validation Warning|Deprecation Warning|Cannot log after|Multiple configurations)/;
+
+class Run {
+  private file = "";
+  private failing = false;
+  private current: Finding | undefined;
+  private readonly suites: string[] = [];
+  private listing = false;
+  /** With many files, jest prints every failure a second time. */
+  private repeating = false;
+  private files: number | undefined;
+  private seen = 0;
+
+  constructor(
+    readonly sheet: Sheet,
+    private readonly desk: Desk,
+  ) {}
+
+  line(text: string): void {
+    if (this.readSummary(text) || this.repeating) return;
+    const file = FILE_LINE.exec(text);
+    const title = /^ {2}● +(.*)$/.exec(text)?.[1];
+    if (file) {
+      this.file = this.desk.path(file[2] ?? "");
+      this.failing = file[1] === "FAIL";
+      this.current = undefined;
+      this.listing = true;
+      this.suites.length = 0;
+      this.seen++;
+      this.sheet.unit(this.file);
+    } else if (title !== undefined) this.readTitle(title);
+    else if (this.listing) this.readListed(text);
+    else if (text === "" || text.startsWith(" ")) this.sheet.note(this.current, text.slice(4));
+  }
+
+  private readTitle(title: string): void {
+    const { sheet, current } = this;
+    this.listing = false;
+    if (title.startsWith("process.exit called")) this.current = sheet.fail("crash", "", title);
+    else if (!this.failing || NOT_FAILURES.test(title)) this.current = undefined;
+    else if (title === "Test suite failed to run") {
+      if (current?.kind !== "load") this.current = sheet.fail("load", this.file, "");
+    } else this.current = sheet.fail("test", this.file, title.replaceAll(" › ", " > "));
+    if (this.current) sheet.confirmed = true;
+  }
+
+  /** The verbose form, which is also the default for a single file. */
+  private readListed(text: string): void {
+    const [, indent, mark, rest] = /^((?: {2})+)(?:([✓√✕×○✎]) )?(\S.*)$/.exec(text) ?? [];
+    if (indent === undefined || rest === undefined) {
+      this.listing = false;
+      return;
+    }
+    this.suites.length = Math.min(indent.length / 2 - 1, 50);
+    if (!mark) this.suites.push(rest);
+    const own =
+      mark === "○" || mark === "✎" ? rest.replace(/^(?:skipped|todo) /, "") : rest.replace(/ \([\d.]+ m?s\)$/, "");
+    const name = [...this.suites, own].filter(Boolean).join(" > ");
+    if (mark === "✓" || mark === "√") this.sheet.pass(this.file, name);
+    if (mark === "○" || mark === "✎") this.sheet.skip(this.file, name);
+  }
+
+  private readSummary(text: string): boolean {
+    const { sheet } = this;
+    const files = /^Test Suites: .*?(?:(\d+) of )?(\d+) total$/.exec(text);
+    if (text === "Summary of all failing tests") this.repeating = sheet.findings.length > 0;
+    else if (/^Jest: .*(?:coverage threshold|[Cc]overage for)/.test(text)) {
+      sheet.fail("diagnostic", "", `coverage: ${text.replace(/\s*\(?-?[\d.]+%\)?/g, "")}`, text);
+    } else if (files) {
+      this.files = Number(files[1] ?? files[2]);
+      const left = Number(files[2]) - this.files - numberOf(text, "skipped");
+      if (left > 0) sheet.gap = { why: `jest left ${left} of its files unrun`, fix: "remove `--bail`" };
+    } else if (this.files !== undefined && /^Tests: +.*\d+ total$/.test(text)) {
+      const failed = numberOf(text, "failed");
+      sheet.counts = { passed: numberOf(text, "passed"), failed, skipped: numberOf(text, "skipped|todo") };
+      sheet.expected = failed;
+      sheet.listsUnits = this.seen >= this.files;
+      this.dropRepeats(failed);
+      sheet.finish();
+    } else if (text.startsWith("No tests found")) {
+      sheet.counts = { passed: 0, failed: 0, skipped: 0 };
+      sheet.finish();
+    } else return false;
+    return true;
+  }
+
+  /** A test with several errors is listed once for each. */
+  private dropRepeats(failed: number): void {
+    let extra = this.sheet.findings.filter(({ kind }) => kind === "test").length - failed;
+    this.sheet.findings = this.sheet.findings.filter(({ kind, place, name }, index, all) => {
+      const before = all[index - 1];
+      return !(kind === "test" && before?.place === place && before.name === name && extra-- > 0);
+    });
+  }
+}
+
+export function jest(desk: Desk): Reader {
+  let run: Run | undefined;
+  return {
+    line(text) {
+      if (run?.sheet.finished) run = undefined;
+      const starts = /^(?:Test Suites: |No tests found, exiting| {2}● +process\.exit|Jest: )/;
+      if (!run && (starts.test(text) || (/^ ?(?:PASS|FAIL) /.test(text) && FILE_LINE.test(text)))) {
+        run = new Run(desk.open("jest", "tentative tests"), desk);
+      }
+      run?.line(text);
+      return false;
+    },
+  };
+}

@@ -1,0 +1,149 @@
+import type { Counts } from "../reading.ts";
+import { type Desk, noTests, numberOf, type Reader, type Sheet } from "./sheet.ts";
+
+const OUTCOMES = "failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|reruns?|subtests? \\w+";
+const SUMMARY = new RegExp(
+  `^(?:=+ )?(no tests ran|\\d+ (?:${OUTCOMES})(?:, \\d+ [a-z ]+)*) in [\\d.]+(?:s| seconds)(?: \\([\\d:]+\\))?(?: =+)?$`,
+);
+const PROGRESS = /^(?:(\S.*?\.\w+) )?([.FEsxXRu,-]+) *(?:\[ *\d+(?:%|\/\d+)\])?$/;
+const STATUS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS";
+const VERBOSE = new RegExp(
+  `^(\\S+\\.\\w+::.+?)(?: <- \\S+)? (${STATUS})\\b|^\\[gw\\d+\\] \\[ *\\d+%\\] (${STATUS}) (.+)$`,
+);
+
+function statusOf(word: string): keyof Counts {
+  return /^(?:\.|X|PASSED|XPASS)$/.test(word) ? "passed" : /^(?:F|E|FAILED|ERROR)$/.test(word) ? "failed" : "skipped";
+}
+
+class Run {
+  private section = "";
+  private file: string | undefined;
+  private verbose = false;
+  /** Sessions that a test ran and printed. */
+  private nested = 0;
+  /** Tracebacks by their heading, until the short summary gives the file. */
+  private readonly traces = new Map<string, string[]>();
+  private trace: string[] | undefined;
+  private listed: string[] = [];
+
+  constructor(
+    readonly sheet: Sheet,
+    private readonly desk: Desk,
+  ) {}
+
+  line(text: string): void {
+    const summary = SUMMARY.exec(text)?.[1];
+    const banner = /^=+ (.+?) =+$/.exec(text)?.[1];
+    if (banner === "test session starts") this.nested++;
+    else if (this.nested > 0) this.nested -= summary ? 1 : 0;
+    else if (summary) this.readSummary(summary);
+    else if (banner) {
+      this.section = banner;
+      this.trace = undefined;
+      if (banner === "short test summary info") this.listed = [];
+    } else if (/^!+ .* !+$/.test(text)) this.readStop(text);
+    else if (this.section === "") this.readProgress(text);
+    else if (this.section === "short test summary info") {
+      if (/^(?:FAILED|ERROR|PASSED|SUBFAIL\S*) /.test(text) && this.listed.length < 120_000)
+        this.listed.push(text.slice(0, 600));
+    } else if (/^FAIL Required test coverage/.test(text))
+      this.sheet.fail("diagnostic", "", "coverage: below the minimum", text);
+    else if (this.section === "FAILURES" || this.section === "ERRORS") this.readTrace(text);
+  }
+
+  private readStop(text: string): void {
+    const collecting = text.includes("during collection");
+    const why = collecting ? "pytest ran nothing, as a file did not load" : "pytest stopped early";
+    this.sheet.gap = { why, fix: collecting ? "add `--continue-on-collection-errors`" : "remove `-x` and `--maxfail`" };
+    if (/Exit|KeyboardInterrupt/.test(text)) this.sheet.fail("crash", "", "the session was ended early", text);
+    // The last file may have been left part-way.
+    if (this.file !== undefined) this.sheet.units.delete(this.file);
+  }
+
+  private readProgress(text: string): void {
+    const verbose = VERBOSE.exec(text);
+    const progress = verbose ? null : PROGRESS.exec(text);
+    if (verbose) {
+      const [place, name] = this.split(verbose[1] ?? verbose[4] ?? "");
+      const status = statusOf(verbose[2] ?? verbose[3] ?? "");
+      this.verbose = true;
+      this.file = place;
+      this.sheet.unit(place, { ...noTests(), [status]: 1 });
+      if (status === "passed") this.sheet.pass(place, name);
+      if (status === "skipped") this.sheet.skip(place, name);
+    } else if (progress) {
+      if (progress[1]) this.file = this.desk.path(progress[1]);
+      const counts = noTests();
+      for (const mark of progress[2]?.match(/[.FEsxX]/g) ?? []) counts[statusOf(mark)]++;
+      if (this.file !== undefined) this.sheet.unit(this.file, counts);
+    }
+  }
+
+  private readTrace(text: string): void {
+    const heading = /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*[^_ ].*?) _+$/.exec(text)?.[1];
+    if (heading !== undefined) {
+      this.trace = this.traces.size < 500 ? [] : undefined;
+      if (this.trace) this.traces.set(heading, this.trace);
+    } else if (/^-+ Captured /.test(text)) this.trace = undefined;
+    // The assertion is at the end of a traceback.
+    else if (this.trace && this.trace.push(text.slice(0, 200)) > 25) this.trace.shift();
+  }
+
+  private split(id: string): [place: string, name: string] {
+    const [file = "", ...names] = id.split("::");
+    return [this.desk.path(file), names.join("::").replace(/0x[0-9a-f]{6,}/g, "0x")];
+  }
+
+  private readListed(text: string): void {
+    // A message follows " - ", which may also be inside a parameter's brackets.
+    const [, word, id = "", message = ""] = /^(\S+) ((?:[^[]*?)(?:\[.*?\])?)(?: - (.*))?$/.exec(text) ?? [];
+    const [place, name] = this.split(id);
+    const trace = this.traces.get(name === "" ? id : name.replaceAll("::", "."))?.join("\n") ?? message;
+    if (word === "PASSED") {
+      if (!this.verbose) this.sheet.pass(place, name);
+    } else if (word) this.sheet.fail(name === "" ? "load" : "test", place, name, trace);
+  }
+
+  private readSummary(text: string): void {
+    const { sheet } = this;
+    for (const line of this.listed) this.readListed(line);
+    const failed = numberOf(text, "failed|errors?") - sheet.findings.filter(({ kind }) => kind === "load").length;
+    const counts = { passed: numberOf(text, "passed|xpassed"), failed, skipped: numberOf(text, "skipped|xfailed") };
+    sheet.counts = counts;
+    sheet.expected = failed;
+    if (failed > 0 && this.listed.length === 0)
+      sheet.gap ??= { why: "pytest did not name its failures", fix: "add `-rfE`" };
+    // Dots come without files under -q and xdist, and are mixed with the tests' own output under -s.
+    const dotted = [...sheet.units.values()].reduce((sum, unit) => sum + (unit.counts?.passed ?? 0), 0);
+    sheet.listsUnits = dotted === counts.passed && sheet.units.size > 0;
+    if (dotted !== counts.passed && !sheet.gap) sheet.units.clear();
+    sheet.finish();
+  }
+}
+
+export function pytest(desk: Desk): Reader {
+  let run: Run | undefined;
+  return {
+    line(text) {
+      if (run?.sheet.finished) run = undefined;
+      if (!run?.sheet.holds && /^=+ test session starts =+$/.test(text)) {
+        run = new Run(desk.open("pytest", "tests"), desk);
+        return true;
+      }
+      const conftest = /^ImportError while loading conftest '(.*)'/.exec(text)?.[1];
+      if (conftest && !run) {
+        const sheet = desk.open("pytest", "tentative tests");
+        sheet.fail("load", "", "conftest does not load", text).file = desk.path(conftest);
+        sheet.counts = noTests();
+        sheet.gap = { why: "pytest ran nothing, as a conftest did not load", fix: "fix that file first" };
+        sheet.finish();
+      }
+      // -q prints no header.
+      if (!run && (/^[.FEsxX]+ +\[ *\d+%\]$|^=+ (?:ERRORS|FAILURES) =+$/.test(text) || SUMMARY.test(text))) {
+        run = new Run(desk.open("pytest", "tentative tests"), desk);
+      }
+      run?.line(text);
+      return false;
+    },
+  };
+}
