@@ -73,8 +73,8 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
       ? fine("agent", `${agent}${others}`)
       : warning(
           "agent",
-          `No agent is installed (looked for ${CLIS.join(", ")}), so the settings name ${agent}.`,
-          `${installHint(cliAgent(agent))} \`foldloop demo\` needs none.`,
+          `No agent is installed (${CLIS.join(", ")}).\nThe settings name ${agent}; \`foldloop demo\` needs none.`,
+          installHint(cliAgent(agent)),
         ),
     fine("spending", priced ? caps : `capped in tokens, since ${agent} reports no price`),
     fine("settings", `wrote ${path.relative(process.cwd(), file)}`),

@@ -38,6 +38,12 @@ export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   if (input === undefined || input === null) return `${expected}, but it is missing`;
   if (typeof input === "object") return expected;
   if (issue.expected === "string") return `${expected}; put it in quotes`;
+  if (
+    typeof input === "string" &&
+    /^(\d+(\.\d+)?|true|false)$/.test(input) &&
+    /^(number|int|boolean)$/.test(issue.expected)
+  )
+    return `${expected}, without quotes`;
   return `${expected}, not ${oneLine(typeof input === "string" ? JSON.stringify(input) : String(input), 40)}`;
 }
 

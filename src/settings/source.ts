@@ -28,24 +28,33 @@ interface Flaw {
   message: string;
 }
 
-function findFlaw(document: Document): Flaw | undefined {
+/** What comes along when settings are copied from a web page or a chat. YAML's own errors for these name no cause. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "remove the ``` lines of the code fence"],
+  [/^[ -]*([\w"]+:)?[\u00A0\u202F\u3000]/m, "this line has a non-breaking or wide space; type a plain one"],
+];
+
+function findFlaw(document: Document, text: string): Flaw | undefined {
+  const pasted = PASTED.find(([sign]) => sign.test(text));
   const flaws = [...document.errors, ...document.warnings].map(({ pos, code, message }): Flaw => {
     if (code === "MULTIPLE_DOCS") return { offset: pos[0], message: "a second document starts here; remove the ---" };
     const hint =
       code === "BLOCK_AS_IMPLICIT_KEY" ? '. Check the indentation; a value with ": " in it needs quotes' : "";
     return { offset: pos[0], message: `${message}${hint}` };
   });
-  visit(document, (_key, node, around) => {
+  visit(document, (place, node, around) => {
     if (!isNode(node)) return;
     const flaw = (message: string): number => flaws.push({ offset: node.range?.[0] ?? 0, message });
     // YAML would drop the ! of `! grep ...` without a word, and the command would mean its opposite.
     if (node.tag === "!") flaw("a value that starts with ! needs quotes");
+    if (place === "key" && isScalar(node) && /[\u00A0\u202F\u3000]/.test(node.source ?? ""))
+      flaw("a key has a non-breaking space");
     if (!isAlias(node)) return;
     const target = node.resolve(document);
     if (!target) flaw(`there is no anchor &${node.source}. A glob that starts with * needs quotes`);
     else if (around.includes(target)) flaw(`*${node.source} is inside its own anchor`);
   });
-  return flaws[0];
+  return flaws[0] && pasted ? { offset: text.search(pasted[0]), message: pasted[1] } : flaws[0];
 }
 
 export function readSource(root: string, file: string): Source | undefined {
@@ -59,7 +68,7 @@ export function readSource(root: string, file: string): Source | undefined {
   if (text === undefined) throw new Trouble(`${file} is not UTF-8 text.`, "Save it as UTF-8.");
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, logLevel: "error" });
-  const flaw = findFlaw(document);
+  const flaw = findFlaw(document, text);
   if (flaw) {
     const { line } = lines.linePos(flaw.offset);
     const written = oneLine(text.split("\n")[line - 1] ?? "", 100);

@@ -38,6 +38,13 @@ describe("Node", () => {
     expect(found(files).setup).toBe("pnpm install --no-lockfile");
   });
 
+  test("with no lockfile, the scripts tell the manager", () => {
+    expect(found(node({ test: "bun test" }))).toMatchObject({
+      setup: "bun install --no-save",
+      runs: { test: "bun run test" },
+    });
+  });
+
   test("with no dependencies there is no set-up", () => {
     expect(found({ "package.json": { scripts: { test: "node --test" } } })).toMatchObject({
       setup: undefined,

@@ -4,7 +4,6 @@ import path from "node:path";
 import { globSync } from "tinyglobby";
 import { isIgnored } from "../../settings/detect/ignore.ts";
 import { askGit, git, nulSeparated } from "../../system/git.ts";
-import { shellWord } from "../../system/text.ts";
 import type { Project } from "../project.ts";
 import { type Finding, failed, fine, warning } from "./finding.ts";
 
@@ -16,8 +15,8 @@ export async function checkIgnored(root: string, makes: readonly string[]): Prom
   return [
     warning(
       "ignore",
-      `git does not ignore ${exposed.join(", ")}. The loop deletes such files before a rung, and commits those that an agent leaves.`,
-      `printf '\\n%s' ${exposed.map(shellWord).join(" ")} >> .gitignore, and commit that.`,
+      `git does not ignore ${exposed.join(", ")}.\nThe loop deletes such files before a rung, and commits any that an agent leaves.`,
+      `Add ${exposed.join(" and ")} to .gitignore, and commit that.`,
     ),
   ];
 }

@@ -16,16 +16,19 @@ export const LOCKFILES = {
   bun: ["bun.lock", "bun.lockb"],
   npm: ["package-lock.json", "npm-shrinkwrap.json"],
 } as const;
+const SETTINGS = { pnpm: "pnpm-workspace.yaml", yarn: ".yarnrc.yml", bun: "bunfig.toml" } as const;
 const NAMES = ["pnpm", "yarn", "bun", "npm"] as const;
 
-export function findManager(survey: Survey, { manifest }: Package): Manager {
+export function findManager(survey: Survey, { manifest, scripts }: Package): Manager {
   const exists = (file: string): boolean => survey.read(file) !== undefined;
   const [declared, version = ""] = String(at(manifest, "packageManager")).split("@");
   const name =
     NAMES.find((one) => one === declared) ??
     NAMES.find((one) => LOCKFILES[one].some(survey.isCommitted)) ??
     NAMES.find((one) => LOCKFILES[one].some(exists)) ??
-    (exists("pnpm-workspace.yaml") ? "pnpm" : exists(".yarnrc.yml") ? "yarn" : "npm");
+    NAMES.find((one) => one !== "npm" && exists(SETTINGS[one])) ??
+    NAMES.find((one) => [...scripts.values()].some((line) => line.startsWith(`${one} `))) ??
+    "npm";
   const locked = LOCKFILES[name].some(survey.isCommitted);
   const usual = { name, makes: ["node_modules/"], notes: [] };
   if (name === "npm") return { ...usual, exec: "npx", install: locked ? "npm ci" : "npm install --no-package-lock" };

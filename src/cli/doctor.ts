@@ -1,0 +1,96 @@
+import { Stopped } from "../jobs/job.ts";
+import { surveyCheckout } from "../settings/detect/checkout.ts";
+import { detect } from "../settings/detect/detect.ts";
+import { loadSettings } from "../settings/load.ts";
+import { findBase, listBranches } from "../system/refs.ts";
+import { findRepository } from "../system/repository.ts";
+import { plural, short } from "../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
+import { type Finding, failedWith, fine, printFinding } from "./doctor/finding.ts";
+import { checkLadder } from "./doctor/ladder.ts";
+import { checkBoard, checkGit, checkSettingsFiles } from "./doctor/project.ts";
+import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
+import { paint, say } from "./print.ts";
+
+/** Prints each finding as it comes, and keeps the tally. */
+class Checklist {
+  private readonly findings: Finding[] = [];
+
+  add(findings: Finding | Finding[]): void {
+    for (const finding of [findings].flat()) {
+      printFinding(finding);
+      this.findings.push(finding);
+    }
+  }
+
+  /** A value that later checks need; trouble in getting it is a finding. */
+  async need<T>(topic: string, get: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await get();
+    } catch (error) {
+      this.add(failedWith(topic, error));
+      return undefined;
+    }
+  }
+
+  async check(topic: string, look: () => Finding[] | Promise<Finding | Finding[]>): Promise<void> {
+    this.add((await this.need<Finding | Finding[]>(topic, look)) ?? []);
+  }
+
+  count(level: Finding["level"]): number {
+    return this.findings.filter((finding) => finding.level === level).length;
+  }
+}
+
+/** With no signal, only what is quick and free is checked. */
+async function examine(list: Checklist, signal: AbortSignal | undefined): Promise<void> {
+  await list.check("git", checkGit);
+  if (list.count("failed") > 0) return;
+  const repository = await list.need("git", () => findRepository(process.cwd()));
+  const settings = repository && (await list.need("settings", () => loadSettings(repository.root)));
+  if (!repository || !settings) return;
+  const { root } = repository;
+  const project = { repository, settings };
+  await list.check("settings", () => checkSettingsFiles(root));
+  const base = await list.need("base", async () => findBase(repository, await listBranches(repository), settings.base));
+  if (base) list.add(fine("base", `${base.name} at ${short(base.commit)}`));
+  await list.check("board", () => checkBoard(project));
+  await list.check("copy", () => checkCopies(project));
+  if (settings.setup !== undefined || settings.verify.length > 0) {
+    await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root)).makes));
+  }
+  if (base) {
+    await list.check("submodule", () => checkSubmodules(root, base.commit));
+    await list.check("git-lfs", () => checkLfs(root, base.commit));
+    await list.check("ladder", () => checkLadder(project, base, signal));
+  }
+  const players = playersOf(settings);
+  for (const player of players) await list.check("agent", () => checkAgent(project, player, signal));
+  list.add(checkCaps(settings.limits, players));
+}
+
+export default async function doctor({ quick }: { quick?: boolean }): Promise<ExitCode> {
+  const stop = new AbortController();
+  if (!quick) for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort(signal));
+  const list = new Checklist();
+  await examine(list, quick ? undefined : stop.signal).catch((error: unknown) => {
+    if (!(error instanceof Stopped)) throw error;
+  });
+  if (stop.signal.aborted) {
+    throw new Trouble(
+      `Stopped by ${stop.signal.reason}.`,
+      "`foldloop doctor --quick` skips the slow checks.",
+      EXIT.later,
+    );
+  }
+
+  const [failures, warnings] = [list.count("failed"), list.count("warning")];
+  const beside = warnings > 0 ? `, with ${plural(warnings, "warning")}` : "";
+  if (failures > 0) {
+    say(`\n${paint("red", "Not ready")}: ${plural(failures, "problem")} to fix${beside}.`);
+    return EXIT.wrong;
+  }
+  say(`\n${paint("green", quick ? "Ready as far as --quick can tell" : "Ready")}${beside}.`);
+  return EXIT.fine;
+}

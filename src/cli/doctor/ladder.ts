@@ -1,0 +1,80 @@
+import path from "node:path";
+import type { JobContext } from "../../jobs/job.ts";
+import { openReadingCache } from "../../jobs/ladder-cache.ts";
+import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import type { Rung } from "../../settings/schema.ts";
+import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
+import { requireRunnable, runAtBase } from "../../stages/verify-baseline.ts";
+import type { Emit } from "../../system/events.ts";
+import { remove } from "../../system/files.ts";
+import type { Branch } from "../../system/refs.ts";
+import { oneLine, plural } from "../../system/text.ts";
+import { compare } from "../../verify/compare.ts";
+import type { Reading } from "../../verify/reading.ts";
+import { note, paint } from "../print.ts";
+import type { Project } from "../project.ts";
+import { type Finding, failedWith, fine, skipped, warning } from "./finding.ts";
+
+const SHOWN_LINES = 5;
+
+function judge({ name, tests }: Rung, reading: Reading): Finding {
+  // What the gate would say of a change that changed nothing.
+  const { outcome, sentence } = compare(reading, reading, { tests, renames: new Map() });
+  if (outcome !== "passed") {
+    const said = reading.lastOutput.split("\n").filter((line) => line.trim());
+    const lines = [
+      `${name}: the gate would refuse a change that leaves this result as it is. Its output ends:`,
+      ...said.slice(-SHOWN_LINES).map((line) => `  ${oneLine(line, 100)}`),
+    ];
+    return warning("rung", lines.join("\n"), `The gate would say: ${sentence}`);
+  }
+  if (tests && reading.testsRun === 0 && reading.failures.length === 0) {
+    return warning("rung", `${name}: it ran no tests`, "If the project has tests, correct this rung's `run`.");
+  }
+  const ran = tests && reading.testsRun ? `${plural(reading.testsRun, "test")}, ` : "";
+  if (reading.failures.length === 0) return fine("rung", `${name}: ${ran}green`);
+  return fine("rung", `${name}: ${ran}${reading.failures.length} failing. That is fine: only new failures count.`);
+}
+
+/** Every rung and afresh, since a cached baseline would not show a tool that has gone since. */
+async function measure(context: JobContext, base: Branch): Promise<Finding[]> {
+  const { setup, verify } = context.settings;
+  const steps = verify.map((rung) => ({ rung }));
+  const readings = await runAtBase(context, base, steps);
+  const cache = openReadingCache(context);
+  const rungs = verify.flatMap((rung, index) => {
+    const reading = readings[index];
+    if (!reading) return [];
+    cache.keep(base.tree, rung, reading);
+    try {
+      requireRunnable(context, base, rung, reading);
+      return judge(rung, reading);
+    } catch (error) {
+      return failedWith("rung", error);
+    }
+  });
+  return [...(setup === undefined ? [] : [fine("setup", setup)]), ...rungs];
+}
+
+/** With no signal, nothing is run. */
+export async function checkLadder(project: Project, base: Branch, signal: AbortSignal | undefined): Promise<Finding[]> {
+  const { repository, settings } = project;
+  const next = `Add a rung with \`tests: true\` under \`verify\` in ${SETTINGS_FILE}.`;
+  const hasTests = settings.verify.some(({ tests }) => tests);
+  const proof = hasTests ? [] : [warning("tests", "No rung runs tests, so work will be `unproved` at best.", next)];
+  if (settings.verify.length === 0 && (settings.setup ?? settings.up) === undefined) return proof;
+  if (!signal) return [skipped("ladder", `${plural(settings.verify.length, "rung")}, not run`), ...proof];
+
+  const logDir = path.join(repository.cacheDir, "doctor-logs");
+  remove(logDir);
+  const notices: Finding[] = [];
+  const emit: Emit = (event) => {
+    if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
+    if (event.type === "notice") notices.push(warning("ladder", event.message));
+  };
+  const found = await takeOverFromTheDead(repository, settings, emit)
+    .then(() => measure({ repository, settings, task: "doctor", logDir, signal, emit }, base))
+    .catch((error: unknown) => [failedWith("setup", error)]);
+  const logs = found.every(({ level }) => level === "fine") ? [] : [skipped("logs", logDir)];
+  return [...found, ...notices, ...logs, ...proof];
+}
