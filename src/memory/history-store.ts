@@ -1,0 +1,136 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { remove } from "../system/files.ts";
+import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import { resolveCommit } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { Trouble } from "../system/trouble.ts";
+import { asChanges, type Difference, MARKS, type Mark, type Snapshot, type Tree } from "./history-changes.ts";
+import { attempt } from "./history-files.ts";
+
+export const HISTORY_REF = "refs/foldloop/history";
+const SUBJECT = /^Board (\w+) \(format (\d+)\)$/;
+const STALE_LOCK_MS = 10_000;
+
+export function blobId(algorithm: string, bytes: Buffer): string {
+  return createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+}
+
+export function hashAlgorithm({ root }: Repository): Promise<string> {
+  return git(root, ["rev-parse", "--show-object-format"]);
+}
+
+/** The newest snapshot. Where git's own files show that it is the `expected` one, no process is started. */
+export async function newestSnapshot(repository: Repository, expected?: string): Promise<string | undefined> {
+  const read = (name: string): string | undefined =>
+    attempt(() => fs.readFileSync(path.join(repository.gitDir, name), "latin1"));
+  if (expected) {
+    const loose = read(HISTORY_REF);
+    if (loose ? loose.trim() === expected : read("packed-refs")?.includes(`${expected} ${HISTORY_REF}\n`)) {
+      return expected;
+    }
+  }
+  return resolveCommit(repository, HISTORY_REF);
+}
+
+export async function readTree({ root }: Repository, commit: string): Promise<Tree> {
+  const rows = nulSeparated(await git(root, ["ls-tree", "-r", "-z", "--full-tree", commit]));
+  return new Map(rows.map((row) => [row.slice(row.indexOf("\t") + 1), row.split(/\s/, 3)[2] ?? ""]));
+}
+
+export async function readBlobs({ root }: Repository, blobs: readonly string[]): Promise<Map<string, Buffer>> {
+  const found = new Map<string, Buffer>();
+  if (blobs.length === 0) return found;
+  const args = ["cat-file", "--batch"];
+  const { exitCode, stdout, stderr } = await tryGit(root, args, { input: `${[...new Set(blobs)].join("\n")}\n` });
+  if (exitCode !== 0) throw gitFailure(args, stderr);
+  for (let at = 0; at < stdout.length; ) {
+    const start = stdout.indexOf("\n", at) + 1;
+    const [blob = "", type, size] = stdout.toString("latin1", at, start - 1).split(" ");
+    if (type !== "blob") throw new Trouble(`git has lost ${blob}, a part of the board's history.`, "Run `git fsck`.");
+    found.set(blob, stdout.subarray(start, start + Number(size)));
+    at = start + Number(size) + 1;
+  }
+  return found;
+}
+
+function quoted(file: string): string {
+  const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  return `"${file.replace(/["\\]|[^ -\uFFFF]/g, octal)}"`;
+}
+
+export interface NewSnapshot {
+  parent: string | undefined;
+  mark: Mark;
+  changes: readonly Difference[];
+  /** The bytes of the blobs that the changes name, but for those that git has already. */
+  contents: ReadonlyMap<string, Buffer>;
+}
+
+/** fast-import needs no index and applies no filter, and it refuses to move a ref that has moved on meanwhile. */
+export async function commitSnapshot(repository: Repository, snapshot: NewSnapshot): Promise<string> {
+  const { parent, mark, changes, contents } = snapshot;
+  const data = (bytes: Buffer): (string | Buffer)[] => [`data ${bytes.length}\n`, bytes, "\n"];
+  const stream = [
+    `feature done\ncommit ${HISTORY_REF}\nmark :1\n`,
+    `committer foldloop <foldloop@localhost> ${Math.floor(Date.now() / 1000)} +0000\n`,
+    ...data(Buffer.from(`Board ${mark} (format 1)\n`)),
+    parent ? `from ${parent}\n` : "",
+    ...changes.filter(({ after }) => !after).map((change) => `D ${quoted(change.path)}\n`),
+    ...changes.flatMap(({ path: file, after }) => {
+      if (!after) return [];
+      const bytes = contents.get(after);
+      return bytes ? [`M 100644 inline ${quoted(file)}\n`, ...data(bytes)] : [`M 100644 ${after} ${quoted(file)}\n`];
+    }),
+    "\nget-mark :1\ndone\n",
+  ];
+  // Only foldloop writes this ref, one process at a time, so an old lock was left by a kill.
+  const lock = path.join(repository.gitDir, `${HISTORY_REF}.lock`);
+  if (Date.now() - (attempt(() => fs.statSync(lock).mtimeMs) ?? Date.now()) > STALE_LOCK_MS) remove(lock);
+  const settings = ["ignorecase", "protectNTFS", "protectHFS"].flatMap((name) => ["-c", `core.${name}=false`]);
+  const input = Buffer.concat(stream.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)));
+  return git(repository.root, [...settings, "fast-import", "--quiet"], { input });
+}
+
+function markOf(subject: string): Mark {
+  const [, word, format = "1"] = SUBJECT.exec(subject) ?? [];
+  if (format !== "1") {
+    throw new Trouble(`The board's history has format ${format}, and this foldloop reads 1.`, "Upgrade foldloop.");
+  }
+  return MARKS.find((mark) => mark === word) ?? "changed";
+}
+
+/** Newest first. */
+export async function readSnapshots(repository: Repository, limit?: number): Promise<Snapshot[]> {
+  const newest = await newestSnapshot(repository);
+  if (!newest) return [];
+  const { root } = repository;
+  const list = [
+    "rev-list",
+    "--no-commit-header",
+    "--format=%H%x00%ct%x00%s",
+    `--max-count=${limit ?? -1}`,
+    newest,
+    "--",
+  ];
+  const rows = (await git(root, list)).split("\n").map((row) => row.split("\0"));
+  const found = new Map(rows.map(([commit = ""]): [string, Difference[]] => [commit, []]));
+  const diff = ["diff-tree", "--stdin", "-r", "-z", "--root", "--raw", "--no-abbrev", "--no-renames"];
+  const fields = nulSeparated(await git(root, diff, { input: `${[...found.keys()].join("\n")}\n` })).values();
+  let current: Difference[] | undefined;
+  for (const field of fields) {
+    if (field.startsWith(":")) {
+      const [, , before, after] = field.split(" ").map((blob) => (/^0+$/.test(blob) ? undefined : blob));
+      current?.push({ path: fields.next().value ?? "", before, after });
+    } else {
+      current = found.get(field);
+    }
+  }
+  return rows.map(([commit = "", seconds, subject = ""]) => ({
+    commit,
+    at: Number(seconds) * 1000,
+    mark: markOf(subject),
+    changes: asChanges(found.get(commit) ?? []),
+  }));
+}

@@ -1,0 +1,148 @@
+import { localDay, oneLine } from "../system/text.ts";
+import { type Entry, inertText, isOneLine, linesOf, type Note, replaceLines, spellingOf, wordsOf } from "./note.ts";
+import { addToState, entriesIn } from "./state-sections.ts";
+
+/** A line for one of the sections that only grow. */
+export interface Addition {
+  section: "completed" | "escalated" | "lessons" | "stopConditions";
+  text: string;
+}
+
+const MAX_TEXT = 400;
+const WEEK_MS = 7 * 24 * 60 * 60_000;
+const STAMP = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)`;
+const LAST_RUN = new RegExp(String.raw`^(${STAMP})\s+·\s*(.*)$`);
+const COMPLETED_AT = new RegExp(String.raw`\s·\s(${STAMP})$`);
+const MET_AT = new RegExp(String.raw`\sat\s${STAMP}$`);
+const LESSON_DAY = /^(\d{4}-\d\d-\d\d):?\s*/;
+
+function stamp(at: number): string {
+  return new Date(at).toISOString().replace(/\.\d+/, "");
+}
+
+/** An item must be read back as it was given, so any but a plain one goes in a code span. */
+function itemText(item: string): string {
+  const text = oneLine(item, MAX_TEXT);
+  if (/^[\p{L}\p{M}\p{N}]+([-_./ ][\p{L}\p{M}\p{N}]+)*$/u.test(text)) return text;
+  const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
+}
+
+/** The item that an entry is about, also as people write one: ticked, bold or linked. */
+export function itemOf(entry: string): string {
+  const text = entry.replace(/^\[[ xX]\]\s+/, "").replace(/^\*\*(.+?)\*\*/, "$1");
+  const marked = /^(`+)(?!`)(.*?[^`])\1(?!`)/.exec(text)?.[2] ?? /^\[\[([^\]|#]+)/.exec(text)?.[1];
+  return oneLine(marked ?? text.split(/\s(?:[—–→]|--?|->)(?:\s|$)|:\s/, 1)[0]?.replace(/\\(?=\W|_)/g, "") ?? "");
+}
+
+export function isAbout({ text }: Entry, item: string): boolean {
+  return itemOf(text).normalize("NFC") === oneLine(item, MAX_TEXT).normalize("NFC");
+}
+
+export function statusText(item: string, status: string): string {
+  return [itemText(item), inertText(status, MAX_TEXT)].filter(Boolean).join(" — ");
+}
+
+export function completion(item: string, outcome: string, at: number): Addition {
+  return { section: "completed", text: `${itemText(item)} → ${inertText(outcome, MAX_TEXT) || "done"} · ${stamp(at)}` };
+}
+
+export function escalation(item: string, reason: string): Addition {
+  return { section: "escalated", text: statusText(item, reason) };
+}
+
+export function lesson(text: string, at: number): Addition {
+  return { section: "lessons", text: `${localDay(at)}: ${inertText(oneLine(text).replace(LESSON_DAY, ""), MAX_TEXT)}` };
+}
+
+export function stopCondition(text: string, at: number): Addition {
+  return { section: "stopConditions", text: `${inertText(text, MAX_TEXT)} at ${stamp(at)}` };
+}
+
+/** What makes two entries of a section the same, whenever they were written. */
+const IDENTITY: Record<Addition["section"], (text: string) => string> = {
+  completed: (text) => spellingOf(text.replace(COMPLETED_AT, "")),
+  escalated: spellingOf,
+  lessons: (text) => wordsOf(text.replace(LESSON_DAY, "")),
+  stopConditions: (text) => spellingOf(text.replace(MET_AT, "")),
+};
+
+/** Adds those that say something and are not there yet. */
+export function addEntries(original: Note, additions: readonly Addition[]): Note {
+  let note = original;
+  for (const name of new Set(additions.map(({ section }) => section))) {
+    const seen = new Set(["", ...entriesIn(note, name).map(({ text }) => IDENTITY[name](text))]);
+    const lines: string[] = [];
+    for (const { section, text } of additions) {
+      if (section !== name || seen.has(IDENTITY[name](text))) continue;
+      seen.add(IDENTITY[name](text));
+      lines.push(`- ${text}`);
+    }
+    note = addToState(note, name, lines);
+  }
+  return note;
+}
+
+/** Only entries that end in the loop's own timestamp go, and not those with a remark under them. */
+export function pruneCompleted(note: Note, now: number): Note {
+  const old = entriesIn(note, "completed").filter(
+    (entry) => isOneLine(entry) && now - Date.parse(COMPLETED_AT.exec(entry.text)?.[1] ?? "") > WEEK_MS,
+  );
+  return replaceLines(note, new Map(old.map(({ from }) => [from, undefined])));
+}
+
+export function lastRunText(at: number, outcome: string): string {
+  return `${stamp(at)} · ${inertText(outcome, MAX_TEXT)}`.trimEnd();
+}
+
+export function lastRunEntry(note: Note): Entry | undefined {
+  return entriesIn(note, "lastRun").find(({ text }) => LAST_RUN.test(text));
+}
+
+export function readLastRun(text: string): { at: string; outcome: string } | undefined {
+  const [, at, outcome = ""] = LAST_RUN.exec(text) ?? [];
+  return at === undefined ? undefined : { at, outcome };
+}
+
+/** `previous` is what the loop wrote last time: that line with other words in it has become the person's, and stays. */
+export function setLastRun(note: Note, text: string, previous = ""): Note {
+  const entry = lastRunEntry(note);
+  const isEdited =
+    entry &&
+    readLastRun(entry.text)?.at === readLastRun(previous)?.at &&
+    spellingOf(entry.text) !== spellingOf(previous);
+  if (!entry || isEdited) return addToState(note, "lastRun", [text], "start");
+  return replaceLines(note, new Map([[entry.from, text]]));
+}
+
+/** Makes the entries that `isOwn` picks say what `wanted` says, each in its place. All other lines stay. */
+export function setInProgress(note: Note, wanted: readonly string[], isOwn: (entry: Entry) => boolean): Note {
+  const left = new Map(wanted.map((text) => [itemOf(text), text]));
+  const changes = new Map<number, string | undefined>();
+  // If the person deletes the heading, its entries fall into the section above.
+  for (const entry of entriesIn(note, "inProgress", "lastRun").filter((found) => found.isBullet && isOwn(found))) {
+    const text = left.get(itemOf(entry.text));
+    left.delete(itemOf(entry.text));
+    if (text === undefined) {
+      if (isOneLine(entry)) changes.set(entry.from, undefined);
+    } else if (spellingOf(text) !== spellingOf(entry.text)) {
+      const [line = ""] = linesOf(note, entry);
+      changes.set(entry.from, line.slice(0, line.lastIndexOf(entry.text)) + text);
+    }
+  }
+  const added = [...left.values()].map((text) => `- ${text}`);
+  return addToState(replaceLines(note, changes), "inProgress", added);
+}
+
+/** Oldest first. One with no date counts as written on the day of the one above it. */
+export function lessonsIn(note: Note): string[] {
+  let day = "";
+  const dated = entriesIn(note, "lessons").map((entry) => {
+    day = LESSON_DAY.exec(entry.text)?.[1] ?? day;
+    return { day, text: oneLine([entry.text, ...linesOf(note, entry).slice(1)].join(" ")) };
+  });
+  return dated
+    .filter(({ text }) => text !== "")
+    .sort((one, other) => one.day.localeCompare(other.day))
+    .map(({ text }) => text);
+}

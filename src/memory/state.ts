@@ -1,0 +1,130 @@
+import path from "node:path";
+import type { BoardPlace } from "../board/board.ts";
+import { Unreadable } from "../board/document.ts";
+import { idOf } from "../board/scan.ts";
+import { readStored, writeJson } from "../system/files.ts";
+import { hash } from "../system/text.ts";
+import { type Note, openNote, spellingOf } from "./note.ts";
+import { editNote, glanceAt, STATE_FILE, withMemoryLock } from "./note-file.ts";
+import {
+  type Addition,
+  addEntries,
+  completion,
+  escalation,
+  itemOf,
+  lastRunText,
+  lesson,
+  pruneCompleted,
+  setInProgress,
+  setLastRun,
+  statusText,
+  stopCondition,
+} from "./state-entries.ts";
+import { entriesIn, newState } from "./state-sections.ts";
+
+export interface TickSummary {
+  at: number;
+  outcome: string;
+  inProgress: { id: string; status: string }[];
+  /** Those that completed in this tick. */
+  completed: { id: string; outcome: string }[];
+  /** Every task that is blocked now. */
+  escalated: { id: string; reason: string }[];
+  stopConditions: string[];
+}
+
+/** What STATE.md cannot say of itself: which lines are the loop's, and which the person has taken out. */
+interface Ledger {
+  version: 1;
+  /** The Last run line as the loop wrote it. */
+  lastRun: string;
+  /** Fingerprints of the loop's In progress lines. Old ones stay a while, since editors save old copies. */
+  own: string[];
+  /** What has been escalated for the tasks that are still blocked. */
+  escalated: { id: string; line: string }[];
+  /** Entries that have not reached the file yet. */
+  waiting: Addition[];
+}
+
+export const BOARD_LOOP = "foldloop";
+const LESSONS_PER_CALL = 10;
+const REMEMBERED_LINES = 500;
+
+function ledgerFile({ stateDir }: BoardPlace): string {
+  return path.join(stateDir, "state-ledger.json");
+}
+
+function loadLedger(place: BoardPlace): Ledger {
+  return readStored<Ledger>(ledgerFile(place), 1) ?? { version: 1, lastRun: "", own: [], escalated: [], waiting: [] };
+}
+
+function lineKey(text: string): string {
+  return hash(spellingOf(text)).slice(0, 12);
+}
+
+/** The ledger is stored first, so that neither a crash nor an unreadable file loses an entry. Gives the problem, if any. */
+function write(place: BoardPlace, ledger: Ledger, edit: (note: Note) => Note, lastRun: string): string | undefined {
+  const waiting = [...new Map(ledger.waiting.map((addition) => [addition.text, addition])).values()];
+  writeJson(ledgerFile(place), { ...ledger, waiting });
+  try {
+    editNote(path.join(place.dir, STATE_FILE), {
+      fresh: newState(BOARD_LOOP),
+      patient: true,
+      edit: (note) => addEntries(edit(note), waiting),
+    });
+  } catch (error) {
+    if (error instanceof Unreadable) return `${STATE_FILE} was left alone: ${error.message}.`;
+    throw error;
+  }
+  writeJson(ledgerFile(place), { ...ledger, lastRun, waiting: [] });
+  return undefined;
+}
+
+/** While STATE.md is unreadable the lessons wait, and the tick names the problem. */
+export function addLessons(place: BoardPlace, lessons: readonly string[]): void {
+  const said = lessons.filter((text) => /[\p{L}\p{N}]/u.test(text)).slice(0, LESSONS_PER_CALL);
+  if (said.length === 0) return;
+  withMemoryLock(place.stateDir, () => {
+    const ledger = loadLedger(place);
+    ledger.waiting.push(...said.map((text) => lesson(text, Date.now())));
+    write(place, ledger, (same) => same, ledger.lastRun);
+  });
+}
+
+/** Gives a message if STATE.md is unreadable, and then leaves it alone. */
+export function recordTick(place: BoardPlace, tick: TickSummary): string | undefined {
+  return withMemoryLock(place.stateDir, () => {
+    const before = loadLedger(place);
+    const blocked = new Set(tick.escalated.map(({ id }) => id));
+    const escalated = before.escalated.filter(({ id }) => blocked.has(id));
+    const told = new Set(escalated.map(({ line }) => line));
+    const waiting = [
+      ...before.waiting,
+      ...tick.completed.map(({ id, outcome }) => completion(id, outcome, tick.at)),
+      ...tick.stopConditions.map((text) => stopCondition(text, tick.at)),
+    ];
+    for (const { id, reason } of tick.escalated) {
+      const addition = escalation(id, reason);
+      if (told.has(lineKey(addition.text))) continue;
+      escalated.push({ id, line: lineKey(addition.text) });
+      waiting.push(addition);
+    }
+
+    const inProgress = tick.inProgress.map(({ id, status }) => statusText(id, status));
+    const own = new Set([...inProgress.map(lineKey), ...before.own]);
+    const lastRun = lastRunText(tick.at, tick.outcome);
+    const edit = (note: Note): Note => {
+      const current = setInProgress(note, inProgress, ({ text }) => own.has(lineKey(text)));
+      return setLastRun(pruneCompleted(current, tick.at), lastRun, before.lastRun);
+    };
+    const kept = [...own].slice(0, inProgress.length + REMEMBERED_LINES);
+    return write(place, { ...before, own: kept, escalated, waiting }, edit, lastRun);
+  });
+}
+
+/** The ids under "In progress", the person's too, in the order that they stand there. */
+export function inProgressIds({ dir }: BoardPlace): string[] {
+  const entries = glanceAt(path.join(dir, STATE_FILE), (text) => entriesIn(openNote(text), "inProgress")) ?? [];
+  const ids = entries.filter(({ isBullet }) => isBullet).map(({ text }) => idOf(itemOf(text)));
+  return [...new Set(ids)].filter(Boolean);
+}
