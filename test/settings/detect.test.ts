@@ -76,6 +76,13 @@ describe("Node", () => {
     [{ test: 'echo "Error: no test specified" && exit 1' }, undefined],
     [{ pretest: "node generate.js", test: "vitest" }, "npm run pretest && npx vitest run"],
     [{ test: "node generate.js && vitest" }, "CI=true npm test"],
+    [{ test: 'run-s a b "c -- --ci"', a: "eslint .", b: "tsc --noEmit", c: "jest" }, "npm test"],
+    [{ test: 'run-s "c -- --watch"', c: "jest" }, undefined],
+    [{ test: "node test/standard.js && node test/tap.js" }, "npm test"],
+    [
+      { test: "node --expose-gc node_modules/jest/bin/jest.js --watch" },
+      "node --expose-gc node_modules/jest/bin/jest.js",
+    ],
     [{ test: "tsc && mocha" }, "npm test"],
     [{ test: "npm run build && node --test", build: "node build.js" }, "npm test"],
     [{ test: "eslint . || true; mocha" }, "npm test"],

@@ -1,7 +1,14 @@
 import { shellWord } from "../../system/text.ts";
 import { at, type Check, entriesOf, readData, type Stack, type Survey, stringsOf } from "./survey.ts";
 
-export const PYTHON_MANIFESTS = ["pyproject.toml", "setup.py", "requirements.txt", "pytest.ini"];
+export const PYTHON_MANIFESTS = [
+  "pyproject.toml",
+  "setup.py",
+  "setup.cfg",
+  "requirements.txt",
+  "requirements-dev.txt",
+  "pytest.ini",
+];
 
 const TOOLS = ["pytest", "mypy", "ruff"] as const;
 type Tool = (typeof TOOLS)[number];

@@ -95,11 +95,13 @@ export interface Call {
 export function callsOf(words: Words, { scripts }: Package): Call[] {
   if (fansOut(words)) return [];
   if (words.some((word) => /^(run-[sp]|npm-run-all2?|concurrently)$/.test(word))) {
-    const globs = words.slice(1).map((word) => word.replace(/^(npm|pnpm|yarn|bun):/, "").replaceAll(":", "/"));
-    return globs
-      .filter(Boolean)
-      .flatMap((glob) => [...scripts.keys()].filter((name) => picomatch.isMatch(name.replaceAll(":", "/"), glob)))
-      .map((script) => ({ script, args: [] }));
+    return words.slice(1).flatMap((word) => {
+      const [name = "", ...args] = word.split(" ").filter((part) => part !== "--");
+      // To these runners a colon is what a slash is to a glob.
+      const glob = name.replace(/^(npm|pnpm|yarn|bun):/, "").replaceAll(":", "/");
+      const matches = (script: string): boolean => glob !== "" && picomatch.isMatch(script.replaceAll(":", "/"), glob);
+      return [...scripts.keys()].filter(matches).map((script) => ({ script, args }));
+    });
   }
   const start = words.findIndex(
     (word, index) => MANAGER.test(word) || (words[index + 1] === "--run" && word === "node"),

@@ -17,7 +17,9 @@ const PLAIN_W_WATCHES = /^(tsc|tsgo|vue-tsc|vitest|mocha|ava|tap|rollup|webpack|
 
 /** The checking tool in a command, behind whatever wraps it (cross-env, c8, npx). */
 export function toolOf(words: Words): string | undefined {
-  const names = words.map((word) => path.posix.basename(word).replace(/\.[cm]?js$/, ""));
+  const names = words.map((word) =>
+    word.includes("node_modules/") ? path.posix.basename(word).replace(/\.[cm]?js$/, "") : word,
+  );
   const known = names.find((name) => KNOWN.has(name));
   if (known) return known;
   if (words.includes("--test")) return "node";
