@@ -5,7 +5,7 @@ import { readStored, writeJson } from "../system/files.ts";
 import { localDay, oneLine } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { addToPart, inertText, linesOf, type Note, newNote, openNote, partsOf, wordsOf } from "./note.ts";
-import { editNote, glanceAt, RULES_FILE, withMemoryLock } from "./note-file.ts";
+import { editNote, glanceAt, RULES_FILE, readNoteText, withMemoryLock } from "./note-file.ts";
 
 export interface Proposal {
   /** Never used twice. */
@@ -29,7 +29,7 @@ interface Proposals {
 
 const MAX_TEXT = 500;
 const INCIDENT = /^\s+[-*+]\s+Incident[^:]*:\s*(.*)$/i;
-export const NEW_RULES = newNote("# Rules", "");
+const NEW_RULES = newNote("# Rules", "");
 
 function proposalsFile({ stateDir }: BoardPlace): string {
   return path.join(stateDir, "proposals.json");
@@ -88,6 +88,21 @@ export function propose(place: BoardPlace, proposals: readonly { rule: string; i
   });
 }
 
+function orTrouble(file: string, act: () => void): void {
+  try {
+    act();
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    throw new Trouble(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
+  }
+}
+
+/** Prompts go on without a RULES.md that cannot be read; this is how the person hears of it. */
+export function requireReadableRules({ dir }: BoardPlace): void {
+  const file = path.join(dir, RULES_FILE);
+  orTrouble(file, () => openNote(readNoteText(file) ?? ""));
+}
+
 function withRules(note: Note, accepted: readonly Proposal[]): Note {
   const there = new Set(rulesIn(note).map(({ rule }) => wordsOf(rule)));
   const lines = accepted
@@ -115,11 +130,8 @@ export function decide(place: BoardPlace, numbers: readonly number[], status: "a
       }
       return proposal;
     });
-    try {
-      if (status === "accepted") editNote(file, { fresh: NEW_RULES, edit: (note) => withRules(note, chosen) });
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      throw new Trouble(`${file} was left alone: ${error.message}.`, "Repair it, then accept the rule again.");
+    if (status === "accepted") {
+      orTrouble(file, () => editNote(file, { fresh: NEW_RULES, edit: (note) => withRules(note, chosen) }));
     }
     for (const proposal of chosen) proposal.status = status;
     save(place, stored);

@@ -1,0 +1,66 @@
+import path from "node:path";
+import { boardDir } from "../board/folders.ts";
+import { idOf } from "../board/scan.ts";
+import { historyOf, type Mark, type Snapshot } from "../memory/history-changes.ts";
+import { listBoardFiles, taskIdAt } from "../memory/history-files.ts";
+import { readSnapshots } from "../memory/history-store.ts";
+import { localTime, oneLine, plural, short } from "../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { note, paint, say } from "./print.ts";
+import { openProject } from "./project.ts";
+
+const SHOWN_CHANGES = 12;
+const REMARKS: Record<Mark, string> = {
+  changed: "",
+  wiped: "  the board was wiped",
+  missing: "  before a restore",
+  restored: "  restored",
+};
+
+/** It takes no snapshot: that would settle a deletion which the person may be about to undo. */
+export default async function history(
+  typed: string | undefined,
+  options: { limit: string; json?: boolean },
+): Promise<ExitCode> {
+  if (!/^[1-9]\d{0,8}$/.test(options.limit)) throw new Trouble("--limit is not a count.", "Give one such as 50.");
+  const limit = Number(options.limit);
+  const { repository, settings } = await openProject();
+  const id = typed === undefined ? undefined : idOf(path.basename(typed));
+  const found =
+    id === undefined ? await readSnapshots(repository, limit + 1) : historyOf(await readSnapshots(repository), id);
+  if (id !== undefined && found.length === 0) {
+    throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists all snapshots.");
+  }
+  const snapshots = found.slice(0, limit);
+
+  if (options.json) {
+    const rows = snapshots.map(({ commit, at, mark, changes }) => ({
+      commit,
+      at: new Date(at).toISOString(),
+      wiped: mark === "wiped",
+      changes: changes.map(({ kind, path: file, from }) => ({ kind, file, from: from ?? null })),
+    }));
+    say(JSON.stringify({ version: 1, snapshots: rows }));
+  } else if (snapshots.length === 0) {
+    say("There are no snapshots yet. Every tick takes one if the board has changed.");
+  } else {
+    snapshots.forEach(show);
+  }
+  if (found.length > limit) note("There are older snapshots; --limit shows more.");
+  const { tooBig } = listBoardFiles(boardDir(repository, settings), repository.root);
+  if (tooBig.length > 0) {
+    note(`Past the size limit, so not kept: ${plural(tooBig.length, "file")}: ${oneLine(tooBig.join(", "), 300)}`);
+  }
+  return EXIT.fine;
+}
+
+function show({ commit, at, mark, changes }: Snapshot): void {
+  say(paint("bold", `${short(commit)}  ${localTime(at)}${REMARKS[mark]}`));
+  // Removed tasks first: they are what people come here to find.
+  const rank = ({ kind, path: file }: Snapshot["changes"][number]): number =>
+    taskIdAt(file) ? Number(kind !== "removed") : 2;
+  for (const { kind, path: file, from } of changes.toSorted((a, b) => rank(a) - rank(b)).slice(0, SHOWN_CHANGES)) {
+    say(`  ${kind.padEnd(8)}${oneLine(from ? `${from} → ${file}` : file)}`);
+  }
+  if (changes.length > SHOWN_CHANGES) say(`  and ${changes.length - SHOWN_CHANGES} more; --json lists all`);
+}

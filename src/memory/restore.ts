@@ -1,0 +1,168 @@
+import path from "node:path";
+import { isBlank, openDocument, Unreadable } from "../board/document.ts";
+import { asText, createNew, replaceIfUnchanged } from "../system/files.ts";
+import type { Repository } from "../system/repository.ts";
+import { asTrouble, Trouble } from "../system/trouble.ts";
+import { takeSnapshot, withHistoryLock } from "./history.ts";
+import { type Loss, lossesIn, type Snapshot, type Tree } from "./history-changes.ts";
+import { isHeld, isNote, listBoardFiles, taskIdAt } from "./history-files.ts";
+import { readBlobs, readSnapshots, readTree } from "./history-store.ts";
+import { openNote } from "./note.ts";
+import { editNote, glanceAt, readNoteText, withMemoryLock } from "./note-file.ts";
+import { mergeNotes } from "./note-merge.ts";
+
+/** Paths are from the board's folder. */
+export interface Restored {
+  /** `merged`: a memory file that was there got its lost entries back. */
+  brought: { path: string; merged: boolean }[];
+  /** Tasks that are on the board already, and where. */
+  present: { path: string; at: string }[];
+  failed: { path: string; message: string }[];
+}
+
+/** Where each task on the board is, by its id and by its `loop_id`. */
+interface Whereabouts {
+  byId: Map<string, string>;
+  byKey: Map<string, string>;
+}
+
+/** Not through the YAML parser: a task whose frontmatter is broken must not be doubled either. */
+function loopIdIn(bytes: Buffer | undefined): string | undefined {
+  try {
+    const { head } = openDocument(bytes?.toString("utf8") ?? "");
+    return head.map((line) => /^\s*loop_id\s*:\s*["']?([^\s"'#]+)/.exec(line)?.[1]).find(Boolean);
+  } catch (error) {
+    if (error instanceof Unreadable) return undefined;
+    throw error;
+  }
+}
+
+function remember({ byId, byKey }: Whereabouts, file: string, bytes: Buffer | undefined): void {
+  const [id, key] = [taskIdAt(file), loopIdIn(bytes)];
+  if (id) byId.set(id, file);
+  if (id && key) byKey.set(key, file);
+}
+
+/** A ref can be fetched from elsewhere, so its paths are not trusted to stay in the board. */
+function isSafe(file: string): boolean {
+  return file.split("/").every((name) => name !== "" && !name.startsWith("."));
+}
+
+/** False if it lacked nothing. */
+function mergeInto({ stateDir }: Repository, file: string, bytes: Buffer): boolean {
+  const lost = asText(bytes);
+  if (lost === undefined) throw new Unreadable("its lost version is not UTF-8 text");
+  return withMemoryLock(stateDir, () => {
+    const before = readNoteText(file);
+    editNote(file, { fresh: lost, edit: (note) => mergeNotes(note, openNote(lost)) });
+    return readNoteText(file) !== before;
+  });
+}
+
+/** `now` is the board as it is. Losses come newest first, so the newest version of a task wins. */
+async function bringBack(repository: Repository, dir: string, now: Tree, losses: readonly Loss[]): Promise<Restored> {
+  const tasks = [...now].filter(([file]) => taskIdAt(file));
+  const blobs = await readBlobs(repository, [...tasks.map(([, blob]) => blob), ...losses.map(({ blob }) => blob)]);
+  const board = listBoardFiles(dir, repository.root);
+  const where: Whereabouts = { byId: new Map(), byKey: new Map() };
+  for (const file of [...board.files.keys(), ...board.held]) remember(where, file, undefined);
+  for (const [file, blob] of tasks) remember(where, file, blobs.get(blob));
+
+  const restored: Restored = { brought: [], present: [], failed: [] };
+  // Tasks that were lost together may share a `loop_id`, as a copy does, and each of them comes back.
+  const lostIn = new Map<string, string>();
+  // Tasks last, so that a running loop does not start on one before its evidence is there.
+  const isTask = (loss: Loss): number => (taskIdAt(loss.path) ? 1 : 0);
+  for (const { path: file, blob, commit } of losses.toSorted((one, other) => isTask(one) - isTask(other))) {
+    const bytes = blobs.get(blob);
+    if (!bytes || !isSafe(file)) continue;
+    const id = taskIdAt(file);
+    const at = id && (where.byId.get(id) ?? where.byKey.get(loopIdIn(bytes) ?? ""));
+    if (at && lostIn.get(at) !== commit) {
+      restored.present.push({ path: file, at });
+      continue;
+    }
+    try {
+      if (!isHeld(board, file) && createNew(path.join(dir, file), bytes)) {
+        restored.brought.push({ path: file, merged: false });
+        remember(where, file, bytes);
+        lostIn.set(file, commit);
+      } else if (isNote(file) && mergeInto(repository, path.join(dir, file), bytes)) {
+        if (!restored.brought.some((one) => one.path === file)) restored.brought.push({ path: file, merged: true });
+      }
+    } catch (error) {
+      const message = error instanceof Unreadable ? error.message : asTrouble(error)?.message;
+      if (message === undefined) throw error;
+      restored.failed.push({ path: file, message });
+    }
+  }
+  return restored;
+}
+
+/** The first snapshot is of the board as it is now. */
+async function lookBack(repository: Repository, dir: string): Promise<{ snapshots: Snapshot[]; now: Tree }> {
+  await takeSnapshot(repository, dir, "missing");
+  const snapshots = await readSnapshots(repository);
+  return { snapshots, now: snapshots[0] ? await readTree(repository, snapshots[0].commit) : new Map() };
+}
+
+/** Brings back what has gone since the last snapshot, and what any wipe took since the last time that this ran. */
+export function restoreAll(repository: Repository, dir: string): Promise<Restored> {
+  return withHistoryLock(repository, async () => {
+    const { snapshots, now } = await lookBack(repository, dir);
+    const losses = lossesIn(snapshots);
+    const restored = await bringBack(repository, dir, now, losses);
+    if (losses.length > 0 && restored.failed.length === 0) await takeSnapshot(repository, dir, "restored");
+    return restored;
+  });
+}
+
+/** The name that a task had when it was last seen, through any renames. */
+function lastName(snapshots: readonly Snapshot[], id: string): string {
+  let name = id;
+  for (const { changes } of snapshots.toReversed()) {
+    const move = changes.find(({ from }) => taskIdAt(from ?? "") === name);
+    if (move) name = taskIdAt(move.path) ?? name;
+    if (changes.some((change) => change.after && taskIdAt(change.path) === id)) name = id;
+  }
+  return name;
+}
+
+/** Brings back one task from the last snapshot that had it, with its evidence and the attachments that it names. */
+export function restoreTask(repository: Repository, dir: string, id: string): Promise<Restored> {
+  return withHistoryLock(repository, async () => {
+    const { snapshots, now } = await lookBack(repository, dir);
+    const name = lastName(snapshots, id.normalize("NFC"));
+    const [at, good] = [...now].find(([file]) => taskIdAt(file) === name) ?? [];
+    if (at && good) return refill(repository, dir, at, good);
+
+    const removal = snapshots
+      .flatMap(({ commit, changes }) => changes.map((change) => ({ commit, ...change })))
+      .find((change) => change.kind === "removed" && taskIdAt(change.path) === name);
+    if (!removal?.before) {
+      throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists what was removed.");
+    }
+    const { commit, before: blob } = removal;
+    const text = (await readBlobs(repository, [blob])).get(blob)?.toString("utf8") ?? "";
+    const belongs = (file: string): boolean => {
+      if (file.startsWith("evidence/")) return file.normalize("NFC").startsWith(`evidence/${name}/`);
+      const names = [path.basename(file), encodeURI(path.basename(file))];
+      return !taskIdAt(file) && !isNote(file) && names.some((spelt) => text.includes(spelt));
+    };
+    const losses = [...(await readTree(repository, `${commit}^`))]
+      .filter(([file]) => file === removal.path || belongs(file))
+      .map(([file, version]) => ({ path: file, blob: version, commit }));
+    return bringBack(repository, dir, now, losses);
+  });
+}
+
+/** A task that is on the board is left as it is, unless its file has been emptied: then there is no work to overwrite. */
+async function refill(repository: Repository, dir: string, file: string, blob: string): Promise<Restored> {
+  const text = glanceAt(path.join(dir, file), (same) => same);
+  const bytes = (await readBlobs(repository, [blob])).get(blob);
+  const good = bytes && asText(bytes);
+  if (good && text !== undefined && isBlank(text) && replaceIfUnchanged(path.join(dir, file), text, good)) {
+    return { brought: [{ path: file, merged: false }], present: [], failed: [] };
+  }
+  return { brought: [], present: [{ path: file, at: file }], failed: [] };
+}
