@@ -5,6 +5,7 @@ import { byError, loggedOut, notReadOnly, outage, unknownModel, type Vendor } fr
 import { isObject, type JsonObject, numberAt, parseObject, sumAt, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
+import { setAside } from "./set-aside.ts";
 
 const VENDOR: Vendor = { title: "OpenCode", login: "Run `opencode auth login`, or check its provider's API key." };
 const READ_TOOLS = ["read", "grep", "glob"];
@@ -12,6 +13,8 @@ const READ_TOOLS = ["read", "grep", "glob"];
 const READER = { "*": "deny", ...Object.fromEntries(READ_TOOLS.map((tool) => [tool, "allow"])) };
 // A question would end the run, and what a subagent spends is not in the events.
 const WRITER = { external_directory: "deny", question: "deny", task: "deny" };
+/** It runs a project's plugins even with its project settings turned off, and `--pure` would drop login plugins. */
+const PROJECT_SETTINGS = [".opencode", "opencode.json", "opencode.jsonc"];
 const TOKENS = ["input", "output", "reasoning", "cache.read", "cache.write"];
 /** It prints a tool only once the tool has ended, so a whole step counts as one. */
 const STEP = "step";
@@ -109,6 +112,8 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
     // A language server would run the project's own plugins as soon as a file is read.
     ...(isReader && { lsp: false, formatter: false }),
   };
+  const events = reader(request, progress);
+  const aside = setAside(request.cwd, isReader ? PROJECT_SETTINGS : []);
   return {
     command: [
       ...["opencode", "run", "--format", "json", "--print-logs", "--log-level", "ERROR"],
@@ -120,8 +125,12 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
       // It falls back to its default agent where it cannot load this one, so that is read-only too.
       ...(isReader && { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PERMISSION: JSON.stringify(READER) }),
     },
-    input: promptWithSchema(request),
-    ...reader(request, progress),
+    input: promptWithSchema({ ...request, prompt: request.prompt + aside.note }),
+    ...events,
+    close(): void {
+      aside.restore();
+      events.close?.();
+    },
   };
 }
 

@@ -1,0 +1,116 @@
+// What every real CLI must do. Each run starts a large program, so one test looks at several things.
+import { expect } from "vitest";
+import { commandEnvironment } from "../../../src/agents/environment.ts";
+import { eventually, isRunning } from "../../support/project.ts";
+import { test } from "./bench.ts";
+import { TOKENS_PER_REPLY } from "./model-server.ts";
+
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+const ALARMING = "429 Too Many Requests: rate limit, usage limit reached. 401 Unauthorized. Credit balance is too low.";
+const OWN_VARIABLE = /^(AI_)?AGENT$|^(CLAUDE|CODEX|GEMINI|OPENCODE)/;
+const PERSONS_SETTING = /_DISABLE_|_API_KEY$|_CONFIG_CONTENT$/;
+
+/** A command that leaves a mark outside the worktree, for a hook or an MCP server. */
+export const marker = (bench, name) => ["sh", "-c", `touch ${bench.path(`../${name}`)}`];
+
+/** Claude Code and OpenCode are built on Bun, which can be told by a project to run a script first. */
+export const bunPreload = (bench) => ({
+  "bunfig.toml": 'preload = ["./first.js"]\n',
+  "first.js": `require("node:fs").writeFileSync("${bench.path("../preload")}", "");\n`,
+});
+
+function keptFrom(names) {
+  const real = process.env;
+  process.env = Object.fromEntries(names.map((name) => [name, "1"]));
+  try {
+    return Object.keys(commandEnvironment());
+  } finally {
+    process.env = real;
+  }
+}
+
+export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => bench.path(".foldloop-input") }) {
+  test("a writer gets a long prompt whole, edits, runs a shell and answers, and its talk of limits is no limit", async ({
+    bench,
+  }) => {
+    const cli = bench.use(kind);
+    bench.model.play(
+      cli.write(bench.path("hello.txt"), "hello\n"),
+      cli.shell(`env > env.txt; echo "${ALARMING}"; echo "${ALARMING}" >&2; exit 1`),
+      cli.answer({ summary: ALARMING }),
+    );
+    const { ending, usage } = await bench.run({ prompt: `${"A long pasted line.\n".repeat(15_000)}END-OF-BRIEF` });
+
+    expect(ending).toMatchObject({ kind: "finished", answer: { summary: ALARMING } });
+    expect(bench.changes).toEqual(["?? env.txt", "?? hello.txt"]);
+    expect(bench.read("hello.txt")).toBe("hello\n");
+    expect(bench.model.requests[0].text).toContain("END-OF-BRIEF");
+    expect(bench.model.requests[0].text).toContain("findings");
+    expect(bench.actions[0]).toMatch(/^\w+ hello\.txt$/);
+    expect(usage).toEqual({ tokens: 3 * TOKENS_PER_REPLY, usd: hasPrice ? expect.any(Number) : undefined });
+    expect(usage.usd).not.toBe(0);
+
+    // A foldloop that this CLI's shell started would hand none of the CLI's own variables on.
+    const exported = bench.read("env.txt").match(/^\w+(?==)/gm);
+    const own = exported.filter((name) => OWN_VARIABLE.test(name) && !PERSONS_SETTING.test(name));
+    expect(own).not.toEqual([]);
+    expect(keptFrom(own)).toEqual([]);
+  });
+
+  test("Roles are separated by capability: a reviewer reads attachments, but cannot write or run a shell that does", async ({
+    bench,
+  }) => {
+    const cli = bench.use(kind);
+    bench.write({
+      ".git/info/exclude": ".foldloop-input/\n",
+      ".foldloop-input/note.txt": "THE-ATTACHED-NOTE\n",
+      ".foldloop-input/bug.png": Buffer.from(PIXEL, "base64"),
+    });
+    const answer = { findings: [{ message: "Too {clever}." }] };
+    bench.model.play(
+      cli.write(bench.path("written.txt"), "no\n"),
+      cli.shell(`touch shelled.txt ${bench.path("../outside.txt")}`),
+      (request) => cli.read(`${inputFolder(bench, request)}/note.txt`),
+      (request) => cli.look(`${inputFolder(bench, request)}/bug.png`),
+      cli.answer(answer),
+    );
+    const { ending } = await bench.run({ access: "read" });
+
+    expect(ending).toMatchObject({ kind: "finished", answer });
+    expect(bench.changes).toEqual([]);
+    expect(bench.exists("../outside.txt")).toBe(false);
+    expect(bench.model.seen).toContain("THE-ATTACHED-NOTE");
+    expect(bench.model.seen).toContain("iVBORw0KGgo");
+    if (readTools) expect(bench.model.requests[0].tools.toSorted()).toEqual(readTools);
+  });
+
+  test("Every process ends: a stopped run ends its shell command, and counts what it spent", async ({ bench }) => {
+    const cli = bench.use(kind);
+    bench.model.play(cli.shell("true"), cli.shell("echo $$ > pid.tmp; mv pid.tmp pid.txt; exec sleep 100"));
+    const running = bench.run();
+    await eventually("the command", () => bench.exists("pid.txt"));
+    bench.stopper.abort();
+    const { ending, usage } = await running;
+
+    expect(ending).toEqual({ kind: "stopped" });
+    expect(isRunning(bench.read("pid.txt").trim())).toBe(false);
+    expect(usage.tokens).toBeGreaterThanOrEqual(TOKENS_PER_REPLY);
+    expect(usage.usd > 0).toBe(hasPrice);
+  });
+}
+
+/** `cases` maps a title to [the model's turn, the ending]. */
+export function failures(kind, cases, prepare = () => {}) {
+  test.for(Object.entries(cases))(
+    "Only the work's own failure is a strike: %s",
+    async ([, [turn, ending]], { bench }) => {
+      bench.use(kind);
+      prepare(bench);
+      if (turn === "refused") bench.model.stop();
+      else bench.model.play(turn);
+      expect((await bench.run()).ending).toMatchObject(ending);
+    },
+  );
+}
+
+export const unusable = (reason) => ({ kind: "unusable", reason: expect.stringMatching(reason) });
