@@ -3,12 +3,12 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { oneLine, tail } from "../system/text.ts";
-import { Store } from "./readers/lane.ts";
+import { Lane, Store } from "./readers/lane.ts";
 import { layoutOf } from "./readers/layout.ts";
-import { eachLine, plain } from "./readers/lines.ts";
+import { eachLine, plain, shortened } from "./readers/lines.ts";
 import { type Gathered, gather } from "./readers/parts.ts";
 import { ROOT, withoutRoot } from "./readers/paths.ts";
-import { unreached } from "./readers/steps.ts";
+import { forgetPrinted, unreached } from "./readers/steps.ts";
 import { Tasks } from "./readers/tasks.ts";
 import type { Gap, Reading, RunOutput } from "./reading.ts";
 
@@ -17,11 +17,16 @@ const LAST_OUTPUT = 3000;
 /** Reads what a run printed, and its report if it has one, in bounded memory. */
 export async function readRun(output: RunOutput): Promise<Reading> {
   const { exitCode, timedOut } = output;
-  const printed = await readFiles([output.outputFile], output.root);
+  const tasks = new Tasks(new Store(layoutOf(output.root)));
+  const lastOutput = await readFiles([output.outputFile], output.root, tasks);
+  forgetPrinted(output.command, tasks);
+  const printed = gather(tasks.lanes);
   const reports = output.reportFile === undefined ? [] : await reportFiles(output.reportFile);
-  const reported = gather((await readFiles(reports, output.root)).tasks.lanes);
+  const reportLane = new Lane("", new Store(layoutOf(output.root)));
+  await readFiles(reports, output.root, reportLane);
+  const reported = gather([reportLane]);
   const fromReport = reported.parts.length > 0;
-  const all = fromReport ? withConsole(reported, gather(printed.tasks.lanes)) : gather(printed.tasks.lanes);
+  const all = fromReport ? withConsole(reported, printed) : printed;
   const { parts, failures } = exitCode === 0 ? withoutGuesses(all) : all;
   const counted = parts.flatMap((part) => (part.counts ? [part.counts.passed + part.counts.failed] : []));
   const reportMissing = output.reportFile !== undefined && reports.length === 0 && parts.length === 0;
@@ -31,18 +36,17 @@ export async function readRun(output: RunOutput): Promise<Reading> {
     tools: [...new Set(parts.map((part) => part.tool))],
     failures,
     testsRun: counted.length > 0 ? counted.reduce((sum, count) => sum + count) : undefined,
-    lastOutput: printed.last,
+    lastOutput,
     parts,
-    scopes: [...new Set(printed.tasks.lanes.map((lane) => lane.scope))],
-    stopped: printed.tasks.stopped ?? tooMany(printed.store) ?? unreached(output.command, printed.tasks),
-    unmeasured: reportMissing ? NO_REPORT : replayed(printed.tasks),
-    unexplained: fromReport || exitCode === 0 ? [] : printed.tasks.unexplained(),
+    scopes: [...new Set(tasks.lanes.map((lane) => lane.scope))],
+    stopped: exitCode === 0 ? undefined : (tasks.stopped ?? unreached(output.command, tasks)),
+    unmeasured: reportMissing ? NO_REPORT : replayed(tasks),
+    unexplained: fromReport || exitCode === 0 ? [] : tasks.unexplained(),
   };
 }
 
-async function readFiles(files: string[], root: string): Promise<{ tasks: Tasks; store: Store; last: string }> {
-  const store = new Store(layoutOf(root));
-  const tasks = new Tasks(store);
+/** Feeds the files' lines to a reader of lines, and gives the end of them. */
+async function readFiles(files: string[], root: string, into: Pick<Lane, "line" | "flush">): Promise<string> {
   const roots = await spellingsOf(root);
   let last = "";
   let blanks = 0;
@@ -51,13 +55,13 @@ async function readFiles(files: string[], root: string): Promise<{ tasks: Tasks;
       const text = line === "" ? line : plain(line).replace(roots, ROOT);
       blanks = text === "" ? blanks + 1 : 0;
       if (blanks > 3) return;
-      tasks.line(text);
-      last += `${text.slice(0, LAST_OUTPUT)}\n`;
+      into.line(text);
+      last += `${shortened(text)}\n`;
       if (last.length > 16 * LAST_OUTPUT) last = last.slice(-LAST_OUTPUT);
     });
-    tasks.end();
+    into.flush();
   }
-  return { tasks, store, last: tail(withoutRoot(last), LAST_OUTPUT) };
+  return tail(withoutRoot(last), LAST_OUTPUT);
 }
 
 /** Tools print the worktree as it was given, with its links resolved, or as a URL. */
@@ -110,8 +114,4 @@ function replayed(tasks: Tasks): Gap | undefined {
   if (tasks.replayed.size === 0) return undefined;
   const why = `${oneLine([...tasks.replayed].join(", "), 200)} came from the task runner's cache`;
   return { why, fix: "add `--force` to turbo, or `--skip-nx-cache` to nx" };
-}
-
-function tooMany(store: Store): Gap | undefined {
-  return store.sheetsLeft < 0 ? { why: "it holds too many runs to read", fix: "split the rung" } : undefined;
 }

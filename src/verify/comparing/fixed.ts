@@ -1,7 +1,7 @@
 // Which of the base's failures are shown to pass now. Absence shows nothing: the test may be deleted, skipped or unreached.
 import type { CompareOptions, Failure, Reading } from "../reading.ts";
 import type { Moves } from "./pairing.ts";
-import { type Match, Roll, ran, type Test } from "./roll.ts";
+import { type Match, Roll, ran, type Test, total } from "./roll.ts";
 
 export interface Sides {
   base: Reading;
@@ -51,15 +51,18 @@ function testPasses(failure: Failure, now: Test | undefined, { base, change }: M
   if (before && unit?.counts) return ran(unit.counts) >= ran(before) && unit.counts.skipped <= before.skipped;
   if (unit?.counts?.passed === 0) return false;
   const [old, counts] = [base.part.counts, change.part.counts];
-  if (vouched(failure, sides)) return counts ? counts.passed > 0 : unit !== undefined;
-  if (!old || !counts || !base.whole([]) || !change.whole([])) return false;
-  return ran(counts) >= ran(old) && counts.skipped <= old.skipped;
+  const moreSkipped = old !== undefined && counts !== undefined && counts.skipped > old.skipped;
+  // The base may have been a run of only some files, which had fewer tests to skip.
+  if (vouched(failure, sides))
+    return counts ? counts.passed > 0 && !(moreSkipped && total(counts) <= total(old)) : unit !== undefined;
+  // Prove counts a skipped test as passed.
+  if (!old || !counts || !base.whole([]) || !change.whole([]) || change.part.tool === "prove") return false;
+  return ran(counts) >= ran(old) && !moreSkipped;
 }
 
 /** A file that did not load, or a crash, may have kept the test from running. */
 function troubled(roll: Roll, places: readonly string[]): boolean {
-  const there = (place: string): boolean => place === roll.part.scope || places.includes(place);
-  return roll.failures.some(({ kind, place }) => (kind === "load" || kind === "crash") && there(place));
+  return [roll.part.scope, ...places].some((place) => roll.troubled.has(place));
 }
 
 /** Whether a file's tests ran and passed; undefined where the output does not go by file. */
@@ -88,9 +91,7 @@ function loads(failure: Failure, { base, change, call }: Match, sides: Sides): b
   if (!counts) return unit !== undefined;
   if (failure.kind === "crash") return vouched(failure, sides) || (ran(counts) >= ran(old) && call.gone.length === 0);
   if (change.namesAll(places)) return call.added.some((test) => test.status === "passed");
-  return (
-    counts.passed > (old?.passed ?? 0) + base.failures.filter((each) => each.kind === "test").length - counts.failed
-  );
+  return (unit !== undefined || vouched(failure, sides)) && ran(counts) > ran(old);
 }
 
 /** A linter says nothing of what is right, so its silence counts only if it saw everything. */

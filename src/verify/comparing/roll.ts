@@ -19,6 +19,8 @@ export function total(counts: Counts | undefined): number {
 export class Roll {
   readonly tests: Test[];
   readonly failures: Failure[];
+  /** Places where a file did not load, or something crashed. */
+  readonly troubled: Set<string>;
   private readonly units = new Map<string, Unit>();
   private readonly named = new Map<string, number>();
 
@@ -27,6 +29,8 @@ export class Roll {
     reading: Reading,
   ) {
     this.failures = reading.failures.filter((failure) => failure.part === part.id);
+    const troubles = this.failures.filter(({ kind }) => kind === "load" || kind === "crash");
+    this.troubled = new Set(troubles.map(({ place }) => place));
     const failed = this.failures.filter((failure) => failure.kind === "test");
     this.tests = [
       ...part.passed.map((test): Test => ({ ...test, status: "passed" })),

@@ -6,6 +6,10 @@ class Binary {
   private readonly failed = new Map<string, Finding>();
   private current: Finding | undefined;
   private listing = true;
+  /** The failed tests' own output is being shown, which may look like anything. */
+  quoting = false;
+  /** The closing list of failed names has begun. */
+  recapped = false;
   /** With --nocapture, a test's own output comes between its name and its result. */
   private waiting: string | undefined;
 
@@ -15,7 +19,7 @@ class Binary {
     private readonly file: string | undefined,
   ) {}
 
-  line(text: string): void {
+  line(text: string): true {
     const started = this.listing ? /^test (.+?)(?: - should panic)? \.\.\.(?: (.*))?$/.exec(text) : null;
     const terse = this.listing ? /^(\S.*) --- FAILED$/.exec(text)?.[1] : undefined;
     const output = /^---- (.+) stdout ----$/.exec(text)?.[1];
@@ -27,9 +31,14 @@ class Binary {
     } else if (terse !== undefined) this.record(terse, "FAILED");
     else if (text === "failures:" || text === "successes:") {
       this.listing = false;
+      this.recapped = this.quoting;
       this.current = undefined;
-    } else if (output !== undefined) this.current = this.failed.get(output);
-    else this.sheet.note(this.current, text);
+    } else if (output !== undefined && !this.listing) {
+      this.current = this.failed.get(output);
+      this.quoting = true;
+      this.recapped = false;
+    } else this.sheet.note(this.current, text);
+    return true;
   }
 
   private record(printed: string, result: string): void {
@@ -55,10 +64,13 @@ export function cargo(desk: Desk): Reader {
   };
   return {
     line(text) {
-      const running = /^ +Running (unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)$/.exec(text);
-      const docs = /^ +Doc-tests (\S+)$/.exec(text);
-      const stopped = /^error: (?:doc)?test failed/.test(text);
-      if (sheet && binary && (running || docs || stopped)) {
+      // A binary that exits in the middle of a line leaves cargo's next words on that line.
+      const running = / {5}Running (unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)$/.exec(text);
+      const docs = / {3}Doc-tests (\S+)$/.exec(text);
+      const stopped = /(?:^|\.\.\. )error: (?:doc)?test failed/.test(text);
+      if (binary?.quoting) {
+        if (!/^test result: /.test(text) || !binary.recapped) return binary.line(text);
+      } else if (sheet && binary && (running || docs || stopped)) {
         // The binary ended without its result: an exit, an abort or a stack overflow.
         sheet.fail("crash", binary.place, "the test binary ended early", text).file = next.file;
         sheet.gap = { why: "a test binary ended early", fix: "fix or ignore the test that ends it" };

@@ -3,7 +3,7 @@ import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 
 // A file has a letter and a dot or a slash, which keeps times and host:port out.
 const LOCATED =
-  /^((?=[^:]*[A-Za-z])[^\s:"'[(]*[./][^\s:]*|[A-Z]\w+file)(?::\d+(?::\d+)?:?|\(\d+(?:,\d+)?\) ?:) +(\S.*)$/;
+  /^(?=[^\s:]{1,300}(?::|\()\d)((?=[^:]*[A-Za-z])[^\s:"'[(]*[./][^\s:]*|[A-Z]\w+file)(?::\d+(?::\d+)?:?|\(\d+(?:,\d+)?\) ?:) +(\S.*)$/;
 const MAVEN = /^\[ERROR\] (\S+):\[\d+,\d+\] (.*)$/;
 /** What a compiler adds to an error, or says without failing. */
 const HARMLESS =

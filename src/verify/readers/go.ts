@@ -1,5 +1,6 @@
 // go test, plain or -v, and -json, which wraps the lines of -v in events. Also go vet and go build.
 import type { Counts } from "../reading.ts";
+import { shortened } from "./lines.ts";
 import { Recent } from "./node.ts";
 import type { Desk, Reader, Sheet } from "./sheet.ts";
 
@@ -17,30 +18,49 @@ class Package {
   /** The closing PASS or FAIL, which a test binary that exits early does not print. */
   closed = false;
   overflowed = false;
-  private said: string[] = [];
+  /** What each test logged: before its result under -v, and after it otherwise. */
+  private readonly logs = new Map<string, string[]>();
+  private log: string[] = [];
 
-  line(text: string): void {
+  /** `test` is whose line it is, where -json says. */
+  line(text: string, test: string | undefined): void {
     const result = /^ *--- (PASS|FAIL|SKIP): (.+) \([\d.]+s\)$/.exec(text);
-    const started = /^=== RUN +(.+)$/.exec(text)?.[1];
-    if (started !== undefined) {
+    const turn = /^=== (RUN|CONT|NAME) +(.+)$/.exec(text);
+    const speaker = test ?? turn?.[2];
+    if (turn?.[1] === "RUN" && this.running.size < MAX_HELD) {
       this.verbose = true;
-      this.said = [];
-      if (this.running.size < MAX_HELD) this.running.add(started);
-    } else if (result) {
-      const name = result[2] ?? "";
-      const status = result[1] === "PASS" ? "passed" : result[1] === "FAIL" ? "failed" : "skipped";
-      // Under -v, a result for a test that never started was printed by another.
-      if (this.verbose && !this.running.delete(name)) return;
-      // A test's log comes before its result under -v, and after it otherwise.
-      if (!this.verbose) this.said = [];
-      if (this.results.length < MAX_HELD)
-        this.results.push({ name, status, said: status === "failed" ? this.said : [] });
-      else this.overflowed = true;
-    } else if (text === "PASS" || text === "FAIL") this.closed = true;
+      this.running.add(turn[2] ?? "");
+      if (this.logs.size < 1000) this.logs.set(turn[2] ?? "", []);
+    }
+    if (speaker !== undefined) this.log = this.logs.get(speaker) ?? [];
+    if (result) this.readResult(result[2] ?? "", result[1]);
+    else if (text === "PASS" || text === "FAIL") this.closed = true;
     else if (!this.crash && /^(?:panic|fatal error): /.test(text)) this.crash = [text];
     else if (this.crash && this.crash.length < 30) this.crash.push(text);
-    else if (text.startsWith("    ") && this.said.length < 20) this.said.push(text.trim().slice(0, 300));
+    else if (text.startsWith("    ") && this.log.length < 20) this.log.push(text.trim().slice(0, 300));
     else this.printed.add(text);
+  }
+
+  private readResult(name: string, word: string | undefined): void {
+    // Under -v, a result for a test that never started was printed by another.
+    if (this.verbose && !this.running.delete(name)) return;
+    const status = word === "PASS" ? "passed" : word === "FAIL" ? "failed" : "skipped";
+    const said = this.logs.get(name) ?? [];
+    this.logs.delete(name);
+    this.log = status === "failed" && this.results.length < 5000 ? said : [];
+    if (this.results.length < MAX_HELD) this.results.push({ name, status, said: status === "failed" ? said : [] });
+    else this.overflowed = true;
+  }
+
+  /** Without the tests that failed only because a subtest did. */
+  ownResults(red: boolean): Package["results"] {
+    const failed = this.results.filter(({ status }) => status === "failed");
+    const parents = new Set(
+      failed.flatMap(({ name }) => [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index))),
+    );
+    return this.results.filter(
+      ({ name, status, said }) => status !== "failed" || (red && (said.length > 0 || !parents.has(name))),
+    );
   }
 }
 
@@ -57,7 +77,7 @@ class Run {
   constructor(private readonly desk: Desk) {}
 
   /** `stream` is the package that -json named; plain output is one stream. */
-  line(text: string, stream = ""): boolean {
+  line(text: string, stream = "", test?: string): boolean {
     const closing = PACKAGE_LINE.exec(text);
     if (closing) this.close(closing, stream);
     else if (this.readBuild(text)) return true;
@@ -70,7 +90,7 @@ class Run {
         this.packages.set(stream, current);
         this.since ??= this.desk.now();
       }
-      current?.line(text);
+      current?.line(text, test);
     }
     return closing !== null;
   }
@@ -102,8 +122,9 @@ class Run {
       return;
     }
     const red = word === "FAIL";
-    const results = held.results.filter(({ status }) => red || status !== "failed");
-    const died = red && (!held.closed || results.every(({ status }) => status !== "failed"));
+    const results = held.ownResults(red);
+    const unexplained = red && (!held.closed || results.every(({ status }) => status !== "failed"));
+    const died = unexplained || (held.running.size > 0 && !held.closed);
     for (const { name: test, status, said } of results) {
       if (held.verbose) sheet.tally(status, died ? undefined : place);
       if (status === "passed") sheet.pass(place, test);
@@ -175,12 +196,12 @@ class Run {
 export function go(desk: Desk): Reader {
   const run = new Run(desk);
   return {
+    wide: true,
     line(text) {
-      if (!/^\{"(?:Time|Action|ImportPath)":/.test(text)) return run.line(text);
+      if (!/^\{"(?:Time|Action|ImportPath)":/.test(text)) return run.line(shortened(text));
       try {
-        const event: { Output?: unknown; Package?: unknown } = JSON.parse(text);
-        if (typeof event.Output === "string")
-          run.line(event.Output.trimEnd().slice(0, 4000), String(event.Package ?? ""));
+        const { Output, Package = "", Test }: Record<string, string | undefined> = JSON.parse(text);
+        if (Output !== undefined) run.line(shortened(Output.trimEnd()), Package, Test);
         return true;
       } catch {
         return false;

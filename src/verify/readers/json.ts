@@ -16,6 +16,7 @@ export function json(desk: Desk): Reader {
     }
   };
   return {
+    wide: true,
     line(text) {
       if (text === "[" || text === "{") {
         lines = [text];

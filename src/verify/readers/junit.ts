@@ -113,6 +113,7 @@ function pythonFile(classname: string, said: string, desk: Desk): string | undef
 export function junit(desk: Desk): Reader {
   let report: Report | undefined;
   return {
+    wide: true,
     line(text) {
       if (report?.sheet.finished !== false) {
         if (!/^\s*(?:<\?xml[^>]*>\s*)?<testsuites?(?:[\s>/]|$)/.test(text)) return false;

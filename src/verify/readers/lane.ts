@@ -1,4 +1,5 @@
 import { READERS } from "./index.ts";
+import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
 import { type Budget, type Desk, freshBudget, type Reader, Sheet } from "./sheet.ts";
 
@@ -54,13 +55,27 @@ export class Lane {
     return this.holder?.sheets.at(-1)?.holds === true;
   }
 
-  line(text: string): void {
-    this.count++;
-    if (this.held) this.holder?.reader.line(text);
-    else this.holder = this.seats.find((seat) => seat.reader.line(text));
+  /** A runner that does not announce itself has begun to give results, and has not finished. */
+  get busy(): boolean {
+    const begun = (sheet: Sheet | undefined): boolean =>
+      sheet !== undefined && !sheet.finished && sheet.passed.length + sheet.units.size + sheet.findings.length > 0;
+    return this.held || this.seats.some((seat) => begun(seat.sheets.at(-1)));
   }
 
-  /** Whether anything has failed so far. */
+  line(text: string): void {
+    const short = shortened(text);
+    const offer = ({ reader }: Seat): boolean | undefined => reader.line(reader.wide ? text : short);
+    this.count++;
+    if (this.held && this.holder) offer(this.holder);
+    else this.holder = this.seats.find(offer);
+  }
+
+  /** Forgets what turns out to have been printed by a test. */
+  keepOnly(keep: (sheet: Sheet) => boolean): void {
+    for (const seat of this.seats) seat.sheets = seat.sheets.filter(keep);
+  }
+
+  /** How many failures have been read so far. */
   failures(): number {
     return this.sheets().reduce((sum, sheet) => sum + sheet.findings.length + sheet.overflow, 0);
   }

@@ -9,20 +9,20 @@ export async function eachLine(file: string, take: (line: string) => void): Prom
   let pieces: Buffer[] = [];
   let size = 0;
   const keep = (piece: Buffer): void => {
-    const room = limitFor(pieces[0] ?? piece) - size;
-    if (room <= 0 || piece.length === 0) return;
-    pieces.push(piece.subarray(0, room));
-    size += Math.min(room, piece.length);
+    if (size >= MAX_DOCUMENT || piece.length === 0) return;
+    pieces.push(piece);
+    size += piece.length;
   };
   const emit = (): void => {
-    take(Buffer.concat(pieces).toString());
+    const line = Buffer.concat(pieces).toString();
     pieces = [];
     size = 0;
+    take(line);
   };
   for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
     let from = 0;
     for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, from)) {
-      if (size === 0 && end - from <= MAX_LINE) take(end === from ? "" : chunk.toString("utf8", from, end));
+      if (size === 0) take(end === from ? "" : chunk.toString("utf8", from, end));
       else {
         keep(chunk.subarray(from, end));
         emit();
@@ -34,11 +34,6 @@ export async function eachLine(file: string, take: (line: string) => void): Prom
   if (size > 0) emit();
 }
 
-function limitFor(start: Buffer): number {
-  // A first piece too short to tell may be a document too. A task runner's prefix may come before one.
-  return start.length < 200 || /(?:^|: )(?:\[?\{"|<)/.test(start.toString("latin1", 0, 200)) ? MAX_DOCUMENT : MAX_LINE;
-}
-
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9])/g;
 
@@ -48,7 +43,7 @@ export function plain(line: string): string {
   return text.slice(text.lastIndexOf("\r") + 1).replace(/^\uFEFF/, "");
 }
 
-/** Text readers need only the start of a line, and their patterns stay quick on it. */
+/** Text readers need only the start of a line. It is copied, since a slice would keep the whole line alive. */
 export function shortened(line: string): string {
-  return line.length <= MAX_LINE || /^\s*(?:\[?\{"|<)/.test(line) ? line : line.slice(0, MAX_LINE);
+  return line.length <= MAX_LINE ? line : Buffer.from(line.slice(0, MAX_LINE)).toString();
 }

@@ -58,7 +58,9 @@ class Run {
       } else {
         const finding = sheet.fail("test", "", name);
         const same = this.waiting.get(title) ?? [];
-        if (sheet.overflow === 0) this.waiting.set(title, same.concat(finding));
+        if (sheet.overflow > 0) return;
+        same.push(finding);
+        this.waiting.set(title, same);
       }
     }
   }

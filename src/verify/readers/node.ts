@@ -14,6 +14,7 @@ export function passFile(sheet: Sheet, desk: Desk, name: string): void {
 
 /** `said` is what was printed just before the result, which is where Node puts the reason. */
 export function failFile(sheet: Sheet, desk: Desk, name: string, said: string): void {
+  sheet.filesCounted++;
   if (said.includes("asynchronous activity after the test ended")) {
     sheet.fail("crash", desk.path(name), "error after a test ended", said);
   } else sheet.fail("load", desk.path(name), "", said);

@@ -39,7 +39,8 @@ function add(part: Part, sheet: Sheet): void {
   part.finished &&= sheet.finished;
   part.listsUnits &&= sheet.listsUnits;
   part.gap ??= sheet.gap;
-  part.counts = addCounts(part.counts, sheet.counts);
+  const { counts, filesCounted } = sheet;
+  part.counts = addCounts(part.counts, counts && { ...counts, failed: Math.max(0, counts.failed - filesCounted) });
   const counted = sheet.findings.filter((finding) => !sheet.tests || finding.kind === "test").length;
   part.unlisted += Math.max(sheet.overflow, (sheet.expected ?? 0) - counted);
   for (const unit of sheet.units.values()) part.units.push(unit);

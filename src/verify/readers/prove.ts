@@ -9,6 +9,7 @@ export function prove(desk: Desk): Reader {
   /** Diagnostics by file, until the summary says what failed. */
   const named = new Map<string, string[]>();
   let numbers: number[] = [];
+  let lastName: string | undefined;
   const settle = (open: Sheet): void => {
     // Numbers shift when a test is added above, so names are used where every failure has one.
     const names = named.get(file) ?? [];
@@ -25,12 +26,17 @@ export function prove(desk: Desk): Reader {
         file = desk.path(started[1] ?? "");
         if (!started[2]?.startsWith("skipped")) sheet.unit(file);
       }
+      // They come on stderr, so perhaps before their file's own line.
+      const at = lastName === undefined ? undefined : /^# {3}at (\S+) line \d+/.exec(text)?.[1];
+      if (at && lastName && named.size < 1000) {
+        named.set(desk.path(at), [...(named.get(desk.path(at)) ?? []).slice(0, 1000), lastName]);
+      }
+      lastName = /^# {3}Failed test '(.*)'$/.exec(text)?.[1];
       if (!sheet || sheet.finished) return false;
-      const name = /^# {3}Failed test '(.*)'$/.exec(text)?.[1];
       const heading = reporting ? /^(\S+) +\(Wstat: .* Failed: (\d+)\)$/.exec(text) : null;
       const list = reporting ? /^ {2}(?:Failed tests?:)? +([\d, -]+)$/.exec(text)?.[1] : undefined;
       const total = /^Files=\d+, Tests=(\d+),/.exec(text);
-      if (name !== undefined && named.size < 1000) named.set(file, (named.get(file) ?? []).slice(0, 1000).concat(name));
+
       if (text === "Test Summary Report") reporting = true;
       if (heading || total) settle(sheet);
       if (heading) file = desk.path(heading[1] ?? "");

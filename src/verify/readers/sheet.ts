@@ -36,6 +36,8 @@ export interface Desk {
 }
 
 export interface Reader {
+  /** It reads documents, and so is given long lines whole. */
+  wide?: true;
   /** True keeps the line from the readers after this one. */
   line(text: string): boolean | undefined;
   end?(): void;
@@ -56,6 +58,8 @@ export class Sheet {
   /** How many failures the tool's own summary counts, to check the findings against. */
   expected: number | undefined;
   overflow = 0;
+  /** Files that failed as a whole, and that the tool counts as failed tests. */
+  filesCounted = 0;
   gap: Gap | undefined;
   confirmed: boolean;
   finished: boolean;

@@ -9,6 +9,8 @@ import type { Echo, Tasks } from "./tasks.ts";
 const SPELLINGS: Record<string, RegExp> = {
   TAP: /--test\b|\b(?:tape?|bats|prove)\b/,
   "node:test": /--test\b/,
+  "jest JSON": /\b(?:jest|vitest)\b/,
+  JUnit: /\bjunit\b/,
   tsc: /\b(?:tsc|tsgo)\b/,
   "go test": /\bgo test\b|\bgotestsum\b/,
   "cargo test": /\bcargo (?:\+\S+ )?test\b/,
@@ -25,12 +27,45 @@ export function unreached(command: string | undefined, tasks: Tasks): Gap | unde
   for (const line of lines) {
     const gap = inChain(line.command, line.lanes, tasks.echoes) ?? inMake(line.command, tasks.make);
     if (gap) return gap;
+    if (/--continue[= ]dependencies-successful/.test(line.command)) {
+      return { why: "turbo skips what depends on a red task", fix: "use `--continue=always`" };
+    }
     const flag = /(?:^| )(--bail(?:[= ]1)?|-failfast|--fail-fast)(?= |$)(?! [\dn])/.exec(line.command)?.[1];
     if (flag && line.lanes.some((lane) => lane.failures() > 0)) {
       return { why: "it stops at the first failure", fix: `remove \`${flag}\`` };
     }
   }
   return undefined;
+}
+
+/**
+ * Jest, mocha and node:test do not announce themselves, so what a test prints first could be another tool's.
+ * It is not, where the command shows that nothing else can have failed before the runner ran.
+ */
+export function forgetPrinted(command: string | undefined, { lanes, echoes }: Tasks): void {
+  for (const lane of lanes) {
+    const own = echoes.filter((echo) => echo.lane === lane);
+    const line = lane === lanes[0] && command !== undefined ? command : own.length === 1 ? own[0]?.command : undefined;
+    const steps = line === undefined ? [] : flattened(line, own, 4);
+    const last = steps.at(-1) ?? "";
+    const runner = lane.sheets().find((sheet) => sheet.tests && sheet.finished && runs(last, sheet.tool, [], 0));
+    if (runner) lane.keepOnly((sheet) => sheet.tests && (steps.length > 1 || runs(last, sheet.tool, [], 0)));
+  }
+}
+
+/** The steps of a command in which each must succeed for the next to run; none for any other command. */
+function flattened(command: string, echoes: readonly Echo[], depth: number): string[] {
+  const [chain = [], ...others] = chainsOf(command).filter((steps) => steps.length > 0);
+  if (others.length > 0 || /\bsh -c|concurrently|run-[ps]|npm-run-all/.test(command)) return [];
+  const echo = depth > 0 ? echoOf(chain.at(-1) ?? "", echoes) : undefined;
+  if (!echo) return chain;
+  const inner = flattened(echo.command, echoes, depth - 1);
+  return inner.length > 0 ? [...chain.slice(0, -1), ...inner] : [];
+}
+
+function echoOf(step: string, echoes: readonly Echo[]): Echo | undefined {
+  const script = /\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?(?:-\S+ )*([\w:.-]+)/.exec(step)?.[1];
+  return echoes.find((echo) => echo.script === script);
 }
 
 function inChain(command: string, lanes: readonly Lane[], echoes: readonly Echo[]): Gap | undefined {
@@ -71,8 +106,7 @@ function chainsOf(command: string): string[][] {
 }
 
 function runs(step: string, tool: string, echoes: readonly Echo[], depth: number): boolean {
-  const script = /\b(?:npm|pnpm|yarn|bun) (?:run(?:-script)? )?(?:-\S+ )*([\w:.-]+)/.exec(step)?.[1];
-  const echo = depth > 0 ? echoes.find((each) => each.script === script) : undefined;
+  const echo = depth > 0 ? echoOf(step, echoes) : undefined;
   if (echo) return runs(echo.command, tool, echoes, depth - 1);
   return SPELLINGS[tool]?.test(step) ?? step.split(/[\s/]+/).includes(tool);
 }
@@ -81,7 +115,7 @@ function runs(step: string, tool: string, echoes: readonly Echo[], depth: number
 function inMake(command: string, make: Tasks["make"]): Gap | undefined {
   const words = /(?:^|[\s;&])g?make\b([^;&|]*)/.exec(command)?.[1]?.trim().split(/\s+/);
   const target = make.failed.at(-1);
-  if (!words || target === undefined || make.keptGoing || make.failed.length > 1) return undefined;
+  if (!words || target === undefined || make.keptGoing) return undefined;
   if (words.some((word) => /^(?:-[a-z]*k[a-z]*|--keep-going)$/.test(word))) return undefined;
   if (words.findLast((word) => !/^-|=|^\d*>/.test(word)) === target) return undefined;
   return { why: `make stopped at \`${oneLine(target, 80)}\``, fix: "add `-k` to make" };

@@ -1,5 +1,6 @@
 // Splits the output of turbo, pnpm, npm workspaces, yarn and make into one lane for each task, and notes what they skipped.
 import type { Gap } from "../reading.ts";
+import { Endings } from "./endings.ts";
 import { Lane, type Store } from "./lane.ts";
 import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
@@ -20,7 +21,7 @@ export class Tasks {
   readonly replayed = new Set<string>();
   /** The targets that make called failed, and whether it went on regardless. */
   readonly make = { failed: [] as string[], keptGoing: false };
-  stopped: Gap | undefined;
+  private crowded = false;
   private readonly failed = new Map<string, Lane>();
   private readonly silentTargets = new Set<string>();
   private readonly prefixes = new Map<string, Lane>();
@@ -30,20 +31,26 @@ export class Tasks {
   private current: Lane;
   private previous = "";
   private failuresAtTarget = 0;
-  private turbo: { passed: number; total: number } | undefined;
-  private pnpm = { total: Number.POSITIVE_INFINITY, ended: 0 };
+  private readonly endings = new Endings();
 
   constructor(private readonly store: Store) {
     this.current = this.laneFor("");
   }
 
   line(text: string): void {
-    if (!this.readPrefixed(text) && !this.readRunner(shortened(text))) this.feed(this.current, text);
-    if (text !== "") this.previous = text.slice(0, 300);
+    const short = shortened(text);
+    if (!this.readPrefixed(text) && !this.readRunner(short)) this.feed(this.current, text);
+    if (text !== "") this.previous = short;
   }
 
-  end(): void {
+  flush(): void {
     for (const lane of this.lanes) lane.flush();
+  }
+
+  /** Why some tasks never ran, if that is so. */
+  get stopped(): Gap | undefined {
+    const crowded = this.crowded || this.store.sheetsLeft < 0;
+    return crowded ? { why: "it runs too many tasks to read", fix: "split the rung" } : this.endings.stopped;
   }
 
   /** Failed tasks whose output gave no reason. */
@@ -56,7 +63,7 @@ export class Tasks {
     const known = lanes.get(key);
     if (known) return known;
     if (this.lanes.length >= MAX_TASKS) {
-      this.stopped = { why: `it ran more than ${MAX_TASKS} tasks`, fix: "split the rung" };
+      this.crowded = true;
       return this.current;
     }
     const lane = new Lane(scope, this.store);
@@ -71,17 +78,17 @@ export class Tasks {
 
   private feed(lane: Lane, text: string): void {
     const script = this.scripts.get(lane);
-    this.scripts.delete(lane);
-    if (/^[>$] /.test(text) && !lane.held) {
+    if (script !== undefined) this.scripts.delete(lane);
+    if (/^[>$] /.test(text) && !lane.busy) {
       const header = script === undefined ? SCRIPT_HEADER.exec(text) : null;
       if (header) {
         lane.flush();
         this.scripts.set(lane, header[2] ?? "");
-      } else if (script !== undefined || (text.startsWith("$") && lane.failures() === 0)) {
+      } else if (script !== undefined || text.startsWith("$")) {
         this.echo(lane, script ?? "", text.slice(2));
       }
     }
-    lane.line(shortened(text));
+    lane.line(text);
   }
 
   private echo(lane: Lane, script: string, command: string): void {
@@ -97,7 +104,7 @@ export class Tasks {
     const lane = this.prefixes.get(prefix) ?? this.announced(prefix, rest);
     if (!lane) return false;
     if (rest.startsWith("cache hit")) this.replay(prefix);
-    if (rest === "Done" || rest === "Failed") this.pnpm.ended++;
+    this.endings.task(rest);
     if (rest === "Failed" || /^(?:ERROR: )?command finished with error|^Process exited \(exit code [1-9]/.test(rest)) {
       this.failed.set(prefix, lane);
     }
@@ -120,24 +127,24 @@ export class Tasks {
 
   /** Whether the line was a task runner's own. */
   private readRunner(text: string): boolean {
-    if (/^g?make(?:\[\d+\])?: /.test(text)) return this.readMake(text);
-    if (/^npm (?:error|ERR!) /.test(text)) {
-      if (this.current.scope !== "" && text.includes("Lifecycle script")) {
-        this.failed.set(this.current.scope, this.current);
-      }
-      if (text.includes("Lifecycle script")) this.current.flush();
-      return true;
+    if (/^npm (?:error|ERR!) Lifecycle script/.test(text) && this.current.scope !== "") {
+      this.failed.set(this.current.scope, this.current);
     }
-    if (this.readEnding(text)) return true;
+    this.readHeader(text);
     if (this.current.held) return false;
+    if (/^g?make(?:\[\d+\])?: /.test(text)) return this.readMake(text);
+    for (const task of this.endings.line(text)) {
+      const prefix = task.replace("#", ":");
+      const lane = this.prefixes.get(prefix) ?? this.unprefixed.get(this.scopeOf(task.split("#")[0] ?? ""));
+      if (lane) this.failed.set(prefix, lane);
+    }
     const pnpm = /^(\S+) ([\w:.-]+)\$ (.*)$/.exec(text);
     if (pnpm) {
       const [, folder = "", script = "", command = ""] = pnpm;
       this.echo(this.laneFor(fromRoot(folder, ""), `${folder} ${script}`, this.prefixes), script, command);
       return true;
     }
-    const header = this.scripts.has(this.current) ? null : SCRIPT_HEADER.exec(text);
-    if (header?.[1]) this.enter(header[3] ? fromRoot(header[3], "") : this.scopeOf(header[1]));
+
     if (/^cache (?:miss|hit|bypass)\b.* [0-9a-f]{16}$/.test(text)) {
       // On CI services, turbo heads each task's output with its name instead of prefixing it.
       const task = this.previous.replace(/^::group::/, "");
@@ -155,37 +162,20 @@ export class Tasks {
     this.current = this.laneFor(scope);
   }
 
-  /** The closing words of turbo and pnpm. */
-  private readEnding(text: string): boolean {
-    const tasks = /^ *Tasks: +(\d+) successful, (\d+) total$/.exec(text);
-    const scope = /^Scope: (?:all )?(\d+) .*workspace projects$/.exec(text);
-    if (tasks) this.turbo = { passed: Number(tasks[1]), total: Number(tasks[2]) };
-    else if (scope) this.pnpm = { total: Number(scope[1]), ended: 0 };
-    else if (this.turbo && /^ *Failed: +\S+#/.test(text)) {
-      const failed = text.replace(/^ *Failed: +/, "").split(", ");
-      for (const task of failed) {
-        const prefix = task.replace("#", ":");
-        const lane = this.prefixes.get(prefix) ?? this.unprefixed.get(this.scopeOf(task.split("#")[0] ?? ""));
-        if (lane) this.failed.set(prefix, lane);
-      }
-      const left = this.turbo.total - this.turbo.passed - failed.length;
-      if (left > 0) {
-        const why = `turbo stopped with ${left} of ${this.turbo.total} tasks not run`;
-        this.stopped = { why, fix: "add `--continue` to turbo" };
-      }
-    } else if (text.includes("ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")) {
-      if (this.pnpm.ended < this.pnpm.total) {
-        this.stopped = { why: "pnpm stopped at the first red package", fix: "add `--no-bail` to pnpm" };
-      }
-    } else return false;
-    return true;
+  /** A test may run npm too, so a header that interrupts a runner counts only if it names a package of this project. */
+  private readHeader(text: string): void {
+    const [, name, , folder] = (this.scripts.has(this.current) ? null : SCRIPT_HEADER.exec(text)) ?? [];
+    if (name === undefined) return;
+    const known = this.store.layout.packageFolder(name);
+    if (this.current.busy && !known && !/^npm (?:error|ERR!) /.test(this.previous)) return;
+    this.enter(folder ? fromRoot(folder, "") : (known ?? name));
   }
 
   private readMake(text: string): boolean {
     const lane = this.current;
     const entered = /: Entering directory [`'](.*)'$/.exec(text);
     const failed = /^g?make(\[\d+\])?: \*\*\* \[(?:.*: )?(.*)\] /.exec(text);
-    if (lane.held && !failed) return false;
+
     if (entered && this.folders.length < 100) {
       lane.flush();
       this.folders.push(lane.folder);
