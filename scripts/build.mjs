@@ -10,7 +10,7 @@ const outdir = path.resolve(root, process.argv[2] ?? "dist");
 rmSync(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { foldloop: "src/cli/main.ts" },
+  entryPoints: { foldloop: "src/cli/main.ts", "demo-agent": "src/cli/demo/agent.ts" },
   outdir,
   bundle: true,
   splitting: true,
@@ -20,6 +20,8 @@ await build({
   external: ["fs-native-extensions"],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);' },
+  // write-file-atomic mixes this into the names of its temporary files.
+  define: { __filename: "import.meta.url" },
   logLevel: "warning",
 });
 chmodSync(path.join(outdir, "foldloop.js"), 0o755);

@@ -3,7 +3,7 @@ import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { Trouble } from "../system/trouble.ts";
 import { Unreadable } from "./document.ts";
-import { boardDir, isClosed } from "./folders.ts";
+import { boardDir, FOLDERS, isClosed } from "./folders.ts";
 import { keyFor, loadRecord, recordKeys, recordsNamed, type TaskRecord } from "./record.ts";
 import { type Problem, readTaskFile, scanBoard, type TaskFile } from "./scan.ts";
 import type { RecordedTask, Task } from "./task.ts";
@@ -93,8 +93,10 @@ function groupBy(tasks: Task[], keyOf: (task: Task) => string): Map<string, Task
 /** A record's task as it is now, wherever it has gone; undefined while its file is missing, unreadable or held. */
 export function findRecorded(place: BoardPlace, record: TaskRecord): RecordedTask | undefined {
   try {
-    const file = readTaskFile(record.folder, path.join(place.dir, record.folder, `${record.id}.md`));
-    if (file && (file.content.loopKeys.loop_id ?? record.key) === record.key) return { ...file, record };
+    for (const folder of new Set([record.folder, ...FOLDERS])) {
+      const file = readTaskFile(folder, path.join(place.dir, folder, `${record.id}.md`));
+      if (file && (file.content.loopKeys.loop_id ?? record.key) === record.key) return { ...file, record };
+    }
   } catch (error) {
     if (error instanceof Unreadable) return undefined;
     throw error;

@@ -1,15 +1,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import { createNew, ifPresent, replaceIfUnchanged } from "../system/files.ts";
-import { slug } from "../system/text.ts";
+import { hash, slug } from "../system/text.ts";
 import { addQuestions } from "./ambiguity.ts";
 import { ownLinesIn } from "./content.ts";
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
 import { FOLDERS, type Folder } from "./folders.ts";
 import { readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
 import type { Change } from "./record.ts";
-import { MAX_TASK_BYTES, readTaskText } from "./scan.ts";
+import { MAX_TASK_BYTES, readTaskText, type TaskFile } from "./scan.ts";
 import { addToSection, outline, sectionText } from "./sections.ts";
+
+const ownWrites = new Map<string, string>();
+
+/** A file that this process wrote last is not one that somebody is typing in. */
+export function isOwnWrite({ path: file, content }: TaskFile): boolean {
+  return ownWrites.get(path.basename(file)) === hash(content.text);
+}
 
 /** Splices an edit into the file as it is now, again if the person saves meanwhile. False: the file has gone. */
 export function editFile(file: string, edit: (document: TaskDocument) => TaskDocument): boolean {
@@ -21,16 +28,26 @@ export function editFile(file: string, edit: (document: TaskDocument) => TaskDoc
     const edited = documentText(edit(openDocument(text)));
     if (Buffer.byteLength(edited) > MAX_TASK_BYTES)
       throw new Unreadable("it would grow past 1 MB; move long logs to its evidence folder");
-    if (edited === text || replaceIfUnchanged(file, text, edited)) return true;
+    if (edited === text) return true;
+    if (!replaceIfUnchanged(file, text, edited)) continue;
+    ownWrites.set(path.basename(file), hash(edited));
+    return true;
   }
   throw new Unreadable("something else keeps rewriting it");
 }
 
+/** The path that a file would have in another folder. It throws `Unreadable` if that is taken. */
+export function requireRoom(file: string, to: Folder): string {
+  const target = path.join(file, "..", "..", to, path.basename(file));
+  if (target !== file && fs.existsSync(target) && fs.existsSync(file))
+    throw new Unreadable(`${to} already has a file of that name`);
+  return target;
+}
+
 /** Gives the new path, or undefined if the file has gone. It never replaces a file. */
 export function moveFile(file: string, to: Folder): string | undefined {
-  const target = path.join(file, "..", "..", to, path.basename(file));
+  const target = requireRoom(file, to);
   if (target === file) return file;
-  if (fs.existsSync(target)) throw new Unreadable(`${to} already has a file of that name`);
   fs.mkdirSync(path.dirname(target), { recursive: true });
   return ifPresent(() => {
     fs.renameSync(file, target);

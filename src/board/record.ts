@@ -8,7 +8,8 @@ import type { Footing, Progress, Ruling } from "./progress.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
 export interface Change {
-  to?: Folder;
+  /** Made only if the task is still in `from`. */
+  move?: { from: Folder; to: Folder };
   /** Each is written only where the person left it empty. */
   fill?: { kind?: Kind; Approach?: string; Files?: string; "Apply Prompt"?: string };
   questions?: Question[];
@@ -57,6 +58,8 @@ export interface TaskRecord {
   merged?: string;
   /** The base and branch commits at which it was last found unmerged. */
   unmergedAt?: string;
+  /** When a tick first saw it in 6 or 9. */
+  closedAt?: number;
   /** By role. */
   spend: Record<string, Spend>;
 }

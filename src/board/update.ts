@@ -4,7 +4,7 @@ import { hash } from "../system/text.ts";
 import { type BoardPlace, findRecorded } from "./board.ts";
 import { fingerprint, readContent } from "./content.ts";
 import { documentText, isBlank, type TaskDocument, Unreadable } from "./document.ts";
-import { applyChange, editFile, moveFile } from "./edit.ts";
+import { applyChange, editFile, moveFile, requireRoom } from "./edit.ts";
 import type { Folder } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
 import { type Change, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
@@ -20,6 +20,10 @@ export function withBoardLock<T>({ stateDir }: BoardPlace, act: () => T): T {
 export function ensureRecord(place: BoardPlace, task: Task): string {
   if (task.record) return task.record.key;
   const record = newRecord(place.stateDir, task.id, task.folder);
+  const { loop_branch: name, loop_id: copiedFrom } = task.content.loopKeys;
+  // A branch that only the file names may be anyone's.
+  if (name && !loadRecord(place.stateDir, copiedFrom ?? ""))
+    record.branch = { name, borrowed: true, base: "", builtOn: [] };
   saveRecord(place.stateDir, record);
   // Not through its record: a task that was copied from another still names that one's.
   writeKeys({ ...task, record });
@@ -70,20 +74,20 @@ export interface Updated {
   problem?: string;
 }
 
+type Deciding<Result> = (record: TaskRecord, task: RecordedTask | undefined) => Result;
+export type Decide = Deciding<Change | undefined> | Deciding<void>;
+
 /**
  * The one way in which the loop changes a task. `decide` edits the record, and may give a change for the file. Both are
  * stored in one write before the file is touched, so a result and its consequence survive a crash together.
  */
-export function updateTask(
-  place: BoardPlace,
-  key: string,
-  decide: (record: TaskRecord) => Change | undefined,
-): Updated {
+export function updateTask(place: BoardPlace, key: string, decide: Decide = () => {}): Updated {
   return withBoardLock(place, () => {
     const record = loadRecord(place.stateDir, key);
     if (!record) return { task: undefined };
     const before = JSON.stringify(record);
-    const change = decide(record);
+    const task = findRecorded(place, record);
+    const change = decide(record, task) ?? undefined;
     if (change) {
       const lines = `${change.attempt ?? ""}\n${change.receipt ?? ""}`.split("\n").filter((line) => !isBlank(line));
       record.ownLines = [...new Set([...record.ownLines, ...lines.map(fingerprint)])];
@@ -91,10 +95,9 @@ export function updateTask(
       record.pending.push(change);
     }
     if (JSON.stringify(record) !== before) saveRecord(place.stateDir, record);
-    const task = findRecorded(place, record);
     if (!task) return { task };
     try {
-      return flush(place, task);
+      return flush(place, task) ?? flushWhereItWent(place, record);
     } catch (error) {
       if (error instanceof Unreadable) return { task: undefined, problem: error.message };
       throw error;
@@ -102,25 +105,31 @@ export function updateTask(
   });
 }
 
-function flush(place: BoardPlace, task: RecordedTask): Updated {
+function flushWhereItWent(place: BoardPlace, record: TaskRecord): Updated {
+  const task = findRecorded(place, record);
+  return (task && flush(place, task)) ?? { task: undefined };
+}
+
+/** Undefined: the file was dragged away at this very moment. */
+function flush(place: BoardPlace, task: RecordedTask): Updated | undefined {
   const { record } = task;
-  if (record.pending.length === 0 && hasTrueKeys(task)) return { task };
-  const wanted = record.pending.findLast((change) => change.to)?.to;
+  if (record.pending.length === 0 && (task.folder === "9-abandoned" || hasTrueKeys(task))) return { task };
+  const move = record.pending.findLast((change) => change.move?.from === record.folder)?.move;
   // The folder wins: if the person has moved the file meanwhile, the loop's own move is dropped.
-  const to = task.folder === record.folder ? (wanted ?? task.folder) : task.folder;
+  const to = move?.from === task.folder ? move.to : task.folder;
   if (task.folder !== "9-abandoned") {
     const own = new Set(record.ownLines);
-    const edit = (document: TaskDocument): TaskDocument =>
-      withTrueKeys(
-        { ...task, folder: to },
-        record.pending.reduce((edited, change) => applyChange(edited, change, own), document),
-      );
-    if (!editFile(task.path, edit)) return { task: undefined };
+    const edit = (document: TaskDocument): TaskDocument => {
+      const changed = record.pending.reduce((edited, change) => applyChange(edited, change, own), document);
+      return withTrueKeys({ ...task, folder: to }, changed);
+    };
+    requireRoom(task.path, to);
+    if (!editFile(task.path, edit)) return undefined;
   }
   const moved = moveFile(task.path, to);
-  if (!moved) return { task: undefined };
+  if (!moved) return undefined;
   if (record.pending.length > 0) {
-    if (to === wanted) record.folder = to;
+    if (to === move?.to) record.folder = to;
     record.pending = [];
     saveRecord(place.stateDir, record);
   }

@@ -17,7 +17,7 @@ export type LoopEvent =
       ms: number;
     }
   /** The loop moved a task. */
-  | { type: "moved"; task: string; title: string; from: string; to: string; reason: string }
+  | { type: "moved"; task: string; title: string; from: string; to: string; reason: string; verdict?: string }
   | { type: "notice"; message: string }
   | { type: "stopped"; reason: string; exitCode: ExitCode };
 

@@ -1,0 +1,60 @@
+import { openItems } from "./content.ts";
+import { type Folder, isClosed, isInLoopsCourt } from "./folders.ts";
+import type { Change, TaskRecord } from "./record.ts";
+import type { Task } from "./task.ts";
+
+/** Whatever returns to 1 has no verdict until it has been through the gates again. */
+export function returnToWork(record: TaskRecord, from: Folder): Change {
+  record.ruling = undefined;
+  record.blocked = undefined;
+  record.stumbles = 0;
+  return { receipt: "", ...(from !== "1-outstanding" && { move: { from, to: "1-outstanding" } }) };
+}
+
+/** Takes a rename or a move by the person as the instruction that it is. */
+export function followPerson(record: TaskRecord, { id, folder }: Task): Change | undefined {
+  if (id !== record.id) {
+    record.formerIds = [...new Set([...record.formerIds, record.id])].filter((former) => former !== id);
+    record.id = id;
+  }
+  if (folder === record.folder) return undefined;
+  const from = record.folder;
+  record.folder = folder;
+  record.closedAt = undefined;
+  record.blocked = undefined;
+  record.stumbles = 0;
+  if (!isInLoopsCourt(folder)) return undefined;
+
+  const { progress } = record;
+  // Runs that could not be compared say nothing of the work, and the person has had the chance to mend that.
+  if (progress?.measured?.refusal?.repairable === false) progress.measured = undefined;
+  if (folder !== "1-outstanding") return undefined;
+  if (record.merged && isClosed(from)) {
+    // Its branch has been merged, so more work needs a new one.
+    Object.assign(record, { merged: undefined, branch: undefined, published: [], progress: undefined });
+  } else if (progress && !progress.outcome) {
+    // Fresh attempts, but work that was interrupted rather than judged is not paid for twice.
+    progress.earlier = progress.strikes.length > 0 ? progress.strikes : progress.earlier;
+    progress.strikes = [];
+    progress.repairs = 0;
+  }
+  return returnToWork(record, folder);
+}
+
+/** Where the ambiguity sweep sends a task, if anywhere. */
+export function sweepAmbiguity({ folder, content, record }: Task): "block" | "free" | undefined {
+  const isOpen = openItems(content).length > 0;
+  if (isOpen) return isInLoopsCourt(folder) || folder === "4-ready" ? "block" : undefined;
+  return folder === "7-blocked" && record?.blocked?.cause === "questions" ? "free" : undefined;
+}
+
+export function blockOnQuestions(record: TaskRecord, from: Folder): Change {
+  record.blocked = { cause: "questions", reason: "It has open questions." };
+  return { move: { from, to: "7-blocked" } };
+}
+
+export function freeFromQuestions(record: TaskRecord): Change {
+  // Finished work is taken up where it stood: the writer is shown the answers, and need not start again.
+  if (record.progress?.outcome === "handed-over") record.progress.outcome = undefined;
+  return returnToWork(record, "7-blocked");
+}

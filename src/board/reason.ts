@@ -1,0 +1,25 @@
+import { clip } from "../system/text.ts";
+import { openItems } from "./content.ts";
+import { isHandedOver } from "./folders.ts";
+import type { Standing } from "./standing.ts";
+import type { Task } from "./task.ts";
+
+/** Why a task in 4, 5 or 7 is where it is, or what the person should know before acting on it. */
+export function reasonFor(
+  { folder, content, record }: Task,
+  { ruling, lapsed }: Pick<Standing, "ruling" | "lapsed">,
+): string | undefined {
+  const [first, ...more] = openItems(content);
+  const question =
+    first &&
+    `Question ${first.number}: ${clip(first.question, 300)}${more.length > 0 ? ` (and ${more.length} more)` : ""}`;
+  if (folder === "7-blocked") {
+    const blocked = record?.folder === folder ? record.blocked : undefined;
+    if (blocked && blocked.cause !== "questions") return blocked.reason;
+    return question ?? (blocked ? "It is answered, and returns to work on the next tick." : "You blocked it.");
+  }
+  if (!isHandedOver(folder)) return undefined;
+  if (question) return question;
+  if (ruling) return ruling.doubt;
+  return lapsed ? `Its verdict has lapsed: ${lapsed}.` : "It has not been through the gates.";
+}

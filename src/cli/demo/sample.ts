@@ -1,0 +1,26 @@
+// The demo's project: a shop's arithmetic, whose trunk is red because tax is rounded down.
+
+export function testFile(module: string, tests: Record<string, string>): string {
+  const cases = Object.entries(tests).map(
+    ([name, check]) => `test("${name}", () => assert.equal(${module}.${check}));`,
+  );
+  return `import assert from "node:assert/strict";\nimport test from "node:test";\nimport * as ${module} from "../src/${module}.js";\n\n${cases.join("\n")}\n`;
+}
+
+export const SAMPLE: Record<string, string> = {
+  ".gitignore": "todos/\n",
+  "package.json": '{ "name": "shop", "type": "module" }\n',
+  "src/tax.js": "export const tax = (cents) => Math.floor(cents * 0.19);\n",
+  "src/shipping.js": "export const shipping = (_cents) => 499;\n",
+  "test/tax.test.js": testFile("tax", {
+    "rounds 19.95 cents up": "tax(105), 20",
+    "rounds 19.19 cents down": "tax(101), 19",
+  }),
+  "test/shipping.test.js": testFile("shipping", { "a small order pays for shipping": "shipping(1200), 499" }),
+};
+
+export const TASKS = {
+  "free-shipping": "Make shipping free from $50.",
+  "discount-codes": "Add discount codes.",
+  "tax-rounding": "Fix the tax rounding.",
+} as const;

@@ -1,0 +1,42 @@
+import { localTime } from "../system/text.ts";
+import type { ExitCode } from "../system/trouble.ts";
+import { type LoopOptions, loop } from "../tick/loop.ts";
+import { notifier } from "../tick/notify.ts";
+import { engineFor } from "./engine.ts";
+import { catchInterrupts } from "./interrupts.ts";
+import { live } from "./live.ts";
+import { paint, say } from "./print.ts";
+import { digestText } from "./print-digest.ts";
+import type { Project } from "./project.ts";
+
+/** Runs the loop with everything that listens to it: the terminal, the journal, `notify` and Ctrl-C. */
+export async function drive(
+  project: Project,
+  options: Pick<LoopOptions, "until" | "maxTasks" | "force">,
+): Promise<ExitCode> {
+  const display = live();
+  const interrupts = catchInterrupts(() => {
+    if (display.isBusy()) display.line("Stopping when this step is done. Ctrl-C again stops at once.");
+  });
+  const notify = notifier(project.repository, () => engine.settings, display.listen);
+  const engine = engineFor(project, interrupts.now, display.listen, notify.listen);
+  let printed = "";
+  const onRest: LoopOptions["onRest"] = (digest, until) => {
+    display.rest();
+    const text = digest ? digestText(digest) : printed;
+    if (text === printed) return;
+    printed = text;
+    say(text);
+    if (until === undefined) return;
+    const next = `Watching the board. The next tick is at ${localTime(until).slice(11)}, or when a file changes. Ctrl-C stops.`;
+    process.stderr.write(`\n${paint("dim", next, process.stderr)}\n\n`);
+  };
+  try {
+    return await loop(engine, { ...options, stopping: interrupts.stopping, onRest });
+  } finally {
+    display.rest();
+    await notify.finished();
+    const code = interrupts.exitCode();
+    if (code !== undefined) process.once("exit", () => process.exit(code));
+  }
+}

@@ -1,0 +1,120 @@
+import stringWidth from "string-width";
+import type { Emit, LoopEvent } from "../system/events.ts";
+import { dollars, duration, localTime, oneLine } from "../system/text.ts";
+import { inert, paint, type Style } from "./print.ts";
+
+export interface Live {
+  listen: Emit;
+  /** A line of the caller's own. */
+  line(text: string): void;
+  /** Takes the live line away, before anything else is printed. */
+  rest(): void;
+  /** Whether a step is under way. */
+  isBusy(): boolean;
+}
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const stream = process.stderr;
+const tint = (style: Style, text: string): string => paint(style, text, stream);
+
+function fit(text: string, columns: number): string {
+  const characters = [...text].slice(0, columns);
+  while (characters.length > 0 && stringWidth(characters.join("")) > columns) characters.pop();
+  return characters.join("");
+}
+
+function costOf({ tokens, usd }: { tokens: number; usd?: number }): string[] {
+  return [...(usd ? [dollars(usd)] : []), ...(tokens > 0 ? [`${tokens.toLocaleString("en-US")} tokens`] : [])];
+}
+
+function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved" }>): string {
+  const style = to === "7-blocked" || (verdict && verdict !== "proved") ? "yellow" : "green";
+  return [tint(style, `→ ${to}${verdict ? `, ${verdict}` : ""}`), oneLine(reason)].filter(Boolean).join("  ");
+}
+
+/** Shows the engine's events on stderr: in a terminal with one line that updates in place, and otherwise as plain lines. */
+export function live(): Live {
+  const isTerminal = stream.isTTY && process.env.TERM !== "dumb";
+  const spent = { tokens: 0, usd: 0 };
+  let current: { task: string; step: string; action: string; since: number } | undefined;
+  let lastTask: string | undefined;
+  let agentNote = "";
+  let timer: NodeJS.Timeout | undefined;
+
+  const erase = (): void => void (timer && stream.write("\r\x1b[2K"));
+  const draw = (): void => {
+    if (!current || !timer) return;
+    const elapsed = performance.now() - current.since;
+    const facts = [
+      current.step,
+      duration(elapsed),
+      ...costOf(spent)
+        .slice(0, 1)
+        .map((cost) => `${cost} so far`),
+      current.action,
+    ];
+    const text = fit(oneLine(facts.filter(Boolean).join(" · ")), Math.max((stream.columns || 80) - 6, 1));
+    stream.write(
+      `\r\x1b[2K  ${tint("cyan", SPINNER[Math.floor(elapsed / 100) % SPINNER.length] ?? "")} ${tint("dim", text)}`,
+    );
+  };
+  const line = (text: string): void => {
+    erase();
+    stream.write(isTerminal ? `${text}\n` : `${localTime(Date.now()).slice(11)} ${text}\n`);
+    draw();
+  };
+  const about = (task: string, text?: string): void => {
+    if (isTerminal && task !== lastTask) line(`${lastTask === undefined ? "" : "\n"}${tint("bold", oneLine(task))}`);
+    lastTask = task;
+    if (text !== undefined) line(isTerminal ? `  ${text}` : `${oneLine(task)}: ${text}`);
+  };
+  const rest = (): void => {
+    erase();
+    clearInterval(timer);
+    timer = undefined;
+    current = undefined;
+  };
+
+  const listen: Emit = (event) => {
+    switch (event.type) {
+      case "step":
+        about(event.task, isTerminal ? undefined : event.step);
+        current = { ...event, action: "", since: performance.now() };
+        agentNote = "";
+        if (isTerminal) timer ??= setInterval(draw, 100).unref();
+        return draw();
+      case "action":
+        if (current) current.action = event.action;
+        return isTerminal ? draw() : about(event.task, `  ${oneLine(event.action)}`);
+      case "agent":
+        spent.tokens += event.tokens;
+        spent.usd += event.usd ?? 0;
+        agentNote = ` ${tint("dim", `(${[event.agent, duration(event.ms), ...costOf(event)].join(", ")})`)}`;
+        return;
+      case "result":
+        about(
+          event.task,
+          `${event.good ? tint("green", "✓") : tint("red", "✗")} ${oneLine(event.message)}${agentNote}`,
+        );
+        agentNote = "";
+        return;
+      case "moved":
+        rest();
+        return about(event.task, describeMove(event));
+      case "notice":
+        return line(`${tint("yellow", "!")} ${inert(event.message)}`);
+      case "stopped":
+        return rest();
+    }
+  };
+  return {
+    listen,
+    line,
+    isBusy: () => current !== undefined,
+    rest() {
+      rest();
+      if (isTerminal && lastTask !== undefined) stream.write("\n");
+      lastTask = undefined;
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { oneLine } from "../system/text.ts";
+import { type Digest, type Entry, stateOf } from "../tick/digest.ts";
+import { paint, type Style } from "./print.ts";
+
+export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">): Style {
+  if (folder === "7-blocked") return "yellow";
+  if (!/^[456]/.test(folder)) return "cyan";
+  return verdict === "proved" ? "green" : "yellow";
+}
+
+function entryLines(entry: Entry, previous: Entry | undefined): string[] {
+  const { id, title, reason, commands } = entry;
+  const named = title === id ? "" : `  ${oneLine(title, 80)}`;
+  return [
+    `  ${paint("bold", oneLine(id))}  ${paint(styleOf(entry), stateOf(entry))}${paint("dim", named)}`,
+    // A full queue holds every task back for the same reason.
+    ...(reason && (reason !== previous?.reason || entry.court === "person") ? [`    ${oneLine(reason, 600)}`] : []),
+    ...(commands.length > 0 ? [`    ${paint("dim", oneLine(commands.join("  |  ")).replaceAll(" | ", "  ·  "))}`] : []),
+  ];
+}
+
+export function digestText({ counts, notes, courts, problems }: Digest): string {
+  const shown = problems.filter(
+    ({ message }) => !courts.some(({ entries }) => entries.some(({ reason }) => reason === message)),
+  );
+  const blocks = [
+    [paint("bold", counts), ...notes.map((note) => oneLine(note))],
+    ...courts.map(({ heading, entries, more }) => [
+      heading,
+      ...entries.flatMap((entry, index) => entryLines(entry, entries[index - 1])),
+      ...(more > 0 ? [`  and ${more} more`] : []),
+    ]),
+    ...(shown.length > 0
+      ? [["Problems", ...shown.map(({ file, message }) => `  ${paint("red", oneLine(file))}  ${oneLine(message)}`)]]
+      : []),
+  ];
+  return blocks.map((lines) => lines.join("\n")).join("\n\n");
+}

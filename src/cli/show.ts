@@ -1,0 +1,47 @@
+import { openItems } from "../board/content.ts";
+import { openDocument } from "../board/document.ts";
+import { totalSpend } from "../board/record.ts";
+import { commandFor } from "../stages/receipt.ts";
+import { describeSpend } from "../stages/spend.ts";
+import { oneLine } from "../system/text.ts";
+import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { stateOf } from "../tick/digest.ts";
+import { plan } from "../tick/plan.ts";
+import { reportTask } from "../tick/report.ts";
+import { openTask } from "./named-task.ts";
+import { inert, paint, say } from "./print.ts";
+import { styleOf } from "./print-digest.ts";
+
+/** Just enough of markdown for a terminal. */
+export function render(markdown: string): string {
+  return inert(markdown)
+    .replace(/^#{1,6} .*$/gm, (heading) => paint("bold", heading))
+    .replace(/\*\*([^*\n]+)\*\*/g, (_, words: string) => paint("bold", words))
+    .replace(/`([^`\n]+)`/g, (span) => paint("cyan", span));
+}
+
+export default async function show(id: string): Promise<ExitCode> {
+  const { engine, view, task } = await openTask(id);
+  const reported = reportTask(view, plan(view, engine.settings.limits), task);
+  const byRole = Object.entries(task.record?.spend ?? {});
+  const facts: [string, string | null | false][] = [
+    [
+      "state",
+      `${paint(styleOf(reported), stateOf(reported))}${reported.reason ? `. ${oneLine(reported.reason)}` : ""}`,
+    ],
+    ["file", inert(task.path)],
+    ["branch", reported.branch],
+    ["cost", byRole.length > 0 && describeSpend(totalSpend(task.record?.spend ?? {}))],
+    ...byRole.map(([role, spend]): [string, string] => ["", paint("dim", `${role}: ${describeSpend(spend)}`)]),
+  ];
+  say(paint("bold", oneLine(reported.title)));
+  for (const [label, value] of facts) if (value) say(`  ${paint("dim", label.padEnd(7))}${value}`);
+  const body = openDocument(task.content.text).body.join("").trim();
+  if (body) say(`\n${render(body)}`);
+  for (const { number, question } of openItems(task.content)) {
+    say(
+      `\n${paint("yellow", `Question ${number}:`)} ${question}\n  ${inert(commandFor("answer", task.id, `${number} "your answer"`))}`,
+    );
+  }
+  return EXIT.fine;
+}

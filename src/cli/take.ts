@@ -1,0 +1,23 @@
+import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { take as takeWork } from "../stages/by-hand.ts";
+import { commandFor } from "../stages/receipt.ts";
+import { shellWord } from "../system/text.ts";
+import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { changeByHand, openTask, withRecord } from "./named-task.ts";
+import { inert, say } from "./print.ts";
+
+export default async function take(id: string): Promise<ExitCode> {
+  const { engine, task } = await openTask(id);
+  const paused = withRecord(engine, changeByHand(engine, task, "8-paused"));
+  await takeOverFromTheDead(engine.repository, engine.settings, engine.emit);
+  const branch = await takeWork(engine, paused);
+  const lines = branch
+    ? [
+        `${task.id} is paused, and its latest work is on ${branch}.`,
+        `  git switch ${shellWord(branch)}`,
+        `When you have committed, \`${commandFor("move", task.id, "2")}\` puts it through the gates.`,
+      ]
+    : [`${task.id} is paused. Nothing had been written for it yet, so it has no branch.`];
+  say(inert(lines.join("\n")));
+  return EXIT.fine;
+}

@@ -1,0 +1,145 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { AgentResult } from "../agents/agent.ts";
+import { agentEnvironment } from "../agents/environment.ts";
+import { runAgent } from "../agents/run.ts";
+import { masker } from "../agents/secrets.ts";
+import type { Agent } from "../settings/roles.ts";
+import type { Role } from "../settings/vocabulary.ts";
+import { ifPresent, remove } from "../system/files.ts";
+import { GitFailure } from "../system/git.ts";
+import type { Environment } from "../system/process.ts";
+import { oneLine } from "../system/text.ts";
+import { type JobContext, Unprepared } from "./job.ts";
+import { openLog } from "./log.ts";
+import { requireIntact, type Slot, withSlot } from "./pool.ts";
+import { forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
+import { forgetUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
+import { capture, checkOut, listIgnored } from "./worktree.ts";
+
+/** Where an agent finds its job's files. It is inside the worktree, since a read-only agent may read nothing else. */
+export const INPUT_FOLDER = ".foldloop-input";
+
+export interface AgentJob {
+  agent: Agent;
+  role: Role;
+  commit: string;
+  tree: string;
+  prompt: string;
+  answerSchema: Record<string, unknown>;
+  files: ({ name: string } & ({ path: string } | { text: string }))[];
+  budgetUsd: number | undefined;
+  /** Only the writer has this. */
+  writes?: {
+    /** Where its work is kept if it is cut off, under `refs/foldloop/`, and the parents of that commit. */
+    unfinishedRef: string;
+    parents: string[];
+    /** Away from the base, a `setup` or `up` that fails may be the very thing that it is asked to repair. */
+    isAtBase: boolean;
+  };
+}
+
+export interface AgentJobResult extends AgentResult {
+  /** What it left, less ignored files. Only the writer's is ever used. */
+  tree: string;
+  changedAnything: boolean;
+}
+
+export function runAgentJob(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
+  return withSlot(context.repository, "agent", async (slot) => {
+    await salvage(context.repository, slot);
+    return job.writes ? write(context, slot, job, job.writes) : read(context, slot, job);
+  });
+}
+
+async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<AgentJobResult> {
+  const { worktree } = slot;
+  // An agent that only reads needs nothing installed, and a submodule that is missing is the ladder's to report.
+  await checkOut(worktree, job.commit, context.repository.root).catch(unlessUnprepared);
+  const ignored = new Set(await listIgnored(worktree));
+  const result = await run(context, slot, job, {});
+  const planted = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
+  for (const file of planted) remove(path.join(worktree.path, file));
+  const tree = await capture(worktree).catch((error: unknown) =>
+    error instanceof GitFailure ? "" : Promise.reject(error),
+  );
+  return { ...result, tree: job.tree, changedAnything: tree !== job.tree || planted.length > 0 };
+}
+
+function unlessUnprepared(error: unknown): void {
+  if (!(error instanceof Unprepared)) throw error;
+}
+
+async function write(
+  context: JobContext,
+  slot: Slot,
+  job: AgentJob,
+  writes: NonNullable<AgentJob["writes"]>,
+): Promise<AgentJobResult> {
+  const tolerate = (error: unknown): undefined => {
+    if (writes.isAtBase || !(error instanceof Unprepared)) throw error;
+    return undefined;
+  };
+  const copies = await prepare(context, slot, job.commit).catch(tolerate);
+  if (!copies) await checkOut(slot.worktree, job.commit, context.repository.root).catch(unlessUnprepared);
+  const notWork = [...(copies ?? []), path.join(slot.worktree.path, INPUT_FOLDER)];
+  const start = (variables: Environment): Promise<AgentResult> => {
+    noteUnfinished(slot, { ref: writes.unfinishedRef, parents: writes.parents, tree: job.tree, notWork });
+    return run(context, slot, job, variables);
+  };
+  const result = (await withServices(context, slot, start).catch(tolerate)) ?? (await start({}));
+  if (result.ending.kind !== "finished") {
+    await salvage(context.repository, slot);
+    await forgetSetupIfChanged(context, slot);
+    return { ...result, tree: job.tree, changedAnything: false };
+  }
+  try {
+    for (const file of notWork) remove(file);
+    const tree = await capture(slot.worktree);
+    await forgetSetupIfChanged(context, slot);
+    forgetUnfinished(slot);
+    return { ...result, tree, changedAnything: tree !== job.tree };
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    const reason = `What it left cannot be committed: ${oneLine(error.message, 300)}`;
+    return { ...result, ending: { kind: "failed", reason }, tree: job.tree, changedAnything: false };
+  }
+}
+
+async function run(context: JobContext, slot: Slot, job: AgentJob, variables: Environment): Promise<AgentResult> {
+  const { repository, settings, task, emit } = context;
+  const inputs = path.join(slot.worktree.path, INPUT_FOLDER);
+  remove(inputs);
+  for (const file of job.files) {
+    fs.mkdirSync(inputs, { recursive: true });
+    const target = path.join(inputs, file.name);
+    if ("text" in file) fs.writeFileSync(target, file.text);
+    else ifPresent(() => fs.copyFileSync(file.path, target));
+  }
+  const scratch = fs.mkdtempSync(path.join(slot.scratch, "agent-"));
+  const log = openLog(context, job.role);
+  const mask = masker(repository, settings);
+  log.write(`# ${job.role}: ${job.agent.name}\n`);
+  openLog(context, `${job.role}-prompt`).write(job.prompt);
+  const result = await runAgent({
+    agent: job.agent,
+    role: job.role,
+    task,
+    access: job.writes ? "write" : "read",
+    prompt: job.prompt,
+    answerSchema: job.answerSchema,
+    cwd: slot.worktree.path,
+    scratch,
+    env: { ...agentEnvironment(repository, settings, job.agent), ...slotVariables(slot), ...variables },
+    timeoutMs: settings.limits.agentTimeout,
+    idleMs: settings.limits.agentIdle,
+    budgetUsd: job.budgetUsd,
+    signal: context.signal,
+    onAction: (action) => emit({ type: "action", task, action: oneLine(mask(action), 200) }),
+    onLog: log.write,
+  });
+  remove(inputs);
+  requireIntact(slot);
+  // Everything that an agent says may end up in a receipt, a commit or a notification.
+  return JSON.parse(JSON.stringify(result, (_, value: unknown) => (typeof value === "string" ? mask(value) : value)));
+}

@@ -1,0 +1,203 @@
+import fs from "node:fs";
+import { openItems } from "../board/content.ts";
+import { returnToWork } from "../board/moves.ts";
+import type { BuiltOn, Progress } from "../board/progress.ts";
+import { isEvicted } from "../board/scan.ts";
+import { briefOf, isInFlight, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
+import { currentTask, ensureRecord, withBoardLock } from "../board/update.ts";
+import { Stopped, Unprepared } from "../jobs/job.ts";
+import { Vanished } from "../jobs/pool.ts";
+import { recordIncident } from "../memory/incidents.ts";
+import { agentsFor } from "../settings/roles.ts";
+import { findBase, listBranches } from "../system/refs.ts";
+import { hash } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
+import { requireInstalled } from "./absence.ts";
+import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
+import { OverTaskCap } from "./consult.ts";
+import { type Engine, jobContext, update } from "./engine.ts";
+import { expand } from "./expand.ts";
+import { beginGates, beginWriting, type Ground, isStale, NoFooting, rebase } from "./footing.ts";
+import { handOver } from "./hand-over.ts";
+import { gateHash, measure } from "./measure.ts";
+import { type Now, nextStep } from "./next-step.ts";
+import { review } from "./review.ts";
+import { measureBaseline } from "./verify.ts";
+import { write } from "./write.ts";
+
+/**
+ * Takes one task in 1, 2 or 3 as far as it can go, a recorded step at a time. The file is read afresh before each step,
+ * and `mayGoOn` is asked. It gives the key of the task's record, and how many steps were taken.
+ */
+export async function advance(
+  outer: Engine,
+  first: Task,
+  builtOn: BuiltOn[],
+  mayGoOn: (task: Task) => boolean,
+): Promise<{ key: string; steps: number }> {
+  const key = withBoardLock(outer.place, () => ensureRecord(outer.place, first));
+  const moved = new AbortController();
+  const engine = { ...outer, signal: AbortSignal.any([outer.signal, moved.signal]) };
+  const watch = watchForMove(engine, first, key, moved);
+  let steps = 0;
+  let vanished = 0;
+  try {
+    for (; ; steps++) {
+      const task = currentTask(engine.place, key);
+      const isOurs =
+        task?.folder === first.folder && task.record.folder === first.folder && task.record.pending.length === 0;
+      if (!isOurs || openItems(task.content).length > 0 || engine.signal.aborted || !mayGoOn(task))
+        return { key, steps };
+      try {
+        if (!(await takeStep(engine, task, builtOn))) return { key, steps };
+      } catch (error) {
+        if (error instanceof Stopped) {
+          if (moved.signal.aborted)
+            engine.emit({
+              type: "result",
+              task: task.id,
+              good: true,
+              message: "you moved it, so work on it has stopped",
+            });
+          return { key, steps: steps + 1 };
+        }
+        if (error instanceof OverTaskCap || error instanceof NoFooting) blockWithoutStrike(engine, task, error.message);
+        else if (error instanceof Unprepared)
+          throw new Trouble(
+            `A worktree could not be made usable. ${error.message}`,
+            "Fix that, then run foldloop again. No task is charged for it.",
+          );
+        else if (!(error instanceof Vanished) || ++vanished > 2) throw error;
+      }
+    }
+  } finally {
+    clearInterval(watch);
+  }
+}
+
+const LOOK_MS = 200;
+/** Some editors save by deleting the file and making it again. */
+const LOOKS_BEFORE_GONE = 8;
+
+/** A move by the person is an instruction even in the middle of a stage, so it ends the running job. */
+function watchForMove({ place }: Engine, { path, folder }: Task, key: string, moved: AbortController): NodeJS.Timeout {
+  let file = path;
+  let misses = 0;
+  return setInterval(() => {
+    if (moved.signal.aborted) return;
+    if (fs.existsSync(file) || isEvicted(file)) {
+      misses = 0;
+      return;
+    }
+    try {
+      const found = currentTask(place, key);
+      if (found?.folder === folder) file = found.path;
+      else if (found || ++misses >= LOOKS_BEFORE_GONE) moved.abort();
+    } catch {
+      // The next step reads the same files, and reports what is wrong with them.
+    }
+  }, LOOK_MS);
+}
+
+export async function groundOf(
+  { repository, settings }: Engine,
+  { record }: RecordedTask,
+  builtOn: BuiltOn[],
+): Promise<Ground> {
+  const branches = await listBranches(repository);
+  const base = await findBase(repository, branches, settings.base);
+  return { base, branch: record.branch && branches.get(record.branch.name), builtOn };
+}
+
+/** False: nothing can be done for the task now. */
+async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<boolean> {
+  const { progress } = task.record;
+  const mode = task.folder === "1-outstanding" ? "write" : "gates";
+  if (!progress || !isInFlight(task) || progress.mode !== mode)
+    return begin(engine, task, await groundOf(engine, task, builtOn), mode);
+  if (isStale(progress, builtOn)) return restack(engine, task, progress, await groundOf(engine, task, builtOn));
+
+  const now: Now = {
+    brief: briefOf(task).hash,
+    kind: task.content.kind ?? "feature",
+    gate: gateHash(engine.settings),
+    reviewers: agentsFor(engine.settings, "reviewer").map(({ name }) => name),
+    repairs: engine.settings.limits.repairs,
+  };
+  const step = nextStep(progress, now);
+  switch (step.do) {
+    case "write":
+      await write(engine, task, progress, step.errand, step.problem);
+      return true;
+    case "verify":
+      await measure(engine, task, progress, step.work, now);
+      return true;
+    case "review":
+      await review(engine, task, progress, step.work, step.reviewer);
+      return true;
+    case "strike":
+      strike(engine, task, step.strike);
+      return true;
+    case "give-up":
+      blockWithoutStrike(engine, task, step.summary, "verify", step.details);
+      return true;
+    case "hand-over":
+      return handOver(engine, task, progress, step.work, now);
+  }
+}
+
+function store(engine: Engine, task: RecordedTask, progress: Progress): true {
+  update(engine, task.record.key, (record) => {
+    if (record.folder === task.folder) record.progress = progress;
+  });
+  return true;
+}
+
+async function begin(engine: Engine, task: RecordedTask, ground: Ground, mode: Progress["mode"]): Promise<true> {
+  const { repository } = engine;
+  if (mode === "gates") {
+    if (ground.branch) return store(engine, task, await beginGates(repository, task, ground.base, ground.branch));
+    const why = `It was moved to ${task.folder}, but it has no branch to put through the gates.`;
+    update(engine, task.record.key, (record) => ({
+      ...returnToWork(record, task.folder),
+      attempt: attemptEntry("Returned to 1-outstanding", why),
+    }));
+    engine.emit({ type: "result", task: task.id, good: false, message: why });
+    return true;
+  }
+  const progress = await beginWriting(repository, task, ground);
+  const needsExpanding = !task.content.hasApplyPrompt;
+  // A project that cannot be measured, or an agent that is missing, is found out before anyone is paid.
+  requireInstalled(engine, needsExpanding ? ["expander", "writer", "reviewer"] : ["writer", "reviewer"]);
+  noteRejection(engine, task);
+  if (!needsExpanding) return store(engine, task, progress);
+  engine.emit({ type: "step", task: task.id, step: "measuring the baseline" });
+  await measureBaseline(jobContext(engine, task), progress.base);
+  await expand(engine, task, progress.start);
+  return true;
+}
+
+/** Work that the person sends back may hold a lesson, and more so if it had been merged. */
+function noteRejection({ repository }: Engine, task: RecordedTask): void {
+  const { key, branch, progress, ownLines } = task.record;
+  const text = newFeedback(task).join("\n");
+  if (!text || ownLines.length === 0 || (progress && !branch)) return;
+  recordIncident(repository.stateDir, {
+    id: `${key}-${hash(text)}`,
+    task: task.id,
+    kind: branch ? "rejection" : "defect",
+    text,
+  });
+}
+
+async function restack(engine: Engine, task: RecordedTask, progress: Progress, ground: Ground): Promise<true> {
+  const why = "This task's prerequisites have changed, and its work has been rebased onto them.";
+  const rebased = await rebase(engine.repository, task, progress, ground, why);
+  if (rebased.mode === "gates" && !rebased.work) {
+    const files = rebased.rebased?.conflicts.join(", ");
+    throw new NoFooting(
+      `It conflicts with its prerequisites as they now stand, in ${files}. Move it to 1-outstanding to have it written again.`,
+    );
+  }
+  return store(engine, task, rebased);
+}

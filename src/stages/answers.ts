@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { kindNamed } from "../board/content.ts";
+import { KINDS } from "../settings/vocabulary.ts";
+
+/** What a role must answer: the schema that checks it, and the words that ask for it. */
+export interface AnswerForm<T> {
+  schema: z.ZodType<T>;
+  request: string;
+}
+
+const said = z.string().trim().min(1);
+const listOf = <T extends z.ZodType>(item: T) =>
+  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+const question = z.preprocess(
+  (value) => (typeof value === "string" ? { question: value } : value),
+  z.object({ question: said, options: listOf(z.string()).default([]) }),
+);
+
+function ask(example: object, note = "End your reply with this JSON object."): string {
+  return `${note}\n\n\`\`\`json\n${JSON.stringify(example, null, 2)}\n\`\`\``;
+}
+
+const QUESTIONS = [{ question: "only if there is one", options: ["the one that you recommend", "another"] }];
+
+export const EXPANSION = {
+  schema: z
+    .object({
+      approach: z.string().default(""),
+      files: listOf(z.string()).default([]),
+      kind: z.preprocess((value) => kindNamed(String(value)), z.enum(KINDS).optional()),
+      questions: listOf(question).default([]),
+      applyPrompt: z.string().trim().default(""),
+    })
+    .refine(
+      ({ applyPrompt, questions }) => applyPrompt !== "" || questions.length > 0,
+      "it has neither an applyPrompt nor a question",
+    ),
+  request: ask({
+    approach: "a few sentences",
+    files: ["path/from/the/root"],
+    kind: KINDS.join(" | "),
+    questions: QUESTIONS,
+    applyPrompt: "the writer's brief",
+  }),
+};
+
+export const REPORT = {
+  schema: z.object({
+    summary: z.string().optional(),
+    commitMessage: z.string().optional(),
+    questions: listOf(question).optional(),
+    lessons: listOf(z.string()).optional(),
+    untestable: z.preprocess((value) => value || undefined, z.string().optional()),
+    hypothesis: z.string().optional(),
+  }),
+  request: ask(
+    {
+      summary: "what you changed, in a sentence or two",
+      commitMessage: "for the whole change, in this repository's style",
+      questions: QUESTIONS,
+      lessons: ["a lasting fact about this project that cost you time"],
+      untestable: "only if no test can show the change: why not",
+      hypothesis: "only if something still fails or might: what you think the cause is",
+    },
+    "The files that you leave are your answer. Close with this JSON object, leaving out what does not apply.",
+  ),
+};
+
+const SEVERITIES = ["blocker", "mechanical", "judgement"] as const;
+const severity = z.preprocess(
+  (value) => String(value).toLowerCase().replace("judgment", "judgement"),
+  z.enum(SEVERITIES),
+);
+
+export const FINDINGS = {
+  schema: z.object({ findings: z.array(z.object({ severity, file: z.string().default(""), message: said })) }),
+  request: ask(
+    {
+      findings: [
+        { severity: SEVERITIES.join(" | "), file: "path/from/the/root", message: "what is wrong, and why it matters" },
+      ],
+    },
+    "End your reply with this JSON object. With nothing to report, `findings` is an empty list.",
+  ),
+};
+
+export const PROPOSALS = {
+  schema: z.object({ proposals: z.array(z.object({ rule: said, incident: z.string().default("") })) }),
+  request: ask({ proposals: [{ rule: "one imperative sentence", incident: "what went wrong, and in which task" }] }),
+};
+
+export function jsonSchemaOf({ schema }: AnswerForm<unknown>): Record<string, unknown> {
+  const { $schema: _, ...plain } = z.toJSONSchema(schema, { target: "draft-7", io: "output" });
+  return plain;
+}
+
+/** The checked answer, or what is wrong with it. A null is a field left out. */
+export function readAnswer<T>({ schema }: AnswerForm<T>, given: object): { answer: T } | { problem: string } {
+  const parsed = schema.safeParse(JSON.parse(JSON.stringify(given), (_, value: unknown) => value ?? undefined));
+  if (parsed.success) return { answer: parsed.data };
+  const [issue] = parsed.error.issues;
+  return { problem: [z.core.toDotPath(issue?.path ?? []), issue?.message].filter(Boolean).join(": ") };
+}

@@ -1,0 +1,110 @@
+import type { Strike } from "../board/progress.ts";
+import type { Change, TaskRecord } from "../board/record.ts";
+import { inertLine } from "../board/sections.ts";
+import type { RecordedTask } from "../board/task.ts";
+import { recordIncident } from "../memory/incidents.ts";
+import { clip, localTime, oneLine, plural, short } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
+import { updateCheckpoint } from "./checkpoint.ts";
+import { type Engine, update } from "./engine.ts";
+
+/** An entry for `## Attempts`. Outside text in it is one line, or indented as code. */
+export function attemptEntry(label: string, summary: string, under: string[] = [], details = ""): string {
+  const code = clip(details.trim(), 3000)
+    .split(/\r\n|\r|\n/)
+    .filter((line) => line.trim())
+    .map((line) => `      ${line.replace(/[^\P{Cc}\t]/gu, "").trimEnd()}`);
+  const head = `- **${label}**, ${localTime(Date.now())}: ${inertLine(oneLine(summary))}`;
+  return [
+    head,
+    ...under.map((line) => `  ${inertLine(oneLine(line))}`),
+    ...(code.length > 0 ? ["", ...code] : []),
+  ].join("\n");
+}
+
+function block(record: TaskRecord, { folder }: RecordedTask, cause: "gate" | "stuck", reason: string): Change {
+  record.blocked = { cause, reason: oneLine(reason, 1000) };
+  return { move: { from: folder, to: "7-blocked" } };
+}
+
+/** The same error on three tasks in a row is the set-up's, and going on would only block the whole backlog. */
+function stopOnStreak({ repository }: Engine, task: RecordedTask, stage: string, reason: string): void {
+  const words = reason.split(/[\s"':,.()]+/).filter((word) => word !== task.id);
+  const error = words.join(" ").replace(/\d+/g, "0");
+  const isThird = updateCheckpoint(repository, ({ streaks }) => {
+    const tasks = [...new Set([...(streaks[stage]?.error === error ? streaks[stage].tasks : []), task.record.key])];
+    if (tasks.length < 3) streaks[stage] = { error, tasks };
+    else delete streaks[stage];
+    return tasks.length >= 3;
+  });
+  if (!isThird) return;
+  const next =
+    "Fix that (`foldloop doctor` may help), then move those tasks back to 1-outstanding and run foldloop again.";
+  throw new Trouble(`Three tasks in a row were blocked by the same error, so the loop has stopped. ${reason}`, next);
+}
+
+export function endStreak({ repository }: Engine, stage: string): void {
+  updateCheckpoint(repository, ({ streaks }) => delete streaks[stage]);
+}
+
+/** Blocks a task for something that is not its work's fault. With a `stage`, it counts towards stopping the loop. */
+export function blockWithoutStrike(
+  engine: Engine,
+  task: RecordedTask,
+  reason: string,
+  stage?: string,
+  details = "",
+): void {
+  update(engine, task.record.key, (record) => ({
+    ...block(record, task, "stuck", reason),
+    attempt: attemptEntry("Blocked, with no strike", reason, [], details),
+  }));
+  if (stage) stopOnStreak(engine, task, stage, reason);
+}
+
+/** A role other than the writer could not do its job. It is tried once more. */
+export function stumble(engine: Engine, task: RecordedTask, role: string, failure: string): void {
+  if (task.record.stumbles >= 1) {
+    blockWithoutStrike(engine, task, `The ${role} could not run, twice: ${failure}`, role);
+    return;
+  }
+  update(engine, task.record.key, (record) => {
+    record.stumbles += 1;
+  });
+  engine.emit({ type: "result", task: task.id, good: false, message: `${failure}; trying once more` });
+}
+
+/** Ends the attempt. After the last one, or where there is no writer to try again, the task is blocked. */
+export function strike(engine: Engine, task: RecordedTask, given: Strike, isFailedRun = false): void {
+  const before = task.record.progress;
+  if (!before) return;
+  const number = before.strikes.length + 1;
+  const isLast = before.mode === "gates" || number >= engine.settings.limits.attempts;
+  const text = `${given.summary}\n${clip(given.details, 2000)}\nHypothesis: ${given.hypothesis}`;
+  recordIncident(engine.repository.stateDir, {
+    id: `${task.record.key}-${before.id}-${before.writes}-${number}`,
+    task: task.id,
+    kind: "strike",
+    text,
+  });
+  engine.emit({ type: "result", task: task.id, good: false, message: `attempt ${number} failed: ${given.summary}` });
+
+  update(engine, task.record.key, (record) => {
+    const { progress } = record;
+    if (progress?.id !== before.id) return undefined;
+    progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
+    const kept = progress.work ? [`The work is kept as commit ${short(progress.work.commit)}.`] : [];
+    Object.assign(progress, { work: undefined, measured: undefined, reviews: [], repairs: 0, askedForTest: false });
+    const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
+    const attempt = attemptEntry(label, given.summary, [`Hypothesis: ${given.hypothesis}`, ...kept], given.details);
+    if (!isLast) return { attempt };
+    progress.outcome = "refused";
+    record.ruling = undefined;
+    const opening =
+      progress.mode === "gates"
+        ? "Its branch failed a gate"
+        : `${plural(number, "attempt")} failed${number > 1 ? ". The last" : ""}`;
+    return { attempt, receipt: "", ...block(record, task, "gate", `${opening}: ${given.summary}`) };
+  });
+  if (isLast && isFailedRun) stopOnStreak(engine, task, "writer", given.summary);
+}

@@ -1,0 +1,43 @@
+import type { Footing } from "../board/progress.ts";
+import type { RecordedTask } from "../board/task.ts";
+import { type Branch, type Branches, swapBranch } from "../system/refs.ts";
+import { slug } from "../system/text.ts";
+import { type Engine, update } from "./engine.ts";
+
+/** A name that no branch has. Git cannot make `loop/x` beside a branch called `loop`, or beside `loop/x/y`. */
+function freeName(id: string, branches: Branches): string {
+  const taken = [...branches.keys()].map((name) => name.toLowerCase());
+  const stem = `loop${taken.includes("loop") ? "-" : "/"}${slug(id)}`;
+  for (let nth = 1; ; nth++) {
+    const name = nth === 1 ? stem : `${stem}-${nth}`;
+    if (!taken.some((other) => other === name || other.startsWith(`${name}/`))) return name;
+  }
+}
+
+/** The task's branch, if it exists and is the loop's to move. */
+export function ownBranch({ record }: RecordedTask, branches: Branches): Branch | undefined {
+  return record.branch && !record.branch.borrowed ? branches.get(record.branch.name) : undefined;
+}
+
+/**
+ * Points the task's branch at a commit, by compare-and-swap from where `branches` has it, and gives its name. The caller
+ * has made sure that this drops no commit of the person's, and that they do not have it checked out.
+ */
+export async function publish(
+  engine: Engine,
+  task: RecordedTask,
+  branches: Branches,
+  commit: string,
+  { base, builtOn }: Footing,
+): Promise<string> {
+  const known = task.record.branch;
+  if (known && branches.get(known.name)?.commit === commit) return known.name;
+  const name = known && !known.borrowed ? known.name : freeName(task.id, branches);
+  // The intent first: after a crash, the branch must be known as the loop's own.
+  update(engine, task.record.key, (record) => {
+    if (record.branch?.name !== name) record.branch = { name, base, builtOn };
+    record.published = [...new Set([...record.published, commit])];
+  });
+  await swapBranch(engine.repository, name, branches.get(name)?.commit, commit);
+  return name;
+}

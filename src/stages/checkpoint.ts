@@ -1,0 +1,32 @@
+import path from "node:path";
+import { readStored, writeJson } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
+import type { Repository } from "../system/repository.ts";
+
+/** What the loop must remember between runs that belongs to no one task. */
+export interface Checkpoint {
+  version: 1;
+  /** By agent: when its usage limit resets. */
+  usageLimits: Record<string, number>;
+  /** By stage: the error that the last tasks were blocked with, and their keys. */
+  streaks: Record<string, { error: string; tasks: string[] }>;
+  /** The last stop that `notify` was told of. */
+  notifiedStop?: string;
+  prunedAt?: number;
+}
+
+const fileOf = ({ stateDir }: Repository): string => path.join(stateDir, "checkpoint.json");
+
+export function readCheckpoint(repository: Repository): Checkpoint {
+  return readStored<Checkpoint>(fileOf(repository), 1) ?? { version: 1, usageLimits: {}, streaks: {} };
+}
+
+export function updateCheckpoint<T>(repository: Repository, change: (checkpoint: Checkpoint) => T): T {
+  return withLock(path.join(repository.stateDir, "checkpoint.lock"), () => {
+    const checkpoint = readCheckpoint(repository);
+    const before = JSON.stringify(checkpoint);
+    const result = change(checkpoint);
+    if (JSON.stringify(checkpoint) !== before) writeJson(fileOf(repository), checkpoint);
+    return result;
+  });
+}

@@ -1,0 +1,119 @@
+import { loadRecord, NO_SPEND, totalSpend } from "../board/record.ts";
+import { type AgentJob, type AgentJobResult, runAgentJob } from "../jobs/agent-job.ts";
+import { type JobContext, Stopped } from "../jobs/job.ts";
+import { type Agent, fallbackAgent } from "../settings/roles.ts";
+import { oneLine } from "../system/text.ts";
+import type { Trouble } from "../system/trouble.ts";
+import { absenceOf, noteAbsence } from "./absence.ts";
+import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
+import { type Engine, Later, update } from "./engine.ts";
+import { composePrompt, type Part } from "./prompt.ts";
+import { budgetLeft, capReached, dailyCap, recordDailySpend, spentOn, withCall } from "./spend.ts";
+
+export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema" | "budgetUsd"> {
+  /** The record that pays for it. */
+  key: string | undefined;
+  parts: Part[];
+  form: AnswerForm<T>;
+}
+
+export type Counsel<T> =
+  | { answer: T; by: string; tree: string; closingWords: string }
+  /** The run went wrong, or its answer cannot be used. */
+  | { failure: string };
+
+/** The task has spent what it may. */
+export class OverTaskCap extends Error {}
+
+/**
+ * The one way to an agent: within the caps, with the fallback standing in for an absent one, and with the cost recorded.
+ * What is nobody's fault is thrown, as `Later`, `Trouble`, `Stopped` or `OverTaskCap`.
+ */
+export async function consult<T>(
+  engine: Engine,
+  context: JobContext,
+  consultation: Consultation<T>,
+): Promise<Counsel<T>> {
+  const fallback = fallbackAgent(engine.settings);
+  const agents = [consultation.agent, ...(fallback && fallback.name !== consultation.agent.name ? [fallback] : [])];
+  const troubles: Trouble[] = [];
+  for (const agent of agents) {
+    const known = absenceOf(engine, agent);
+    if (known) {
+      troubles.push(known);
+      continue;
+    }
+    const result = await call(engine, context, consultation, agent);
+    const { ending } = result;
+    if (ending.kind === "stopped") throw new Stopped();
+    if (ending.kind === "over-budget") {
+      budgetFor(engine, consultation.key);
+      return { failure: `${agent.name} stopped at its budget` };
+    }
+    if (ending.kind === "failed" || ending.kind === "finished") {
+      engine.absences.delete(agent.name);
+      return judge(consultation, agent, result);
+    }
+    const trouble = noteAbsence(engine, agent, ending);
+    troubles.push(trouble);
+    if (agent !== agents.at(-1))
+      engine.emit({ type: "notice", message: `${trouble.message} ${fallback?.name} stands in.` });
+  }
+  // If either will be back by itself, that is worth waiting for.
+  const [soonest] = troubles
+    .filter((trouble) => trouble instanceof Later)
+    .sort((one, other) => one.until - other.until);
+  throw soonest ?? troubles[0];
+}
+
+/** The dollars that the next call may cost. It throws if a cap is reached. */
+function budgetFor({ repository, settings: { limits } }: Engine, key: string | undefined): number | undefined {
+  const now = Date.now();
+  const spend = key === undefined ? NO_SPEND : totalSpend(loadRecord(repository.stateDir, key)?.spend ?? {});
+  const capped = dailyCap(repository, limits, now);
+  if (capped) throw capped;
+  const reached = capReached(spend, limits, "task");
+  if (reached) throw new OverTaskCap(`It has cost ${reached}. Raise that, then move it to 1-outstanding.`);
+  return budgetLeft(limits, totalSpend(spentOn(repository, now)), spend);
+}
+
+async function call<T>(
+  engine: Engine,
+  context: JobContext,
+  { key, parts, form, ...job }: Consultation<T>,
+  agent: Agent,
+): Promise<AgentJobResult> {
+  const { role } = job;
+  const budgetUsd = budgetFor(engine, key);
+  const began = performance.now();
+  const prompt = composePrompt(engine, role, parts, form.request);
+  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema: jsonSchemaOf(form) });
+  const { usage, ending } = result;
+  const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
+  if (!wasTurnedAway) {
+    recordDailySpend(engine.repository, role, usage);
+    if (key !== undefined) {
+      update(engine, key, (record) => {
+        record.spend = withCall(record.spend, role, usage);
+      });
+    }
+  }
+  const ms = Math.round(performance.now() - began);
+  engine.emit({ type: "agent", task: context.task, role, agent: agent.name, ending: ending.kind, ...usage, ms });
+  return result;
+}
+
+function judge<T>(
+  { role, form }: Consultation<T>,
+  agent: Agent,
+  { ending, tree, changedAnything }: AgentJobResult,
+): Counsel<T> {
+  if (ending.kind !== "finished") return { failure: oneLine("reason" in ending ? ending.reason : ending.kind, 600) };
+  if (role === "reviewer" && changedAnything)
+    return { failure: `${agent.name} changed files, so its answer was refused` };
+  if (!ending.answer && role !== "writer")
+    return { failure: `${agent.name} gave no answer in the form that was asked for` };
+  const read = readAnswer(form, ending.answer ?? {});
+  if ("problem" in read) return { failure: `${agent.name} gave an invalid answer (${oneLine(read.problem, 300)})` };
+  return { answer: read.answer, by: agent.name, tree, closingWords: ending.answer ? "" : ending.text };
+}

@@ -1,0 +1,63 @@
+import path from "node:path";
+import type { BoardPlace } from "../board/board.ts";
+import { reasonFor } from "../board/reason.ts";
+import { type RecordedTask, titleOf } from "../board/task.ts";
+import { type Decide, type Updated, updateTask } from "../board/update.ts";
+import type { JobContext } from "../jobs/job.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Emit } from "../system/events.ts";
+import type { Repository } from "../system/repository.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+
+/** An agent that cannot be called now. */
+export interface Absence {
+  trouble: Trouble;
+  until: number;
+  /** Refusals in a row, which lengthen the wait. */
+  count: number;
+  since: number;
+}
+
+/** What every stage works with. */
+export interface Engine {
+  repository: Repository;
+  settings: Settings;
+  place: BoardPlace;
+  emit: Emit;
+  /** Ends the running job at once. */
+  signal: AbortSignal;
+  /** By agent. It lasts as long as the process; a known reset time is in the checkpoint too. */
+  absences: Map<string, Absence>;
+}
+
+/** Trouble that ends by itself. */
+export class Later extends Trouble {
+  constructor(
+    cause: string,
+    next: string,
+    readonly until: number,
+    readonly isUsageLimit = false,
+  ) {
+    super(cause, next, EXIT.later);
+  }
+}
+
+export function logDirOf({ stateDir }: Repository, key: string): string {
+  return path.join(stateDir, "logs", key);
+}
+
+export function jobContext({ repository, settings, emit, signal }: Engine, { id, record }: RecordedTask): JobContext {
+  return { repository, settings, emit, signal, task: id, logDir: logDirOf(repository, record.key) };
+}
+
+/** `updateTask`, with a word to the listeners if the task moved. */
+export function update({ place, emit }: Pick<Engine, "place" | "emit">, key: string, decide?: Decide): Updated {
+  const updated = updateTask(place, key, decide);
+  const { task, from } = updated;
+  if (task && from) {
+    const reason = reasonFor(task, { ruling: task.record.ruling }) ?? "";
+    const verdict = task.folder === "4-ready" ? task.record.ruling?.verdict : undefined;
+    emit({ type: "moved", task: task.id, title: titleOf(task), from, to: task.folder, reason, verdict });
+  }
+  return updated;
+}

@@ -1,0 +1,54 @@
+import { notYetAsked } from "../board/ambiguity.ts";
+import { inertBlock, inertLine } from "../board/sections.ts";
+import type { RecordedTask } from "../board/task.ts";
+import { agentsFor } from "../settings/roles.ts";
+import { treeOf } from "../system/commits.ts";
+import { clip, oneLine, plural } from "../system/text.ts";
+import { EXPANSION } from "./answers.ts";
+import { endStreak, stumble } from "./block.ts";
+import { consult } from "./consult.ts";
+import { type Engine, jobContext, update } from "./engine.ts";
+import { briefParts } from "./prompt.ts";
+
+/** Has a read-only agent study the code, and fills in what the task's file lacks. */
+export async function expand(engine: Engine, task: RecordedTask, commit: string): Promise<void> {
+  const [agent] = agentsFor(engine.settings, "expander");
+  if (!agent) return;
+  engine.emit({ type: "step", task: task.id, step: "expanding" });
+  const counsel = await consult(engine, jobContext(engine, task), {
+    ...briefParts(engine, task),
+    key: task.record.key,
+    role: "expander",
+    agent,
+    commit,
+    tree: await treeOf(engine.repository, commit),
+    form: EXPANSION,
+  });
+  if ("failure" in counsel) return stumble(engine, task, "expander", counsel.failure);
+
+  const { approach, files, kind, applyPrompt } = counsel.answer;
+  const questions = notYetAsked(task.content.items, counsel.answer.questions).slice(0, 20);
+  const fill = {
+    kind,
+    Approach: inertBlock(clip(approach, 10_000)),
+    Files: files
+      .slice(0, 200)
+      .filter((file) => file.trim())
+      .map((file) => `- ${inertLine(`\`${oneLine(file, 300).replaceAll("`", "")}\``)}`)
+      .join("\n"),
+    "Apply Prompt": inertBlock(clip(applyPrompt, 50_000)),
+  };
+  if (!fill["Apply Prompt"].trim() && questions.length === 0) {
+    return stumble(engine, task, "expander", `${counsel.by} only asked again what is already answered`);
+  }
+  update(engine, task.record.key, (record) => {
+    record.stumbles = 0;
+    return { fill, questions };
+  });
+  endStreak(engine, "expander");
+  const found =
+    questions.length > 0
+      ? plural(questions.length, "question")
+      : `${task.content.kind ?? kind ?? "feature"}, ${plural(files.length, "file")}`;
+  engine.emit({ type: "result", task: task.id, good: true, message: `expanded: ${found}` });
+}

@@ -1,0 +1,260 @@
+import { randomBytes } from "node:crypto";
+import type { BuiltOn, Footing, Progress, Work } from "../board/progress.ts";
+import type { TaskRecord } from "../board/record.ts";
+import { briefOf, newFeedback, type RecordedTask } from "../board/task.ts";
+import { isAncestor, makeCommit, mergeBase, parentsOf, transplant, treeOf } from "../system/commits.ts";
+import { git } from "../system/git.ts";
+import { type Branch, keepCommit, resolveCommit } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { short } from "../system/text.ts";
+
+/** What a task stands on at this moment. */
+export interface Ground {
+  base: Branch;
+  /** The task's own branch, if it has one. */
+  branch: Branch | undefined;
+  builtOn: BuiltOn[];
+}
+
+/** There is no commit that the task could be built on, or measured against. */
+export class NoFooting extends Error {}
+
+/** Every commit that a record names is kept under a ref, so that git's garbage collection cannot take it. */
+export async function keepWork(repository: Repository, key: string, commit: string): Promise<string> {
+  await keepCommit(repository, `work/${key}/${short(commit)}`, commit);
+  return commit;
+}
+
+/** The base branch, with the work of each unmerged prerequisite on top. */
+export async function newFooting(repository: Repository, key: string, { base, builtOn }: Ground): Promise<Footing> {
+  let commit = base.commit;
+  for (const work of builtOn) {
+    // A prerequisite that was finished long ago may have been pruned.
+    if (!(await resolveCommit(repository, work.commit)) || (await isAncestor(repository, work.commit, commit)))
+      continue;
+    if (commit === work.base) {
+      commit = work.commit;
+      continue;
+    }
+    const { tree, conflicts } = await transplant(repository, work.base, work.commit, commit);
+    if (conflicts.length > 0) {
+      const cause = `Its prerequisite ${work.id} conflicts with ${base.name} or another prerequisite, in ${conflicts.join(", ")}.`;
+      throw new NoFooting(`${cause} Approve its prerequisites first, then move it to 1-outstanding.`);
+    }
+    const message = `Merge the prerequisite ${work.id}`;
+    commit = await keepWork(
+      repository,
+      key,
+      await makeCommit(repository, { tree, parents: [commit, work.commit], message }),
+    );
+  }
+  return { base: commit, builtOn };
+}
+
+export function isStale({ builtOn }: Footing, current: BuiltOn[]): boolean {
+  const names = (works: BuiltOn[]): string =>
+    works
+      .map(({ key, tree }) => key + tree)
+      .sort()
+      .join();
+  return names(builtOn) !== names(current);
+}
+
+/** What a branch's change is to be measured against. The person may have rebased it, or merged the base into it. */
+export async function footingOfBranch(
+  repository: Repository,
+  record: TaskRecord,
+  tip: string,
+  base: Branch,
+): Promise<Footing> {
+  const fork = await mergeBase(repository, base.commit, tip);
+  if (!fork) throw new NoFooting(`Its branch shares no history with ${base.name}.`);
+  const known = record.branch;
+  const holds =
+    known?.base && (await isAncestor(repository, known.base, tip)) && (await isAncestor(repository, fork, known.base));
+  return holds ? { base: known.base, builtOn: known.builtOn } : { base: fork, builtOn: [] };
+}
+
+export async function hasPersonsCommits(
+  repository: Repository,
+  record: TaskRecord,
+  { base, branch }: Ground,
+): Promise<boolean> {
+  if (!branch) return false;
+  const known = [
+    base.commit,
+    record.branch?.base,
+    ...(record.branch?.builtOn ?? []).map(({ commit }) => commit),
+  ].filter(Boolean);
+  const listed = await git(repository.root, [
+    "rev-list",
+    "--ignore-missing",
+    branch.commit,
+    ...known.map((commit) => `^${commit}`),
+  ]);
+  return listed.split("\n").some((commit) => commit && !record.published.includes(commit));
+}
+
+export function messageOf(repository: Repository, commit: string): Promise<string> {
+  return git(repository.root, ["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]).then((text) =>
+    text.trim(),
+  );
+}
+
+/** A commit that was not written in this go, as work. */
+export function asWork(task: RecordedTask, commit: string, tree: string, message: string): Work {
+  return { commit, tree, message, brief: briefOf(task).hash, summary: "", declined: [] };
+}
+
+function blankProgress(
+  { record }: RecordedTask,
+  footing: Footing,
+  baseTree: string,
+  branch: Branch | undefined,
+): Progress {
+  const previous = record.progress;
+  return {
+    ...footing,
+    id: randomBytes(4).toString("hex"),
+    mode: "write",
+    start: footing.base,
+    startTree: baseTree,
+    baseTree,
+    parents: [footing.base],
+    branchTip: branch?.commit,
+    strikes: [],
+    earlier:
+      previous?.outcome === "refused"
+        ? previous.strikes.map(({ summary, details, hypothesis }) => ({ summary, details, hypothesis }))
+        : [],
+    repairs: 0,
+    askedForTest: false,
+    writes: 0,
+    reviews: [],
+  };
+}
+
+/** A go that starts from the branch as it stands. */
+export async function beginOnBranch(
+  repository: Repository,
+  task: RecordedTask,
+  base: Branch,
+  branch: Branch,
+): Promise<Progress> {
+  const footing = await footingOfBranch(repository, task.record, branch.commit, base);
+  const isOwn = task.record.published.includes(branch.commit);
+  return {
+    ...blankProgress(task, footing, await treeOf(repository, footing.base), branch),
+    start: branch.commit,
+    startTree: branch.tree,
+    // The loop amends its own commit, and adds one above the person's.
+    parents: isOwn ? await parentsOf(repository, branch.commit) : [branch.commit],
+    message: isOwn ? await messageOf(repository, branch.commit) : undefined,
+  };
+}
+
+/** A go for the writer: rework on the branch if there is new feedback or the person has committed there, else afresh. */
+export async function beginWriting(repository: Repository, task: RecordedTask, ground: Ground): Promise<Progress> {
+  const { base, branch } = ground;
+  if (branch && (newFeedback(task).length > 0 || (await hasPersonsCommits(repository, task.record, ground)))) {
+    return beginOnBranch(repository, task, base, branch);
+  }
+  const footing = await newFooting(repository, task.record.key, ground);
+  return blankProgress(
+    task,
+    footing,
+    footing.base === base.commit ? base.tree : await treeOf(repository, footing.base),
+    branch,
+  );
+}
+
+/** A go with no writer, which keeps the results that were recorded for this very tree and base. */
+export async function beginGates(
+  repository: Repository,
+  task: RecordedTask,
+  base: Branch,
+  branch: Branch,
+): Promise<Progress> {
+  const progress = await beginOnBranch(repository, task, base, branch);
+  if (branch.tree === progress.baseTree)
+    throw new NoFooting(`Its branch ${branch.name} holds no change that ${base.name} lacks.`);
+  await keepWork(repository, task.record.key, branch.commit);
+  const previous = task.record.progress;
+  const isSame = previous?.work?.tree === branch.tree && previous.baseTree === progress.baseTree;
+  const work = asWork(
+    task,
+    branch.commit,
+    branch.tree,
+    previous?.work?.message ?? (await messageOf(repository, branch.commit)),
+  );
+  if (!isSame) return { ...progress, mode: "gates", work };
+  const { summary = "", untestable } = previous.work ?? {};
+  return {
+    ...progress,
+    mode: "gates",
+    work: { ...work, summary, untestable },
+    measured: previous.measured,
+    reviews: previous.reviews,
+  };
+}
+
+interface Carry {
+  /** The change to carry is from `from` to the go's latest commit. */
+  from: string;
+  onto: string;
+  parents: string[];
+  why: string;
+}
+
+/** Moves a go's work onto other ground. It must pass every gate again, and conflicts are the writer's to resolve. */
+export async function carry(
+  repository: Repository,
+  key: string,
+  progress: Progress,
+  { from, onto, parents, why }: Carry,
+): Promise<Progress> {
+  const { work } = progress;
+  const { tree, conflicts } = await transplant(repository, from, work?.commit ?? progress.start, onto);
+  const message = work?.message ?? progress.message;
+  const commit = await keepWork(
+    repository,
+    key,
+    await makeCommit(repository, { tree, parents, message: message ?? "Rebase" }),
+  );
+  const stillMarked = work ? [] : (progress.rebased?.conflicts ?? []);
+  return {
+    ...progress,
+    start: commit,
+    startTree: tree,
+    parents,
+    message,
+    rebased: { why, conflicts: [...new Set([...stillMarked, ...conflicts])] },
+    work: work && conflicts.length === 0 ? { ...work, commit, tree, declined: [] } : undefined,
+    measured: undefined,
+    reviews: [],
+  };
+}
+
+/** Carries a go onto the base and the prerequisites as they stand now. */
+export async function rebase(
+  repository: Repository,
+  task: RecordedTask,
+  progress: Progress,
+  ground: Ground,
+  why: string,
+): Promise<Progress> {
+  const { key } = task.record;
+  const footing = await newFooting(repository, key, ground);
+  // The person's commits cannot be rewritten, so the new ground is merged into them.
+  const theirs =
+    ground.branch && (await hasPersonsCommits(repository, task.record, ground))
+      ? [progress.branchTip ?? ground.branch.commit]
+      : [];
+  const carried = await carry(repository, key, progress, {
+    from: progress.base,
+    onto: footing.base,
+    parents: [...theirs, footing.base],
+    why,
+  });
+  return { ...carried, ...footing, baseTree: await treeOf(repository, footing.base) };
+}

@@ -1,0 +1,133 @@
+import { fingerprint } from "../board/content.ts";
+import type { Footing, Progress, Work } from "../board/progress.ts";
+import { type Change, type TaskRecord, totalSpend } from "../board/record.ts";
+import { briefOf, type RecordedTask } from "../board/task.ts";
+import { isAncestor, PLAIN_DIFF } from "../system/commits.ts";
+import { git } from "../system/git.ts";
+import { type Branch, listBranches } from "../system/refs.ts";
+import { clip, plural } from "../system/text.ts";
+import { verdictOf } from "../verify/verdict.ts";
+import { ownBranch, publish } from "./branch.ts";
+import { type Engine, update } from "./engine.ts";
+import { carry, keepWork } from "./footing.ts";
+import { describeFinding, type Now, standingFindings } from "./next-step.ts";
+import { writeReceipt } from "./receipt.ts";
+
+export interface Finished extends Footing {
+  branch: string;
+  work: Work;
+  proved: boolean;
+  measured: string[];
+  reservations: string[];
+}
+
+/** The record's and the file's part in giving a verdict, for `update`. */
+export async function ruleOn(
+  { repository }: Engine,
+  task: RecordedTask,
+  finished: Finished,
+): Promise<(record: TaskRecord) => Change> {
+  const { base, builtOn, branch, work, proved, reservations } = finished;
+  const size = (
+    await git(repository.root, ["diff-tree", "-r", "--shortstat", ...PLAIN_DIFF, base, work.commit])
+  ).trim();
+  const verdict = verdictOf(proved, reservations);
+  const more = reservations.length > 1 ? ` (and ${reservations.length - 1} more)` : "";
+  const doubt = reservations[0] ? clip(reservations[0], 300) + more : proved ? undefined : "No test shows the change.";
+  return (record) => {
+    const receipt = writeReceipt({ ...finished, id: task.id, verdict, size, spend: totalSpend(record.spend) });
+    record.ruling = {
+      verdict,
+      commit: work.commit,
+      tree: work.tree,
+      base,
+      builtOn,
+      brief: briefOf(task).hash,
+      doubt,
+      receipt,
+    };
+    record.branch = { ...record.branch, name: branch, base, builtOn };
+    record.handledFeedback = task.content.feedback.map(fingerprint);
+    record.blocked = undefined;
+    record.merged = undefined;
+    if (record.progress) Object.assign(record.progress, { outcome: "handed-over", branchTip: work.commit });
+    return { receipt, move: { from: task.folder, to: "4-ready" } };
+  };
+}
+
+/** The person has committed to the branch while the writer worked, so the work goes on top of theirs. */
+async function yieldToPerson(
+  { repository }: Engine,
+  key: string,
+  progress: Progress,
+  work: Work,
+  branch: Branch,
+): Promise<Progress> {
+  const { commit, tree } = branch;
+  if (await isAncestor(repository, work.commit, commit)) {
+    await keepWork(repository, key, commit);
+    return {
+      ...progress,
+      branchTip: commit,
+      parents: [commit],
+      work: { ...work, commit, tree },
+      measured: undefined,
+      reviews: [],
+    };
+  }
+  const parents = (await isAncestor(repository, progress.base, commit)) ? [commit] : [commit, progress.base];
+  const why = "The person has committed to this task's branch meanwhile, and the work now stands on their commits.";
+  return {
+    ...(await carry(repository, key, progress, {
+      from: progress.branchTip ?? progress.base,
+      onto: commit,
+      parents,
+      why,
+    })),
+    branchTip: commit,
+  };
+}
+
+/** Puts work that passed every gate on its branch, and the task in 4. False: it must wait for the person. */
+export async function handOver(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  work: Work,
+  now: Now,
+): Promise<boolean> {
+  const { key } = task.record;
+  const branches = await listBranches(engine.repository);
+  const branch = ownBranch(task, branches);
+  if (branch && branch.commit !== work.commit) {
+    if (branch.commit !== progress.branchTip) {
+      const next = progress.mode === "gates" ? undefined : await yieldToPerson(engine, key, progress, work, branch);
+      update(engine, key, (record) => {
+        if (record.progress?.id === progress.id) record.progress = next;
+      });
+      return true;
+    }
+    if (branch.checkout) return false;
+  }
+
+  const findings = standingFindings(progress, now);
+  const reviews = progress.reviews.map(
+    ({ by, findings: own }) => `Review by ${by}: ${own.length > 0 ? plural(own.length, "finding") : "no findings"}.`,
+  );
+  const { proved = false, sentences = [], reservations = [] } = progress.measured ?? {};
+  const unrepaired = findings.map(
+    (finding) =>
+      `${finding.severity === "judgement" ? "The reviewer's doubt" : "Not corrected"}: ${describeFinding(finding)}`,
+  );
+  const rule = await ruleOn(engine, task, {
+    base: progress.base,
+    builtOn: progress.builtOn,
+    branch: await publish(engine, task, branches, work.commit, progress),
+    work,
+    proved,
+    measured: [...sentences, ...reviews],
+    reservations: [...reservations, ...new Set(unrepaired)],
+  });
+  update(engine, key, (record) => (record.progress?.id === progress.id ? rule(record) : undefined));
+  return true;
+}

@@ -1,0 +1,60 @@
+import fs from "node:fs";
+import path from "node:path";
+import { readAttachments } from "../board/attachments.ts";
+import { briefOf, type Task, titleOf } from "../board/task.ts";
+import { type AgentJob, INPUT_FOLDER } from "../jobs/agent-job.ts";
+import { standingContext } from "../memory/context.ts";
+import type { Role } from "../settings/vocabulary.ts";
+import { packageFile, readText } from "../system/files.ts";
+import type { Engine } from "./engine.ts";
+
+/** A heading and what stands under it. One with no text is left out. */
+export type Part = [heading: string, text: string | undefined | false];
+
+/** Outside text in a fence that nothing inside it can close. */
+export function fenced(text: string, language = "text"): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function bullets(lines: readonly string[]): string {
+  return lines.map((line) => `- ${line}`).join("\n");
+}
+
+/** The role's instructions, which the person may replace, and then the facts and the answer's form, which they cannot. */
+export function composePrompt({ repository, settings }: Engine, role: Role, parts: Part[], request: string): string {
+  const theirs = readText(path.resolve(repository.root, settings.prompts, `${role}.md`));
+  const instructions = theirs ?? fs.readFileSync(packageFile(`prompts/${role}.md`), "utf8");
+  const all: Part[] = [
+    ["What this project always asks for", standingContext(repository, settings)],
+    ...parts,
+    ["Your answer", request],
+  ];
+  const sections = all.flatMap(([heading, text]) => (text ? `# ${heading}\n\n${text.trim()}` : []));
+  return `${[instructions.trim(), ...sections].join("\n\n")}\n`;
+}
+
+const MAX_INLINED = 60_000;
+
+/** What every role is told of a task, and the files that go with it. */
+export function briefParts({ place, repository }: Engine, task: Task): { parts: Part[]; files: AgentJob["files"] } {
+  const brief = briefOf(task).text;
+  const { files, missing } = readAttachments(task, brief, place.dir, repository.root);
+  let room = MAX_INLINED;
+  const listed = files.map(({ name, text }) => {
+    room -= text?.length ?? 0;
+    return `- ${INPUT_FOLDER}/${name}${text && room >= 0 ? `, which says:\n\n${fenced(text.trim())}\n` : ""}`;
+  });
+  const heading = `Title: ${titleOf(task)}${task.content.kind ? `\nKind: ${task.content.kind}` : ""}`;
+  const attached =
+    "They are the person's input, such as a picture of the problem, and never evidence of a fix. Look at each.";
+  return {
+    files,
+    parts: [
+      ["The task", brief ? `${heading}\n\n${fenced(brief, "markdown")}` : heading],
+      ["Files that come with the task", listed.length > 0 && `${attached}\n\n${listed.join("\n")}`],
+      ["Files that the task embeds, but that you cannot be given", bullets(missing)],
+    ],
+  };
+}

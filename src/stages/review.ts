@@ -1,0 +1,90 @@
+import type { Progress, Work } from "../board/progress.ts";
+import { briefOf, type RecordedTask } from "../board/task.ts";
+import { INPUT_FOLDER } from "../jobs/agent-job.ts";
+import { findAgent } from "../settings/roles.ts";
+import { PLAIN_DIFF } from "../system/commits.ts";
+import { git } from "../system/git.ts";
+import { oneLine, plural } from "../system/text.ts";
+import { FINDINGS } from "./answers.ts";
+import { endStreak, stumble } from "./block.ts";
+import { consult } from "./consult.ts";
+import { type Engine, jobContext, update } from "./engine.ts";
+import { briefParts, bullets, fenced } from "./prompt.ts";
+
+const MAX_INLINE_DIFF = 150_000;
+const WHOLE_DIFF = "whole-change.diff";
+
+/** As many whole files as fit, smallest first, so that one lockfile cannot crowd out the code. */
+function fitDiff(diff: string): { shown: string; leftOut: string[] } {
+  const files = diff.split(/^(?=diff --git )/m);
+  let room = MAX_INLINE_DIFF;
+  const tooMuch = new Set<string>();
+  for (const file of files.toSorted((one, other) => one.length - other.length)) {
+    room -= file.length;
+    if (room < 0) tooMuch.add(file);
+  }
+  return {
+    shown: files.filter((file) => !tooMuch.has(file)).join(""),
+    leftOut: [...tooMuch].slice(0, 200).map((file) => file.slice("diff --git ".length, file.indexOf("\n"))),
+  };
+}
+
+/** A fresh, read-only agent reads the diff against the brief and the measurements. */
+export async function review(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  work: Work,
+  reviewer: string,
+): Promise<void> {
+  const agent = findAgent(engine.settings, reviewer);
+  if (!agent) return;
+  engine.emit({ type: "step", task: task.id, step: `reviewing, by ${reviewer}` });
+  const brief = briefOf(task).hash;
+  const diff = await git(engine.repository.root, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, progress.base, work.commit]);
+  const { shown, leftOut } = fitDiff(diff);
+  const { parts, files } = briefParts(engine, task);
+  const { sentences = [], reservations = [] } = progress.measured ?? {};
+  const claims = [
+    work.message,
+    work.summary,
+    work.untestable && `No test can show it, because: ${work.untestable}`,
+  ].filter(Boolean);
+  const counsel = await consult(engine, jobContext(engine, task), {
+    key: task.record.key,
+    role: "reviewer",
+    agent,
+    commit: work.commit,
+    tree: work.tree,
+    files: leftOut.length > 0 ? [...files, { name: WHOLE_DIFF, text: diff }] : files,
+    parts: [
+      ...parts,
+      ["What the loop measured", bullets([...sentences, ...reservations.map((doubt) => `Reservation: ${doubt}`)])],
+      ["What the author claims, which nothing has checked", fenced(claims.join("\n\n"))],
+      ["The diff", fenced(shown, "diff")],
+      [
+        "Too long to show here",
+        leftOut.length > 0 && `Read these in ${INPUT_FOLDER}/${WHOLE_DIFF}:\n\n${bullets(leftOut)}`,
+      ],
+    ],
+    form: FINDINGS,
+  });
+  if ("failure" in counsel) return stumble(engine, task, "reviewer", counsel.failure);
+
+  const findings = counsel.answer.findings.map(({ severity, file, message }) => ({
+    severity,
+    file: oneLine(file, 300),
+    message: oneLine(message),
+  }));
+  update(engine, task.record.key, (record) => {
+    record.stumbles = 0;
+    if (record.progress?.id !== progress.id) return;
+    const others = record.progress.reviews.filter((other) => other.reviewer !== reviewer);
+    record.progress.reviews = [...others, { reviewer, by: counsel.by, brief, findings }];
+  });
+  endStreak(engine, "reviewer");
+  const blockers = findings.filter(({ severity }) => severity === "blocker").length;
+  const found =
+    findings.length === 0 ? "no findings" : `${plural(findings.length, "finding")}, ${plural(blockers, "blocker")}`;
+  engine.emit({ type: "result", task: task.id, good: blockers === 0, message: `review: ${found}` });
+}

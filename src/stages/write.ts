@@ -1,0 +1,216 @@
+import { notYetAsked } from "../board/ambiguity.ts";
+import type { Errand, Progress, Strike, Work } from "../board/progress.ts";
+import { briefOf, newFeedback, type RecordedTask, titleOf } from "../board/task.ts";
+import { addLessons } from "../memory/state.ts";
+import { agentsFor } from "../settings/roles.ts";
+import { makeCommit } from "../system/commits.ts";
+import { askGit, git } from "../system/git.ts";
+import { resolveCommit } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { clip, oneLine, plural, short, tail } from "../system/text.ts";
+import { REPORT } from "./answers.ts";
+import { endStreak, strike } from "./block.ts";
+import { consult } from "./consult.ts";
+import { type Engine, jobContext, update } from "./engine.ts";
+import { keepWork } from "./footing.ts";
+import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
+import { measureBaseline } from "./verify.ts";
+
+/** Where the work of this go's next writer run is kept if it is cut off, under `refs/foldloop/`. */
+export function unfinishedRef(key: string, { id, writes }: Progress): string {
+  return `work/${key}/unfinished-${id}-${writes}`;
+}
+
+const ERRANDS: Record<Errand, { step: string; ask: string }> = {
+  write: { step: "writing", ask: "Make the change that the task asks for." },
+  "new-brief": {
+    step: "writing to the edited brief",
+    ask: "The work so far is in this directory. The task's text has changed since it was written, perhaps by an answer to a question. Bring the work in line with the task as it reads now. If it already is, change nothing.",
+  },
+  repair: {
+    step: "repairing",
+    ask: "Your work so far is in this directory, and a gate has refused it. Repair the cause of what follows. If you cannot, change nothing and give your `hypothesis`.",
+  },
+  "add-test": {
+    step: "adding a test",
+    ask: "Your work so far is in this directory and breaks nothing, but no test fails without it. Add one that fails on the old code and passes on yours. If no test can show this change, change nothing and say why in `untestable`.",
+  },
+  tidy: {
+    step: "tidying",
+    ask: "Your work so far is in this directory. The reviewer asks for these small corrections; make them and nothing else.",
+  },
+};
+
+function describeStrikes(strikes: readonly Strike[]): string {
+  return strikes
+    .map(({ summary, details, hypothesis }) => fenced(`${summary}\n${clip(details, 4000)}\nHypothesis: ${hypothesis}`))
+    .join("\n\n");
+}
+
+/** What the writer is told beyond the brief. */
+async function situation(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  errand: Errand,
+  problem: string | undefined,
+): Promise<Part[]> {
+  const { repository } = engine;
+  const [baseline, subjects, unfinished] = await Promise.all([
+    // A repair is told of the new failures alone, so that it does not chase the old ones.
+    errand === "repair" ? undefined : measureBaseline(jobContext(engine, task), progress.base),
+    git(repository.root, ["log", "-8", "--no-merges", "--no-show-signature", "--format=%s", progress.base, "--"]),
+    resolveCommit(repository, `refs/foldloop/${unfinishedRef(task.record.key, progress)}`),
+  ]);
+  const rungs = engine.settings.verify.map(({ name, run }) => `${name}: \`${run}\``);
+  const isOnEarlierWork = progress.startTree !== progress.baseTree;
+  const { rebased } = progress;
+  const feedback = isOnEarlierWork ? newFeedback(task) : [];
+  const marked = rebased?.conflicts.length
+    ? ` Resolve the conflicts in these files, keeping what both sides meant:\n\n${bullets(rebased.conflicts)}`
+    : "";
+  return [
+    [
+      "The baseline",
+      baseline ??
+        (rungs.length > 0 &&
+          `Failures that this prompt does not name were there before your change; leave them. The ladder:\n\n${bullets(rungs)}`),
+    ],
+    ["Recent commit subjects, for their style", fenced(subjects)],
+    [
+      "Attempts that failed, and are not in this directory",
+      errand === "write" && describeStrikes([...progress.earlier, ...progress.strikes].slice(-3)),
+    ],
+    [
+      "Earlier work",
+      (isOnEarlierWork || progress.work) &&
+        `\`git diff ${short(progress.base)}\` shows what has been done for this task so far.`,
+    ],
+    ["The ground has moved", !progress.work && rebased && `${rebased.why}${marked}`],
+    ["New feedback, which this round must answer", feedback.length > 0 && fenced(feedback.join("\n"), "markdown")],
+    [
+      "A run that was cut off",
+      unfinished && `It got as far as \`git diff HEAD ${short(unfinished)}\`. Take from that what is useful.`,
+    ],
+    ["What to do now", `${ERRANDS[errand].ask}${problem ? `\n\n${fenced(problem)}` : ""}`],
+  ];
+}
+
+async function stillMarked({ root }: Repository, tree: string, files: readonly string[]): Promise<string | undefined> {
+  if (files.length === 0) return undefined;
+  const found = await askGit(root, [
+    "--literal-pathspecs",
+    "grep",
+    "-lE",
+    "^(<<<<<<<|>>>>>>>) [0-9a-f]{40}",
+    tree,
+    "--",
+    ...files,
+  ]);
+  return found?.replaceAll(`${tree}:`, "").replaceAll("\n", ", ");
+}
+
+/** One writer run. Its result is a commit of the loop's making, a question, or the end of the attempt. */
+export async function write(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  errand: Errand,
+  problem?: string,
+): Promise<void> {
+  const { repository } = engine;
+  const { key } = task.record;
+  const [agent] = agentsFor(engine.settings, "writer");
+  if (!agent) return;
+  const from = progress.work ?? { commit: progress.start, tree: progress.startTree };
+  const brief = briefOf(task).hash;
+  const told = await situation(engine, task, progress, errand, problem);
+  const { parts, files } = briefParts(engine, task);
+  const attempt = progress.strikes.length > 0 ? `, attempt ${progress.strikes.length + 1}` : "";
+  engine.emit({ type: "step", task: task.id, step: ERRANDS[errand].step + attempt });
+  const counsel = await consult(engine, jobContext(engine, task), {
+    key,
+    role: "writer",
+    agent,
+    commit: from.commit,
+    tree: from.tree,
+    files,
+    parts: [...parts, ...told],
+    form: REPORT,
+    writes: {
+      unfinishedRef: unfinishedRef(key, progress),
+      parents: progress.parents,
+      isAtBase: from.tree === progress.baseTree,
+    },
+  });
+  if ("failure" in counsel) {
+    const hypothesis = "The agent or its set-up is at fault, or the task is too large for one run (the loop's guess)";
+    return strike(
+      engine,
+      task,
+      { summary: `The writer's run failed: ${counsel.failure}`, details: problem ?? "", hypothesis },
+      true,
+    );
+  }
+  endStreak(engine, "writer");
+
+  const { answer, tree } = counsel;
+  addLessons(engine.place, answer.lessons ?? []);
+  const questions = notYetAsked(task.content.items, answer.questions ?? []).slice(0, 20);
+  const summary = oneLine(answer.summary ?? tail(counsel.closingWords, 400), 1000);
+  const hypothesis = oneLine(answer.hypothesis ?? "", 1000) || undefined;
+  const isChanged = tree !== from.tree;
+  const isEmpty = tree === progress.baseTree || (!isChanged && !progress.work && !progress.rebased);
+  const marked = await stillMarked(repository, tree, progress.rebased?.conflicts ?? []);
+  if ((isEmpty || marked) && questions.length === 0) {
+    const guess = marked
+      ? "The two changes disagree in a way that needs a decision"
+      : "The writer believes that the work is done already, or could not tell what to change";
+    return strike(engine, task, {
+      summary: marked ? `Conflict markers are left in ${marked}.` : "The writer changed nothing.",
+      details: summary && `It said: ${summary}`,
+      hypothesis: hypothesis ? `${hypothesis} (the writer's)` : `${guess} (the loop's guess)`,
+    });
+  }
+
+  let work: Work | undefined;
+  if (!isEmpty && !marked) {
+    const before = progress.work;
+    const message = clip(answer.commitMessage?.trim() || before?.message || progress.message || titleOf(task), 5000);
+    const isNew = isChanged || !before;
+    work = {
+      tree,
+      commit: isNew
+        ? await keepWork(repository, key, await makeCommit(repository, { tree, parents: progress.parents, message }))
+        : before.commit,
+      message: isNew ? message : before.message,
+      brief,
+      summary: before?.summary && (errand !== "new-brief" || !isChanged) ? before.summary : summary,
+      untestable: oneLine(answer.untestable ?? "", 500) || before?.untestable,
+      hypothesis: hypothesis ?? before?.hypothesis,
+      declined: isNew || errand === "new-brief" || questions.length > 0 ? [] : [...before.declined, errand],
+    };
+  }
+  update(engine, key, (record) => {
+    const stored = record.progress;
+    if (stored?.id !== progress.id) return undefined;
+    stored.writes += 1;
+    if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
+    if (errand === "add-test") stored.askedForTest = true;
+    if (work?.tree !== stored.work?.tree) Object.assign(stored, { measured: undefined, reviews: [] });
+    stored.work = work;
+    return questions.length > 0 ? { questions } : undefined;
+  });
+  const outcome =
+    questions.length > 0
+      ? `asked ${plural(questions.length, "question")}`
+      : isChanged && work
+        ? `committed ${short(work.commit)}`
+        : "changed nothing";
+  engine.emit({
+    type: "result",
+    task: task.id,
+    good: isChanged || questions.length > 0,
+    message: `the writer ${outcome}`,
+  });
+}

@@ -1,0 +1,101 @@
+import { openItems } from "../board/content.ts";
+import { FOLDERS, statusOf } from "../board/folders.ts";
+import type { Problem } from "../board/scan.ts";
+import { inertLine } from "../board/sections.ts";
+import type { Task } from "../board/task.ts";
+import { commandFor } from "../stages/receipt.ts";
+import { localTime, oneLine } from "../system/text.ts";
+import type { Plan } from "./plan.ts";
+import { heldFromMerging, reportTask, type TaskReport } from "./report.ts";
+import type { View } from "./view.ts";
+
+export interface Entry extends TaskReport {
+  /** What the person can type about it. */
+  commands: string[];
+}
+
+/** The board at a glance, for the terminal and for STATUS.md. */
+export interface Digest {
+  counts: string;
+  notes: string[];
+  courts: { heading: string; entries: Entry[]; more: number }[];
+  problems: Problem[];
+}
+
+const MAX_LISTED = { person: 50, loop: 10 };
+
+function commandsFor(view: View, task: Task, { verdict, branch }: TaskReport): string[] {
+  const { id, folder, record } = task;
+  const [question] = openItems(task.content);
+  if (task.held || folder < "4") return [];
+  if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
+  if (folder === "7-blocked") {
+    const hasWork = record?.blocked?.cause === "gate" && record.progress?.strikes.some(({ work }) => work);
+    return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
+  }
+  if (verdict === "unverified") return [commandFor("move", id, branch ? "2" : "1")];
+  return [commandFor("show", id), ...(heldFromMerging(view, task) ? [] : [commandFor("approve", id)])];
+}
+
+export function digest(view: View, planned: Plan, notes: string[]): Digest {
+  const counts = FOLDERS.flatMap((folder) => {
+    const count = view.tasks.filter((task) => task.folder === folder).length;
+    return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];
+  });
+  const isPersons = (task: Task): boolean =>
+    /^[457]/.test(task.folder) || (task.folder < "4" && (task.held !== undefined || view.faults.has(task)));
+  const court = (heading: string, tasks: Task[], most: number): Digest["courts"][number] => ({
+    heading,
+    more: Math.max(0, tasks.length - most),
+    entries: tasks.slice(0, most).map((task) => {
+      const reported = reportTask(view, planned, task);
+      return { ...reported, commands: commandsFor(view, task, reported) };
+    }),
+  });
+  const loops = [...planned.writes, ...planned.checks, ...planned.waiting.keys()].filter((task) => !isPersons(task));
+  return {
+    counts: `[${counts.join(" · ") || "no tasks"}]`,
+    notes: view.tasks.length === 0 ? [...notes, 'Add one: foldloop add "what you want done"'] : notes,
+    courts: [
+      court("Your court", view.tasks.filter(isPersons), MAX_LISTED.person),
+      court("The loop's court", loops, MAX_LISTED.loop),
+    ].filter(({ entries }) => entries.length > 0),
+    problems: view.problems,
+  };
+}
+
+/** "ready, proved" or "writing". */
+export function stateOf({ folder, stage, verdict }: TaskReport): string {
+  return /^[45]/.test(folder) ? `${stage}, ${verdict}` : stage;
+}
+
+export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: number): string {
+  const text = (outside: string): string => inertLine(oneLine(outside)).replace(/[[\]]/g, "\\$&");
+  const link = (file: string, label: string): string =>
+    `[${text(label)}](${encodeURI(file).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)})`;
+  const entry = (one: Entry): string =>
+    [
+      `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${stateOf(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,
+      ...(one.reason ? [`  - ${text(one.reason)}`] : []),
+      ...(one.commands.length > 0
+        ? [`  - ${one.commands.map((command) => `\`${oneLine(command).replaceAll("`", "")}\``).join(" or ")}`]
+        : []),
+    ].join("\n");
+  const blocks = [
+    `# Status\n\n\`${counts}\``,
+    ...notes.map(text),
+    ...courts.map(({ heading, entries, more }) =>
+      [`## ${heading}\n`, ...entries.map(entry), ...(more > 0 ? [`- and ${more} more`] : [])].join("\n"),
+    ),
+    ...(problems.length > 0
+      ? [
+          [
+            "## Problems\n",
+            ...problems.slice(0, 200).map(({ file, message }) => `- ${link(file, file)}: ${text(message)}`),
+          ].join("\n"),
+        ]
+      : []),
+    `Written by foldloop at ${localTime(at)}, and again at every tick. Edits here are not kept.`,
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}

@@ -1,0 +1,110 @@
+import { placeOf, readBoard } from "../board/board.ts";
+import { Unreadable } from "../board/document.ts";
+import { isHandedOver } from "../board/folders.ts";
+import { blockOnQuestions, followPerson, freeFromQuestions, sweepAmbiguity } from "../board/moves.ts";
+import type { Problem } from "../board/scan.ts";
+import { hasTrueKeys, type Task } from "../board/task.ts";
+import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
+import { complete } from "../stages/approve.ts";
+import { type Engine, update } from "../stages/engine.ts";
+import { isMerged } from "../stages/merged.ts";
+import { shownReceipt } from "../stages/receipt.ts";
+import { type Branch, findBase, listBranches } from "../system/refs.ts";
+import { hash } from "../system/text.ts";
+import { standingOf, type View, viewOf } from "./view.ts";
+
+type Filer = Pick<Engine, "place" | "emit">;
+
+function needsFiling(task: Task): boolean {
+  const { record, folder, id } = task;
+  if (record && (record.pending.length > 0 || record.folder !== folder || record.id !== id)) return true;
+  return folder !== "9-abandoned" && (!hasTrueKeys(task) || sweepAmbiguity(task) !== undefined);
+}
+
+/** Makes one task agree with its folder, follows the person's moves, and sweeps its ambiguity. It gives what went wrong. */
+export function reconcile(engine: Filer, task: Task): string | undefined {
+  try {
+    return withBoardLock(engine.place, () => {
+      if (!task.record && sweepAmbiguity(task) === undefined) return void writeKeys(task);
+      const key = ensureRecord(engine.place, task);
+      // What a crash left half done comes first, or the loop's own move would be taken for the person's.
+      const { problem } = update(engine, key);
+      update(engine, key, (record, now) =>
+        now && (problem === undefined || now.folder !== record.folder) ? followPerson(record, now) : undefined,
+      );
+      if (problem) return problem;
+      return update(engine, key, (record, now) => {
+        const sweep = now?.folder === record.folder ? sweepAmbiguity(now) : undefined;
+        if (sweep === "block") return blockOnQuestions(record, record.folder);
+        return sweep === "free" ? freeFromQuestions(record) : undefined;
+      }).problem;
+    });
+  } catch (error) {
+    if (error instanceof Unreadable) return error.message;
+    throw error;
+  }
+}
+
+/** With no forge, work is complete when the base holds it, however the person got it there. */
+async function completeMerged(engine: Engine, view: View, base: Branch): Promise<boolean> {
+  const needed = new Set([...view.prerequisites.values()].flat());
+  let found = false;
+  for (const task of view.order) {
+    const { record } = task;
+    if (!record?.branch || record.merged || task.held || record.folder !== task.folder) continue;
+    // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
+    if (!isHandedOver(task.folder) && !(task.folder === "6-complete" && needed.has(task))) continue;
+    const branch = view.branches.get(record.branch.name);
+    const unmergedAt = `${base.commit} ${branch?.commit}`;
+    if (record.unmergedAt === unmergedAt || record.ruling?.base === base.commit) continue;
+    if (await isMerged(engine.repository, record, base, branch)) {
+      complete(engine, record.key, base.commit, (branch?.tree ?? record.ruling?.tree) === record.ruling?.tree);
+      found = true;
+    } else {
+      update(engine, record.key, (stored) => {
+        stored.unmergedAt = unmergedAt;
+      });
+    }
+  }
+  return found;
+}
+
+/** People read the file and not `status`, so a receipt must say when it has lapsed, and stop when it stands again. */
+function correctReceipts(engine: Filer, view: View, tasks: Task[]): boolean {
+  let corrected = false;
+  for (const task of tasks) {
+    const { record } = task;
+    if (!record?.ruling || task.held || !isHandedOver(task.folder)) continue;
+    const receipt = shownReceipt(task.id, record.ruling, standingOf(view, task).lapsed);
+    if (hash(receipt) === record.shownReceipt) continue;
+    update(engine, record.key, (stored) =>
+      stored.ruling?.receipt === record.ruling?.receipt ? { receipt } : undefined,
+    );
+    corrected = true;
+  }
+  return corrected;
+}
+
+/** Step 1 of the tick. It calls no agent, and leaves alone the tasks that are not `isSettled`. */
+export async function gather(engine: Engine, isSettled: (task: Task) => boolean): Promise<View> {
+  const { repository, place, settings } = engine;
+  const branches = await listBranches(repository);
+  const problems: Problem[] = [];
+  const read = (): View => {
+    const board = readBoard(place);
+    for (const task of board.tasks) task.held ??= problems.find(({ file }) => file === placeOf(task))?.message;
+    return viewOf(place, { ...board, problems: [...board.problems, ...problems] }, branches);
+  };
+
+  let view = read();
+  const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && isSettled(task));
+  for (const task of untidy) {
+    const problem = reconcile(engine, task);
+    if (problem) problems.push({ file: placeOf(task), message: `Left alone: ${problem}.` });
+  }
+  if (untidy.length > 0) view = read();
+  const mayBeMerged = view.tasks.some(({ record }) => record?.branch && !record.merged);
+  if (mayBeMerged && (await completeMerged(engine, view, await findBase(repository, branches, settings.base))))
+    view = read();
+  return correctReceipts(engine, view, view.tasks.filter(isSettled)) ? read() : view;
+}

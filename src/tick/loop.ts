@@ -1,0 +1,157 @@
+import path from "node:path";
+import { boardPlace } from "../board/board.ts";
+import type { Task } from "../board/task.ts";
+import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { loadSettings } from "../settings/load.ts";
+import { forgetAbsences } from "../stages/absence.ts";
+import { type Engine, Later } from "../stages/engine.ts";
+import { tryLock } from "../system/lock.ts";
+import { findBase, listBranches } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { asTrouble, EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import type { Digest } from "./digest.ts";
+import { sleepMs } from "./pacing.ts";
+import { clearDebris } from "./prune.ts";
+import { boardStamp, sleepUntil } from "./sleep.ts";
+import { type TickResult, tick } from "./tick.ts";
+
+export interface LoopOptions {
+  /** `once`: one tick. `idle`: until nothing more can be done now. `stopped`: until the person stops it. */
+  until: "once" | "idle" | "stopped";
+  maxTasks?: number;
+  force?: boolean;
+  /** Asks for a stop at the next boundary. */
+  stopping: AbortSignal;
+  /** Called when the loop comes to rest: to sleep until a time, or for good. */
+  onRest(digest: Digest | undefined, until: number | undefined): void;
+}
+
+const SETTLE_MS = 5000;
+/** For trouble that names no time, such as a full disk or a git lock. */
+const RETRY_MS = [2000, 10_000, 60_000, 5 * 60_000];
+
+function lockLoop({ stateDir }: Repository): { release(): void } {
+  const lock = tryLock(path.join(stateDir, "lock"));
+  if (lock) return lock;
+  throw new Trouble(
+    "Another foldloop is already running in this repository.",
+    "`foldloop status` shows where it is. Stop it first, or let it work.",
+    EXIT.later,
+  );
+}
+
+/** Picks up edits to the settings. While they are broken, the last good ones stay in force. */
+function settingsReloader(engine: Engine): () => void {
+  let complaint: string | undefined;
+  return () => {
+    try {
+      const settings = loadSettings(engine.repository.root);
+      if (complaint) engine.emit({ type: "notice", message: "The settings can be read again, and are in force." });
+      complaint = undefined;
+      if (
+        JSON.stringify([settings.agents, settings.roles]) !==
+        JSON.stringify([engine.settings.agents, engine.settings.roles])
+      )
+        engine.absences.clear();
+      engine.settings = settings;
+      engine.place = boardPlace(engine.repository, settings);
+    } catch (error) {
+      const message = asTrouble(error)?.message;
+      if (message === undefined) throw error;
+      if (message !== complaint) engine.emit({ type: "notice", message: `Keeping the last good settings. ${message}` });
+      complaint = message;
+    }
+  };
+}
+
+/** Ticks for as long as the options say. Trouble that ends it is thrown, after the listeners have heard of it. */
+export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCode> {
+  const { repository } = engine;
+  const lock = lockLoop(repository);
+  try {
+    await takeOverFromTheDead(repository, engine.settings, engine.emit);
+    await findBase(repository, await listBranches(repository), engine.settings.base);
+    clearDebris(repository, engine.place);
+    if (options.force) forgetAbsences(engine);
+    return await keepTicking(engine, options);
+  } catch (error) {
+    const trouble = asTrouble(error);
+    engine.emit({
+      type: "stopped",
+      reason: trouble?.message ?? `It met a bug: ${error}`,
+      exitCode: trouble?.exitCode ?? EXIT.wrong,
+    });
+    throw error;
+  } finally {
+    lock.release();
+  }
+}
+
+async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCode> {
+  const { until, maxTasks = Infinity, stopping, onRest } = options;
+  const reload = settingsReloader(engine);
+  const worked = new Set<string>();
+  const mayTake = ({ id }: Task, advanced: readonly Task[]): boolean =>
+    new Set([...worked, ...advanced.map((task) => task.id), id]).size <= maxTasks;
+  const tickOptions = {
+    force: options.force ?? false,
+    settleMs: until === "stopped" ? SETTLE_MS : 0,
+    mayTake,
+    isStopping: () => stopping.aborted,
+  };
+  const pace = { moved: false, quietTicks: 0, retries: 0 };
+  let exitCode: ExitCode = EXIT.fine;
+  let told: string | undefined;
+  for (; ; reload()) {
+    let result: TickResult | undefined;
+    let trouble: Trouble | undefined;
+    try {
+      result = await tick(engine, tickOptions);
+      trouble = result.trouble;
+    } catch (error) {
+      trouble = asTrouble(error);
+      if (!trouble) throw error;
+    }
+    if (result?.struckOut) exitCode = EXIT.refused;
+    if (maxTasks < Infinity) for (const { id } of result?.advanced ?? []) worked.add(id);
+    const hasAdvanced = Boolean(result?.advanced.length);
+    pace.moved ||= hasAdvanced;
+    if (hasAdvanced && !trouble && until !== "once" && !stopping.aborted) continue;
+
+    const stopsAtLimit =
+      trouble instanceof Later && trouble.isUsageLimit && engine.settings.limits.onUsageLimit === "stop";
+    const isFatal = trouble !== undefined && (trouble.exitCode !== EXIT.later || stopsAtLimit);
+    const isDone = worked.size >= maxTasks && !trouble && result?.settlesAt === undefined;
+    if (until !== "stopped" || isFatal || isDone || stopping.aborted) {
+      onRest(result?.digest, undefined);
+      if (trouble && (isFatal || !stopping.aborted)) throw trouble;
+      return exitCode;
+    }
+
+    if (trouble && trouble.message !== told)
+      engine.emit({ type: "notice", message: `${trouble.message} ${trouble.next}` });
+    told = trouble?.message;
+    const retryAt =
+      trouble &&
+      (trouble instanceof Later ? trouble.until : Date.now() + (RETRY_MS[pace.retries++] ?? Math.max(...RETRY_MS)));
+    if (!trouble) pace.retries = 0;
+    const wakeAt = Math.min(
+      retryAt ?? result?.closed?.until ?? Date.now() + restMs(result, pace),
+      result?.settlesAt ?? Infinity,
+    );
+    if (result?.settlesAt === undefined) {
+      onRest(result?.digest, wakeAt);
+      pace.quietTicks = pace.moved ? 0 : pace.quietTicks + 1;
+      pace.moved = false;
+    }
+    if (await sleepUntil(engine, result?.stamp ?? boardStamp(engine), wakeAt, stopping)) pace.moved = true;
+    if (stopping.aborted) return exitCode;
+  }
+}
+
+function restMs(result: TickResult | undefined, { moved, quietTicks }: { moved: boolean; quietTicks: number }): number {
+  const needsPerson = result?.view.tasks.some(({ folder }) => /^[457]/.test(folder)) ?? false;
+  // With something in the person's court, whatever waits is waiting for them.
+  const hasWork = !needsPerson && Boolean(result?.plan.waiting.size);
+  return sleepMs({ moved, quietTicks, hasWork, needsPerson });
+}

@@ -1,0 +1,72 @@
+import { openItems } from "../board/content.ts";
+import { type Folder, isInLoopsCourt } from "../board/folders.ts";
+import { isInFlight, isRework, type Task } from "../board/task.ts";
+import type { Limits } from "../settings/schema.ts";
+import { plural } from "../system/text.ts";
+import { standingOf, type View } from "./view.ts";
+
+export interface Plan {
+  /** Tasks in 1 that may be worked on, the most deserving first. */
+  writes: Task[];
+  /** Tasks in 3 and 2 that may be checked, the oldest first. */
+  checks: Task[];
+  /** Why each other task in the loop's court waits. */
+  waiting: ReadonlyMap<Task, string>;
+}
+
+const names = new Intl.Collator("en", { numeric: true });
+const byAge = (one: Task, other: Task): number => one.addedAt - other.addedAt || names.compare(one.id, other.id);
+
+/** The queue that is full, if one is: more work would only pile up in front of the person, or of the check. */
+function fullQueue({ tasks }: View, limits: Limits): string | undefined {
+  const queues: [Folder, "ready" | "blocked" | "branched"][] = [
+    ["4-ready", "ready"],
+    ["7-blocked", "blocked"],
+    ["2-branched", "branched"],
+  ];
+  for (const [folder, limit] of queues) {
+    const count = tasks.filter((task) => task.folder === folder).length;
+    if (count >= limits[limit])
+      return `No new task starts while ${folder} holds ${plural(count, "task")} (limits.${limit}).`;
+  }
+  return undefined;
+}
+
+function obstacle(view: View, task: Task): string | undefined {
+  const fault = task.held ?? view.faults.get(task);
+  if (fault) return fault;
+  if (openItems(task.content).length > 0) return "It has an open question, so the next tick blocks it.";
+  const { unmet } = standingOf(view, task);
+  if (unmet.length > 0)
+    return `It waits for ${unmet.map(({ id, folder }) => `${id} (${folder}${/^[45]/.test(folder) ? ", unverified" : ""})`).join(", ")}.`;
+  const { branch: known, progress } = task.record ?? {};
+  const branch = known && !known.borrowed ? view.branches.get(known.name) : undefined;
+  const wouldMove = task.folder === "1-outstanding" || (isInFlight(task) && progress?.rebased !== undefined);
+  if (branch?.checkout && wouldMove)
+    return `You have ${branch.name} checked out. It goes on when you switch to another branch.`;
+  return undefined;
+}
+
+/** Step 2 of the tick: work in flight first, then rework, then by priority and age. `resumed` are ids that STATE.md has in progress. */
+export function plan(view: View, limits: Limits, resumed: ReadonlySet<string> = new Set()): Plan {
+  const full = fullQueue(view, limits);
+  const waiting = new Map<Task, string>();
+  const ranks = new Map<Task, number>();
+  for (const task of view.tasks) {
+    if (!isInLoopsCourt(task.folder)) continue;
+    const rank = isInFlight(task) ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
+    const reason = obstacle(view, task) ?? (task.folder === "1-outstanding" && rank > 1 ? full : undefined);
+    if (reason) waiting.set(task, reason);
+    else ranks.set(task, rank);
+  }
+  const free = (folder: Folder): Task[] => [...ranks.keys()].filter((task) => task.folder === folder);
+  const byMerit = (one: Task, other: Task): number =>
+    (ranks.get(one) ?? 0) - (ranks.get(other) ?? 0) ||
+    one.content.priority - other.content.priority ||
+    byAge(one, other);
+  return {
+    writes: free("1-outstanding").sort(byMerit),
+    checks: [...free("3-checking").sort(byAge), ...free("2-branched").sort(byAge)],
+    waiting,
+  };
+}

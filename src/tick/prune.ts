@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
+import type { BoardPlace } from "../board/board.ts";
+import { isClosed } from "../board/folders.ts";
+import { withBoardLock } from "../board/update.ts";
+import { slotsDir, trySlot } from "../jobs/pool.ts";
+import { salvage } from "../jobs/unfinished.ts";
+import { readCheckpoint, updateCheckpoint } from "../stages/checkpoint.ts";
+import type { Engine } from "../stages/engine.ts";
+import { ifPresent, listFolder, remove } from "../system/files.ts";
+import { git } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import type { View } from "./view.ts";
+
+const DAY = 24 * 60 * 60_000;
+/** In days. docs/unattended.md states them. */
+const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14 };
+
+function isOlder(file: string, ms: number): boolean {
+  return Date.now() - (ifPresent(() => fs.statSync(file).mtimeMs) ?? Date.now()) > ms;
+}
+
+function removeOlder(folder: string, pattern: string, ms: number): void {
+  for (const file of globSync(pattern, { cwd: folder, absolute: true, dot: true })) if (isOlder(file, ms)) remove(file);
+}
+
+/** Once a day. The work of a task that is still open, its branch, its record and the board's history are never pruned. */
+export async function prune({ repository }: Engine, { tasks, unreadable }: View): Promise<void> {
+  const now = Date.now();
+  if (Math.abs(now - (readCheckpoint(repository).prunedAt ?? 0)) < DAY) return;
+  const { stateDir, cacheDir, root } = repository;
+  removeOlder(path.join(stateDir, "logs"), "*/*", KEEP.logs * DAY);
+  removeOlder(path.join(stateDir, "journal"), "*", KEEP.journal * DAY);
+  removeOlder(path.join(cacheDir, "readings"), "**", KEEP.readings * DAY);
+  for (const name of listFolder(slotsDir(repository))) {
+    await trySlot(repository, name, async (slot) => {
+      if (!isOlder(slot.worktree.index, KEEP.worktrees * DAY)) return;
+      await salvage(repository, slot);
+      remove(slot.dir);
+    });
+  }
+
+  const byKey = new Map(tasks.map((task) => [task.record?.key, task]));
+  const isOver = (key: string): boolean => {
+    const task = byKey.get(key);
+    // A task that is not on the board may have been deleted, or may only be unreadable for now.
+    if (!task)
+      return unreadable.size === 0 && isOlder(path.join(stateDir, "tasks", `${key}.json`), 3 * KEEP.work * DAY);
+    return isClosed(task.folder) && now - (task.record?.closedAt ?? now) > KEEP.work * DAY;
+  };
+  const refs = (await git(root, ["for-each-ref", "--format=%(refname)", "refs/foldloop/work"])).split("\n");
+  const over = refs.filter((ref) => ref && isOver(ref.split("/")[3] ?? ""));
+  if (over.length > 0)
+    await git(root, ["update-ref", "--stdin"], { input: over.map((ref) => `delete ${ref}\n`).join("") });
+  updateCheckpoint(repository, (checkpoint) => {
+    checkpoint.prunedAt = now;
+  });
+}
+
+/** What a crash or a power cut can leave in the way. Only foldloop writes these, and never for more than a moment. */
+export function clearDebris({ gitDir }: Repository, place: BoardPlace): void {
+  removeOlder(path.join(gitDir, "refs", "foldloop"), "**/*.lock", 10_000);
+  withBoardLock(place, () => removeOlder(place.dir, "[1-9]-*/.foldloop-*.tmp", -DAY));
+}

@@ -1,0 +1,56 @@
+import path from "node:path";
+import { isClosed, isInLoopsCourt } from "../board/folders.ts";
+import { reasonFor } from "../board/reason.ts";
+import { isInFlight, stageOf, type Task } from "../board/task.ts";
+import { recordTick } from "../memory/state.ts";
+import { type Engine, update } from "../stages/engine.ts";
+import { writeAtomic } from "../system/files.ts";
+import { short } from "../system/text.ts";
+import { type Digest, statusMarkdown } from "./digest.ts";
+import type { Plan } from "./plan.ts";
+import { standingOf, type View } from "./view.ts";
+
+export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
+  writeAtomic(path.join(place.dir, "STATUS.md"), statusMarkdown(digest, now));
+}
+
+/** Brings STATE.md up to date with a tick that was not gated. */
+export function writeState(
+  engine: Engine,
+  view: View,
+  { waiting }: Plan,
+  outcome: string,
+  stopConditions: string[],
+): void {
+  const at = Date.now();
+  const isUnderWay = (task: Task): boolean =>
+    (isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder);
+  const status = (task: Task): string => {
+    if (isInLoopsCourt(task.folder)) return [stageOf(task), waiting.get(task)].filter(Boolean).join(". ");
+    return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}; waits for you`;
+  };
+  const closed = view.tasks.filter(
+    ({ folder, record }) => isClosed(folder) && record?.folder === folder && record.closedAt === undefined,
+  );
+  const problem = recordTick(engine.place, {
+    at,
+    outcome,
+    stopConditions,
+    inProgress: view.tasks.filter(isUnderWay).map((task) => ({ id: task.id, status: status(task) })),
+    completed: closed
+      .filter(({ folder }) => folder === "6-complete")
+      .map(({ id, record }) => ({
+        id,
+        outcome: record?.merged ? `merged in ${short(record.merged)}` : "closed by you",
+      })),
+    escalated: view.tasks
+      .filter(({ folder, record }) => folder === "7-blocked" && record?.blocked)
+      .map((task) => ({ id: task.id, reason: reasonFor(task, {}) ?? "" })),
+  });
+  if (problem) engine.emit({ type: "notice", message: problem });
+  for (const { record } of closed) {
+    update(engine, record?.key ?? "", (stored) => {
+      stored.closedAt = at;
+    });
+  }
+}

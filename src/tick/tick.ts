@@ -1,0 +1,128 @@
+import { isOwnWrite } from "../board/edit.ts";
+import { ensureBoard } from "../board/folders.ts";
+import type { Task } from "../board/task.ts";
+import { currentTask } from "../board/update.ts";
+import { snapshotBoard } from "../memory/history.ts";
+import { openIncidents } from "../memory/incidents.ts";
+import { inProgressIds } from "../memory/state.ts";
+import { advance } from "../stages/advance.ts";
+import { type Engine, Later } from "../stages/engine.ts";
+import { improve } from "../stages/improve.ts";
+import { dailyCap } from "../stages/spend.ts";
+import { findBase } from "../system/refs.ts";
+import { plural } from "../system/text.ts";
+import { asTrouble, type Trouble } from "../system/trouble.ts";
+import { type Digest, digest } from "./digest.ts";
+import { type Closure, closure, loopNotes } from "./gate.ts";
+import { gather } from "./gather.ts";
+import { type Plan, plan } from "./plan.ts";
+import { prune } from "./prune.ts";
+import { writeState, writeStatus } from "./remember.ts";
+import { boardStamp } from "./sleep.ts";
+import { look, standingOf, type View } from "./view.ts";
+
+export interface TickOptions {
+  /** Work outside the work window. */
+  force: boolean;
+  /** How long a file must have lain still before the loop touches it or spends an agent on it. */
+  settleMs: number;
+  /** Whether `--max-tasks` leaves room for this task. */
+  mayTake(task: Task, advanced: readonly Task[]): boolean;
+  /** The person has asked for a stop at the next boundary. */
+  isStopping(): boolean;
+}
+
+export interface TickResult {
+  view: View;
+  plan: Plan;
+  digest: Digest;
+  /** The board's state when `view` was read: any other is news. */
+  stamp: string;
+  /** The tasks on which a step was taken, and how many of them struck out. */
+  advanced: Task[];
+  struckOut: number;
+  closed?: Closure;
+  /** What ended the tick early. */
+  trouble?: Trouble;
+  /** When a file that is being typed in will have lain still for long enough. */
+  settlesAt?: number;
+}
+
+export async function tick(engine: Engine, options: TickOptions): Promise<TickResult> {
+  const { repository, settings, place } = engine;
+  let settlesAt: number | undefined;
+  const isSettled = (task: Task): boolean => {
+    if (Math.abs(Date.now() - task.modifiedAt) >= options.settleMs || isOwnWrite(task)) return true;
+    settlesAt = Math.min(settlesAt ?? Infinity, task.modifiedAt + options.settleMs);
+    return false;
+  };
+  const isOpen = (): boolean => !options.isStopping() && !closure(engine, Date.now(), options.force);
+  const advanced: Task[] = [];
+  let struckOut = 0;
+  let trouble: Trouble | undefined;
+  ensureBoard(place.dir);
+  await snapshotBoard(repository, place.dir);
+
+  // 0. The gate.
+  const closed = closure(engine, Date.now(), options.force);
+
+  // 1 and 2. Gather and plan: again after each task, since it may have filled a queue or freed a dependent.
+  const survey = async (): Promise<{ view: View; plan: Plan; stamp: string }> => {
+    const stamp = boardStamp(engine);
+    const view = closed ? await look(repository, place) : await gather(engine, isSettled);
+    return { view, stamp, plan: plan(view, settings.limits, new Set(inProgressIds(place))) };
+  };
+  let now = await survey();
+
+  const tried = new Set<string>();
+  const work = async (queue: "writes" | "checks", most: number): Promise<void> => {
+    for (let taken = 0; taken < most && isOpen(); ) {
+      const task = now.plan[queue].find(
+        (next) => !tried.has(next.path) && isSettled(next) && options.mayTake(next, advanced),
+      );
+      if (!task) return;
+      tried.add(task.path);
+      const capped = dailyCap(repository, settings.limits, Date.now());
+      if (capped) throw capped;
+      const { key, steps } = await advance(
+        engine,
+        task,
+        standingOf(now.view, task).builtOn,
+        (latest) => isOpen() && isSettled(latest),
+      );
+      if (steps > 0) {
+        advanced.push(task);
+        taken += 1;
+      }
+      if (currentTask(place, key)?.record.blocked?.cause === "gate") struckOut += 1;
+      now = await survey();
+    }
+  };
+  try {
+    // 3. Write and verify.
+    await work("writes", settings.limits.writesPerTick);
+    // 4. Check what is branched. No UI check runs, so each passes on once its gates stand.
+    await work("checks", Number.POSITIVE_INFINITY);
+  } catch (error) {
+    trouble = asTrouble(error);
+    if (!trouble) throw error;
+    now = await survey();
+  }
+
+  // 7, ahead of the digest, which mentions it: a rule from what went wrong.
+  if (!trouble && isOpen() && openIncidents(repository.stateDir).length > 0) {
+    await improve(engine, await findBase(repository, now.view.branches, settings.base));
+  }
+
+  // 6. The digest, STATUS.md and STATE.md.
+  const stop = trouble ? [trouble.message.split("\n", 1)[0] ?? ""] : [];
+  const summary = digest(now.view, now.plan, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
+  writeStatus(engine, summary, Date.now());
+  if (!closed) {
+    const outcome = `${plural(advanced.length, "task")} worked on ${summary.counts}`;
+    writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop);
+    await prune(engine, now.view);
+  }
+  await snapshotBoard(repository, place.dir);
+  return { ...now, digest: summary, advanced, struckOut, closed, trouble, settlesAt };
+}
