@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Rung } from "../settings/schema.ts";
 import { ifPresent, listFolder, packageVersion, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
+import { errorCode } from "../system/trouble.ts";
 import type { Reading } from "../verify/reading.ts";
 import { isWorthKeeping } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
@@ -45,7 +46,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
     recall: (tree, rung) =>
       atNoRisk(() => {
         const file = fileFor(tree, rung);
-        const { sum, reading } = JSON.parse(fs.readFileSync(file, "utf8"));
+        const { sum, reading } = JSON.parse(fs.readFileSync(file, "utf8")) ?? {};
         return sum === hash(reading) && !expired(file) ? (reading as Reading) : undefined;
       }),
     keep(tree, rung, reading) {
@@ -63,7 +64,8 @@ export function openReadingCache(context: JobContext): ReadingCache {
 function atNoRisk<T>(act: () => T): T | undefined {
   try {
     return act();
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || errorCode(error) !== undefined) return undefined;
+    throw error;
   }
 }

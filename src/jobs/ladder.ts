@@ -11,6 +11,7 @@ import { readRun } from "../verify/read.ts";
 import type { Reading } from "../verify/reading.ts";
 import { cannotRun } from "../verify/runs.ts";
 import { type JobContext, Stopped } from "./job.ts";
+import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
@@ -41,16 +42,20 @@ export function runLadder(context: JobContext, job: LadderJob): Promise<Reading[
     return withServices(context, slot, async (variables) => {
       const env = { ...slotEnvironment(context, slot), ...variables };
       // `down` may need what `up` wrote, such as a file with a process id.
-      const spared =
-        context.settings.up !== undefined && job.steps.length > 1 ? await listUntracked(slot.worktree) : [];
+      const spared = context.settings.up === undefined ? [] : await listUntracked(slot.worktree);
+      let used = false;
+      const runClean = async (step: Step): Promise<Reading> => {
+        if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
+        await removeCold(slot.worktree, step.rung.cold);
+        if (used || step.rung.cold.length > 0) await copyIn(context, slot);
+        used = true;
+        return notingBuilds(context, slot, step.rung, job.commit, () => runRung(context, slot, step, job.title, env));
+      };
       const readings: Reading[] = [];
       for (const step of job.steps) {
         const { rung, baseline } = step;
-        const used = readings.length > 0;
-        if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
-        await removeCold(slot.worktree, rung.cold);
-        if (used || rung.cold.length > 0) await copyIn(context, slot);
-        const reading = await runRung(context, slot, step, job.title, env);
+        for (const build of staleBuilds(context, slot, rung, job.commit)) await runClean({ rung: build });
+        const reading = await runClean(step);
         readings.push(reading);
         const options = { tests: rung.tests, renames: new Map(job.renames) };
         if (baseline && compare(baseline, reading, options).outcome !== "passed") break;

@@ -1,7 +1,7 @@
 // The other two squares of the table: new tests on the old code, and old tests on the new code.
 import { Unprepared } from "../jobs/job.ts";
 import { oneLine } from "../system/text.ts";
-import { listed, pathOf, subtract } from "../verify/change.ts";
+import { listed, pathOf, renamesOf, subtract } from "../verify/change.ts";
 import { type Crossing, reversed, rewritten, type TestChange, written } from "../verify/crossing.ts";
 import {
   causeOnOldCode,
@@ -12,9 +12,20 @@ import {
   ranNoNewTest,
 } from "../verify/proof.ts";
 import type { Failure } from "../verify/reading.ts";
-import { cannotRun, wentAsFar } from "../verify/runs.ts";
+import { cannotRun } from "../verify/runs.ts";
 import { matcher } from "../verify/test-files.ts";
-import { compareRuns, type Gate, type Passed, type Run, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
+import {
+  compareRuns,
+  type Files,
+  filesOf,
+  type Gate,
+  type Passed,
+  type Place,
+  type Run,
+  runAt,
+  runBaseAgain,
+  turnedGreen,
+} from "./verify-gate.ts";
 import { crossCommit } from "./verify-git.ts";
 
 const byId = ({ id }: Failure): string => id;
@@ -32,12 +43,7 @@ function quickFiles({ rung }: Passed, files: readonly TestChange[], side: "befor
 }
 
 /** Gives what went wrong, as the rest of a sentence, where the crossed commit could not be set up. */
-async function runCrossed(
-  gate: Gate,
-  at: { commit: string; title: string },
-  passed: Passed,
-  files: string[],
-): Promise<Run | string> {
+async function runCrossed(gate: Gate, at: Place, passed: Passed, files: Files): Promise<Run | string> {
   try {
     const run = await runAt(gate, at, passed.rung, files, passed.reading);
     const why = cannotRun(run.reading);
@@ -50,19 +56,19 @@ async function runCrossed(
 
 /** The sentence that says what proves the change, if anything does. */
 export async function findProof(gate: Gate, crossing: Crossing, rungs: readonly Passed[]): Promise<string | undefined> {
-  const commit =
-    written(crossing).length > 0
-      ? await crossCommit(gate.context.repository, gate.base.commit, [...crossing.tests, ...crossing.carried])
-      : undefined;
+  const moves = [...crossing.tests, ...crossing.carried];
+  const needed = written(crossing).length > 0 || crossing.carried.length > 0;
+  const commit = needed ? await crossCommit(gate.context.repository, gate.base.commit, moves) : undefined;
+  const at = commit === undefined ? undefined : { commit, title: "on the old code with the new tests" };
   for (const passed of rungs) {
-    const at = commit && { commit, title: "on the old code with the new tests" };
-    const run = at ? await runCrossed(gate, at, passed, quickFiles(passed, written(crossing), "after")) : undefined;
-    if (typeof run === "string")
-      gate.notes.push(`${passed.rung.name}: the new tests could not be tried on the old code: ${run}`);
+    const files = quickFiles(passed, written(crossing), "after");
+    const run = at && written(crossing).length > 0 ? await runCrossed(gate, at, passed, files) : undefined;
+    const failure = typeof run === "string" ? run : undefined;
+    if (failure) gate.notes.push(`${passed.rung.name}: the new tests could not be tried on the old code: ${failure}`);
     const crossed = typeof run === "string" ? undefined : run;
     const proof =
       (crossed && (await byNewTests(gate, crossing, passed, crossed))) ??
-      (await byOldTests(gate, crossing, passed, crossed));
+      (await byOldTests(gate, crossing, passed, at, crossed));
     if (proof !== undefined) return proof;
   }
   return undefined;
@@ -71,37 +77,29 @@ export async function findProof(gate: Gate, crossing: Crossing, rungs: readonly 
 async function byNewTests(gate: Gate, crossing: Crossing, passed: Passed, crossed: Run): Promise<string | undefined> {
   const { rung, baseline, reading } = passed;
   if (crossed.reading.failures.length === 0) return byExitCode(crossing, passed, crossed);
-  const moved = new Map(
-    crossing.tests.flatMap(({ before, after }) => (before && after ? [[before.path, after.path]] : [])),
-  );
-  const { introduced } = compareRuns(rung, baseline, crossed.reading, moved);
+  const { introduced } = compareRuns(rung, baseline, crossed.reading, renamesOf(crossing.tests));
   const turned = among(introduced, turnedGreen(rung, crossed.reading, reading));
-  noteFlaky(
-    gate,
-    passed,
-    turned.filter((failure) => gate.flaky.has(rung, failure) || causeOnOldCode(failure, crossing) === "chance"),
-  );
+  const flaky = turned.filter((one) => gate.flaky.has(rung, one) || causeOnOldCode(one, crossing) === "chance");
+  noteFlaky(gate, passed, flaky);
 
-  let proving = turned.filter(
-    (failure) => !gate.flaky.has(rung, failure) && causeOnOldCode(failure, crossing) === "written",
-  );
+  const candidates = subtract(turned, flaky, byId).filter((one) => causeOnOldCode(one, crossing) === "written");
   // A quick form may run a file that the rung itself leaves out.
-  if (ranNoNewTest(baseline, reading, crossing))
-    proving = proving.filter(({ kind }) => kind === "test" && !crossed.quick);
-  if (
-    crossed.quick !== undefined &&
-    proving.length > 0 &&
-    !proving.some((failure) => pointsAtTheCode(failure, crossing))
-  ) {
-    const at = { commit: gate.change.commit, title: "with the change, to try `only`" };
-    const control = await runAt(gate, at, rung, quickFiles(passed, written(crossing), "after"), reading);
-    proving = subtract(proving, control.reading.failures, byId);
-    if (proving.length === 0)
-      gate.notes.push(
-        `${rung.name}: its \`only\` command fails with the change too, so it proves nothing; correct it in foldloop.yaml`,
-      );
-  }
+  const ran = ({ kind }: Failure): boolean => kind === "test" && crossed.quick === undefined;
+  const sound = ranNoNewTest(baseline, reading, crossing) ? candidates.filter(ran) : candidates;
+  const plain = sound.some((one) => pointsAtTheCode(one, crossed.reading, crossing));
+  const doubtful = crossed.quick !== undefined && sound.length > 0 && !plain;
+  const proving = doubtful ? await passUnderOnly(gate, crossing, passed, sound) : sound;
   return proving.length > 0 ? describeProof(rung.name, proving) : undefined;
+}
+
+/** An `only` that lacks a flag or a variable fails on any code. */
+async function passUnderOnly(gate: Gate, crossing: Crossing, passed: Passed, failures: Failure[]): Promise<Failure[]> {
+  const at = { commit: gate.change.commit, title: "with the change, to try `only`" };
+  const control = await runCrossed(gate, at, passed, quickFiles(passed, written(crossing), "after"));
+  const passing = typeof control === "string" ? [] : subtract(failures, control.reading.failures, byId);
+  const advice = "its `only` command fails with the change too, so it proves nothing; correct it in foldloop.yaml";
+  if (passing.length === 0) gate.notes.push(`${passed.rung.name}: ${advice}`);
+  return passing;
 }
 
 /** For a runner that no reader knows: green at base, red with the new tests alone, green with the change. */
@@ -115,41 +113,40 @@ function byExitCode(crossing: Crossing, { rung, baseline, reading }: Passed, cro
   return `Proved by ${rung.name}: with ${files} it exits with ${exitCode} on the old code, and passes with the change. Its output names no test`;
 }
 
-/** A test that was red at base and is green now, if it is red on a fresh run too. */
+/** A test that was red at base and is green now, if it is red on a fresh run of the old code too. */
 async function byOldTests(
   gate: Gate,
   crossing: Crossing,
   passed: Passed,
+  at: Place | undefined,
   crossed: Run | undefined,
 ): Promise<string | undefined> {
   const { rung, baseline, reading, comparison } = passed;
-  const fixed =
-    rewritten(crossing).length === 0 ? turnedGreen(rung, baseline, reading, gate.renames) : comparison.fixed;
-  const turned = fixed.filter((failure) => /^(test|load)$/.test(failure.kind) && isUntouched(failure, crossing));
+  const sameTests = rewritten(crossing).length === 0;
+  const fixed = sameTests ? turnedGreen(rung, baseline, reading, gate.renames) : comparison.fixed;
+  const turned = fixed.filter((one) => (one.kind === "test" || one.kind === "load") && isUntouched(one, crossing));
   const candidates = turned.filter((failure) => !gate.flaky.has(rung, failure));
   noteFlaky(gate, passed, subtract(turned, candidates, byId), false);
   if (candidates.length === 0) return undefined;
-  // The old code has just run: that settles it, unless it was cut short or the new tests may be why they differ.
-  const seenAgain = crossed && crossed.quick === undefined ? among(candidates, crossed.reading.failures) : [];
-  const fresh =
-    seenAgain.length > 0
-      ? crossed
-      : await runBaseAgain(
-          gate,
-          rung,
-          candidates.map(({ file }) => file),
-          baseline,
-        );
-  let confirmed = among(candidates, fresh?.reading.failures ?? []);
-  if (fresh && fresh !== crossed && (fresh.quick !== undefined || wentAsFar(fresh.reading, baseline))) {
-    const accidents = subtract(candidates, confirmed, byId);
-    noteFlaky(gate, passed, accidents);
-    if (accidents.length > 0 && fresh.quick !== undefined) gate.cache.forget(gate.base.tree, rung);
-  }
+
+  const whole = crossed?.quick === undefined ? crossed : undefined;
   // A new helper, fixture or package may be all that the old test lacked.
-  if (crossed && crossed.quick === undefined) confirmed = among(confirmed, crossed.reading.failures);
+  const helped = crossing.carried.length > 0 || written(crossing).some(({ role }) => role === "support");
+  const run = whole ?? (helped && at ? await runCrossed(gate, at, passed, filesOf(candidates)) : undefined);
+  const again = typeof run === "object" ? among(candidates, run.reading.failures) : [];
+  const confirmed = again.length > 0 || helped ? again : await failAtBase(gate, passed, candidates);
   if (confirmed.length === 0) return undefined;
   return `Proved by ${rung.name}: failing at base, untouched, and passes with the change: ${labelsOf(confirmed)}`;
+}
+
+/** Those of the baseline's failures that were no accident. */
+async function failAtBase(gate: Gate, passed: Passed, failures: readonly Failure[]): Promise<Failure[]> {
+  const { rung, baseline } = passed;
+  const { reading, quick } = await runBaseAgain(gate, rung, filesOf(failures), baseline);
+  const accidents = among(failures, turnedGreen(rung, baseline, reading));
+  noteFlaky(gate, passed, accidents);
+  if (accidents.length > 0 && quick !== undefined) gate.cache.forget(gate.base.tree, rung);
+  return among(failures, reading.failures);
 }
 
 function noteFlaky(gate: Gate, { rung }: Passed, failures: readonly Failure[], seenNow = true): void {
@@ -171,7 +168,7 @@ export async function tryOldTests(gate: Gate, crossing: Crossing, rungs: readonl
       reserve(`the old tests could not be tried on the new code: ${run}`);
       continue;
     }
-    const moved = new Map([...gate.renames].filter(([, to]) => crossing.code.some((file) => pathOf(file) === to)));
+    const moved = renamesOf(crossing.code);
     const { introduced, outcome, sentence } = compareRuns(rung, baseline, run.reading, moved);
     const broken = introduced.filter((failure) => !gate.flaky.has(rung, failure));
     // An edit of a test that was red anyway shows in no new failure.

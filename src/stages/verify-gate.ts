@@ -1,5 +1,5 @@
 import type { JobContext } from "../jobs/job.ts";
-import { runLadder } from "../jobs/ladder.ts";
+import { type LadderJob, runLadder } from "../jobs/ladder.ts";
 import type { ReadingCache } from "../jobs/ladder-cache.ts";
 import type { Rung } from "../settings/schema.ts";
 import { compare } from "../verify/compare.ts";
@@ -52,7 +52,14 @@ export function turnedGreen(
   return compare(red, green, { tests, renames, sameTests: "all" }).fixed;
 }
 
-type Files = readonly (string | undefined)[];
+/** What to give `only`. With none, or with one that is not known, the whole rung runs. */
+export type Files = readonly (string | undefined)[];
+
+export function filesOf(failures: readonly Failure[]): Files {
+  return failures.map(({ file }) => file);
+}
+
+export type Place = Pick<LadderJob, "commit" | "title">;
 
 /** Runs a rung on just these files where its `only` gives a reading that is like `full`, and otherwise whole. */
 async function runSome(
@@ -69,13 +76,7 @@ async function runSome(
   return { reading, quick: undefined };
 }
 
-export function runAt(
-  { context }: Gate,
-  at: { commit: string; title: string },
-  rung: Rung,
-  files: Files,
-  full: Reading,
-): Promise<Run> {
+export function runAt({ context }: Gate, at: Place, rung: Rung, files: Files, full: Reading): Promise<Run> {
   return runSome(rung, files, full, (quick) => runLadder(context, { ...at, steps: [{ rung, quick }] }));
 }
 

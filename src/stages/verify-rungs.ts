@@ -8,7 +8,7 @@ import type { Comparison, Failure, Reading } from "../verify/reading.ts";
 import { cannotRun, isWhole, wentAsFar } from "../verify/runs.ts";
 import type { Refusal } from "../verify/verdict.ts";
 import { type Baseline, baselinesFor } from "./verify-baseline.ts";
-import { compareRuns, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
+import { compareRuns, filesOf, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
 
 export interface Climb {
   passed: Passed[];
@@ -85,7 +85,7 @@ function excused(run: Passed): Passed {
 
 async function rerun(gate: Gate, first: Passed): Promise<Passed> {
   const { rung, baseline, comparison } = first;
-  const files = onlyTestsFailed(first) ? comparison.introduced.map(({ file }) => file) : [];
+  const files = onlyTestsFailed(first) ? filesOf(comparison.introduced) : [];
   const at = { commit: gate.change.commit, title: "again with the change" };
   const { reading, quick } = await runAt(gate, at, rung, files, first.reading);
   const second = measured(gate, rung, baseline, reading);
@@ -133,7 +133,7 @@ async function recheckBase(gate: Gate, failed: Passed): Promise<Passed> {
   const { introduced } = comparison;
   // A failure in a new file stands, whatever the base does now.
   if (introduced.some(({ file }) => file !== undefined && added.has(file))) return failed;
-  const files = onlyTestsFailed(failed) ? introduced.map(({ file }) => file) : [];
+  const files = onlyTestsFailed(failed) ? filesOf(introduced) : [];
   const fresh = await runBaseAgain(gate, rung, files, baseline);
   const atBase = compareRuns(rung, baseline, fresh.reading).introduced;
   if (atBase.length === 0 && fresh.quick !== undefined) return failed;
@@ -153,12 +153,14 @@ const DETAILS_CHARACTERS = 12_000;
 
 function refusalOf({ rung, reading, comparison }: Passed): Refusal {
   const { introduced, sentence, outcome } = comparison;
+  const told = introduced.some(({ detail }) => detail !== "");
+  const details = [
+    ...(introduced.length > 0 ? described(introduced) : [sentence]),
+    ...(told ? [] : [tail(reading.lastOutput, 3000)]),
+  ];
   return {
     summary: summaryOf(rung, comparison),
-    details: [
-      `$ ${rung.run}`,
-      ...(introduced.length > 0 ? described(introduced) : [sentence, tail(reading.lastOutput, 3000)]),
-    ].join("\n\n"),
+    details: [`$ ${rung.run}`, ...details].join("\n\n"),
     repairable: outcome === "failed",
   };
 }

@@ -73,7 +73,8 @@ const ABOUT_THE_CODE =
   /AssertionError|\bassert |\bexpect(ed)?\b|is not a function|has no attribute|does not provide an export|cannot import name/i;
 
 /** Whether a failure is plainly about the old code, and not about a quick form that cannot run these tests at all. */
-export function pointsAtTheCode({ kind, detail }: Failure, { code }: Crossing): boolean {
+export function pointsAtTheCode({ kind, detail: own }: Failure, run: Reading, { code }: Crossing): boolean {
+  const detail = own || run.lastOutput;
   if (ABOUT_THE_CODE.test(detail) && (kind === "test" || !/expect/i.test(detail))) return true;
   const missing = /(?:cannot find module|no module named|failed to load url) ['"]?([^'"\s]+)/i.exec(detail)?.[1] ?? "";
   const stem = (file: string): string | undefined =>

@@ -93,6 +93,16 @@ for (const name of Object.keys(JSON.parse(fs.readFileSync("package.json")).depen
     expect(project.lines("../runs")).toHaveLength(3);
   });
 
+  test("a red test that lacked only a fixture is not proof", async ({ project }) => {
+    const reads = `import fs from "node:fs";\n${testsFor("words", { reads: 'fs.readFileSync("test/fixtures/a.txt")' })}`;
+    change(project.create({ files: { ...SAMPLE, "test/read.test.js": reads }, settings: { verify: [WITH_ONLY] } }), {
+      "src/words.js": LOWER,
+      "test/fixtures/a.txt": "a",
+      "test/idle.test.js": testsFor("words", { idles: "assert.ok(it)" }),
+    });
+    await expectVerdict(project, "unproved", /2 failing at base, 1 of them/);
+  });
+
   test("a red test that was edited to pass is a reservation, and no proof", async ({ project }) => {
     change(project.create(), {
       "src/words.js": WORDS.replace("s[1]", '"z"'),
