@@ -213,7 +213,7 @@ function strangeExit(base: Reading, change: Reading): boolean {
   if (change.tools.includes("mocha") && now === Math.min(255, failing(change))) return false;
   // tsc gives 1 or 2 for the same errors, by whether it had a build cache.
   if (change.tools.includes("tsc") && now <= 2 && old <= 2) return false;
-  return now >= 126 || failing(change) === failing(base);
+  return now >= 126 || (failing(change) === failing(base) && change.tools.every((tool) => base.tools.includes(tool)));
 }
 
 function lastLine(reading: Reading): string {
