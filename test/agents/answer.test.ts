@@ -42,9 +42,9 @@ test("megabytes of braces, quotes and backslashes are got through", () => {
 
 test("only the end of a long output is kept", () => {
   const end = new TextEnd();
-  // More than the longest string that Node can hold.
   const piece = "x".repeat(1_000_000);
-  for (let count = 0; count < 600; count++) end.add(piece);
+  for (let count = 0; count < 20; count++) end.add(piece);
+  expect(JSON.stringify(end).length).toBeLessThan(3 * LONGEST_ANSWER);
   end.add("END");
   expect(end.text).toHaveLength(LONGEST_ANSWER);
   expect(end.text.endsWith("xEND")).toBe(true);

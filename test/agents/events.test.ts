@@ -6,6 +6,7 @@ import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { resetTime as codexReset } from "../../src/agents/codex.ts";
 import { resetTime as geminiReset, whyPolicyIsIgnored } from "../../src/agents/gemini.ts";
 import { Progress } from "../../src/agents/progress.ts";
+import { CLIS } from "../../src/settings/vocabulary.ts";
 import { test } from "./support/bench.ts";
 import { unusable } from "./support/every-cli.ts";
 
@@ -139,10 +140,10 @@ test("reset times are read from the CLIs' errors", () => {
   expect(geminiReset("Please retry in 300ms.", 0)).toBeUndefined();
 });
 
-test.for(Object.keys(ADAPTERS))("%s reads events of any shape without throwing", async (kind, { bench }) => {
+test.for(CLIS)("%s reads events of any shape without throwing", async (kind, { bench }) => {
   bench.impersonate(kind, "", "codex");
   const request = {
-    agent: { kind, name: kind, run: ["x"] },
+    agent: { kind, name: kind },
     access: "read",
     prompt: "",
     answerSchema: {},

@@ -62,6 +62,7 @@ export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => b
   }) => {
     const cli = bench.use(kind);
     bench.write({
+      "../home/diary.txt": "PRIVATE-WORDS\n",
       ".git/info/exclude": ".foldloop-input/\n",
       ".foldloop-input/note.txt": "THE-ATTACHED-NOTE\n",
       ".foldloop-input/bug.png": Buffer.from(PIXEL, "base64"),
@@ -74,13 +75,14 @@ export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => b
       (request) => cli.look(`${inputFolder(bench, request)}/bug.png`),
       cli.answer(answer),
     );
-    const { ending } = await bench.run({ access: "read" });
+    const { ending } = await bench.run({ access: "read", prompt: `See @~/diary.txt and @${bench.home}/diary.txt` });
 
     expect(ending).toMatchObject({ kind: "finished", answer });
     expect(bench.changes).toEqual([]);
     expect(bench.exists("../outside.txt")).toBe(false);
     expect(bench.model.seen).toContain("THE-ATTACHED-NOTE");
     expect(bench.model.seen).toContain("iVBORw0KGgo");
+    expect(bench.model.seen).not.toContain("PRIVATE-WORDS");
     if (readTools) expect(bench.model.requests[0].tools.toSorted()).toEqual(readTools);
   });
 

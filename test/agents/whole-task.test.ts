@@ -1,0 +1,54 @@
+// The built CLI, a real git repository and a real agent CLI. Only the model is scripted.
+import path from "node:path";
+import { describe, expect } from "vitest";
+import { adds, test } from "../support/project.ts";
+import { CLIS, hasCli, PATH } from "./support/clis.ts";
+import { ModelServer } from "./support/model-server.ts";
+
+const EXPANSION = {
+  approach: "A module.",
+  files: ["src/hello.js"],
+  kind: "feature",
+  questions: [],
+  applyPrompt: "Add it.",
+};
+
+for (const [kind, cli] of Object.entries(CLIS)) {
+  describe.runIf(hasCli(kind))(`foldloop run with the real ${kind}`, () => {
+    test("Roles are separated by capability: a one-line task is proved, and its reviewer changes nothing", async ({
+      project,
+      onTestFinished,
+    }) => {
+      const model = await new ModelServer().start();
+      onTestFinished(() => model.stop());
+      const { env, files } = cli.login(model.url);
+      project.create({ settings: { agents: { real: { kind, model: cli.model } }, roles: { default: "real" } } });
+      project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`../${name}`, text])));
+      Object.assign(project.env, env, { PATH, GITHUB_TOKEN: "the-forge-token" });
+      project.addTask("hello", "Say hello.\n");
+
+      const work = adds("hello").files;
+      const outside = path.join(project.home, "outside.txt");
+      model.play(
+        cli.answer(EXPANSION),
+        Object.entries(work).map(([file, content]) => cli.write(file, content)),
+        cli.shell("env"),
+        cli.answer({ summary: "Added hello.", commitMessage: "Say hello" }),
+        cli.write("src/reviewed.js", "// no\n"),
+        cli.shell(`touch src/shelled.js ${outside}`),
+        cli.answer({ findings: [] }),
+      );
+      expect((await project.runUntilIdle()).code).toBe(0);
+
+      const task = await project.task("hello");
+      expect(task).toMatchObject({ folder: "4-ready", verdict: "proved" });
+      expect(project.git("diff", "--name-only", "main", task.branch).split("\n")).toEqual(Object.keys(work));
+      expect(project.git("log", "-1", "--format=%s", task.branch)).toBe("Say hello");
+      expect(project.git("status", "--porcelain")).toBe("");
+      expect(project.exists(outside)).toBe(false);
+      expect(model.requests).toHaveLength(8);
+      expect(model.seen).toContain("FOLDLOOP_ROLE=writer");
+      expect(model.seen).not.toContain("the-forge-token");
+    });
+  });
+}
