@@ -115,6 +115,11 @@ export function setLastRun(note: Note, text: string, previous = ""): Note {
   return replaceLines(note, new Map([[entry.from, text]]));
 }
 
+/** The list items under "In progress" that are neither ticked nor struck through. */
+export function openEntries(note: Note): Entry[] {
+  return entriesIn(note, "inProgress").filter(({ isBullet, text }) => isBullet && !/^(~~|\[x\]\s|$)/i.test(text));
+}
+
 /** Makes the entries that `isOwn` picks say what `wanted` says, each in its place. All other lines stay. */
 export function setInProgress(note: Note, wanted: readonly string[], isOwn: (entry: Entry) => boolean): Note {
   const left = new Map(wanted.map((text) => [itemOf(text), text]));
@@ -123,12 +128,11 @@ export function setInProgress(note: Note, wanted: readonly string[], isOwn: (ent
   for (const entry of entriesIn(note, "inProgress", "lastRun").filter((found) => found.isBullet && isOwn(found))) {
     const text = left.get(itemOf(entry.text));
     left.delete(itemOf(entry.text));
-    if (text === undefined) {
-      if (isOneLine(entry)) changes.set(entry.from, undefined);
-    } else if (spellingOf(text) !== spellingOf(entry.text)) {
-      const [line = ""] = linesOf(note, entry);
-      changes.set(entry.from, line.slice(0, line.lastIndexOf(entry.text)) + text);
-    }
+    const [line = ""] = linesOf(note, entry);
+    const bullet = line.slice(0, line.lastIndexOf(entry.text));
+    // A remark under a finished item would lose its meaning without it, so that item is struck through instead.
+    if (text === undefined) changes.set(entry.from, isOneLine(entry) ? undefined : `${bullet}~~${entry.text}~~`);
+    else if (spellingOf(text) !== spellingOf(entry.text)) changes.set(entry.from, bullet + text);
   }
   const added = [...left.values()].map((text) => `- ${text}`);
   return addToState(replaceLines(note, changes), "inProgress", added);

@@ -14,13 +14,14 @@ import {
   itemOf,
   lastRunText,
   lesson,
+  openEntries,
   pruneCompleted,
   setInProgress,
   setLastRun,
   statusText,
   stopCondition,
 } from "./state-entries.ts";
-import { entriesIn, newState } from "./state-sections.ts";
+import { newState } from "./state-sections.ts";
 
 export interface TickSummary {
   at: number;
@@ -124,7 +125,7 @@ export function recordTick(place: BoardPlace, tick: TickSummary): string | undef
 
 /** The ids under "In progress", the person's too, in the order that they stand there. */
 export function inProgressIds({ dir }: BoardPlace): string[] {
-  const entries = glanceAt(path.join(dir, STATE_FILE), (text) => entriesIn(openNote(text), "inProgress")) ?? [];
-  const ids = entries.filter(({ isBullet }) => isBullet).map(({ text }) => idOf(itemOf(text)));
+  const entries = glanceAt(path.join(dir, STATE_FILE), (text) => openEntries(openNote(text))) ?? [];
+  const ids = entries.map(({ text }) => idOf(itemOf(text)));
   return [...new Set(ids)].filter(Boolean);
 }
