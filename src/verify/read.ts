@@ -47,14 +47,17 @@ export async function readRun(output: RunOutput): Promise<Reading> {
 
 /** Feeds the files' lines to a reader of lines, and gives the end of them. */
 async function readFiles(files: string[], root: string, into: Pick<Lane, "line" | "flush">): Promise<string> {
-  const roots = await spellingsOf(root);
+  const hideRoot = await rootHider(root);
   let last = "";
-  let blanks = 0;
+  let previous = "";
+  let repeats = 0;
   for (const file of files) {
     await eachLine(file, (line) => {
-      const text = line === "" ? line : plain(line).replace(roots, ROOT);
-      blanks = text === "" ? blanks + 1 : 0;
-      if (blanks > 3) return;
+      repeats = line === previous ? repeats + 1 : 0;
+      previous = line;
+      // A loop that prints one line for ever says nothing new, unless the line could be a located error.
+      if (repeats > 1000 && !/[:(]\d/.test(line)) return;
+      const text = hideRoot(plain(line));
       into.line(text);
       last += `${shortened(text)}\n`;
       if (last.length > 16 * LAST_OUTPUT) last = last.slice(-LAST_OUTPUT);
@@ -65,11 +68,12 @@ async function readFiles(files: string[], root: string, into: Pick<Lane, "line" 
 }
 
 /** Tools print the worktree as it was given, with its links resolved, or as a URL. */
-async function spellingsOf(root: string): Promise<RegExp> {
+async function rootHider(root: string): Promise<(line: string) => string> {
   const folders = [path.resolve(root), await realpath(root).catch(() => path.resolve(root))];
-  const spellings = [...folders, ...folders.map((folder) => pathToFileURL(folder).pathname)];
+  const spellings = [...new Set([...folders, ...folders.map((folder) => pathToFileURL(folder).pathname)])];
   const escaped = spellings.sort((a, b) => b.length - a.length).map((text) => text.replace(/[^\w/]/g, "\\$&"));
-  return new RegExp(`(?<![\\w.-])(?:${[...new Set(escaped)].join("|")})(?![\\w-])`, "g");
+  const pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|")})(?![\\w-])`, "g");
+  return (line) => (spellings.some((each) => line.includes(each)) ? line.replace(pattern, ROOT) : line);
 }
 
 /** Maven and Gradle write a file for each class, so a report may be a folder or a glob. */

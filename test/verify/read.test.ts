@@ -145,3 +145,20 @@ describe("bounds", () => {
     expect(judge(base, more, { tests: false }).outcome).toBe("failed");
   });
 });
+
+describe("awkward names", () => {
+  test.each([
+    ["a hash in a node test", "✖ has # hash (1ms)\nℹ tests 1\nℹ fail 1\nℹ duration_ms 2\n", "has # hash"],
+    ["a space in a jest file", "FAIL unit j/sp ace.test.js\n  ● two\n", "j/sp ace.test.js > two"],
+    [
+      "a numbered line in a mocha message",
+      "  0 passing (1ms)\n  1 failing\n\n  1) a\n       b:\n     Error: x\n  2) fake\n",
+      "a > b",
+    ],
+    [
+      "a pytest subtest",
+      "=== FAILURES ===\n=== short test summary info ===\nSUBFAILED(i=0, j=1) t.py::T::test_sub - no\n1 failed in 0.1s\n",
+      "t.py > T::test_sub",
+    ],
+  ])("%s", async (_, output, label) => expect(labels((await read(output, 1)).failures)).toEqual([label]));
+});

@@ -15,7 +15,7 @@ function labels(tests: readonly Named[]): string {
 
 /** Named tests that ran at base and are certainly not in the change's run. */
 export function removed({ change, call }: Match, moves: Moves): Test[] {
-  const stillThere = (test: Test): boolean => moves.of(test.place).some((place) => change.troubled.has(place));
+  const stillThere = (test: Test): boolean => moves.of(test.place).some((place) => change.unloaded.has(place));
   // A skipped suite is reported as one line, without its tests.
   const suites = call.added.filter((test) => test.status === "skipped").map((test) => `${test.name} > `);
   return call.gone.filter(
@@ -47,7 +47,7 @@ export function reservationsOf(match: Match, moves: Moves): string[] {
   for (const { place, counts } of base.part.units) {
     const places = moves.of(place);
     const now = change.unit(places);
-    if (!change.whole(places) || places.some((each) => change.troubled.has(each))) continue;
+    if (!change.whole(places) || places.some((each) => change.unloaded.has(each))) continue;
     if (!now && change.part.listsUnits && (!counts || total(counts) > 0)) {
       if (!told.gone.has(place) || !base.namesAll([place])) files.gone.push(place);
     }

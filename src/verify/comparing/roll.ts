@@ -21,6 +21,7 @@ export class Roll {
   readonly failures: Failure[];
   /** Places where a file did not load, or something crashed. */
   readonly troubled: Set<string>;
+  readonly unloaded: Set<string>;
   private readonly units = new Map<string, Unit>();
   private readonly named = new Map<string, number>();
 
@@ -31,6 +32,7 @@ export class Roll {
     this.failures = reading.failures.filter((failure) => failure.part === part.id);
     const troubles = this.failures.filter(({ kind }) => kind === "load" || kind === "crash");
     this.troubled = new Set(troubles.map(({ place }) => place));
+    this.unloaded = new Set(troubles.filter(({ kind }) => kind === "load").map(({ place }) => place));
     const failed = this.failures.filter((failure) => failure.kind === "test");
     this.tests = [
       ...part.passed.map((test): Test => ({ ...test, status: "passed" })),

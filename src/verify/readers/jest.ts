@@ -2,7 +2,7 @@ import { type Desk, type Finding, numberOf, type Reader, type Sheet } from "./sh
 
 // With colour the badge is padded, and a project's name may follow it.
 const FILE_LINE =
-  /^ ?(PASS|FAIL) +(?:\S.*? +)??(\S+\.[cm]?[jt]sx?|\S+\.\w+)(?: \([\d.]+ m?s[^)]*\)| \(\d+ MB heap size\))?$/;
+  /^ ?(PASS|FAIL) +(?:[^\s/]+ +)*?([^\s/]*\/.*?\.\w+|\S+\.\w+)(?: \([\d.]+ m?s[^)]*\)| \(\d+ MB heap size\))?$/;
 const NOT_FAILURES = /^(?:Console$|Validation Warning|Deprecation Warning|Cannot log after|Multiple configurations)/;
 
 class Run {

@@ -7,6 +7,7 @@ class Run {
   /** The title of the failure being read, which takes a line for each suite. */
   private title: string[] | undefined;
   private current: Finding | undefined;
+  private nested = false;
   private numbered = 0;
   private inStack = false;
 
@@ -15,7 +16,7 @@ class Run {
     private readonly desk: Desk,
   ) {}
 
-  listing(text: string): void {
+  listing(text: string, afterBlank: boolean): void {
     const passing = /^ {2}(\d+) passing \(\d+\w+\)$/.exec(text);
     const [, indent, mark, rest = ""] = /^((?: {2})+)(?:([✔✓√-]|\d+\)) )?(\S.*)$/.exec(text) ?? [];
     if (passing) {
@@ -23,8 +24,9 @@ class Run {
       this.sheet.finish();
     } else if (indent !== undefined) {
       const depth = Math.min(indent.length / 2 - 1, 50);
-      // What a test prints may be indented too, but only a suite is followed by deeper lines.
-      if (!mark) this.suites[depth] = rest;
+      // What a test prints may be indented too, but a blank line separates the outermost suites.
+      this.nested ||= depth > 0;
+      if (!mark && (depth > 0 || afterBlank || !this.nested)) this.suites[depth] = rest;
       const name = [...this.suites.slice(0, depth), rest.replace(/ \(\d+ms\)$/, "")].filter(Boolean).join(" > ");
       if (mark === "-") this.sheet.skip("", name);
       else if (mark && !mark.endsWith(")")) this.sheet.pass("", name);
@@ -32,14 +34,14 @@ class Run {
   }
 
   /** Takes a line after the tally of passes, and says whether it was still mocha's. */
-  trailer(text: string): boolean {
+  trailer(text: string, afterBlank: boolean): boolean {
     const { sheet } = this;
     const tally = this.numbered === 0 ? /^ {2}(\d+) (pending|failing)$/.exec(text) : null;
     const header = `  ${this.numbered + 1}) `;
     if (tally && sheet.counts) {
       sheet.counts[tally[2] === "pending" ? "skipped" : "failed"] = Number(tally[1]);
       sheet.expected = sheet.counts.failed;
-    } else if (this.numbered < (sheet.expected ?? 0) && text.startsWith(header)) {
+    } else if (this.numbered < (sheet.expected ?? 0) && afterBlank && text.startsWith(header)) {
       this.numbered++;
       this.title = [text.slice(header.length)];
       this.inStack = false;
@@ -80,7 +82,7 @@ export function mocha(desk: Desk): Reader {
       const afterBlanks = blanks;
       blanks = text === "" ? blanks + 1 : 0;
       if (run?.sheet.finished) {
-        if (run.trailer(text)) return false;
+        if (run.trailer(text, afterBlanks > 0)) return false;
         run = undefined;
       }
       if (crash && /^\s/.test(text)) crash.sheet.note(crash.finding, text);
@@ -100,7 +102,7 @@ export function mocha(desk: Desk): Reader {
       }
       const starts = run ? false : /^ {2}\S/.test(text) && (afterBlanks >= 2 || / passing \(/.test(text));
       if (starts) run = new Run(desk.open("mocha", "tentative tests"), desk);
-      run?.listing(text);
+      run?.listing(text, afterBlanks > 0);
       return false;
     },
   };

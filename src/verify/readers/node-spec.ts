@@ -2,7 +2,7 @@
 import { failFile, isFileName, passFile, Recent, readTotal } from "./node.ts";
 import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 
-const RESULT = /^((?: {2})*)([✔✖﹣⚠▶]) (.*?)( \([\d.]+ms\))?(?: # (.*))?$/;
+const RESULT = /^((?: {2})*)([✔✖﹣⚠▶]) (.*?)(?:( \([\d.]+ms\))(?: # (.*))?)?$/;
 
 class Run {
   private readonly said = new Recent();
@@ -39,7 +39,7 @@ class Run {
       groups[depth] = { title, failed: false };
       return;
     }
-    if (!time && mark === "✔" && !directive) return;
+    if (!time && mark === "✔") return;
     const group = groups[depth]?.title === title ? groups[depth] : undefined;
     groups.length = depth;
     const name = [...groups.map((above) => above.title), title].filter(Boolean).join(" > ");

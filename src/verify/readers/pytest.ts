@@ -44,7 +44,7 @@ class Run {
     } else if (/^!+ .* !+$/.test(text)) this.readStop(text);
     else if (this.section === "") this.readProgress(text);
     else if (this.section === "short test summary info") {
-      if (/^(?:FAILED|ERROR|PASSED|SUBFAIL\S*) /.test(text) && this.listed.length < 120_000)
+      if (/^(?:FAILED|ERROR|PASSED) |^SUBFAIL/.test(text) && this.listed.length < 120_000)
         this.listed.push(text.slice(0, 600));
     } else if (/^FAIL Required test coverage/.test(text))
       this.sheet.fail("diagnostic", "", "coverage: below the minimum", text);
@@ -96,7 +96,8 @@ class Run {
 
   private readListed(text: string): void {
     // A message follows " - ", which may also be inside a parameter's brackets.
-    const [, word, id = "", message = ""] = /^(\S+) ((?:[^[]*?)(?:\[.*?\])?)(?: - (.*))?$/.exec(text) ?? [];
+    const [, word, id = "", message = ""] =
+      /^([A-Z]+)(?:[[(].*?[\])](?= [^(]))? ([^[]*?(?:\[.*?\])?)(?: - (.*))?$/.exec(text) ?? [];
     const [place, name] = this.split(id);
     const trace = this.traces.get(name === "" ? id : name.replaceAll("::", "."))?.join("\n") ?? message;
     if (word === "PASSED") {

@@ -92,7 +92,7 @@ export class Sheet {
   /** Adds to what the tool said of a failure. Frames of the runtime and of dependencies help no repair. */
   note(finding: Finding | undefined, text: string): void {
     const room = (this.budget.detail > 0 ? MAX_DETAIL : MIN_DETAIL) - (finding?.detail.length ?? 0);
-    if (!finding || room < 2 || (text === "" && finding.detail === "")) return;
+    if (!finding || this.overflow > 0 || room < 2 || (text === "" && finding.detail === "")) return;
     const lines = text.slice(0, 4 * MAX_DETAIL).split("\n");
     const kept = lines.filter((line) => !/\bnode:[a-z_/]+:\d|^\s*(?:at|❯) .*node_modules\//.test(line));
     if (kept.length === 0) return;
@@ -103,6 +103,8 @@ export class Sheet {
 
   /** A linter's or compiler's complaint. Positions inside the message shift with the code, so they are left out. */
   diagnose(file: string, message: string, detail: string, kind: Failure["kind"] = "diagnostic"): Finding {
+    // Past the bound, a finding is only counted.
+    if (this.budget.failures <= 0) return this.fail(kind, "", "");
     const name = message
       .replace(/\b(lines?|columns?|col) \d+/gi, "$1 N")
       .replace(/(\.[A-Za-z]\w*)(?::\d+)+/g, "$1")
