@@ -4,6 +4,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { escapePath, globSync } from "tinyglobby";
 import { asText, ifPresent } from "../system/files.ts";
 import { splitLines } from "./document.ts";
+import { evidenceFolder, evidenceIds, isLoopPicture, loopFiles } from "./evidence.ts";
 import { outline } from "./sections.ts";
 import type { Task } from "./task.ts";
 
@@ -28,7 +29,10 @@ const EMBED = /!\[\[([^[\]|#\n]+)[^[\]\n]*\]\]|!\[[^[\]\n]*\]\(\s*(?:<([^<>\n]+)
 
 function embedsIn(markdown: string): string[] {
   const { lines, code } = outline(splitLines(markdown));
-  const prose = lines.filter((_, line) => !code.has(line)).join("\n");
+  const prose = lines
+    .filter((_, line) => !code.has(line))
+    .join("\n")
+    .replace(/`[^`\n]+`/g, "");
   return [...prose.matchAll(EMBED)]
     .map(([, wikilink, angled, plain]) => (wikilink ?? angled ?? unescapeUrl(plain ?? "")).trim())
     .filter((target) => target && !/^[a-z][\w+.-]*:/i.test(target));
@@ -96,13 +100,16 @@ export function readAttachments(task: Task, brief: string, dir: string, project:
   const embed = (markdown: string, from: string): void => {
     for (const target of new Set(embedsIn(markdown).slice(0, 2 * MAX_FILES))) {
       const file = resolveEmbed(target, from, dir, project);
-      if (file) attach(file);
-      else missing.push(`${target} (not found in the board, its vault or the project)`);
+      if (!file) missing.push(`${target} (not found in the board, its vault or the project)`);
+      else if (isLoopPicture(dir, file)) missing.push(`${target} (the loop's own screenshot of an earlier check)`);
+      else attach(file);
     }
   };
 
-  for (const id of new Set([task.id, task.record?.id ?? task.id, ...(task.record?.formerIds ?? [])])) {
-    for (const file of globSync("**", { cwd: path.join(dir, "evidence", id), absolute: true }).sort()) attach(file);
+  for (const id of evidenceIds(task)) {
+    const own = loopFiles(dir, id);
+    const folder = evidenceFolder(dir, id);
+    for (const name of globSync("**", { cwd: folder }).sort()) if (!own.has(name)) attach(path.join(folder, name));
   }
   embed(brief, task.path);
   return attachments;

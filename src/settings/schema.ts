@@ -63,6 +63,7 @@ const roles = z.strictObject({
     .refine((names) => names.length > 0, "expected at least one agent")
     .optional()
     .describe("One agent or several; all findings count."),
+  checker: text.optional(),
   improver: text.optional(),
   fallback: text.optional().describe("Stands in for an agent that is at its usage limit, logged out or unreachable."),
 });
@@ -107,6 +108,26 @@ const window = z.strictObject({
   zone: text.refine(isZone, "expected a time zone such as Europe/Berlin").optional(),
 });
 
+const signIn = z
+  .strictObject({
+    state: text.optional().describe("A browser state that Playwright saved: cookies and local storage."),
+    script: text.optional().describe("An ES module whose default export signs in, given { page, url }."),
+    selector: text.describe("Matches something that only a signed-in page shows."),
+  })
+  .refine(({ state, script }) => (state === undefined) !== (script === undefined), "expected either state or script");
+
+const app = z.strictObject({
+  start: shellLine.describe("Starts the app on $PORT, and keeps running."),
+  ready: text
+    .regex(/^\/(?![/\\])/, "expected a path that starts with /, such as /health")
+    .default("/")
+    .describe("A path that answers once the app is up."),
+  timeout: milliseconds.prefault("60s").describe("How long the app may take to answer."),
+  specTimeout: milliseconds.prefault("3m").describe("The deadline of one run of the checker's spec."),
+  browser: text.optional().describe("Chromium, Chrome or Edge. Default: the first on PATH or in the usual places."),
+  signIn: signIn.optional().describe("For an app that needs a signed-in user."),
+});
+
 export const settingsSchema = z.strictObject({
   version: z.literal(1, "expected 1; a later format needs a later foldloop").default(1),
   tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
@@ -131,6 +152,7 @@ export const settingsSchema = z.strictObject({
   roles: roles.prefault({}),
   limits: limits.prefault({}),
   window: window.optional().describe("When new work may start. Default: always."),
+  app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
   notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
@@ -147,3 +169,4 @@ export type Rung = Settings["verify"][number];
 export type AgentSettings = Settings["agents"][string];
 export type Limits = Settings["limits"];
 export type Window = NonNullable<Settings["window"]>;
+export type AppSettings = NonNullable<Settings["app"]>;

@@ -6,7 +6,7 @@ export function needsProof(kind: Kind): boolean {
   return kind === "feature" || kind === "fix";
 }
 
-export const ROLES = ["expander", "writer", "reviewer", "improver"] as const;
+export const ROLES = ["expander", "writer", "reviewer", "checker", "improver"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** The agent CLIs that exist without being listed, in the order that `init` prefers them. */

@@ -136,11 +136,10 @@ describe("a mistake is named with its line", () => {
   });
 
   test.each([
-    ["app: { start: npm run dev }", "app"],
     ["forge: { kind: gitea }", "forge"],
     ["ship: { ci: none }", "ship"],
     ["delivery: ship", "delivery"],
-    ["roles: { checker: claude }", "roles.checker"],
+    ["roles: { triager: claude }", "roles.triager"],
   ])("%j is not in this release", (text, key) => {
     expect(refusal(text)).toContain(`foldloop.yaml:1: ${key}: this release does not have`);
   });
