@@ -1,11 +1,12 @@
 // Imports point one way: a folder may use those in the rows below its own, and no others.
 const LAYERS = [
   ["cli"],
+  ["web"],
   ["tick"],
   ["stages"],
   ["jobs"],
   ["memory"],
-  ["board", "verify", "agents"],
+  ["board", "verify", "check", "agents"],
   ["settings"],
   ["system"],
 ];

@@ -134,7 +134,7 @@ export function readAmbiguity(found: Outline): Item[] {
     }));
 }
 
-const asWritten = (text: string): string => inertLine(oneLine(text, 1500));
+const asWritten = (text: string): string => inertLine(oneLine(text, 1500)).replace(/^~/, "\\~");
 
 /** The questions that the file does not hold yet, answered or not. */
 export function notYetAsked(items: readonly Item[], questions: readonly Question[]): Question[] {

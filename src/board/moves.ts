@@ -28,7 +28,11 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): Change |
   const { progress } = record;
   // Runs that could not be compared say nothing of the work, and the person has had the chance to mend that.
   if (progress?.measured?.refusal?.repairable === false) progress.measured = undefined;
+  // A move to 2 or 3 asks for the UI check afresh.
+  if (progress && (folder !== "1-outstanding" || progress.checked?.refusal?.repairable === false))
+    progress.checked = undefined;
   if (folder !== "1-outstanding") return undefined;
+  if (progress?.branched && isInLoopsCourt(from)) progress.outcome ??= "refused";
   if (record.merged && isClosed(from)) {
     // Its branch has been merged, so more work needs a new one.
     Object.assign(record, { merged: undefined, branch: undefined, published: [], progress: undefined });

@@ -59,6 +59,41 @@ export interface Measured {
   wantsTest: boolean;
 }
 
+/** One claim that the UI check showed. The files are in the task's evidence folder. */
+export interface Shot {
+  claim: string;
+  after: string;
+  /** The same place in the app at the base. */
+  before?: string;
+}
+
+/** The UI check's result for the work's tree. */
+export interface Checked {
+  brief: string;
+  /** The hash of the settings that defined the check. */
+  gate: string;
+  /** `repairable`: the change is at fault. Otherwise the class is `environment`, which is no strike and no pass. */
+  refusal?: { summary: string; details: string; repairable: boolean };
+  /** The spec passes with the change, and fails on the base. */
+  proved: boolean;
+  sentences: string[];
+  reservations: string[];
+  notShown: string[];
+  shots: Shot[];
+}
+
+/** The checker's last answer, kept so that a restart does not pay for it again. */
+export interface Spec {
+  tree: string;
+  brief: string;
+  by: string;
+  /** Undefined: the change has no UI surface. */
+  source?: string;
+  notShown: string[];
+  /** Why it cannot be used, for the checker to mend. */
+  fault?: string;
+}
+
 /** A failed attempt. */
 export interface Strike {
   summary: string;
@@ -96,6 +131,10 @@ export interface Progress extends Footing {
   work?: Work;
   measured?: Measured;
   reviews: Review[];
+  spec?: Spec;
+  checked?: Checked;
+  /** The loop itself has put the work on its branch, and queued it for the UI check. */
+  branched?: boolean;
   outcome?: "handed-over" | "refused";
 }
 
@@ -107,5 +146,6 @@ export interface Ruling extends Footing {
   brief: string;
   /** The first reservation, or why it is unproved. */
   doubt?: string;
+  shots?: Shot[];
   receipt: string;
 }

@@ -134,15 +134,17 @@ export function addToSection(
   return insertBlock(document, at, text, at === section.from);
 }
 
-/** One line of an agent's text that can embed no file and hide nothing. */
-export function inertLine(text: string): string {
-  return text
-    .replace(/!(?=\[)/g, "!\\")
-    .replace(/<(?=[!/a-z])/gi, (bracket, at: number) => (isInCodeSpan(text, at) ? bracket : "\\<"));
-}
-
-function isInCodeSpan(text: string, at: number): boolean {
-  return text.slice(0, at).split("`").length % 2 === 0 && text.includes("`", at);
+/** One line of an agent's text that can embed no file, open no tag and hide nothing. */
+export function inertLine(line: string): string {
+  // Code spans show their text as it is, and are kept where it is plain which backticks pair up.
+  const pieces = /``|\\`/.test(line) ? [line] : line.split(/(`[^`]+`)/);
+  const inert = (prose: string): string =>
+    prose.replace(/(?<!\\)(\\*)<(?=\S|$)/g, "$1$1\\<").replace(/!(?=\[)/g, "!\\");
+  return pieces
+    .map((piece, index) => (index % 2 === 1 ? piece : inert(piece)))
+    .join("")
+    .replaceAll("-->", "--\\>")
+    .replace(/%(?=%)/g, "%\\");
 }
 
 /** An agent's paragraphs, quoted if any line could open a section or swallow the next one. */
@@ -156,4 +158,9 @@ export function inertBlock(text: string): string {
   const quoted = lines.map((line) => `> ${line}`.trimEnd());
   const { code } = outline(quoted);
   return quoted.map((line, index) => (code.has(index) ? line : inertLine(line))).join("\n");
+}
+
+/** A relative path as the target of a markdown link. */
+export function linkTo(file: string): string {
+  return encodeURI(file).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
 }

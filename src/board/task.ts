@@ -47,7 +47,7 @@ export function stageOf(task: Task): string {
   if (task.folder !== "1-outstanding") return statusOf(task.folder);
   const progress = task.record?.progress;
   if (progress?.mode === "write" && isInFlight(task)) {
-    if (!progress.work || progress.measured?.refusal) return "writing";
+    if (!progress.work || progress.measured?.refusal || progress.checked?.refusal) return "writing";
     return progress.measured ? "reviewing" : "verifying";
   }
   if (isRework(task)) return "changes-requested";

@@ -53,6 +53,12 @@ export function program(): Command {
     "with the prompts that were sent",
   );
 
+  command("board", "a local page for questions, receipts and the nine folders", () => import("./board.ts")).option(
+    "--port <n>",
+    "the port on 127.0.0.1 (default: a free one)",
+  );
+  command("try <id>", "start the app from a task's branch, to click through it", () => import("./try.ts"));
+
   foldloop.commandsGroup("Decide:");
   command("answer <id> <n> <text...>", "answer a task's question", () => import("./answer.ts"));
   command("approve <id>", "squash-merge ready work into the base", () => import("./approve.ts"));

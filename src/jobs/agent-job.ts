@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { AgentResult } from "../agents/agent.ts";
+import { type AgentResult, INPUT_FOLDER } from "../agents/agent.ts";
 import { agentEnvironment } from "../agents/environment.ts";
 import { runAgent } from "../agents/run.ts";
 import { masker } from "../agents/secrets.ts";
@@ -17,9 +17,6 @@ import { forgetSetupIfChanged, prepare, slotVariables, withServices } from "./pr
 import { forgetUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
 import { capture, checkOut, listIgnored } from "./worktree.ts";
 
-/** Where an agent finds its job's files. It is inside the worktree, since a read-only agent may read nothing else. */
-export const INPUT_FOLDER = ".foldloop-input";
-
 export interface AgentJob {
   agent: Agent;
   role: Role;
@@ -29,6 +26,8 @@ export interface AgentJob {
   answerSchema: Record<string, unknown>;
   files: ({ name: string } & ({ path: string } | { text: string }))[];
   budgetUsd: number | undefined;
+  /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
+  explores?: boolean;
   /** Only the writer has this. */
   writes?: {
     /** Where its work is kept if it is cut off, under `refs/foldloop/`, and the parents of that commit. */
@@ -55,7 +54,10 @@ export function runAgentJob(context: JobContext, job: AgentJob): Promise<AgentJo
 async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<AgentJobResult> {
   const { worktree } = slot;
   // An agent that only reads needs nothing installed, and a submodule that is missing is the ladder's to report.
-  await checkOut(worktree, job.commit, context.repository.root).catch(unlessUnprepared);
+  const { commit, explores } = job;
+  await (explores ? prepare(context, slot, commit) : checkOut(worktree, commit, context.repository.root)).catch(
+    unlessUnprepared,
+  );
   const ignored = new Set(await listIgnored(worktree));
   const result = await run(context, slot, job, {});
   const planted = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
@@ -63,6 +65,7 @@ async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<Age
   const tree = await capture(worktree).catch((error: unknown) =>
     error instanceof GitFailure ? "" : Promise.reject(error),
   );
+  if (explores) await forgetSetupIfChanged(context, slot);
   return { ...result, tree: job.tree, changedAnything: tree !== job.tree || planted.length > 0 };
 }
 
@@ -113,8 +116,8 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
   for (const file of job.files) {
     fs.mkdirSync(inputs, { recursive: true });
     const target = path.join(inputs, file.name);
-    if ("text" in file) fs.writeFileSync(target, file.text);
-    else ifPresent(() => fs.copyFileSync(file.path, target));
+    if ("path" in file) ifPresent(() => fs.copyFileSync(file.path, target));
+    else fs.writeFileSync(target, file.text);
   }
   const scratch = fs.mkdtempSync(path.join(slot.scratch, "agent-"));
   const log = openLog(context, job.role);
@@ -125,7 +128,7 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
     agent: job.agent,
     role: job.role,
     task,
-    access: job.writes ? "write" : "read",
+    access: job.writes || job.explores ? "write" : "read",
     prompt: job.prompt,
     answerSchema: job.answerSchema,
     cwd: slot.worktree.path,

@@ -1,5 +1,5 @@
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "../board/document.ts";
-import { insertLines, outline } from "../board/sections.ts";
+import { inertLine, insertLines, outline } from "../board/sections.ts";
 import { oneLine } from "../system/text.ts";
 
 /** STATE.md or RULES.md: markdown that the loop and the person both write in. */
@@ -118,14 +118,7 @@ export function replaceLines(note: Note, changes: ReadonlyMap<number, string | u
 /** Outside text as part of one list item: it opens no block, and closes no comment of the person's. */
 export function inertText(text: string, max: number): string {
   const line = oneLine(text.replace(/\p{Bidi_Control}|\p{Cs}/gu, ""), max);
-  // Code spans show their text as it is, and are kept where it is plain which backticks pair up.
-  const pieces = /``|\\`/.test(line) ? [line] : line.split(/(`[^`]+`)/);
-  const inert = (prose: string): string => prose.replace(/(\\*)<(?=\S|$)/g, "$1$1\\<").replace(/!(?=\[)/g, "!\\");
-  return pieces
-    .map((piece, index) => (index % 2 === 1 ? piece : inert(piece)))
-    .join("")
-    .replaceAll("-->", "--\\>")
-    .replace(/%(?=%)/g, "%\\")
+  return inertLine(line)
     .replace(/^(?=[#>[]|[-+*]\s|[-*_\s]+$|~~~|```)/, "\\")
     .replace(/^(\d+)(?=[.)](\s|$))/, "$1\\");
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { openItems } from "../board/content.ts";
+import type { Folder } from "../board/folders.ts";
 import { returnToWork } from "../board/moves.ts";
 import type { BuiltOn, Progress } from "../board/progress.ts";
 import { isEvicted } from "../board/scan.ts";
@@ -9,16 +10,17 @@ import { Stopped, Unprepared } from "../jobs/job.ts";
 import { Vanished } from "../jobs/pool.ts";
 import { recordIncident } from "../memory/incidents.ts";
 import { agentsFor } from "../settings/roles.ts";
-import { findBase, listBranches } from "../system/refs.ts";
+import { findBase, listBranches, resolveCommit } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { requireInstalled } from "./absence.ts";
 import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
+import { check, checkHash } from "./check.ts";
 import { OverTaskCap } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { expand } from "./expand.ts";
 import { beginGates, beginWriting, type Ground, isStale, NoFooting, rebase } from "./footing.ts";
-import { handOver } from "./hand-over.ts";
+import { handOver, queueForCheck } from "./hand-over.ts";
 import { gateHash, measure } from "./measure.ts";
 import { type Now, nextStep } from "./next-step.ts";
 import { review } from "./review.ts";
@@ -112,21 +114,25 @@ export async function groundOf(
 /** False: nothing can be done for the task now. */
 async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<boolean> {
   const { progress } = task.record;
-  const mode = task.folder === "1-outstanding" ? "write" : "gates";
-  if (!progress || !isInFlight(task) || progress.mode !== mode)
+  const isQueued = task.folder !== "1-outstanding";
+  const mode = isQueued && !(await isStillBranched(engine, task)) ? "gates" : "write";
+  if (!progress || !isInFlight(task) || progress.mode !== mode) {
     return begin(engine, task, await groundOf(engine, task, builtOn), mode);
+  }
   if (isStale(progress, builtOn)) return restack(engine, task, progress, await groundOf(engine, task, builtOn));
 
   const now: Now = {
     brief: briefOf(task).hash,
     kind: task.content.kind ?? "feature",
     gate: gateHash(engine.settings),
+    check: engine.settings.app && checkHash(engine.settings),
     reviewers: agentsFor(engine.settings, "reviewer").map(({ name }) => name),
     repairs: engine.settings.limits.repairs,
   };
   const step = nextStep(progress, now);
   switch (step.do) {
     case "write":
+      if (isQueued) return move(engine, task, "1-outstanding");
       await write(engine, task, progress, step.errand, step.problem);
       return true;
     case "verify":
@@ -135,15 +141,35 @@ async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]):
     case "review":
       await review(engine, task, progress, step.work, step.reviewer);
       return true;
+    case "check":
+      if (!isQueued) return queueForCheck(engine, task, progress, step.work);
+      if (task.folder === "2-branched") return move(engine, task, "3-checking");
+      await check(engine, task, progress, step.work);
+      return true;
     case "strike":
       strike(engine, task, step.strike);
       return true;
     case "give-up":
-      blockWithoutStrike(engine, task, step.summary, "verify", step.details);
+      blockWithoutStrike(engine, task, step.summary, step.stage, step.details);
       return true;
     case "hand-over":
       return handOver(engine, task, progress, step.work, now);
   }
+}
+
+/** The branch is as the loop queued it, so the go carries on, repairs and all. Any other branch in 2 or 3 is the person's. */
+async function isStillBranched({ repository }: Engine, task: RecordedTask): Promise<boolean> {
+  const { progress, branch } = task.record;
+  if (!progress?.branched || !branch || !isInFlight(task)) return false;
+  return (await resolveCommit(repository, `refs/heads/${branch.name}`)) === progress.branchTip;
+}
+
+function move(engine: Engine, { folder, record }: RecordedTask, to: Folder): true {
+  update(engine, record.key, ({ progress }) => {
+    if (progress && to === "1-outstanding") progress.branched = false;
+    return { move: { from: folder, to } };
+  });
+  return true;
 }
 
 function store(engine: Engine, task: RecordedTask, progress: Progress): true {
@@ -168,7 +194,9 @@ async function begin(engine: Engine, task: RecordedTask, ground: Ground, mode: P
   const progress = await beginWriting(repository, task, ground);
   const needsExpanding = !task.content.hasApplyPrompt;
   // A project that cannot be measured, or an agent that is missing, is found out before anyone is paid.
-  requireInstalled(engine, needsExpanding ? ["expander", "writer", "reviewer"] : ["writer", "reviewer"]);
+  requireInstalled(engine, ["writer", "reviewer"]);
+  if (needsExpanding) requireInstalled(engine, ["expander"]);
+  if (engine.settings.app) requireInstalled(engine, ["checker"]);
   noteRejection(engine, task);
   if (!needsExpanding) return store(engine, task, progress);
   engine.emit({ type: "step", task: task.id, step: "measuring the baseline" });

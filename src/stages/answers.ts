@@ -90,7 +90,14 @@ export const PROPOSALS = {
 };
 
 export function jsonSchemaOf({ schema }: AnswerForm<unknown>): Record<string, unknown> {
-  const { $schema: _, ...plain } = z.toJSONSchema(schema, { target: "draft-7", io: "output" });
+  const { $schema: _, ...plain } = z.toJSONSchema(schema, {
+    target: "draft-7",
+    io: "output",
+    // A CLI that checks the answer itself must let a field with a default be left out.
+    override: ({ jsonSchema: { required, properties = {} }, jsonSchema }) => {
+      if (required) jsonSchema.required = required.filter((name) => !("default" in Object(properties[name])));
+    },
+  });
   return plain;
 }
 

@@ -7,6 +7,7 @@ import { clip, localTime, oneLine, plural, short } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { updateCheckpoint } from "./checkpoint.ts";
 import { type Engine, update } from "./engine.ts";
+import { unjudged } from "./next-step.ts";
 
 /** An entry for `## Attempts`. Outside text in it is one line, or indented as code. */
 export function attemptEntry(label: string, summary: string, under: string[] = [], details = ""): string {
@@ -94,7 +95,7 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
     if (progress?.id !== before.id) return undefined;
     progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
     const kept = progress.work ? [`The work is kept as commit ${short(progress.work.commit)}.`] : [];
-    Object.assign(progress, { work: undefined, measured: undefined, reviews: [], repairs: 0, askedForTest: false });
+    Object.assign(progress, { ...unjudged(), work: undefined, repairs: 0, askedForTest: false });
     const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
     const attempt = attemptEntry(label, given.summary, [`Hypothesis: ${given.hypothesis}`, ...kept], given.details);
     if (!isLast) return { attempt };

@@ -11,7 +11,7 @@ import { type Engine, update } from "./engine.ts";
 import { asWork, footingOfBranch, keepWork, messageOf } from "./footing.ts";
 import { ruleOn } from "./hand-over.ts";
 import { describeFinding } from "./next-step.ts";
-import { commandFor } from "./receipt.ts";
+import { commandFor, NO_CHECK } from "./receipt.ts";
 import { unfinishedRef } from "./write.ts";
 
 interface Latest extends Footing {
@@ -37,7 +37,11 @@ async function unpublished(
   const latest = cutOff
     ? { work: asWork(task, cutOff, await treeOf(repository, cutOff), "Unfinished work") }
     : progress.work
-      ? { work: progress.work, measured: progress.measured, refusal: progress.measured?.refusal?.summary }
+      ? {
+          work: progress.work,
+          measured: progress.measured,
+          refusal: (progress.measured?.refusal ?? progress.checked?.refusal)?.summary,
+        }
       : struck?.work && { work: struck.work, measured: struck.measured, refusal: struck.summary };
   const branch = task.record.branch && branches.get(task.record.branch.name);
   // Whatever the person has put on the branch since is newer still.
@@ -101,7 +105,9 @@ export async function accept(engine: Engine, task: RecordedTask, reason: string)
   const wasReviewed = reviews.length > 0 || (refusal !== undefined && measured !== undefined && !measured.refusal);
   const rule = await ruleOn(engine, task, {
     ...latest,
-    proved: measured?.proved === true && !measured.refusal,
+    provedBy: measured?.proved && !measured.refusal ? "test" : undefined,
+    notShown: [engine.settings.app ? "No UI check has passed." : NO_CHECK],
+    shots: [],
     measured: measured?.sentences ?? [],
     reservations: [
       `You overruled a gate: ${oneLine(reason)}`,

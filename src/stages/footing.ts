@@ -7,6 +7,7 @@ import { git } from "../system/git.ts";
 import { type Branch, keepCommit, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
+import { unjudged } from "./next-step.ts";
 
 /** What a task stands on at this moment. */
 export interface Ground {
@@ -230,8 +231,7 @@ export async function carry(
     message,
     rebased: { why, conflicts: [...new Set([...stillMarked, ...conflicts])] },
     work: work && conflicts.length === 0 ? { ...work, commit, tree, declined: [] } : undefined,
-    measured: undefined,
-    reviews: [],
+    ...unjudged(),
   };
 }
 

@@ -1,5 +1,5 @@
 import { fingerprint } from "../board/content.ts";
-import type { Footing, Progress, Work } from "../board/progress.ts";
+import type { Progress, Work } from "../board/progress.ts";
 import { type Change, type TaskRecord, totalSpend } from "../board/record.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
 import { isAncestor, PLAIN_DIFF } from "../system/commits.ts";
@@ -10,16 +10,10 @@ import { verdictOf } from "../verify/verdict.ts";
 import { ownBranch, publish } from "./branch.ts";
 import { type Engine, update } from "./engine.ts";
 import { carry, keepWork } from "./footing.ts";
-import { describeFinding, type Now, standingFindings } from "./next-step.ts";
-import { writeReceipt } from "./receipt.ts";
+import { describeFinding, type Now, standingCheck, standingFindings, unjudged } from "./next-step.ts";
+import { NO_CHECK, type ReceiptFacts, writeReceipt } from "./receipt.ts";
 
-export interface Finished extends Footing {
-  branch: string;
-  work: Work;
-  proved: boolean;
-  measured: string[];
-  reservations: string[];
-}
+export type Finished = Omit<ReceiptFacts, "id" | "verdict" | "size" | "spend">;
 
 /** The record's and the file's part in giving a verdict, for `update`. */
 export async function ruleOn(
@@ -27,7 +21,8 @@ export async function ruleOn(
   task: RecordedTask,
   finished: Finished,
 ): Promise<(record: TaskRecord) => Change> {
-  const { base, builtOn, branch, work, proved, reservations } = finished;
+  const { base, builtOn, branch, work, provedBy, reservations, shots } = finished;
+  const proved = provedBy !== undefined;
   const size = (
     await git(repository.root, ["diff-tree", "-r", "--shortstat", ...PLAIN_DIFF, base, work.commit])
   ).trim();
@@ -44,6 +39,7 @@ export async function ruleOn(
       builtOn,
       brief: briefOf(task).hash,
       doubt,
+      shots,
       receipt,
     };
     record.branch = { ...record.branch, name: branch, base, builtOn };
@@ -71,8 +67,7 @@ async function yieldToPerson(
       branchTip: commit,
       parents: [commit],
       work: { ...work, commit, tree },
-      measured: undefined,
-      reviews: [],
+      ...unjudged(),
     };
   }
   const parents = (await isAncestor(repository, progress.base, commit)) ? [commit] : [commit, progress.base];
@@ -88,14 +83,13 @@ async function yieldToPerson(
   };
 }
 
-/** Puts work that passed every gate on its branch, and the task in 4. False: it must wait for the person. */
-export async function handOver(
+/** The name of the branch that now holds the work. Otherwise the go has taken in the person's commits, or waits for them. */
+async function putOnBranch(
   engine: Engine,
   task: RecordedTask,
   progress: Progress,
   work: Work,
-  now: Now,
-): Promise<boolean> {
+): Promise<{ name: string } | "changed" | "waiting"> {
   const { key } = task.record;
   const branches = await listBranches(engine.repository);
   const branch = ownBranch(task, branches);
@@ -105,29 +99,65 @@ export async function handOver(
       update(engine, key, (record) => {
         if (record.progress?.id === progress.id) record.progress = next;
       });
-      return true;
+      return "changed";
     }
-    if (branch.checkout) return false;
+    if (branch.checkout) return "waiting";
   }
+  return { name: await publish(engine, task, branches, work.commit, progress) };
+}
 
-  const findings = standingFindings(progress, now);
+/** Puts reviewed work on its branch, and the task in 2 to wait for its UI check. False: it must wait for the person. */
+export async function queueForCheck(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  work: Work,
+): Promise<boolean> {
+  const branch = await putOnBranch(engine, task, progress, work);
+  if (typeof branch === "string") return branch === "changed";
+  update(engine, task.record.key, (record) => {
+    if (record.progress?.id !== progress.id) return undefined;
+    Object.assign(record.progress, { branched: true, branchTip: work.commit });
+    record.branch = { ...record.branch, name: branch.name, base: progress.base, builtOn: progress.builtOn };
+    return { move: { from: task.folder, to: "2-branched" } };
+  });
+  return true;
+}
+
+/** Puts work that passed every gate on its branch, and the task in 4. False: it must wait for the person. */
+export async function handOver(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  work: Work,
+  now: Now,
+): Promise<boolean> {
+  const branch = await putOnBranch(engine, task, progress, work);
+  if (typeof branch === "string") return branch === "changed";
+
   const reviews = progress.reviews.map(
-    ({ by, findings: own }) => `Review by ${by}: ${own.length > 0 ? plural(own.length, "finding") : "no findings"}.`,
+    ({ by, findings }) =>
+      `Review by ${by}: ${findings.length > 0 ? plural(findings.length, "finding") : "no findings"}.`,
   );
-  const { proved = false, sentences = [], reservations = [] } = progress.measured ?? {};
-  const unrepaired = findings.map(
+  const unrepaired = standingFindings(progress, now).map(
     (finding) =>
       `${finding.severity === "judgement" ? "The reviewer's doubt" : "Not corrected"}: ${describeFinding(finding)}`,
   );
+  const { proved = false, sentences = [], reservations = [] } = progress.measured ?? {};
+  const checked = standingCheck(progress, now);
+  // With no test rung, nothing says that the rest still works, so pictures alone do not make it proved.
+  const isShown = checked?.proved === true && engine.settings.verify.some(({ tests }) => tests);
   const rule = await ruleOn(engine, task, {
     base: progress.base,
     builtOn: progress.builtOn,
-    branch: await publish(engine, task, branches, work.commit, progress),
+    branch: branch.name,
     work,
-    proved,
-    measured: [...sentences, ...reviews],
-    reservations: [...reservations, ...new Set(unrepaired)],
+    provedBy: proved ? "test" : isShown ? "check" : undefined,
+    measured: [...sentences, ...reviews, ...(checked?.sentences ?? [])],
+    reservations: [...reservations, ...new Set(unrepaired), ...(checked?.reservations ?? [])],
+    notShown: checked?.notShown ?? [NO_CHECK],
+    shots: checked?.shots ?? [],
   });
-  update(engine, key, (record) => (record.progress?.id === progress.id ? rule(record) : undefined));
+  update(engine, task.record.key, (record) => (record.progress?.id === progress.id ? rule(record) : undefined));
   return true;
 }

@@ -1,4 +1,4 @@
-import type { Errand, Finding, Progress, Strike, Work } from "../board/progress.ts";
+import type { Checked, Errand, Finding, Progress, Strike, Work } from "../board/progress.ts";
 import type { Kind } from "../settings/vocabulary.ts";
 import { clip, plural } from "../system/text.ts";
 
@@ -9,6 +9,8 @@ export interface Now {
   kind: Kind;
   /** The hash of the settings that define the verify gate. */
   gate: string;
+  /** The same for the UI check; undefined where there is no app to check. */
+  check: string | undefined;
   reviewers: string[];
   repairs: number;
 }
@@ -17,9 +19,10 @@ export type Step =
   | { do: "write"; errand: Errand; problem?: string }
   | { do: "verify"; work: Work }
   | { do: "review"; work: Work; reviewer: string }
+  | { do: "check"; work: Work }
   | { do: "strike"; strike: Strike }
   /** The gate can say neither yes nor no. */
-  | { do: "give-up"; summary: string; details: string }
+  | { do: "give-up"; stage: "verify" | "check"; summary: string; details: string }
   | { do: "hand-over"; work: Work };
 
 export function describeFinding({ file, message }: Finding): string {
@@ -30,6 +33,15 @@ export function standingFindings({ reviews }: Progress, { brief, reviewers }: No
   return reviews
     .filter((review) => review.brief === brief && reviewers.includes(review.reviewer))
     .flatMap(({ findings }) => findings);
+}
+
+export function standingCheck({ checked }: Progress, { brief, check }: Now): Checked | undefined {
+  return checked?.brief === brief && checked.gate === check ? checked : undefined;
+}
+
+/** For work whose tree is new: no gate has seen it. */
+export function unjudged(): Pick<Progress, "measured" | "reviews" | "checked"> {
+  return { measured: undefined, reviews: [], checked: undefined };
 }
 
 /** The whole road from a brief to a verdict, as a function of what has been recorded. So a restart repeats nothing. */
@@ -55,7 +67,7 @@ export function nextStep(progress: Progress, now: Now): Step {
 
   if (measured.refusal) {
     const { summary, details, repairable } = measured.refusal;
-    if (!repairable) return { do: "give-up", summary, details };
+    if (!repairable) return { do: "give-up", stage: "verify", summary, details };
     return repairOrStrike(
       summary,
       details,
@@ -82,5 +94,13 @@ export function nextStep(progress: Progress, now: Now): Step {
   }
   // The last repair is kept for whatever tidying might break.
   if (toRepair.length > 0 && mayAsk("tidy", 1)) return { do: "write", errand: "tidy", problem };
+
+  const checked = standingCheck(progress, now);
+  if (now.check !== undefined && !checked) return { do: "check", work };
+  if (checked?.refusal) {
+    const { summary, details, repairable } = checked.refusal;
+    if (!repairable) return { do: "give-up", stage: "check", summary, details };
+    return repairOrStrike(summary, details, `The running app takes a path that the tests do not, and ${effort}`);
+  }
   return { do: "hand-over", work };
 }

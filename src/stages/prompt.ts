@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { INPUT_FOLDER } from "../agents/agent.ts";
 import { readAttachments } from "../board/attachments.ts";
 import { briefOf, type Task, titleOf } from "../board/task.ts";
-import { type AgentJob, INPUT_FOLDER } from "../jobs/agent-job.ts";
+import type { AgentJob } from "../jobs/agent-job.ts";
 import { standingContext } from "../memory/context.ts";
 import type { Role } from "../settings/vocabulary.ts";
 import { packageFile, readText } from "../system/files.ts";

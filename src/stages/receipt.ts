@@ -1,28 +1,40 @@
-import type { Footing, Ruling, Work } from "../board/progress.ts";
+import type { Footing, Ruling, Shot, Work } from "../board/progress.ts";
 import type { Spend } from "../board/record.ts";
-import { inertLine } from "../board/sections.ts";
+import { inertLine, linkTo } from "../board/sections.ts";
 import { oneLine, shellWord, short } from "../system/text.ts";
 import { describeSpend } from "./spend.ts";
 
 export interface ReceiptFacts extends Footing {
   id: string;
   verdict: Ruling["verdict"];
-  proved: boolean;
+  provedBy: "test" | "check" | undefined;
   branch: string;
   work: Work;
   /** As `git diff --shortstat` says it. */
   size: string;
   measured: string[];
   reservations: string[];
+  notShown: string[];
+  shots: Shot[];
   spend: Spend;
 }
 
-const MEANING: Record<Ruling["verdict"], string> = {
-  proved: "**Proved.** A test fails without this change and passes with it, and nothing that was measured got worse.",
-  unproved:
-    "**Unproved.** Nothing that was measured got worse, but no test shows the change. Read the diff with that in mind.",
-  reservations: "**Reservations.** Read these before you approve:",
-};
+export const NO_CHECK = "No UI check was run.";
+
+function meaning({ verdict, provedBy }: ReceiptFacts): string {
+  if (verdict === "reservations") return "**Reservations.** Read these before you approve:";
+  if (verdict === "unproved") {
+    return "**Unproved.** Nothing that was measured got worse, but no test shows the change. Read the diff with that in mind.";
+  }
+  const proof = provedBy === "test" ? "A test" : "The UI check";
+  return `**Proved.** ${proof} fails without this change and passes with it, and nothing that was measured got worse.`;
+}
+
+/** The link works from any of the nine folders. */
+function describeShot(id: string, { claim, after, before }: Shot): string {
+  const link = (label: string, file: string): string => `[${label}](${linkTo(`../evidence/${id}/${file}`)})`;
+  return `${claim.replace(/[[\]]/g, "\\$&")} (${[before && link("before", before), link("after", after)].filter(Boolean).join(", ")})`;
+}
 
 const NEXT = "What to type next:";
 
@@ -42,11 +54,12 @@ export function commandFor(verb: string, id: string, rest = ""): string {
 }
 
 export function writeReceipt(facts: ReceiptFacts): string {
-  const { id, work, branch, base, builtOn, verdict } = facts;
+  const { id, work, branch, base, builtOn, shots } = facts;
+  const isTested = facts.provedBy === "test";
   const notShown = [
-    ...(facts.proved ? [] : ["No test was seen to fail without the change."]),
-    ...(work.untestable && !facts.proved ? [`The writer says that there can be none: ${work.untestable}`] : []),
-    "No UI check was run.",
+    ...(isTested ? [] : ["No test was seen to fail without the change."]),
+    ...(work.untestable && !isTested ? [`The writer says that there can be none: ${work.untestable}`] : []),
+    ...facts.notShown,
   ];
   const prerequisites = builtOn.length > 0 ? `, which holds ${builtOn.map((other) => other.id).join(", ")}` : "";
   const change = [
@@ -60,9 +73,14 @@ export function writeReceipt(facts: ReceiptFacts): string {
     `Send it back: \`${commandFor("reject", id, '"what to change"')}\``,
   ];
   return [
-    [MEANING[verdict], list(facts.reservations)].filter(Boolean).join("\n"),
+    [meaning(facts), list(facts.reservations)].filter(Boolean).join("\n"),
     ...(facts.measured.length > 0 ? [`What was measured:\n${list(facts.measured)}`] : []),
-    `What was not shown:\n${list(notShown)}`,
+    ...(shots.length > 0
+      ? [
+          `What the running app showed, in the loop's own screenshots:\n${list(shots.map((shot) => describeShot(id, shot)))}`,
+        ]
+      : []),
+    ...(notShown.length > 0 ? [`What was not shown:\n${list(notShown)}`] : []),
     `The change:\n${list(change)}`,
     `${NEXT}\n${list(next)}`,
   ].join("\n\n");

@@ -1,6 +1,6 @@
+import { INPUT_FOLDER } from "../agents/agent.ts";
 import type { Progress, Work } from "../board/progress.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
-import { INPUT_FOLDER } from "../jobs/agent-job.ts";
 import { findAgent } from "../settings/roles.ts";
 import { PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";

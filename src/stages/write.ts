@@ -13,6 +13,7 @@ import { endStreak, strike } from "./block.ts";
 import { consult } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { keepWork } from "./footing.ts";
+import { unjudged } from "./next-step.ts";
 import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 import { measureBaseline } from "./verify.ts";
 
@@ -197,7 +198,7 @@ export async function write(
     stored.writes += 1;
     if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
     if (errand === "add-test") stored.askedForTest = true;
-    if (work?.tree !== stored.work?.tree) Object.assign(stored, { measured: undefined, reviews: [] });
+    if (work?.tree !== stored.work?.tree) Object.assign(stored, unjudged());
     stored.work = work;
     return questions.length > 0 ? { questions } : undefined;
   });

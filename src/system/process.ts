@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { endFamily, OWNER } from "./descendants.ts";
@@ -40,6 +40,8 @@ export interface ProcessResult {
 }
 
 const KEPT_CHARACTERS = 4000;
+/** Of a longer line, only the end is passed on. */
+const LONGEST_LINE = 16_000_000;
 const BEAT_MS = 250;
 let started = 0;
 
@@ -93,7 +95,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
       lastOutput = (lastOutput + text).slice(-KEPT_CHARACTERS);
     });
     const { onLine } = request;
-    if (onLine) createInterface({ input: stream, crlfDelay: Infinity }).on("line", (line) => onLine(line, name));
+    if (onLine) eachLine(stream, (line) => onLine(line, name));
   }
 
   let beat: NodeJS.Timeout | undefined;
@@ -118,8 +120,24 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
   child.stdout?.destroy();
   child.stderr?.destroy();
+  await closed;
   if (request.outputFile) lastOutput = endOfFile(request.outputFile);
   return result(ending, ending === "exited" ? (child.exitCode ?? undefined) : undefined);
+}
+
+/** Not readline: that holds a line of any length, and in later Node releases also breaks at U+2028, inside JSON events. */
+function eachLine(stream: Readable, onLine: (line: string) => void): void {
+  let held = "";
+  stream.on("data", (text: string) => {
+    const [first = "", ...others] = text.split("\n");
+    held += first;
+    if (held.length > 2 * LONGEST_LINE) held = held.slice(-LONGEST_LINE);
+    for (const next of others) {
+      onLine(held.replace(/\r$/, ""));
+      held = next;
+    }
+  });
+  stream.on("close", () => held && onLine(held));
 }
 
 function openOutput(file: string): number {

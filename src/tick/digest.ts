@@ -1,7 +1,7 @@
 import { openItems } from "../board/content.ts";
 import { FOLDERS, statusOf } from "../board/folders.ts";
 import type { Problem } from "../board/scan.ts";
-import { inertLine } from "../board/sections.ts";
+import { inertLine, linkTo } from "../board/sections.ts";
 import type { Task } from "../board/task.ts";
 import { commandFor } from "../stages/receipt.ts";
 import { localTime, oneLine } from "../system/text.ts";
@@ -71,8 +71,7 @@ export function stateOf({ folder, stage, verdict }: TaskReport): string {
 
 export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: number): string {
   const text = (outside: string): string => inertLine(oneLine(outside)).replace(/[[\]]/g, "\\$&");
-  const link = (file: string, label: string): string =>
-    `[${text(label)}](${encodeURI(file).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)})`;
+  const link = (file: string, label: string): string => `[${text(label)}](${linkTo(file)})`;
   const entry = (one: Entry): string =>
     [
       `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${stateOf(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,

@@ -90,19 +90,19 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
         standingOf(now.view, task).builtOn,
         (latest) => isOpen() && isSettled(latest),
       );
-      if (steps > 0) {
-        advanced.push(task);
-        taken += 1;
-      }
-      if (currentTask(place, key)?.record.blocked?.cause === "gate") struckOut += 1;
+      const after = currentTask(place, key);
+      if (steps > 0) advanced.push(task);
+      // Going from 2 to 3 is only the start of its check.
+      if (steps > 0 && !(task.folder === "2-branched" && after?.folder === "3-checking")) taken += 1;
+      if (after?.record.blocked?.cause === "gate") struckOut += 1;
       now = await survey();
     }
   };
   try {
     // 3. Write and verify.
     await work("writes", settings.limits.writesPerTick);
-    // 4. Check what is branched. No UI check runs, so each passes on once its gates stand.
-    await work("checks", Number.POSITIVE_INFINITY);
+    // 4. Check the oldest branched task. With no app to check, each passes on once its other gates stand.
+    await work("checks", settings.app ? 1 : Number.POSITIVE_INFINITY);
   } catch (error) {
     trouble = asTrouble(error);
     if (!trouble) throw error;
@@ -119,7 +119,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const summary = digest(now.view, now.plan, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
   writeStatus(engine, summary, Date.now());
   if (!closed) {
-    const outcome = `${plural(advanced.length, "task")} worked on ${summary.counts}`;
+    const outcome = `${plural(new Set(advanced.map(({ id }) => id)).size, "task")} worked on ${summary.counts}`;
     writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop);
     await prune(engine, now.view);
   }

@@ -1,0 +1,189 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect } from "vitest";
+import { adds, test, WORDS } from "../support/project.ts";
+import { filesOn, HELLO, NO_LADDER, prompted, roles, withReadyTask } from "./turns.ts";
+
+const lastChange = (project) => project.git("show", "--name-only", "--format=", "main").split("\n");
+
+describe.concurrent("approve", () => {
+  test("squashes onto a base that has moved, signs, and leaves the person's other work alone", async ({ project }) => {
+    await withReadyTask(project, {
+      settings: {},
+      script: { writer: { ...HELLO, answer: { commitMessage: "Greet people" } } },
+    });
+    project.commit("Move on", { "other.txt": "1" });
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", `${project.home}/key`]);
+    for (const [key, value] of Object.entries({
+      "gpg.format": "ssh",
+      "user.signingKey": `${project.home}/key`,
+      "commit.gpgSign": "true",
+    }))
+      project.git("config", key, value);
+    project.write({ "other.txt": "edited" });
+    expect((await project.foldloop("approve", "hello")).code).toBe(0);
+    expect(project.git("log", "--format=%s", "main")).toBe("Greet people\nMove on\nBegin");
+    expect(project.git("cat-file", "commit", "main")).toContain("BEGIN SSH SIGNATURE");
+    expect([project.git("status", "--porcelain"), project.exists("src/hello.js")]).toEqual(["M other.txt", true]);
+    expect(await project.task("hello")).toMatchObject({ folder: "6-complete", verdict: "proved" });
+    expect((await project.foldloop("approve", "hello")).stdout).toContain("merged already");
+  });
+
+  test("never overwrites uncommitted work, and from another branch moves only the base", async ({ project }) => {
+    await withReadyTask(project);
+    project.write({ "src/hello.js": "mine" });
+    expect(await project.foldloop("approve", "hello")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("src/hello.js"),
+    });
+    project.git("switch", "-qc", "mine");
+    project.drag("hello", "5-in-review");
+    expect((await project.foldloop("tick")).stdout).toContain("foldloop approve hello");
+    expect((await project.foldloop("approve", "hello")).code).toBe(0);
+    expect([project.read("src/hello.js"), lastChange(project)]).toEqual([
+      "mine",
+      ["src/hello.js", "test/hello.test.js"],
+    ]);
+  });
+
+  test("work that no longer merges is rebased by the writer, must lose its markers, and is proved again", async ({
+    project,
+  }) => {
+    const withLine = (line) => adds("hello", { "src/words.js": `${WORDS}${line}\n` });
+    await withReadyTask(project, {
+      settings: {},
+      script: { writer: [withLine("// ours"), {}, withLine("// theirs, ours")] },
+    });
+    const base = project.commit("Clash", { "src/words.js": `${WORDS}// theirs\n` });
+    expect(await project.foldloop("approve", "hello")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("conflicts in src/words.js"),
+    });
+    await project.runUntilIdle();
+    expect(project.calls("writer")[1].prompt).toMatch(/Resolve the conflicts.*src\/words\.js/s);
+    expect(project.taskText("hello")).toContain("Conflict markers are left in src/words.js");
+    expect(await project.task("hello")).toMatchObject({ folder: "4-ready", verdict: "proved" });
+    expect([project.git("rev-parse", "loop/hello^"), project.git("rev-parse", "main")]).toEqual([base, base]);
+  });
+
+  test("a clean merge that fails the ladder is not merged", async ({ project }) => {
+    const usesUpper = adds("hello", {
+      "src/hello.js": 'import { upper } from "./words.js";\nexport const says = upper("hello").toLowerCase();\n',
+    });
+    await withReadyTask(project, { settings: {}, script: { writer: usesUpper } });
+    const base = project.commit("Drop upper", {
+      "src/words.js": "",
+      "test/words.test.js": null,
+      ...adds("other").files,
+    });
+    expect(await project.foldloop("approve", "hello")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("fails the ladder"),
+    });
+    expect([project.git("rev-parse", "main"), project.taskFile("hello")]).toEqual([
+      base,
+      "todos/1-outstanding/hello.md",
+    ]);
+  });
+});
+
+describe.concurrent("the person's own merge completes a task", () => {
+  test.for([
+    [
+      "a merge, with the branch deleted",
+      [
+        ["merge", "--no-ff", "-m", "Merge", "loop/hello"],
+        ["branch", "-d", "loop/hello"],
+      ],
+    ],
+    [
+      "a squash",
+      [
+        ["merge", "--squash", "loop/hello"],
+        ["commit", "-m", "Squash"],
+      ],
+    ],
+  ])("%s, even after the same lines changed again", async ([, commands], { project }) => {
+    await withReadyTask(project);
+    project.commit("Move on", { "other.txt": "1" });
+    await project.foldloop("tick");
+    expect(project.taskFile("hello")).toContain("4-ready");
+    for (const command of commands) project.git(...command);
+    project.commit("Edit it", { "src/hello.js": "// edited\n" });
+    await project.foldloop("tick");
+    expect(project.taskFile("hello")).toContain("6-complete");
+    expect(project.read("todos/STATE.md")).toMatch(/## Completed[^#]*hello/);
+  });
+
+  test("but a branch that was reset to the base does not", async ({ project }) => {
+    await withReadyTask(project);
+    project.git("branch", "-f", "loop/hello", project.commit("Move on", { "other.txt": "1" }));
+    await project.foldloop("tick");
+    expect(await project.task("hello")).toMatchObject({ folder: "4-ready", verdict: "unverified" });
+  });
+});
+
+describe.concurrent("dependent tasks", () => {
+  const script = {
+    "writer a": [adds("a"), adds("a", { "more.txt": "" })],
+    "writer b": adds("b"),
+    "writer c": adds("c"),
+  };
+  const settings = { ...NO_LADDER, limits: { ready: 9 } };
+
+  test("hold their prerequisites' code, and merge after them with only their own change", async ({ project }) => {
+    project
+      .create({ settings, script })
+      .addTask("c", prompted("depends_on: [a, b]\npriority: 0"))
+      .addTask("a", prompted())
+      .addTask("b", prompted());
+    await project.runUntilIdle();
+    expect(filesOn(project, "loop/c").filter((file) => file.startsWith("src"))).toEqual([
+      "src/a.js",
+      "src/b.js",
+      "src/c.js",
+    ]);
+    expect(project.calls("reviewer", "c")[0].prompt).not.toContain("src/a.js");
+    expect(await project.foldloop("approve", "c")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("merges after a, b"),
+    });
+    for (const id of ["b", "a", "c"]) expect((await project.foldloop("approve", id)).code).toBe(0);
+    expect(lastChange(project)).toEqual(["src/c.js", "test/c.test.js"]);
+  });
+
+  test("lose their verdict when a prerequisite changes, and are rebased onto it without a writer", async ({
+    project,
+  }) => {
+    await project
+      .create({ settings, script })
+      .addTask("a", prompted())
+      .addTask("c", prompted("depends_on: a"))
+      .runUntilIdle();
+    await project.foldloop("reject", "a", "More, please");
+    expect(await project.task("c")).toMatchObject({
+      verdict: "unverified",
+      reason: expect.stringContaining("prerequisite a"),
+    });
+    await project.runUntilIdle();
+    expect((await project.task("c")).verdict).toBe("unverified");
+    project.drag("c", "2-branched");
+    await project.runUntilIdle();
+    expect([roles(project, "c"), (await project.task("c")).verdict]).toEqual([
+      ["writer", "reviewer", "reviewer"],
+      "unproved",
+    ]);
+    expect(project.git("rev-parse", "loop/c^")).toBe(project.git("rev-parse", "loop/a"));
+  });
+
+  test("wait for an unverified prerequisite, and get the code of one that was only dragged to 6", async ({
+    project,
+  }) => {
+    await project.create({ settings, script }).addTask("a", prompted()).runUntilIdle();
+    project.editTask("a", (text) => text.replace("Say hello.", "Say more."));
+    await project.addTask("c", prompted("depends_on: a")).runUntilIdle();
+    expect((await project.task("c")).reason).toContain("waits for a (4-ready, unverified)");
+    project.drag("a", "6-complete");
+    await project.runUntilIdle();
+    expect(filesOn(project, "loop/c")).toContain("src/a.js");
+  });
+});
