@@ -3,6 +3,7 @@ import { chmodSync, rmSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildPage } from "./build-page.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = path.resolve(root, process.argv[2] ?? "dist");
@@ -10,18 +11,23 @@ const outdir = path.resolve(root, process.argv[2] ?? "dist");
 rmSync(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { foldloop: "src/cli/main.ts", "demo-agent": "src/cli/demo/agent.ts" },
+  entryPoints: {
+    foldloop: "src/cli/main.ts",
+    "demo-agent": "src/cli/demo/agent.ts",
+    "check-runner": "src/check/runner.ts",
+  },
   outdir,
   bundle: true,
   splitting: true,
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["fs-native-extensions"],
+  external: ["fs-native-extensions", "playwright"],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);' },
   // write-file-atomic mixes this into the names of its temporary files.
   define: { __filename: "import.meta.url" },
   logLevel: "warning",
 });
+await buildPage(root, path.join(outdir, "page"));
 chmodSync(path.join(outdir, "foldloop.js"), 0o755);

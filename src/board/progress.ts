@@ -80,6 +80,8 @@ export interface Checked {
   reservations: string[];
   notShown: string[];
   shots: Shot[];
+  /** The evidence file that shows the page on which a claim failed. */
+  failurePicture?: string;
 }
 
 /** The checker's last answer, kept so that a restart does not pay for it again. */
@@ -92,6 +94,8 @@ export interface Spec {
   notShown: string[];
   /** Why it cannot be used, for the checker to mend. */
   fault?: string;
+  /** Claims that the app has failed in this go. A later spec that drops one says so in the receipt. */
+  refuted?: string[];
 }
 
 /** A failed attempt. */

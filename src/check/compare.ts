@@ -1,0 +1,80 @@
+// What a sound run with the change shows, held against the same spec on the base.
+import { oneLine, plural } from "../system/text.ts";
+import { quoted } from "./audit.ts";
+import type { Failure, PageError, Proof, Report } from "./report.ts";
+
+export interface Comparison {
+  /** Uncaught errors that the base does not have. They refuse the change. */
+  newErrors: PageError[];
+  proved: boolean;
+  sentences: string[];
+  reservations: string[];
+  notShown: string[];
+  /** For each claim, the base's side of it, where that has a picture of the app. */
+  befores: (Proof | undefined)[];
+}
+
+/** Ports, line numbers, ids and bundle hashes differ between two runs of the same code. */
+function identity({ message }: PageError): string {
+  return message.replace(/https?:\/\/\S+/g, "URL").replace(/\b(?=[a-f-]*\d)[\da-f-]{6,}\b|\d+/gi, "0");
+}
+
+/** A spec that merely crashes on the base has not seen the old behaviour. */
+const isTelling = (failure: Failure | undefined): boolean => failure !== undefined && failure.kind !== "error";
+
+/** `base` is a report, or why there is none. */
+export function compare(change: Report, base: Report | string): Comparison {
+  const { proofs, pageErrors } = change;
+  const passed = `UI check: ${plural(proofs.length, "claim")} held in the running app`;
+  const unknown = (why: string, befores: Comparison["befores"] = []): Comparison => ({
+    newErrors: [],
+    proved: false,
+    sentences: [`${passed}.`],
+    reservations: [
+      `The UI check could not be compared with the base, so it may show nothing new: ${oneLine(why, 300)}`,
+      ...pageErrors.map(
+        ({ path, message }) => `${path} has an uncaught error, which may be new: ${oneLine(message, 200)}`,
+      ),
+    ],
+    notShown: [],
+    befores,
+  });
+  if (typeof base === "string") return unknown(base);
+  if (base.ending !== "finished") return unknown(`the spec did not finish there: ${base.said}`);
+  if (base.breach) return unknown(`there, ${base.breach}`);
+
+  // By place, since a claim may quote what the page shows.
+  const sides = proofs.map((_, index) => base.proofs[index]);
+  const befores = sides.map((side) => (side?.png && side.path !== undefined ? side : undefined));
+  const old = new Set(base.pageErrors.map(identity));
+  const newErrors = pageErrors.filter((error) => !old.has(identity(error)));
+  const failing = sides.filter((side) => isTelling(side?.failure)).length;
+  const proved = failing > 0 || (isTelling(base.thrown) && sides.includes(undefined));
+  const crash = base.thrown ?? sides.find((side) => side?.failure)?.failure;
+  if (!proved && (crash || sides.includes(undefined))) {
+    const why = crash ? `the spec threw there: ${crash.message}` : "the spec made fewer claims there";
+    const { reservations, ...rest } = unknown(why, befores);
+    return { ...rest, reservations: reservations.slice(0, 1), newErrors };
+  }
+
+  const notShown = proofs.flatMap((proof, index) => {
+    const side = sides[index];
+    if (!side) return `The spec did not get as far as ${quoted(proof)} on the base, so that has no "before".`;
+    if (!side.failure) return proved ? `${quoted(proof)} holds on the base too.` : [];
+    return side.png === proof.png ? `${quoted(proof)} looks the same on the base; only its assertion differs.` : [];
+  });
+  const onBase =
+    failing > 0 ? `${failing} of them ${failing === 1 ? "fails" : "fail"}` : `the spec ${proved ? "fails" : "passes"}`;
+  const oldErrors = pageErrors.length - newErrors.length;
+  return {
+    newErrors,
+    proved,
+    sentences: [
+      `${passed}, and ${onBase} on the base.`,
+      ...(oldErrors > 0 ? [`UI check: ${plural(oldErrors, "uncaught page error")}, which the base has too.`] : []),
+    ],
+    reservations: proved ? [] : ["The UI check passes on the base too, so it shows nothing about this change."],
+    notShown,
+    befores,
+  };
+}

@@ -1,0 +1,34 @@
+// The entry point of the process that runs a spec. Only this process loads Playwright, and code that an agent wrote.
+import fs from "node:fs";
+import { json } from "node:stream/consumers";
+import type { Browser } from "playwright/test";
+import { runSpec, words } from "./prover.ts";
+import { type Report, type RunRequest, signed } from "./report.ts";
+import { launch, openPage } from "./session.ts";
+
+const request = (await json(process.stdin)) as RunRequest;
+const report: Report = { ending: "no-browser", proofs: [], pageErrors: [] };
+
+/** Each phase is on the disk before it begins, so the loop knows in which one a dead process was. */
+function reach(ending: Report["ending"]): void {
+  report.ending = ending;
+  fs.writeFileSync(request.reportFile, signed(request.secret, report));
+}
+
+let browser: Browser | undefined;
+try {
+  browser = await launch(request.browser);
+  if (request.signIn) reach("no-sign-in");
+  const page = await openPage(browser, request.url, request.signIn);
+  if (request.specFile) {
+    reach("unfinished");
+    await runSpec(page, request, request.specFile, report);
+  } else if (request.signIn) report.state = JSON.stringify(await page.context().storageState());
+  reach("finished");
+} catch (error) {
+  report.said = words(error);
+  reach(report.ending);
+}
+await browser?.close();
+// A timer that the spec left must not keep the process.
+process.exit(0);

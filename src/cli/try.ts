@@ -1,0 +1,63 @@
+import path from "node:path";
+import type { Task } from "../board/task.ts";
+import { withApp } from "../jobs/app.ts";
+import { Stopped } from "../jobs/job.ts";
+import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { SETTINGS_FILE } from "../settings/vocabulary.ts";
+import type { Emit } from "../system/events.ts";
+import { remove } from "../system/files.ts";
+import { resolveCommit } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { oneLine, short } from "../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { catchInterrupts } from "./interrupts.ts";
+import { openTask } from "./named-task.ts";
+import { inert, note, paint, say } from "./print.ts";
+
+/** One that was forgotten in a terminal still ends. */
+const LIFE_MS = 24 * 60 * 60_000;
+
+/** Its branch as it stands. Work that failed a gate may have none, and is often what the person wants to see. */
+async function workOf(repository: Repository, { id, record }: Task): Promise<{ commit: string; name: string }> {
+  const branch = record?.branch?.name;
+  const tip = branch && (await resolveCommit(repository, `refs/heads/${branch}`));
+  if (branch && tip) return { commit: tip, name: branch };
+  const work = record?.progress?.work ?? record?.progress?.strikes.findLast((strike) => strike.work)?.work;
+  if (work && (await resolveCommit(repository, work.commit))) return { commit: work.commit, name: "its latest work" };
+  throw new Trouble(`${id} has no branch, and no work to run.`, "`foldloop status` shows where it stands.");
+}
+
+export default async function tryTask(id: string): Promise<ExitCode> {
+  const { engine, task } = await openTask(id);
+  const { repository, settings } = engine;
+  const { app } = settings;
+  if (!app) {
+    const next = `Add \`app: { start: <a command that serves on $PORT> }\` to ${SETTINGS_FILE}.`;
+    throw new Trouble("The settings do not say how to start the app.", next);
+  }
+  const { commit, name } = await workOf(repository, task);
+  const signal = catchInterrupts().now;
+  const emit: Emit = (event) => {
+    if (event.type === "action") note(paint("dim", oneLine(event.action, 200), process.stderr));
+    if (event.type === "notice") note(inert(event.message));
+  };
+  await takeOverFromTheDead(repository, settings, emit);
+  const logDir = path.join(repository.cacheDir, "try-logs");
+  remove(logDir);
+  try {
+    const context = { repository, settings, task: task.id, logDir, signal, emit };
+    const result = await withApp(context, { app, commit, lifeMs: LIFE_MS }, ({ url, ended }) => {
+      note(
+        inert(`${task.id} is running from ${name}, at ${short(commit)}. Its output is in ${logDir}. Ctrl-C stops it.`),
+      );
+      say(`${url}/`);
+      return ended;
+    });
+    const down = "down" in result ? result.down : result.ended;
+    const cause = [`The app ${down?.why ?? "ended"}.`, down?.output].filter(Boolean).join("\n");
+    throw new Trouble(cause, "`foldloop doctor` tries it on the base.");
+  } catch (error) {
+    if (error instanceof Stopped) return EXIT.fine;
+    throw error;
+  }
+}
