@@ -3,8 +3,9 @@ import { isClosed, isHandedOver, isInLoopsCourt } from "../board/folders.ts";
 import { accept as acceptWork } from "../stages/by-hand.ts";
 import { commandFor } from "../stages/receipt.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { requireText, withRecord } from "../tick/actions/task.ts";
 import { standingOf } from "../tick/view.ts";
-import { openTask, requireText, withRecord } from "./named-task.ts";
+import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
 export default async function accept(id: string, words: string[]): Promise<ExitCode> {

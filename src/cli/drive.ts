@@ -1,5 +1,6 @@
 import { localTime } from "../system/text.ts";
 import type { ExitCode } from "../system/trouble.ts";
+import { keepActivity } from "../tick/activity.ts";
 import { type LoopOptions, loop } from "../tick/loop.ts";
 import { notifier } from "../tick/notify.ts";
 import { engineFor } from "./engine.ts";
@@ -9,7 +10,7 @@ import { paint, say } from "./print.ts";
 import { digestText } from "./print-digest.ts";
 import type { Project } from "./project.ts";
 
-/** Runs the loop with everything that listens to it: the terminal, the journal, `notify` and Ctrl-C. */
+/** Runs the loop with everything that listens to it: the terminal, the journal, the web board, `notify` and Ctrl-C. */
 export async function drive(
   project: Project,
   options: Pick<LoopOptions, "until" | "maxTasks" | "force">,
@@ -19,10 +20,12 @@ export async function drive(
     if (display.isBusy()) display.line("Stopping when this step is done. Ctrl-C again stops at once.");
   });
   const notify = notifier(project.repository, () => engine.settings, display.listen);
-  const engine = engineFor(project, interrupts.now, display.listen, notify.listen);
+  const activity = keepActivity(project.repository);
+  const engine = engineFor(project, interrupts.now, display.listen, notify.listen, activity.listen);
   let printed = "";
   const onRest: LoopOptions["onRest"] = (digest, until) => {
     display.rest();
+    activity.rest(until);
     const text = digest ? digestText(digest) : printed;
     if (text === printed) return;
     printed = text;
@@ -35,6 +38,7 @@ export async function drive(
     return await loop(engine, { ...options, stopping: interrupts.stopping, onRest });
   } finally {
     display.rest();
+    activity.close();
     await notify.finished();
     const code = interrupts.exitCode();
     if (code !== undefined) process.once("exit", () => process.exit(code));

@@ -31,7 +31,9 @@ export function program(): Command {
     .option("--depends-on <ids>", "tasks to do first, separated by commas");
   command("run", "work through the board, and keep watching it", () => import("./run.ts"))
     .option("--until-idle", "stop when nothing more can be done now")
-    .option("--max-tasks <n>", "stop after this many tasks");
+    .option("--max-tasks <n>", "stop after this many tasks")
+    .option("--board", "serve the web board too, and print its URL")
+    .option("--port <n>", "the board's port on 127.0.0.1 (default: a free one)");
   command("tick", "one round of the loop", () => import("./tick.ts"))
     .option("--dry-run", "say what it would do, and change nothing")
     .option("--force", "ignore the work window and a remembered usage limit");

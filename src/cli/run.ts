@@ -1,14 +1,32 @@
 import { type ExitCode, Trouble } from "../system/trouble.ts";
 import { drive } from "./drive.ts";
+import { say } from "./print.ts";
 import { openProject } from "./project.ts";
 
-export default async function run(options: { untilIdle?: boolean; maxTasks?: string }): Promise<ExitCode> {
+interface Options {
+  untilIdle?: boolean;
+  maxTasks?: string;
+  board?: boolean;
+  port?: string;
+}
+
+export default async function run(options: Options): Promise<ExitCode> {
   if (options.maxTasks !== undefined && !/^[1-9]\d*$/.test(options.maxTasks)) {
     throw new Trouble(
       `--max-tasks takes a whole number above zero, not "${options.maxTasks}".`,
       "For example: foldloop run --max-tasks 5",
     );
   }
+  if (options.port !== undefined && !options.board)
+    throw new Trouble("--port is the web board's port.", "Add --board, or leave --port out.");
   const maxTasks = options.maxTasks === undefined ? undefined : Number(options.maxTasks);
-  return drive(await openProject(), { until: options.untilIdle ? "idle" : "stopped", maxTasks });
+  const project = await openProject();
+  const web = options.board ? await import("./serve.ts") : undefined;
+  const server = await web?.serveBoard(project, web.portFrom(options.port));
+  if (server) say(server.url);
+  try {
+    return await drive(project, { until: options.untilIdle ? "idle" : "stopped", maxTasks });
+  } finally {
+    await server?.close();
+  }
 }

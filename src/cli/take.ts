@@ -3,7 +3,8 @@ import { take as takeWork } from "../stages/by-hand.ts";
 import { commandFor } from "../stages/receipt.ts";
 import { shellWord } from "../system/text.ts";
 import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { changeByHand, openTask, withRecord } from "./named-task.ts";
+import { changeByHand, withRecord } from "../tick/actions/task.ts";
+import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
 export default async function take(id: string): Promise<ExitCode> {

@@ -1,0 +1,23 @@
+// Bundles the web board's page. The server finds it in page/, beside its own bundle.
+import { copyFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { build } from "esbuild";
+
+export async function buildPage(root, outdir) {
+  await build({
+    absWorkingDir: root,
+    entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
+    outdir,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    loader: { ".html": "copy", ".svg": "copy" },
+    external: ["inter.woff2"],
+    logLevel: "warning",
+  });
+  const font = path.dirname(createRequire(import.meta.url).resolve("@fontsource-variable/inter/index.css"));
+  copyFileSync(path.join(font, "files/inter-latin-wght-normal.woff2"), path.join(outdir, "inter.woff2"));
+  // The font's licence asks to travel with it.
+  copyFileSync(path.join(font, "LICENSE"), path.join(outdir, "inter-LICENSE.txt"));
+}

@@ -1,0 +1,21 @@
+import { loadSettings } from "../settings/load.ts";
+import { Trouble } from "../system/trouble.ts";
+import type { OpenEngine } from "../web/desk.ts";
+import { type BoardServer, startServer } from "../web/server.ts";
+import { engineFor } from "./engine.ts";
+import type { Project } from "./project.ts";
+
+/** The value of `--port`. */
+export function portFrom(typed: string | undefined): number | undefined {
+  if (typed === undefined) return undefined;
+  if (/^\d+$/.test(typed) && Number(typed) <= 65_535) return Number(typed);
+  throw new Trouble(`--port takes a whole number up to 65535, not "${typed}".`, "Leave it out to get a free port.");
+}
+
+/** Serves the web board on 127.0.0.1, on a free port unless one is given. It prints nothing. */
+export function serveBoard({ repository, settings }: Project, port = 0): Promise<BoardServer> {
+  // Like a command, each action reads the settings afresh, so an approval never runs yesterday's ladder.
+  const openEngine: OpenEngine = (signal, listen) =>
+    engineFor({ repository, settings: loadSettings(repository.root) }, signal, listen);
+  return startServer(repository, settings, openEngine, port);
+}

@@ -1,0 +1,19 @@
+import { addToSection } from "../../board/sections.ts";
+import type { Task } from "../../board/task.ts";
+import type { Engine } from "../../stages/engine.ts";
+import { localTime } from "../../system/text.ts";
+import { describePlace } from "./move.ts";
+import { changeByHand, requireText } from "./task.ts";
+
+/** Sends a task back to 1 with feedback. */
+export function rejectTask(engine: Engine, task: Task, typed: string): string {
+  const lines = requireText(typed, "feedback").split(/\r\n|\r|\n/);
+  // The time makes the same words new when they are said twice, and the quote keeps a pasted heading from being a section.
+  const entry = [
+    `- ${localTime(Date.now())}:${String(new Date().getSeconds()).padStart(2, "0")}: ${lines[0]}`,
+    ...lines.slice(1).map((line) => `  > ${line}`.trimEnd()),
+  ].join("\n");
+  return describePlace(
+    changeByHand(engine, task, "1-outstanding", (document) => addToSection(document, "Feedback", entry)),
+  );
+}

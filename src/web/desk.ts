@@ -1,0 +1,104 @@
+// The page's requests, checked and handed to the same actions that the commands use.
+import path from "node:path";
+import { z } from "zod";
+import { FOLDERS } from "../board/folders.ts";
+import { idOf } from "../board/scan.ts";
+import type { Task } from "../board/task.ts";
+import type { Engine } from "../stages/engine.ts";
+import type { Emit } from "../system/events.ts";
+import { oneLine } from "../system/text.ts";
+import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
+import { addTask } from "../tick/actions/add.ts";
+import { answerTask } from "../tick/actions/answer.ts";
+import { approvalUnderWay, approveTask, type Seen } from "../tick/actions/approve.ts";
+import { moveTask } from "../tick/actions/move.ts";
+import { pauseBoard, resumeBoard } from "../tick/actions/pause.ts";
+import { rejectTask } from "../tick/actions/reject.ts";
+import type { Live } from "./shapes.ts";
+import type { Reader } from "./snapshot.ts";
+
+const id = z.string();
+const folder = z.enum(FOLDERS);
+// A NUL would make the task's file unreadable.
+const text = z.string().refine((typed) => !typed.includes("\0"));
+
+export const orderSchema = z.discriminatedUnion("do", [
+  z.object({ do: z.literal("add"), text }),
+  z.object({ do: z.literal("answer"), id, number: z.int(), stamp: z.string(), text }),
+  z.object({ do: z.literal("approve"), id, commit: z.string(), brief: z.string() }),
+  z.object({ do: z.literal("reject"), id, from: folder, text }),
+  z.object({ do: z.literal("move"), id, from: folder, to: folder }),
+  z.object({ do: z.literal("pause") }),
+  z.object({ do: z.literal("resume") }),
+]);
+type Order = z.output<typeof orderSchema>;
+
+/** An engine with the settings as they are now. */
+export type OpenEngine = (signal: AbortSignal, listen: Emit) => Engine;
+
+export interface Desk {
+  carryOut(order: Order): Promise<string>;
+  approval(): Pick<Live, "approving" | "approved">;
+  /** Stops an approval that is under way, and waits for its processes to end. */
+  close(): Promise<void>;
+}
+
+export function explain(error: unknown): string {
+  const trouble = asTrouble(error);
+  return trouble ? `${trouble.message} ${trouble.next}` : `foldloop met a bug: ${messageOf(error)}`;
+}
+
+export function desk(board: Reader, openEngine: OpenEngine): Desk {
+  const closing = new AbortController();
+  let approving: Live["approving"];
+  let approved: Live["approved"];
+  let finished: Promise<void> = Promise.resolve();
+
+  const approve = (task: Task, seen: Seen): Promise<string> => {
+    if (approving) throw approvalUnderWay();
+    const progress = { id: task.id, step: "merging" };
+    const engine = openEngine(closing.signal, (event) => {
+      if (event.type === "step") progress.step = oneLine(event.step, 200);
+    });
+    approving = progress;
+    const end = (good: boolean, message: string): void => {
+      approving = undefined;
+      approved = { at: Date.now(), good, message };
+    };
+    const outcome = approveTask(engine, task, seen);
+    finished = outcome.then(
+      (message) => end(true, message),
+      (error: unknown) => end(false, explain(error)),
+    );
+    return outcome;
+  };
+
+  const act = async (order: Order): Promise<string> => {
+    const engine = openEngine(closing.signal, () => {});
+    const { dir } = engine.place;
+    if (order.do === "add") return `Added ${idOf(path.basename(addTask(dir, order.text)))}.`;
+    if (order.do === "pause") return pauseBoard(dir);
+    if (order.do === "resume") return resumeBoard(dir);
+
+    board.forget();
+    // By its exact id: a guess at what was meant could act on a task that the page never showed.
+    const task = (await board.current()).view.tasks.find((one) => one.id === order.id);
+    const refuse = (cause: string): Trouble => new Trouble(cause, "Nothing was changed.", EXIT.refused);
+    if (!task) throw refuse(`${order.id} is no longer on the board.`);
+    if (task.held) throw refuse(task.held);
+    if (order.do === "approve") return approve(task, order);
+    if (approving?.id === task.id) throw refuse(`${task.id} is being merged.`);
+    if (order.do === "answer") return answerTask(engine, task, String(order.number), order.text, order.stamp);
+    if (order.from !== task.folder) throw refuse(`${task.id} has moved to ${task.folder} meanwhile.`);
+    return order.do === "move" ? moveTask(engine, task, order.to) : rejectTask(engine, task, order.text);
+  };
+
+  return {
+    carryOut: (order) => act(order).finally(board.forget),
+    approval: () => ({ approving, approved }),
+    close(): Promise<void> {
+      closing.abort();
+      return finished;
+    },
+  };
+}

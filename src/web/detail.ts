@@ -1,0 +1,113 @@
+import type { Item } from "../board/ambiguity.ts";
+import { openDocument } from "../board/document.ts";
+import { isHandedOver } from "../board/folders.ts";
+import type { Ruling } from "../board/progress.ts";
+import { totalSpend } from "../board/record.ts";
+import { outline, sectionText } from "../board/sections.ts";
+import { briefOf, type Task } from "../board/task.ts";
+import { commandFor } from "../stages/receipt.ts";
+import { describeSpend } from "../stages/spend.ts";
+import { clip } from "../system/text.ts";
+import { questionStamp } from "../tick/actions/answer.ts";
+import { heldFromMerging } from "../tick/report.ts";
+import { standingOf } from "../tick/view.ts";
+import { readChange } from "./diff.ts";
+import { ownFiles, proofPictures } from "./files.ts";
+import { cardOf, openQuestions } from "./lists.ts";
+import { prose, proseLine, visible } from "./prose.ts";
+import type { Detail, Proof, Question } from "./shapes.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const OPTION = /^(?:Option \w+\s*[:.)]|\(?[A-Za-z][:)])\s+(.+)/;
+/** The page has pictures and buttons for these parts of a receipt. */
+const REPLACED = /^(What the running app showed|What to type next)/;
+
+function questionOf(item: Item): Question {
+  const options = item.details.flatMap((line) => OPTION.exec(line)?.[1] ?? []);
+  return {
+    number: item.number,
+    stamp: questionStamp(item),
+    question: proseLine(item.question),
+    details: item.details.filter((line) => !OPTION.test(line)).map(proseLine),
+    options: options.map((answer) => ({ label: proseLine(answer), answer })),
+  };
+}
+
+/** From the record, and not from the file's Receipt, where anyone can write "Proved". */
+function proofOf(dir: string, task: Task, ruling: Ruling): Proof {
+  const [meaning = "", ...blocks] = ruling.receipt.split("\n\n");
+  const pictures = proofPictures(dir, task, ruling);
+  const named = ruling.shots ?? [];
+  const { work, reviews = [] } = task.record?.progress ?? {};
+  return {
+    commit: ruling.commit,
+    brief: ruling.brief,
+    meaning: prose(meaning),
+    parts: blocks
+      .filter((block) => !REPLACED.test(block))
+      .map((block) => {
+        const [heading = "", ...lines] = block.split("\n");
+        return { heading: heading.replace(/:$/, ""), body: prose(lines.join("\n")) };
+      }),
+    shots: named
+      .filter(({ after }) => pictures.has(after))
+      .map(({ claim, after, before = "" }) => ({
+        claim: visible(claim),
+        after,
+        ...(pictures.has(before) && { before }),
+      })),
+    lostShots: named.flatMap(({ after, before }) => [after, before]).filter((name) => name && !pictures.has(name))
+      .length,
+    reviews: (work?.tree === ruling.tree ? reviews : []).map(({ by, findings }) => ({
+      by,
+      findings: findings.map(({ severity, file, message }) => ({
+        severity,
+        file: visible(file),
+        message: visible(message),
+      })),
+    })),
+  };
+}
+
+function withoutTitle(text: string, title: string): string {
+  const [first = "", ...rest] = text.split("\n");
+  return [title, `${title}.`].includes(first.trim()) ? rest.join("\n") : text;
+}
+
+/** The commits to compare: those of the verdict, else a blocked task's last attempt, else its branch. */
+export function rangeOf({ view }: Snapshot, task: Task): { base: string; commit: string } | undefined {
+  const { ruling } = standingOf(view, task);
+  if (ruling) return ruling;
+  const { progress, branch } = task.record ?? {};
+  const work = task.folder === "7-blocked" && (progress?.work ?? progress?.strikes.findLast((one) => one.work)?.work);
+  if (work && progress) return { base: progress.base, commit: work.commit };
+  const tip = branch?.base ? view.branches.get(branch.name) : undefined;
+  return branch && tip && { base: branch.base, commit: tip.commit };
+}
+
+export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> {
+  const { view, place, repository } = snapshot;
+  const { record, folder, id } = task;
+  const { ruling } = standingOf(view, task);
+  const found = outline(openDocument(task.content.text).body);
+  const card = cardOf(snapshot, task);
+  const opening = found.lines.slice(0, found.sections[0]?.heading).filter((line) => !line.startsWith("#"));
+  const what = sectionText(found, "What") || opening.join("\n").trim();
+  const range = rangeOf(snapshot, task);
+  const spend = totalSpend(record?.spend ?? {});
+  const branch = record?.branch?.name ?? "";
+  return {
+    ...card,
+    branch: view.branches.has(branch) ? branch : null,
+    cost: spend.calls > 0 ? describeSpend(spend) : null,
+    what: prose(clip(withoutTitle(what, card.title), 600)),
+    text: prose(briefOf(task).text),
+    questions: openQuestions(task).map(questionOf),
+    attempts: prose(sectionText(found, "Attempts")),
+    take: folder === "7-blocked" && range ? commandFor("take", id) : undefined,
+    held: isHandedOver(folder) ? heldFromMerging(view, task) : undefined,
+    proof: ruling && proofOf(place.dir, task, ruling),
+    change: range && (await readChange(repository, range.base, range.commit)),
+    ownFiles: folder === "9-abandoned" ? [] : ownFiles(place.dir, task),
+  };
+}

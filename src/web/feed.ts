@@ -1,0 +1,42 @@
+import { titleOf } from "../board/task.ts";
+import type { Repository } from "../system/repository.ts";
+import { readActivity } from "../tick/activity.ts";
+import type { Desk } from "./desk.ts";
+import { visible } from "./prose.ts";
+import type { Live } from "./shapes.ts";
+import type { Reader, Snapshot } from "./snapshot.ts";
+
+type Listener = (json: string) => void;
+
+/** Looking, and not watching: network disks send no events, and neither does a loop that is killed. */
+const LOOK_MS = 600;
+
+/** Gives the way to listen for changes, and to stop. With no page open, nothing is looked at. */
+export function feed(repository: Repository, board: Reader, desk: Desk): (listener: Listener) => () => void {
+  const told = new Map<Listener, string>();
+  let snapshot: Snapshot | undefined;
+  let isLooking = false;
+
+  const look = async (): Promise<void> => {
+    isLooking = told.size > 0;
+    if (!isLooking) return;
+    // The page asks again when the version changes, and is then told what is wrong.
+    snapshot = await board.current().catch(() => undefined);
+    const loop = readActivity(repository);
+    const task = loop.step && snapshot?.view.tasks.find(({ id }) => id === loop.step?.task);
+    const title = task && visible(titleOf(task));
+    const live: Live = { version: snapshot?.version ?? "unreadable", loop, title, ...desk.approval() };
+    const json = JSON.stringify(live);
+    for (const [listener, last] of told) {
+      told.set(listener, json);
+      if (last !== json) listener(json);
+    }
+    setTimeout(look, LOOK_MS).unref();
+  };
+
+  return (listener) => {
+    told.set(listener, "");
+    if (!isLooking) void look();
+    return () => void told.delete(listener);
+  };
+}

@@ -1,0 +1,110 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Detail } from "../shapes.ts";
+import { type Order, useAction, useBoard } from "./api.ts";
+import { useDraft } from "./drafts.ts";
+import { Field, Refusal, Sentence, submitting } from "./parts.tsx";
+import { capital } from "./words.ts";
+
+/** The ways on for a task that is ready, unverified or blocked. */
+export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX.Element | null {
+  const { id, folder: from, proof, held, branch, cost, take, questions } = task;
+  const { live } = useBoard();
+  const { run, refusal, isBusy } = useAction();
+  const [feedback, setFeedback] = useDraft(id, "feedback");
+  const [isWriting, setWriting] = useState(feedback !== "");
+  const form = useRef<HTMLFormElement>(null);
+  // A live update must not slip other work under the Approve button.
+  const work = proof && `${proof.commit} ${proof.brief}`;
+  const [seen, setSeen] = useState(work);
+  const asked = useRef(false);
+  useLayoutEffect(() => {
+    if (asked.current) form.current?.querySelector("textarea")?.focus();
+    asked.current = false;
+  });
+
+  const isHandedOver = /^[45]/.test(from) && !isGone;
+  const isBlocked = from === "7-blocked" && questions.length === 0 && !isGone;
+  const canDecide = isHandedOver || isBlocked;
+  if (!canDecide && !feedback) return null;
+  const step = live?.approving?.id === id ? live.approving.step : undefined;
+  const button = (label: string, order: Order, style = ""): JSX.Element => (
+    <button type="button" class={style} aria-disabled={isBusy || step !== undefined} onClick={() => run(order)}>
+      {label}
+    </button>
+  );
+  const move = (to: string): Order => ({ do: "move", id, from, to });
+  const stopWriting = (): void => {
+    setFeedback("");
+    setWriting(false);
+  };
+  const sendBack = async (): Promise<void> => {
+    if (feedback.trim() && (await run({ do: "reject", id, from, text: feedback }))) stopWriting();
+  };
+  const startWriting = (): void => {
+    asked.current = !isWriting;
+    if (isWriting) form.current?.querySelector("textarea")?.focus();
+    setWriting(true);
+  };
+  const mayApprove = isHandedOver && proof && !held;
+
+  return (
+    <footer class="decide">
+      {isHandedOver && proof && held && (
+        <p class="notice">
+          <Sentence text={held} />
+        </p>
+      )}
+      {mayApprove && seen !== work && (
+        <p class="notice" role="status">
+          This work has changed since the page first showed it.{" "}
+          <button type="button" class="link" onClick={() => setSeen(work)}>
+            I have read it again
+          </button>
+        </p>
+      )}
+      {canDecide && (
+        <div class="line">
+          {mayApprove &&
+            seen === work &&
+            button("Approve", { do: "approve", id, commit: proof.commit, brief: proof.brief }, "primary")}
+          {isHandedOver &&
+            !proof &&
+            (branch
+              ? button("Run the gates", move("2-branched"), "primary")
+              : button("Have it written", move("1-outstanding"), "primary"))}
+          {isBlocked && button("Try again", move("1-outstanding"), "primary")}
+          <button type="button" aria-expanded={isWriting} onClick={startWriting}>
+            {isBlocked ? "Try again with a hint" : "Request changes"}
+          </button>
+          {isBlocked && button("Abandon", move("9-abandoned"), "quiet")}
+          <span class="aside" role="status">
+            {step ? <span class="busy">{capital(step)}…</span> : cost}
+          </span>
+        </div>
+      )}
+      {(isWriting || feedback) && (
+        <form class="line" ref={form} onSubmit={submitting(sendBack)}>
+          <Field
+            label="What should change"
+            placeholder="What should the writer do differently?"
+            value={feedback}
+            onText={setFeedback}
+          />
+          <button type="submit" aria-disabled={isBusy || !feedback.trim()}>
+            Send back
+          </button>
+          <button type="button" class="quiet" onClick={stopWriting}>
+            Cancel
+          </button>
+        </form>
+      )}
+      {isBlocked && take && (
+        <p class="soft small">
+          To finish it by hand: <code>{take}</code>
+        </p>
+      )}
+      <Refusal text={refusal} />
+    </footer>
+  );
+}

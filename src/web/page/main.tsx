@@ -1,0 +1,108 @@
+import { type JSX, render } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Overview } from "../shapes.ts";
+import { type Board, BoardContext, type Outcome, post, useFetched, useLive } from "./api.ts";
+import { TaskDialog } from "./dialog.tsx";
+import { Folders } from "./folders.tsx";
+import { Inbox } from "./inbox.tsx";
+import { Refusal, Sentence } from "./parts.tsx";
+import { Side } from "./side.tsx";
+import { Problems, Top } from "./top.tsx";
+
+const TOAST_MS = 7000;
+const LOST = "The board has stopped, so this page may be out of date. `foldloop board` prints a new address.";
+
+function useHash(): string {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const follow = (): void => setHash(location.hash);
+    window.addEventListener("hashchange", follow);
+    return () => window.removeEventListener("hashchange", follow);
+  }, []);
+  return hash;
+}
+
+/** Good news fades. Bad news stays until it is dismissed. */
+function Toast({ outcome, onDone }: { outcome: Outcome | undefined; onDone(): void }): JSX.Element {
+  useEffect(() => {
+    const timer = outcome?.good ? setTimeout(onDone, TOAST_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [outcome]);
+  return (
+    <div class="toasts" role="status">
+      {outcome && (
+        <p class={outcome.good ? "toast" : "toast bad"}>
+          <span>
+            <Sentence text={outcome.message} />
+          </span>
+          <button type="button" class="link" aria-label="Dismiss" onClick={onDone}>
+            ×
+          </button>
+        </p>
+      )}
+    </div>
+  );
+}
+
+function App(): JSX.Element {
+  const { live, isLost } = useLive();
+  const [acts, setActs] = useState(0);
+  const [outcome, announce] = useState<Outcome>();
+  const [opened, open] = useState<string>();
+  const [search, setSearch] = useState("");
+  const showsFolders = useHash() === "#folders";
+  const onSearch = (text: string): void => {
+    setSearch(text);
+    location.hash = "folders";
+  };
+  useEffect(() => {
+    if (!showsFolders) setSearch("");
+  }, [showsFolders]);
+  const version = `${live?.version} ${acts}`;
+  const { data: overview, error } = useFetched<Overview>("overview", version);
+
+  useEffect(() => {
+    if (overview)
+      document.title = `${overview.needed > 0 ? `(${overview.needed}) ` : ""}${overview.project} · foldloop`;
+  }, [overview]);
+  // An approval that sends work back takes its card away, and with it the place for a refusal.
+  const loadedAt = useRef(Date.now());
+  useEffect(() => {
+    if (live?.approved && live.approved.at > loadedAt.current) announce(live.approved);
+  }, [live?.approved?.at]);
+
+  const board: Board = {
+    live,
+    version,
+    announce,
+    open,
+    async act(order): Promise<Outcome> {
+      const result = await post(order);
+      if (result.good) announce(result);
+      setActs((count) => count + 1);
+      return result;
+    },
+  };
+  if (!overview) return <Refusal text={error} />;
+  const toast = <Toast outcome={outcome} onDone={() => announce(undefined)} />;
+  return (
+    <BoardContext.Provider value={board}>
+      <Side overview={overview} isLost={isLost} showsFolders={showsFolders} />
+      <main>
+        <Top search={search} onSearch={onSearch} />
+        <Refusal text={isLost ? LOST : error} />
+        <Problems problems={overview.problems} />
+        {showsFolders ? <Folders search={search.trim()} /> : <Inbox overview={overview} />}
+      </main>
+      {opened === undefined ? (
+        toast
+      ) : (
+        <TaskDialog key={opened} id={opened} onClose={() => open(undefined)}>
+          {toast}
+        </TaskDialog>
+      )}
+    </BoardContext.Provider>
+  );
+}
+
+render(<App />, document.getElementById("app") ?? document.body);

@@ -1,0 +1,85 @@
+import type { JSX } from "preact";
+import type { Detail } from "../shapes.ts";
+import { useBoard } from "./api.ts";
+import { Decide } from "./decide.tsx";
+import { Changes } from "./diff.tsx";
+import { Fold, Sentence, Text } from "./parts.tsx";
+import { OwnFiles, Receipt, Reviews, Shots } from "./proof.tsx";
+import { Questions } from "./questions.tsx";
+import { capital, folderName } from "./words.ts";
+
+function Badge({ task: { questions, folder, verdict, proof } }: { task: Detail }): JSX.Element {
+  if (questions.length > 0)
+    return <span class="badge asks">{questions.length > 1 ? `${questions.length} questions` : "Question"}</span>;
+  if (folder === "7-blocked") return <span class="badge blocked">Blocked</span>;
+  if (/^[45]/.test(folder) || proof) return <span class={`badge ${verdict}`}>{capital(verdict)}</span>;
+  return <span class="badge">{folderName(folder)}</span>;
+}
+
+interface Props {
+  task: Detail;
+  /** It no longer needs the person, and is shown only because they were typing in it. */
+  isGone?: boolean;
+  /** With its whole text, as in the dialog. */
+  isWhole?: boolean;
+}
+
+export function TaskCard({ task, isGone = false, isWhole = false }: Props): JSX.Element {
+  const { id, title, note, proof, change, questions, attempts, folder } = task;
+  const { open } = useBoard();
+  const isAsking = questions.length > 0;
+  const isFailed = folder === "7-blocked" && !isAsking;
+  return (
+    <article class="task" aria-label={title}>
+      <header>
+        <h2>
+          {isWhole ? (
+            title
+          ) : (
+            <button type="button" class="link" aria-haspopup="dialog" onClick={() => open(id)}>
+              {title}
+            </button>
+          )}
+        </h2>
+        <Badge task={task} />
+      </header>
+      <div class="body">
+        {isGone && <p class="notice">This task has moved on. It stays here while it holds what you typed.</p>}
+        {!isWhole && <Text prose={task.what} class="soft" />}
+        {proof && !isAsking && <Text prose={proof.meaning} class={`meaning ${task.verdict}`} />}
+        {note && !proof && !isAsking && (
+          <p class={`meaning ${isFailed ? "blocked" : ""}`}>
+            <Sentence text={note} />
+          </p>
+        )}
+        <Questions task={isGone ? { ...task, questions: [] } : task} />
+        {proof && <Shots id={id} proof={proof} />}
+      </div>
+      {isWhole && task.text.length > 0 && (
+        <Fold
+          label={
+            <>
+              Task{" "}
+              <span class="soft">
+                {folder}/{id}.md
+              </span>
+            </>
+          }
+          isOpen={!proof}
+        >
+          <Text prose={task.text} class="inset" />
+        </Fold>
+      )}
+      {attempts.length > 0 && (isWhole || !isAsking) && (
+        <Fold label={isFailed ? "What failed" : "Earlier attempts"} isOpen={isFailed}>
+          <Text prose={attempts} class="inset attempts" />
+        </Fold>
+      )}
+      {proof && <Receipt proof={proof} />}
+      {proof && <Reviews reviews={proof.reviews} />}
+      {change && <Changes id={id} change={change} label={isFailed && !proof ? "The last attempt" : "Diff"} />}
+      <OwnFiles task={task} />
+      <Decide task={task} isGone={isGone} />
+    </article>
+  );
+}

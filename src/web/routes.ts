@@ -1,0 +1,108 @@
+import fs from "node:fs";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import { streamSSE } from "hono/streaming";
+import type { Task } from "../board/task.ts";
+import type { Repository } from "../system/repository.ts";
+import { asTrouble } from "../system/trouble.ts";
+import { standingOf } from "../tick/view.ts";
+import { type Desk, explain, orderSchema } from "./desk.ts";
+import { detailOf, rangeOf } from "./detail.ts";
+import { readDiff } from "./diff.ts";
+import { feed } from "./feed.ts";
+import { readOwn, readProof, type Served } from "./files.ts";
+import { type Env, FILE_POLICY, guard } from "./guard.ts";
+import { columnsOf, needingPerson, overviewOf, pageOf } from "./lists.ts";
+import type { Reader, Snapshot } from "./snapshot.ts";
+
+const MAX_BODY_BYTES = 256 * 1024;
+const NEEDED = 20;
+
+/** The page's own files, which the build puts beside the bundle. */
+const ASSETS: [route: string, file: string, type: string][] = [
+  ["/", "index.html", "text/html; charset=utf-8"],
+  ["/main.js", "main.js", "text/javascript; charset=utf-8"],
+  ["/style.css", "style.css", "text/css; charset=utf-8"],
+  ["/icon.svg", "icon.svg", "image/svg+xml"],
+  ["/inter.woff2", "inter.woff2", "font/woff2"],
+];
+
+function found<T>(thing: T | undefined): T {
+  if (thing === undefined) throw new HTTPException(404, { message: "That is no longer on the board." });
+  return thing;
+}
+
+function send(c: Context, { bytes, type }: Served): Response {
+  c.header("Content-Security-Policy", FILE_POLICY);
+  if (type === "application/octet-stream") c.header("Content-Disposition", "attachment");
+  return c.body(new Uint8Array(bytes), 200, { "Content-Type": type });
+}
+
+/** These routes are private to the page, and change with it. */
+export function routes(token: string, repository: Repository, board: Reader, desk: Desk): Hono<Env> {
+  const app = new Hono<Env>();
+  const listen = feed(repository, board, desk);
+  // The guard has compared this part, in constant time; the router only steps over it.
+  const at = (route: string): string => `/:token${route}`;
+  const asked = (c: Context, name: string): string => c.req.query(name) ?? "";
+  const named = async (c: Context): Promise<[Snapshot, Task]> => {
+    const snapshot = await board.current();
+    return [snapshot, found(snapshot.view.tasks.find(({ id }) => id === asked(c, "id")))];
+  };
+
+  app.use(guard(token));
+  app.onError((error, c) =>
+    error instanceof HTTPException
+      ? c.json({ message: error.message }, error.status)
+      : c.json({ message: explain(error) }, asTrouble(error) ? 409 : 500),
+  );
+
+  app.get(at(""), (c) => c.redirect(`/${token}/`));
+  for (const [route, file, type] of ASSETS) {
+    const bytes = new Uint8Array(fs.readFileSync(new URL(`page/${file}`, import.meta.url)));
+    app.get(at(route), (c) => c.body(bytes, 200, { "Content-Type": type }));
+  }
+
+  app.get(at("/overview"), async (c) => c.json(overviewOf(await board.current(), Date.now())));
+  app.get(at("/needed"), async (c) => {
+    const snapshot = await board.current();
+    const page = pageOf(needingPerson(snapshot), Number(asked(c, "from")), NEEDED);
+    return c.json({ ...page, items: await Promise.all(page.items.map((task) => detailOf(snapshot, task))) });
+  });
+  app.get(at("/folders"), async (c) =>
+    c.json(columnsOf(await board.current(), asked(c, "search"), asked(c, "from").split(",").map(Number))),
+  );
+  app.get(at("/task"), async (c) => c.json(await detailOf(...(await named(c)))));
+  app.get(at("/diff"), async (c) => {
+    const range = rangeOf(...(await named(c)));
+    const { base, commit } = found(range?.commit === asked(c, "commit") ? range : undefined);
+    return c.json(found(await readDiff(repository, base, commit, Number(asked(c, "file")))));
+  });
+  app.get(at("/proof"), async (c) => {
+    const [{ place, view }, task] = await named(c);
+    return send(c, found(readProof(place.dir, task, standingOf(view, task).ruling, asked(c, "name"))));
+  });
+  app.get(at("/own"), async (c) => {
+    const [{ place }, task] = await named(c);
+    return send(c, found(readOwn(place.dir, task, asked(c, "path"))));
+  });
+  app.get(at("/events"), (c) =>
+    streamSSE(c, async (stream) => {
+      const stop = listen((data) => void stream.writeSSE({ data, retry: 1000 }));
+      await new Promise((closed) => c.env.outgoing.once("close", closed));
+      stop();
+    }),
+  );
+
+  const limit = bodyLimit({
+    maxSize: MAX_BODY_BYTES,
+    onError: (c) => c.json({ message: "That is too long. Put long logs in the task's evidence folder." }, 413),
+  });
+  app.post(at("/act"), limit, async (c) => {
+    const order = orderSchema.safeParse(await c.req.json().catch(() => undefined));
+    if (!order.success) return c.json({ message: "The board did not understand that request." }, 400);
+    return c.json({ message: await desk.carryOut(order.data) });
+  });
+  return app;
+}

@@ -1,0 +1,102 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type BoardPlace, boardPlace, placeOf, readBoard } from "../board/board.ts";
+import { FOLDERS } from "../board/folders.ts";
+import type { Task } from "../board/task.ts";
+import { loadSettings } from "../settings/load.ts";
+import type { Settings } from "../settings/schema.ts";
+import { SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { ifPresent } from "../system/files.ts";
+import { type Branches, listBranches } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { hash } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
+import { type Plan, plan } from "../tick/plan.ts";
+import { boardStamp } from "../tick/sleep.ts";
+import { type View, viewOf } from "../tick/view.ts";
+import { isInside } from "./files.ts";
+
+/** The board as it was last read. It is only ever a copy, and is dropped when the disk differs. */
+export interface Snapshot {
+  version: string;
+  repository: Repository;
+  settings: Settings;
+  place: BoardPlace;
+  view: View;
+  plan: Plan;
+}
+
+export interface Reader {
+  current(): Promise<Snapshot>;
+  /** After a write: the next look is at the disk. */
+  forget(): void;
+}
+
+/** A look at the disk is trusted for this many times as long as it took, so a huge board never fills a core. */
+const TRUST = 10;
+
+/** The paths of task files that are links to somewhere outside the board. */
+function linksOut(dir: string): Set<string> {
+  return new Set(
+    FOLDERS.flatMap((name) => {
+      const folder = path.join(dir, name);
+      const isOut = !isInside(dir, folder);
+      return (ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
+        .filter((entry) => isOut || (entry.isSymbolicLink() && !isInside(dir, path.join(folder, entry.name))))
+        .map((entry) => path.join(folder, entry.name));
+    }),
+  );
+}
+
+function read(repository: Repository, last: Settings, branches: Branches, version: string): Snapshot {
+  let settings = last;
+  const problems = [];
+  try {
+    settings = loadSettings(repository.root);
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    problems.push({ file: SETTINGS_FILE, message: error.message });
+  }
+  const place = boardPlace(repository, settings);
+  const board = readBoard(place);
+  const out = linksOut(place.dir);
+  const message = "It is a link to a file outside the board, so this page neither shows nor changes it.";
+  const withheld = (task: Task): Task => {
+    problems.push({ file: placeOf(task), message });
+    const content = { ...task.content, text: "", title: undefined, items: [], dependsOn: [], feedback: [] };
+    return { ...task, content, held: message };
+  };
+  const tasks = board.tasks.map((task) => (out.has(task.path) ? withheld(task) : task));
+  const view = viewOf(place, { ...board, tasks, problems: [...problems, ...board.problems] }, branches);
+  return { version, repository, settings, place, view, plan: plan(view, settings.limits) };
+}
+
+/** It writes nothing. While the settings are broken, the last good ones say where the board is. */
+export function reader(repository: Repository, first: Settings): Reader {
+  let snapshot: Snapshot | undefined;
+  let trustedUntil = 0;
+  const look = async (): Promise<Snapshot> => {
+    const branches = await listBranches(repository);
+    // Another request may have looked meanwhile.
+    if (snapshot && performance.now() < trustedUntil) return snapshot;
+    const began = performance.now();
+    const settings = snapshot?.settings ?? first;
+    const place = boardPlace(repository, settings);
+    // These are written by renaming, which changes their folder's time.
+    const folders = ["tasks", "spend"].map((name) => path.join(repository.stateDir, name));
+    const shown = (snapshot?.view.tasks ?? []).filter(({ folder }) => /^[457]/.test(folder)).slice(0, 100);
+    const evidence = shown.map(({ id }) => path.join(place.dir, "evidence", id));
+    const times = [...folders, ...evidence].flatMap((file) => ifPresent(() => fs.statSync(file).mtimeMs) ?? []);
+    const version = hash(boardStamp({ place, repository }), [...branches.values()], times);
+    const took = performance.now() - began;
+    if (snapshot?.version !== version) snapshot = read(repository, settings, branches, version);
+    trustedUntil = snapshot.view.tasks.length > 500 ? performance.now() + TRUST * took : 0;
+    return snapshot;
+  };
+  return {
+    current: () => (snapshot && performance.now() < trustedUntil ? Promise.resolve(snapshot) : look()),
+    forget(): void {
+      trustedUntil = 0;
+    },
+  };
+}
