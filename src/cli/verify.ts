@@ -97,11 +97,10 @@ async function noBase({ root }: Repository, name: string, exists: boolean): Prom
 
 function report({ refusal, sentences, reservations, proved }: Measurement, json: boolean): void {
   const verdict = refusal ? "failed" : verdictOf(proved, reservations);
-  const refused = refusal?.repairable ? "Failed" : "Cannot be compared";
   const all = [
     ...sentences,
     ...reservations.map((reservation) => `Reservation: ${reservation}`),
-    ...(refusal ? [`${refused}: ${refusal.summary}`] : []),
+    ...(refusal && !sentences.includes(refusal.summary) ? [refusal.summary] : []),
   ];
   if (json) {
     say(JSON.stringify({ version: 1, verdict, sentences: all }));

@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Rung } from "../settings/schema.ts";
 import { listFolder, readText, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
+import { reportFiles } from "../verify/report-files.ts";
 import type { JobContext } from "./job.ts";
 import type { Slot } from "./pool.ts";
 import { filesToCopy } from "./prepare.ts";
@@ -63,7 +64,8 @@ export async function notingBuilds<T>(
 }
 
 async function wroteSince(context: JobContext, { worktree }: Slot, began: number): Promise<boolean> {
-  const notBuilt = new Set([...filesToCopy(context), ...context.settings.verify.map(({ report }) => report)]);
+  const reports = context.settings.verify.flatMap(({ report }) => (report ? reportFiles(worktree.path, report) : []));
+  const notBuilt = new Set([...filesToCopy(context), ...reports.map((file) => path.relative(worktree.path, file))]);
   const written = (file: string): boolean => {
     if (NOT_A_BUILD.test(path.basename(file)) || notBuilt.has(file)) return false;
     const full = path.join(worktree.path, file);

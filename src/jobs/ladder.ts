@@ -9,6 +9,7 @@ import { describeEnding, type Environment, type ProcessResult, runProcess, shell
 import { compare } from "../verify/compare.ts";
 import { readRun } from "../verify/read.ts";
 import type { Reading } from "../verify/reading.ts";
+import { reportFiles } from "../verify/report-files.ts";
 import { cannotRun } from "../verify/runs.ts";
 import { type JobContext, Stopped } from "./job.ts";
 import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
@@ -82,10 +83,11 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
   if (result.ending === "stopped") throw new Stopped();
   requireIntact(slot);
   await keepLog(context, `${rung.name} ${title}`, line, outputFile, result);
+  // A quick form need not write the rung's report.
+  const excused = quick !== undefined && report !== undefined && reportFiles(slot.worktree.path, report).length === 0;
   const reading = await readRun({
     outputFile,
-    // A quick form need not write the rung's report.
-    reportFile: quick !== undefined && !fs.existsSync(report ?? "") ? undefined : report,
+    reportFile: excused ? undefined : report,
     exitCode: result.exitCode,
     timedOut: result.ending === "timeout",
     root: slot.worktree.path,
@@ -105,11 +107,12 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
 /** Removes the last run's report, and gives the path to read this run's from. */
 function clearReport(slot: Slot, { report }: Rung): string | undefined {
   if (report === undefined) return undefined;
+  const { worktree } = slot;
+  const stale = reportFiles(worktree.path, report);
   // Behind a link it is not ours to remove, so it could be stale: it counts as never written.
-  if (!isInside(slot.worktree, report)) return path.join(slot.scratch, path.basename(report));
-  const file = path.join(slot.worktree.path, report);
-  remove(file);
-  return file;
+  if (![report, ...stale].every((file) => isInside(worktree, file))) return path.join(slot.scratch, "no-report");
+  for (const file of stale) remove(file);
+  return path.join(worktree.path, report);
 }
 
 const LOGGED_BYTES = 500_000;

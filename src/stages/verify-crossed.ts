@@ -3,14 +3,8 @@ import { Unprepared } from "../jobs/job.ts";
 import { oneLine } from "../system/text.ts";
 import { listed, pathOf, renamesOf, subtract } from "../verify/change.ts";
 import { type Crossing, reversed, rewritten, type TestChange, written } from "../verify/crossing.ts";
-import {
-  causeOnOldCode,
-  describeProof,
-  isUntouched,
-  labelsOf,
-  pointsAtTheCode,
-  ranNoNewTest,
-} from "../verify/proof.ts";
+import { among, byId, labelsOf, saidOf } from "../verify/failures.ts";
+import { causeOnOldCode, describeProof, isUntouched, pointsAtTheCode, ranNoNewTest } from "../verify/proof.ts";
 import type { Failure } from "../verify/reading.ts";
 import { cannotRun } from "../verify/runs.ts";
 import { matcher } from "../verify/test-files.ts";
@@ -27,13 +21,6 @@ import {
   turnedGreen,
 } from "./verify-gate.ts";
 import { crossCommit } from "./verify-git.ts";
-
-const byId = ({ id }: Failure): string => id;
-
-function among(failures: readonly Failure[], others: readonly Failure[]): Failure[] {
-  const ids = new Set(others.map(byId));
-  return failures.filter(({ id }) => ids.has(id));
-}
 
 /** The files to give `only`; none, so that the whole rung runs, where a helper or fixture may reach any test. */
 function quickFiles({ rung }: Passed, files: readonly TestChange[], side: "before" | "after"): string[] {
@@ -78,7 +65,7 @@ async function byNewTests(gate: Gate, crossing: Crossing, passed: Passed, crosse
   const { rung, baseline, reading } = passed;
   if (crossed.reading.failures.length === 0) return byExitCode(crossing, passed, crossed);
   const { introduced } = compareRuns(rung, baseline, crossed.reading, renamesOf(crossing.tests));
-  const turned = among(introduced, turnedGreen(rung, crossed.reading, reading));
+  const turned = among(introduced, turnedGreen(rung, crossed.reading, passed));
   const flaky = turned.filter((one) => gate.flaky.has(rung, one) || causeOnOldCode(one, crossing) === "chance");
   noteFlaky(gate, passed, flaky);
 
@@ -89,7 +76,7 @@ async function byNewTests(gate: Gate, crossing: Crossing, passed: Passed, crosse
   const plain = sound.some((one) => pointsAtTheCode(one, crossed.reading, crossing));
   const doubtful = crossed.quick !== undefined && sound.length > 0 && !plain;
   const proving = doubtful ? await passUnderOnly(gate, crossing, passed, sound) : sound;
-  return proving.length > 0 ? describeProof(rung.name, proving) : undefined;
+  return proving.length > 0 ? describeProof(proving) : undefined;
 }
 
 /** An `only` that lacks a flag or a variable fails on any code. */
@@ -110,7 +97,7 @@ function byExitCode(crossing: Crossing, { rung, baseline, reading }: Passed, cro
   if (!green || doubtful || exitCode === 0 || exitCode > 128 || ranNoNewTest(baseline, reading, crossing))
     return undefined;
   const files = listed(written(crossing).map(pathOf));
-  return `Proved by ${rung.name}: with ${files} it exits with ${exitCode} on the old code, and passes with the change. Its output names no test`;
+  return `Proved: with ${files}, the rung "${rung.name}" exits with ${exitCode} on the old code and passes with the change. Its output names no test`;
 }
 
 /** A test that was red at base and is green now, if it is red on a fresh run of the old code too. */
@@ -121,9 +108,9 @@ async function byOldTests(
   at: Place | undefined,
   crossed: Run | undefined,
 ): Promise<string | undefined> {
-  const { rung, baseline, reading, comparison } = passed;
+  const { rung, baseline, comparison } = passed;
   const sameTests = rewritten(crossing).length === 0;
-  const fixed = sameTests ? turnedGreen(rung, baseline, reading, gate.renames) : comparison.fixed;
+  const fixed = sameTests ? turnedGreen(rung, baseline, passed, gate.renames) : comparison.fixed;
   const turned = fixed.filter((one) => (one.kind === "test" || one.kind === "load") && isUntouched(one, crossing));
   const candidates = turned.filter((failure) => !gate.flaky.has(rung, failure));
   noteFlaky(gate, passed, subtract(turned, candidates, byId), false);
@@ -136,23 +123,25 @@ async function byOldTests(
   const again = typeof run === "object" ? among(candidates, run.reading.failures) : [];
   const confirmed = again.length > 0 || helped ? again : await failAtBase(gate, passed, candidates);
   if (confirmed.length === 0) return undefined;
-  return `Proved by ${rung.name}: failing at base, untouched, and passes with the change: ${labelsOf(confirmed)}`;
+  return `Proved: an untouched test that fails at base passes with the change (${labelsOf(confirmed)})`;
 }
 
 /** Those of the baseline's failures that were no accident. */
 async function failAtBase(gate: Gate, passed: Passed, failures: readonly Failure[]): Promise<Failure[]> {
   const { rung, baseline } = passed;
-  const { reading, quick } = await runBaseAgain(gate, rung, filesOf(failures), baseline);
-  const accidents = among(failures, turnedGreen(rung, baseline, reading));
+  const run = await runBaseAgain(gate, rung, filesOf(failures), baseline);
+  const accidents = among(failures, turnedGreen(rung, baseline, run));
   noteFlaky(gate, passed, accidents);
-  if (accidents.length > 0 && quick !== undefined) gate.cache.forget(gate.base.tree, rung);
-  return among(failures, reading.failures);
+  if (accidents.length > 0 && run.quick !== undefined) gate.cache.forget(gate.base.tree, rung);
+  return among(failures, run.reading.failures);
 }
 
 function noteFlaky(gate: Gate, { rung }: Passed, failures: readonly Failure[], seenNow = true): void {
   if (failures.length === 0) return;
   if (seenNow) gate.flaky.remember(rung, failures);
-  gate.notes.push(`${rung.name}: flaky without the change, so not counted as proof: ${labelsOf(failures)}`);
+  gate.notes.push(
+    `${rung.name}: ${saidOf(failures, "is", "are")} flaky without the change, and so not counted as proof`,
+  );
 }
 
 /** Where old tests were edited or removed, runs them as they were, and reserves what they no longer accept. */
@@ -176,9 +165,11 @@ export async function tryOldTests(gate: Gate, crossing: Crossing, rungs: readonl
       (failure) => !isUntouched(failure, crossing),
     );
     if (broken.length > 0)
-      reserve(`old tests fail on the new code, so behaviour that they pinned has changed: ${labelsOf(broken)}`);
+      reserve(`old tests fail on the new code, so behaviour that they pinned has changed (${labelsOf(broken)})`);
     if (silenced.length > 0)
-      reserve(`failing at base, and no longer failing only because tests were edited: ${labelsOf(silenced)}`);
+      reserve(
+        `${saidOf(silenced, "fails at base, and passes", "fail at base, and pass")} now only because tests were edited`,
+      );
     if (introduced.length === 0 && outcome !== "passed" && run.quick === undefined)
       reserve(`the old tests on the new code: ${sentence}`);
   }

@@ -29,8 +29,8 @@ export interface Passed {
 
 export interface Run {
   reading: Reading;
-  /** The command, where the rung's `only` stood in for it. */
-  quick: string | undefined;
+  /** The files that the rung's `only` was given, where that stood in for it. */
+  quick?: readonly string[];
 }
 
 export function compareRuns(
@@ -46,10 +46,12 @@ export function compareRuns(
 export function turnedGreen(
   { tests }: Rung,
   red: Reading,
-  green: Reading,
+  green: Run | Passed,
   renames: Gate["renames"] = new Map(),
 ): Failure[] {
-  return compare(red, green, { tests, renames, sameTests: "all" }).fixed;
+  const sameTests = ("quick" in green && green.quick) || "all";
+  const onlyOldFailures = "comparison" in green && green.comparison.outcome === "passed";
+  return compare(red, green.reading, { tests, renames, sameTests, onlyOldFailures }).fixed;
 }
 
 /** What to give `only`. With none, or with one that is not known, the whole rung runs. */
@@ -70,10 +72,11 @@ async function runSome(
 ): Promise<Run> {
   const quick = quickCommand(rung.only, files);
   const [partial] = quick === undefined ? [] : await run(quick);
-  if (partial && canStandIn(partial, full)) return { reading: partial, quick };
+  if (partial && canStandIn(partial, full))
+    return { reading: partial, quick: files.filter((file) => file !== undefined) };
   const [reading] = await run();
   if (!reading) throw new Error(`The ladder gave no reading for ${rung.name}`);
-  return { reading, quick: undefined };
+  return { reading };
 }
 
 export function runAt({ context }: Gate, at: Place, rung: Rung, files: Files, full: Reading): Promise<Run> {

@@ -3,10 +3,11 @@ import path from "node:path";
 import { inWorktree } from "../jobs/worktree.ts";
 import { makeCommit, PLAIN_DIFF } from "../system/commits.ts";
 import { remove } from "../system/files.ts";
-import { git, gitFailure, tryGit } from "../system/git.ts";
+import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import { type ChangedFile, parseRawDiff, SUBMODULE, versionsOf } from "../verify/change.ts";
+import { type ChangedFile, parseRawDiff, SUBMODULE, type Version, versionsOf } from "../verify/change.ts";
 import { isRead } from "../verify/reservations.ts";
+import { isSource } from "../verify/test-files.ts";
 
 export interface Point {
   commit: string;
@@ -35,6 +36,31 @@ export async function readDiff(repository: Repository, base: string, commit: str
   ]);
   for (const [index, version] of read.entries()) version.text = texts[index] ?? "";
   return { base: { commit: base, tree: baseTree }, change: { commit, tree }, files, rootManifest };
+}
+
+const MOST_HOLDERS = 200;
+
+/** A commit's source files in which any of the phrases occurs. */
+export async function filesHolding(
+  repository: Repository,
+  commit: string,
+  phrases: readonly string[],
+): Promise<Version[]> {
+  const patterns = phrases.filter((phrase) => /^\P{Cc}+$/u.test(phrase)).flatMap((phrase) => ["-e", phrase]);
+  if (patterns.length === 0) return [];
+  const args = ["grep", "--no-color", "--no-recurse-submodules", "-lzF", ...patterns, commit, "--"];
+  const { exitCode, stdout, stderr } = await tryGit(repository.root, args);
+  if (exitCode !== 0 && exitCode !== 1) throw gitFailure(args, stderr);
+  const names = nulSeparated(stdout.toString())
+    .filter((name) => isSource(name) && !name.includes("\n"))
+    .slice(0, MOST_HOLDERS);
+  const texts = await readBlobs(repository, names);
+  return names.map((name, index) => ({
+    path: name.slice(commit.length + 1),
+    mode: "",
+    blob: name,
+    text: texts[index] ?? "",
+  }));
 }
 
 /** The text of each, or "" where there is no such object. */

@@ -3,11 +3,12 @@ import { runLadder } from "../jobs/ladder.ts";
 import type { Rung } from "../settings/schema.ts";
 import { clip, tail } from "../system/text.ts";
 import { subtract } from "../verify/change.ts";
-import { labelsOf } from "../verify/proof.ts";
+import { among, byId, labelsOf, saidOf } from "../verify/failures.ts";
 import type { Comparison, Failure, Reading } from "../verify/reading.ts";
 import { cannotRun, isWhole, wentAsFar } from "../verify/runs.ts";
 import type { Refusal } from "../verify/verdict.ts";
 import { type Baseline, baselinesFor } from "./verify-baseline.ts";
+import { refuseEarlyExits } from "./verify-exits.ts";
 import { compareRuns, filesOf, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
 
 export interface Climb {
@@ -35,7 +36,8 @@ export async function climb(gate: Gate, rungs: readonly Rung[]): Promise<Climb> 
     if (!reading) throw new Error(`The ladder gave no reading for ${rung.name}`);
     const first = measured(gate, rung, baseline.reading, reading);
     if (first.comparison.outcome === "passed") cache.keep(change.tree, rung, reading);
-    const last = first.comparison.outcome === "failed" ? await doubt(gate, first, baseline) : first;
+    const settled = first.comparison.outcome === "failed" ? await doubt(gate, first, baseline) : first;
+    const last = await refuseEarlyExits(gate, settled);
     if (last.comparison.outcome !== "passed") {
       // The person is about to mend something, and their retry must see it.
       if (last.comparison.outcome === "incomparable") cache.forget(gate.base.tree, rung);
@@ -51,7 +53,6 @@ function measured(gate: Gate, rung: Rung, baseline: Reading, reading: Reading): 
   return { rung, baseline, reading, comparison: compareRuns(rung, baseline, reading, gate.renames) };
 }
 
-const byId = ({ id }: Failure): string => id;
 const isTest = ({ kind }: Failure): boolean => kind === "test";
 
 /** Only the work's own failure is a strike, so a failure must repeat, and must not happen at base too. */
@@ -68,7 +69,7 @@ async function doubt(gate: Gate, first: Passed, { recalled }: Baseline): Promise
   const own = left.filter((failure) => !gate.flaky.has(first.rung, failure));
   if (own.length > 0) return { ...third, comparison: { ...third.comparison, introduced: own } };
   gate.reservations.push(
-    `${first.rung.name}: flaky without the change, but failed both times with it: ${labelsOf(left)}`,
+    `${first.rung.name}: ${saidOf(left, "is", "are")} flaky without the change, but failed both times with it`,
   );
   return excused(third);
 }
@@ -87,7 +88,12 @@ async function rerun(gate: Gate, first: Passed): Promise<Passed> {
   const { rung, baseline, comparison } = first;
   const files = onlyTestsFailed(first) ? filesOf(comparison.introduced) : [];
   const at = { commit: gate.change.commit, title: "again with the change" };
-  const { reading, quick } = await runAt(gate, at, rung, files, first.reading);
+  const some = await runAt(gate, at, rung, files, first.reading);
+  // A test that a quick run skipped or left out has not passed.
+  const settled = [...some.reading.failures, ...turnedGreen(rung, first.reading, some)];
+  const silent =
+    some.quick !== undefined && among(comparison.introduced, settled).length < comparison.introduced.length;
+  const { reading, quick } = silent ? await runAt(gate, at, rung, [], first.reading) : some;
   const second = measured(gate, rung, baseline, reading);
   const again = second.comparison.introduced;
   if (quick === undefined && second.comparison.outcome === "passed") {
@@ -112,7 +118,7 @@ async function rerun(gate: Gate, first: Passed): Promise<Passed> {
 /** Each run's new failures passed in the other. */
 function tookTurns(rung: Rung, one: Passed, other: Passed): boolean {
   const passIn = (failed: Passed, run: Passed): boolean =>
-    subtract(failed.comparison.introduced, turnedGreen(rung, failed.reading, run.reading), byId).length === 0;
+    subtract(failed.comparison.introduced, turnedGreen(rung, failed.reading, run), byId).length === 0;
   return passIn(one, other) && passIn(other, one);
 }
 
@@ -120,9 +126,12 @@ function noteFlakes(gate: Gate, rung: Rung, failures: readonly Failure[], senten
   const known = failures.filter((failure) => gate.flaky.has(rung, failure));
   const unknown = failures.filter((failure) => !known.includes(failure));
   if (known.length > 0)
-    gate.notes.push(`${rung.name}: failed once, and is flaky without the change too: ${labelsOf(known)}`);
+    gate.notes.push(
+      `${rung.name}: ${saidOf(known, "failed once, and is", "failed once, and are")} flaky without the change too`,
+    );
   if (unknown.length > 0 || known.length === 0) {
-    gate.reservations.push(`${rung.name}: failed, then passed when run again: ${labelsOf(unknown) || sentence}`);
+    const why = unknown.length > 0 ? "" : ` (at first, ${sentence})`;
+    gate.reservations.push(`${rung.name}: ${labelsOf(unknown) || "it"} failed, then passed when run again${why}`);
   }
 }
 
@@ -139,12 +148,12 @@ async function recheckBase(gate: Gate, failed: Passed): Promise<Passed> {
   if (atBase.length === 0 && fresh.quick !== undefined) return failed;
   gate.flaky.remember(rung, atBase);
   if (atBase.length > 0)
-    gate.notes.push(`${rung.name}: passed at base before, and fails there now: ${labelsOf(atBase)}`);
+    gate.notes.push(`${rung.name}: ${labelsOf(atBase)} passed at base before, and failed there now`);
   const whole = fresh.quick === undefined ? fresh : await runBaseAgain(gate, rung, [], baseline);
   const now = measured(gate, rung, whole.reading, failed.reading);
   if (now.comparison.outcome !== "failed") return now;
   // What the rerun cleared stays cleared.
-  const lasting = now.comparison.introduced.filter(({ id }) => introduced.some((failure) => failure.id === id));
+  const lasting = among(now.comparison.introduced, introduced);
   return lasting.length > 0 ? { ...now, comparison: { ...now.comparison, introduced: lasting } } : now;
 }
 
@@ -166,8 +175,8 @@ function refusalOf({ rung, reading, comparison }: Passed): Refusal {
 }
 
 function summaryOf({ name }: Rung, { sentence, introduced }: Comparison): string {
-  const unnamed = introduced.slice(0, 3).some(({ label }) => !sentence.includes(label));
-  return unnamed ? `${name}: ${sentence}. New: ${labelsOf(introduced)}` : `${name}: ${sentence}`;
+  const unnamed = introduced.slice(0, 3).some(({ label }) => !sentence.includes(clip(label, 160)));
+  return unnamed ? `${name}: ${sentence}. Among them: ${labelsOf(introduced)}` : `${name}: ${sentence}`;
 }
 
 function described(failures: readonly Failure[]): string[] {

@@ -5,9 +5,10 @@ import type { Rung } from "../settings/schema.ts";
 import { type Kind, needsProof } from "../settings/vocabulary.ts";
 import { treeOf } from "../system/commits.ts";
 import { clip, oneLine } from "../system/text.ts";
-import { pathsOf, renamesOf } from "../verify/change.ts";
+import { pathsOf } from "../verify/change.ts";
 import { describeBaseline } from "../verify/compare.ts";
 import { planCrossing } from "../verify/crossing.ts";
+import { movesOf } from "../verify/moves.ts";
 import { nothingToProve, whyUnproved } from "../verify/proof.ts";
 import { diffReservations } from "../verify/reservations.ts";
 import { classifier, matcher } from "../verify/test-files.ts";
@@ -58,7 +59,7 @@ export async function verifyChange(
     context,
     cache: openReadingCache(context),
     flaky: openFlakyTests(repository, mask),
-    renames: renamesOf(diff.files),
+    renames: movesOf(diff.files),
     notes: [],
     reservations: [],
   };

@@ -30,7 +30,7 @@ export function compare(base: Reading, change: Reading, options: CompareOptions)
       introduced.map(({ label }) => label),
       3,
     );
-    const sentence = `${plural(introduced.length, "new failure")}${change.timedOut ? ", then it timed out" : ""}: ${names}`;
+    const sentence = `the change brings ${plural(introduced.length, "new failure")} (${names})${change.timedOut ? ", and then it timed out" : ""}`;
     return { outcome: "failed", sentence, ...findings };
   }
   const objection = objectionTo(sides, lost, doubts.find(Boolean));

@@ -37,7 +37,9 @@ const GATE_SECTION =
 const VITE = /(^|\/)vite\.config\.\w+$/;
 
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
-const WRAPPER = /^(\w+=.*|env|exec|time|npx|uv|poetry|run|cross-env)$/;
+const WRAPPER = /^(\w+=.*|!|if|then|do|env|exec|time|npx|uv|poetry|run|cross-env)$/;
+/** Their `-f` and `-r` name no settings. */
+const PLAIN_COMMAND = /^(test|\[\[?|rm|cp|mv|mkdir|grep|wc|diff|cmp)$/;
 const SETTINGS_FLAG = /^(-[cfpr]|--(config|config-file|project|require|import|rcfile))$/;
 
 /** The files that a shell line runs or is configured by; not those that it merely checks. */
@@ -47,6 +49,7 @@ function filesNamedBy(line: string): string[] {
     const words = all.map((word) => word.replace(/^["']|["']$/g, ""));
     const [program = "", ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
     const runsScript = INTERPRETER.test(path.basename(program)) && !args.some((arg) => /^(-m|--check)$/.test(arg));
+    if (PLAIN_COMMAND.test(program)) return [];
     const settings = args.filter((_, index) => SETTINGS_FLAG.test(args[index - 1] ?? ""));
     const script = runsScript && args.find((arg) => !/^(-|run$)/.test(arg) && !settings.includes(arg));
     return [program, script || "", ...settings].filter(Boolean).map((file) => path.posix.normalize(file));

@@ -1,12 +1,9 @@
 import path from "node:path";
 import { listed, pathOf, subtract } from "./change.ts";
 import { type Crossing, rewritten, type TestChange, written } from "./crossing.ts";
+import { saidOf } from "./failures.ts";
 import type { Failure, Reading } from "./reading.ts";
 import { declaredTests } from "./test-text.ts";
-
-export function labelsOf(failures: readonly Failure[]): string {
-  return listed(failures.map(({ label }) => label));
-}
 
 /** Tools name a file from the project's root or from its package's, and go names only the package. */
 function liesIn({ file }: Failure, changed: string): boolean {
@@ -59,14 +56,19 @@ export function causeOnOldCode(failure: Failure, crossing: Crossing): "written" 
   if (homes.some(({ how }) => how === "edited")) return "written";
   // Tests that are driven by data change with their fixtures.
   if (files.some(({ role }) => role === "support")) return snapshots ? "other" : "written";
-  const same = failure.file !== undefined && !snapshots && crossing.carried.length === 0;
+  // A new test that fails may leave a mess for the old ones in its file.
+  const same = failure.file !== undefined && homes.length === 0 && !snapshots && crossing.carried.length === 0;
   return same && rewritten(crossing).length === 0 ? "chance" : "other";
 }
 
 /** A file that only imports the new code cannot load without it either, so some new test must have run. */
 export function ranNoNewTest(base: Reading, change: Reading, crossing: Crossing): boolean {
-  if (base.testsRun === undefined || change.testsRun === undefined || rewritten(crossing).length > 0) return false;
-  return change.testsRun <= base.testsRun && written(crossing).every(({ role }) => role === "case");
+  const files = written(crossing);
+  if (rewritten(crossing).length > 0 || files.some(({ role }) => role !== "case")) return false;
+  if (base.testsRun !== undefined && change.testsRun !== undefined) return change.testsRun <= base.testsRun;
+  // Plain `go test` counts nothing, but its tests can only be declared in one way.
+  const count = (text = ""): number => declaredTests(text).length;
+  return files.every((file) => pathOf(file).endsWith(".go") && count(file.after?.text) <= count(file.before?.text));
 }
 
 const ABOUT_THE_CODE =
@@ -88,12 +90,12 @@ export function pointsAtTheCode({ kind, detail: own }: Failure, run: Reading, { 
   );
 }
 
-export function describeProof(rung: string, failures: readonly Failure[]): string {
+export function describeProof(failures: readonly Failure[]): string {
   const tests = failures.filter(({ kind }) => kind === "test");
   if (tests.length > 0)
-    return `Proved by ${rung}: fails on the old code and passes with the change: ${labelsOf(tests)}`;
+    return `Proved: ${saidOf(tests, "fails on the old code and passes", "fail on the old code and pass")} with the change`;
   const files = listed(failures.map(({ file, label }) => file ?? label));
-  return `Proved by ${rung}: ${files} cannot load on the old code, and passes with the change. That is how it failed: none of its assertions ran on the old code`;
+  return `Proved: ${files} cannot load on the old code, and the new tests pass with the change. No assertion ran on the old code`;
 }
 
 /** Why no run could prove this change, if that can be said before any. */

@@ -1,16 +1,16 @@
-import { realpath, stat } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { glob, isDynamicPattern } from "tinyglobby";
 import { oneLine, tail } from "../system/text.ts";
 import { Lane, Store } from "./readers/lane.ts";
 import { layoutOf } from "./readers/layout.ts";
-import { eachLine, plain, shortened } from "./readers/lines.ts";
+import { eachLine, floodFilter, plain, shortened } from "./readers/lines.ts";
 import { type Gathered, gather } from "./readers/parts.ts";
 import { ROOT, withoutRoot } from "./readers/paths.ts";
 import { forgetPrinted, unreached } from "./readers/steps.ts";
 import { Tasks } from "./readers/tasks.ts";
 import type { Gap, Reading, RunOutput } from "./reading.ts";
+import { reportFiles } from "./report-files.ts";
 
 const LAST_OUTPUT = 3000;
 
@@ -21,7 +21,7 @@ export async function readRun(output: RunOutput): Promise<Reading> {
   const lastOutput = await readFiles([output.outputFile], output.root, tasks);
   forgetPrinted(output.command, tasks);
   const printed = gather(tasks.lanes);
-  const reports = output.reportFile === undefined ? [] : await reportFiles(output.reportFile);
+  const reports = output.reportFile === undefined ? [] : reportFiles(output.root, output.reportFile);
   const reportLane = new Lane("", new Store(layoutOf(output.root)));
   await readFiles(reports, output.root, reportLane);
   const reported = gather([reportLane]);
@@ -49,16 +49,12 @@ export async function readRun(output: RunOutput): Promise<Reading> {
 async function readFiles(files: string[], root: string, into: Pick<Lane, "line" | "flush">): Promise<string> {
   const hideRoot = await rootHider(root);
   let last = "";
-  let previous = "";
-  let repeats = 0;
+  const isFlood = floodFilter();
   for (const file of files) {
     await eachLine(file, (line) => {
-      repeats = line === previous ? repeats + 1 : 0;
-      previous = line;
-      // A loop that prints one line for ever says nothing new, unless the line could be a located error.
-      if (repeats > 1000 && !/[:(]\d/.test(line)) return;
+      const skipped = isFlood(line);
       const text = hideRoot(plain(line));
-      into.line(text);
+      if (!skipped) into.line(text);
       last += `${shortened(text)}\n`;
       if (last.length > 16 * LAST_OUTPUT) last = last.slice(-LAST_OUTPUT);
     });
@@ -74,16 +70,6 @@ async function rootHider(root: string): Promise<(line: string) => string> {
   const escaped = spellings.sort((a, b) => b.length - a.length).map((text) => text.replace(/[^\w/]/g, "\\$&"));
   const pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|")})(?![\\w-])`, "g");
   return (line) => (spellings.some((each) => line.includes(each)) ? line.replace(pattern, ROOT) : line);
-}
-
-/** Maven and Gradle write a file for each class, so a report may be a folder or a glob. */
-async function reportFiles(report: string): Promise<string[]> {
-  const found = await stat(report).catch(() => undefined);
-  if (found?.isFile()) return [report];
-  if (found?.isDirectory()) return (await glob("**/*.xml", { cwd: report, absolute: true })).sort();
-  if (!isDynamicPattern(report)) return [];
-  const cwd = path.dirname(`${report.slice(0, report.search(/[*?{[]/))}x`);
-  return (await glob(path.relative(cwd, report), { cwd, absolute: true })).sort();
 }
 
 /** A report leaves out what happened outside the tests: an unhandled rejection, or another tool in the command. */

@@ -22,7 +22,7 @@ export function declaredTests(text: string): string[] {
 }
 
 const IMPORT =
-  /^(import\s[\w\s{},*$]+?from\s*["'][^"'\n]+["'];?|import \([^)]*\)|from [\w.]+ import (\([^)]*\)|[\w, ]+)|import [\w., ]+;?|const [\w\s{},$]+= require\([^)\n]*\);?|use [\w\s:{},*]+;)[ \t\r]*$/gm;
+  /^(import\s[\w\s{},*$]+?from\s*["'][^"'\n]+["'];?|import \([^)]*\)|import "[\w./-]+"(?=\s*\n\s*func )|from [\w.]+ import (\([^)]*\)|[\w, ]+)|import [\w., ]+;?|const [\w\s{},$]+= require\([^)\n]*\);?|use [\w\s:{},*]+;)[ \t\r]*$/gm;
 const OPENS_TEST =
   /^((test|it|describe|suite)\b[.( ]|(async )?def test|class Test|func (Test|Fuzz|Example)|(async )?fn )/;
 const DECORATES = /^(@|#\[)/;
@@ -30,10 +30,32 @@ const CLOSES = /^([)\]}]|end\b)/;
 
 const indentOf = (line: string): number => line.length - line.trimStart().length;
 
-function split(text: string): { imported: Set<string>; lines: string[] } {
-  const imported = new Set((text.match(IMPORT) ?? []).join(" ").match(/[\w$./@-]+/g));
+const KEYWORD = /^(import|from|as|type|const|require|use)$/;
+
+/** Each name that an import mentions, and where it comes from. Go's imports bind no name that another could take. */
+function namesImported(statement: string): [name: string, source: string][] {
+  if (/^import [("]/.test(statement))
+    return (statement.slice("import".length).match(/(?:[\w.]+ )?"[^"\n]+"/g) ?? []).map((name) => [name, ""]);
+  const [source = ""] = /["'][^"']+["']|^from [\w.]+|^use \w+/.exec(statement) ?? [];
+  const names =
+    statement
+      .replace(source, " ")
+      .replace(/[\w$]+(?= as )/g, (name) => `${name}.`)
+      .match(/[\w$.]+/g) ?? [];
+  return names.filter((name) => !KEYWORD.test(name)).map((name) => [name, source.replace(/["']/g, "")]);
+}
+
+/** Whether each name that the old tests imported still means what it did. */
+function keepsImports(before: string, after: string): boolean {
+  const [old = [], next = []] = [before, after].map((text) => (text.match(IMPORT) ?? []).flatMap(namesImported));
+  const taken = new Set(old.map(([name]) => name));
+  const [was, is] = [new Set(old.map(String)), new Set(next.filter(([name]) => taken.has(name)).map(String))];
+  return was.size === is.size && [...was].every((one) => is.has(one));
+}
+
+function codeLines(text: string): string[] {
   const lines = text.replace(IMPORT, "").replace(COMMENT_LINE, "").split("\n");
-  return { imported, lines: lines.map((line) => line.trimEnd()).filter(Boolean) };
+  return lines.map((line) => line.trimEnd()).filter(Boolean);
 }
 
 /**
@@ -41,23 +63,23 @@ function split(text: string): { imported: Set<string>; lines: string[] } {
  * anywhere else, such as an early return or a mock, is an edit. When in doubt it says no, which costs one run.
  */
 export function onlyGainsTests(before: string, after: string): boolean {
-  const [old, next] = [split(before), split(after)];
-  if (old.lines.length === 0 || [...old.imported].some((word) => !next.imported.has(word))) return false;
-  const oldLines = new Set(old.lines);
+  const [old, next] = [codeLines(before), codeLines(after)];
+  if (old.length === 0 || !keepsImports(before, after)) return false;
+  const oldLines = new Set(old);
   let kept = 0;
-  for (let at = 0; at < next.lines.length; ) {
-    if (next.lines[at] === old.lines[kept]) {
+  for (let at = 0; at < next.length; ) {
+    if (next[at] === old[kept]) {
       at++;
       kept++;
       continue;
     }
-    while (DECORATES.test(next.lines[at]?.trim() ?? "")) at = endOfBlock(next.lines, at);
-    const opening = next.lines[at] ?? "";
+    while (DECORATES.test(next[at]?.trim() ?? "")) at = endOfBlock(next, at);
+    const opening = next[at] ?? "";
     // In Python, a second test of the same name replaces the first.
     if (!OPENS_TEST.test(opening.trim()) || oldLines.has(opening)) return false;
-    at = endOfBlock(next.lines, at);
+    at = endOfBlock(next, at);
   }
-  return kept === old.lines.length;
+  return kept === old.length;
 }
 
 function endOfBlock(lines: readonly string[], start: number): number {

@@ -41,13 +41,15 @@ describe.concurrent("the ladder's worktree", () => {
     expect(project.exists("../outside/precious")).toBe(true);
   });
 
-  test("Unknown is not green: a report that an earlier run left is never read", async ({ project }) => {
-    const run = "test -f silent || printf 'TAP version 13\\nok 1 - adds\\n1..1\\n' > report.ignored";
-    change(project.create({ settings: { verify: rungs({ run, tests: true, report: "report.ignored" }) } }), {
-      silent: "",
-    });
-    await expectVerdict(project, "failed");
-  });
+  test.for(["out.ignored/a.xml", "out.ignored", "**/*.xml"])(
+    "Unknown is not green: a report at %s that an earlier run left is never read",
+    async (report, { project }) => {
+      const run =
+        "mkdir -p out.ignored; test -f silent || printf 'TAP version 13\\nok 1 - adds\\n1..1\\n' > out.ignored/a.xml";
+      change(project.create({ settings: { verify: rungs({ run, tests: true, report }) } }), { silent: "" });
+      await expectVerdict(project, "failed");
+    },
+  );
 
   test("a test rung never runs on what an earlier rung built from another commit", async ({ project }) => {
     const build = { name: "build", run: "mkdir -p out; cp src/*.js out", cold: ["out"] };

@@ -23,7 +23,7 @@ describe.concurrent("foldloop verify", () => {
   test("Unknown is not green: red and unreadable on both sides fails, and is not cached", async ({ project }) => {
     project.create({ settings: { verify: [{ name: "check", run: 'echo gibberish; test -f "$HOME/mended"' }] } });
     change(project, { "a.txt": "a" });
-    await expectVerdict(project, "failed", /Cannot be compared.*report/);
+    await expectVerdict(project, "failed", /cannot be compared.*report/);
     project.write({ "../mended": "" });
     await expectVerdict(project, "unproved", /green at base/);
   });
@@ -56,7 +56,7 @@ describe.concurrent("foldloop verify", () => {
   test("a set-up that only the change breaks is the work's failure, and an outage is not", async ({ project }) => {
     const setup = 'test ! -f "$HOME/outage" && ! grep broken package.json';
     change(project.create({ settings: { ...QUIET.settings, setup } }), { "package.json": '{"name":"broken"}' });
-    await expectVerdict(project, "failed", /Failed: The base can be set up, and the change cannot/);
+    await expectVerdict(project, "failed", /The base can be set up, and the change cannot/);
     project.write({ "../outage": "" });
     expect((await project.foldloop("verify")).code).toBe(2);
   });

@@ -1,6 +1,7 @@
 // What the gate decides from the diff alone.
 import { describe, expect, test } from "vitest";
 import { planCrossing } from "../../src/verify/crossing.ts";
+import { movesOf } from "../../src/verify/moves.ts";
 import { diffReservations } from "../../src/verify/reservations.ts";
 import { quickCommand } from "../../src/verify/runs.ts";
 import { classifier, matcher } from "../../src/verify/test-files.ts";
@@ -58,6 +59,12 @@ describe("whether old tests were edited", () => {
     ["an early return", js, js.replace("    a();", "    return;\n    a();")],
     ["a mock", js, js.replace("describe", 'vi.mock("../a.js");\ndescribe')],
     ["another import", js, js.replace("../a.js", "../fake.js")],
+    [
+      "a name from elsewhere",
+      js,
+      js.replace("{ a } from", '{ a as b } from "../a.js";\nimport { a } from').replace(/a\.js";\n\n/, 'fake.js";\n\n'),
+    ],
+    ["a shadowing import", py, py.replace("\n", "\nfrom fake import one\n")],
     ["a comment around it", js, js.replace("describe", "/*\ndescribe").concat("*/\n")],
     ["a decorator", py, py.replace("def", "@pytest.mark.skip\ndef")],
     ["a namesake", py, `${py}def test_one():\n    pass\n`],
@@ -76,6 +83,18 @@ describe("whether old tests were edited", () => {
     ["a swap cannot be crossed", "a==1\n", "b==1\n", { carried: [], lacksPackages: true }],
   ])("%s", ([, before, after, crossing]) => {
     expect(planCrossing([file("requirements.txt", before, after)], classify)).toMatchObject(crossing);
+  });
+});
+
+describe("moves that git misses", () => {
+  const old = 'test("adds", f);';
+  test.for([
+    ["all its tests", [file("a.test.js", old, null), file("b.test.js", null, `${old}\ntest("more", f);`)], "b.test.js"],
+    ["its name", [file("a.ts", "one", null), file("lib/a.ts", null, "two"), file("lib/b.ts", null, "")], "lib/a.ts"],
+    ["other tests", [file("a.test.js", old, null), file("lib/a.test.js", null, 'test("more", f);')], undefined],
+    ["a rival", [file("a.ts", "", null), file("x/a.ts", null, ""), file("y/a.ts", null, "")], undefined],
+  ])("an added file with %s", ([, files, to]) => {
+    expect([...movesOf(files).values()][0]).toBe(to);
   });
 });
 
@@ -99,6 +118,9 @@ describe("removed tests", () => {
 
 describe("what defines a gate", () => {
   const scripts = { test: "npm run unit", unit: "node tools/run.mjs src/a.js", start: "node src/a.js" };
+  test("a file that a rung only looks at does not", () => {
+    expect(reservations([file("src/a.js", "1", "2")], { run: "test -f src/a.js && ! grep -r src/a.js ." })).toBe("");
+  });
   const manifest = (more) => file("package.json", json({ scripts }), json({ scripts, ...more }));
 
   test.for([

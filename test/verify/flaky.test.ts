@@ -19,21 +19,28 @@ const TIDY = { "src/words.js": `${WORDS}// Tidied.\n` };
 describe.concurrent("flaky tests", () => {
   test("a new failure that passes when run again is a reservation, by name", async ({ project }) => {
     change(flaky(project, [2], WITH_ONLY), adds("hello").files);
-    await expectVerdict(project, "reservations", /passed when run again.*reaches the network/, /Proved/);
+    await expectVerdict(project, "reservations", /reaches the network failed, then passed when run again/, /Proved/);
     expect(project.lines("../quick")).toEqual(["test/net.test.js", "test/hello.test.js"]);
   });
 
   test("a new failure is run again once, and then fails the change alone", async ({ project }) => {
     change(flaky(project, [2, 3]), TIDY);
-    const { stderr } = await expectVerdict(project, "failed", /Failed: test: .*reaches the network/);
+    const { stderr } = await expectVerdict(project, "failed", /test: .*1 new failure.*reaches the network/);
     expect(stderr).toContain("AssertionError");
     expect(stderr).not.toContain("takes the first letter");
     expect(project.lines("../runs")).toHaveLength(3);
   });
 
+  test("a failure that `only` skips has not passed", async ({ project }) => {
+    const only = "node --test --test-name-pattern=first {files}";
+    project.create({ settings: { verify: [{ ...COUNTED, only }] } });
+    change(project, { "src/words.js": WORDS.replace("Upper", "Lower") });
+    await expectVerdict(project, "failed", /makes capitals/);
+  });
+
   test("a baseline that was red by accident is not proof, and the test is a note from then on", async ({ project }) => {
     change(flaky(project, [1, 4]), TIDY);
-    await expectVerdict(project, "unproved", /flaky without the change.*reaches the network/);
+    await expectVerdict(project, "unproved", /reaches the network is flaky without the change/);
     expect(JSON.parse(project.read(".git/foldloop/flaky.json"))).toMatchObject({ version: 1 });
     change(project, adds("hello").files);
     await expectVerdict(project, "proved", /failed once, and is flaky without the change/);
@@ -41,7 +48,7 @@ describe.concurrent("flaky tests", () => {
 
   test("an old test that fails by chance on the old code is not proof", async ({ project }) => {
     change(flaky(project, [3]), { ...TIDY, "test/idle.test.js": testsFor("words", { idles: "assert.ok(it)" }) });
-    await expectVerdict(project, "unproved", /not counted as proof.*reaches the network/);
+    await expectVerdict(project, "unproved", /reaches the network.*not counted as proof/);
   });
 
   test("Only the work's own failure is a strike: a known flaky test that fails twice is not one", async ({
@@ -50,7 +57,7 @@ describe.concurrent("flaky tests", () => {
     change(flaky(project, [1, 4, 5]), TIDY);
     await expectVerdict(project, "unproved");
     change(project, adds("hello").files);
-    await expectVerdict(project, "reservations", /failed both times.*reaches the network/);
+    await expectVerdict(project, "reservations", /reaches the network.*failed both times/);
   });
 
   test("Only the work's own failure is a strike: a cached baseline is measured again first", async ({ project }) => {
@@ -58,6 +65,6 @@ describe.concurrent("flaky tests", () => {
     change(project, { "NOTES.md": "Warm the cache.\n" });
     await expectVerdict(project, "unproved");
     change(project, TIDY);
-    await expectVerdict(project, "unproved", /passed at base before, and fails there now.*reaches the network/);
+    await expectVerdict(project, "unproved", /reaches the network passed at base before, and failed there now/);
   });
 });

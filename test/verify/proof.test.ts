@@ -14,8 +14,19 @@ describe.concurrent("proof by reverting", () => {
   test("a test added to an old file proves the change, in two runs after the baseline", async ({ project }) => {
     project.create(counted);
     change(project, { "src/words.js": LOWER, "test/words.test.js": testsFor("words", { ...LOWERS, ...OLD }) });
-    await expectVerdict(project, "proved", /1 failing at base, the same 1/, /old code.*makes small letters/);
+    await expectVerdict(
+      project,
+      "proved",
+      /1 failing at base, the same 1/,
+      /makes small letters fails on the old code/,
+    );
     expect(project.lines("../runs")).toHaveLength(3);
+  });
+
+  test("a file that cannot load on the old code is proof, even with an old red test in it", async ({ project }) => {
+    const tests = `import { lower } from "../src/words.js";\n${testsFor("words", { ...OLD, lowers: 'lower("A")' })}`;
+    change(project.create(), { "src/words.js": LOWER, "test/words.test.js": tests });
+    await expectVerdict(project, "proved", /words\.test\.js cannot load on the old code/);
   });
 
   test("a new file that cannot load on the old code is proof, and the sentence says so", async ({ project }) => {
@@ -111,7 +122,7 @@ for (const name of Object.keys(JSON.parse(fs.readFileSync("package.json")).depen
         "takes the first letter": 'assert.equal(it.first("ab"), "z")',
       }),
     });
-    await expectVerdict(project, "reservations", /Not proved/, /only because tests were edited.*takes the first/);
+    await expectVerdict(project, "reservations", /Not proved/, /takes the first.*only because tests were edited/);
   });
 
   test("a test rewritten to pin new behaviour is named", async ({ project }) => {

@@ -43,7 +43,7 @@ for (const [tool, command, head] of [
     test("proves with `only` on a red trunk, and names a test that a new one replaced", async ({ project }) => {
       create(project, files, { name: "test", run: command, only: `${command} {files}`, tests: true });
       change(project, { "math.js": MATH + DOUBLE, "add.test.js": tests("adds", "doubles") });
-      await expectVerdict(project, "reservations", /Proved by test: .*doubles/, /Reservation: .*removed.*zero/);
+      await expectVerdict(project, "reservations", /Proved: .*doubles/, /Reservation: .*removed.*zero/);
     });
 
     test("fails a swap of one failure for another", async ({ project }) => {
@@ -82,7 +82,7 @@ describe.runIf(has("eslint"))("eslint", () => {
     change(project, { "a.js": "\ndebugger;\n", "b.js": "debugger; // eslint-disable-line\n" });
     await expectVerdict(project, "reservations", /the same 1/, /eslint-disable-line at b\.js:1/);
     change(project, { "eslint.config.mjs": config.replace("no-debugger", "no-such-rule") });
-    await expectVerdict(project, "failed", /Failed: lint/);
+    await expectVerdict(project, "failed", /^lint: .*eslint could not run/);
   });
 });
 
@@ -109,7 +109,7 @@ describe.runIf(available("pytest", python !== undefined, INSTALL)).concurrent("p
 
   test("fails a file that no longer loads", async ({ project }) => {
     change(create(project, files, rung), { "calc.py": `${code}def (` });
-    await expectVerdict(project, "failed", /Failed: test: .*test_calc\.py/);
+    await expectVerdict(project, "failed", /test: .*new failure.*test_calc\.py/);
   });
 
   test("a Python without pytest stops at the baseline", async ({ project }) => {
@@ -162,7 +162,7 @@ describe.runIf(has("turbo")).concurrent("turbo", () => {
   test("Unknown is not green: a package that never ran cannot be compared", async ({ project }) => {
     Object.assign(project.env, offline);
     change(create(project, workspace("0"), rung), { "shared.json": "2" });
-    await expectVerdict(project, "failed", /Cannot be compared.*--continue/);
+    await expectVerdict(project, "failed", /cannot be compared.*--continue/);
     expect(project.lines("../runs")).not.toContain("app");
   });
 });

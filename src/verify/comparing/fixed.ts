@@ -25,7 +25,7 @@ export function fixedAmong(gone: readonly Failure[], sides: Sides): Failure[] {
     const places = moves.of(failure.place);
     return (
       checkedAgain(failure, change) &&
-      rolls.some((roll) => filePasses(roll, places) ?? unnamedPass(roll, failure, sides))
+      rolls.some((roll) => filePasses(roll, places, sides) ?? unnamedPass(roll, failure, sides))
     );
   });
 }
@@ -66,10 +66,10 @@ function troubled(roll: Roll, places: readonly string[]): boolean {
 }
 
 /** Whether a file's tests ran and passed; undefined where the output does not go by file. */
-function filePasses(roll: Roll, places: readonly string[]): boolean | undefined {
+function filePasses(roll: Roll, places: readonly string[], { options }: Sides): boolean | undefined {
   if (!roll.whole(places) || troubled(roll, places)) return false;
-  if (roll.failures.some((failure) => places.includes(failure.file ?? "") || places.includes(failure.place)))
-    return false;
+  const own = roll.failures.filter(({ file = "", place }) => places.includes(file) || places.includes(place));
+  if (own.some(({ kind }) => kind !== "test" || !options.onlyOldFailures)) return false;
   const unit = roll.unit(places);
   if (unit?.counts) return unit.counts.passed > 0;
   return undefined;
@@ -81,7 +81,7 @@ function unnamedPass(roll: Roll, failure: Failure, sides: Sides): boolean {
 
 function loads(failure: Failure, { base, change, call }: Match, sides: Sides): boolean {
   const places = sides.moves.of(failure.place);
-  const known = filePasses(change, places);
+  const known = filePasses(change, places, sides);
   if (known !== undefined) return known;
   // A script of bare assertions is a test; a file that merely imports something is not.
   if (places.some((place) => change.part.hollow.includes(place))) return failure.detail.includes("AssertionError");

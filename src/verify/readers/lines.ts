@@ -47,3 +47,32 @@ export function plain(line: string): string {
 export function shortened(line: string): string {
   return line.length <= MAX_LINE ? line : Buffer.from(line.slice(0, MAX_LINE)).toString();
 }
+
+const FLOOD = 1000;
+const LOCATED = /[:(]\d/;
+/** A tool's line for one test or one error has at least one of these. */
+const MAY_BE_A_RESULT = /^\W|[:(<%]|\b(?:ok|test)\b|PASS|FAIL|ERROR/;
+
+/** Tells when a loop that prints one line for ever, with or without a counter, has nothing new to say. */
+export function floodFilter(): (line: string) => boolean {
+  let previous = "";
+  let same = 0;
+  let alike = 0;
+  return (line) => {
+    same = line === previous ? same + 1 : 0;
+    alike = same > 0 || differsOnlyInDigits(line, previous) ? alike + 1 : 0;
+    previous = line;
+    return (same > FLOOD && !LOCATED.test(line)) || (alike > FLOOD && !MAY_BE_A_RESULT.test(line));
+  };
+}
+
+function differsOnlyInDigits(one: string, other: string): boolean {
+  const isDigit = (code: number): boolean => code >= 48 && code <= 57;
+  if (one.length !== other.length) return false;
+  for (let at = 0; at < one.length; at++) {
+    const mine = one.charCodeAt(at);
+    const theirs = other.charCodeAt(at);
+    if (mine !== theirs && !(isDigit(mine) && isDigit(theirs))) return false;
+  }
+  return true;
+}

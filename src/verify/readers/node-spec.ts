@@ -1,5 +1,5 @@
 // node:test's spec reporter. Results come without files; the list of failures after the summary supplies them.
-import { failFile, isFileName, passFile, Recent, readTotal } from "./node.ts";
+import { failFile, isFileName, passFile, Recent, readLateError, readTotal } from "./node.ts";
 import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 
 const RESULT = /^((?: {2})*)([✔✖﹣⚠▶]) (.*?)(?:( \([\d.]+ms\))(?: # (.*))?)?$/;
@@ -26,7 +26,10 @@ class Run {
     if (/^ℹ duration_ms [\d.]+$/.test(text) && this.sheet.counts) this.sheet.finish();
     else if (result) this.readResult(result);
     else {
-      if (text.startsWith("ℹ ")) readTotal(this.sheet, text.slice(2));
+      if (text.startsWith("ℹ ")) {
+        readTotal(this.sheet, text.slice(2));
+        readLateError(this.sheet, this.desk, text.slice(2));
+      }
       this.said.add(text);
     }
   }

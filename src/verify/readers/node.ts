@@ -12,12 +12,25 @@ export function passFile(sheet: Sheet, desk: Desk, name: string): void {
   sheet.pass(file, "(whole file)");
 }
 
+const LATE = "error after a test ended";
+const LATE_LINE =
+  /^(?:Error|Warning): (?:Test (?:hook )?".*"(?: at (.+?):\d+:\d+)?|A resource) generated asynchronous activity after the test ended/;
+
+/** Takes a note of Node's, without its marker. In a file that is red anyway, an unhandled rejection is only such a note. */
+export function readLateError(sheet: Sheet, desk: Desk, text: string): void {
+  const late = LATE_LINE.exec(text);
+  if (late) sheet.fail("crash", late[1] ? desk.path(late[1]) : "", LATE, text);
+}
+
 /** `said` is what was printed just before the result, which is where Node puts the reason. */
 export function failFile(sheet: Sheet, desk: Desk, name: string, said: string): void {
+  const file = desk.path(name);
+  const isLate = said.includes("asynchronous activity after the test ended");
+  const last = sheet.findings.at(-1);
   sheet.filesCounted++;
-  if (said.includes("asynchronous activity after the test ended")) {
-    sheet.fail("crash", desk.path(name), "error after a test ended", said);
-  } else sheet.fail("load", desk.path(name), "", said);
+  if (!isLate) sheet.fail("load", file, "", said);
+  else if (last?.name === LATE) last.place ||= file;
+  else sheet.fail("crash", file, LATE, said);
 }
 
 /** Takes a line of the summary, without its marker. */

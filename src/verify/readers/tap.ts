@@ -1,5 +1,5 @@
 // TAP from any producer: node:test, tape, node-tap, bats, Test::More.
-import { failFile, isFileName, passFile, Recent, readTotal } from "./node.ts";
+import { failFile, isFileName, passFile, Recent, readLateError, readTotal } from "./node.ts";
 import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 
 const POINT = /^((?: {4})*)(not )?ok\b(?: (\d+))?(?: -)?(?: (.*))?$/;
@@ -78,9 +78,12 @@ class Run {
       this.titles.length = depth;
       this.titles[depth] = unescaped(text.slice("Subtest: ".length));
     } else if (this.sheet.finished && this.subtests) readTotal(this.sheet, text);
-    else if (this.subtests) this.said.add(text);
-    else if (this.versioned) this.heading = text;
-    else this.sheet.note(this.last, text);
+    else if (this.subtests || this.versioned) {
+      readLateError(this.sheet, this.desk, text);
+      // Why Node's first file did not load comes before anything shows that the producer is Node.
+      this.said.add(text);
+      if (!this.subtests) this.heading = text;
+    } else this.sheet.note(this.last, text);
   }
 
   private readPoint([, indent = "", not, , rest = ""]: RegExpExecArray): void {
