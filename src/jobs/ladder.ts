@@ -5,18 +5,18 @@ import { stripVTControlCharacters } from "node:util";
 import { masker } from "../agents/secrets.ts";
 import type { Rung } from "../settings/schema.ts";
 import { remove } from "../system/files.ts";
-import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
+import { describeEnding, type Environment, type ProcessResult } from "../system/process.ts";
 import { compare } from "../verify/compare.ts";
 import { readRun } from "../verify/read.ts";
 import type { Reading } from "../verify/reading.ts";
 import { reportFiles } from "../verify/report-files.ts";
 import { cannotRun } from "../verify/runs.ts";
-import { type JobContext, Stopped } from "./job.ts";
+import type { JobContext } from "./job.ts";
 import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
-import { copyIn, forgetSetup, prepare, slotEnvironment, withServices } from "./prepare.ts";
+import { copyIn, forgetSetup, prepare, runInSlot, slotEnvironment, withServices } from "./prepare.ts";
 import { checkOut, listUntracked } from "./worktree.ts";
 
 export interface Step {
@@ -72,15 +72,7 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
   const outputFile = path.join(slot.scratch, "rung.out");
   const report = clearReport(slot, rung);
   context.emit({ type: "action", task: context.task, action: `${rung.name} ${title}: ${line}` });
-  const result = await runProcess({
-    command: shell(line),
-    cwd: slot.worktree.path,
-    env,
-    timeoutMs: context.settings.limits.rungTimeout,
-    signal: context.signal,
-    outputFile,
-  });
-  if (result.ending === "stopped") throw new Stopped();
+  const result = await runInSlot(context, slot, line, { env, outputFile });
   requireIntact(slot);
   await keepLog(context, `${rung.name} ${title}`, line, outputFile, result);
   // A quick form need not write the rung's report.

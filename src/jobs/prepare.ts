@@ -99,6 +99,19 @@ export async function prepare(context: JobContext, slot: Slot, commit: string): 
   return copyIn(context, slot);
 }
 
+/** Runs a shell line in the slot's worktree, with a rung's deadline. */
+export async function runInSlot(
+  { settings, signal }: JobContext,
+  slot: Slot,
+  line: string,
+  options: { env: Environment; outputFile: string; keepDescendants?: boolean },
+): Promise<ProcessResult> {
+  const timeoutMs = settings.limits.rungTimeout;
+  const result = await runProcess({ command: shell(line), cwd: slot.worktree.path, timeoutMs, signal, ...options });
+  if (result.ending === "stopped") throw new Stopped();
+  return result;
+}
+
 async function runStep(
   context: JobContext,
   slot: Slot,
@@ -106,16 +119,8 @@ async function runStep(
   line: string,
   env: Environment,
 ): Promise<ProcessResult> {
-  const result = await runProcess({
-    command: shell(line),
-    cwd: slot.worktree.path,
-    env,
-    timeoutMs: context.settings.limits.rungTimeout,
-    signal: context.signal,
-    outputFile: path.join(slot.scratch, `${step}.out`),
-    keepDescendants: step === "up",
-  });
-  if (result.ending === "stopped") throw new Stopped();
+  const outputFile = path.join(slot.scratch, `${step}.out`);
+  const result = await runInSlot(context, slot, line, { env, outputFile, keepDescendants: step === "up" });
   openLog(context, step).write(`$ ${line}\n${result.lastOutput}\n[${describeEnding(result)}]`);
   if (result.exitCode === 0) return result;
   await result.endLeftovers();

@@ -175,7 +175,7 @@ function refusalOf({ rung, reading, comparison }: Passed): Refusal {
 }
 
 function summaryOf({ name }: Rung, { sentence, introduced }: Comparison): string {
-  const unnamed = introduced.slice(0, 3).some(({ label }) => !sentence.includes(clip(label, 160)));
+  const unnamed = introduced.slice(0, 3).some(({ label }) => !sentence.includes(label));
   return unnamed ? `${name}: ${sentence}. Among them: ${labelsOf(introduced)}` : `${name}: ${sentence}`;
 }
 

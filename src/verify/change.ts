@@ -1,4 +1,4 @@
-import { plural } from "../system/text.ts";
+import { oneLine, plural } from "../system/text.ts";
 
 /** One file as one commit has it. */
 export interface Version {
@@ -69,7 +69,7 @@ export function subtract<T>(items: readonly T[], others: readonly T[], key: (ite
 
 /** Names for a sentence, within a bound. */
 export function listed(names: readonly string[], most = 8): string {
-  const distinct = [...new Set(names)];
+  const distinct = [...new Set(names.map((name) => oneLine(name, 400)))];
   const more = distinct.length > most ? `; and ${plural(distinct.length - most, "other")}` : "";
   return distinct.slice(0, most).join("; ") + more;
 }

@@ -1,8 +1,9 @@
 import { oneLine, plural, tail } from "../system/text.ts";
+import { listed } from "./change.ts";
 import { fixedAmong, type Sides } from "./comparing/fixed.ts";
 import { doubter, failing, foundNoTests, objectionTo, red } from "./comparing/objections.ts";
 import { Moves, pair, samePlace } from "./comparing/pairing.ts";
-import { listed, reservationsOf } from "./comparing/reservations.ts";
+import { reservationsOf } from "./comparing/reservations.ts";
 import { matchRunners, total } from "./comparing/roll.ts";
 import type { CompareOptions, Comparison, Failure, Reading } from "./reading.ts";
 

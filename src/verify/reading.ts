@@ -64,8 +64,6 @@ export interface Part {
   /** The workspace package; empty for the project itself. */
   scope: string;
   tests: boolean;
-  /** How many times the command ran the tool, as far as the output shows. */
-  runs: number;
   /** It got as far as its summary. */
   finished: boolean;
   gap: Gap | undefined;

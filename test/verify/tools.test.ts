@@ -82,7 +82,8 @@ describe.runIf(has("eslint"))("eslint", () => {
     change(project, { "a.js": "\ndebugger;\n", "b.js": "debugger; // eslint-disable-line\n" });
     await expectVerdict(project, "reservations", /the same 1/, /eslint-disable-line at b\.js:1/);
     change(project, { "eslint.config.mjs": config.replace("no-debugger", "no-such-rule") });
-    await expectVerdict(project, "failed", /^lint: .*eslint could not run/);
+    const { stderr } = await expectVerdict(project, "failed", /^lint: .*eslint could not run/);
+    expect(stderr).toContain("no-such-rule");
   });
 });
 

@@ -42,7 +42,7 @@ function stepsOf(script: string, { pack }: Owner): Step[] | undefined {
 }
 
 /** A command as it runs outside a script, which has no node_modules/.bin on its PATH. */
-export function outsideScript(line: string, { exec }: Manager): string {
+function outsideScript(line: string, { exec }: Manager): string {
   const [, variables = "", command = ""] = /^((?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])* +)*)(.*)$/s.exec(line) ?? [];
   const isOnPath = /^((node|npm|npx|pnpm|yarn|bunx?) |[\w.-]*\/)/.test(command);
   return isOnPath ? line : `${variables}${exec} ${command}`;

@@ -120,7 +120,7 @@ export function hooksOf(script: string, { scripts }: Package): { before: string[
 }
 
 /** Every command that a script runs in the end, through other scripts, hooks and workspaces. */
-export function commandsOfScript({ script, args }: Call, owner: Package, seen: readonly string[] = []): Words[] {
+function commandsOfScript({ script, args }: Call, owner: Package, seen: readonly string[] = []): Words[] {
   const key = `${owner.dir} ${script}`;
   if (seen.includes(key)) return [];
   const { before, after } = hooksOf(script, owner);

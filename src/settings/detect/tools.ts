@@ -38,7 +38,7 @@ const has = (words: Words, pattern: RegExp): boolean => words.some((word) => pat
 const toldNotToWatch = (words: Words): boolean => /--(no-watch|watch(All)?[= ]false)\b/.test(words.join(" "));
 
 /** It watches by default, and `CI=true` is enough to stop that. */
-export function watchesOutsideCi(words: Words): boolean {
+function watchesOutsideCi(words: Words): boolean {
   if (toldNotToWatch(words) || has(words, /^CI=(true|1)$/)) return false;
   const tool = toolOf(words) ?? "";
   if (tool === "vitest") return !has(words, /^(run|--run)$/);

@@ -1,8 +1,9 @@
 // Every reason, other than a new failure, why a run is not a pass.
 import { oneLine, plural } from "../../system/text.ts";
+import { listed } from "../change.ts";
 import type { Failure, Gap, Part, Reading } from "../reading.ts";
 import type { Sides } from "./fixed.ts";
-import { listed, removed } from "./reservations.ts";
+import { removed } from "./reservations.ts";
 import { Roll, ran } from "./roll.ts";
 
 export interface Objection {

@@ -1,13 +1,9 @@
 // Tests that were removed, skipped or renamed: by name where the output has names, then by file, then by count.
-import { oneLine, plural } from "../../system/text.ts";
+import { plural } from "../../system/text.ts";
+import { listed } from "../change.ts";
 import type { Named } from "../reading.ts";
 import type { Moves } from "./pairing.ts";
 import { type Match, type Test, total } from "./roll.ts";
-
-export function listed(names: readonly string[], max = 8): string {
-  const shown = names.slice(0, max).map((name) => oneLine(name, 160));
-  return shown.join("; ") + (names.length > max ? `; and ${names.length - max} more` : "");
-}
 
 function labels(tests: readonly Named[]): string {
   return listed(tests.map(({ place, name }) => (place === "" ? name : `${place} > ${name}`)));

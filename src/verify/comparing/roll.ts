@@ -69,7 +69,7 @@ export class Roll {
 
 const leaf = (test: Named): string => test.name.split(" > ").at(-1) ?? "";
 
-export function callRoll(base: Roll, change: Roll, moves: Moves): Paired<Test, Test> {
+function callRoll(base: Roll, change: Roll, moves: Moves): Paired<Test, Test> {
   const placeless = (test: Test, roll: Roll): boolean => test.place === roll.part.scope;
   const byLeaf = (test: Test): string[] => moves.of(test.place).map((place) => `${place}\0${leaf(test)}`);
   // Node gives the file of a failed test only, and vitest lists a passed test without its suites.

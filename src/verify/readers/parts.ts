@@ -29,13 +29,12 @@ export function gather(lanes: readonly Lane[]): Gathered {
 
 function emptyPart(id: string, { tool, tests }: Sheet, scope: string): Part {
   const lists = { units: [], passed: [], skipped: [], hollow: [] };
-  const state = { runs: 0, finished: true, listsUnits: true, unlisted: 0, gap: undefined, counts: undefined };
+  const state = { finished: true, listsUnits: true, unlisted: 0, gap: undefined, counts: undefined };
   return { id, tool, scope, tests, ...state, ...lists };
 }
 
 function add(part: Part, sheet: Sheet): void {
   const placed = (test: Named): Named => ({ place: test.place || part.scope, name: withoutRoot(test.name) });
-  part.runs++;
   part.finished &&= sheet.finished;
   part.listsUnits &&= sheet.listsUnits;
   part.gap ??= sheet.gap;
