@@ -3,6 +3,8 @@ import { runLadder } from "../jobs/ladder.ts";
 import type { Rung } from "../settings/schema.ts";
 import { clip, tail } from "../system/text.ts";
 import { subtract } from "../verify/change.ts";
+import { compare } from "../verify/compare.ts";
+import { emptiedFiles } from "../verify/early-exit.ts";
 import { among, byId, labelsOf, saidOf } from "../verify/failures.ts";
 import type { Comparison, Failure, Reading } from "../verify/reading.ts";
 import { cannotRun, isWhole, wentAsFar } from "../verify/runs.ts";
@@ -50,7 +52,8 @@ export async function climb(gate: Gate, rungs: readonly Rung[]): Promise<Climb> 
 }
 
 function measured(gate: Gate, rung: Rung, baseline: Reading, reading: Reading): Passed {
-  return { rung, baseline, reading, comparison: compareRuns(rung, baseline, reading, gate.renames) };
+  const options = { tests: rung.tests, renames: gate.renames, emptied: emptiedFiles(gate.files) };
+  return { rung, baseline, reading, comparison: compare(baseline, reading, options) };
 }
 
 const isTest = ({ kind }: Failure): boolean => kind === "test";

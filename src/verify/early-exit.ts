@@ -1,9 +1,11 @@
 // node:test calls a file passed when its process exits with 0 part-way. Only the file's text shows what never ran.
-import type { ChangedFile } from "./change.ts";
+import { type ChangedFile, pathOf } from "./change.ts";
 import type { Reading } from "./reading.ts";
 import { declaredTests } from "./test-text.ts";
 
 const TEMPLATE = /`(?:\\.|[^`\\])*`/gs;
+/** A literal that is only the start of the name. */
+const COMPUTED_NAME = /(?<=\(\s*)(["'])(?:\\.|(?!\1)[^\\\n])*\1(?=\s*[^\s,)])/g;
 /** Names that every reporter prints as they are written. */
 const PLAIN_NAME = /^[\p{L}\d](?:[\p{L}\d_ ,.:'()-]{0,200}[\p{L}\d)])?(?<!\d ?ms\)?|\.[cm]?[jt]sx?)$/u;
 
@@ -18,6 +20,12 @@ export function namesIn({ parts, failures }: Reading): Set<string> | undefined {
   return new Set(tests.flatMap(({ name }) => name.split(" > ")));
 }
 
+/** Files whose tests the change took out. They report none, and that is no early exit. */
+export function emptiedFiles(files: readonly ChangedFile[]): string[] {
+  const declares = (text = ""): boolean => declaredTests(text).length > 0;
+  return files.filter(({ before, after }) => after && declares(before?.text) && !declares(after.text)).map(pathOf);
+}
+
 export interface RollCall {
   reported: ReadonlySet<string>;
   /** Reported at base, and not with the change. */
@@ -29,7 +37,7 @@ export interface RollCall {
 /** The tests at the end of a file that ran, which the run never got to. A file with no `before` is new. */
 export function neverReached({ before, after }: ChangedFile, { reported, gone, hollow }: RollCall): string[] {
   if (!after?.text.includes("node:test")) return [];
-  const code = after.text.replace(TEMPLATE, "``");
+  const code = after.text.replace(TEMPLATE, "``").replace(COMPUTED_NAME, "");
   const declared = declaredTests(code).filter((name) => PLAIN_NAME.test(name));
   const old = new Set(declaredTests(before?.text ?? ""));
   const unconditional = new Set(declaredTests((code.match(/^(?:test|it)\(.*/gm) ?? []).join("\n")));

@@ -111,6 +111,8 @@ export interface CompareOptions {
    * been deleted, so `fixed` can be told even where passing tests have no names (jest, plain go test).
    */
   sameTests?: "all" | readonly string[];
+  /** Files that no longer declare a test. */
+  emptied?: readonly string[];
   /** The second run has passed against the baseline, so a file that has red tests in it still counts as loading. */
   onlyOldFailures?: boolean;
 }

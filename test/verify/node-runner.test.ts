@@ -21,10 +21,16 @@ describe.concurrent("Unknown is not green: an exit with 0", () => {
   });
 });
 
+test("a file whose tests were all taken out is a reservation, and no early exit", async ({ project }) => {
+  change(project.create(), adds("hello", { "test/words.test.js": testsFor("words", {}) }).files);
+  await expectVerdict(project, "reservations", /removed.*makes capitals/);
+});
+
 test.for([
   ["after the last that was reported", 'test("two", f);', ["two"]],
   ["behind a condition", 'if (windows) {\n  test("two", f);\n}', []],
   ["in a skipped suite", 'describe.skip("later", () => {\n  test("two", f);\n});', []],
+  ["under a computed name", 'test("case" + n, f);', []],
   ["in a string", 'const source = `\ntest("two", f);\n`;', []],
 ])("a test that is missing %s", ([, rest, lost]) => {
   const after = { path: "a.test.js", text: `import test from "node:test";\ntest("one", f);\n${rest}` };

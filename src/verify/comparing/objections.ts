@@ -117,7 +117,7 @@ function unmeasured({ base, change }: Sides): Objection | undefined {
   return wentSilent ? failed(`with the change, ${change.unmeasured.why}`) : incomparable(change.unmeasured);
 }
 
-function endedEarly({ base, change, matches, moves }: Sides): Objection | undefined {
+function endedEarly({ base, change, matches, moves, options }: Sides): Objection | undefined {
   for (const part of change.parts) {
     // A task runner that gives up also ends the tasks that were still running.
     if (part.finished || (change.stopped && red(base))) continue;
@@ -126,7 +126,7 @@ function endedEarly({ base, change, matches, moves }: Sides): Objection | undefi
       return failed(`${part.id} ended early with the change, before its summary`);
   }
   for (const match of matches) {
-    const known = new Set(match.base.part.hollow.flatMap((file) => moves.of(file)));
+    const known = new Set([...match.base.part.hollow.flatMap((file) => moves.of(file)), ...(options.emptied ?? [])]);
     const files = match.change.part.hollow.filter(
       (file) => !known.has(file) && /(?:[._-](?:test|spec)\.|test-)[^/]*$/.test(file),
     );
