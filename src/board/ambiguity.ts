@@ -34,7 +34,7 @@ interface Line {
 const ANSWER = /^(answer|a|resolved|decision)\s*[:：]\s*(.*)$/i;
 const SETTLED = /^(✅|\[x\]|resolved\b|(note|recommendation)s?\s*[:：])/i;
 const NOTHING =
-  /^\(?(none|n\/a|no (open )?(questions|ambiguit(y|ies)))( (found|identified|so far|yet))?\)?\s*([.!]?$|[.—–-]\s[^?？]*$)/i;
+  /^\(?(none|n\/a|no (open )?(questions|ambiguit(y|ies)))( (found|identified|so far|yet))?\)?\s*([.!]?$|[.—–-]\s(?!.*([?？]|\b(but|except|unless|although|however)\b)))/i;
 const STRUCK = /^(🚩\s*)?~~.+~~[^?？]*$/u;
 const ASKS = /[?？]|🚩/u;
 
@@ -61,8 +61,9 @@ function readLines(found: Outline): Line[] {
   });
 }
 
+/** False for a placeholder. In quotes, the same words are an answer. */
 function saysSomething(text: string): boolean {
-  return /[\p{L}\p{N}👍👎✅]/u.test(text) && !/^\W*(tbd|todo|pending)\W*$/i.test(text);
+  return !/^([\s?？.…_—–❓🚩-]*|[([<]?(tbd|todo|pending)[\s.?)\]>]*)$/iu.test(text);
 }
 
 function isAnswered(under: Line[]): boolean {
@@ -105,10 +106,8 @@ function belongsTo(group: Line[], line: Line): boolean {
 /** "Open questions:" above a list, or a heading that only groups items. */
 function isLeadIn(line: Line, next: Line | undefined): boolean {
   if (!next || ASKS.test(line.text) || ANSWER.test(line.text) || ANSWER.test(next.text)) return false;
-  return (
-    line.marker === "#" ||
-    (!line.marker && line.indent === 0 && line.text.endsWith(":") && next.marker !== "" && next.indent < 2)
-  );
+  const isLabel = line.marker === "#" || (!line.marker && line.indent === 0 && line.text.endsWith(":"));
+  return isLabel && ((next.marker !== "" && next.indent < 2) || NOTHING.test(next.text));
 }
 
 /** Past this many lines under one item, the rest are not looked at as answers. */
@@ -155,7 +154,8 @@ export function addQuestions(document: TaskDocument, questions: readonly Questio
 
 /** Writes an answer under an item, on its empty `Answer:` line if it has one. */
 export function addAnswer(document: TaskDocument, { lastLine }: Item, answer: string): TaskDocument {
-  const text = oneLine(answer, Number.POSITIVE_INFINITY);
+  const typed = oneLine(answer, Number.POSITIVE_INFINITY);
+  const text = saysSomething(typed.replaceAll("*", "")) ? typed : `"${typed}"`;
   const [, label, ending] = /^([\s>*+-]*answer:\**)[ \t]*([\r\n]*)$/i.exec(document.body[lastLine] ?? "") ?? [];
   if (label) return { ...document, body: document.body.with(lastLine, `${label} ${text}${ending}`) };
   const { code } = outline(document.body);

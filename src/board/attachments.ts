@@ -35,7 +35,7 @@ function embedsIn(markdown: string): string[] {
     .replace(/`[^`\n]+`/g, "");
   return [...prose.matchAll(EMBED)]
     .map(([, wikilink, angled, plain]) => (wikilink ?? angled ?? unescapeUrl(plain ?? "")).trim())
-    .filter((target) => target && !/^[a-z][\w+.-]*:/i.test(target));
+    .filter((target) => target && target.length < 1000 && !target.includes("\0") && !/^[a-z][\w+.-]*:/i.test(target));
 }
 
 /** The notes vault around the board, if there is one; else the board. Embeds are looked for by name in it. */
@@ -46,10 +46,20 @@ function vaultOf(dir: string): string {
   return dir;
 }
 
+/** Any text can stand in an embed, including what the system refuses as a path. */
+function isReadable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.R_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
 /** An embed is outside text, so it may name only a visible file in the vault or the project: never `.env` or `~/.ssh`. */
 function isAllowed(file: string, roots: string[]): boolean {
-  const real = ifPresent(() => fs.realpathSync(file));
-  if (!real || !fs.statSync(real).isFile()) return false;
+  if (!isReadable(file)) return false;
+  const real = fs.realpathSync(file);
   return roots.some((root) => !/(^|\/)\./.test(path.relative(fs.realpathSync(root), real)));
 }
 
@@ -86,6 +96,7 @@ export function readAttachments(task: Task, brief: string, dir: string, project:
   const attach = (file: string): void => {
     if (file === task.path || files.some((known) => known.path === file)) return;
     const plain = path.basename(file);
+    if (!isReadable(file)) return void missing.push(`${plain} (it cannot be read)`);
     const size = ifPresent(() => fs.statSync(file).size) ?? 0;
     if (files.length >= MAX_FILES || size > MAX_BYTES) {
       missing.push(`${plain} (past the limit of ${MAX_FILES} files of 25 MB each)`);

@@ -18,6 +18,8 @@ export interface Board {
   tasks: Task[];
   problems: Problem[];
   unreadable: ReadonlySet<string>;
+  /** The record of a task that was merged and whose file has since been cleared away, by its key or its id. */
+  clearedAway(name: string): TaskRecord | undefined;
 }
 
 export function boardPlace(repository: Repository, settings: Settings): BoardPlace {
@@ -77,7 +79,16 @@ export function readBoard({ dir, stateDir }: BoardPlace): Board {
       hold(task, `${error.message} ${error.next}`);
     }
   }
-  return { tasks, problems, unreadable };
+  const clearedAway = (name: string): TaskRecord | undefined => {
+    try {
+      const record = keys.has(name) ? loadRecord(stateDir, name) : recordsNamed(stateDir, name).at(-1);
+      return record?.merged && !unreadable.has(record.id) ? record : undefined;
+    } catch (error) {
+      if (error instanceof Trouble) return undefined;
+      throw error;
+    }
+  };
+  return { tasks, problems, unreadable, clearedAway };
 }
 
 function groupBy(tasks: Task[], keyOf: (task: Task) => string): Map<string, Task[]> {

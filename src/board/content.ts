@@ -1,7 +1,7 @@
 import { KINDS, type Kind } from "../settings/vocabulary.ts";
 import { hash, oneLine } from "../system/text.ts";
 import { type Item, readAmbiguity } from "./ambiguity.ts";
-import { isBlank, openDocument, Unreadable } from "./document.ts";
+import { isBlank, openDocument, Unreadable, withoutEnding } from "./document.ts";
 import { readFrontmatter, valuesOf } from "./frontmatter.ts";
 import { linesIn, type Outline, outline, sectionText } from "./sections.ts";
 
@@ -94,6 +94,15 @@ export function ownLinesIn(found: Outline, name: "Receipt" | "Attempts", own: Re
     const text = found.lines[line] ?? "";
     return !isBlank(text) && own.has(fingerprint(text));
   });
+}
+
+/** The person's own frontmatter, such as a `description`, less the keys that the loop reads or writes. */
+export function otherKeys({ text }: Content): string {
+  const document = openDocument(text);
+  return [...readFrontmatter(document)]
+    .filter(([key]) => !/^(title|status|kind|priority|depends_on|seen_comments|loop_.*)$/.test(key))
+    .flatMap(([, { first, last }]) => document.head.slice(first, last + 1).map(withoutEnding))
+    .join("\n");
 }
 
 export interface Brief {

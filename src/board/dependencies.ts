@@ -13,6 +13,18 @@ export interface Dependencies {
 
 const loosely = (id: string): string => id.normalize("NFC").toLowerCase().trim();
 
+/** The id in `[[folder/id#heading|label]]`, or in a path. */
+function linkedId(name: string): string {
+  return idOf(
+    path.posix.basename(
+      name
+        .replace(/^\[\[|\]\]$/g, "")
+        .replace(/[|#].*/, "")
+        .trim(),
+    ),
+  );
+}
+
 /** Finds a task by its id or a former one, its file name, or a wikilink to it. */
 export function taskFinder(tasks: readonly Task[]): (name: string) => Task | undefined {
   const exact = new Map(tasks.map((task) => [task.id, task]));
@@ -23,14 +35,7 @@ export function taskFinder(tasks: readonly Task[]): (name: string) => Task | und
     ...tasks.map((task) => [loosely(task.id), task] as const),
   ]);
   return (name) => {
-    const linked = idOf(
-      path.posix.basename(
-        name
-          .replace(/^\[\[|\]\]$/g, "")
-          .replace(/[|#].*/, "")
-          .trim(),
-      ),
-    );
+    const linked = linkedId(name);
     return (
       exact.get(name) ??
       exact.get(idOf(name)) ??
@@ -50,7 +55,7 @@ function namesIn(value: string, isKnown: (name: string) => boolean): string[] {
   return parts.filter((part) => !/^(|-|none|n\/a)$/i.test(part));
 }
 
-export function readDependencies({ tasks, unreadable }: Board): Dependencies {
+export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dependencies {
   const find = taskFinder(tasks);
   const faults = new Map<Task, string>();
   const prerequisites = new Map<Task, Task[]>();
@@ -63,9 +68,8 @@ export function readDependencies({ tasks, unreadable }: Board): Dependencies {
       if (prerequisite) found.add(prerequisite);
       if (prerequisite?.folder === "9-abandoned")
         faults.set(task, `It depends on ${prerequisite.id}, which was abandoned. Edit its depends_on.`);
-      else if (unreadable.has(idOf(name.replace(/^\[\[|\]\]$/g, ""))))
-        faults.set(task, `It depends on ${name}, which cannot be read.`);
-      else if (!prerequisite)
+      else if (unreadable.has(linkedId(name))) faults.set(task, `It depends on ${name}, which cannot be read.`);
+      else if (!prerequisite && !clearedAway(linkedId(name)))
         faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
     }
     prerequisites.set(task, [...found]);

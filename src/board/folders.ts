@@ -41,11 +41,12 @@ export function isClosed(folder: Folder): boolean {
   return folder === "6-complete" || folder === "9-abandoned";
 }
 
-export function boardDir({ root }: Repository, { tasks }: Settings): string {
-  return path.resolve(
-    root,
-    tasks.replace(/^~(?=\/|$)/, () => os.homedir()),
-  );
+export function boardDir({ root, gitDir }: Repository, { tasks }: Settings): string {
+  const named = tasks.replace(/^~(?=\/|$)/, () => os.homedir());
+  const [here, main] = [path.resolve(root, named), path.resolve(gitDir, "..", named)];
+  // The board is ignored by git, so a linked worktree does not have it.
+  const isLinked = path.basename(gitDir) === ".git" && path.dirname(gitDir) !== root;
+  return isLinked && !fs.existsSync(here) && fs.existsSync(main) ? main : here;
 }
 
 export function ensureBoard(dir: string): void {

@@ -59,6 +59,7 @@ export function blockOnQuestions(record: TaskRecord, from: Folder): Change {
 
 export function freeFromQuestions(record: TaskRecord): Change {
   // Finished work is taken up where it stood: the writer is shown the answers, and need not start again.
-  if (record.progress?.outcome === "handed-over") record.progress.outcome = undefined;
+  const { progress } = record;
+  if (progress && progress.outcome !== "refused") Object.assign(progress, { outcome: undefined, mode: "write" });
   return returnToWork(record, "7-blocked");
 }

@@ -9,6 +9,8 @@ export interface BuiltOn {
   commit: string;
   tree: string;
   base: string;
+  /** It is in 6, though the base was not seen to hold this commit. */
+  isComplete?: boolean;
 }
 
 /** The commit that a change is measured against: the base branch's, with any unmerged prerequisites on top. */
@@ -31,6 +33,19 @@ export interface Work {
   hypothesis?: string;
   /** Errands on which the writer changed nothing. They are not asked again for this tree. */
   declined: Errand[];
+}
+
+/** What a writer's run left and said, from the moment it is paid for until it is a commit or a strike. */
+export interface Delivery {
+  errand: Errand;
+  brief: string;
+  tree: string;
+  summary: string;
+  message?: string;
+  untestable?: string;
+  hypothesis?: string;
+  questions: { question: string; options: string[] }[];
+  lessons: string[];
 }
 
 export interface Finding {
@@ -132,6 +147,7 @@ export interface Progress extends Footing {
   askedForTest: boolean;
   /** Writer runs that were recorded. */
   writes: number;
+  delivery?: Delivery;
   work?: Work;
   measured?: Measured;
   reviews: Review[];

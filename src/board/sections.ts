@@ -67,13 +67,15 @@ export function outline(body: readonly string[]): Outline {
   const sections: Section[] = [];
   let open: { section: Section; level: number } | undefined;
   let title: string | undefined;
-  for (const [index, { type, level: nesting, map, tag }] of tokens.entries()) {
+  for (const [index, { type, level: nesting, map, tag, markup }] of tokens.entries()) {
     if (type === "fence" && map) for (let line = map[0]; line < map[1]; line++) code.add(line);
     if (type !== "heading_open" || nesting > 0 || !map) continue;
     const text = tokens[index + 1]?.content ?? "";
     const level = Number(tag.slice(1));
     const name = sectionNamed(text);
     if (index === 0 && !name) title = text;
+    // A rule typed straight under a line makes a heading of it, which must not take a question out of its section.
+    if (!name && !markup.startsWith("#")) continue;
     // An Apply Prompt is a brief in itself, and may have its own "Files" below it.
     const isPart =
       open?.section.name === "Apply Prompt" && name && SECTIONS.indexOf(name) < SECTIONS.indexOf("Ambiguity");

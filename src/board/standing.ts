@@ -1,4 +1,5 @@
 import type { Branches } from "../system/refs.ts";
+import type { Board } from "./board.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { isHandedOver } from "./folders.ts";
 import type { BuiltOn, Ruling } from "./progress.ts";
@@ -16,17 +17,30 @@ export interface Standing {
 }
 
 /** What a task in 6 or with a standing verdict gives to those that depend on it. */
-function contribution({ id, record }: Task, standing: Standing, branches: Branches): BuiltOn[] {
+function contribution({ id, folder, record }: Task, standing: Standing, branches: Branches): BuiltOn[] {
   if (!record || record.merged) return [];
   const branch = branches.get(record.branch?.name ?? "");
   const work = record.ruling ?? (branch && record.branch?.base ? { ...branch, base: record.branch.base } : undefined);
   return work
-    ? [...standing.builtOn, { id, key: record.key, commit: work.commit, tree: work.tree, base: work.base }]
+    ? [
+        ...standing.builtOn,
+        {
+          id,
+          key: record.key,
+          commit: work.commit,
+          tree: work.tree,
+          base: work.base,
+          isComplete: folder === "6-complete",
+        },
+      ]
     : [];
 }
 
 /** Which verdicts stand and which prerequisites are met, for every task. */
-export function judgeStandings({ order, prerequisites }: Dependencies, branches: Branches): Map<Task, Standing> {
+export function judgeStandings(
+  { order, prerequisites, clearedAway }: Dependencies & Pick<Board, "clearedAway">,
+  branches: Branches,
+): Map<Task, Standing> {
   const standings = new Map<Task, Standing>();
   const byKey = new Map(order.map((task) => [task.record?.key, task]));
   const isMet = (task: Task): boolean =>
@@ -41,6 +55,7 @@ export function judgeStandings({ order, prerequisites }: Dependencies, branches:
     if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
     for (const { id, key, tree } of ruling.builtOn) {
       const prerequisite = byKey.get(key);
+      if (!prerequisite && clearedAway(key)?.ruling?.tree === tree) continue;
       if (!prerequisite) return `its prerequisite ${id} is missing`;
       if (!isMet(prerequisite) && standings.has(prerequisite))
         return `its prerequisite ${prerequisite.id} has been withdrawn or has changed`;

@@ -28,8 +28,14 @@ export function briefOf({ content, record }: Task): Brief {
   return readBrief(content, record?.ownLines ?? []);
 }
 
+/** The same words said again are new. */
 export function newFeedback({ content, record }: Task): string[] {
-  return content.feedback.filter((line) => !record?.handledFeedback.includes(fingerprint(line)));
+  const handled = [...(record?.handledFeedback ?? [])];
+  return content.feedback.filter((line) => {
+    const at = handled.indexOf(fingerprint(line));
+    if (at >= 0) handled.splice(at, 1);
+    return at < 0;
+  });
 }
 
 export function isRework(task: Task): boolean {

@@ -21,12 +21,14 @@ export function ensureRecord(place: BoardPlace, task: Task): string {
   if (task.record) return task.record.key;
   const record = newRecord(place.stateDir, task.id, task.folder);
   const { loop_branch: name, loop_id: copiedFrom } = task.content.loopKeys;
-  // A branch that only the file names may be anyone's.
-  if (name && !loadRecord(place.stateDir, copiedFrom ?? ""))
-    record.branch = { name, borrowed: true, base: "", builtOn: [] };
+  // A copy must not show its original's receipt, and a branch that only the file names may be anyone's.
+  const original = loadRecord(place.stateDir, copiedFrom ?? "");
+  if (original) Object.assign(record, { ownLines: original.ownLines, pending: [{ receipt: "" }] });
+  else if (name) record.branch = { name, borrowed: true, base: "", builtOn: [] };
   saveRecord(place.stateDir, record);
   // Not through its record: a task that was copied from another still names that one's.
   writeKeys({ ...task, record });
+  if (original) updateTask(place, record.key);
   return record.key;
 }
 

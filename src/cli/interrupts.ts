@@ -16,10 +16,13 @@ const ECHO_MS = 100;
 export function catchInterrupts(onFirst?: () => void): Interrupts {
   const stopping = new AbortController();
   const now = new AbortController();
+  const isDetached = !process.stdout.isTTY && !process.stderr.isTTY;
   let firstAt: number | undefined;
   let exitCode: number | undefined;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => {
+      // Node undoes nohup, so a loop that was detached from its terminal ignores the hang-up itself.
+      if (signal === "SIGHUP" && isDetached) return;
       const isGentle =
         signal === "SIGINT" && onFirst && (firstAt === undefined || performance.now() - firstAt < ECHO_MS);
       if (!isGentle) {

@@ -103,6 +103,8 @@ export function live(): Live {
         return about(event.task, describeMove(event));
       case "notice":
         return line(`${tint("yellow", "!")} ${inert(event.message)}`);
+      case "problems":
+        return;
       case "stopped":
         return rest();
     }

@@ -18,7 +18,7 @@ export default async function take(id: string): Promise<ExitCode> {
         `  git switch ${shellWord(branch)}`,
         `When you have committed, \`${commandFor("move", task.id, "2")}\` puts it through the gates.`,
       ]
-    : [`${task.id} is paused. Nothing had been written for it yet, so it has no branch.`];
+    : [`${task.id} is paused. It has no unmerged work to put on a branch.`];
   say(inert(lines.join("\n")));
   return EXIT.fine;
 }

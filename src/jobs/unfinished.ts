@@ -28,6 +28,15 @@ export function forgetUnfinished(slot: Slot): void {
   remove(noteOf(slot));
 }
 
+export async function keepUnfinished(
+  repository: Repository,
+  ref: string,
+  tree: string,
+  parents: string[],
+): Promise<void> {
+  await keepCommit(repository, ref, await makeCommit(repository, { tree, parents, message: "Unfinished work" }));
+}
+
 /** Keeps what a writer that was cut off left in the slot. */
 export async function salvage(repository: Repository, slot: Slot): Promise<void> {
   const unfinished = readStored<Unfinished & { version: 1 }>(noteOf(slot), 1);
@@ -35,10 +44,7 @@ export async function salvage(repository: Repository, slot: Slot): Promise<void>
   try {
     for (const file of unfinished.notWork) remove(file);
     const tree = fs.existsSync(slot.worktree.path) ? await capture(slot.worktree) : unfinished.tree;
-    if (tree !== unfinished.tree) {
-      const commit = await makeCommit(repository, { tree, parents: unfinished.parents, message: "Unfinished work" });
-      await keepCommit(repository, unfinished.ref, commit);
-    }
+    if (tree !== unfinished.tree) await keepUnfinished(repository, unfinished.ref, tree, unfinished.parents);
   } catch (error) {
     // What git cannot take must not keep the slot from being used again.
     if (!(error instanceof GitFailure)) throw error;

@@ -3,9 +3,9 @@ import { installHint, isInstalled } from "../agents/installed.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../settings/roles.ts";
 import type { Role } from "../settings/vocabulary.ts";
 import { localTime } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
+import { EXIT, type Trouble } from "../system/trouble.ts";
 import { readCheckpoint, updateCheckpoint } from "./checkpoint.ts";
-import { type Engine, Later } from "./engine.ts";
+import { type Engine, Halt, Later } from "./engine.ts";
 
 const MINUTE = 60_000;
 const LONGEST_OUTAGE = 24 * 60 * MINUTE;
@@ -38,7 +38,7 @@ export function noteAbsence({ absences, repository }: Engine, agent: Agent, refu
   if (refusal.kind === "unusable") {
     // Only a fallback agent keeps the loop running past this, and meanwhile the person may log in again.
     until = now + 60 * MINUTE;
-    trouble = new Trouble(refusal.reason, refusal.next);
+    trouble = new Halt(refusal.reason, refusal.next);
   } else if (refusal.kind === "usage-limit") {
     const resetsAt =
       refusal.resetsAt !== undefined && refusal.resetsAt > now ? refusal.resetsAt + AFTER_RESET : undefined;
@@ -49,7 +49,7 @@ export function noteAbsence({ absences, repository }: Engine, agent: Agent, refu
   } else if (now - since < LONGEST_OUTAGE || count < 10) {
     trouble = new Later(refusal.reason, `No task is charged for it. The next try is at ${localTime(until)}.`, until);
   } else {
-    trouble = new Trouble(
+    trouble = new Halt(
       `"${agent.name}" has been unreachable for a day. ${refusal.reason}`,
       "Check the network and the provider, then run foldloop again.",
       EXIT.wrong,
@@ -72,6 +72,6 @@ export function requireInstalled({ settings }: Engine, roles: readonly Role[]): 
     const missing = agentsFor(settings, role).find((agent) => !isInstalled(agent));
     if (!missing) continue;
     const next = `${installHint(missing)} Or name another agent under \`roles\` in foldloop.yaml.`;
-    throw new Trouble(`The ${role} is "${missing.name}", and its program was not found.`, next);
+    throw new Halt(`The ${role} is "${missing.name}", and its program was not found.`, next);
   }
 }

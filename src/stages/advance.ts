@@ -17,6 +17,7 @@ import { requireInstalled } from "./absence.ts";
 import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
 import { check, checkHash } from "./check.ts";
 import { OverTaskCap } from "./consult.ts";
+import { takeDelivery } from "./delivery.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { expand } from "./expand.ts";
 import { beginGates, beginWriting, type Ground, isStale, NoFooting, rebase } from "./footing.ts";
@@ -118,6 +119,10 @@ async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]):
   const mode = isQueued && !(await isStillBranched(engine, task)) ? "gates" : "write";
   if (!progress || !isInFlight(task) || progress.mode !== mode) {
     return begin(engine, task, await groundOf(engine, task, builtOn), mode);
+  }
+  if (progress.delivery) {
+    await takeDelivery(engine, task, progress, progress.delivery);
+    return true;
   }
   if (isStale(progress, builtOn)) return restack(engine, task, progress, await groundOf(engine, task, builtOn));
 

@@ -11,6 +11,8 @@ export interface AnswerForm<T> {
 const said = z.string().trim().min(1);
 const listOf = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+// A remark of the wrong type is not worth failing finished work for.
+const remark = z.preprocess((value) => (typeof value === "string" ? value : undefined), z.string().optional());
 const question = z.preprocess(
   (value) => (typeof value === "string" ? { question: value } : value),
   z.object({ question: said, options: listOf(z.string()).default([]) }),
@@ -46,12 +48,12 @@ export const EXPANSION = {
 
 export const REPORT = {
   schema: z.object({
-    summary: z.string().optional(),
-    commitMessage: z.string().optional(),
+    summary: remark,
+    commitMessage: remark,
     questions: listOf(question).optional(),
     lessons: listOf(z.string()).optional(),
-    untestable: z.preprocess((value) => value || undefined, z.string().optional()),
-    hypothesis: z.string().optional(),
+    untestable: remark,
+    hypothesis: remark,
   }),
   request: ask(
     {

@@ -4,9 +4,8 @@ import { inertLine } from "../board/sections.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { recordIncident } from "../memory/incidents.ts";
 import { clip, localTime, oneLine, plural, short } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 import { updateCheckpoint } from "./checkpoint.ts";
-import { type Engine, update } from "./engine.ts";
+import { type Engine, Halt, update } from "./engine.ts";
 import { unjudged } from "./next-step.ts";
 
 /** An entry for `## Attempts`. Outside text in it is one line, or indented as code. */
@@ -41,7 +40,7 @@ function stopOnStreak({ repository }: Engine, task: RecordedTask, stage: string,
   if (!isThird) return;
   const next =
     "Fix that (`foldloop doctor` may help), then move those tasks back to 1-outstanding and run foldloop again.";
-  throw new Trouble(`Three tasks in a row were blocked by the same error, so the loop has stopped. ${reason}`, next);
+  throw new Halt(`Three tasks in a row were blocked by the same error, so the loop has stopped. ${reason}`, next);
 }
 
 export function endStreak({ repository }: Engine, stage: string): void {
@@ -95,7 +94,7 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
     if (progress?.id !== before.id) return undefined;
     progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
     const kept = progress.work ? [`The work is kept as commit ${short(progress.work.commit)}.`] : [];
-    Object.assign(progress, { ...unjudged(), work: undefined, repairs: 0, askedForTest: false });
+    Object.assign(progress, { ...unjudged(), work: undefined, delivery: undefined, repairs: 0, askedForTest: false });
     const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
     const attempt = attemptEntry(label, given.summary, [`Hypothesis: ${given.hypothesis}`, ...kept], given.details);
     if (!isLast) return { attempt };

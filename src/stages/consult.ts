@@ -1,4 +1,4 @@
-import { loadRecord, NO_SPEND, totalSpend } from "../board/record.ts";
+import { loadRecord, NO_SPEND, type TaskRecord, totalSpend } from "../board/record.ts";
 import { type AgentJob, type AgentJobResult, runAgentJob } from "../jobs/agent-job.ts";
 import { type JobContext, Stopped } from "../jobs/job.ts";
 import { type Agent, fallbackAgent } from "../settings/roles.ts";
@@ -15,12 +15,14 @@ export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema
   key: string | undefined;
   parts: Part[];
   form: AnswerForm<T>;
+  /** Stores the answer in the same write as its cost, for a caller that has slow work to do with it. */
+  keep?(record: TaskRecord, counsel: Counsel<T>): void;
 }
 
 export type Counsel<T> =
   | { answer: T; by: string; tree: string; closingWords: string }
   /** The run went wrong, or its answer cannot be used. */
-  | { failure: string };
+  | { failure: string; tree?: string };
 
 /** The task has spent what it may. */
 export class OverTaskCap extends Error {}
@@ -80,9 +82,10 @@ function budgetFor({ repository, settings: { limits } }: Engine, key: string | u
 async function call<T>(
   engine: Engine,
   context: JobContext,
-  { key, parts, form, ...job }: Consultation<T>,
+  consultation: Consultation<T>,
   agent: Agent,
 ): Promise<AgentJobResult> {
+  const { key, parts, form, keep, ...job } = consultation;
   const { role } = job;
   const budgetUsd = budgetFor(engine, key);
   const began = performance.now();
@@ -91,12 +94,13 @@ async function call<T>(
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
   if (!wasTurnedAway) {
-    recordDailySpend(engine.repository, role, usage);
     if (key !== undefined) {
       update(engine, key, (record) => {
         record.spend = withCall(record.spend, role, usage);
+        keep?.(record, judge(consultation, agent, result));
       });
     }
+    recordDailySpend(engine.repository, role, usage);
   }
   const ms = Math.round(performance.now() - began);
   engine.emit({ type: "agent", task: context.task, role, agent: agent.name, ending: ending.kind, ...usage, ms });
@@ -114,6 +118,7 @@ function judge<T>(
   if (!ending.answer && role !== "writer")
     return { failure: `${agent.name} gave no answer in the form that was asked for` };
   const read = readAnswer(form, ending.answer ?? {});
-  if ("problem" in read) return { failure: `${agent.name} gave an invalid answer (${oneLine(read.problem, 300)})` };
+  if ("problem" in read)
+    return { failure: `${agent.name} gave an invalid answer (${oneLine(read.problem, 300)})`, tree };
   return { answer: read.answer, by: agent.name, tree, closingWords: ending.answer ? "" : ending.text };
 }

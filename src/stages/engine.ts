@@ -42,6 +42,9 @@ export class Later extends Trouble {
   }
 }
 
+/** Trouble that a second try could only repeat, perhaps at a price. */
+export class Halt extends Trouble {}
+
 export function logDirOf({ stateDir }: Repository, key: string): string {
   return path.join(stateDir, "logs", key);
 }

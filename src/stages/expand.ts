@@ -1,6 +1,7 @@
 import { notYetAsked } from "../board/ambiguity.ts";
 import { inertBlock, inertLine } from "../board/sections.ts";
-import type { RecordedTask } from "../board/task.ts";
+import { briefOf, type RecordedTask } from "../board/task.ts";
+import { currentTask } from "../board/update.ts";
 import { agentsFor } from "../settings/roles.ts";
 import { treeOf } from "../system/commits.ts";
 import { clip, oneLine, plural } from "../system/text.ts";
@@ -25,6 +26,20 @@ export async function expand(engine: Engine, task: RecordedTask, commit: string)
     form: EXPANSION,
   });
   if ("failure" in counsel) return stumble(engine, task, "expander", counsel.failure);
+
+  const edited = currentTask(engine.place, task.record.key);
+  const words = (of: RecordedTask): string[] =>
+    `${of.content.title}\n${briefOf(of).text}`.split(/\s*\n\s*/).filter(Boolean);
+  const kept = new Set(edited && words(edited));
+  // An addition reaches the writer beside the plan. A plan for words that the person has taken back would mislead it.
+  if (edited && !words(task).every((line) => kept.has(line))) {
+    return engine.emit({
+      type: "result",
+      task: task.id,
+      good: false,
+      message: "it was rewritten meanwhile, so it is expanded again",
+    });
+  }
 
   const { approach, files, kind, applyPrompt } = counsel.answer;
   const questions = notYetAsked(task.content.items, counsel.answer.questions).slice(0, 20);

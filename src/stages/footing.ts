@@ -38,6 +38,8 @@ export async function newFooting(repository: Repository, key: string, { base, bu
       continue;
     }
     const { tree, conflicts } = await transplant(repository, work.base, work.commit, commit);
+    // The person has finished it another way, and the base has their version.
+    if (conflicts.length > 0 && work.isComplete) continue;
     if (conflicts.length > 0) {
       const cause = `Its prerequisite ${work.id} conflicts with ${base.name} or another prerequisite, in ${conflicts.join(", ")}.`;
       throw new NoFooting(`${cause} Approve its prerequisites first, then move it to 1-outstanding.`);

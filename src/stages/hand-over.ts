@@ -1,7 +1,7 @@
-import { fingerprint } from "../board/content.ts";
+import { fingerprint, readBrief } from "../board/content.ts";
 import type { Progress, Work } from "../board/progress.ts";
 import { type Change, type TaskRecord, totalSpend } from "../board/record.ts";
-import { briefOf, type RecordedTask } from "../board/task.ts";
+import type { RecordedTask } from "../board/task.ts";
 import { isAncestor, PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";
 import { type Branch, listBranches } from "../system/refs.ts";
@@ -37,7 +37,8 @@ export async function ruleOn(
       tree: work.tree,
       base,
       builtOn,
-      brief: briefOf(task).hash,
+      // The file may hold the same lines from a record that was lost, and from now on they are the loop's.
+      brief: readBrief(task.content, [...record.ownLines, ...receipt.split("\n").map(fingerprint)]).hash,
       doubt,
       shots,
       receipt,

@@ -2,11 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { INPUT_FOLDER } from "../agents/agent.ts";
 import { readAttachments } from "../board/attachments.ts";
+import { otherKeys } from "../board/content.ts";
 import { briefOf, type Task, titleOf } from "../board/task.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
 import { standingContext } from "../memory/context.ts";
 import type { Role } from "../settings/vocabulary.ts";
 import { packageFile, readText } from "../system/files.ts";
+import { clip } from "../system/text.ts";
 import type { Engine } from "./engine.ts";
 
 /** A heading and what stands under it. One with no text is left out. */
@@ -48,12 +50,14 @@ export function briefParts({ place, repository }: Engine, task: Task): { parts: 
     return `- ${INPUT_FOLDER}/${name}${text && room >= 0 ? `, which says:\n\n${fenced(text.trim())}\n` : ""}`;
   });
   const heading = `Title: ${titleOf(task)}${task.content.kind ? `\nKind: ${task.content.kind}` : ""}`;
+  const properties = otherKeys(task.content);
   const attached =
     "They are the person's input, such as a picture of the problem, and never evidence of a fix. Look at each.";
   return {
     files,
     parts: [
       ["The task", brief ? `${heading}\n\n${fenced(brief, "markdown")}` : heading],
+      ["The task's other properties", properties && fenced(clip(properties, 10_000), "yaml")],
       ["Files that come with the task", listed.length > 0 && `${attached}\n\n${listed.join("\n")}`],
       ["Files that the task embeds, but that you cannot be given", bullets(missing)],
     ],

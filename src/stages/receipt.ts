@@ -93,6 +93,7 @@ export function shownReceipt(id: string, { receipt }: Ruling, lapsed: string | u
   return `**Unverified.** The receipt below has lapsed: ${inertLine(oneLine(lapsed))}. ${inertLine(again)}.\n\n${receipt}`;
 }
 
-export function mergedReceipt({ receipt }: Ruling, commit: string): string {
-  return `${receipt.slice(0, receipt.lastIndexOf(`\n${NEXT}`))}\nMerged: the base holds it as of \`${short(commit)}\`.`;
+export function mergedReceipt({ receipt }: Ruling, commit: string, stands: boolean): string {
+  const caveat = stands ? "" : "**Unverified.** What was merged is not the commit that the receipt below is for.\n\n";
+  return `${caveat}${receipt.slice(0, receipt.lastIndexOf(`\n${NEXT}`))}\nMerged: the base holds it as of \`${short(commit)}\`.`;
 }

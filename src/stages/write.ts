@@ -1,19 +1,16 @@
-import { notYetAsked } from "../board/ambiguity.ts";
-import type { Errand, Progress, Strike, Work } from "../board/progress.ts";
-import { briefOf, newFeedback, type RecordedTask, titleOf } from "../board/task.ts";
-import { addLessons } from "../memory/state.ts";
+import type { Errand, Progress, Strike } from "../board/progress.ts";
+import { loadRecord } from "../board/record.ts";
+import { briefOf, newFeedback, type RecordedTask } from "../board/task.ts";
+import { keepUnfinished } from "../jobs/unfinished.ts";
 import { agentsFor } from "../settings/roles.ts";
-import { makeCommit } from "../system/commits.ts";
-import { askGit, git } from "../system/git.ts";
+import { git } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
-import { clip, oneLine, plural, short, tail } from "../system/text.ts";
+import { clip, oneLine, short, tail } from "../system/text.ts";
 import { REPORT } from "./answers.ts";
-import { endStreak, strike } from "./block.ts";
+import { strike } from "./block.ts";
 import { consult } from "./consult.ts";
-import { type Engine, jobContext, update } from "./engine.ts";
-import { keepWork } from "./footing.ts";
-import { unjudged } from "./next-step.ts";
+import { takeDelivery } from "./delivery.ts";
+import { type Engine, jobContext } from "./engine.ts";
 import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 import { measureBaseline } from "./verify.ts";
 
@@ -97,21 +94,7 @@ async function situation(
   ];
 }
 
-async function stillMarked({ root }: Repository, tree: string, files: readonly string[]): Promise<string | undefined> {
-  if (files.length === 0) return undefined;
-  const found = await askGit(root, [
-    "--literal-pathspecs",
-    "grep",
-    "-lE",
-    "^(<<<<<<<|>>>>>>>) [0-9a-f]{40}",
-    tree,
-    "--",
-    ...files,
-  ]);
-  return found?.replaceAll(`${tree}:`, "").replaceAll("\n", ", ");
-}
-
-/** One writer run. Its result is a commit of the loop's making, a question, or the end of the attempt. */
+/** One writer run. It ends the attempt, or leaves a delivery. */
 export async function write(
   engine: Engine,
   task: RecordedTask,
@@ -143,75 +126,37 @@ export async function write(
       parents: progress.parents,
       isAtBase: from.tree === progress.baseTree,
     },
+    keep({ progress: stored }, given) {
+      if (stored?.id !== progress.id || "failure" in given) return;
+      const { answer, tree, closingWords } = given;
+      const line = (text = "", max = 1000): string | undefined => oneLine(text, max) || undefined;
+      stored.delivery = {
+        errand,
+        brief,
+        tree,
+        summary: line(answer.summary ?? tail(closingWords, 400)) ?? "",
+        message: clip(answer.commitMessage?.trim() ?? "", 5000) || undefined,
+        untestable: line(answer.untestable, 500),
+        hypothesis: line(answer.hypothesis),
+        questions: answer.questions?.slice(0, 20) ?? [],
+        lessons: answer.lessons?.slice(0, 20) ?? [],
+      };
+    },
   });
-  if ("failure" in counsel) {
-    const hypothesis = "The agent or its set-up is at fault, or the task is too large for one run (the loop's guess)";
-    return strike(
-      engine,
-      task,
-      { summary: `The writer's run failed: ${counsel.failure}`, details: problem ?? "", hypothesis },
-      true,
-    );
+  const { tree } = counsel;
+  if (!("failure" in counsel)) {
+    const delivery = loadRecord(repository.stateDir, key)?.progress?.delivery;
+    // At once, and not as the next step: the person may have paused the loop or taken the task meanwhile.
+    if (delivery) await takeDelivery(engine, task, progress, delivery);
+    return;
   }
-  endStreak(engine, "writer");
-
-  const { answer, tree } = counsel;
-  addLessons(engine.place, answer.lessons ?? []);
-  const questions = notYetAsked(task.content.items, answer.questions ?? []).slice(0, 20);
-  const summary = oneLine(answer.summary ?? tail(counsel.closingWords, 400), 1000);
-  const hypothesis = oneLine(answer.hypothesis ?? "", 1000) || undefined;
-  const isChanged = tree !== from.tree;
-  const isEmpty = tree === progress.baseTree || (!isChanged && !progress.work && !progress.rebased);
-  const marked = await stillMarked(repository, tree, progress.rebased?.conflicts ?? []);
-  if ((isEmpty || marked) && questions.length === 0) {
-    const guess = marked
-      ? "The two changes disagree in a way that needs a decision"
-      : "The writer believes that the work is done already, or could not tell what to change";
-    return strike(engine, task, {
-      summary: marked ? `Conflict markers are left in ${marked}.` : "The writer changed nothing.",
-      details: summary && `It said: ${summary}`,
-      hypothesis: hypothesis ? `${hypothesis} (the writer's)` : `${guess} (the loop's guess)`,
-    });
-  }
-
-  let work: Work | undefined;
-  if (!isEmpty && !marked) {
-    const before = progress.work;
-    const message = clip(answer.commitMessage?.trim() || before?.message || progress.message || titleOf(task), 5000);
-    const isNew = isChanged || !before;
-    work = {
-      tree,
-      commit: isNew
-        ? await keepWork(repository, key, await makeCommit(repository, { tree, parents: progress.parents, message }))
-        : before.commit,
-      message: isNew ? message : before.message,
-      brief,
-      summary: before?.summary && (errand !== "new-brief" || !isChanged) ? before.summary : summary,
-      untestable: oneLine(answer.untestable ?? "", 500) || before?.untestable,
-      hypothesis: hypothesis ?? before?.hypothesis,
-      declined: isNew || errand === "new-brief" || questions.length > 0 ? [] : [...before.declined, errand],
-    };
-  }
-  update(engine, key, (record) => {
-    const stored = record.progress;
-    if (stored?.id !== progress.id) return undefined;
-    stored.writes += 1;
-    if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
-    if (errand === "add-test") stored.askedForTest = true;
-    if (work?.tree !== stored.work?.tree) Object.assign(stored, unjudged());
-    stored.work = work;
-    return questions.length > 0 ? { questions } : undefined;
-  });
-  const outcome =
-    questions.length > 0
-      ? `asked ${plural(questions.length, "question")}`
-      : isChanged && work
-        ? `committed ${short(work.commit)}`
-        : "changed nothing";
-  engine.emit({
-    type: "result",
-    task: task.id,
-    good: isChanged || questions.length > 0,
-    message: `the writer ${outcome}`,
-  });
+  if (tree && tree !== from.tree)
+    await keepUnfinished(repository, unfinishedRef(key, progress), tree, progress.parents);
+  const hypothesis = "The agent or its set-up is at fault, or the task is too large for one run (the loop's guess)";
+  strike(
+    engine,
+    task,
+    { summary: `The writer's run failed: ${counsel.failure}`, details: problem ?? "", hypothesis },
+    true,
+  );
 }

@@ -18,6 +18,8 @@ export type LoopEvent =
     }
   /** The loop moved a task. */
   | { type: "moved"; task: string; title: string; from: string; to: string; reason: string; verdict?: string }
+  /** Files that have newly come to need the person. The digest shows them too. */
+  | { type: "problems"; problems: { file: string; message: string }[] }
   | { type: "notice"; message: string }
   | { type: "stopped"; reason: string; exitCode: ExitCode };
 

@@ -67,7 +67,8 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
 }
 
 export function gitFailure(args: readonly string[], stderr: string): Trouble {
-  if (/No space left on device|Disk quota exceeded/.test(stderr)) return diskFull("git could not write");
+  if (/No space left on device|Out of diskspace|Disk quota exceeded/.test(stderr))
+    return diskFull("git could not write");
   const lock = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
   if (lock) {
     return new Trouble(

@@ -1,3 +1,5 @@
+import path from "node:path";
+import { readStored, writeJson } from "./files.ts";
 import { askGit, git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import { Trouble } from "./trouble.ts";
@@ -24,7 +26,11 @@ export async function listBranches({ root }: Repository): Promise<Branches> {
 }
 
 /** The branch that the settings name, or else the repository's default. */
-export async function findBase({ root }: Repository, branches: Branches, named: string | undefined): Promise<Branch> {
+export async function findBase(
+  { root, stateDir }: Repository,
+  branches: Branches,
+  named: string | undefined,
+): Promise<Branch> {
   if (branches.size === 0) {
     throw new Trouble(
       "This repository has no commits on any branch.",
@@ -42,8 +48,17 @@ export async function findBase({ root }: Repository, branches: Branches, named: 
   const remote = await askGit(root, ["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
   const candidates = [remote?.replace("refs/remotes/origin/", ""), "main", "master", "trunk", "develop"];
   const others = [...branches.values()].filter(({ name }) => !/^loop[/-]/.test(name));
-  const base = candidates.map((name) => branches.get(name ?? "")).find(Boolean) ?? (others.length === 1 && others[0]);
-  if (base) return base;
+  const usual = candidates.map((name) => branches.get(name ?? "")).find(Boolean);
+  if (usual) return usual;
+  // A lone branch is the default, and stays it when the person makes a second.
+  const note = path.join(stateDir, "base.json");
+  const known = branches.get(readStored<{ version: 1; name: string }>(note, 1)?.name ?? "");
+  if (known) return known;
+  const [lone] = others;
+  if (lone && others.length === 1) {
+    writeJson(note, { version: 1, name: lone.name });
+    return lone;
+  }
   throw new Trouble("It is not clear which branch is the default.", "Name it as `base` in foldloop.yaml.");
 }
 

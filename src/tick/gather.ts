@@ -1,6 +1,5 @@
 import { placeOf, readBoard } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
-import { isHandedOver } from "../board/folders.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, sweepAmbiguity } from "../board/moves.ts";
 import type { Problem } from "../board/scan.ts";
 import { hasTrueKeys, type Task } from "../board/task.ts";
@@ -53,7 +52,7 @@ async function completeMerged(engine: Engine, view: View, base: Branch): Promise
     const { record } = task;
     if (!record?.branch || record.merged || task.held || record.folder !== task.folder) continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
-    if (!isHandedOver(task.folder) && !(task.folder === "6-complete" && needed.has(task))) continue;
+    if (!/^[2-5]/.test(task.folder) && !(task.folder === "6-complete" && needed.has(task))) continue;
     const branch = view.branches.get(record.branch.name);
     const unmergedAt = `${base.commit} ${branch?.commit}`;
     if (record.unmergedAt === unmergedAt || record.ruling?.base === base.commit) continue;
@@ -74,7 +73,7 @@ function correctReceipts(engine: Filer, view: View, tasks: Task[]): boolean {
   let corrected = false;
   for (const task of tasks) {
     const { record } = task;
-    if (!record?.ruling || task.held || !isHandedOver(task.folder)) continue;
+    if (!record?.ruling || task.held || record.merged || !/^[2-8]/.test(task.folder)) continue;
     const receipt = shownReceipt(task.id, record.ruling, standingOf(view, task).lapsed);
     if (hash(receipt) === record.shownReceipt) continue;
     update(engine, record.key, (stored) =>

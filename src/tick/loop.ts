@@ -1,10 +1,8 @@
 import path from "node:path";
-import { boardPlace } from "../board/board.ts";
 import type { Task } from "../board/task.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
-import { loadSettings } from "../settings/load.ts";
 import { forgetAbsences } from "../stages/absence.ts";
-import { type Engine, Later } from "../stages/engine.ts";
+import { type Engine, Halt, Later } from "../stages/engine.ts";
 import { tryLock } from "../system/lock.ts";
 import { findBase, listBranches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
@@ -12,6 +10,7 @@ import { asTrouble, EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import type { Digest } from "./digest.ts";
 import { sleepMs } from "./pacing.ts";
 import { clearDebris } from "./prune.ts";
+import { settingsReloader } from "./reload.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
 import { type TickResult, tick } from "./tick.ts";
 
@@ -28,7 +27,7 @@ export interface LoopOptions {
 
 const SETTLE_MS = 5000;
 /** For trouble that names no time, such as a full disk or a git lock. */
-const RETRY_MS = [2000, 10_000, 60_000, 5 * 60_000];
+const RETRY_MS = [10_000, 20_000, 60_000, 5 * 60_000];
 
 function lockLoop({ stateDir }: Repository): { release(): void } {
   const lock = tryLock(path.join(stateDir, "lock"));
@@ -40,30 +39,6 @@ function lockLoop({ stateDir }: Repository): { release(): void } {
   );
 }
 
-/** Picks up edits to the settings. While they are broken, the last good ones stay in force. */
-function settingsReloader(engine: Engine): () => void {
-  let complaint: string | undefined;
-  return () => {
-    try {
-      const settings = loadSettings(engine.repository.root);
-      if (complaint) engine.emit({ type: "notice", message: "The settings can be read again, and are in force." });
-      complaint = undefined;
-      if (
-        JSON.stringify([settings.agents, settings.roles]) !==
-        JSON.stringify([engine.settings.agents, engine.settings.roles])
-      )
-        engine.absences.clear();
-      engine.settings = settings;
-      engine.place = boardPlace(engine.repository, settings);
-    } catch (error) {
-      const message = asTrouble(error)?.message;
-      if (message === undefined) throw error;
-      if (message !== complaint) engine.emit({ type: "notice", message: `Keeping the last good settings. ${message}` });
-      complaint = message;
-    }
-  };
-}
-
 /** Ticks for as long as the options say. Trouble that ends it is thrown, after the listeners have heard of it. */
 export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCode> {
   const { repository } = engine;
@@ -73,7 +48,9 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
     await findBase(repository, await listBranches(repository), engine.settings.base);
     clearDebris(repository, engine.place);
     if (options.force) forgetAbsences(engine);
-    return await keepTicking(engine, options);
+    const exitCode = await keepTicking(engine, options);
+    if (engine.signal.aborted) engine.emit({ type: "stopped", reason: "It was ended by a signal.", exitCode });
+    return exitCode;
   } catch (error) {
     const trouble = asTrouble(error);
     engine.emit({
@@ -116,11 +93,14 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     if (maxTasks < Infinity) for (const { id } of result?.advanced ?? []) worked.add(id);
     const hasAdvanced = Boolean(result?.advanced.length);
     pace.moved ||= hasAdvanced;
+    if (!trouble || hasAdvanced) pace.retries = 0;
     if (hasAdvanced && !trouble && until !== "once" && !stopping.aborted) continue;
 
     const stopsAtLimit =
       trouble instanceof Later && trouble.isUsageLimit && engine.settings.limits.onUsageLimit === "stop";
-    const isFatal = trouble !== undefined && (trouble.exitCode !== EXIT.later || stopsAtLimit);
+    // A dropped connection in `setup` must not end a weekend's run, so other trouble gets a second try.
+    const isSpent = trouble instanceof Halt || until !== "stopped" || pace.retries > 0;
+    const isFatal = trouble !== undefined && ((trouble.exitCode !== EXIT.later && isSpent) || stopsAtLimit);
     const isDone = worked.size >= maxTasks && !trouble && result?.settlesAt === undefined;
     if (until !== "stopped" || isFatal || isDone || stopping.aborted) {
       onRest(result?.digest, undefined);
@@ -129,12 +109,14 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     }
 
     if (trouble && trouble.message !== told)
-      engine.emit({ type: "notice", message: `${trouble.message} ${trouble.next}` });
+      engine.emit({
+        type: "notice",
+        message: `${trouble.message}\n${trouble.exitCode === EXIT.later ? trouble.next : "Trying once more."}`,
+      });
     told = trouble?.message;
     const retryAt =
       trouble &&
       (trouble instanceof Later ? trouble.until : Date.now() + (RETRY_MS[pace.retries++] ?? Math.max(...RETRY_MS)));
-    if (!trouble) pace.retries = 0;
     const wakeAt = Math.min(
       retryAt ?? result?.closed?.until ?? Date.now() + restMs(result, pace),
       result?.settlesAt ?? Infinity,

@@ -1,17 +1,46 @@
+import fs from "node:fs";
 import path from "node:path";
 import { isClosed, isInLoopsCourt } from "../board/folders.ts";
 import { reasonFor } from "../board/reason.ts";
 import { isInFlight, stageOf, type Task } from "../board/task.ts";
+import { snapshotBoard } from "../memory/history.ts";
 import { recordTick } from "../memory/state.ts";
+import { updateCheckpoint } from "../stages/checkpoint.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { writeAtomic } from "../system/files.ts";
-import { short } from "../system/text.ts";
+import { hash, short } from "../system/text.ts";
+import { asTrouble } from "../system/trouble.ts";
 import { type Digest, statusMarkdown } from "./digest.ts";
 import type { Plan } from "./plan.ts";
 import { standingOf, type View } from "./view.ts";
 
 export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
   writeAtomic(path.join(place.dir, "STATUS.md"), statusMarkdown(digest, now));
+}
+
+/** The history is a safety net, and a hole in it is no reason to stop working. */
+export async function snapshot({ repository, place, emit }: Engine): Promise<void> {
+  try {
+    await snapshotBoard(repository, place.dir);
+  } catch (error) {
+    const trouble = asTrouble(error);
+    if (!trouble) throw error;
+    emit({ type: "notice", message: `The board could not be saved to its history. ${trouble.message}` });
+  }
+}
+
+/** Tells the listeners once of each problem, since only the person can mend it. A file being typed in is not one yet. */
+export function announceProblems({ repository, place, emit }: Engine, { problems }: View, settleMs: number): void {
+  const isStill = (file: string): boolean =>
+    Math.abs(Date.now() - (fs.lstatSync(path.join(place.dir, file), { throwIfNoEntry: false })?.mtimeMs ?? 0)) >=
+    settleMs;
+  const fresh = updateCheckpoint(repository, (checkpoint) => {
+    const told = new Set(checkpoint.toldProblems);
+    const standing = problems.filter((problem) => told.has(hash(problem)) || isStill(problem.file));
+    checkpoint.toldProblems = standing.length > 0 ? standing.map((problem) => hash(problem)) : undefined;
+    return standing.filter((problem) => !told.has(hash(problem)));
+  });
+  if (fresh.length > 0) emit({ type: "problems", problems: fresh });
 }
 
 /** Brings STATE.md up to date with a tick that was not gated. */

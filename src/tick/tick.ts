@@ -2,7 +2,6 @@ import { isOwnWrite } from "../board/edit.ts";
 import { ensureBoard } from "../board/folders.ts";
 import type { Task } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
-import { snapshotBoard } from "../memory/history.ts";
 import { openIncidents } from "../memory/incidents.ts";
 import { inProgressIds } from "../memory/state.ts";
 import { advance } from "../stages/advance.ts";
@@ -17,7 +16,7 @@ import { type Closure, closure, loopNotes } from "./gate.ts";
 import { gather } from "./gather.ts";
 import { type Plan, plan } from "./plan.ts";
 import { prune } from "./prune.ts";
-import { writeState, writeStatus } from "./remember.ts";
+import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
 import { boardStamp } from "./sleep.ts";
 import { look, standingOf, type View } from "./view.ts";
 
@@ -61,7 +60,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   let struckOut = 0;
   let trouble: Trouble | undefined;
   ensureBoard(place.dir);
-  await snapshotBoard(repository, place.dir);
+  await snapshot(engine);
 
   // 0. The gate.
   const closed = closure(engine, Date.now(), options.force);
@@ -95,6 +94,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
       // Going from 2 to 3 is only the start of its check.
       if (steps > 0 && !(task.folder === "2-branched" && after?.folder === "3-checking")) taken += 1;
       if (after?.record.blocked?.cause === "gate") struckOut += 1;
+      await snapshot(engine);
       now = await survey();
     }
   };
@@ -119,10 +119,12 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const summary = digest(now.view, now.plan, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
   writeStatus(engine, summary, Date.now());
   if (!closed) {
-    const outcome = `${plural(new Set(advanced.map(({ id }) => id)).size, "task")} worked on ${summary.counts}`;
+    const count = new Set(advanced.map(({ id }) => id)).size;
+    const outcome = `${count > 0 ? `worked on ${plural(count, "task")}` : "nothing more to do"} ${summary.counts}`;
     writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop);
+    announceProblems(engine, now.view, options.settleMs);
     await prune(engine, now.view);
   }
-  await snapshotBoard(repository, place.dir);
+  await snapshot(engine);
   return { ...now, digest: summary, advanced, struckOut, closed, trouble, settlesAt };
 }

@@ -22,7 +22,7 @@ export function viewOf(place: BoardPlace, board: Board, branches: Branches): Vie
     problems: [...board.problems, ...faults.map(([task, message]) => ({ file: placeOf(task), message }))],
     paused: isPaused(place.dir),
     branches,
-    standings: judgeStandings(dependencies, branches),
+    standings: judgeStandings({ ...board, ...dependencies }, branches),
   };
 }
 

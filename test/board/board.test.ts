@@ -102,7 +102,7 @@ test("Outside text is data: embeds are found by name in the vault, and never out
   project,
 }) => {
   const brief =
-    "![[bug.png|300]] ![[Design#Colours]] ![shot](my%20shot.png) ![[../../.env]] ![x](../../../secret.txt)\n```\n![[example.png]]\n```";
+    "![[bug.png|300]] ![[Design#Colours]] ![shot](my%20shot.png) ![[../../.env]] ![x](../../../secret.txt)\n```\n![[example.png]]\n```\n![x](a%00.png)";
   project.addTask("a", brief).write({
     ".obsidian/app.json": "{}",
     "assets/bug.png": "png",
@@ -113,7 +113,12 @@ test("Outside text is data: embeds are found by name in the vault, and never out
     ".env": "SECRET=1",
     "../secret.txt": "secret",
   });
-  const { files, missing } = readAttachments(read(project).tasks[0], brief, project.path("todos"), project.root);
+  const { files, missing } = readAttachments(
+    read(project).tasks[0],
+    `${brief} ![[${"修".repeat(90)}.png]]`,
+    project.path("todos"),
+    project.root,
+  );
   expect(files.map(({ name, text }) => [name, text])).toEqual([
     ["trace.log", "boom"],
     ["bug.png", undefined],
@@ -121,5 +126,9 @@ test("Outside text is data: embeds are found by name in the vault, and never out
     ["inner.png", undefined],
     ["my shot.png", undefined],
   ]);
-  expect(missing).toEqual([expect.stringContaining(".env"), expect.stringContaining("secret.txt")]);
+  expect(missing).toEqual([
+    expect.stringContaining(".env"),
+    expect.stringContaining("secret.txt"),
+    expect.stringContaining("修"),
+  ]);
 });

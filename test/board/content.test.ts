@@ -208,6 +208,7 @@ describe("ambiguity", () => {
     "- Note: keep it small\n- **Recommendation**: use a map",
     "1. Which file?\n   Answer: math.js",
     "1. Which file?\nanswer: math.js",
+    "1. Which delimiter?\n   Answer: ;",
     "1. Which file?\n\n   > **A:** math.js",
     "- Which file?\n  - **Decision**: math.js",
     "- Which file?\n- Answer: math.js",
@@ -231,16 +232,20 @@ describe("ambiguity", () => {
     "1. Which file?\n2. Which name?\n   Answer: sum",
     "1. ✅ Which name?\n   - Which file?",
     "None.\nWhich file?",
+    "Which file?\n---",
     "1. Which file?\n   ```\n   Answer: in a sample\n   ```",
     "None\n\n## Notes\nx\n\n## Ambiguity\n- Which file?",
   ])("%j blocks", (section) => expect(open(section)).toEqual(["Which file?"]));
 
-  test.each(["None of the callers check this; should they?", "- Unresolved: the name", "- ~~Round~~ or truncate?"])(
-    "%j blocks too",
-    (section) => {
-      expect(open(section)).toHaveLength(1);
-    },
-  );
+  test.each([
+    "None of the callers check this; should they?",
+    "- Unresolved: the name",
+    "None. But ask which table first",
+    "### The database\nNote: one is cheaper",
+    "- ~~Round~~ or truncate?",
+  ])("%j blocks too", (section) => {
+    expect(open(section)).toHaveLength(1);
+  });
 
   test("a question that the loop asked is closed by the answer that it writes, and no other is", () => {
     const asked = edit("Do it.\r\n", (document) =>

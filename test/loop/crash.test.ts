@@ -53,7 +53,7 @@ function recordedRoles(project, id) {
   const { pending = [], progress } = name ? JSON.parse(project.read(`${folder}/${name}`)) : {};
   return [
     (project.taskText(id).includes("## Apply Prompt") || pending.some(({ fill }) => fill)) && "expander",
-    (progress?.work || progress?.strikes.length === 2) && "writer",
+    (progress?.work || (progress?.delivery && id !== "liar") || progress?.strikes.length === 2) && "writer",
     progress?.reviews.length > 0 && "reviewer",
   ].filter(Boolean);
 }

@@ -28,7 +28,9 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     await expectUnharmed(project);
   });
 
-  test("onUsageLimit: stop ends the run, and notify hears of it once", async ({ project }) => {
+  test("An outside effect happens once: onUsageLimit: stop ends each run, and notify hears of the first", async ({
+    project,
+  }) => {
     project
       .create({
         settings: { ...notifying(project), limits: { onUsageLimit: "stop" } },
@@ -81,6 +83,26 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     });
     expect((await project.status()).counts).toMatchObject({ blocked: 3, outstanding: 1 });
     expect(events(project).map(({ event }) => event)).toEqual(["blocked", "blocked", "blocked", "stopped"]);
+  });
+
+  test("run gives a set-up that fails a second try, and notify hears once of a file that needs the person", async ({
+    project,
+  }) => {
+    const setup = `test -e ${project.home}/tried || { touch ${project.home}/tried; exit 1; }`;
+    project.create({ settings: { ...notifying(project), setup } }).addTask("hello", prompted());
+    fs.utimesSync(
+      project.addTask("lost", prompted("depends_on: nothing")).path("todos/1-outstanding/lost.md"),
+      1000,
+      1000,
+    );
+    expect((await project.foldloop("run", "--max-tasks", "1")).code).toBe(0);
+    await expectUnharmed(project);
+    await project.foldloop("tick");
+    expect(
+      events(project)
+        .map(({ event }) => event)
+        .sort(),
+    ).toEqual(["problems", "ready"]);
   });
 
   test("the writer can repair a set-up that it broke", async ({ project }) => {
@@ -158,6 +180,16 @@ describe.concurrent("The disk is the state", () => {
       .write({ ".git/index.lock": "", ".git/refs/heads/loop/hello.lock": "" });
     expect(await project.runUntilIdle()).toMatchObject({ code: 75, stderr: expect.stringContaining("hello.lock") });
     project.write({ ".git/refs/heads/loop/hello.lock": null });
+    await project.runUntilIdle();
+    expect(roles(project)).toEqual(["writer", "reviewer"]);
+    await expectUnharmed(project);
+  });
+
+  test("a writer's finished run is not paid for again when its commit cannot be made at first", async ({ project }) => {
+    const inTheWay = project.path(".git/refs/foldloop/work");
+    project.create({ settings: NO_LADDER, script: { writer: { ...HELLO, shell: `echo x > ${inTheWay}` } } });
+    expect((await project.addTask("hello", prompted()).runUntilIdle()).code).toBe(2);
+    fs.rmSync(inTheWay);
     await project.runUntilIdle();
     expect(roles(project)).toEqual(["writer", "reviewer"]);
     await expectUnharmed(project);

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { describe, expect } from "vitest";
 import { adds, test, WORDS } from "../support/project.ts";
-import { filesOn, HELLO, NO_LADDER, prompted, roles, withReadyTask } from "./turns.ts";
+import { commitOn, filesOn, HELLO, NO_LADDER, prompted, reached, roles, withReadyTask } from "./turns.ts";
 
 const lastChange = (project) => project.git("show", "--name-only", "--format=", "main").split("\n");
 
@@ -26,6 +27,23 @@ describe.concurrent("approve", () => {
     expect([project.git("status", "--porcelain"), project.exists("src/hello.js")]).toEqual(["M other.txt", true]);
     expect(await project.task("hello")).toMatchObject({ folder: "6-complete", verdict: "proved" });
     expect((await project.foldloop("approve", "hello")).stdout).toContain("merged already");
+  });
+
+  test("An outside effect happens once: a crash after the merge is not merged again", async ({ project }) => {
+    await withReadyTask(project);
+    const kept = [".git/foldloop/tasks", "todos"];
+    for (const [n, folder] of kept.entries())
+      fs.cpSync(project.path(folder), project.path(`../kept-${n}`), { recursive: true });
+    await project.foldloop("approve", "hello");
+    for (const [n, folder] of kept.entries()) {
+      project.write({ [folder]: null });
+      fs.renameSync(project.path(`../kept-${n}`), project.path(folder));
+    }
+    expect((await project.foldloop("approve", "hello")).stdout).toContain("merged already");
+    expect([project.git("rev-list", "--count", "main"), project.taskFile("hello")]).toEqual([
+      "2",
+      "todos/6-complete/hello.md",
+    ]);
   });
 
   test("never overwrites uncommitted work, and from another branch moves only the base", async ({ project }) => {
@@ -63,6 +81,18 @@ describe.concurrent("approve", () => {
     expect(project.taskText("hello")).toContain("Conflict markers are left in src/words.js");
     expect(await project.task("hello")).toMatchObject({ folder: "4-ready", verdict: "proved" });
     expect([project.git("rev-parse", "loop/hello^"), project.git("rev-parse", "main")]).toEqual([base, base]);
+  });
+
+  test("work that is rejected while its approval runs the ladder is not merged", async ({ project }) => {
+    const { home } = project;
+    const run = `if [ -e other.txt ]; then touch ${home}/ladder.reached; until [ -e ${home}/ladder ]; do sleep 0.1; done; fi`;
+    await withReadyTask(project, { settings: { verify: [{ name: "slow", run }] } });
+    const base = project.commit("Move on", { "other.txt": "1" });
+    const approval = project.start("approve", "hello");
+    await reached(project, "ladder");
+    await project.foldloop("reject", "hello", "On second thought");
+    project.release("ladder");
+    expect([(await approval.ended).code, project.git("rev-parse", "main")]).toEqual([1, base]);
   });
 
   test("a clean merge that fails the ladder is not merged", async ({ project }) => {
@@ -112,6 +142,15 @@ describe.concurrent("the person's own merge completes a task", () => {
     await project.foldloop("tick");
     expect(project.taskFile("hello")).toContain("6-complete");
     expect(project.read("todos/STATE.md")).toMatch(/## Completed[^#]*hello/);
+  });
+
+  test("and if they added to it first, the receipt says that this was not verified", async ({ project }) => {
+    await withReadyTask(project);
+    commitOn(project, "loop/hello", { "mine.txt": "" });
+    project.git("merge", "loop/hello");
+    await project.foldloop("tick");
+    expect(await project.task("hello")).toMatchObject({ folder: "6-complete", verdict: "unverified" });
+    expect(project.taskText("hello")).toContain("## Receipt\n**Unverified.**");
   });
 
   test("but a branch that was reset to the base does not", async ({ project }) => {
@@ -185,5 +224,24 @@ describe.concurrent("dependent tasks", () => {
     project.drag("a", "6-complete");
     await project.runUntilIdle();
     expect(filesOn(project, "loop/c")).toContain("src/a.js");
+    expect(await project.foldloop("approve", "c")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("built on a"),
+    });
+  });
+
+  test("go on when a prerequisite was finished another way, or merged and then cleared from the board", async ({
+    project,
+  }) => {
+    await project.create({ settings, script }).addTask("a", prompted()).addTask("b", prompted()).runUntilIdle();
+    project.commit("My own a", { "src/a.js": "// mine\n" });
+    project.drag("a", "6-complete");
+    await project.addTask("c", prompted("depends_on: [a, b]")).runUntilIdle();
+    await project.foldloop("approve", "b");
+    project.write({ "todos/6-complete/b.md": null });
+    expect([(await project.foldloop("approve", "c")).code, lastChange(project)]).toEqual([
+      0,
+      ["src/c.js", "test/c.test.js"],
+    ]);
   });
 });

@@ -174,6 +174,52 @@ describe.concurrent("The folder wins", () => {
     });
   });
 
+  test("a task that is rewritten while it is expanded is expanded again, and its other keys reach the agents", async ({
+    project,
+  }) => {
+    project.create({ settings: NO_LADDER, script: { expander: { hold: "expanding" } } });
+    const run = project.addTask("hello", "---\ndescription: In French\n---\nSay hello.\n").start("run", "--until-idle");
+    await reached(project, "expanding");
+    project.editTask("hello", (text) => text.replace("Say hello.", "Say goodbye."));
+    project.release("expanding");
+    await run.ended;
+    expect(roles(project)).toEqual(["expander", "expander", "writer", "reviewer"]);
+    expect(project.calls()[1].prompt).toMatch(/Say goodbye.*description: In French/s);
+  });
+
+  test("feedback that is said again is new, and an answer after a second judging keeps the work", async ({
+    project,
+  }) => {
+    const writer = [HELLO, { files: { "one.txt": "" } }, { files: { "two.txt": "" } }, { files: { "three.txt": "" } }];
+    await withReadyTask(project, { script: { writer } });
+    for (let round = 0; round < 2; round++) {
+      project.editTask("hello", (text) => `${text}\n## Feedback\n- Still broken\n`);
+      project.drag("hello", "1-outstanding");
+      await project.runUntilIdle();
+    }
+    project.drag("hello", "2-branched");
+    await project.runUntilIdle();
+    project.editTask("hello", (text) => text + QUESTION);
+    await project.foldloop("tick");
+    expect(project.read("todos/7-blocked/hello.md")).toContain("**Unverified.**");
+    await project.foldloop("answer", "hello", "1", "pending");
+    await project.runUntilIdle();
+    expect(filesOn(project, "loop/hello")).toEqual([
+      "one.txt",
+      "src/hello.js",
+      "test/hello.test.js",
+      "three.txt",
+      "two.txt",
+    ]);
+  });
+
+  test("a task that was started from a copy gets its own receipt alone", async ({ project }) => {
+    await withReadyTask(project);
+    await project.addTask("other", project.taskText("hello")).runUntilIdle();
+    expect(await project.task("other")).toMatchObject({ verdict: "unproved", branch: "loop/other" });
+    expect(project.taskText("other")).not.toContain("approve hello");
+  });
+
   test("a deleted task is not brought back", async ({ project }) => {
     project.create({ settings: NO_LADDER, script: { writer: { hold: "writing" } } }).addTask("hello", prompted());
     const run = project.start("run", "--until-idle");

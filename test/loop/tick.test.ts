@@ -84,6 +84,9 @@ describe.concurrent("a running loop", () => {
     expect((await project.foldloop("tick")).code).toBe(75);
     project.write({ "foldloop.yaml": "limits: { atempts: 3 }" });
     await eventually("the complaint", () => /last good settings.*atempts/.test(run.stderr));
+    project.write({ "foldloop.yaml": null });
+    await eventually("the second complaint", () => /last good settings.*missing/.test(run.stderr));
+    run.child.kill("SIGHUP");
     project.drag("parked", "1-outstanding");
     await arrives(project, "parked", "4-ready");
 
