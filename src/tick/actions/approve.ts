@@ -1,7 +1,8 @@
 import path from "node:path";
 import { isHandedOver } from "../../board/folders.ts";
 import type { Ruling } from "../../board/progress.ts";
-import type { Task } from "../../board/task.ts";
+import { briefOf, type RecordedTask, type Task } from "../../board/task.ts";
+import { currentTask } from "../../board/update.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import { approve as merge } from "../../stages/approve.ts";
@@ -32,6 +33,27 @@ export async function approveTask(engine: Engine, task: Task, seen?: Seen): Prom
   } finally {
     lock.release();
   }
+}
+
+const LOOK_MS = 250;
+
+/** The ladder can take minutes. The signal stops it if the person moves the task or changes its brief meanwhile. */
+function watchTask(
+  engine: Engine,
+  { record, folder }: RecordedTask,
+  seen: Seen,
+): { signal: AbortSignal; stop(): void } {
+  const changed = new AbortController();
+  const timer = setInterval(() => {
+    try {
+      const now = currentTask(engine.place, record.key);
+      // An editor that saves in place leaves no readable file for an instant, which is no change.
+      if (now && (now.folder !== folder || briefOf(now).hash !== seen.brief)) changed.abort();
+    } catch {
+      changed.abort();
+    }
+  }, LOOK_MS);
+  return { signal: AbortSignal.any([engine.signal, changed.signal]), stop: () => clearInterval(timer) };
 }
 
 async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined): Promise<string> {
@@ -67,11 +89,16 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
 
   await takeOverFromTheDead(repository, settings, engine.emit);
   const base = await findBase(repository, view.branches, settings.base);
-  const approval = await merge(engine, { ...task, record }, ruling, base, branch).catch((error: unknown) => {
-    throw error instanceof Stopped
-      ? new Trouble("The approval was stopped.", "Nothing was merged.", EXIT.later)
-      : error;
-  });
+  const recorded = { ...task, record };
+  const watch = seen && watchTask(engine, recorded, seen);
+  const approval = await merge({ ...engine, signal: watch?.signal ?? engine.signal }, recorded, ruling, base, branch)
+    .catch((error: unknown) => {
+      if (!(error instanceof Stopped)) throw error;
+      throw engine.signal.aborted || !watch
+        ? new Trouble("The approval was stopped.", "Nothing was merged.", EXIT.later)
+        : new Trouble(`${task.id} was moved or edited while the ladder ran.`, "Nothing was merged.", EXIT.refused);
+    })
+    .finally(() => watch?.stop());
   if ("sentBack" in approval) {
     throw new Trouble(
       `${task.id} was not merged. ${approval.sentBack}`,

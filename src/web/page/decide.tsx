@@ -104,7 +104,8 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
           To finish it by hand: <code>{take}</code>
         </p>
       )}
-      <Refusal text={refusal} />
+      {/* How an approval ended is announced for the whole page. */}
+      <Refusal text={refusal === live?.approved?.message ? undefined : refusal} />
     </footer>
   );
 }

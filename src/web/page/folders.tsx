@@ -9,14 +9,17 @@ const NAMES = Object.keys(FOLDERS);
 
 interface Moving {
   onMove(card: Card, to: string): void;
+  /** A move that the server has not answered yet, which on a huge board takes a moment. */
+  pending: { id: string; to: string } | undefined;
   /** The card in the person's hand. Only the page's own drags count, never data dropped from elsewhere. */
   dragged: { current: Card | undefined };
 }
 
-function Tile({ card, onMove, dragged }: Moving & { card: Card }): JSX.Element {
+function Tile({ card, onMove, dragged, pending }: Moving & { card: Card }): JSX.Element {
   const { id, title, folder, stage, verdict, note } = card;
   const { open, live } = useBoard();
-  const step = live?.loop.step?.task === id ? live.loop.step.name : undefined;
+  const working = live?.loop.step?.task === id ? live.loop.step.name : undefined;
+  const step = pending?.id === id && pending.to !== folder ? `Moving to ${folderName(pending.to)}…` : working;
   const hasVerdict = /^[45]/.test(folder) || (folder === "6-complete" && verdict !== "unverified");
   return (
     <li
@@ -107,6 +110,7 @@ export function Folders({ search }: { search: string }): JSX.Element {
   const [turned, setTurned] = useState({ search, from: NAMES.map(() => 0) });
   const from = turned.search === search ? turned.from : NAMES.map(() => 0);
   const { data, error } = useFetched<Column[]>(address("folders", { search, from: from.join() }), version);
+  const [pending, setPending] = useState<Moving["pending"]>();
   const dragged = useRef<Card | undefined>(undefined);
 
   // A card that changes folder is a new element, and the focus goes with it.
@@ -118,7 +122,9 @@ export function Folders({ search }: { search: string }): JSX.Element {
 
   const onMove = async ({ id, folder }: Card, to: string): Promise<void> => {
     if (folder === to) return;
+    setPending({ id, to });
     const outcome = await act({ do: "move", id, from: folder, to });
+    setPending(undefined);
     if (!outcome.good) announce(outcome);
   };
   const total = data?.reduce((all, column) => all + column.total, 0) ?? 0;
@@ -137,6 +143,7 @@ export function Folders({ search }: { search: string }): JSX.Element {
             column={column}
             isSearch={search !== ""}
             dragged={dragged}
+            pending={pending}
             onMove={onMove}
             onTurn={(to) => setTurned({ search, from: from.with(nth, to) })}
           />

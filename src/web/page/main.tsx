@@ -83,7 +83,12 @@ function App(): JSX.Element {
       return result;
     },
   };
-  if (!overview) return <Refusal text={error} />;
+  if (!overview)
+    return (
+      <main class="alone">
+        <Refusal text={error} />
+      </main>
+    );
   const toast = <Toast outcome={outcome} onDone={() => announce(undefined)} />;
   return (
     <BoardContext.Provider value={board}>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { Detail, Proof, Review } from "../shapes.ts";
 import { address } from "./api.ts";
 import { Fold, Text } from "./parts.tsx";
@@ -8,35 +9,35 @@ function Picture({ url, label, alt }: { url: string; label: string; alt: string 
   return (
     <a class="picture" href={url} target="_blank" rel="noopener noreferrer">
       <img src={url} alt={alt} loading="lazy" />
-      <span aria-hidden="true">{label}</span>
+      <span class="when" aria-hidden="true">
+        {label}
+      </span>
     </a>
   );
 }
 
-function Shot({ id, shot }: { id: string; shot: Proof["shots"][number] }): JSX.Element {
-  const { claim, before, after } = shot;
-  const picture = (label: string, name: string): JSX.Element => (
-    <Picture url={address("proof", { id, name })} label={label} alt={`${label} the change: ${claim}`} />
-  );
-  return (
-    <figure class="shot">
-      <figcaption>{claim}</figcaption>
-      <div class="pair">
-        {before && picture("Before", before)}
-        {picture("After", after)}
-      </div>
-    </figure>
-  );
-}
-
+/** Every claim is listed, and the pictures are those of the chosen one. */
 export function Shots({ id, proof: { shots, lostShots } }: { id: string; proof: Proof }): JSX.Element {
+  const [chosen, choose] = useState<string>();
+  const shot = shots.find(({ after }) => after === chosen) ?? shots[0];
+  const picture = (label: string, name: string): JSX.Element => (
+    <Picture url={address("proof", { id, name })} label={label} alt={`${label} the change: ${shot?.claim}`} />
+  );
   return (
     <>
-      {shots.length > 0 && (
+      {shot && (
         <section class="shots" aria-label="The loop's own screenshots">
-          {shots.map((shot) => (
-            <Shot key={shot.after} id={id} shot={shot} />
-          ))}
+          <div class="claims">
+            {shots.map(({ claim, after }, nth) => (
+              <button key={after} type="button" aria-pressed={after === shot.after} onClick={() => choose(after)}>
+                <span class="number">{nth + 1}</span> {claim}
+              </button>
+            ))}
+          </div>
+          <div class="pair">
+            {shot.before && picture("Before", shot.before)}
+            {picture("After", shot.after)}
+          </div>
         </section>
       )}
       {lostShots > 0 && (

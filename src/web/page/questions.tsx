@@ -42,7 +42,7 @@ function Asked({
         <div class="line">
           <Field
             label={`Your answer to question ${number}`}
-            placeholder={options.length > 0 ? "Or answer in your own words" : "Your answer"}
+            placeholder={options.length > 0 ? "Or in your own words" : "Your answer"}
             value={draft}
             onText={setDraft}
           />

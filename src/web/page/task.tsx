@@ -6,13 +6,14 @@ import { Changes } from "./diff.tsx";
 import { Fold, Sentence, Text } from "./parts.tsx";
 import { OwnFiles, Receipt, Reviews, Shots } from "./proof.tsx";
 import { Questions } from "./questions.tsx";
-import { capital, folderName } from "./words.ts";
+import { folderName } from "./words.ts";
 
 function Badge({ task: { questions, folder, verdict, proof } }: { task: Detail }): JSX.Element {
   if (questions.length > 0)
     return <span class="badge asks">{questions.length > 1 ? `${questions.length} questions` : "Question"}</span>;
   if (folder === "7-blocked") return <span class="badge blocked">Blocked</span>;
-  if (/^[45]/.test(folder) || proof) return <span class={`badge ${verdict}`}>{capital(verdict)}</span>;
+  if (proof) return <span class={`badge ${verdict}`}>{folderName(folder)}</span>;
+  if (/^[45]/.test(folder)) return <span class="badge">Unverified</span>;
   return <span class="badge">{folderName(folder)}</span>;
 }
 

@@ -32,15 +32,9 @@ export function Top({ search, onSearch }: { search: string; onSearch(text: strin
   return (
     <div class="top">
       <form class="line" onSubmit={submitting(add)}>
-        <Field
-          id="new-task"
-          label="New task"
-          placeholder="Add a task: what do you want done?"
-          value={text}
-          onText={setText}
-        />
+        <Field id="new-task" label="New task" placeholder="What do you want done?" value={text} onText={setText} />
         <button type="submit" class={text ? "primary" : ""} aria-disabled={!text.trim()}>
-          Add
+          Add task
         </button>
       </form>
       <input
