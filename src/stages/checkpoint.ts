@@ -12,6 +12,8 @@ export interface Checkpoint {
   streaks: Record<string, { error: string; tasks: string[] }>;
   /** The last stop that `notify` was told of. */
   notifiedStop?: string;
+  /** Hashes of the board's problems that it was told of. */
+  toldProblems?: string[];
   prunedAt?: number;
 }
 
