@@ -69,6 +69,9 @@ export interface Report {
   state?: string;
 }
 
+/** The runner prints this line when the spec's own time begins. */
+export const SPEC_BEGINS = "[the spec begins]";
+
 function signature(secret: string, json: string): string {
   return createHmac("sha256", secret).update(json).digest("hex");
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { json } from "node:stream/consumers";
 import type { Browser } from "playwright/test";
 import { runSpec, words } from "./prover.ts";
-import { type Report, type RunRequest, signed } from "./report.ts";
+import { type Report, type RunRequest, SPEC_BEGINS, signed } from "./report.ts";
 import { launch, openPage } from "./session.ts";
 
 const request = (await json(process.stdin)) as RunRequest;
@@ -22,6 +22,7 @@ try {
   const page = await openPage(browser, request.url, request.signIn);
   if (request.specFile) {
     reach("unfinished");
+    await new Promise((written) => process.stdout.write(`\n${SPEC_BEGINS}\n`, written));
     await runSpec(page, request, request.specFile, report);
   } else if (request.signIn) report.state = JSON.stringify(await page.context().storageState());
   reach("finished");

@@ -10,11 +10,17 @@ const ACTION_MS = 10_000;
 /** A development server compiles a page when it is first asked for. */
 const NAVIGATION_MS = 60_000;
 /** Beyond Playwright's own flags, which turn off updates, sync and background networking. */
-const QUIET = ["--disable-quic", "--disable-domain-reliability", "--no-pings", "--disable-gpu"];
+const QUIET = [
+  ...["--disable-quic", "--disable-domain-reliability", "--no-pings", "--disable-gpu"],
+  // No flag stops these three from calling Google, at every start or on every form, so each gets an address that needs no network.
+  "--autofill-server-url=data:,",
+  "--component-updater=url-source=data:,",
+  '--gaia-config-contents={"urls":{"list_accounts_url":{"url":"data:,"}}}',
+];
 
 export async function launch(executablePath: string): Promise<Browser> {
   const start = (chromiumSandbox: boolean): Promise<Browser> =>
-    chromium.launch({ executablePath, chromiumSandbox, args: QUIET });
+    chromium.launch({ executablePath, chromiumSandbox, args: QUIET, handleSIGTERM: false });
   // Chromium's sandbox cannot start as root, nor in most containers.
   return process.getuid?.() === 0 ? start(false) : start(true).catch(() => start(false));
 }

@@ -6,37 +6,44 @@ import { stringify } from "yaml";
 import { boardPlace } from "../board/board.ts";
 import { openDocument } from "../board/document.ts";
 import { outline, sectionText } from "../board/sections.ts";
+import { findBrowser } from "../check/browser.ts";
+import { visit } from "../jobs/check.ts";
+import { Stopped } from "../jobs/job.ts";
 import { makeCommit } from "../system/commits.ts";
 import { createNew, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { swapBranch } from "../system/refs.ts";
 import { shellWord } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
-import { look, standingOf } from "../tick/view.ts";
-import { SAMPLE, TASKS } from "./demo/sample.ts";
+import { look, standingOf, type View } from "../tick/view.ts";
+import { offerBoard } from "./demo/offer-board.ts";
+import { SAMPLE, TASKS, UI_TASK } from "./demo/sample.ts";
+import { SHOP_PAGE } from "./demo/shop-page.ts";
 import { drive } from "./drive.ts";
+import { catchInterrupts } from "./interrupts.ts";
 import { paint, say } from "./print.ts";
 import { openProject, type Project } from "./project.ts";
 import { render } from "./show.ts";
 
-async function makeSample(home: string): Promise<Project> {
+async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
   const root = path.join(home, "shop");
   const agent = fileURLToPath(new URL("demo-agent.js", import.meta.url));
   const settings = {
     base: "main",
     verify: [{ name: "test", run: `${shellWord(process.execPath)} --test`, tests: true }],
     agents: {
-      "scripted-agent": { kind: "command", run: [process.execPath, agent, process.stderr.isTTY ? "400" : "0"] },
+      "scripted-agent": { kind: "command", run: [process.execPath, agent, process.stderr.isTTY ? "150" : "0"] },
     },
     roles: { default: "scripted-agent" },
+    ...(hasBrowser && { app: { start: `${shellWord(process.execPath)} server.js` } }),
   };
-  for (const [file, text] of Object.entries({ ...SAMPLE, "foldloop.yaml": stringify(settings) }))
-    createNew(path.join(root, file), text);
-  for (const [priority, [id, text]] of Object.entries(TASKS).entries()) {
+  const files = { ...SAMPLE, ...(hasBrowser && SHOP_PAGE), "foldloop.yaml": stringify(settings) };
+  for (const [file, text] of Object.entries(files)) createNew(path.join(root, file), text);
+  for (const [priority, [id, text]] of Object.entries({ ...TASKS, ...(hasBrowser && UI_TASK) }).entries()) {
     createNew(path.join(root, "todos", "1-outstanding", `${id}.md`), `---\npriority: ${priority}\n---\n${text}\n`);
   }
   await git(root, ["init", "-q", "-b", "main"]);
-  await git(root, ["add", "--force", "--", "foldloop.yaml", ...Object.keys(SAMPLE)]);
+  await git(root, ["add", "--force", "--", ...Object.keys(files)]);
   const opened = await openProject(root);
   const repository = { ...opened.repository, cacheDir: path.join(home, "cache") };
   const commit = await makeCommit(repository, {
@@ -48,6 +55,47 @@ async function makeSample(home: string): Promise<Project> {
   return { ...opened, repository };
 }
 
+function unusualEnd(): Trouble {
+  return new Trouble("The demo did not come to its usual end.", "The lines above say where it stopped.");
+}
+
+function explainCheck(view: View): void {
+  const task = view.tasks.find(({ id }) => id in UI_TASK);
+  if (!task) return;
+  const { shots = [] } = standingOf(view, task).ruling ?? {};
+  const [failed] = task.record?.progress?.spec?.refuted ?? [];
+  if (!failed || shots.length === 0) throw unusualEnd();
+  say(`\n${paint("cyan", "4. A bug that only the running app shows.")} ${task.id} passed its tests and its review.`);
+  say(`   Then foldloop ran the shop in a browser, and this claim failed: "${failed}".`);
+  say(`   After one repair it came back with ${shots.length} claims, each with a picture from before and after.`);
+}
+
+/** A browser that is installed but cannot start would block every task, and spoil the rest of the demo. */
+async function hasWorkingBrowser({ repository, settings }: Project, signal: AbortSignal): Promise<boolean> {
+  const { app } = settings;
+  const browser = findBrowser(undefined, repository.root);
+  if (!app || !browser) return false;
+  const logDir = path.join(repository.cacheDir, "browser-logs");
+  const context = { repository, settings, task: "demo", logDir, signal, emit: (): void => {} };
+  return (
+    "value" in
+    (await visit(context, { app, browser }, await git(repository.root, ["rev-parse", "main"]), async () => undefined))
+  );
+}
+
+async function chooseSample(home: string): Promise<Project | undefined> {
+  if (!findBrowser(undefined, home)) return makeSample(home, false);
+  const project = await makeSample(home, true);
+  try {
+    if (await hasWorkingBrowser(project, catchInterrupts().now)) return project;
+  } catch (error) {
+    if (error instanceof Stopped) return undefined;
+    throw error;
+  }
+  for (const folder of [project.repository.root, project.repository.cacheDir]) remove(folder);
+  return makeSample(home, false);
+}
+
 /** Says what happened, from the board as the engine left it. */
 async function explain({ repository, settings }: Project): Promise<void> {
   const view = await look(repository, boardPlace(repository, settings));
@@ -55,7 +103,7 @@ async function explain({ repository, settings }: Project): Promise<void> {
   const claim = tax?.record?.progress?.strikes[0]?.work?.summary;
   const isProved = shipping && standingOf(view, shipping).ruling?.verdict === "proved";
   if (!isProved || discounts?.record?.blocked?.cause !== "questions" || tax?.record?.blocked?.cause !== "gate") {
-    throw new Trouble("The demo did not come to its usual end.", "The lines above say where it stopped.");
+    throw unusualEnd();
   }
   const receipt = sectionText(outline(openDocument(shipping.content.text).body), "Receipt").replace(
     /\n\nWhat to type next.*/s,
@@ -69,22 +117,26 @@ async function explain({ repository, settings }: Project): Promise<void> {
   say(
     "   It mended one test and broke another. The count of failures is the same, but foldloop compares them by name.",
   );
+  explainCheck(view);
 }
 
 export default async function demo({ keep = false }: { keep?: boolean }): Promise<ExitCode> {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-demo-")));
   try {
-    say(`${paint("bold", "foldloop demo")}: three one-line tasks, in a sample project where one test already fails.`);
+    say(`${paint("bold", "foldloop demo")}: a few one-line tasks, in a sample project where one test already fails.`);
     say("The engine, git and the tests are real. The agent is scripted: no model is called, and nothing is spent.\n");
-    const project = await makeSample(home);
+    const project = await chooseSample(home);
+    if (!project) return EXIT.later;
     await drive(project, { until: "idle" });
     await explain(project);
+    if (!project.settings.app) say("\nWith Chromium or Chrome to run, the demo also checks a change in the browser.");
     say(`\nIn your own repository:\n  foldloop init\n  foldloop add "what you want done"\n  foldloop run`);
     say(
       keep
-        ? `\nThe sample is kept, and the commands above work in it:\n  cd ${shellWord(project.repository.root)}`
-        : "\n`foldloop demo --keep` leaves the sample to look around in.",
+        ? `\nThe sample is kept, and the commands above work in it:\n  cd ${shellWord(project.repository.root)}\n  foldloop board`
+        : "\n`foldloop demo --keep` leaves the sample to look around in with `foldloop board`.",
     );
+    await offerBoard(project);
     return EXIT.fine;
   } finally {
     remove(keep ? path.join(home, "cache") : home);

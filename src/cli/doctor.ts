@@ -7,9 +7,10 @@ import { findRepository } from "../system/repository.ts";
 import { plural, short } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
+import { checkApp } from "./doctor/app.ts";
 import { type Finding, failedWith, fine, printFinding } from "./doctor/finding.ts";
 import { checkLadder } from "./doctor/ladder.ts";
-import { checkBoard, checkGit, checkSettingsFiles } from "./doctor/project.ts";
+import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
 
@@ -53,6 +54,7 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   const { root } = repository;
   const project = { repository, settings };
   await list.check("settings", () => checkSettingsFiles(root));
+  await list.check("spec", () => checkSpec(project));
   const base = await list.need("base", async () => findBase(repository, await listBranches(repository), settings.base));
   if (base) list.add(fine("base", `${base.name} at ${short(base.commit)}`));
   await list.check("board", () => checkBoard(project));
@@ -64,6 +66,7 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
     await list.check("submodule", () => checkSubmodules(root, base.commit));
     await list.check("git-lfs", () => checkLfs(root, base.commit));
     await list.check("ladder", () => checkLadder(project, base, signal));
+    await list.check("app", () => checkApp(project, base, signal));
   }
   const players = playersOf(settings);
   for (const player of players) await list.check("agent", () => checkAgent(project, player, signal));

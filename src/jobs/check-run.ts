@@ -6,11 +6,11 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { masker } from "../agents/secrets.ts";
 import { fromRoot } from "../check/browser.ts";
-import { type Report, type Retrace, type RunRequest, readSigned } from "../check/report.ts";
+import { type Report, type Retrace, type RunRequest, readSigned, SPEC_BEGINS } from "../check/report.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { readText, remove, requireFreeSpace } from "../system/files.ts";
 import { describeEnding, type Environment, runProcess } from "../system/process.ts";
-import { tail } from "../system/text.ts";
+import { duration, tail } from "../system/text.ts";
 import { type JobContext, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
 
@@ -25,8 +25,10 @@ export interface BrowserJob {
 
 /** What a browser needs to start and to draw text. A spec gets nothing else of the person's environment. */
 const NEEDED = /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|FONTCONFIG_\w+|XDG_DATA_DIRS|LD_LIBRARY_PATH)$/;
-/** A short `specTimeout` is not held against a browser that is slow to start. */
-const LEAST_MS = 2 * 60_000;
+/** For the browser to start and sign in, which is not held against the spec. */
+export const START_MS = 3 * 60_000;
+/** Chromium makes a socket some 70 characters further down, and a socket's path holds about 104. */
+const LONGEST_TMPDIR = 32;
 
 function strippedEnvironment(home: string): Environment {
   const needed = Object.entries(process.env).filter(([name]) => NEEDED.test(name));
@@ -45,10 +47,11 @@ function summary({ ending, said, proofs, pageErrors, thrown, breach }: Report): 
 export async function runBrowser(
   context: JobContext,
   { app, browser, url, spec, retrace }: BrowserJob,
+  runner = fileURLToPath(new URL("check-runner.js", import.meta.url)),
 ): Promise<Report> {
   const { repository, settings } = context;
-  // Not in the slot: the spec must not start beside the app's files, and Chromium's socket needs a short path.
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-spec-"));
+  // Not in the slot: the spec must not start beside the app's files.
+  const home = fs.mkdtempSync(path.join(os.tmpdir().length > LONGEST_TMPDIR ? "/tmp" : os.tmpdir(), "foldloop-spec-"));
   const located = (file: string | undefined): string | undefined => file && fromRoot(repository.root, file);
   const request: RunRequest = {
     secret: randomBytes(32).toString("hex"),
@@ -60,27 +63,33 @@ export async function runBrowser(
     retrace,
   };
   const log = openLog(context, spec === undefined ? "browser" : retrace ? "spec-on-base" : "spec");
+  const overdue = new AbortController();
+  let deadline: NodeJS.Timeout | undefined;
   try {
     if (request.specFile) fs.writeFileSync(request.specFile, spec ?? "");
     if (spec !== undefined && !retrace) log.write(spec);
     const result = await runProcess({
-      command: [process.execPath, fileURLToPath(new URL("check-runner.js", import.meta.url))],
+      command: [process.execPath, runner],
       cwd: home,
       env: strippedEnvironment(home),
       input: JSON.stringify(request),
-      timeoutMs: spec === undefined ? Math.max(LEAST_MS, app.specTimeout) : app.specTimeout,
-      signal: context.signal,
-      onLine: log.write,
+      timeoutMs: START_MS + app.specTimeout,
+      signal: AbortSignal.any([context.signal, overdue.signal]),
+      onLine(line) {
+        if (line === SPEC_BEGINS) deadline ??= setTimeout(() => overdue.abort(), app.specTimeout);
+        log.write(line);
+      },
     });
-    if (result.ending === "stopped") throw new Stopped();
+    if (context.signal.aborted) throw new Stopped();
     requireFreeSpace(home);
-    const text = readText(request.reportFile);
-    // Only the spec can have written a report that is not signed.
-    const ending = text !== undefined && spec !== undefined ? "unfinished" : "no-browser";
-    const report = readSigned(request.secret, text) ?? { ending, proofs: [], pageErrors: [] };
+    // Whatever a spec reports while it is being ended is caused by that.
+    const isCutOff = deadline !== undefined && result.ending !== "exited";
+    const told = isCutOff ? undefined : readSigned(request.secret, readText(request.reportFile));
+    const report: Report = told ?? { ending: deadline ? "unfinished" : "no-browser", proofs: [], pageErrors: [] };
     if (report.ending !== "finished") {
-      const output = report.ending === "unfinished" ? "" : tail(result.lastOutput, 800);
-      report.said ??= `its process ${describeEnding(result)}${output && `: ${output}`}`;
+      const output = deadline ? "" : tail(result.lastOutput, 800);
+      const ended = isCutOff ? `ran past its deadline of ${duration(app.specTimeout)}` : describeEnding(result);
+      report.said ??= `its process ${ended}${output && `: ${output}`}`;
     }
     log.write(summary(report));
     // What a page says may end up in a receipt or a prompt.
@@ -91,6 +100,7 @@ export async function runBrowser(
         : value;
     return JSON.parse(JSON.stringify(report, masked));
   } finally {
+    clearTimeout(deadline);
     remove(home);
   }
 }

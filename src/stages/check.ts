@@ -81,7 +81,7 @@ function conclude({ engine, task, progress, brief }: Case, result: results.Resul
   });
   const { refusal, sentences, notShown } = result;
   if (refusal?.repairable !== false) for (const stage of ["check", "checker"]) endStreak(engine, stage);
-  const message = refusal?.summary ?? sentences[0] ?? `UI check: ${notShown[0]}`;
+  const message = refusal?.summary ?? sentences[0] ?? notShown.slice(0, 1).join();
   engine.emit({ type: "result", task: task.id, good: !refusal, message });
 }
 

@@ -24,3 +24,6 @@ export const TASKS = {
   "discount-codes": "Add discount codes.",
   "tax-rounding": "Fix the tax rounding.",
 } as const;
+
+/** Added where there is a browser to check it in. */
+export const UI_TASK = { "sold-out": "Mark sold-out products in the list." } as const;

@@ -10,7 +10,7 @@ import { masker } from "../../agents/secrets.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
 import type { Limits, Settings } from "../../settings/schema.ts";
-import { ROLES } from "../../settings/vocabulary.ts";
+import { ROLES, type Role } from "../../settings/vocabulary.ts";
 import { remove } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { dollars, duration, localTime } from "../../system/text.ts";
@@ -31,11 +31,16 @@ export interface Player {
   roles: string[];
 }
 
+/** With no app, no checker is ever called. */
+function rolesIn({ app }: Settings): Role[] {
+  return ROLES.filter((role) => role !== "checker" || app);
+}
+
 /** Each agent once, with its roles. */
 export function playersOf(settings: Settings): Player[] {
   const fallback = fallbackAgent(settings);
   const parts = [
-    ...ROLES.flatMap((role) => agentsFor(settings, role).map((agent) => ({ agent, role: String(role) }))),
+    ...rolesIn(settings).flatMap((role) => agentsFor(settings, role).map((agent) => ({ agent, role: String(role) }))),
     ...(fallback ? [{ agent: fallback, role: "fallback" }] : []),
   ];
   return [...new Map(parts.map(({ agent }) => [agent.name, agent])).values()].map((agent) => ({
@@ -102,7 +107,7 @@ function judge(who: string, { ending, usage }: AgentResult, ms: number): Finding
 }
 
 async function tryAgent(project: Project, { agent, roles }: Player, signal: AbortSignal | undefined): Promise<Finding> {
-  const who = `${agent.name} (${ROLES.every((role) => roles.includes(role)) ? "every role" : roles.join(", ")})`;
+  const who = `${agent.name} (${rolesIn(project.settings).every((role) => roles.includes(role)) ? "every role" : roles.join(", ")})`;
   if (agent.kind === "command") {
     // It starts in a worktree, so a relative path is from the project's root.
     const [program = ""] = agent.run;

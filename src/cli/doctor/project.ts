@@ -5,6 +5,7 @@ import { boardDir, FOLDERS, isPaused } from "../../board/folders.ts";
 import { scanBoard } from "../../board/scan.ts";
 import { folderInCheckout, holdsTrackedFiles, isIgnored } from "../../settings/detect/ignore.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
+import { ifPresent } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { plural } from "../../system/text.ts";
 import type { Project } from "../project.ts";
@@ -29,6 +30,13 @@ export async function checkSettingsFiles(root: string): Promise<Finding[]> {
     fine("settings", present.join(", ")),
     ...(isExposed ? [warning("settings", `git does not ignore ${LOCAL_SETTINGS_FILE}.`, RUN_INIT)] : []),
   ];
+}
+
+/** A file that `spec` names and that is not there is left out of every prompt without a word. */
+export function checkSpec({ repository, settings }: Project): Finding[] {
+  return (settings.spec ?? [])
+    .filter((name) => !ifPresent(() => fs.statSync(path.join(repository.root, name)).isFile()))
+    .map((name) => warning("spec", `There is no file ${name}, so no agent reads it.`, "Add it, or correct `spec`."));
 }
 
 /** The loop makes missing folders, so what must be writable is the nearest one that is there. */

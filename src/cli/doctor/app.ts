@@ -1,0 +1,48 @@
+// Whether a UI check could run: a browser, an app that starts on the base, and its sign-in.
+import path from "node:path";
+import { findBrowser, noBrowser } from "../../check/browser.ts";
+import { type Obstacle, visit } from "../../jobs/check.ts";
+import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import type { Emit } from "../../system/events.ts";
+import { remove } from "../../system/files.ts";
+import type { Branch } from "../../system/refs.ts";
+import { oneLine, tail } from "../../system/text.ts";
+import { note, paint } from "../print.ts";
+import type { Project } from "../project.ts";
+import { type Finding, failed, fine, skipped, warning } from "./finding.ts";
+
+const START_IT = "`app.start` must serve on $PORT and keep running, in a worktree that has only `setup` and `copy`.";
+const NEXT: Record<Obstacle["what"], string> = {
+  browser: "Install Chromium or Chrome, or name another as `app.browser`.",
+  start: START_IT,
+  crash: START_IT,
+  "sign-in": "Save the state again, or correct `app.signIn`.",
+};
+
+/** With no signal, nothing is started. */
+export async function checkApp(project: Project, base: Branch, signal: AbortSignal | undefined): Promise<Finding[]> {
+  const { repository, settings } = project;
+  const { app } = settings;
+  if (!app) return [];
+  const browser = findBrowser(app.browser, repository.root);
+  if (!browser) return [failed("browser", `${noBrowser(app.browser)}.`, "Until then, every UI check blocks its task.")];
+  if (!signal) return [fine("browser", browser), skipped("app", `${app.start}, not started`)];
+
+  const logDir = path.join(repository.cacheDir, "doctor-app-logs");
+  remove(logDir);
+  const notices: Finding[] = [];
+  const emit: Emit = (event) => {
+    if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
+    if (event.type === "notice") notices.push(warning("app", event.message));
+  };
+  await takeOverFromTheDead(repository, settings, emit);
+  const context = { repository, settings, task: "doctor", logDir, signal, emit };
+  const visited = await visit(context, { app, browser }, base.commit, async () => undefined);
+  if ("value" in visited) {
+    const signedIn = app.signIn ? ", and signing in works" : "";
+    return [fine("browser", browser), fine("app", `${app.start} answers on ${app.ready}${signedIn}`), ...notices];
+  }
+  const { what, why, output } = visited.obstacle;
+  const text = [`On ${base.name}, ${why}.`, tail(output, 600)].filter(Boolean).join("\n");
+  return [failed(what === "browser" ? "browser" : "app", text, NEXT[what]), ...notices, skipped("logs", logDir)];
+}
