@@ -30,17 +30,14 @@ export function openQuestions(task: Task): ReturnType<typeof openItems> {
 
 /** What needs the person: questions, which are quick and free the loop, then ready work, then what is blocked. */
 export function needingPerson({ view }: Snapshot): Task[] {
-  const rank = (task: Task): number => {
-    if (task.held || task.folder === "8-paused") return -1;
-    if (openQuestions(task).length > 0) return 0;
-    if (isHandedOver(task.folder)) return 1;
-    return task.folder === "7-blocked" ? 2 : -1;
-  };
-  return [0, 1, 2].flatMap((wanted) =>
-    view.tasks
-      .filter((task) => rank(task) === wanted)
-      .sort((one, other) => one.content.priority - other.content.priority),
-  );
+  const groups: [asking: Task[], ready: Task[], blocked: Task[]] = [[], [], []];
+  for (const task of view.tasks) {
+    if (task.held || task.folder === "8-paused") continue;
+    if (openQuestions(task).length > 0) groups[0].push(task);
+    else if (isHandedOver(task.folder)) groups[1].push(task);
+    else if (task.folder === "7-blocked") groups[2].push(task);
+  }
+  return groups.flatMap((group) => group.sort((one, other) => one.content.priority - other.content.priority));
 }
 
 export function overviewOf(snapshot: Snapshot, now: number): Overview {

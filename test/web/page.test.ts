@@ -84,7 +84,7 @@ describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/c
     await button("Say hello").click();
     const dialog = page.getByRole("dialog");
     await button("Request changes", dialog).click();
-    await dialog.getByLabel("What should change").waitFor();
+    await eventually("the focus in the feedback", () => hasFocus(dialog.getByLabel("What should change")));
     await page.keyboard.type("Louder");
     await page.keyboard.press("Enter");
     await arrives(project, "hello", "1-outstanding");
@@ -113,12 +113,14 @@ describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/c
 
     await tile("Outstanding").dragTo(folder("Paused"));
     await tile("Paused").press("6");
+    await tile("Complete").waitFor();
     expect(await hasFocus(tile("Complete"))).toBe(true);
     expect(project.taskFile("plant-trees")).toContain("6-complete");
     await page.keyboard.press("Enter");
     await page.getByRole("combobox", { name: "Folder" }).selectOption("1-outstanding");
     await button("Move").click();
-    await arrives(project, "plant-trees", "1-outstanding");
+    await page.getByText("1-outstanding/plant-trees.md").waitFor();
+    await tile("Outstanding").waitFor();
     await page.keyboard.press("Escape");
     await page.getByRole("dialog").waitFor({ state: "detached" });
 

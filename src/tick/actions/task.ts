@@ -1,11 +1,12 @@
 // What the commands and the web board share. Each action gives the sentence to show, or throws `Trouble`.
 import path from "node:path";
 import { closest, distance } from "fastest-levenshtein";
-import { readBoard } from "../../board/board.ts";
+import { type BoardPlace, readBoard } from "../../board/board.ts";
 import { taskFinder } from "../../board/dependencies.ts";
 import { type TaskDocument, Unreadable } from "../../board/document.ts";
-import type { Folder } from "../../board/folders.ts";
-import { idOf } from "../../board/scan.ts";
+import { FOLDERS, type Folder } from "../../board/folders.ts";
+import { loadRecord } from "../../board/record.ts";
+import { idOf, readTaskFile } from "../../board/scan.ts";
 import type { RecordedTask, Task } from "../../board/task.ts";
 import { actAsPerson, currentTask, ensureRecord, withBoardLock } from "../../board/update.ts";
 import type { Engine } from "../../stages/engine.ts";
@@ -37,6 +38,22 @@ function cannotChange({ id }: Task, cause: string): Trouble {
   );
 }
 
+/** One task as it is now, without reading ten thousand others. Undefined where only the whole board can tell. */
+function readAgain({ dir, stateDir }: BoardPlace, task: Task): Task | undefined {
+  try {
+    const name = path.basename(task.path);
+    const [file, twin] = FOLDERS.flatMap((folder) => readTaskFile(folder, path.join(dir, folder, name)) ?? []);
+    if (!file || twin || file.folder === "9-abandoned") return undefined;
+    const key = task.record?.key;
+    return file.content.loopKeys.loop_id === key
+      ? { ...file, record: key === undefined ? undefined : loadRecord(stateDir, key) }
+      : undefined;
+  } catch (error) {
+    if (error instanceof Unreadable) return undefined;
+    throw error;
+  }
+}
+
 /** Edits or moves a task as the person would by hand, and files it at once as a tick would. It gives the task as it is then. */
 export function changeByHand(
   engine: Engine,
@@ -46,7 +63,7 @@ export function changeByHand(
 ): Task {
   if (task.held) throw cannotChange(task, task.held);
   const reread = (): Task => {
-    const found = readBoard(engine.place).tasks.find(({ id }) => id === task.id);
+    const found = readAgain(engine.place, task) ?? readBoard(engine.place).tasks.find(({ id }) => id === task.id);
     if (!found) throw cannotChange(task, "it was moved meanwhile");
     return found;
   };

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Detail } from "../shapes.ts";
 import { type Order, useAction, useBoard } from "./api.ts";
 import { useDraft } from "./drafts.ts";
-import { Field, Refusal, Sentence, submitting } from "./parts.tsx";
+import { clicking, Field, Refusal, Sentence, submitting } from "./parts.tsx";
 import { capital } from "./words.ts";
 
 /** The ways on for a task that is ready, unverified or blocked. */
@@ -29,7 +29,12 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
   if (!canDecide && !feedback) return null;
   const step = live?.approving?.id === id ? live.approving.step : undefined;
   const button = (label: string, order: Order, style = ""): JSX.Element => (
-    <button type="button" class={style} aria-disabled={isBusy || step !== undefined} onClick={() => run(order)}>
+    <button
+      type="button"
+      class={style}
+      aria-disabled={isBusy || step !== undefined}
+      onClick={clicking(() => run(order))}
+    >
       {label}
     </button>
   );

@@ -48,7 +48,17 @@ function Tally({ files }: { files: ChangedFile[] }): JSX.Element {
   );
 }
 
-export function Changes({ id, change, label }: { id: string; change: Change; label: string }): JSX.Element {
+export function Changes({
+  id,
+  change,
+  label,
+  isOpen,
+}: {
+  id: string;
+  change: Change;
+  label: string;
+  isOpen: boolean;
+}): JSX.Element {
   const { files, commit, base, more } = change;
   const isSmall = ({ lines }: ChangedFile): boolean => lines !== null && lines.added + lines.removed <= OPEN.lines;
   const summary = (
@@ -57,7 +67,7 @@ export function Changes({ id, change, label }: { id: string; change: Change; lab
     </>
   );
   return (
-    <Fold label={summary}>
+    <Fold label={summary} isOpen={isOpen}>
       {files.map((file, nth) => (
         <Fold
           key={`${base} ${commit} ${file.path}`}

@@ -55,7 +55,7 @@ export function Inbox({ overview }: { overview: Overview }): JSX.Element {
   return (
     <div class="inbox">
       <h1 class="unseen">Needs you</h1>
-      {data ? <Cards tasks={data.items} overview={overview} /> : <Refusal text={error} />}
+      {data ? <Cards key={data.from} tasks={data.items} overview={overview} /> : <Refusal text={error} />}
       {data && <Pager page={data} of="what needs you" onTurn={turn} />}
     </div>
   );

@@ -84,11 +84,7 @@ function App(): JSX.Element {
     },
   };
   if (!overview)
-    return (
-      <main class="alone">
-        <Refusal text={error} />
-      </main>
-    );
+    return <main class="alone">{error ? <Refusal text={error} /> : <p class="empty soft">Reading the board…</p>}</main>;
   const toast = <Toast outcome={outcome} onDone={() => announce(undefined)} />;
   return (
     <BoardContext.Provider value={board}>

@@ -71,6 +71,13 @@ export function Field({ label, onText, value, ...rest }: FieldProps): JSX.Elemen
   );
 }
 
+/** The first click takes a card away, and the second of a double click would land on the next card's button. */
+export function clicking(act: () => unknown): (event: MouseEvent) => void {
+  return ({ detail }) => {
+    if (detail < 2) act();
+  };
+}
+
 export function submitting(act: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();

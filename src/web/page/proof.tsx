@@ -52,7 +52,7 @@ export function Receipt({ proof }: { proof: Proof }): JSX.Element {
     <Fold
       label={
         <>
-          Receipt <span class="soft">what was measured, and what was not</span>
+          Receipt <span class="soft">for {proof.commit.slice(0, 7)}</span>
         </>
       }
     >

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Detail, Question } from "../shapes.ts";
 import { useAction } from "./api.ts";
 import { hasDraft, useDraft, useSteady } from "./drafts.ts";
-import { Field, nodes, Refusal, submitting } from "./parts.tsx";
+import { clicking, Field, nodes, Refusal, submitting } from "./parts.tsx";
 
 function Asked({
   id,
@@ -33,7 +33,7 @@ function Asked({
         {options.length > 0 && !isGone && (
           <div class="options">
             {options.map((option, nth) => (
-              <button key={nth} type="button" aria-disabled={isBusy} onClick={() => answer(option.answer)}>
+              <button key={nth} type="button" aria-disabled={isBusy} onClick={clicking(() => answer(option.answer))}>
                 {nodes(option.label)}
               </button>
             ))}

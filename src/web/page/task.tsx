@@ -78,7 +78,9 @@ export function TaskCard({ task, isGone = false, isWhole = false }: Props): JSX.
       )}
       {proof && <Receipt proof={proof} />}
       {proof && <Reviews reviews={proof.reviews} />}
-      {change && <Changes id={id} change={change} label={isFailed && !proof ? "The last attempt" : "Diff"} />}
+      {change && (
+        <Changes id={id} isOpen={isWhole} change={change} label={isFailed && !proof ? "The last attempt" : "Diff"} />
+      )}
       <OwnFiles task={task} />
       <Decide task={task} isGone={isGone} />
     </article>
