@@ -3,11 +3,12 @@ import path from "node:path";
 import { createNew, ifPresent, replaceIfUnchanged } from "../system/files.ts";
 import { hash, slug } from "../system/text.ts";
 import { addQuestions } from "./ambiguity.ts";
+import type { BoardPlace } from "./board.ts";
 import { ownLinesIn } from "./content.ts";
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
 import { FOLDERS, type Folder } from "./folders.ts";
 import { readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
-import type { Change } from "./record.ts";
+import { type Change, keyFor, recordKeys } from "./record.ts";
 import { MAX_TASK_BYTES, readTaskText, type TaskFile } from "./scan.ts";
 import { addToSection, outline, sectionText } from "./sections.ts";
 
@@ -55,15 +56,21 @@ export function moveFile(file: string, to: Folder): string | undefined {
   });
 }
 
-/** Makes a task under a name that no folder has, and gives its path. */
-export function createTask(dir: string, title: string, keys: Record<string, string | undefined>, what: string): string {
+/** Makes a task and gives its path. Its name is in no folder, and is not that of a deleted task whose branch it would inherit. */
+export function createTask(
+  { dir, stateDir }: BoardPlace,
+  title: string,
+  keys: Record<string, string | undefined>,
+  what: string,
+): string {
   const blank = addToSection(openDocument(""), "What", what);
   const text = documentText(setKeys(blank, { title, ...keys, status: "outstanding", loop_stage: "new" }));
   const stem = slug(title).replace(/^readme$/, "readme-task");
   for (let nth = 1; ; nth++) {
-    const name = `${stem}${nth > 1 ? `-${nth}` : ""}.md`;
-    const file = path.join(dir, "1-outstanding", name);
-    if (!FOLDERS.some((folder) => fs.existsSync(path.join(dir, folder, name))) && createNew(file, text)) return file;
+    const id = nth > 1 ? `${stem}-${nth}` : stem;
+    const file = path.join(dir, "1-outstanding", `${id}.md`);
+    const isOnBoard = FOLDERS.some((folder) => fs.existsSync(path.join(dir, folder, `${id}.md`)));
+    if (!isOnBoard && !recordKeys(stateDir).includes(keyFor(id, 0)) && createNew(file, text)) return file;
   }
 }
 

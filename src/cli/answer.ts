@@ -1,10 +1,12 @@
 import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { answerTask } from "../tick/actions/answer.ts";
+import { keepHistory } from "./engine.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
 export default async function answer(id: string, number: string, words: string[]): Promise<ExitCode> {
   const { engine, task } = await openTask(id);
   say(inert(answerTask(engine, task, number, words.join(" "))));
+  await keepHistory(engine);
   return EXIT.fine;
 }

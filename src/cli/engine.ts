@@ -2,6 +2,8 @@ import { boardPlace } from "../board/board.ts";
 import type { Engine } from "../stages/engine.ts";
 import type { Emit } from "../system/events.ts";
 import { journal } from "../tick/journal.ts";
+import { snapshot } from "../tick/remember.ts";
+import { inert, note } from "./print.ts";
 import type { Project } from "./project.ts";
 
 /** The engine for a project. Its events go to the journal and to `listeners`. */
@@ -11,4 +13,9 @@ export function engineFor({ repository, settings }: Project, signal: AbortSignal
     for (const listen of all) listen(event);
   };
   return { repository, settings, place: boardPlace(repository, settings), emit, signal, absences: new Map() };
+}
+
+/** After a command that wrote the person's words on the board: no tick may come before the next `git clean`. */
+export function keepHistory({ repository, place }: Pick<Engine, "repository" | "place">): Promise<void> {
+  return snapshot({ repository, place, emit: (event) => event.type === "notice" && note(inert(event.message)) });
 }

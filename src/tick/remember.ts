@@ -19,7 +19,11 @@ export function writeStatus({ place }: Engine, digest: Digest, now: number): voi
 }
 
 /** The history is a safety net, and a hole in it is no reason to stop working. */
-export async function snapshot({ repository, place, emit }: Engine): Promise<void> {
+export async function snapshot({
+  repository,
+  place,
+  emit,
+}: Pick<Engine, "repository" | "place" | "emit">): Promise<void> {
   try {
     await snapshotBoard(repository, place.dir);
   } catch (error) {

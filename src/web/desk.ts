@@ -76,7 +76,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
   const act = async (order: Order): Promise<string> => {
     const engine = openEngine(closing.signal, () => {});
     const { dir } = engine.place;
-    if (order.do === "add") return `Added ${idOf(path.basename(addTask(dir, order.text)))}.`;
+    if (order.do === "add") return `Added ${idOf(path.basename(addTask(engine.place, order.text)))}.`;
     if (order.do === "pause") return pauseBoard(dir);
     if (order.do === "resume") return resumeBoard(dir);
 

@@ -220,6 +220,17 @@ describe.concurrent("The folder wins", () => {
     expect(project.taskText("other")).not.toContain("approve hello");
   });
 
+  test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", async ({
+    project,
+  }) => {
+    await withReadyTask(project);
+    project.write({ [project.taskFile("hello")]: null });
+    await project.foldloop("add", "Hello");
+    project.git("clean", "-xfdq", "todos");
+    await project.foldloop("restore");
+    expect(await project.task("hello-2")).toMatchObject({ folder: "1-outstanding", branch: null });
+  });
+
   test("a deleted task is not brought back", async ({ project }) => {
     project.create({ settings: NO_LADDER, script: { writer: { hold: "writing" } } }).addTask("hello", prompted());
     const run = project.start("run", "--until-idle");

@@ -1,3 +1,4 @@
+import type { BoardPlace } from "../../board/board.ts";
 import { kindNamed } from "../../board/content.ts";
 import { createTask } from "../../board/edit.ts";
 import { ensureBoard } from "../../board/folders.ts";
@@ -13,14 +14,14 @@ export interface NewTaskKeys {
   dependsOn?: string;
 }
 
-/** Makes a task on the board `dir`, with the text's first line as its title, and gives its path. */
-export function addTask(dir: string, typed: string, { priority, kind, dependsOn }: NewTaskKeys = {}): string {
+/** Makes a task on the board, with the text's first line as its title, and gives its path. */
+export function addTask(place: BoardPlace, typed: string, { priority, kind, dependsOn }: NewTaskKeys = {}): string {
   const text = requireText(typed, "title");
   if (kind !== undefined && !kindNamed(kind))
     throw new Trouble(`There is no kind "${kind}".`, `Choose from ${KINDS.join(", ")}.`);
-  ensureBoard(dir);
+  ensureBoard(place.dir);
   const title = oneLine(text.split("\n", 1)[0] ?? text, 200);
   // A title that looks like a heading must not become a section. An embed in it is the person's own, and stays one.
   const what = /^\s*(#|```|~~~|<!--|[-=]+\s*$)/m.test(text) ? inertBlock(text) : text;
-  return createTask(dir, title, { priority, kind: kindNamed(kind), depends_on: dependsOn }, what);
+  return createTask(place, title, { priority, kind: kindNamed(kind), depends_on: dependsOn }, what);
 }

@@ -90,15 +90,15 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
   await takeOverFromTheDead(repository, settings, engine.emit);
   const base = await findBase(repository, view.branches, settings.base);
   const recorded = { ...task, record };
-  const watch = seen && watchTask(engine, recorded, seen);
-  const approval = await merge({ ...engine, signal: watch?.signal ?? engine.signal }, recorded, ruling, base, branch)
+  const watch = watchTask(engine, recorded, ruling);
+  const approval = await merge({ ...engine, signal: watch.signal }, recorded, ruling, base, branch)
     .catch((error: unknown) => {
       if (!(error instanceof Stopped)) throw error;
-      throw engine.signal.aborted || !watch
+      throw engine.signal.aborted
         ? new Trouble("The approval was stopped.", "Nothing was merged.", EXIT.later)
         : new Trouble(`${task.id} was moved or edited while the ladder ran.`, "Nothing was merged.", EXIT.refused);
     })
-    .finally(() => watch?.stop());
+    .finally(watch.stop);
   if ("sentBack" in approval) {
     throw new Trouble(
       `${task.id} was not merged. ${approval.sentBack}`,
