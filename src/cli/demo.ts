@@ -62,12 +62,11 @@ function unusualEnd(): Trouble {
 function explainCheck(view: View): void {
   const task = view.tasks.find(({ id }) => id in UI_TASK);
   if (!task) return;
-  const { shots = [] } = standingOf(view, task).ruling ?? {};
-  const [failed] = task.record?.progress?.spec?.refuted ?? [];
-  if (!failed || shots.length === 0) throw unusualEnd();
-  say(`\n${paint("cyan", "4. A bug that only the running app shows.")} ${task.id} passed its tests and its review.`);
-  say(`   Then foldloop ran the shop in a browser, and this claim failed: "${failed}".`);
-  say(`   After one repair it came back with ${shots.length} claims, each with a picture from before and after.`);
+  const { verdict, shots = [] } = standingOf(view, task).ruling ?? {};
+  if (verdict !== "proved") throw unusualEnd();
+  say(`\n${paint("cyan", "4. Shown in a browser.")} ${task.id} has no test, so foldloop started the shop and looked:`);
+  for (const { claim } of shots) say(`   - ${claim}`);
+  say("   Each claim fails on the old code and holds on the new, and has a picture from before and after.");
 }
 
 /** A browser that is installed but cannot start would block every task, and spoil the rest of the demo. */

@@ -108,6 +108,17 @@ describe.runIf(hasBrowser)("the UI check", () => {
     expect(project.taskText("late")).not.toContain("old bug");
   });
 
+  test("an app that the change makes crash on page two is the change's fault, though no assertion failed", async ({
+    project,
+  }) => {
+    const writer = { files: { "src/cell.js": cell(' + (order.number > 4 ? order.due.date : " is late")') } };
+    await withOrders(project, { writer }, { limits: { attempts: 1, repairs: 0 } }).runUntilIdle();
+    expect(project.taskText("late")).toMatch(
+      /Attempt 1 failed.*exited with 1 while it was being used.*reading 'date'/s,
+    );
+    expect(project.calls("checker")).toHaveLength(1);
+  });
+
   test("The disk is the state: after kill -9 the checker is not paid again, and Every process ends", async ({
     project,
   }) => {

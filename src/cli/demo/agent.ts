@@ -8,13 +8,9 @@ import { catalogue, SPEC } from "./shop-page.ts";
 interface Part {
   expansion: object;
   files?: Record<string, string>;
-  /** What it writes when it finds its own files already there. */
-  repair?: Record<string, string>;
   report?: object;
   spec?: string;
 }
-
-const badge = (product: string): string => ` + (${product}.stock === 0 ? "<mark>Sold out</mark>" : "")`;
 
 const PARTS: Record<keyof typeof TASKS | keyof typeof UI_TASK, Part> = {
   "free-shipping": {
@@ -58,7 +54,7 @@ const PARTS: Record<keyof typeof TASKS | keyof typeof UI_TASK, Part> = {
     files: { "src/tax.js": "export const tax = (cents) => Math.ceil(cents * 0.19);\n" },
     report: { summary: "Fixed. All tests pass!", commitMessage: "Fix the tax rounding" },
   },
-  // Its first try looks the stock up by the row's place on the page, which is right on page one alone.
+  // It brings no test, so the browser is its only proof.
   "sold-out": {
     expansion: {
       kind: "feature",
@@ -66,12 +62,12 @@ const PARTS: Record<keyof typeof TASKS | keyof typeof UI_TASK, Part> = {
       files: ["src/catalogue.js"],
       applyPrompt: "Put a Sold out badge after the name of each product whose stock is 0.",
     },
-    files: {
-      "src/catalogue.js": catalogue(badge("products[index]")),
-      "test/catalogue.test.js": testFile("catalogue", { "marks the apron": 'render(1).includes("Sold out"), true' }),
+    files: { "src/catalogue.js": catalogue(' + (product.stock === 0 ? "<mark>Sold out</mark>" : "")') },
+    report: {
+      summary: "Products with no stock carry a Sold out badge.",
+      commitMessage: "Mark sold-out products",
+      untestable: "The shop has no tests for its pages.",
     },
-    repair: { "src/catalogue.js": catalogue(badge("product")) },
-    report: { summary: "Products with no stock carry a Sold out badge.", commitMessage: "Mark sold-out products" },
     spec: SPEC,
   },
 };
@@ -81,11 +77,7 @@ await text(process.stdin);
 await sleep(Number(process.argv[2]));
 const part = new Map(Object.entries(PARTS)).get(process.env.FOLDLOOP_TASK ?? "");
 const role = process.env.FOLDLOOP_ROLE ?? "";
-if (role === "writer") {
-  const hasWritten = Object.keys(part?.files ?? {}).every((file) => fs.existsSync(file));
-  const files = (hasWritten && part?.repair) || part?.files;
-  for (const [file, content] of Object.entries(files ?? {})) fs.writeFileSync(file, content);
-}
+if (role === "writer") for (const [file, content] of Object.entries(part?.files ?? {})) fs.writeFileSync(file, content);
 const answers: Record<string, object | undefined> = {
   expander: part?.expansion,
   writer: part?.report,

@@ -34,7 +34,7 @@ export function catalogue(badge: string): string {
 import { products } from "./products.js";
 
 export function render(page) {
-  const rows = products.slice(page * 5 - 5, page * 5).map((product, index) => {
+  const rows = products.slice(page * 5 - 5, page * 5).map((product) => {
     const price = "$" + (product.cents / 100).toFixed(2);
     return "<li>" + product.name${badge} + "<span>" + price + "</span></li>";
   });
