@@ -35,6 +35,8 @@ async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
       "scripted-agent": { kind: "command", run: [process.execPath, agent, process.stderr.isTTY ? "150" : "0"] },
     },
     roles: { default: "scripted-agent" },
+    // A second attempt would only show the same again.
+    limits: { attempts: 1 },
     ...(hasBrowser && { app: { start: `${shellWord(process.execPath)} server.js` } }),
   };
   const files = { ...SAMPLE, ...(hasBrowser && SHOP_PAGE), "foldloop.yaml": stringify(settings) };

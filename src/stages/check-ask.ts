@@ -47,7 +47,7 @@ export interface Site {
 function describeSite({ url, browser, state }: Site): string {
   const playwright = path.dirname(createRequire(import.meta.url).resolve("playwright/package.json"));
   return bullets([
-    `The app runs with the change at ${url}, from another copy of the project. Do not start or stop it.`,
+    `The app runs with the change at ${url}, from another copy of the project. Do not start or stop it. If a sandbox keeps you from reaching it, write the spec from the code.`,
     `To explore it in a browser, import \`chromium\` and \`expect\` from ${JSON.stringify(path.join(playwright, "test.mjs"))} and launch with \`executablePath: ${JSON.stringify(browser)}\`. Install nothing.`,
     ...(state
       ? [
@@ -83,8 +83,7 @@ export async function askChecker(
   return consult(engine, jobContext(engine, task), {
     key: task.record.key,
     role: "checker",
-    // A CLI's sandbox may close the way to the app. That of a `command` agent leaves the network open.
-    agent: agent.kind === "command" ? agent : { ...agent, sandbox: false },
+    agent,
     commit: work.commit,
     tree: work.tree,
     explores: true,

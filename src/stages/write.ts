@@ -8,6 +8,7 @@ import { resolveCommit } from "../system/refs.ts";
 import { clip, oneLine, short, tail } from "../system/text.ts";
 import { REPORT } from "./answers.ts";
 import { strike } from "./block.ts";
+import { failurePicture } from "./check.ts";
 import { consult } from "./consult.ts";
 import { takeDelivery } from "./delivery.ts";
 import { type Engine, jobContext } from "./engine.ts";
@@ -110,6 +111,7 @@ export async function write(
   const brief = briefOf(task).hash;
   const told = await situation(engine, task, progress, errand, problem);
   const { parts, files } = briefParts(engine, task);
+  const picture = failurePicture(engine, task, progress);
   const attempt = progress.strikes.length > 0 ? `, attempt ${progress.strikes.length + 1}` : "";
   engine.emit({ type: "step", task: task.id, step: ERRANDS[errand].step + attempt });
   const counsel = await consult(engine, jobContext(engine, task), {
@@ -118,8 +120,8 @@ export async function write(
     agent,
     commit: from.commit,
     tree: from.tree,
-    files,
-    parts: [...parts, ...told],
+    files: [...files, ...picture.files],
+    parts: [...parts, ...picture.parts, ...told],
     form: REPORT,
     writes: {
       unfinishedRef: unfinishedRef(key, progress),

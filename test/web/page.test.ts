@@ -1,24 +1,17 @@
-import { chromium } from "playwright";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { findBrowser } from "../../src/check/browser.ts";
+import { launch } from "../../src/check/session.ts";
 import { arrives, finding, NO_LADDER, prompted, withReadyTask } from "../loop/turns.ts";
 import { available } from "../support/needs.ts";
 import { adds, eventually, test } from "../support/project.ts";
 import { ASKING, openBoard, withShots } from "./board.ts";
 
 const executablePath = findBrowser(undefined, ".");
-/** Playwright turns background networking off, and no name resolves, so nothing can leave this machine. */
-const args = [
-  "--disable-quic",
-  "--disable-gpu",
-  "--no-pings",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
 
 describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/check/install.sh"))("the page", () => {
   let browser = null;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args });
+    browser = await launch(executablePath);
   });
   afterAll(() => browser?.close());
 

@@ -16,7 +16,6 @@ export const SAMPLE: Record<string, string> = {
     "rounds 19.95 cents up": "tax(105), 20",
     "rounds 19.19 cents down": "tax(101), 19",
   }),
-  "test/shipping.test.js": testFile("shipping", { "a small order pays for shipping": "shipping(1200), 499" }),
 };
 
 export const TASKS = {
