@@ -26,7 +26,7 @@ export interface NewPicture {
 const MANIFEST_NAME = /^loop-manifest(-\d+)?\.json$/;
 const MAX_BYTES = 25 * 1024 * 1024;
 
-const entrySchema = z.object({
+const entrySchema = z.strictObject({
   file: z.string().regex(/^loop-[\w-]+\.png$/),
   hash: z.string(),
   claim: z.string(),
@@ -35,7 +35,7 @@ const entrySchema = z.object({
   task: z.string(),
 });
 type Entry = z.output<typeof entrySchema>;
-const manifestSchema = z.object({ version: z.literal(1), files: z.array(entrySchema), seal: z.string() });
+const manifestSchema = z.strictObject({ version: z.literal(1), files: z.array(entrySchema), seal: z.string() });
 
 /** A manifest that someone has edited no longer matches its seal, and is then theirs like any unclear file. */
 function sealOf(entries: Entry[]): string {

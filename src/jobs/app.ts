@@ -6,6 +6,7 @@ import { masker } from "../agents/secrets.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
 import { duration, short, tail } from "../system/text.ts";
+import { clearAfterCrash, leavingNoData } from "./app-leftovers.ts";
 import { type JobContext, Stopped, Unprepared } from "./job.ts";
 import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
 import { removeCold } from "./ladder-cold.ts";
@@ -67,9 +68,8 @@ async function awaitAnswer(port: number, ready: string, signal: AbortSignal): Pr
 
 /** Ignored files survive in the slot, so what a rung built for another commit would be served as this one. */
 async function rebuild(context: JobContext, slot: Slot, commit: string, env: Environment): Promise<void> {
-  const { verify, limits } = context.settings;
-  const last = verify.at(-1);
-  for (const rung of last ? staleBuilds(context, slot, last, commit) : []) {
+  const { limits } = context.settings;
+  for (const rung of staleBuilds(context, slot, "app", commit)) {
     context.emit({ type: "action", task: context.task, action: `${rung.name}: ${rung.run}` });
     await removeCold(slot.worktree, rung.cold);
     await notingBuilds(context, slot, rung, commit, async () => {
@@ -77,6 +77,8 @@ async function rebuild(context: JobContext, slot: Slot, commit: string, env: Env
       const command = shell(rung.run);
       const result = await runProcess({ command, cwd: slot.worktree.path, env, signal, timeoutMs: limits.rungTimeout });
       if (result.ending === "stopped") throw new Stopped();
+      // Its exit code is the ladder's business: a compiler on a red trunk still writes its output.
+      if (result.ending !== "exited") throw new Unprepared("setup", `The rung ${rung.name} ${describeEnding(result)}.`);
     });
   }
 }
@@ -145,11 +147,12 @@ export function withApp<T>(
 ): Promise<AppResult<T>> {
   return withSlot(context.repository, "ladder", async (slot) => {
     try {
+      await clearAfterCrash(slot);
       await prepare(context, slot, job.commit);
       return await withServices(context, slot, async (variables) => {
         const env = { ...slotEnvironment(context, slot), ...variables };
         await rebuild(context, slot, job.commit, env);
-        return serve(context, slot, job, env, use);
+        return leavingNoData(slot, () => serve(context, slot, job, env, use));
       });
     } catch (error) {
       if (!(error instanceof Unprepared)) throw error;

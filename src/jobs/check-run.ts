@@ -30,6 +30,10 @@ export const START_MS = 3 * 60_000;
 /** Chromium makes a socket some 70 characters further down, and a socket's path holds about 104. */
 const LONGEST_TMPDIR = 32;
 
+export function specDeadline({ settings: { limits } }: JobContext, app: AppSettings): number {
+  return app.specTimeout ?? Math.min(60_000, limits.rungTimeout, limits.agentTimeout);
+}
+
 function strippedEnvironment(home: string): Environment {
   const needed = Object.entries(process.env).filter(([name]) => NEEDED.test(name));
   return { ...Object.fromEntries(needed), HOME: home, TMPDIR: home };
@@ -63,6 +67,7 @@ export async function runBrowser(
     retrace,
   };
   const log = openLog(context, spec === undefined ? "browser" : retrace ? "spec-on-base" : "spec");
+  const specMs = specDeadline(context, app);
   const overdue = new AbortController();
   let deadline: NodeJS.Timeout | undefined;
   try {
@@ -73,10 +78,10 @@ export async function runBrowser(
       cwd: home,
       env: strippedEnvironment(home),
       input: JSON.stringify(request),
-      timeoutMs: START_MS + app.specTimeout,
+      timeoutMs: START_MS + specMs,
       signal: AbortSignal.any([context.signal, overdue.signal]),
       onLine(line) {
-        if (line === SPEC_BEGINS) deadline ??= setTimeout(() => overdue.abort(), app.specTimeout);
+        if (line === SPEC_BEGINS) deadline ??= setTimeout(() => overdue.abort(), specMs);
         log.write(line);
       },
     });
@@ -88,7 +93,7 @@ export async function runBrowser(
     const report: Report = told ?? { ending: deadline ? "unfinished" : "no-browser", proofs: [], pageErrors: [] };
     if (report.ending !== "finished") {
       const output = deadline ? "" : tail(result.lastOutput, 800);
-      const ended = isCutOff ? `ran past its deadline of ${duration(app.specTimeout)}` : describeEnding(result);
+      const ended = isCutOff ? `ran past its deadline of ${duration(specMs)}` : describeEnding(result);
       report.said ??= `its process ${ended}${output && `: ${output}`}`;
     }
     log.write(summary(report));

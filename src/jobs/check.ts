@@ -2,7 +2,7 @@
 import type { Report, Retrace } from "../check/report.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { type Down, withApp } from "./app.ts";
-import { runBrowser, START_MS } from "./check-run.ts";
+import { runBrowser, START_MS, specDeadline } from "./check-run.ts";
 import type { JobContext } from "./job.ts";
 
 export interface Rig {
@@ -45,7 +45,7 @@ export async function visit<T>(
   const { app, browser } = rig;
   // The checker's run, that of its stand-in, and the set-up of their worktrees.
   const { agentTimeout, rungTimeout } = context.settings.limits;
-  const lifeMs = START_MS + app.specTimeout + 2 * (agentTimeout + rungTimeout);
+  const lifeMs = START_MS + specDeadline(context, app) + 2 * (agentTimeout + rungTimeout);
   const result = await withApp(context, { app, commit, lifeMs }, async ({ url }): Promise<Visit<T>> => {
     const report = app.signIn || !started.has(browser) ? await runBrowser(context, { ...rig, url }) : undefined;
     const blocked = report && ofBrowser(rig, report);
@@ -64,7 +64,7 @@ export async function runSpecAt(
   spec: string,
   retrace?: Retrace,
 ): Promise<Visit<Report>> {
-  const job = { app: rig.app, commit, lifeMs: 2 * START_MS + rig.app.specTimeout };
+  const job = { app: rig.app, commit, lifeMs: 2 * START_MS + specDeadline(context, rig.app) };
   const result = await withApp(context, job, ({ url }) => runBrowser(context, { ...rig, url, spec, retrace }));
   if ("down" in result) return ofApp("start", result.down);
   return result.ended ? ofApp("crash", result.ended) : (ofBrowser(rig, result.value) ?? { value: result.value });

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Rung } from "../settings/schema.ts";
-import { listFolder, readText, writeAtomic } from "../system/files.ts";
+import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 import { reportFiles } from "../verify/report-files.ts";
 import type { JobContext } from "./job.ts";
@@ -21,20 +21,19 @@ const UNFINISHED = "unfinished";
 const noteOn = (slot: Slot, { run }: Rung): string => path.join(slot.dir, "builds", hash(run));
 
 function mayBuild({ settings }: JobContext, rung: Rung): boolean {
-  return !rung.tests && !ONLY_CHECKS.test(rung.run) && rung.name !== settings.verify.at(-1)?.name;
+  const isUsedLater = settings.app !== undefined || rung.name !== settings.verify.at(-1)?.name;
+  return !rung.tests && !ONLY_CHECKS.test(rung.run) && isUsedLater;
 }
 
-/** The earlier rungs that must run at this commit before `rung` can. */
-export function staleBuilds(context: JobContext, slot: Slot, rung: Rung, commit: string): Rung[] {
+export function forgetBuilds(slot: Slot): void {
+  remove(path.join(slot.dir, "builds"));
+}
+
+/** The rungs that must run at this commit before `rung` can, or before the app can. */
+export function staleBuilds(context: JobContext, slot: Slot, rung: Rung | "app", commit: string): Rung[] {
   const { verify } = context.settings;
-  const earlier = verify.slice(
-    0,
-    Math.max(
-      0,
-      verify.findIndex(({ name }) => name === rung.name),
-    ),
-  );
-  return earlier.filter((one) => {
+  const before = rung === "app" ? verify.length : verify.findIndex(({ name }) => name === rung.name);
+  return verify.slice(0, Math.max(0, before)).filter((one) => {
     if (!mayBuild(context, one)) return false;
     const note = readText(noteOn(slot, one));
     // No rung can count on one that `paths` may skip, until it has left something here.

@@ -123,7 +123,11 @@ const app = z.strictObject({
     .default("/")
     .describe("A path that answers once the app is up."),
   timeout: milliseconds.prefault("60s").describe("How long the app may take to answer."),
-  specTimeout: milliseconds.prefault("3m").describe("The deadline of one run of the checker's spec."),
+  specTimeout: milliseconds
+    .optional()
+    .describe(
+      "The deadline of one run of the checker's spec. Default: 1m, or a shorter limits.rungTimeout or limits.agentTimeout.",
+    ),
   browser: text.optional().describe("Chromium, Chrome or Edge. Default: the first on PATH or in the usual places."),
   signIn: signIn.optional().describe("For an app that needs a signed-in user."),
 });

@@ -15,6 +15,7 @@ import { type JobContext, Stopped } from "../jobs/job.ts";
 import type { Settings } from "../settings/schema.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { hash, oneLine } from "../system/text.ts";
+import { asTrouble, EXIT } from "../system/trouble.ts";
 import { classifier } from "../verify/test-files.ts";
 import { endStreak, stumble } from "./block.ts";
 import { askChecker } from "./check-ask.ts";
@@ -38,9 +39,24 @@ export function checkHash({ app, setup, up, copy }: Settings): string {
 }
 
 export async function check(engine: Engine, task: RecordedTask, progress: Progress, work: Work): Promise<void> {
+  const now: Case = { engine, context: jobContext(engine, task), task, progress, work, brief: briefOf(task).hash };
+  try {
+    await takeStep(now);
+  } catch (error) {
+    // One task's evidence folder must not hold up those behind it.
+    const isItsFolder =
+      error instanceof Error &&
+      "path" in error &&
+      String(error.path).startsWith(evidenceFolder(engine.place.dir, task.id));
+    if (!isItsFolder || asTrouble(error)?.exitCode === EXIT.later) throw error;
+    conclude(now, results.environment(`its evidence folder cannot be written (${error.message})`));
+  }
+}
+
+async function takeStep(now: Case): Promise<void> {
+  const { engine, progress, work } = now;
   const { app } = engine.settings;
   if (!app) return;
-  const now: Case = { engine, context: jobContext(engine, task), task, progress, work, brief: briefOf(task).hash };
   const spec = progress.spec?.brief === now.brief && !progress.spec.fault ? progress.spec : undefined;
   if (spec && spec.source === undefined && spec.tree === work.tree) return passThrough(now, spec);
 
@@ -120,6 +136,13 @@ async function blame(now: Case, rig: Rig, obstacle: Obstacle, source = ""): Prom
   const atBase = await (obstacle.what === "crash"
     ? runSpecAt(context, rig, progress.base, source, { scrolls: [], paths: [] })
     : visit(context, rig, progress.base, async () => undefined));
+  if (obstacle.what !== "crash" && "value" in atBase) {
+    // A busy daemon or a dropped connection strikes once, and the change is blamed only for what it does again.
+    step(now, "trying the app with the change again");
+    if ("value" in (await visit(context, rig, now.work.commit, async () => undefined))) {
+      return stumble(now.engine, now.task, "app", `the environment is unsteady: ${obstacle.why}, but not every time`);
+    }
+  }
   conclude(now, results.obstructed(obstacle, "obstacle" in atBase ? atBase.obstacle : undefined));
 }
 

@@ -133,6 +133,8 @@ function blankProgress(
     repairs: 0,
     askedForTest: false,
     writes: 0,
+    // A claim that the app has failed is tried again first, or a move would wipe the slate.
+    spec: previous?.spec?.refuted ? previous.spec : undefined,
     reviews: [],
   };
 }

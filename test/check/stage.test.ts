@@ -153,15 +153,11 @@ describe.runIf(hasBrowser)("the UI check", () => {
     });
   });
 
-  test("the app is served from a build of its own commit, and not from the last that a rung left", async ({
-    project,
-  }) => {
-    const build = "mkdir -p built && cp -r server.js src built";
-    const verify = [
-      { name: "build", run: build },
-      { name: "lint", run: "true" },
-    ];
-    await withOrders(project, {}, { verify, app: { start: "node built/server.js" } }).runUntilIdle();
+  test("the app is served from a build of its own commit, and meets no data from its last run", async ({ project }) => {
+    const verify = [{ name: "build", run: "mkdir -p built && cp -r server.js src built && : > built/rows.db" }];
+    const start =
+      "test ! -s built/rows.db && mkdir built/uploads.$$ && ! ls built/*/photo && echo row | tee built/rows.db built/uploads.$$/photo && node built/server.js";
+    await withOrders(project, {}, { verify, app: { start } }).runUntilIdle();
     expect(project.taskText("late")).toContain("2 of them fail on the base");
   });
 });
@@ -177,6 +173,17 @@ describe.runIf(hasBrowser)("Unknown is not green: an app that cannot be checked"
     expect(project.taskText("late")).toContain("with no strike");
     expect(project.calls("checker", "late")).toEqual([]);
   }
+
+  test("Only the work's own failure is a strike: one that fails to start just once is tried again", async ({
+    project,
+  }) => {
+    const up = `test -e ${project.home}/busy || { touch ${project.home}/busy; exit 1; }`;
+    await withOrders(project, { checker: NO_SURFACE }, { app: { start: `(${up}) && node server.js` } }).runUntilIdle();
+    expect([project.taskFile("late"), roles(project)]).toEqual([
+      "todos/4-ready/late.md",
+      ["writer", "reviewer", "checker"],
+    ]);
+  });
 
   test("one that starts at neither commit does not hold up the task behind it", async ({ project }) => {
     const script = { checker: NO_SURFACE, "writer mend": { files: { key: "" } } };
