@@ -22,7 +22,7 @@ export interface Guards {
 
 export interface Witness {
   onBreach(rule: string): void;
-  onRead(value: unknown): void;
+  onRead(): void;
 }
 
 /** Changes Playwright's classes, so that it holds for every page, frame and locator that the spec can reach. */
@@ -68,11 +68,15 @@ export async function guard(page: Page, { onBreach, onRead }: Witness): Promise<
       replace(owner, name, async (call) => {
         // Playwright itself reads some of these with a script.
         const value = await asLoop(call);
-        onRead(value);
+        onRead();
         return value;
       });
     }
   }
+  replace(pages, "url", (call) => {
+    onRead();
+    return call();
+  });
   replace(contexts, "removeAllListeners", () => refuse("`removeAllListeners`"));
   replace(frames, "goto", (call, [address]) =>
     /^\s*(javascript|data|file|blob):/i.test(String(address)) ? refuse("an address that is not the app's") : call(),

@@ -13,7 +13,7 @@ interface Open {
   proof: Proof;
   /** What its last assertion on the page was about, which is what the picture must show. */
   subject: { page: Page; locator?: Locator };
-  reads: unknown[];
+  hasRead: boolean;
 }
 
 /** Playwright reports these as failed assertions, but they say nothing about the app. */
@@ -61,9 +61,9 @@ export async function runSpec(
   const { screenshot, evaluate, url: addressOf } = page;
   const { subjectOf, asLoop } = await guard(page, {
     onBreach: breach,
-    onRead(value) {
+    onRead() {
       hasRead = true;
-      open?.reads.push(value);
+      if (open) open.hasRead = true;
     },
   });
   page.context().on("weberror", (thrown) => {
@@ -86,8 +86,8 @@ export async function runSpec(
     onPass(assertion) {
       if (!open) return;
       const subject = looksAtPage(assertion);
-      const wasRead = assertion.isPolled ? open.reads.length > 0 : open.reads.includes(assertion.actual);
-      if (subject || wasRead) open.proof.assertions += 1;
+      // A value may be cut, counted or parsed on its way from the page, so it cannot be traced.
+      if (subject || open.hasRead) open.proof.assertions += 1;
       if (subject) open.subject = subject;
     },
     onFail(assertion, error) {
@@ -117,7 +117,7 @@ export async function runSpec(
     if (open) return breach("it starts a `prove` before the last has ended: await each, and nest none");
     if (typeof claim !== "string" || typeof body !== "function") return breach("`prove` takes a claim and a function");
     const proof: Proof = { claim: clip(claim, 1000), assertions: 0, scroll: 0 };
-    const own: Open = { proof, subject: { page }, reads: [] };
+    const own: Open = { proof, subject: { page }, hasRead: false };
     open = own;
     try {
       await body();

@@ -55,12 +55,22 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
       await prove("Polled", async () => {
         await page.goto(url + "/login");
         await expect.poll(() => page.getByRole("button").allTextContents()).toEqual(["Enter"]);
+      });
+      await prove("Worked out from a read", async () => {
+        await page.goto(url);
+        expect((await page.locator("li").allTextContents())[1].trim()).toContain("late");
+      });
+      await prove("The address", async () => {
+        await page.goto(url + "/?page=2");
+        expect(page.url()).toContain("page=2");
       });`,
       { browser: project.path("../browser") },
     );
     vi.unstubAllEnvs();
     expect(audit(report)).toEqual({ is: "sound" });
-    expect(report.proofs.map(({ png }) => Buffer.from(png, "base64").toString("latin1", 1, 4))).toEqual(["PNG", "PNG"]);
+    expect(report.proofs.map(({ png }) => Buffer.from(png, "base64").toString("latin1", 1, 4))).toEqual(
+      Array(4).fill("PNG"),
+    );
     expect(new Set(fs.readFileSync(log, "utf8").match(/(?<="url":")https?:\/\/[^/"]+/g))).toEqual(new Set([url]));
   });
 
