@@ -19,6 +19,33 @@ function identity({ message }: PageError): string {
   return message.replace(/https?:\/\/\S+/g, "URL").replace(/\b(?=[a-f-]*\d)[\da-f-]{6,}\b|\d+/gi, "0");
 }
 
+/** A fragment names a place on the same page, unless the app routes by it. */
+const pageOf = ({ path }: PageError): string => path.replace(/#(?!!?\/).*/, "");
+
+const isSame = (one: PageError, other: PageError): boolean =>
+  identity(one) === identity(other) && pageOf(one) === pageOf(other);
+
+const mayBeNew = ({ path, message }: PageError, why = ""): string =>
+  `${oneLine(path, 200)} has an uncaught error, which may be new${why}: ${oneLine(message, 200)}`;
+
+/** Sorts the change's errors into the base's own, the new ones, and those that cannot be told. */
+function sortErrors(
+  errors: PageError[],
+  base: Report,
+): { oldErrors: number; newErrors: PageError[]; doubts: string[] } {
+  const newErrors: PageError[] = [];
+  const doubts = new Set<string>();
+  const old = new Set<string>();
+  for (const error of errors) {
+    if (base.pageErrors.some((known) => isSame(known, error))) old.add(identity(error));
+    // Not a refusal, since a path may hold an id that differs between two runs.
+    else if (base.pageErrors.some((known) => identity(known) === identity(error)))
+      doubts.add(mayBeNew(error, " (the base has it only on another page)"));
+    else newErrors.push(error);
+  }
+  return { oldErrors: old.size, newErrors, doubts: [...doubts] };
+}
+
 /** A spec that merely crashes on the base has not seen the old behaviour. */
 const isTelling = (failure: Failure | undefined): boolean => failure !== undefined && failure.kind !== "error";
 
@@ -32,9 +59,7 @@ export function compare(change: Report, base: Report | string): Comparison {
     sentences: [`${passed}.`],
     reservations: [
       `The UI check could not be compared with the base, so it may show nothing new: ${oneLine(why, 300)}`,
-      ...pageErrors.map(
-        ({ path, message }) => `${path} has an uncaught error, which may be new: ${oneLine(message, 200)}`,
-      ),
+      ...new Set(pageErrors.map((error) => mayBeNew(error))),
     ],
     notShown: [],
     befores,
@@ -46,15 +71,14 @@ export function compare(change: Report, base: Report | string): Comparison {
   // By place, since a claim may quote what the page shows.
   const sides = proofs.map((_, index) => base.proofs[index]);
   const befores = sides.map((side) => (side?.png && side.path !== undefined ? side : undefined));
-  const old = new Set(base.pageErrors.map(identity));
-  const newErrors = pageErrors.filter((error) => !old.has(identity(error)));
+  const { oldErrors, newErrors, doubts } = sortErrors(pageErrors, base);
   const failing = sides.filter((side) => isTelling(side?.failure)).length;
   const proved = failing > 0 || (isTelling(base.thrown) && sides.includes(undefined));
   const crash = base.thrown ?? sides.find((side) => side?.failure)?.failure;
   if (!proved && (crash || sides.includes(undefined))) {
     const why = crash ? `the spec threw there: ${crash.message}` : "the spec made fewer claims there";
     const { reservations, ...rest } = unknown(why, befores);
-    return { ...rest, reservations: reservations.slice(0, 1), newErrors };
+    return { ...rest, reservations: [...reservations.slice(0, 1), ...doubts], newErrors };
   }
 
   const notShown = proofs.flatMap((proof, index) => {
@@ -65,7 +89,6 @@ export function compare(change: Report, base: Report | string): Comparison {
   });
   const onBase =
     failing > 0 ? `${failing} of them ${failing === 1 ? "fails" : "fail"}` : `the spec ${proved ? "fails" : "passes"}`;
-  const oldErrors = pageErrors.length - newErrors.length;
   return {
     newErrors,
     proved,
@@ -73,7 +96,9 @@ export function compare(change: Report, base: Report | string): Comparison {
       `${passed}, and ${onBase} on the base.`,
       ...(oldErrors > 0 ? [`UI check: ${plural(oldErrors, "uncaught page error")}, which the base has too.`] : []),
     ],
-    reservations: proved ? [] : ["The UI check passes on the base too, so it shows nothing about this change."],
+    reservations: proved
+      ? doubts
+      : ["The UI check passes on the base too, so it shows nothing about this change.", ...doubts],
     notShown,
     befores,
   };

@@ -69,7 +69,7 @@ export async function runSpec(
   page.context().on("weberror", (thrown) => {
     const path = pathIn(url, addressOf.call(thrown.page() ?? page));
     const message = words(thrown.error());
-    const isKnown = report.pageErrors.some((known) => known.message === message);
+    const isKnown = report.pageErrors.some((known) => known.message === message && known.path === path);
     if (path === undefined || isKnown || report.pageErrors.length >= MOST_PAGE_ERRORS) return;
     report.pageErrors.push({ message, path });
   });

@@ -86,6 +86,17 @@ describe("against the base", () => {
     expect(compare(now, errors("No chunk at http://127.0.0.1:5002/d4e5f6.js")).newErrors).toEqual([now.pageErrors[1]]);
     expect(compare(now, "no base").reservations).toHaveLength(3);
   });
+
+  const withErrors = (pageErrors, more) =>
+    compare({ ...change, pageErrors }, report([proof(1, failing("assertion")), proof(2)], more));
+
+  test("an old error on a page where the base does not have it is a reservation", () => {
+    const on = (...paths) => paths.map((path) => ({ message: "no chart", path }));
+    expect(withErrors(on("/#top", "/?page=2"), { pageErrors: on("/") })).toMatchObject({
+      newErrors: [],
+      reservations: [expect.stringMatching(/^\/\?page=2 .*only on another page/)],
+    });
+  });
 });
 
 test("UI files are markup, styles and components, outside the docs", () => {
