@@ -92,7 +92,7 @@ export async function runSpec(
     },
     onFail(assertion, error) {
       const subject = looksAtPage(assertion);
-      const failure = failureOf(error, subject !== undefined || hasRead || assertion.matcher === "toPass");
+      const failure = failureOf(error, subject !== undefined || hasRead);
       if (!open) report.thrown ??= failure;
       else if (!open.proof.failure) {
         open.proof.failure = failure;

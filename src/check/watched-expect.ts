@@ -1,6 +1,7 @@
 // In the runner's process: Playwright's `expect`, with every result told to the loop, also one that the spec catches.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { expect } from "playwright/test";
+import { messageOf } from "../system/trouble.ts";
 
 export interface Assertion {
   /** What was given to `expect`. */
@@ -22,11 +23,45 @@ type Callable = (...args: unknown[]) => unknown;
 /** Inside `toPass` and `poll` an assertion is meant to fail until it passes. */
 const retrying = new AsyncLocalStorage<true>();
 
-function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher): Callable {
+interface Cause {
+  assertion: Assertion;
+  error: unknown;
+}
+
+/** What each error that a matcher threw comes down to. */
+const causes = new WeakMap<object, Cause>();
+
+/** How the last finished try of a `toPass` or a `poll` ended, if it threw. */
+interface Tries {
+  last?: { error: unknown };
+}
+
+function noting(body: unknown, tries: Tries): Callable {
+  return async () => {
+    try {
+      const value = await (body as Callable)();
+      tries.last = undefined;
+      return value;
+    } catch (error) {
+      tries.last = { error };
+      throw error;
+    }
+  };
+}
+
+/** Playwright reports whatever was thrown inside a retry as a failed assertion, even a typo in the spec. */
+function causeOf(assertion: Assertion, error: unknown, { last }: Tries): Cause {
+  if (last) return causes.get(Object(last.error)) ?? { assertion, error: last.error };
+  return { assertion, error: assertion.matcher === "toPass" ? new Error(messageOf(error)) : error };
+}
+
+function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher, tries: Tries): Callable {
   return (...args) => {
     const isFinal = !retrying.getStore();
     const fail = (error: unknown): never => {
-      if (isFinal) watcher.onFail(assertion, error);
+      const cause = causeOf(assertion, error, tries);
+      causes.set(Object(error), cause);
+      if (isFinal) watcher.onFail(cause.assertion, cause.error);
       throw error;
     };
     let result: unknown;
@@ -44,13 +79,13 @@ function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher)
 }
 
 /** `not`, `resolves` and `rejects` hold more matchers. */
-function watchMatchers(matchers: object, about: Omit<Assertion, "matcher">, watcher: Watcher): object {
+function watchMatchers(matchers: object, about: Omit<Assertion, "matcher">, watcher: Watcher, tries: Tries): object {
   return Object.fromEntries(
     Object.entries(matchers).map(([matcher, value]) => [
       matcher,
       typeof value === "function"
-        ? watchMatcher(value, { ...about, matcher }, watcher)
-        : watchMatchers(value, about, watcher),
+        ? watchMatcher(value, { ...about, matcher }, watcher, tries)
+        : watchMatchers(value, about, watcher, tries),
     ]),
   );
 }
@@ -59,8 +94,14 @@ function watchMatchers(matchers: object, about: Omit<Assertion, "matcher">, watc
 export function watchedExpect(watcher: Watcher, real = expect): Callable {
   const through =
     (start: unknown, isPolled: boolean): Callable =>
-    (actual, ...rest) =>
-      watchMatchers(Object((start as Callable)(actual, ...rest)), { actual, isPolled }, watcher);
+    (actual, ...rest) => {
+      const tries: Tries = {};
+      const matchersOf = (value: unknown): Record<string, unknown> => Object((start as Callable)(value, ...rest));
+      const matchers = isPolled
+        ? matchersOf(noting(actual, tries))
+        : { ...matchersOf(actual), toPass: matchersOf(noting(actual, tries)).toPass };
+      return watchMatchers(matchers, { actual, isPolled }, watcher, tries);
+    };
   const { extend: _, ...helpers } = real;
   return Object.assign(through(real, false), helpers, {
     soft: through(real, false),

@@ -27,7 +27,7 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
     return project.destroy();
   });
 
-  function run(body, { browser = BROWSER, specTimeout } = {}) {
+  function run(body, { browser = BROWSER, specTimeout, retrace } = {}) {
     const settings = settingsSchema.parse({ app: { start: "unused", specTimeout } });
     const context = {
       repository: { root: project.root },
@@ -36,7 +36,7 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
       signal: new AbortController().signal,
     };
     const runner = path.join(path.dirname(inject("binary")), "check-runner.js");
-    return runBrowser(context, { app: settings.app, browser, url, spec: specOf(body) }, runner);
+    return runBrowser(context, { app: settings.app, browser, url, spec: specOf(body), retrace }, runner);
   }
   const claim = (body) => `await prove("It works", async () => { await page.goto(url + "/?page=3"); ${body} });`;
   const ABSENT = 'expect(page.getByText("Order 99")).toBeVisible({ timeout: 50 })';
@@ -82,6 +82,19 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
     const report = await run(body);
     expect(report.proofs.map(({ failure }) => failure?.kind)).toEqual([undefined, "assertion"]);
     expect(audit(report).is).toBe("refuted");
+  });
+
+  test("fails a retry on an assertion only if its last error was one", async () => {
+    const briefly = "{ timeout: 1500, intervals: [2000] }";
+    const { proofs } = await run(
+      claim(
+        `const n = await page.locator("li").count(); await expect(async () => { expect(n).toBe(0); }).toPass(${briefly});`,
+      ) +
+        claim(`await expect(async () => { pgae.url(); }).toPass(${briefly});`) +
+        claim(`await expect.poll(() => pgae.url(), ${briefly}).toBe("");`),
+      { retrace: { scrolls: [], paths: [] } },
+    );
+    expect(proofs.map(({ failure }) => failure?.kind)).toEqual(["assertion", "error", "error"]);
   });
 
   test("is not credited for constants, a blank page or a page that is not the app's", async () => {
