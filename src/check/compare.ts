@@ -41,7 +41,9 @@ function sortErrors(
     // Not a refusal, since a path may hold an id that differs between two runs.
     else if (base.pageErrors.some((known) => identity(known) === identity(error)))
       doubts.add(mayBeNew(error, " (the base has it only on another page)"));
-    else newErrors.push(error);
+    else if (error.after && !base.actions?.some(({ id }) => id === error.after))
+      doubts.add(mayBeNew(error, " (on the base the spec did not reach the step that threw)"));
+    else if (!newErrors.some((known) => isSame(known, error))) newErrors.push(error);
   }
   return { oldErrors: old.size, newErrors, doubts: [...doubts] };
 }

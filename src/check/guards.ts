@@ -12,6 +12,11 @@ const READS = [
   ...["count", "title", "content", "boundingBox", "ariaSnapshot"],
   ...["isVisible", "isHidden", "isChecked", "isEnabled", "isDisabled", "isEditable"],
 ];
+const ACTS = [
+  ...["click", "dblclick", "tap", "hover", "focus", "blur", "check", "uncheck", "setChecked", "selectOption"],
+  ...["fill", "clear", "type", "press", "pressSequentially", "insertText", "setInputFiles", "selectText"],
+  ...["dragTo", "dragAndDrop", "dispatchEvent", "scrollIntoViewIfNeeded", "down", "up", "move", "wheel"],
+];
 
 export interface Guards {
   /** The page that a locator or a page stands for; undefined for any other value. */
@@ -23,10 +28,12 @@ export interface Guards {
 export interface Witness {
   onBreach(rule: string): void;
   onRead(): void;
+  /** `act` carries the action out. */
+  onAction(what: string, act: () => unknown): Promise<unknown>;
 }
 
 /** Changes Playwright's classes, so that it holds for every page, frame and locator that the spec can reach. */
-export async function guard(page: Page, { onBreach, onRead }: Witness): Promise<Guards> {
+export async function guard(page: Page, { onBreach, onRead, onAction }: Witness): Promise<Guards> {
   const classOf = (value: object): Record<string, Method> => Object.getPrototypeOf(value);
   const element = classOf(await page.evaluateHandle("document.documentElement"));
   const [pages, frames, locators] = [classOf(page), classOf(page.mainFrame()), classOf(page.locator("html"))];
@@ -46,12 +53,12 @@ export async function guard(page: Page, { onBreach, onRead }: Witness): Promise<
   const replace = (
     owner: Record<string, Method>,
     name: string,
-    by: (call: () => unknown, args: unknown[]) => unknown,
+    by: (call: () => unknown, args: unknown[], self: unknown) => unknown,
   ): void => {
     const original = owner[name];
     if (typeof original !== "function") return;
     owner[name] = function (...args): unknown {
-      return isLoop ? original.apply(this, args) : by(() => original.apply(this, args), args);
+      return isLoop ? original.apply(this, args) : by(() => original.apply(this, args), args, this);
     };
   };
   const refuse = (what: string): never => {
@@ -71,6 +78,13 @@ export async function guard(page: Page, { onBreach, onRead }: Witness): Promise<
         onRead();
         return value;
       });
+    }
+  }
+  for (const name of ACTS) {
+    replace(locators, name, (call, _, locator) => onAction(`${name} ${locator}`, call));
+    replace(pages, name, (call, [selector]) => onAction(`${name} ${selector}`, call));
+    for (const owner of [classOf(page.keyboard), classOf(page.mouse), classOf(page.touchscreen), element]) {
+      replace(owner, name, (call) => onAction(name, call));
     }
   }
   replace(pages, "url", (call) => {

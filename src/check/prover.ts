@@ -5,7 +5,7 @@ import { errors, type Locator, type Page } from "playwright/test";
 import { clip } from "../system/text.ts";
 import { messageOf } from "../system/trouble.ts";
 import { guard } from "./guards.ts";
-import { type Failure, type Proof, pathIn, type Report, type RunRequest } from "./report.ts";
+import { type Action, type Failure, type Proof, pathIn, type Report, type RunRequest } from "./report.ts";
 import { type Assertion, watchedExpect } from "./watched-expect.ts";
 
 /** The `prove` that is under way. */
@@ -42,6 +42,10 @@ export async function runSpec(
 ): Promise<void> {
   let open: Open | undefined;
   let hasRead = false;
+  const actions: Action[] = [];
+  report.actions = actions;
+  /** The last action since a page was loaded. */
+  let after: string | undefined;
   const pending: Promise<unknown>[] = [];
   let stop = (): void => {};
   const stopped = new Promise<void>((resolve) => {
@@ -65,13 +69,30 @@ export async function runSpec(
       hasRead = true;
       if (open) open.hasRead = true;
     },
+    async onAction(what, act) {
+      // Counted within each claim, since on the base an earlier one may have ended early.
+      const step = `${open ? "in" : "before"} ${report.proofs.length}: ${what} #`;
+      const action = { id: step + actions.filter(({ id }) => id.startsWith(step)).length, isDone: false };
+      actions.push(action);
+      after = action.id;
+      const result = await act();
+      action.isDone = true;
+      return result;
+    },
+  });
+  // Only what a GET loads can be opened again on the base.
+  page.on("request", (request) => {
+    if (request.isNavigationRequest() && request.method() === "GET" && !request.frame().parentFrame())
+      after = undefined;
   });
   page.context().on("weberror", (thrown) => {
     const path = pathIn(url, addressOf.call(thrown.page() ?? page));
     const message = words(thrown.error());
-    const isKnown = report.pageErrors.some((known) => known.message === message && known.path === path);
+    const isKnown = report.pageErrors.some(
+      (known) => known.message === message && known.path === path && (!known.after || known.after === after),
+    );
     if (path === undefined || isKnown || report.pageErrors.length >= MOST_PAGE_ERRORS) return;
-    report.pageErrors.push({ message, path });
+    report.pageErrors.push({ message, path, after });
   });
 
   /** `expect(page).toBeTruthy()` is about an object, and not about what the app shows. */
@@ -104,7 +125,8 @@ export async function runSpec(
   const picture = async ({ proof, subject }: Open): Promise<void> => {
     const inPage = (script: string): Promise<unknown> => asLoop(() => evaluate.call(subject.page, script));
     const target = proof.failure ? undefined : subject.locator?.first();
-    if (await target?.isVisible()) await target?.scrollIntoViewIfNeeded({ timeout: 2000 }).catch(() => {});
+    if (await target?.isVisible())
+      await asLoop(() => target?.scrollIntoViewIfNeeded({ timeout: 2000 }))?.catch(() => {});
     const top = retrace?.scrolls[report.proofs.length];
     if (top && proof.failure) await inPage(`scrollTo({ top: ${top}, behavior: "instant" })`);
     proof.scroll = Number(await inPage("scrollY")) || 0;

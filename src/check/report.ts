@@ -52,6 +52,15 @@ export interface Proof {
 export interface PageError {
   message: string;
   path: string;
+  /** The `id` of the last action on that page. Undefined where the page had merely loaded. */
+  after?: string;
+}
+
+/** A click, a key press or the like. */
+export interface Action {
+  /** The same in each run of a spec: where it stands, what it does, and to what. */
+  id: string;
+  isDone: boolean;
 }
 
 export interface Report {
@@ -61,6 +70,8 @@ export interface Report {
   said?: string;
   proofs: Proof[];
   pageErrors: PageError[];
+  /** Those that the spec began. */
+  actions?: Action[];
   /** What went wrong outside every `prove`. */
   thrown?: Failure;
   /** A rule that the spec broke. */

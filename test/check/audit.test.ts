@@ -97,6 +97,16 @@ describe("against the base", () => {
       reservations: [expect.stringMatching(/^\/\?page=2 .*only on another page/)],
     });
   });
+
+  test("an error after an action refuses the change only if the base got as far as that action", () => {
+    const [onLoad, onClick] = [undefined, "sort"].map((after) => ({ message: "no rows", path: "/", after }));
+    expect(withErrors([onClick])).toMatchObject({
+      newErrors: [],
+      reservations: [expect.stringContaining("did not reach")],
+    });
+    expect(withErrors([onClick], { actions: [{ id: "sort", isDone: true }] }).newErrors).toEqual([onClick]);
+    expect(withErrors([onLoad]).newErrors).toEqual([onLoad]);
+  });
 });
 
 test("UI files are markup, styles and components, outside the docs", () => {
