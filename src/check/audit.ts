@@ -34,6 +34,19 @@ function faultIn(proof: Proof, earlier: Proof[]): string | undefined {
   return twin && `${quoted(twin)} and ${claim} have the same picture, which is one proof and not two`;
 }
 
+/** A claim that ended on an action which timed out. Only the base can say whose fault that is. */
+export function stuckProof({ ending, breach, proofs }: Report): Proof | undefined {
+  const failed = ending === "finished" && !breach ? proofs.find(({ failure }) => failure) : undefined;
+  return failed?.failure?.action !== undefined && failed.path !== undefined ? failed : undefined;
+}
+
+/** `base` is given where there is a `stuckProof`: an action that succeeds there is one that the change broke. */
+export function auditWithBase(change: Report, base: Report | undefined): Audit {
+  const proof = stuckProof(change);
+  const works = base?.actions?.some(({ id, isDone }) => isDone && id === proof?.failure?.action);
+  return proof && works && !base?.breach ? { is: "refuted", proof } : audit(change);
+}
+
 export function audit({ ending, said, breach, thrown, proofs }: Report): Audit {
   const broken = (fault: string): Audit => ({ is: "broken", fault });
   if (ending !== "finished") return broken(`it did not finish: ${said}`);

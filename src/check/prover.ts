@@ -22,13 +22,16 @@ const BAD_LOCATOR =
 const MOST_PROOFS = 5;
 const MOST_PAGE_ERRORS = 50;
 
+/** The action that each error came from. */
+const actionOf = new WeakMap<object, string>();
+
 export function words(error: unknown): string {
   return clip(stripVTControlCharacters(messageOf(error)).trim(), 1500);
 }
 
 export function failureOf(error: unknown, isAboutPage = false): Failure {
   const message = words(error);
-  if (error instanceof errors.TimeoutError) return { kind: "timeout", message };
+  if (error instanceof errors.TimeoutError) return { kind: "timeout", message, action: actionOf.get(error) };
   const isAssertion = isAboutPage && error instanceof Error && "matcherResult" in error && !BAD_LOCATOR.test(message);
   return { kind: isAssertion ? "assertion" : "error", message };
 }
@@ -75,9 +78,16 @@ export async function runSpec(
       const action = { id: step + actions.filter(({ id }) => id.startsWith(step)).length, isDone: false };
       actions.push(action);
       after = action.id;
-      const result = await act();
-      action.isDone = true;
-      return result;
+      try {
+        const result = await act();
+        action.isDone = true;
+        return result;
+      } catch (error) {
+        actionOf.set(Object(error), action.id);
+        throw error;
+      } finally {
+        if (action.id === retrace?.until) await abandon();
+      }
     },
   });
   // Only what a GET loads can be opened again on the base.
@@ -103,6 +113,7 @@ export async function runSpec(
       ? subjectOf(actual)
       : undefined;
   const expect = watchedExpect({
+    goesOn: retrace?.until !== undefined,
     onPending: (settled) => pending.push(settled),
     onPass(assertion) {
       if (!open) return;

@@ -27,12 +27,16 @@ export interface Retrace {
   scrolls: number[];
   /** Pages that threw. The spec may never reach them on the base, and an old error would then pass for a new one. */
   paths: string[];
+  /** The `id` of an action that timed out. The run only tries that: it goes on past failed assertions, and ends there. */
+  until?: string;
 }
 
 export interface Failure {
   /** `assertion`: about the page. `timeout`: an action found nothing to act on. `error`: anything else. */
   kind: "assertion" | "timeout" | "error";
   message: string;
+  /** The `id` of the action that timed out. */
+  action?: string;
 }
 
 export interface Proof {

@@ -12,6 +12,8 @@ export interface Assertion {
 }
 
 export interface Watcher {
+  /** A failed assertion is told, and not thrown. */
+  goesOn: boolean;
   onPass(assertion: Assertion): void;
   onFail(assertion: Assertion, error: unknown): void;
   /** An assertion that the spec may forget to await. */
@@ -58,18 +60,18 @@ function causeOf(assertion: Assertion, error: unknown, { last }: Tries): Cause {
 function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher, tries: Tries): Callable {
   return (...args) => {
     const isFinal = !retrying.getStore();
-    const fail = (error: unknown): never => {
+    const fail = (error: unknown): void => {
       const cause = causeOf(assertion, error, tries);
       causes.set(Object(error), cause);
       if (isFinal) watcher.onFail(cause.assertion, cause.error);
-      throw error;
+      if (!isFinal || !watcher.goesOn) throw error;
     };
     let result: unknown;
     try {
       const retries = assertion.isPolled || assertion.matcher === "toPass";
       result = retries ? retrying.run(true, matcher, ...args) : matcher(...args);
     } catch (error) {
-      fail(error);
+      return fail(error);
     }
     if (!(result instanceof Promise)) return watcher.onPass(assertion);
     const watched = result.then(() => watcher.onPass(assertion), fail);

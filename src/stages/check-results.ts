@@ -27,8 +27,10 @@ export function obstructed(obstacle: Obstacle, atBase: Obstacle | undefined): Re
 }
 
 export function refuted(proof: Proof, picture: string | undefined): Result {
+  const what =
+    proof.failure?.kind === "timeout" ? "this action, which works on the base, timed out" : "this assertion failed";
   const details = [
-    `The loop ran the app in a browser, and this assertion failed on ${oneLine(proof.path ?? "", 200)}:`,
+    `The loop ran the app in a browser, and ${what} on ${oneLine(proof.path ?? "", 200)}:`,
     proof.failure?.message,
     picture && `Its screenshot of that moment: ${picture}`,
     proof.outline && `What the page held:\n${proof.outline}`,

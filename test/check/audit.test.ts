@@ -1,6 +1,6 @@
 import { encode } from "fast-png";
 import { describe, expect, test } from "vitest";
-import { audit } from "../../src/check/audit.ts";
+import { audit, auditWithBase } from "../../src/check/audit.ts";
 import { compare } from "../../src/check/compare.ts";
 import { uiFiles } from "../../src/check/surface.ts";
 
@@ -48,6 +48,16 @@ describe("the audit", () => {
 
 describe("against the base", () => {
   const change = report([proof(1), proof(2)]);
+
+  test.each([
+    ["refuted", [{ id: "next", isDone: true }]],
+    ["broken", [{ id: "next", isDone: false }]],
+    ["broken", [{ id: "sort", isDone: true }]],
+    ["broken", undefined],
+  ])("an action that times out is %s where the base did %j", (is, actions) => {
+    const stuck = report([proof(1, { failure: { kind: "timeout", message: "no link", action: "next" } })]);
+    expect(auditWithBase(stuck, actions && report([], { actions })).is).toBe(is);
+  });
 
   test("one claim that fails there is proof, and one that holds there is listed", () => {
     expect(compare(change, report([proof(1), proof(3, failing("assertion"))]))).toMatchObject({

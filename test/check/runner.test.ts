@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from "vitest";
-import { audit } from "../../src/check/audit.ts";
+import { audit, auditWithBase, stuckProof } from "../../src/check/audit.ts";
 import { runBrowser } from "../../src/jobs/check-run.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import { eventually, isRunning, Project } from "../support/project.ts";
@@ -95,6 +95,18 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
       { retrace: { scrolls: [], paths: [] } },
     );
     expect(proofs.map(({ failure }) => failure?.kind)).toEqual(["assertion", "error", "error"]);
+  });
+
+  test("has an action that timed out tried again, past a failed assertion", async () => {
+    const older = (address, timeout) =>
+      claim(`await page.goto(url + "${address}"); expect(page.url()).toContain("faulty");
+        await page.getByRole("link", { name: "Older" }).click({ timeout: ${timeout} });`);
+    const change = await run(older("/faulty", 50));
+    const until = stuckProof(change)?.failure?.action;
+    expect(until).toContain("Older");
+    expect(change.pageErrors).toEqual([{ message: expect.stringContaining("old bug"), path: "/faulty" }]);
+    const base = await run(older("/", 0), { retrace: { scrolls: [], paths: [], until } });
+    expect(auditWithBase(change, base).is).toBe("refuted");
   });
 
   test("is not credited for constants, a blank page or a page that is not the app's", async () => {
