@@ -119,6 +119,12 @@ describe("against the base", () => {
   });
 });
 
+test("a script is a UI file where it is served, and only the project's own docs are left out", () => {
+  const served = ["src/pages/docs/Viewer.tsx", "public/app.js", "web/static/js/a.mjs", "src/components/cart.ts"];
+  const others = ["docs/public/app.js", "packages/ui/examples/a.html", "src/republic/a.js", "public/robots.txt"];
+  expect(uiFiles([...served, ...others])).toEqual(served);
+});
+
 test("UI files are markup, styles and components, outside the docs", () => {
   const paths = ["src/Cart.tsx", "views/cart.html", "src/cart.ts", "docs/index.html", "src/Cart.stories.tsx"];
   expect(uiFiles(paths)).toEqual(["src/Cart.tsx", "views/cart.html"]);
