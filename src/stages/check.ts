@@ -4,7 +4,7 @@ import { evidenceFolder, type NewPicture, replaceEvidence, taskEvidence } from "
 import type { Progress, Spec, Work } from "../board/progress.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
-import { audit } from "../check/audit.ts";
+import { type Audit, audit, auditWithBase, stuckProof } from "../check/audit.ts";
 import { findBrowser, noBrowser } from "../check/browser.ts";
 import { compare } from "../check/compare.ts";
 import type { Proof, Report } from "../check/report.ts";
@@ -169,13 +169,22 @@ async function ask(now: Case, rig: Rig): Promise<void> {
   if (visited.value !== undefined) stumble(engine, task, "checker", visited.value);
 }
 
+/** An action that timed out is the change's fault if it succeeds on the base. */
+async function judge(now: Case, rig: Rig, source: string, report: Report): Promise<Audit> {
+  const until = stuckProof(report)?.failure?.action;
+  if (until === undefined) return audit(report);
+  step(now, "trying the action that timed out on the base");
+  const atBase = await runSpecAt(now.context, rig, now.progress.base, source, { scrolls: [], paths: [], until });
+  return auditWithBase(report, "value" in atBase ? atBase.value : undefined);
+}
+
 async function run(now: Case, rig: Rig, spec: Spec, source: string): Promise<void> {
   const { engine, task, work } = now;
   const isInherited = spec.tree !== work.tree;
   step(now, isInherited ? "running the last spec again" : "running the spec");
   const ran = await runSpecAt(now.context, rig, work.commit, source);
   if ("obstacle" in ran) return blame(now, rig, ran.obstacle, source);
-  const found = audit(ran.value);
+  const found = isInherited ? audit(ran.value) : await judge(now, rig, source, ran.value);
   if (found.is === "sound") return holdAgainstBase(now, rig, spec, source, ran.value);
 
   const fault = found.is === "broken" ? found.fault : `"${found.proof.claim}" failed: ${found.proof.failure?.message}`;
