@@ -108,6 +108,8 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       return exitCode;
     }
 
+    // An edit during the tick is in its stamp already, and would not end the sleep.
+    if (reload()) continue;
     if (trouble && trouble.message !== told)
       engine.emit({
         type: "notice",

@@ -10,8 +10,11 @@ import { asTrouble, Trouble } from "../system/trouble.ts";
 
 const casting = ({ agents, roles }: Settings): string => hash(agents, roles);
 
-/** Gives a function that picks up edits to the settings. While they are broken, the last good ones stay in force. */
-export function settingsReloader(engine: Engine): () => void {
+/**
+ * Gives a function that picks up edits to the settings, and says whether there were any. While they are broken, the last
+ * good ones stay in force.
+ */
+export function settingsReloader(engine: Engine): () => boolean {
   const { repository, emit } = engine;
   const written = (): string[] =>
     [SETTINGS_FILE, LOCAL_SETTINGS_FILE].filter((file) => readText(path.join(repository.root, file))?.trim());
@@ -23,6 +26,7 @@ export function settingsReloader(engine: Engine): () => void {
       message: `There is no ${SETTINGS_FILE}, so nothing can be proved. \`foldloop init\` writes one.`,
     });
   return () => {
+    const before = hash(engine.settings);
     try {
       // A switch to an older branch or a `git clean` would otherwise take the ladder and the caps away, unseen.
       const now = written();
@@ -40,5 +44,6 @@ export function settingsReloader(engine: Engine): () => void {
       if (message !== complaint) emit({ type: "notice", message: `Keeping the last good settings. ${message}` });
       complaint = message;
     }
+    return hash(engine.settings) !== before;
   };
 }

@@ -5,7 +5,8 @@ import { CONTEXT_BUDGET, fairShares, standingContext } from "../../src/memory/co
 import { addLessons } from "../../src/memory/state.ts";
 import { test } from "./board.ts";
 
-const contextOf = (project, settings = {}) => standingContext({ root: project.root }, { tasks: "todos", ...settings });
+const contextOf = (project, settings = {}) =>
+  standingContext({ root: project.root, gitDir: `${project.root}/.git` }, { tasks: "todos", ...settings });
 const numbered = (line) => Array.from({ length: 3000 }, (_, nth) => line(nth)).join("\n");
 
 test("with nothing to say it is empty", ({ project, board }) => {
