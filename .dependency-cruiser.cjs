@@ -3,10 +3,12 @@ const LAYERS = [
   ["cli"],
   ["web"],
   ["tick"],
+  ["ship"],
+  ["team", "import"],
   ["stages"],
   ["jobs"],
   ["memory"],
-  ["board", "verify", "check", "agents"],
+  ["board", "verify", "check", "agents", "forge"],
   ["settings"],
   ["system"],
 ];

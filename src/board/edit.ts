@@ -6,8 +6,8 @@ import { addQuestions } from "./ambiguity.ts";
 import type { BoardPlace } from "./board.ts";
 import { ownLinesIn } from "./content.ts";
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
-import { FOLDERS, type Folder } from "./folders.ts";
-import { readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
+import { FOLDERS, type Folder, statusOf } from "./folders.ts";
+import { type Keys, readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
 import { type Change, keyFor, recordKeys } from "./record.ts";
 import { MAX_TASK_BYTES, readTaskText, type TaskFile } from "./scan.ts";
 import { addToSection, outline, sectionText } from "./sections.ts";
@@ -60,16 +60,19 @@ export function moveFile(file: string, to: Folder): string | undefined {
 export function createTask(
   { dir, stateDir }: BoardPlace,
   title: string,
-  keys: Record<string, string | undefined>,
+  keys: Keys,
   what: string,
+  { folder = "1-outstanding", name = title }: { folder?: Folder; name?: string } = {},
 ): string {
   const blank = addToSection(openDocument(""), "What", what);
-  const text = documentText(setKeys(blank, { title, ...keys, status: "outstanding", loop_stage: "new" }));
-  const stem = slug(title).replace(/^readme$/, "readme-task");
+  const status = statusOf(folder);
+  const stage = folder === "1-outstanding" ? "new" : status;
+  const text = documentText(setKeys(blank, { title, ...keys, status, loop_stage: stage }));
+  const stem = slug(name).replace(/^readme$/, "readme-task");
   for (let nth = 1; ; nth++) {
     const id = nth > 1 ? `${stem}-${nth}` : stem;
-    const file = path.join(dir, "1-outstanding", `${id}.md`);
-    const isOnBoard = FOLDERS.some((folder) => fs.existsSync(path.join(dir, folder, `${id}.md`)));
+    const file = path.join(dir, folder, `${id}.md`);
+    const isOnBoard = FOLDERS.some((any) => fs.existsSync(path.join(dir, any, `${id}.md`)));
     if (!isOnBoard && !recordKeys(stateDir).includes(keyFor(id, 0)) && createNew(file, text)) return file;
   }
 }

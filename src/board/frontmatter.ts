@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, stringify } from "yaml";
 import { messageOf } from "../system/trouble.ts";
 import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
@@ -95,8 +96,16 @@ export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
     .filter((item) => !/^(|~|null)$/.test(item));
 }
 
-/** Sets keys by splicing lines, so that all else stays byte for byte. An undefined value removes its key. */
-export function setKeys(document: TaskDocument, keys: Record<string, string | undefined>): TaskDocument {
+/** An undefined value stands for no such key. */
+export type Keys = Record<string, string | string[] | undefined>;
+
+function keyLine(key: string, value: string | string[]): string {
+  if (typeof value === "string") return stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+  return `${key}: ${stringify(value, { lineWidth: 0, collectionStyle: "flow", flowCollectionPadding: false }).trimEnd()}`;
+}
+
+/** Sets keys by splicing lines, so that all else stays byte for byte. */
+export function setKeys(document: TaskDocument, keys: Keys): TaskDocument {
   const { eol } = document;
   const entries = readFrontmatter(document);
   const head = document.head.length > 0 ? [...document.head] : [`---${eol}`, `---${eol}`];
@@ -104,8 +113,8 @@ export function setKeys(document: TaskDocument, keys: Record<string, string | un
   const added: string[] = [];
   for (const [key, value] of Object.entries(keys)) {
     const entry = entries.get(key);
-    if (entry?.value === value) continue;
-    const line = value === undefined ? "" : indent + stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
+    if (isDeepStrictEqual(entry?.value, value)) continue;
+    const line = value === undefined ? "" : indent + keyLine(key, value);
     if (!entry) {
       added.push(line + eol);
       continue;
@@ -120,7 +129,7 @@ export function setKeys(document: TaskDocument, keys: Record<string, string | un
   head.splice(-1, 0, ...added);
   const edited = { ...document, head: head.flatMap((lines) => splitLines(lines)) };
   const after = readFrontmatter(edited);
-  const misread = Object.keys(keys).find((key) => after.get(key)?.value !== keys[key]);
+  const misread = Object.keys(keys).find((key) => !isDeepStrictEqual(after.get(key)?.value, keys[key]));
   if (misread) throw new Unreadable(`its frontmatter is laid out in a way that \`${misread}\` cannot be set safely`);
   return edited;
 }

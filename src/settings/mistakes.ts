@@ -13,7 +13,7 @@ export interface Mistake {
 }
 
 /** Keys of the published format that this release would not act on. */
-const NOT_YET = /^(forge|ship|roles\.(triager|planner|scorer))$/;
+const NOT_YET = /^(ship|roles\.(planner|scorer))$/;
 
 const TYPES: Record<string, string> = {
   string: "text",

@@ -1,29 +1,7 @@
-import ms, { type StringValue } from "ms";
 import { z } from "zod";
+import { forge } from "./schema-forge.ts";
+import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, text } from "./values.ts";
 import { CLIS, DAYS } from "./vocabulary.ts";
-
-const text = z.string().trim().min(1);
-// YAML reads a bare `true` as a boolean, and it is a fine shell line.
-const shellLine = z.union([text, z.boolean().transform(String)], { error: "expected a shell command" });
-const oneOrMore = z.union([text.transform((one) => [one]), z.array(text)], {
-  error: "expected a name or a list of them",
-});
-const count = (least: number) => z.int().min(least);
-
-const DURATION_HINT = "expected a duration with its unit, such as 90s, 30m or 2h";
-const milliseconds = z
-  .string({ error: DURATION_HINT })
-  .regex(/^\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/, DURATION_HINT)
-  .transform((value) => ms(value as StringValue))
-  .refine((value) => value > 0, "expected more than zero");
-
-const projectPath = text.refine(
-  (value) => !value.startsWith("/") && !value.split("/").includes(".."),
-  "expected a path inside the project",
-);
-const projectPaths = z.union([projectPath.transform((one) => [one]), z.array(projectPath)], {
-  error: "expected a path inside the project, or a list of them",
-});
 
 const rung = z.strictObject({
   name: text.describe("What receipts call it."),
@@ -64,6 +42,7 @@ const roles = z.strictObject({
     .optional()
     .describe("One agent or several; all findings count."),
   checker: text.optional(),
+  triager: text.optional(),
   improver: text.optional(),
   fallback: text.optional().describe("Stands in for an agent that is at its usage limit, logged out or unreachable."),
 });
@@ -157,6 +136,7 @@ export const settingsSchema = z.strictObject({
   limits: limits.prefault({}),
   window: window.optional().describe("When new work may start. Default: always."),
   app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
+  forge: forge.optional().describe("The host of pull requests and issues. Without it nothing is fetched or pushed."),
   notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
@@ -174,3 +154,4 @@ export type AgentSettings = Settings["agents"][string];
 export type Limits = Settings["limits"];
 export type Window = NonNullable<Settings["window"]>;
 export type AppSettings = NonNullable<Settings["app"]>;
+export type ForgeSettings = NonNullable<Settings["forge"]>;

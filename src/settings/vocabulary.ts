@@ -6,12 +6,16 @@ export function needsProof(kind: Kind): boolean {
   return kind === "feature" || kind === "fix";
 }
 
-export const ROLES = ["expander", "writer", "reviewer", "checker", "improver"] as const;
+export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "improver"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** The agent CLIs that exist without being listed, in the order that `init` prefers them. */
 export const CLIS = ["claude", "codex", "gemini", "opencode", "antigravity"] as const;
 export type Cli = (typeof CLIS)[number];
+
+export const FORGES = ["github", "gitea", "forgejo"] as const;
+
+export const VERDICTS = ["proved", "unproved", "reservations"] as const;
 
 export const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 

@@ -1,0 +1,132 @@
+import { EXIT, Trouble } from "../system/trouble.ts";
+
+export interface Pull {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  /** A login. Undefined for a deleted account. */
+  author: string | undefined;
+  state: "open" | "closed" | "merged";
+  isDraft: boolean;
+  /** `isFork`: the branch is in another repository. */
+  head: { branch: string; commit: string; isFork: boolean };
+  /** The branch that it is to be merged into. */
+  base: string;
+  /** Only once it is merged. */
+  merge?: { commit: string; at: number };
+  /** False means conflicts. Undefined: the host has not said, as in a list. A hint only: hosts say false while they work it out. */
+  mergeable: boolean | undefined;
+  updatedAt: number;
+}
+
+export interface Comment {
+  /** `conversation-12`, `inline-12` or `review-12`: the three streams number theirs apart. */
+  id: string;
+  url: string;
+  author: string | undefined;
+  body: string;
+  createdAt: number;
+  /** An inline comment's place, and the lines of the diff that it was made on. */
+  place?: { file: string; line?: number; hunk?: string };
+  /** The id of the inline comment that it answers. */
+  replyTo?: string;
+  /** A review's verdict. Pending and dismissed reviews are never listed. */
+  verdict?: "approved" | "changes-requested";
+}
+
+/** A check run or a commit status; of several with one name, the latest. */
+export interface Check {
+  name: string;
+  /** `void`: it ended without judging the code: cancelled, stale, or waiting for someone to allow it. */
+  state: "pending" | "passed" | "failed" | "skipped" | "void";
+  url: string | undefined;
+  /** What the host says of a failure: its summary and annotations, clipped. */
+  details: string;
+}
+
+export interface Issue {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  author: string | undefined;
+  isOpen: boolean;
+  labels: string[];
+  updatedAt: number;
+}
+
+export type Merging =
+  | { outcome: "merged"; commit: string }
+  /** The head is no longer the expected one. */
+  | { outcome: "moved" }
+  /** Branch protection, a merge queue or the token's rights. Someone else has to merge it. */
+  | { outcome: "forbidden"; why: string }
+  /** The host is still working out whether it can. */
+  | { outcome: "later" };
+
+/** One repository on GitHub or Gitea. Every call may throw `ForgeDown` or `ForgeRefusal`. Lists hold every page. */
+export interface Forge {
+  /** The login that the token acts as. Undefined for a token that may not ask, such as an app's. */
+  self(): Promise<string | undefined>;
+  mayWrite(login: string): Promise<boolean>;
+
+  openPulls(): Promise<Pull[]>;
+  pull(number: number): Promise<Pull>;
+  /** The pull requests from a branch of this repository, in any state, newest first. */
+  pullsFrom(branch: string): Promise<Pull[]>;
+  /** Where that branch already has an open one into `base`, it gives that one. */
+  openPull(wanted: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
+  editPull(number: number, edit: { title?: string; body?: string }): Promise<void>;
+  closePull(number: number): Promise<void>;
+  /** All three streams, oldest first. */
+  pullComments(number: number): Promise<Comment[]>;
+  /** Check runs and statuses together. None is an empty list. */
+  checks(commit: string): Promise<Check[]>;
+  /** Squashes, only if the head is still `head`. One that is merged already gives `merged`. */
+  merge(number: number, wanted: { head: string; title: string; message: string }): Promise<Merging>;
+
+  /** Open issues that really carry the label, and no pull requests. */
+  issues(label: string): Promise<Issue[]>;
+  /** Undefined: it was deleted or transferred. */
+  issue(number: number): Promise<Issue | undefined>;
+  issueComments(number: number): Promise<Comment[]>;
+  /** When the label was last given, and when title or body were last edited. Each is undefined where the host does not say; `editedAt` is 0 for never. */
+  issueHistory(
+    number: number,
+    label: string,
+  ): Promise<{ labelledAt: number | undefined; editedAt: number | undefined }>;
+  /** On an issue or a pull request. */
+  comment(number: number, body: string): Promise<void>;
+  /** Makes the label where the repository lacks it. */
+  addLabel(number: number, label: string): Promise<void>;
+  removeLabel(number: number, label: string): Promise<void>;
+  closeIssue(number: number): Promise<void>;
+}
+
+/** The same repository, through git. No call touches a ref of the person's, FETCH_HEAD or the git config. */
+export interface Remote {
+  /** Fetches a full ref, such as `refs/pull/7/head`, into `refs/foldloop/<into>`. Undefined: the remote has no such ref. */
+  fetch(ref: string, into: string): Promise<string | undefined>;
+  /** Where a branch stands there, if it exists. */
+  tip(branch: string): Promise<string | undefined>;
+  /** Only if the branch still stands at `lease`; with none, only if there is no such branch. False: it does not. */
+  push(commit: string, branch: string, lease: string | undefined): Promise<boolean>;
+}
+
+/** Whatever keeps the forge from being used. It never stops local work. */
+export class ForgeTrouble extends Trouble {}
+
+/** An outage or a rate limit, which passes by itself. */
+export class ForgeDown extends ForgeTrouble {
+  constructor(
+    cause: string,
+    /** When the host said to come back. */
+    readonly until?: number,
+  ) {
+    super(cause, "Local work goes on, and the forge is tried again.", EXIT.later);
+  }
+}
+
+/** No token, a token without the right, or a request that the host rejects. */
+export class ForgeRefusal extends ForgeTrouble {}
