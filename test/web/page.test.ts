@@ -114,10 +114,10 @@ describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/c
     await button("Move").click();
     await page.getByText("1-outstanding/plant-trees.md").waitFor();
     await tile("Outstanding").waitFor();
-    await page.keyboard.press("Escape");
-    await page.getByRole("dialog").waitFor({ state: "detached" });
 
-    await page.keyboard.press("/");
+    // Both at once: until the next frame, the focus is still inside the closed dialog.
+    await Promise.all([page.keyboard.down("Escape"), page.keyboard.down("/")]);
+    expect(await hasFocus(page.getByRole("searchbox"))).toBe(true);
     await page.keyboard.type("oaks");
     await button("Say hello").waitFor({ state: "detached" });
     expect(await tile("Outstanding").textContent()).toContain("Oaks, mostly");

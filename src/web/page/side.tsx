@@ -22,7 +22,7 @@ function stateOf(loop: Live["loop"] | undefined, paused: boolean): string {
 
 function Loop({ overview: { paused, notes }, isLost }: { overview: Overview; isLost: boolean }): JSX.Element {
   const { live, open } = useBoard();
-  const { run, refusal } = useAction();
+  const { run, refusal, isBusy } = useAction();
   const loop = isLost ? undefined : live?.loop;
   const step = loop?.step;
   const spent = loop?.usd ? `$${loop.usd.toFixed(2)}` : loop?.tokens ? `${figure(loop.tokens)} tokens` : "";
@@ -33,7 +33,7 @@ function Loop({ overview: { paused, notes }, isLost }: { overview: Overview; isL
         <span class={`state ${paused && !step ? "paused" : (loop?.state ?? "off")}`} role="status">
           {stateOf(loop, paused)}
         </span>
-        <button type="button" onClick={() => run({ do: paused ? "resume" : "pause" })}>
+        <button type="button" aria-disabled={isBusy} onClick={() => run({ do: paused ? "resume" : "pause" })}>
           {paused ? "Resume" : "Pause"}
         </button>
       </header>

@@ -8,10 +8,15 @@ import { figure, plural } from "./words.ts";
 
 const SHORTCUTS: Record<string, string> = { n: "new-task", "/": "search" };
 
+function takesKeys(target: EventTarget | null): boolean {
+  // A dialog that has just closed may keep the focus until the next frame.
+  if (!(target instanceof Element) || target.closest("dialog:not([open])")) return false;
+  return target.closest("input, textarea, select, dialog") !== null;
+}
+
 function jump(event: KeyboardEvent): void {
   const id = SHORTCUTS[event.key];
-  const isTyping = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
-  if (!id || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!id || takesKeys(event.target) || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   document.getElementById(id)?.focus();
 }
