@@ -87,8 +87,13 @@ export function applyChange(original: TaskDocument, change: Change, own: Readonl
     if (text && !sectionText(outline(document.body), name)) document = addToSection(document, name, text);
   }
   if (change.questions) document = addQuestions(document, change.questions);
-  if (change.attempt && !sectionText(outline(document.body), "Attempts").includes(change.attempt)) {
-    document = addToSection(document, "Attempts", change.attempt);
+  if (change.seen) document = setKeys(document, { seen_comments: change.seen });
+  for (const [name, entry] of [
+    ["Feedback", change.feedback],
+    ["Attempts", change.attempt],
+  ] as const) {
+    if (entry && !sectionText(outline(document.body), name).includes(entry))
+      document = addToSection(document, name, entry);
   }
   return change.receipt === undefined ? document : setReceipt(document, change.receipt, own);
 }

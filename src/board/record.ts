@@ -5,6 +5,7 @@ import { hash, slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
 import type { Footing, Progress, Ruling } from "./progress.ts";
+import type { OwnPull, Remark } from "./pulls.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
 export interface Change {
@@ -13,6 +14,10 @@ export interface Change {
   /** Each is written only where the person left it empty. */
   fill?: { kind?: Kind; Approach?: string; Files?: string; "Apply Prompt"?: string };
   questions?: Question[];
+  /** An entry for `## Feedback`. */
+  feedback?: string;
+  /** The whole of `seen_comments`. */
+  seen?: string[];
   /** An entry for `## Attempts`. */
   attempt?: string;
   /** The text of `## Receipt`; an empty one takes the loop's lines out. */
@@ -60,6 +65,13 @@ export interface TaskRecord {
   unmergedAt?: string;
   /** When a tick first saw it in 6 or 9. */
   closedAt?: number;
+  /** Its pull requests, oldest first. */
+  pulls?: OwnPull[];
+  /** The comments on them that have been handled, as `id@hash`. */
+  seen?: string[];
+  remarks?: Remark[];
+  /** The issue that it was made from. */
+  issue?: { number: number; url: string };
   /** By role. */
   spend: Record<string, Spend>;
 }

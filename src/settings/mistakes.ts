@@ -13,7 +13,7 @@ export interface Mistake {
 }
 
 /** Keys of the published format that this release would not act on. */
-const NOT_YET = /^(ship|roles\.(planner|scorer))$/;
+const NOT_YET = /^roles\.(planner|scorer)$/;
 
 const TYPES: Record<string, string> = {
   string: "text",
@@ -102,10 +102,23 @@ export function crossCheck(settings: Settings): Mistake[] {
         return { at: ["roles", role], message: `there is no agent "${name}"; ${hint}` };
       }),
   );
-  const twins = settings.verify.flatMap(({ name }, index) =>
-    settings.verify.findIndex((rung) => rung.name === name) < index
-      ? [{ at: ["verify", index, "name"], message: `two rungs are called "${name}"` }]
+  return [
+    ...strangers,
+    ...twins(settings.verify, ["verify"], "rungs"),
+    ...twins(settings.ship.services, ["ship", "services"], "services"),
+    ...missingForShipping(settings),
+  ];
+}
+
+function twins(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {
+  return list.flatMap(({ name }, index) =>
+    list.findIndex((other) => other.name === name) < index
+      ? [{ at: [...at, index, "name"], message: `two ${nouns} are called "${name}"` }]
       : [],
   );
-  return [...strangers, ...twins];
+}
+
+function missingForShipping({ delivery, forge }: Settings): Mistake[] {
+  if (delivery !== "ship" || forge) return [];
+  return [{ at: ["delivery"], message: "ship needs `forge`, since every batch is a pull request" }];
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { forge } from "./schema-forge.ts";
+import { ship } from "./schema-ship.ts";
 import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, text } from "./values.ts";
 import { CLIS, DAYS } from "./vocabulary.ts";
 
@@ -116,13 +117,9 @@ export const settingsSchema = z.strictObject({
   tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
   base: text.optional().describe("The branch to build on. Default: the repository's default branch."),
   delivery: z
-    .literal("review", {
-      error: ({ input }) =>
-        input === "ship"
-          ? "this release does not have ship; use review"
-          : "expected review, the only delivery in this release",
-    })
-    .default("review"),
+    .enum(["review", "ship"])
+    .default("review")
+    .describe("review: stop in 4-ready. ship: batch, merge, deploy and verify live."),
   setup: shellLine
     .optional()
     .describe("Makes a fresh worktree usable. It runs again when a manifest or lockfile changes."),
@@ -137,6 +134,7 @@ export const settingsSchema = z.strictObject({
   window: window.optional().describe("When new work may start. Default: always."),
   app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
   forge: forge.optional().describe("The host of pull requests and issues. Without it nothing is fetched or pushed."),
+  ship: ship.prefault({}).describe("How `delivery: ship` works."),
   notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
@@ -155,3 +153,5 @@ export type Limits = Settings["limits"];
 export type Window = NonNullable<Settings["window"]>;
 export type AppSettings = NonNullable<Settings["app"]>;
 export type ForgeSettings = NonNullable<Settings["forge"]>;
+export type ShipSettings = Settings["ship"];
+export type Service = ShipSettings["services"][number];

@@ -21,6 +21,8 @@ export type LoopEvent =
   /** Files that have newly come to need the person. The digest shows them too. */
   | { type: "problems"; problems: { file: string; message: string }[] }
   | { type: "notice"; message: string }
+  /** Something other than a move needs the person: a remark on a pull request, or shipping that cannot go on. */
+  | { type: "attention"; message: string; task?: string }
   | { type: "stopped"; reason: string; exitCode: ExitCode };
 
 export type Emit = (event: LoopEvent) => void;

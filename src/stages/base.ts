@@ -1,0 +1,63 @@
+import { type Connection, connect } from "../forge/connect.ts";
+import { ForgeRefusal } from "../forge/forge.ts";
+import type { ForgeSettings } from "../settings/schema.ts";
+import { isAncestor } from "../system/commits.ts";
+import { git } from "../system/git.ts";
+import { type Branch, type Branches, findBase, listBranches } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { hash } from "../system/text.ts";
+import { readCheckpoint, updateCheckpoint } from "./checkpoint.ts";
+import type { Engine } from "./engine.ts";
+
+type Project = Pick<Engine, "repository" | "settings">;
+
+const HOUR = 60 * 60_000;
+const connections = new Map<string, Connection>();
+
+/** One for the whole process, since it remembers outages and rate limits. */
+export function connectionOf(repository: Repository, settings: ForgeSettings): Connection {
+  const key = hash(repository.gitDir, settings);
+  const connection = connections.get(key) ?? connect(repository, settings);
+  connections.set(key, connection);
+  return connection;
+}
+
+/** The local base branch or, with a forge, its upstream as last fetched. It asks nothing of the network. */
+export async function currentBase({ repository, settings }: Project, branches?: Branches): Promise<Branch> {
+  const local = await findBase(repository, branches ?? (await listBranches(repository)), settings.base);
+  if (!settings.forge) return local;
+  const refs = [`refs/foldloop/upstream/${local.name}`, `refs/remotes/${settings.forge.remote}/${local.name}`];
+  const listed = await git(repository.root, ["for-each-ref", "--format=%(refname) %(objectname) %(tree)", ...refs]);
+  const [ours, theirs] = listed
+    .split("\n")
+    .map((line) => line.split(" "))
+    .filter(([ref = ""]) => refs.includes(ref))
+    .map(([, commit = "", tree = ""]) => ({ name: local.name, commit, tree, checkout: undefined }));
+  // The person may have fetched since the loop did, and expects their next task to be built on that.
+  if (ours && theirs && (await isAncestor(repository, ours.commit, theirs.commit))) return theirs;
+  return ours ?? local;
+}
+
+/** Fetches the base's upstream. It throws `ForgeTrouble`. */
+export async function fetchBase(project: Project): Promise<Branch> {
+  const { repository, settings } = project;
+  if (!settings.forge) return currentBase(project);
+  const { name } = await findBase(repository, await listBranches(repository), settings.base);
+  const { remote } = connectionOf(repository, settings.forge);
+  const commit = await remote.fetch(`refs/heads/${name}`, `upstream/${name}`);
+  if (!commit) {
+    throw new ForgeRefusal(
+      `The remote ${settings.forge.remote} has no branch ${name}.`,
+      "Push it, or correct `base` in foldloop.yaml.",
+    );
+  }
+  updateCheckpoint(repository, (checkpoint) => {
+    checkpoint.fetchedAt = Date.now();
+  });
+  return { name, commit, tree: await git(repository.root, ["rev-parse", `${commit}^{tree}`]), checkout: undefined };
+}
+
+/** Each new base costs a baseline, so one that nothing calls for is taken at most hourly. */
+export async function fetchBaseIfStale(project: Project): Promise<void> {
+  if (Math.abs(Date.now() - (readCheckpoint(project.repository).fetchedAt ?? 0)) >= HOUR) await fetchBase(project);
+}
