@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { OWNER } from "./descendants.ts";
+import { endFamily, OWNER } from "./descendants.ts";
 import type { Environment } from "./process.ts";
 import { tail } from "./text.ts";
 import { diskFull, EXIT, Trouble } from "./trouble.ts";
@@ -9,12 +9,15 @@ export interface GitOptions {
   env?: Environment;
   /** Lets git use the terminal, for a signing key's passphrase. */
   interactive?: boolean;
+  /** When to end git, with the ssh and credential helpers that it started. */
+  timeoutMs?: number;
 }
 
 export interface GitResult {
   exitCode: number;
   stdout: Buffer;
   stderr: string;
+  timedOut: boolean;
 }
 
 export class GitFailure extends Trouble {}
@@ -28,6 +31,9 @@ const ALWAYS = [
   "core.quotePath=false",
 ];
 const DEADLINE_MS = 20 * 60_000;
+/** How long after git's exit its output is waited for. An ssh master that stays behind holds the pipes for good. */
+const LINGER_MS = 1000;
+let started = 0;
 
 /** Set when foldloop is started from a git hook; they would aim every git call at that repository and index. */
 export const GIT_LOCATION =
@@ -36,6 +42,7 @@ export const GIT_LOCATION =
 /** Runs git and gives its result, whatever the exit code. */
 export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name)));
+  const mark = `git${++started}.`;
   const child = spawn("git", [...ALWAYS.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
     env: {
@@ -43,12 +50,22 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
       LC_ALL: "C",
       GIT_TERMINAL_PROMPT: "0",
       GIT_OPTIONAL_LOCKS: "0",
-      [OWNER]: "git",
+      [OWNER]: mark,
       ...options.env,
     },
     detached: !options.interactive,
   });
-  const deadline = setTimeout(() => child.kill(), DEADLINE_MS);
+  let ending: Promise<void> | undefined;
+  const deadline = setTimeout(() => {
+    ending = endFamily(`${OWNER}=${mark}`, options.interactive ? undefined : child.pid);
+    child.kill();
+  }, options.timeoutMs ?? DEADLINE_MS);
+  if (options.timeoutMs !== undefined) {
+    child.on("exit", () => {
+      clearTimeout(deadline);
+      setTimeout(() => child.stderr.destroy(), LINGER_MS).unref();
+    });
+  }
   const stdout: Buffer[] = [];
   let stderr = "";
   child.stdout.on("data", (bytes: Buffer) => stdout.push(bytes));
@@ -62,8 +79,13 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
         new Trouble(`git could not be started in ${cwd} (${error.message}).`, "Install git 2.38 or newer, on PATH."),
       );
     });
-    child.on("close", (code) => resolve({ exitCode: code ?? 128, stdout: Buffer.concat(stdout), stderr }));
-  }).finally(() => clearTimeout(deadline));
+    child.on("close", (code) => {
+      resolve({ exitCode: code ?? 128, stdout: Buffer.concat(stdout), stderr, timedOut: ending !== undefined });
+    });
+  }).finally(() => {
+    clearTimeout(deadline);
+    return ending;
+  });
 }
 
 export function gitFailure(args: readonly string[], stderr: string): Trouble {

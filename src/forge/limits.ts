@@ -1,0 +1,28 @@
+/** A rate limit that is in force. `strikes` counts the refusals in a row that named no time. */
+export interface Limit {
+  until: number;
+  strikes: number;
+}
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+
+/** The limit that a reply announces, if any. One that used up the quota announces it though it succeeded. */
+export function limitIn(
+  { status, headers, body }: { status: number; headers: Headers; body: string },
+  strikes: number,
+  now: number,
+): Limit | undefined {
+  // The host's times are read against its own clock.
+  const hostNow = Date.parse(headers.get("date") ?? "") || now;
+  const after = (ms: number): number => now + Math.min(Math.max(ms, 1000), HOUR + MINUTE);
+  const retry = headers.get("retry-after");
+  const asked = /^\d+$/.test(retry ?? "") ? Number(retry) * 1000 : Date.parse(retry ?? "") - hostNow;
+  if ([403, 429, 503].includes(status) && !Number.isNaN(asked)) return { until: after(asked), strikes };
+  const reset = Number(headers.get("x-ratelimit-reset"));
+  if (headers.get("x-ratelimit-remaining") === "0" && reset > 0) {
+    return { until: after(reset * 1000 - hostNow + 1000), strikes };
+  }
+  const isLimited = status === 429 || (status === 403 && /rate limit|abuse detection/i.test(body));
+  return isLimited ? { until: after(MINUTE * 2 ** strikes), strikes: strikes + 1 } : undefined;
+}

@@ -1,0 +1,155 @@
+import { askGit, type GitResult, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import type { Environment } from "../system/process.ts";
+import type { Repository } from "../system/repository.ts";
+import { ForgeRefusal, type Remote } from "./forge.ts";
+import { noSuchRemote, remoteUrl } from "./place.ts";
+import { classify, gitWords } from "./remote-failures.ts";
+import type { Line } from "./transport.ts";
+
+type Config = [key: string, value: string][];
+
+/** The API's token, if it is meant for this origin. */
+export type TokenFor = (origin: string) => Promise<string | undefined>;
+
+const TRANSFER_MS = 15 * 60_000;
+/** A push to a remote by its own name would move the person's tracking ref. This one has the same addresses only. */
+const TWIN = "foldloop-forge";
+
+/** git has no terminal here, so a prompt could only be a window. The person's ssh command is left as it is. */
+const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" };
+const ALWAYS: Config = [
+  ["credential.interactive", "false"],
+  ["http.lowSpeedLimit", "1"],
+  ["http.lowSpeedTime", "120"],
+];
+
+/** Through the environment, after any that the person has there, so that no secret is in a command line. */
+function asEnvironment(config: Config): Environment {
+  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const pairs = config.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(first + config.length) };
+}
+
+function withToken(origin: string, token: string): Config {
+  return [
+    ["credential.helper", ""],
+    // git would send the header on to wherever it is redirected.
+    [`http.${origin}/.followRedirects`, "false"],
+    [`http.${origin}/.extraHeader`, ""],
+    [`http.${origin}/.extraHeader`, `Authorization: Basic ${btoa(`x-access-token:${token}`)}`],
+  ];
+}
+
+export class GitRemote implements Remote {
+  constructor(
+    private readonly repository: Repository,
+    private readonly name: string,
+    private readonly line: Line,
+    private readonly tokenFor: TokenFor,
+  ) {}
+
+  /** With the person's own credentials, and then with the token. An outage is thrown; other failures are given. */
+  private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<GitResult> {
+    this.line.outage.throwIfRecent();
+    const url = await remoteUrl(this.repository, this.name, use);
+    if (url === undefined) throw noSuchRemote(this.name);
+    const began = Date.now();
+    const attempt = (login: Config): Promise<GitResult> => {
+      const env = { ...NO_PROMPTS, ...asEnvironment([...ALWAYS, ...config, ...login]) };
+      return tryGit(this.repository.root, args, { env, timeoutMs });
+    };
+    let result = await attempt([]);
+    const origin = /^https?:/i.test(url) ? URL.parse(url)?.origin : undefined;
+    const token = origin && classify(result) === "login" ? await this.tokenFor(origin) : undefined;
+    if (origin && token) result = await attempt(withToken(origin, token));
+    if (classify(result) !== "outage") return result;
+    const why = result.timedOut ? "it did not answer in time" : gitWords(result);
+    throw this.line.outage.note(`The remote "${this.name}" cannot be reached (${why}).`, began);
+  }
+
+  private failure(doing: string, result: GitResult): Error {
+    const kind = classify(result);
+    if (kind === "local") return gitFailure([doing], result.stderr);
+    const next =
+      kind === "login"
+        ? `Make \`git ${doing} ${this.name}\` work without a prompt: with a credential helper, or a key in ssh-agent.`
+        : "Put right what it names.";
+    return new ForgeRefusal(
+      `The ${doing} ${doing === "push" ? "to" : "from"} "${this.name}" failed: ${gitWords(result)}`,
+      next,
+    );
+  }
+
+  private async find(ref: string): Promise<string | undefined> {
+    const result = await this.run("fetch", ["ls-remote", "--", this.name, ref], this.line.deadlineMs);
+    if (result.exitCode !== 0) throw this.failure("fetch", result);
+    // The pattern also matches the end of a longer name.
+    const lines = result.stdout.toString("utf8").split("\n");
+    return lines.map((line) => line.split("\t")).find(([, name]) => name === ref)?.[0];
+  }
+
+  tip(branch: string): Promise<string | undefined> {
+    return this.find(`refs/heads/${branch}`);
+  }
+
+  /** A transfer may take long, so each begins with a question that a silent host fails soon. */
+  async fetch(ref: string, into: string): Promise<string | undefined> {
+    const there = await this.find(ref);
+    if (there === undefined) return undefined;
+    const target = `refs/foldloop/${into}`;
+    const here = (): Promise<string | undefined> =>
+      askGit(this.repository.root, ["rev-parse", "-q", "--verify", target]);
+    if (there === (await here())) return there;
+    const flags = ["-q", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
+    const args = ["fetch", ...flags, "--no-write-commit-graph", "--", this.name, `+${ref}:${target}`];
+    const result = await this.run("fetch", args, TRANSFER_MS);
+    if (result.exitCode === 0) return here();
+    if (result.stderr.includes("couldn't find remote ref")) return undefined;
+    throw this.failure("fetch", result);
+  }
+
+  /** Also true where the branch stands at `commit` already, as after a crash. */
+  async push(commit: string, branch: string, lease: string | undefined): Promise<boolean> {
+    const before = await this.tip(branch);
+    if (before !== lease) return before === commit;
+    await this.pushLargeFiles(commit);
+    const ref = `refs/heads/${branch}`;
+    const flags = [
+      "--porcelain",
+      "--no-follow-tags",
+      "--recurse-submodules=no",
+      `--force-with-lease=${ref}:${lease ?? ""}`,
+    ];
+    const config: Config = [...(await this.twin()), ["push.pushOption", ""], ["push.gpgSign", "false"]];
+    const result = await this.run("push", ["push", ...flags, "--", TWIN, `${commit}:${ref}`], TRANSFER_MS, config);
+    if (result.exitCode === 0) return true;
+    // Hosts have many words for a branch that moved during the push.
+    const after = await this.tip(branch);
+    if (after !== lease && after !== commit) return false;
+    if (after === commit) return true;
+    throw this.failure("push", result);
+  }
+
+  private async twin(): Promise<Config> {
+    const prefix = `remote.${this.name}.`;
+    const entries = nulSeparated(
+      (await askGit(this.repository.root, ["config", "-z", "--get-regexp", "^remote\\."])) ?? "",
+    );
+    return entries.flatMap((entry): Config => {
+      const [, key, value = ""] =
+        /^(url|pushurl|proxy|proxyauthmethod|receivepack|vcs)\n(.*)$/s.exec(entry.slice(prefix.length)) ?? [];
+      return entry.startsWith(prefix) && key ? [[`remote.${TWIN}.${key}`, value]] : [];
+    });
+  }
+
+  /** LFS uploads from a hook, and hooks are off. */
+  private async pushLargeFiles(commit: string): Promise<void> {
+    const search = ["grep", "-qE", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
+    if ((await askGit(this.repository.root, search)) === undefined) return;
+    const result = await this.run("push", ["lfs", "push", this.name, commit], TRANSFER_MS);
+    if (result.exitCode !== 0) throw this.failure("push", result);
+  }
+}

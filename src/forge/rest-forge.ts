@@ -1,0 +1,145 @@
+import { z } from "zod";
+import { clip } from "../system/text.ts";
+import { type Api, isRejection, type Rejection, unless } from "./api.ts";
+import type { Check, Comment, Forge, Issue, Merging, Pull } from "./forge.ts";
+import { conversationReply, issueReply, oldestFirst, pullReply, sameName, uniqueBy } from "./replies.ts";
+
+const REMEMBER_MS = 3 * 60_000;
+const LONGEST_TITLE = 255;
+const LONGEST_BODY = 65_000;
+
+export type Wanted = Parameters<Forge["openPull"]>[0];
+export type Squash = Parameters<Forge["merge"]>[1];
+
+const repositoryReply = z.object({
+  url: z.string().catch(""),
+  full_name: z.string().catch(""),
+  permissions: z.object({ push: z.boolean() }).optional().catch(undefined),
+});
+
+/** What GitHub and Gitea do alike. */
+export abstract class RestForge implements Forge {
+  private readonly remembered = new Map<string, { at: number; value: unknown }>();
+
+  constructor(protected readonly api: Api) {}
+
+  abstract mayWrite(login: string): Promise<boolean>;
+  abstract pullsFrom(branch: string): Promise<Pull[]>;
+  abstract pullComments(number: number): Promise<Comment[]>;
+  abstract checks(commit: string): Promise<Check[]>;
+  abstract issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]>;
+  abstract addLabel(number: number, label: string): Promise<void>;
+  abstract removeLabel(number: number, label: string): Promise<void>;
+  abstract hasLabel(label: string): Promise<boolean>;
+  protected abstract all<T>(shape: z.ZodType<T>, route: string, parameters?: Record<string, unknown>): Promise<T[]>;
+  protected abstract labelled(label: string): Promise<(Issue | undefined)[]>;
+  protected abstract createPull(wanted: Wanted): Promise<Pull>;
+  protected abstract squash(number: number, wanted: Squash): Promise<void>;
+  /** Whether a merge was turned away only because the host has not caught up. */
+  protected abstract isEarly(rejection: Rejection, pull: Pull): boolean;
+
+  /** For answers that seldom change. A failure is not remembered. */
+  protected async recall<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    for (const [name, { at }] of this.remembered) if (Date.now() - at > REMEMBER_MS) this.remembered.delete(name);
+    if (!this.remembered.has(key)) this.remembered.set(key, { value: await ask(), at: Date.now() });
+    return this.remembered.get(key)?.value as T;
+  }
+
+  /** `permissions` are those of the token's user. */
+  repository(): Promise<z.infer<typeof repositoryReply>> {
+    return this.api.ask(repositoryReply, "GET");
+  }
+
+  self(): Promise<string | undefined> {
+    return this.recall("self", async () => {
+      return (await unless([403], this.api.ask(z.object({ login: z.string() }), "GET /user")))?.login;
+    });
+  }
+
+  async openPulls(): Promise<Pull[]> {
+    return uniqueBy(await this.all(pullReply, "GET pulls", { state: "open" }), ({ number }) => number);
+  }
+
+  pull(number: number): Promise<Pull> {
+    return this.api.ask(pullReply, `GET pulls/${number}`);
+  }
+
+  async openPull(wanted: Wanted): Promise<Pull> {
+    try {
+      return await this.createPull({ ...wanted, ...fitted(wanted) });
+    } catch (error) {
+      if (!isRejection(error, 409, 422)) throw error;
+      const open = (await this.pullsFrom(wanted.branch)).find(
+        ({ state, base }) => state === "open" && base === wanted.base,
+      );
+      if (!open) throw error;
+      return open;
+    }
+  }
+
+  async editPull(number: number, edit: { title?: string; body?: string }): Promise<void> {
+    await this.api.send(`PATCH pulls/${number}`, fitted(edit));
+  }
+
+  async closePull(number: number): Promise<void> {
+    if ((await this.pull(number)).state === "open") await this.api.send(`PATCH pulls/${number}`, { state: "closed" });
+  }
+
+  async merge(number: number, wanted: Squash): Promise<Merging> {
+    const rejection = await this.squash(number, wanted).catch((error) => {
+      if (isRejection(error, 403, 404, 405, 409, 422)) return error;
+      throw error;
+    });
+    // The codes mean several things each, so the pull request itself is asked what happened.
+    const pull = await this.pull(number);
+    if (pull.merge?.commit) return { outcome: "merged", commit: pull.merge.commit };
+    if (!rejection || pull.merge) return { outcome: "later" };
+    if (pull.state === "closed") return { outcome: "forbidden", why: "The pull request is closed." };
+    if (pull.head.commit !== wanted.head) return { outcome: "moved" };
+    if (this.isEarly(rejection, pull)) return { outcome: "later" };
+    return { outcome: "forbidden", why: rejection.words || rejection.message };
+  }
+
+  async issues(label: string): Promise<Issue[]> {
+    const issues = (await this.labelled(label)).flatMap((issue) => {
+      if (!issue?.isOpen || !issue.labels.some((name) => sameName(name, label))) return [];
+      return [issue];
+    });
+    return uniqueBy(issues, ({ number }) => number).sort((one, other) => one.number - other.number);
+  }
+
+  async issue(number: number): Promise<Issue | undefined> {
+    const route = `GET issues/${number}`;
+    const reply = await unless([404, 410], this.api.send(route));
+    if (reply && !(await this.wasTransferred(reply))) return this.api.read(issueReply, reply.data, route);
+    // A token that has lost sight of the repository gets 404 too, and that must not withdraw every task.
+    await this.api.send("GET issues", { state: "open" });
+    return undefined;
+  }
+
+  protected async wasTransferred(_reply: Awaited<ReturnType<Api["send"]>>): Promise<boolean> {
+    return false;
+  }
+
+  async issueComments(number: number): Promise<Comment[]> {
+    return oldestFirst(await this.all(conversationReply, `GET issues/${number}/comments`));
+  }
+
+  async comment(number: number, body: string): Promise<void> {
+    await this.api.send(`POST issues/${number}/comments`, fitted({ body }));
+  }
+
+  async closeIssue(number: number): Promise<void> {
+    await this.api.send(`PATCH issues/${number}`, { state: "closed" });
+  }
+}
+
+/** Within the hosts' limits. A body loses its middle, since a marker may stand at either end. */
+export function fitted({ title, body }: { title?: string; body?: string }): { title?: string; body?: string } {
+  const cut = (text: string): string =>
+    `${clip(text, LONGEST_BODY - 2000)}\n\n(Cut to fit.)\n\n${text.slice(-1900).replace(/^[\uDC00-\uDFFF]/, "")}`;
+  return {
+    ...(title !== undefined && { title: clip(title, LONGEST_TITLE) }),
+    ...(body !== undefined && { body: body.length > LONGEST_BODY ? cut(body) : body }),
+  };
+}

@@ -1,0 +1,20 @@
+// Connects in the test's own process, which for that takes on the project's environment. Such tests run one at a time.
+import { onTestFinished } from "vitest";
+import { connect, lineFor } from "../../../src/forge/connect.ts";
+import { forge as schema } from "../../../src/settings/schema-forge.ts";
+import { findRepository } from "../../../src/system/repository.ts";
+
+export function useEnvironment(env) {
+  const before = process.env;
+  process.env = env;
+  onTestFinished(() => {
+    process.env = before;
+  });
+}
+
+/** Each call stands for a new foldloop process. `line` changes its deadline or the gap between writes. */
+export async function connected(project, settings, line = {}) {
+  if (process.env !== project.env) useEnvironment(project.env);
+  const repository = await findRepository(project.root);
+  return connect(repository, schema.parse(settings), { ...lineFor(repository), ...line });
+}
