@@ -29,6 +29,11 @@ export function program(): Command {
     .option("--priority <priority>", "high, medium, low, or a number (lower first)")
     .option("--kind <kind>", "feature, fix, refactor, test, docs or chore")
     .option("--depends-on <ids>", "tasks to do first, separated by commas");
+  command(
+    "import <path>",
+    "make tasks from Backlog.md, Ralph, Task Master or a checklist",
+    () => import("./import.ts"),
+  ).option("--dry-run", "say what it would add, and change nothing");
   command("run", "work through the board, and keep watching it", () => import("./run.ts"))
     .option("--until-idle", "stop when nothing more can be done now")
     .option("--max-tasks <n>", "stop after this many tasks")

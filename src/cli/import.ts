@@ -1,0 +1,86 @@
+import path from "node:path";
+import { boardPlace } from "../board/board.ts";
+import { FOLDERS } from "../board/folders.ts";
+import { findSources } from "../import/find.ts";
+import { readHoldings } from "../import/imported.ts";
+import { namer, type Plan, planImport } from "../import/plan.ts";
+import type { Skipped } from "../import/source.ts";
+import { writeTasks } from "../import/write.ts";
+import { withLock } from "../system/lock.ts";
+import { oneLine, plural } from "../system/text.ts";
+import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { keepHistory } from "./engine.ts";
+import { paint, type Style, say } from "./print.ts";
+import { openProject } from "./project.ts";
+
+function shown(file: string): string {
+  const relative = path.relative(process.cwd(), file) || ".";
+  return oneLine(relative.startsWith("../..") ? file : relative);
+}
+
+function sayList(heading: string, style: Style, lines: string[]): void {
+  if (lines.length === 0) return;
+  say(`  ${paint(style, heading)}`);
+  for (const line of lines) say(`    ${line}`);
+}
+
+const skippedLine = ({ what, why }: Skipped): string => `${oneLine(what, 200)}: ${oneLine(why)}`;
+
+function sayPlan({ tasks, skipped, notes }: Plan): void {
+  const width = Math.max(0, ...tasks.map(({ label }) => oneLine(label).length));
+  for (const folder of FOLDERS) {
+    const lines = tasks
+      .filter((task) => task.folder === folder)
+      .map(({ id, label, keys }) => {
+        const needs = folder === "6-complete" ? [] : [keys.depends_on ?? []].flat();
+        const after = needs.length > 0 ? `  after ${needs.length > 1 ? plural(needs.length, "task") : needs[0]}` : "";
+        return (width > 0 ? `${oneLine(label).padEnd(width)}  ` : "") + id + (after && paint("dim", after));
+      });
+    sayList(folder, "green", lines);
+  }
+  sayList("Skipped", "yellow", skipped.map(skippedLine));
+  sayList(
+    "Notes",
+    "cyan",
+    notes.map((note) => oneLine(note)),
+  );
+}
+
+export default async function importTasks(typed: string, { dryRun }: { dryRun?: boolean }): Promise<ExitCode> {
+  const { repository, settings } = await openProject();
+  const place = boardPlace(repository, settings);
+  const { sources, unread } = findSources(typed, repository, place.dir);
+  const carryOut = (): (Plan & { heading: string })[] => {
+    const holdings = readHoldings(place);
+    const newId = namer(holdings);
+    const plans = sources.map((source) => ({
+      ...planImport(source, holdings, newId),
+      heading: `${shown(source.path)} (${source.format})`,
+    }));
+    if (!dryRun)
+      writeTasks(
+        place,
+        plans.flatMap(({ tasks }) => tasks),
+      );
+    return plans;
+  };
+  // Two imports at once would each find the other's tasks missing.
+  const plans = dryRun ? carryOut() : withLock(path.join(place.stateDir, "import.lock"), carryOut);
+
+  for (const plan of plans) {
+    say(paint("bold", plan.heading));
+    sayPlan(plan);
+    say();
+  }
+  for (const { what, why } of unread) say(`${paint("yellow", "Skipped")} ${skippedLine({ what: shown(what), why })}\n`);
+  const sum = (count: (plan: Plan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
+  const added = sum(({ tasks }) => tasks.length);
+  const counts = [
+    `${dryRun ? "Would add" : "Added"} ${plural(added, "task")}`,
+    `${sum(({ present }) => present)} imported before`,
+    `${sum(({ skipped }) => skipped.length) + unread.length} skipped`,
+  ];
+  say(`${counts.join("; ")}.${dryRun ? " Nothing was written." : ""}`);
+  if (!dryRun && added > 0) await keepHistory({ repository, place });
+  return EXIT.fine;
+}

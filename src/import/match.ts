@@ -1,0 +1,30 @@
+import type { Imported } from "./imported.ts";
+import type { Entry, Source } from "./source.ts";
+
+/** An entry's `loop_source`. */
+export function keyOf({ name }: Source, id: string): string {
+  return `${name}#${id}`;
+}
+
+/** The tasks that earlier imports made from this source, by the ids that their entries have now. */
+export function matchImported(source: Source, all: ReadonlyMap<string, Imported>): Map<string, Imported> {
+  const prefix = keyOf(source, "");
+  const matched = new Map(
+    [...all].flatMap(([key, task]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), task] as const] : [])),
+  );
+  const current = new Set(source.entries.map(({ id }) => id));
+  for (const likeness of source.likenesses ?? []) {
+    const waiting = new Map<string, Entry[]>();
+    for (const entry of source.entries) {
+      const piece = likeness.exec(entry.id)?.[0];
+      if (piece && !matched.has(entry.id)) waiting.set(piece, [...(waiting.get(piece) ?? []), entry]);
+    }
+    for (const [id, task] of [...matched]) {
+      const entry = current.has(id) ? undefined : waiting.get(likeness.exec(id)?.[0] ?? "")?.shift();
+      if (!entry) continue;
+      matched.delete(id);
+      matched.set(entry.id, task);
+    }
+  }
+  return matched;
+}
