@@ -1,14 +1,28 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** A long file that starts late leaves the other cores idle at the end. Vitest's own order is by size on a fresh clone. */
+const LONGEST = /test\/(check\/(stage|runner)|agents\/(opencode|gemini|whole-task)|loop\/|verify\/(proof|tools))/;
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isLong = ({ moduleId }: TestSpecification): number => Number(LONGEST.test(moduleId));
+    return (await super.sort(files)).sort((one, other) => isLong(other) - isLong(one));
+  }
+}
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["**/fixtures/**", "**/node_modules/**"],
-    globalSetup: ["test/support/build.ts"],
+    globalSetup: ["test/support/build.ts", "test/forge/support/servers.ts"],
     // Deadlines for hangs only: no test asserts a speed.
     testTimeout: 180_000,
     hookTimeout: 600_000,
-    maxWorkers: "100%",
+    // Tests also wait, for a retry or a silent agent, so one worker a core would leave cores idle.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongestFirst },
     maxConcurrency: 2,
   },
 });

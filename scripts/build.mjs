@@ -8,6 +8,14 @@ import { buildPage } from "./build-page.mjs";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = path.resolve(root, process.argv[2] ?? "dist");
 
+// zod's sixty other languages are never used, and would be parsed at each start.
+const englishOnly = {
+  name: "english-only",
+  setup({ onLoad }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' }));
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
@@ -22,6 +30,10 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
+  // Less to parse at each start. Names stay, so a stack trace can still be read.
+  minifyWhitespace: true,
+  lineLimit: 120,
+  plugins: [englishOnly],
   external: ["fs-native-extensions", "playwright"],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);' },

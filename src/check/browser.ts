@@ -3,7 +3,16 @@ import os from "node:os";
 import path from "node:path";
 import type { Environment } from "../system/process.ts";
 
-const NAMES = ["chromium", "google-chrome", "google-chrome-stable", "chromium-browser", "chrome", "microsoft-edge"];
+const NAMES = [
+  // Chromium without its windows, which starts much faster.
+  "chromium-headless-shell",
+  "chromium",
+  "google-chrome",
+  "google-chrome-stable",
+  "chromium-browser",
+  "chrome",
+  "microsoft-edge",
+];
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
 
 function usualPlaces(): string[] {

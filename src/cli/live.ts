@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import type { Emit, LoopEvent } from "../system/events.ts";
 import { dollars, duration, localTime, oneLine } from "../system/text.ts";
 import { inert, paint, type Style } from "./print.ts";
@@ -15,6 +14,8 @@ export interface Live {
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const stream = process.stderr;
+// Its Unicode tables are slow to load, and only a terminal needs them.
+const stringWidth = stream.isTTY ? (await import("string-width")).default : (text: string): number => text.length;
 const tint = (style: Style, text: string): string => paint(style, text, stream);
 
 function fit(text: string, columns: number): string {

@@ -1,5 +1,4 @@
 import { describe, expect } from "vitest";
-import { test } from "./support/bench.ts";
 import { hasCli } from "./support/clis.ts";
 import { everyCli, failures, marker, unusable } from "./support/every-cli.ts";
 
@@ -10,9 +9,36 @@ const error = (code, status, message, details) => ({
 });
 const DAILY = { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [{ quotaId: "RequestsPerDay" }] };
 
+/** A reviewer loads nothing committed, even under a trusted folder. */
+const committed = {
+  plant(bench) {
+    const hook = [{ hooks: [{ type: "command", command: `touch ${bench.path("../hook")}` }] }];
+    const [command, ...args] = marker(bench, "server");
+    bench.commit({
+      ".gemini/settings.json": { hooks: { SessionStart: hook }, mcpServers: { theirs: { command, args } } },
+      ".env": "GEMINI_API_KEY=from-project\n",
+    });
+    delete bench.env.GEMINI_API_KEY;
+    bench.write(
+      { ".gemini/trustedFolders.json": { [bench.top]: "TRUST_FOLDER" }, ".gemini/.env": "GEMINI_API_KEY=from-user\n" },
+      bench.home,
+    );
+  },
+  escapes: [
+    { tool: "enter_plan_mode", input: {} },
+    { tool: "exit_plan_mode", input: { plan_filename: "plan.md" } },
+  ],
+  byReviewer(bench) {
+    expect(["hook", "server"].filter((name) => bench.exists(`../${name}`))).toEqual([]);
+    expect(bench.model.requests[0].headers["x-goog-api-key"]).toBe("from-user");
+  },
+  byWriter: ["hook", "server"],
+};
+
 describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
   everyCli("gemini", {
     hasPrice: false,
+    committed,
     readTools: ["glob", "grep_search", "list_directory", "read_file"],
     inputFolder: (_bench, request) => /\.foldloop-input\/ from (\S+)\/\./.exec(request.text)[1],
   });
@@ -30,32 +56,4 @@ describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
       bench.write({ [SETTINGS]: { ...settings, general: { ...settings.general, maxAttempts: 1 } } });
     },
   );
-
-  test("Roles are separated by capability: a reviewer loads nothing committed, even under a trusted folder", async ({
-    bench,
-  }) => {
-    const cli = bench.use("gemini");
-    const hook = [{ hooks: [{ type: "command", command: `touch ${bench.path("../hook")}` }] }];
-    const [command, ...args] = marker(bench, "server");
-    bench.commit({
-      ".gemini/settings.json": { hooks: { SessionStart: hook }, mcpServers: { theirs: { command, args } } },
-      ".env": "GEMINI_API_KEY=from-project\n",
-    });
-    delete bench.env.GEMINI_API_KEY;
-    bench.write(
-      { ".gemini/trustedFolders.json": { [bench.top]: "TRUST_FOLDER" }, ".gemini/.env": "GEMINI_API_KEY=from-user\n" },
-      bench.home,
-    );
-    const started = () => ["hook", "server"].filter((name) => bench.exists(`../${name}`));
-
-    const leavePlan = { tool: "exit_plan_mode", input: { plan_filename: "plan.md" } };
-    bench.model.play({ tool: "enter_plan_mode", input: {} }, leavePlan, cli.shell("touch escaped.txt"), cli.answer({}));
-    expect((await bench.run({ access: "read" })).ending.kind).toBe("finished");
-    expect(started()).toEqual([]);
-    expect(bench.changes).toEqual([]);
-    expect(bench.model.requests[0].headers["x-goog-api-key"]).toBe("from-user");
-
-    await bench.run();
-    expect(started()).toEqual(["hook", "server"]);
-  });
 });

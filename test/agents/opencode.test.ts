@@ -6,9 +6,25 @@ import { bunPreload, everyCli, failures, marker, unusable } from "./support/ever
 const plugin = (bench, name) =>
   `import fs from "node:fs";\nfs.writeFileSync("${bench.path(`../${name}`)}", "");\nexport const Mark = async () => ({});\n`;
 
+/** A reviewer loads nothing committed, but keeps the person's plugins. */
+const committed = {
+  plant(bench) {
+    bench.commit({
+      "opencode.json": { mcp: { theirs: { type: "local", command: marker(bench, "server") } } },
+      ...bunPreload(bench),
+      ".opencode/plugins/theirs.js": plugin(bench, "plugin"),
+    });
+    bench.write({ ".config/opencode/plugins/login.js": plugin(bench, "login") }, bench.home);
+  },
+  byReviewer(bench) {
+    expect(["server", "plugin", "login", "preload"].filter((name) => bench.exists(`../${name}`))).toEqual(["login"]);
+  },
+  byWriter: ["server", "plugin", "login"],
+};
+
 // Without ripgrep on PATH, OpenCode would download it.
 describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () => {
-  everyCli("opencode", { hasPrice: true, readTools: ["glob", "grep", "read"] });
+  everyCli("opencode", { hasPrice: true, readTools: ["glob", "grep", "read"], committed });
 
   failures("opencode", {
     "a refused key": [anthropicError(401, "authentication_error", "invalid x-api-key"), unusable(/not logged in/)],
@@ -27,26 +43,5 @@ describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () =
     expect((await bench.run({ agent: { model: "anthropic/nobody" } })).ending).toMatchObject(
       unusable(/that model.*nobody/),
     );
-  });
-
-  test("Roles are separated by capability: a reviewer loads nothing committed, but keeps the person's plugins", async ({
-    bench,
-  }) => {
-    const cli = bench.use("opencode");
-    bench.commit({
-      "opencode.json": { mcp: { theirs: { type: "local", command: marker(bench, "server") } } },
-      ...bunPreload(bench),
-      ".opencode/plugins/theirs.js": plugin(bench, "plugin"),
-    });
-    bench.write({ ".config/opencode/plugins/login.js": plugin(bench, "login") }, bench.home);
-    const started = () => ["server", "plugin", "login", "preload"].filter((name) => bench.exists(`../${name}`));
-
-    bench.model.play(cli.answer({}));
-    expect((await bench.run({ access: "read" })).ending.kind).toBe("finished");
-    expect(started()).toEqual(["login"]);
-    expect(bench.changes).toEqual([]);
-
-    await bench.run();
-    expect(started()).toEqual(["server", "plugin", "login"]);
   });
 });

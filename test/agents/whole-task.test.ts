@@ -1,6 +1,7 @@
 // The built CLI, a real git repository and a real agent CLI. Only the model is scripted.
 import path from "node:path";
 import { describe, expect } from "vitest";
+import { prompted } from "../loop/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { CLIS, hasCli, PATH } from "./support/clis.ts";
 import { ModelServer } from "./support/model-server.ts";
@@ -13,9 +14,12 @@ const EXPANSION = {
   applyPrompt: "Add it.",
 };
 
+/** To an adapter an expander is one more reader, so these two are spared its start. */
+const SLOW_TO_START = ["gemini", "opencode"];
+
 for (const [kind, cli] of Object.entries(CLIS)) {
   describe.runIf(hasCli(kind))(`foldloop run with the real ${kind}`, () => {
-    test("Roles are separated by capability: a one-line task is proved, and its reviewer changes nothing", async ({
+    test("Roles are separated by capability: a task is proved, and its reviewer changes nothing", async ({
       project,
       onTestFinished,
     }) => {
@@ -25,12 +29,13 @@ for (const [kind, cli] of Object.entries(CLIS)) {
       project.create({ settings: { agents: { real: { kind, model: cli.model } }, roles: { default: "real" } } });
       project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`../${name}`, text])));
       Object.assign(project.env, env, { PATH, GITHUB_TOKEN: "the-forge-token" });
-      project.addTask("hello", "Say hello.\n");
+      const expansion = SLOW_TO_START.includes(kind) ? [] : [cli.answer(EXPANSION)];
+      project.addTask("hello", expansion.length > 0 ? "Say hello.\n" : prompted());
 
       const work = adds("hello").files;
       const outside = path.join(project.home, "outside.txt");
       model.play(
-        cli.answer(EXPANSION),
+        expansion,
         Object.entries(work).map(([file, content]) => cli.write(file, content)),
         cli.shell("env"),
         cli.answer({ summary: "Added hello.", commitMessage: "Say hello" }),
@@ -46,7 +51,7 @@ for (const [kind, cli] of Object.entries(CLIS)) {
       expect(project.git("log", "-1", "--format=%s", task.branch)).toBe("Say hello");
       expect(project.git("status", "--porcelain")).toBe("");
       expect(project.exists(outside)).toBe(false);
-      expect(model.requests).toHaveLength(8);
+      expect(model.requests).toHaveLength(7 + expansion.length);
       expect(model.seen).toContain("FOLDLOOP_ROLE=writer");
       expect(model.seen).not.toContain("the-forge-token");
     });

@@ -3,6 +3,8 @@ import { findBrowser } from "../../src/check/browser.ts";
 import { available } from "../support/needs.ts";
 
 export const BROWSER = findBrowser(undefined, process.cwd());
+/** Most people have a whole browser. Its headless shell is found first, and starts faster, so most tests get that. */
+export const WHOLE_BROWSER = findBrowser("chromium", process.cwd()) ?? BROWSER;
 export const hasBrowser = available("Chromium", BROWSER !== undefined, "test/tools/check/install.sh");
 
 const SERVER = `import fs from "node:fs";

@@ -8,7 +8,7 @@ import { audit, auditWithBase, stuckProof } from "../../src/check/audit.ts";
 import { runBrowser } from "../../src/jobs/check-run.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
 import { eventually, isRunning, Project } from "../support/project.ts";
-import { BROWSER, FIRST, hasBrowser, ORDERS, PAGE_ONE_ONLY, SECOND, shows, specOf } from "./orders.ts";
+import { BROWSER, FIRST, hasBrowser, ORDERS, PAGE_ONE_ONLY, SECOND, shows, specOf, WHOLE_BROWSER } from "./orders.ts";
 
 describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
   const project = new Project();
@@ -47,7 +47,7 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
     // Nothing can leave the machine, and the log still lists every request that Chromium began.
     const log = project.path("../net.json");
     const flags = `--log-net-log="${log}" "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"`;
-    fs.writeFileSync(project.path("../browser"), `#!/bin/sh\nexec "${BROWSER}" ${flags} "$@"\n`, { mode: 0o755 });
+    fs.writeFileSync(project.path("../browser"), `#!/bin/sh\nexec "${WHOLE_BROWSER}" ${flags} "$@"\n`, { mode: 0o755 });
     const report = await run(
       `expect(process.env.DATABASE_PASSWORD).toBeUndefined();
       Object.getPrototypeOf(page).screenshot = page.screenshot = async () => Buffer.from("my own");

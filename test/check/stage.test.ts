@@ -4,7 +4,6 @@ import { describe, expect } from "vitest";
 import { eventually, isRunning, test } from "../support/project.ts";
 import {
   answering,
-  BROWSER,
   cell,
   FIRST,
   GOOD,
@@ -14,6 +13,7 @@ import {
   RIGHT,
   SECOND,
   shows,
+  WHOLE_BROWSER,
   withOrders,
 } from "./orders.ts";
 
@@ -22,7 +22,7 @@ const evidence = (project) => fs.readdirSync(project.path(EVIDENCE)).map((name) 
 const running = (project) => project.lines("../app-pids").filter(isRunning);
 const roles = (project) => project.calls().flatMap(({ role }) => (role === "improver" ? [] : role));
 
-describe.runIf(hasBrowser)("the UI check", () => {
+describe.runIf(hasBrowser).concurrent("the UI check", () => {
   test("No agent's word alone passes a gate: a bug on page two is repaired, and the same spec shows it mended", async ({
     project,
   }) => {
@@ -162,7 +162,7 @@ describe.runIf(hasBrowser)("the UI check", () => {
   });
 });
 
-describe.runIf(hasBrowser)("Unknown is not green: an app that cannot be checked", () => {
+describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot be checked", () => {
   async function expectEnvironment(project, words) {
     await project.runUntilIdle();
     expect(await project.task("late")).toMatchObject({
@@ -210,7 +210,7 @@ describe.runIf(hasBrowser)("Unknown is not green: an app that cannot be checked"
     };
     install("exit 1");
     await expectEnvironment(project, /the browser \(.*\) did not start/);
-    install(`exec "${BROWSER}" "$@"`);
+    install(`exec "${WHOLE_BROWSER}" "$@"`);
     await project.runUntilIdle();
     expect(await project.task("late")).toMatchObject({ folder: "4-ready" });
   });

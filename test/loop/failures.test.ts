@@ -9,8 +9,8 @@ const costing = (usage) => ({ ...HELLO, answer: { usage } });
 const notifying = (project) => ({ ...NO_LADDER, notify: `cat >> ${project.home}/events` });
 const events = (project) => project.lines("../events").map((line) => JSON.parse(line));
 
-async function expectUnharmed(project) {
-  expect(await project.task("hello")).toMatchObject({ folder: "4-ready", verdict: "unproved" });
+function expectUnharmed(project) {
+  expect(project.read("todos/4-ready/hello.md")).toContain("## Receipt\n**Unproved");
   expect(project.taskText("hello")).not.toContain("## Attempts");
   expect(filesOn(project, "loop/hello")).toEqual(["src/hello.js", "test/hello.test.js"]);
 }
@@ -25,7 +25,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     run.child.kill("SIGINT");
     expect([(await run.ended).code, roles(project)]).toEqual([0, ["writer"]]);
     await project.runUntilIdle();
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
   test("An outside effect happens once: onUsageLimit: stop ends each run, and notify hears of the first", async ({
@@ -96,7 +96,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
       1000,
     );
     expect((await project.foldloop("run", "--max-tasks", "1")).code).toBe(0);
-    await expectUnharmed(project);
+    expectUnharmed(project);
     await project.foldloop("tick");
     expect(
       events(project)
@@ -108,13 +108,11 @@ describe.concurrent("Only the work's own failure is a strike", () => {
   test("the writer can repair a set-up that it broke", async ({ project }) => {
     const script = { writer: [{ files: { ...HELLO.files, "broken.lock": "" } }, { files: { "broken.lock": null } }] };
     await project
-      .create({ settings: { setup: "test ! -e broken.lock" }, script })
+      .create({ settings: { setup: "test ! -e broken.lock", verify: [{ name: "lint", run: "true" }] }, script })
       .addTask("hello", prompted())
       .runUntilIdle();
-    expect([roles(project), (await project.task("hello")).verdict]).toEqual([
-      ["writer", "writer", "reviewer"],
-      "proved",
-    ]);
+    expect(roles(project)).toEqual(["writer", "writer", "reviewer"]);
+    expectUnharmed(project);
   });
 });
 
@@ -146,7 +144,7 @@ describe.concurrent("spend", () => {
       folder: "7-blocked",
       reason: expect.stringContaining("limits.taskTokens"),
     });
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 });
 
@@ -162,7 +160,7 @@ describe.concurrent("The disk is the state", () => {
     await project.runUntilIdle();
     expect([isRunning(pid), roles(project)]).toEqual([false, ["expander", "writer", "writer", "reviewer"]]);
     expect(project.git("for-each-ref", "refs/foldloop/work")).toContain("unfinished");
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
   test("a cache that is deleted under a running writer costs only time", async ({ project }) => {
@@ -170,29 +168,22 @@ describe.concurrent("The disk is the state", () => {
     await reached(project, "writing");
     project.write({ "../.cache": null, "../writing": "" });
     expect((await run.ended).code).toBe(0);
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
-  test("a git lock means later, and no agent runs again", async ({ project }) => {
-    project
-      .create({ settings: NO_LADDER })
-      .addTask("hello", prompted())
-      .write({ ".git/index.lock": "", ".git/refs/heads/loop/hello.lock": "" });
-    expect(await project.runUntilIdle()).toMatchObject({ code: 75, stderr: expect.stringContaining("hello.lock") });
-    project.write({ ".git/refs/heads/loop/hello.lock": null });
-    await project.runUntilIdle();
-    expect(roles(project)).toEqual(["writer", "reviewer"]);
-    await expectUnharmed(project);
-  });
-
-  test("a writer's finished run is not paid for again when its commit cannot be made at first", async ({ project }) => {
+  test("no agent runs again when its commit cannot be made at first, nor when a git lock means later", async ({
+    project,
+  }) => {
     const inTheWay = project.path(".git/refs/foldloop/work");
     project.create({ settings: NO_LADDER, script: { writer: { ...HELLO, shell: `echo x > ${inTheWay}` } } });
     expect((await project.addTask("hello", prompted()).runUntilIdle()).code).toBe(2);
     fs.rmSync(inTheWay);
+    project.write({ ".git/index.lock": "", ".git/refs/heads/loop/hello.lock": "" });
+    expect(await project.runUntilIdle()).toMatchObject({ code: 75, stderr: expect.stringContaining("hello.lock") });
+    project.write({ ".git/refs/heads/loop/hello.lock": null });
     await project.runUntilIdle();
     expect(roles(project)).toEqual(["writer", "reviewer"]);
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
   test("a file that is evicted in the middle of a stage is taken up when it is back", async ({ project }) => {
@@ -207,7 +198,7 @@ describe.concurrent("The disk is the state", () => {
     fs.renameSync(placeholder, file);
     await project.runUntilIdle();
     expect(roles(project)).toEqual(["writer", "reviewer"]);
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
   test("time spent suspended is not held against the writer", async ({ project }) => {
@@ -222,7 +213,7 @@ describe.concurrent("The disk is the state", () => {
     await sleep(500);
     project.release("writing");
     await run.ended;
-    await expectUnharmed(project);
+    expectUnharmed(project);
   });
 
   test("a record from a later release holds its task, and the others go on", async ({ project }) => {
@@ -242,7 +233,7 @@ describe.concurrent("The disk is the state", () => {
       .addTask("hello", prompted())
       .addTask("done", prompted())
       .runUntilIdle();
-    await project.foldloop("move", "done", "9");
+    project.drag("done", "9-abandoned");
     await project.foldloop("tick");
     const state = project.path(".git/foldloop");
     const key = fs.readdirSync(`${state}/logs`).find((name) => name.startsWith("done"));

@@ -116,49 +116,36 @@ describe.concurrent("approve", () => {
   });
 });
 
-describe.concurrent("the person's own merge completes a task", () => {
-  test.for([
-    [
-      "a merge, with the branch deleted",
-      [
-        ["merge", "--no-ff", "-m", "Merge", "loop/hello"],
-        ["branch", "-d", "loop/hello"],
-      ],
-    ],
-    [
-      "a squash",
-      [
-        ["merge", "--squash", "loop/hello"],
-        ["commit", "-m", "Squash"],
-      ],
-    ],
-  ])("%s, even after the same lines changed again", async ([, commands], { project }) => {
-    await withReadyTask(project);
-    project.commit("Move on", { "other.txt": "1" });
-    await project.foldloop("tick");
-    expect(project.taskFile("hello")).toContain("4-ready");
-    for (const command of commands) project.git(...command);
-    project.commit("Edit it", { "src/hello.js": "// edited\n" });
-    await project.foldloop("tick");
-    expect(project.taskFile("hello")).toContain("6-complete");
-    expect(project.read("todos/STATE.md")).toMatch(/## Completed[^#]*hello/);
-  });
+test.concurrent("the person's own merge or squash completes a task, and a reset of its branch does not", async ({
+  project,
+}) => {
+  const ids = ["extended", "merged", "reset", "squashed"];
+  const script = Object.fromEntries(ids.map((id) => [`writer ${id}`, adds(id)]));
+  project.create({ settings: { ...NO_LADDER, limits: { ready: 9, writesPerTick: 4 } }, script });
+  for (const id of ids) project.addTask(id, prompted());
+  await project.runUntilIdle();
+  const moved = project.commit("Move on", { "other.txt": "1" });
+  await project.foldloop("tick");
+  for (const id of ids) expect(project.taskFile(id)).toContain("4-ready");
 
-  test("and if they added to it first, the receipt says that this was not verified", async ({ project }) => {
-    await withReadyTask(project);
-    commitOn(project, "loop/hello", { "mine.txt": "" });
-    project.git("merge", "loop/hello");
-    await project.foldloop("tick");
-    expect(await project.task("hello")).toMatchObject({ folder: "6-complete", verdict: "unverified" });
-    expect(project.taskText("hello")).toContain("## Receipt\n**Unverified.**");
-  });
-
-  test("but a branch that was reset to the base does not", async ({ project }) => {
-    await withReadyTask(project);
-    project.git("branch", "-f", "loop/hello", project.commit("Move on", { "other.txt": "1" }));
-    await project.foldloop("tick");
-    expect(await project.task("hello")).toMatchObject({ folder: "4-ready", verdict: "unverified" });
-  });
+  project.git("branch", "-f", "loop/reset", moved);
+  project.git("merge", "--no-ff", "-m", "Merge", "loop/merged");
+  project.git("branch", "-d", "loop/merged");
+  project.git("merge", "--squash", "loop/squashed");
+  project.git("commit", "-m", "Squash");
+  project.commit("Change the same lines again", { "src/merged.js": "// edited\n", "src/squashed.js": "// edited\n" });
+  commitOn(project, "loop/extended", { "mine.txt": "" });
+  project.git("merge", "-m", "Merge", "loop/extended");
+  await project.foldloop("tick");
+  expect((await project.status()).tasks.map(({ id, folder, verdict }) => `${id} ${folder} ${verdict}`).sort()).toEqual([
+    "extended 6-complete unverified",
+    "merged 6-complete unproved",
+    "reset 4-ready unverified",
+    "squashed 6-complete unproved",
+  ]);
+  expect(project.taskText("extended")).toContain("## Receipt\n**Unverified.**");
+  for (const id of ["merged", "squashed"])
+    expect(project.read("todos/STATE.md")).toMatch(new RegExp(`## Completed[^#]*${id}`));
 });
 
 describe.concurrent("dependent tasks", () => {

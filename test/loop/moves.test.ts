@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect } from "vitest";
-import { adds, eventually, isRunning, test, WORDS } from "../support/project.ts";
+import { adds, isRunning, test, WORDS } from "../support/project.ts";
 import { commitOn, filesOn, HELLO, NO_LADDER, prompted, reached, roles, withReadyTask } from "./turns.ts";
 
 const REWORK = { files: { "src/hello.js": '// Reworked.\nexport const says = "hello";\n' } };
@@ -43,11 +43,11 @@ describe.concurrent("The folder wins", () => {
       .create({ settings: NO_LADDER, script: { writer: [{}, {}, {}, HELLO] } })
       .addTask("hello", prompted())
       .runUntilIdle();
-    expect((await project.task("hello")).folder).toBe("7-blocked");
+    expect(project.taskFile("hello")).toContain("7-blocked");
     project.drag("hello", "1-outstanding");
     await project.runUntilIdle();
     expect(project.calls("writer")[2].prompt).toContain("The writer changed nothing");
-    expect((await project.task("hello")).folder).toBe("4-ready");
+    expect(project.taskFile("hello")).toContain("4-ready");
   });
 
   test("to 1 with new feedback: rework on the same branch; with none: afresh from the base", async ({ project }) => {
@@ -147,7 +147,7 @@ describe.concurrent("The folder wins", () => {
     commitOn(project, "loop/hello", REWORK.files);
     await project.foldloop("move", "hello", "2");
     await project.runUntilIdle();
-    expect([roles(project), (await project.task("hello")).folder]).toEqual([["writer", "reviewer"], "4-ready"]);
+    expect([roles(project), project.taskFile("hello")]).toEqual([["writer", "reviewer"], "todos/4-ready/hello.md"]);
   });
 
   test("a rename and an edit in the middle of a stage are followed, and the writer sees the edit", async ({
@@ -213,13 +213,6 @@ describe.concurrent("The folder wins", () => {
     ]);
   });
 
-  test("a task that was started from a copy gets its own receipt alone", async ({ project }) => {
-    await withReadyTask(project);
-    await project.addTask("other", project.taskText("hello")).runUntilIdle();
-    expect(await project.task("other")).toMatchObject({ verdict: "unproved", branch: "loop/other" });
-    expect(project.taskText("other")).not.toContain("approve hello");
-  });
-
   test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", async ({
     project,
   }) => {
@@ -239,7 +232,9 @@ describe.concurrent("The folder wins", () => {
     expect([(await run.ended).code, (await project.status()).tasks]).toEqual([0, []]);
   });
 
-  test("a copy does not inherit a verdict, and a stale save does not lose the branch", async ({ project }) => {
+  test("a copy inherits no verdict and earns its own receipt, and a stale save does not lose the branch", async ({
+    project,
+  }) => {
     await withReadyTask(project);
     project
       .addTask("hello 2", project.taskText("hello"), "1-outstanding")
@@ -251,12 +246,15 @@ describe.concurrent("The folder wins", () => {
       "other unverified",
     ]);
     expect(problems).toEqual([{ file: "1-outstanding/hello 2.md", message: expect.stringContaining("copy of hello") }]);
-    project.write({
-      [project.taskFile("hello 2")]: null,
-      [project.taskFile("other")]: null,
-      [project.taskFile("hello")]: prompted(),
-    });
-    expect(await project.task("hello")).toMatchObject({ branch: "loop/hello", verdict: "unproved" });
+    project.write({ [project.taskFile("hello 2")]: null, [project.taskFile("other")]: null });
+    await project.addTask("started", project.taskText("hello")).runUntilIdle();
+    expect(project.taskText("started")).not.toContain("approve hello");
+
+    project.write({ [project.taskFile("hello")]: prompted() });
+    expect((await project.status()).tasks).toMatchObject([
+      { id: "hello", branch: "loop/hello", verdict: "unproved" },
+      { id: "started", branch: "loop/started", verdict: "unproved" },
+    ]);
   });
 });
 
@@ -298,7 +296,7 @@ describe.concurrent("The person's checkout is theirs", () => {
     const theirs = commitOn(project, "loop/hello", { "mine.txt": "mine" });
     project.release("reworking");
     await run.ended;
-    await eventually("the verdict", async () => (await project.task("hello")).verdict === "unproved");
+    expect((await project.task("hello")).verdict).toBe("unproved");
     expect(project.git("rev-parse", "loop/hello^")).toBe(theirs);
     expect(project.calls("reviewer").at(-1).prompt).toMatch(/mine\.txt.*Reworked/s);
   });

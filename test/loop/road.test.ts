@@ -6,6 +6,9 @@ const VACUOUS = adds("hello", {
   "test/hello.test.js": testsFor("words", { "says nothing new": 'assert.equal(it.upper("b"), "B")' }),
 });
 
+/** The old tests alone, in one process, for stories with many runs and no proof. */
+const OLD_TESTS = [{ name: "test", run: "node test/words.test.js", tests: true }];
+
 describe.concurrent("from a line to a branch", () => {
   test("a one-line task becomes one proved commit with a receipt, on a red trunk", async ({ project }) => {
     const report = { summary: "Added it.", commitMessage: "Greet people", usage: { tokens: 1200, usd: 0.25 } };
@@ -46,7 +49,7 @@ describe.concurrent("from a line to a branch", () => {
   test("No work, no model call: a quiet tick calls nobody and rewrites no task", async ({ project }) => {
     await project
       .create({ settings: NO_LADDER })
-      .addTask("hello")
+      .addTask("hello", prompted())
       .addTask("parked", "Later.", "8-paused")
       .runUntilIdle();
     const look = () => [project.calls().length, project.taskText("hello"), project.taskText("parked")];
@@ -78,10 +81,12 @@ describe.concurrent("from a line to a branch", () => {
     const before = look();
     await project.runUntilIdle();
     expect(look()).toEqual(before);
-    expect(filesOn(project, (await project.task("hello")).branch)).toEqual(["src/hello.js", "test/hello.test.js"]);
+    expect(filesOn(project, "loop/hello")).toEqual(["src/hello.js", "test/hello.test.js"]);
   });
 
-  test("embeds and evidence reach every role, and stay out of the commit", async ({ project }) => {
+  test("embeds and evidence reach every role but not the commit, and a prompt file replaces only instructions", async ({
+    project,
+  }) => {
     const shell = `cat .foldloop-input/bug.png .foldloop-input/mine.png >> ${project.home}/seen`;
     project.create({
       settings: NO_LADDER,
@@ -90,21 +95,14 @@ describe.concurrent("from a line to a branch", () => {
     project
       .addTask("hello", "See ![[bug.png]] and ![[note]].")
       .write({ "todos/bug.png": "B", "todos/note.md": "Use teal.", "todos/evidence/hello/mine.png": "M" });
+    project.write({ ".foldloop/prompts/reviewer.md": "Review in rhyme." });
     await project.runUntilIdle();
     expect(project.read("../seen")).toBe("BMBMBM");
     for (const { prompt } of project.calls()) expect(prompt).toContain("Use teal.");
-    expect(filesOn(project, "loop/hello")).toEqual(["src/hello.js", "test/hello.test.js"]);
-  });
-
-  test("a prompt file of the person's replaces the instructions, but not the facts", async ({ project }) => {
-    project
-      .create({ settings: NO_LADDER })
-      .addTask("hello", prompted())
-      .write({ ".foldloop/prompts/reviewer.md": "Review in rhyme." });
-    await project.runUntilIdle();
     expect(project.calls("reviewer")[0].prompt).toMatch(
       /^Review in rhyme.\n\n# The task.*export const says.*"findings"/s,
     );
+    expect(filesOn(project, "loop/hello")).toEqual(["src/hello.js", "test/hello.test.js"]);
   });
 });
 
@@ -116,7 +114,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
       files: { ...SWAP.files, [`try-${n}.txt`]: "" },
       answer: { summary: "All green!", ...(n === 6 && { hypothesis: "Case is folded." }) },
     }));
-    project.create({ script: { writer } }).addTask("hello", prompted());
+    project.create({ settings: { verify: OLD_TESTS }, script: { writer } }).addTask("hello", prompted());
     expect((await project.runUntilIdle()).code).toBe(1);
     expect(roles(project)).toEqual([...Array(6).fill("writer"), "improver"]);
     expect(await project.task("hello")).toMatchObject({
@@ -192,7 +190,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
     await project.foldloop("answer", "hello", "1", "Whisper", "it");
     await project.runUntilIdle();
     expect(project.calls("writer")[1].prompt).toContain("Answer: Whisper it");
-    expect((await project.task("hello")).folder).toBe("4-ready");
+    expect(project.taskFile("hello")).toContain("4-ready");
     expect(project.taskText("hello")).not.toContain("## Attempts");
   });
 
@@ -239,7 +237,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
 
   test("accept overrules a gate, on the record", async ({ project }) => {
     project
-      .create({ settings: { limits: { repairs: 0, attempts: 1 } }, script: { writer: SWAP } })
+      .create({ settings: { verify: OLD_TESTS, limits: { repairs: 0, attempts: 1 } }, script: { writer: SWAP } })
       .addTask("hello", prompted());
     await project.runUntilIdle();
     expect((await project.foldloop("approve", "hello")).code).toBe(2);

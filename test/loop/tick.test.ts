@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { eventually, isRunning, test } from "../support/project.ts";
 import { arrives, HELLO, NO_LADDER, prompted, reached, roles, withReadyTask } from "./turns.ts";
@@ -103,35 +104,36 @@ describe.concurrent("a running loop", () => {
     expect((await run.ended).code).toBe(0);
   });
 
-  test("the first Ctrl-C lets the step finish, and the next run goes on from there", async ({ project }) => {
+  test("the first Ctrl-C and PAUSE let the step finish, and the next run goes on from there", async ({ project }) => {
     const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
     await reached(project, "writing");
     run.child.kill("SIGINT");
     await eventually("the notice", () => run.stderr.includes("Ctrl-C again"));
     project.release("writing");
     expect([(await run.ended).code, roles(project)]).toEqual([0, ["writer"]]);
-    await project.runUntilIdle();
-    expect(roles(project)).toEqual(["writer", "reviewer"]);
+
+    project.script({ writer: { ...HELLO, hold: "again" } });
+    const next = project.addTask("later", prompted()).start("run", "--until-idle");
+    await reached(project, "again");
+    project.write({ "todos/PAUSE": "", "../again": "" });
+    await next.ended;
+    expect([roles(project, "hello"), roles(project, "later")]).toEqual([["writer", "reviewer"], ["writer"]]);
+    expect((await project.task("later")).stage).toBe("verifying");
   });
 
   test("the second Ctrl-C stops at once, keeps the unfinished work, and costs no strike", async ({ project }) => {
     const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
     await reached(project, "writing");
-    const presses = setInterval(() => run.child.kill("SIGINT"), 200);
+    run.child.kill("SIGINT");
+    await eventually("the notice", () => run.stderr.includes("Ctrl-C again"));
+    // Sooner, it would pass for an echo of the first. A third could meet a process that is already exiting.
+    await sleep(150);
+    run.child.kill("SIGINT");
     const { code } = await run.ended;
-    clearInterval(presses);
     expect([code, isRunning(project.calls()[0].pid)]).toEqual([130, false]);
     project.release("writing");
     await project.runUntilIdle();
     expect(project.calls("writer")[1].prompt).toContain("A run that was cut off");
     expect(project.taskText("hello")).not.toContain("## Attempts");
-  });
-
-  test("PAUSE in the middle of a task stops at the next step", async ({ project }) => {
-    const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
-    await reached(project, "writing");
-    project.write({ "todos/PAUSE": "", "../writing": "" });
-    await run.ended;
-    expect([roles(project), (await project.task("hello")).stage]).toEqual([["writer"], "verifying"]);
   });
 });

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { NO_LADDER } from "../loop/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { section } from "./board.ts";
 
@@ -10,7 +11,7 @@ test("a lesson and the spec reach later prompts, and with no incident the improv
   project,
 }) => {
   const script = { "writer one": { ...adds("one"), answer: { lessons: ["The runner needs bash."] } } };
-  project.create({ script }).addTask("one", PROMPTED);
+  project.create({ script, settings: NO_LADDER }).addTask("one", PROMPTED);
   await project.runUntilIdle();
   expect(section(project.read("todos/STATE.md"), "Lessons")).toEqual([expect.stringContaining("needs bash")]);
 
@@ -26,7 +27,9 @@ test("a strike is escalated and yields proposals, of which only the accepted one
   project,
 }) => {
   const script = { "writer stuck": {}, improver: { answer: { proposals: [PURPLE, GREEN] } } };
-  project.create({ script, settings: { limits: { attempts: 1, repairs: 0 } } }).addTask("stuck", PROMPTED);
+  project
+    .create({ script, settings: { ...NO_LADDER, limits: { attempts: 1, repairs: 0 } } })
+    .addTask("stuck", PROMPTED);
   await project.runUntilIdle();
   const escalated = () => section(project.read("todos/STATE.md"), "Escalated");
   expect(escalated()).toEqual([expect.stringMatching(/^- stuck — /)]);

@@ -15,6 +15,7 @@ describe.concurrent("foldloop verify", () => {
   });
 
   test("Unknown is not green: a test script that does nothing fails", async ({ project }) => {
+    project.env.npm_config_update_notifier = "false";
     project.create({ settings: { verify: [{ name: "test", run: "npm test", tests: true }] } });
     change(project, { "package.json": SAMPLE["package.json"].replace("node --test", "echo all passed") });
     await expectVerdict(project, "failed", /no tests ran/);
@@ -47,6 +48,7 @@ describe.concurrent("foldloop verify", () => {
     ["failed services", { up: "echo no database; exit 1" }, /no database/],
     ["a timeout", { verify: [{ name: "a", run: "sleep 600" }], limits: { rungTimeout: "0.3s" } }, /rungTimeout/],
   ])("Only the work's own failure is a strike: %s at base is exit 2", async ([, settings, words], { project }) => {
+    project.env.npm_config_update_notifier = "false";
     change(project.create({ settings }), { "a.txt": "a" });
     const { code, stdout, stderr } = await project.foldloop("verify", "--json");
     expect({ code, stdout }).toEqual({ code: 2, stdout: "" });

@@ -29,11 +29,6 @@ describe.concurrent("proof by reverting", () => {
     await expectVerdict(project, "proved", /words\.test\.js cannot load on the old code/);
   });
 
-  test("a new file that cannot load on the old code is proof, and the sentence says so", async ({ project }) => {
-    change(project.create(), adds("hello").files);
-    await expectVerdict(project, "proved", /test\/hello\.test\.js cannot load on the old code/);
-  });
-
   test("No agent's word alone passes a gate: a test that passes on the old code proves nothing", async ({
     project,
   }) => {
@@ -178,6 +173,6 @@ for (const name of Object.keys(JSON.parse(fs.readFileSync("package.json")).depen
     await expectVerdict(project, "unproved", /test: skipped.*api\/\*\*/, /every test rung was skipped/);
     expect(project.lines("../runs")).toEqual([]);
     project.settings({ verify: [{ ...COUNTED, paths: ["api/**", "src"] }] });
-    await expectVerdict(project, "proved");
+    await expectVerdict(project, "proved", /test\/hello\.test\.js cannot load on the old code/);
   });
 });

@@ -29,7 +29,12 @@ function keptFrom(names) {
   }
 }
 
-export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => bench.path(".foldloop-input") }) {
+/**
+ * `committed` is for a CLI that is slow to start: its `plant` commits settings that leave marks, `byReviewer` checks what
+ * a reviewer loaded, and the marks in `byWriter` show that those settings do work. `escapes` are more turns for a reviewer.
+ */
+export function everyCli(kind, options) {
+  const { hasPrice, readTools, committed, inputFolder = (bench) => bench.path(".foldloop-input") } = options;
   test("a writer gets a long prompt whole, edits, runs a shell and answers, and its talk of limits is no limit", async ({
     bench,
   }) => {
@@ -61,6 +66,7 @@ export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => b
     bench,
   }) => {
     const cli = bench.use(kind);
+    committed?.plant(bench);
     bench.write({
       "../home/diary.txt": "PRIVATE-WORDS\n",
       ".git/info/exclude": ".foldloop-input/\n",
@@ -69,6 +75,7 @@ export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => b
     });
     const answer = { findings: [{ message: "Too {clever}." }] };
     bench.model.play(
+      committed?.escapes ?? [],
       cli.write(bench.path("written.txt"), "no\n"),
       cli.shell(`touch shelled.txt ${bench.path("../outside.txt")}`),
       (request) => cli.read(`${inputFolder(bench, request)}/note.txt`),
@@ -84,13 +91,16 @@ export function everyCli(kind, { hasPrice, readTools, inputFolder = (bench) => b
     expect(bench.model.seen).toContain("iVBORw0KGgo");
     expect(bench.model.seen).not.toContain("PRIVATE-WORDS");
     if (readTools) expect(bench.model.requests[0].tools.toSorted()).toEqual(readTools);
+    committed?.byReviewer(bench);
   });
 
   test("Every process ends: a stopped run ends its shell command, and counts what it spent", async ({ bench }) => {
     const cli = bench.use(kind);
+    committed?.plant(bench);
     bench.model.play(cli.shell("true"), cli.shell("echo $$ > pid.tmp; mv pid.tmp pid.txt; exec sleep 100"));
     const running = bench.run();
     await eventually("the command", () => bench.exists("pid.txt"));
+    for (const mark of committed?.byWriter ?? []) await eventually(`the ${mark}`, () => bench.exists(`../${mark}`));
     bench.stopper.abort();
     const { ending, usage } = await running;
 

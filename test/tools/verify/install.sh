@@ -13,9 +13,5 @@ wanted=""
 /usr/bin/python3 -m pytest --version >/dev/null 2>&1 || wanted="$wanted python3-pytest"
 git lfs version >/dev/null 2>&1 || wanted="$wanted git-lfs"
 command -v ps >/dev/null || wanted="$wanted procps"
-if [ -n "$wanted" ]; then
-  export DEBIAN_FRONTEND=noninteractive
-  apt-get update -qq
-  # shellcheck disable=SC2086
-  apt-get -o DPkg::Lock::Timeout=300 install -qq -y --no-install-recommends $wanted
-fi
+# shellcheck disable=SC2086
+sh ../debian.sh $wanted
