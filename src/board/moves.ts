@@ -1,5 +1,5 @@
 import { openItems } from "./content.ts";
-import { type Folder, isClosed, isInLoopsCourt } from "./folders.ts";
+import { type Folder, isInLoopsCourt } from "./folders.ts";
 import type { Change, TaskRecord } from "./record.ts";
 import type { Task } from "./task.ts";
 
@@ -9,6 +9,11 @@ export function returnToWork(record: TaskRecord, from: Folder): Change {
   record.blocked = undefined;
   record.stumbles = 0;
   return { receipt: "", ...(from !== "1-outstanding" && { move: { from, to: "1-outstanding" } }) };
+}
+
+/** Its branch has been merged, so more work needs a new one. */
+export function forgetMergedWork(record: TaskRecord): void {
+  Object.assign(record, { merged: undefined, branch: undefined, published: [], progress: undefined, ruling: undefined });
 }
 
 /** Takes a rename or a move by the person as the instruction that it is. */
@@ -33,9 +38,8 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): Change |
     progress.checked = undefined;
   if (folder !== "1-outstanding") return undefined;
   if (progress?.branched && isInLoopsCourt(from)) progress.outcome ??= "refused";
-  if (record.merged && isClosed(from)) {
-    // Its branch has been merged, so more work needs a new one.
-    Object.assign(record, { merged: undefined, branch: undefined, published: [], progress: undefined });
+  if (record.merged) {
+    forgetMergedWork(record);
   } else if (progress && !progress.outcome) {
     // Fresh attempts, but work that was interrupted rather than judged is not paid for twice.
     progress.earlier = progress.strikes.length > 0 ? progress.strikes : progress.earlier;

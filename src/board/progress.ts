@@ -158,6 +158,13 @@ export interface Progress extends Footing {
   outcome?: "handed-over" | "refused";
 }
 
+/** Approved work as it was pushed: signed, or on newer commits where it passed the ladder again. */
+export interface Carried {
+  commit: string;
+  tree: string;
+  base: string;
+}
+
 /** A verdict belongs to one tree, one base and one brief. */
 export interface Ruling extends Footing {
   verdict: "proved" | "unproved" | "reservations";
@@ -168,4 +175,5 @@ export interface Ruling extends Footing {
   doubt?: string;
   shots?: Shot[];
   receipt: string;
+  carried?: Carried;
 }

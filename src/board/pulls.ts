@@ -1,4 +1,13 @@
 // What a record stores about a task's life on the forge. These shapes are part of the stored format.
+import { hash } from "../system/text.ts";
+import type { Ruling } from "./progress.ts";
+
+export interface Push {
+  commit: string;
+  base: string;
+  /** The commit of the task's own branch that it was made from. */
+  source: string;
+}
 
 /** A pull request of the loop's own. It is recorded before anything is pushed. */
 export interface OwnPull {
@@ -8,8 +17,11 @@ export interface OwnPull {
   state: "opening" | "open" | "merged" | "closed";
   number?: number;
   url?: string;
-  /** The commit that the loop last pushed, with its base, and the task's own commit that it was made from. */
-  pushed?: { commit: string; base: string; source: string };
+  /** The last push that is known to have arrived, and one that may have. */
+  pushed?: Push;
+  intended?: Push;
+  /** The head that was merged. */
+  head?: string;
   /** The approval that it shows: see `approvalOf`. */
   approval?: string;
   /** When it was merged or closed. */
@@ -30,4 +42,15 @@ export interface Remark {
   /** What the triager made of it. */
   finding?: string;
   url: string;
+}
+
+/** An approval belongs to one verdict. */
+export function approvalOf({ tree, brief }: Ruling): string {
+  return hash(tree, brief);
+}
+
+/** Whether an open pull request shows the task's verdict. */
+export function isDelivered({ pulls, ruling }: { pulls?: OwnPull[]; ruling?: Ruling }): boolean {
+  const last = pulls?.at(-1);
+  return last?.state === "open" && ruling !== undefined && last.approval === approvalOf(ruling);
 }

@@ -51,7 +51,7 @@ export function judgeStandings(
     const name = task.record?.branch?.name ?? "";
     const branch = branches.get(name);
     if (!branch) return `its branch ${name} is gone`;
-    if (branch.tree !== ruling.tree) return `${name} has changed since`;
+    if (branch.tree !== ruling.tree && branch.tree !== ruling.carried?.tree) return `${name} has changed since`;
     if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
     for (const { id, key, tree } of ruling.builtOn) {
       const prerequisite = byKey.get(key);
@@ -78,7 +78,7 @@ export function judgeStandings(
     const standing: Standing = { unmet: direct.filter((other) => !isMet(other)), builtOn };
     const ruling = task.record?.ruling;
     if (ruling && task.folder !== "1-outstanding" && task.folder !== "9-abandoned") {
-      const isHistory = task.folder === "6-complete" && task.record?.merged !== undefined;
+      const isHistory = /^[56]/.test(task.folder) && task.record?.merged !== undefined;
       standing.lapsed = isHistory ? undefined : whyLapsed(task, ruling, standing);
       if (!standing.lapsed) standing.ruling = ruling;
     }

@@ -2,6 +2,7 @@ import { oneLine } from "../system/text.ts";
 import { type Brief, fingerprint, readBrief } from "./content.ts";
 import { openDocument } from "./document.ts";
 import { statusOf } from "./folders.ts";
+import { isDelivered } from "./pulls.ts";
 import type { TaskRecord } from "./record.ts";
 import type { TaskFile } from "./scan.ts";
 import { outline, sectionText } from "./sections.ts";
@@ -39,7 +40,8 @@ export function newFeedback({ content, record }: Task): string[] {
 }
 
 export function isRework(task: Task): boolean {
-  return task.record?.branch !== undefined && newFeedback(task).length > 0;
+  const { branch, pulls } = task.record ?? {};
+  return (branch ?? pulls) !== undefined && newFeedback(task).length > 0;
 }
 
 /** Work has begun and has not come to an end. */
@@ -49,7 +51,7 @@ export function isInFlight({ record }: Task): boolean {
 
 /** The stage follows from the folder and the record. What the file says of it is never read. */
 export function stageOf(task: Task): string {
-  if (task.folder === "5-in-review") return "approved";
+  if (task.folder === "5-in-review") return task.record && isDelivered(task.record) ? "in-review" : "approved";
   if (task.folder !== "1-outstanding") return statusOf(task.folder);
   const progress = task.record?.progress;
   if (progress?.mode === "write" && isInFlight(task)) {
@@ -66,7 +68,7 @@ export function loopKeysOf(task: Task): Record<string, string | undefined> {
   const { record } = task;
   if (!record) return keys;
   const base = isInFlight(task) ? record.progress?.base : record.branch?.base;
-  return { ...keys, loop_id: record.key, loop_branch: record.branch?.name, loop_base_sha: base || undefined };
+  return { ...keys, loop_id: record.key, loop_branch: record.branch?.name, loop_base_sha: base || undefined, loop_pr: record.pulls?.at(-1)?.url };
 }
 
 export function hasTrueKeys(task: Task): boolean {

@@ -10,10 +10,11 @@ import { Stopped, Unprepared } from "../jobs/job.ts";
 import { Vanished } from "../jobs/pool.ts";
 import { recordIncident } from "../memory/incidents.ts";
 import { agentsFor } from "../settings/roles.ts";
-import { findBase, listBranches, resolveCommit } from "../system/refs.ts";
+import { listBranches, resolveCommit } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { requireInstalled } from "./absence.ts";
+import { currentBase } from "./base.ts";
 import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
 import { check, checkHash } from "./check.ts";
 import { OverTaskCap } from "./consult.ts";
@@ -103,12 +104,12 @@ function watchForMove({ place }: Engine, { path, folder }: Task, key: string, mo
 }
 
 export async function groundOf(
-  { repository, settings }: Engine,
+  engine: Engine,
   { record }: RecordedTask,
   builtOn: BuiltOn[],
 ): Promise<Ground> {
-  const branches = await listBranches(repository);
-  const base = await findBase(repository, branches, settings.base);
+  const branches = await listBranches(engine.repository);
+  const base = await currentBase(engine, branches);
   return { base, branch: record.branch && branches.get(record.branch.name), builtOn };
 }
 

@@ -86,6 +86,21 @@ export const FINDINGS = {
   ),
 };
 
+const CLASSES = ["ack", "opinion", "defect"] as const;
+
+export const TRIAGE = {
+  schema: z
+    .object({
+      class: z.preprocess((value) => String(value).toLowerCase(), z.enum(CLASSES)),
+      holds: z.boolean().optional(),
+      substance: z.string().trim().default(""),
+      task: remark,
+    })
+    .refine((answer) => answer.class !== "defect" || answer.holds !== undefined, "it does not say whether the defect holds"),
+  request: ask({ class: CLASSES.join(" | "), holds: true, substance: "what you found" }),
+};
+export type Triage = z.output<typeof TRIAGE.schema>;
+
 export const PROPOSALS = {
   schema: z.object({ proposals: z.array(z.object({ rule: said, incident: z.string().default("") })) }),
   request: ask({ proposals: [{ rule: "one imperative sentence", incident: "what went wrong, and in which task" }] }),

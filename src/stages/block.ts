@@ -1,3 +1,4 @@
+import type { Folder } from "../board/folders.ts";
 import type { Strike } from "../board/progress.ts";
 import type { Change, TaskRecord } from "../board/record.ts";
 import { inertLine } from "../board/sections.ts";
@@ -22,9 +23,14 @@ export function attemptEntry(label: string, summary: string, under: string[] = [
   ].join("\n");
 }
 
-function block(record: TaskRecord, { folder }: RecordedTask, cause: "gate" | "stuck", reason: string): Change {
+function block(record: TaskRecord, from: Folder, cause: "gate" | "stuck", reason: string): Change {
   record.blocked = { cause, reason: oneLine(reason, 1000) };
-  return { move: { from: folder, to: "7-blocked" } };
+  return { move: { from, to: "7-blocked" } };
+}
+
+/** The record's and the file's part in a block that is no strike, for `update`. */
+export function stuck(record: TaskRecord, reason: string, details = "", from = record.folder): Change {
+  return { ...block(record, from, "stuck", reason), attempt: attemptEntry("Blocked, with no strike", reason, [], details) };
 }
 
 /** The same error on three tasks in a row is the set-up's, and going on would only block the whole backlog. */
@@ -55,10 +61,7 @@ export function blockWithoutStrike(
   stage?: string,
   details = "",
 ): void {
-  update(engine, task.record.key, (record) => ({
-    ...block(record, task, "stuck", reason),
-    attempt: attemptEntry("Blocked, with no strike", reason, [], details),
-  }));
+  update(engine, task.record.key, (record) => stuck(record, reason, details, task.folder));
   if (stage) stopOnStreak(engine, task, stage, reason);
 }
 
@@ -104,7 +107,7 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
       progress.mode === "gates"
         ? "Its branch failed a gate"
         : `${plural(number, "attempt")} failed${number > 1 ? ". The last" : ""}`;
-    return { attempt, receipt: "", ...block(record, task, "gate", `${opening}: ${given.summary}`) };
+    return { attempt, receipt: "", ...block(record, task.folder, "gate", `${opening}: ${given.summary}`) };
   });
   if (isLast && isFailedRun) stopOnStreak(engine, task, "writer", given.summary);
 }

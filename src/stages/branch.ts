@@ -4,13 +4,13 @@ import { type Branch, type Branches, swapBranch } from "../system/refs.ts";
 import { slug } from "../system/text.ts";
 import { type Engine, update } from "./engine.ts";
 
-/** A name that no branch has. Git cannot make `loop/x` beside a branch called `loop`, or beside `loop/x/y`. */
-function freeName(id: string, branches: Branches): string {
-  const taken = [...branches.keys()].map((name) => name.toLowerCase());
+/** Names that none of `used` has. Git cannot make `loop/x` beside a branch called `loop`, or beside `loop/x/y`. */
+export function* branchNames(id: string, used: readonly string[]): Generator<string, never> {
+  const taken = used.map((name) => name.toLowerCase());
   const stem = `loop${taken.includes("loop") ? "-" : "/"}${slug(id)}`;
   for (let nth = 1; ; nth++) {
     const name = nth === 1 ? stem : `${stem}-${nth}`;
-    if (!taken.some((other) => other === name || other.startsWith(`${name}/`))) return name;
+    if (!taken.some((other) => other === name || other.startsWith(`${name}/`))) yield name;
   }
 }
 
@@ -32,7 +32,8 @@ export async function publish(
 ): Promise<string> {
   const known = task.record.branch;
   if (known && branches.get(known.name)?.commit === commit) return known.name;
-  const name = known && !known.borrowed ? known.name : freeName(task.id, branches);
+  const used = [...branches.keys(), ...(task.record.pulls ?? []).map(({ branch }) => branch)];
+  const name = known && !known.borrowed ? known.name : branchNames(task.id, used).next().value;
   // The intent first: after a crash, the branch must be known as the loop's own.
   update(engine, task.record.key, (record) => {
     if (record.branch?.name !== name) record.branch = { name, base, builtOn };

@@ -3,9 +3,10 @@ import type { Footing, Measured, Work } from "../board/progress.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { salvageAll } from "../jobs/unfinished.ts";
 import { isAncestor, treeOf } from "../system/commits.ts";
-import { type Branches, findBase, listBranches, resolveCommit } from "../system/refs.ts";
+import { type Branches, listBranches, resolveCommit } from "../system/refs.ts";
 import { oneLine } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
+import { currentBase } from "./base.ts";
 import { ownBranch, publish } from "./branch.ts";
 import { type Engine, update } from "./engine.ts";
 import { asWork, footingOfBranch, keepWork, messageOf } from "./footing.ts";
@@ -51,7 +52,7 @@ async function unpublished(
 
 /** Puts a task's latest work on its branch, whatever the gates made of it. */
 async function publishLatest(engine: Engine, task: RecordedTask, withUnfinished: boolean): Promise<Latest | undefined> {
-  const { repository, settings } = engine;
+  const { repository } = engine;
   const branches = await listBranches(repository);
   const latest = await unpublished(engine, task, branches, withUnfinished);
   if (latest) {
@@ -66,7 +67,7 @@ async function publishLatest(engine: Engine, task: RecordedTask, withUnfinished:
   }
   const branch = task.record.branch && branches.get(task.record.branch.name);
   if (!branch) return undefined;
-  const base = await findBase(repository, branches, settings.base);
+  const base = await currentBase(engine, branches);
   if (await isAncestor(repository, branch.commit, base.commit)) return undefined;
   await keepWork(repository, task.record.key, branch.commit);
   const work = asWork(task, branch.commit, branch.tree, await messageOf(repository, branch.commit));

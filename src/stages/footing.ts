@@ -162,7 +162,12 @@ export async function beginOnBranch(
 export async function beginWriting(repository: Repository, task: RecordedTask, ground: Ground): Promise<Progress> {
   const { base, branch } = ground;
   if (branch && (newFeedback(task).length > 0 || (await hasPersonsCommits(repository, task.record, ground)))) {
-    return beginOnBranch(repository, task, base, branch);
+    const onBranch = await beginOnBranch(repository, task, base, branch);
+    if (onBranch.base === base.commit || ground.builtOn.length + onBranch.builtOn.length > 0) return onBranch;
+    // Work that cannot merge would only come back again at its approval.
+    const { conflicts } = await transplant(repository, onBranch.base, branch.commit, base.commit);
+    if (conflicts.length === 0) return onBranch;
+    return rebase(repository, task, onBranch, ground, `${base.name} has moved, and the earlier work conflicts with it.`);
   }
   const footing = await newFooting(repository, task.record.key, ground);
   return blankProgress(

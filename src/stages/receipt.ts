@@ -69,7 +69,7 @@ export function writeReceipt(facts: ReceiptFacts): string {
   ];
   const next = [
     `Read it: \`git diff ${short(base)} ${shellWord(branch)}\``,
-    `Merge it: \`${commandFor("approve", id)}\``,
+    `Approve it: \`${commandFor("approve", id)}\``,
     `Send it back: \`${commandFor("reject", id, '"what to change"')}\``,
   ];
   return [
@@ -93,7 +93,18 @@ export function shownReceipt(id: string, { receipt }: Ruling, lapsed: string | u
   return `**Unverified.** The receipt below has lapsed: ${inertLine(oneLine(lapsed))}. ${inertLine(again)}.\n\n${receipt}`;
 }
 
+function withoutCommands(receipt: string): string {
+  return receipt.slice(0, receipt.lastIndexOf(`\n${NEXT}`));
+}
+
+/** For readers on another machine, who have neither the board nor its pictures. */
+export function portableReceipt({ receipt }: Ruling): string {
+  return withoutCommands(receipt)
+    .replace(/ \((\[(before|after)\]\(\.\.\/evidence\/[^\s)]+\)(, )?)+\)$/gm, "")
+    .trim();
+}
+
 export function mergedReceipt({ receipt }: Ruling, commit: string, stands: boolean): string {
   const caveat = stands ? "" : "**Unverified.** What was merged is not the commit that the receipt below is for.\n\n";
-  return `${caveat}${receipt.slice(0, receipt.lastIndexOf(`\n${NEXT}`))}\nMerged: the base holds it as of \`${short(commit)}\`.`;
+  return `${caveat}${withoutCommands(receipt)}\nMerged: the base holds it as of \`${short(commit)}\`.`;
 }

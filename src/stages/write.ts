@@ -64,7 +64,8 @@ async function situation(
   const rungs = engine.settings.verify.map(({ name, run }) => `${name}: \`${run}\``);
   const isOnEarlierWork = progress.startTree !== progress.baseTree;
   const { rebased } = progress;
-  const feedback = isOnEarlierWork ? newFeedback(task) : [];
+  const wasMerged = task.record.pulls?.some(({ state }) => state === "merged");
+  const feedback = isOnEarlierWork || wasMerged ? newFeedback(task) : [];
   const marked = rebased?.conflicts.length
     ? ` Resolve the conflicts in these files, keeping what both sides meant:\n\n${bullets(rebased.conflicts)}`
     : "";
@@ -85,6 +86,7 @@ async function situation(
       (isOnEarlierWork || progress.work) &&
         `\`git diff ${short(progress.base)}\` shows what has been done for this task so far.`,
     ],
+    ["Merged work", wasMerged && "An earlier change for this task has been merged. Add only what its Feedback asks for."],
     ["The ground has moved", !progress.work && rebased && `${rebased.why}${marked}`],
     ["New feedback, which this round must answer", feedback.length > 0 && fenced(feedback.join("\n"), "markdown")],
     [

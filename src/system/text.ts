@@ -62,6 +62,11 @@ export function localTime(at: number): string {
   return shifted.toISOString().slice(0, 16).replace("T", " ");
 }
 
+/** `2026-03-01 14:05:09`. */
+export function localSecond(at: number): string {
+  return `${localTime(at)}:${String(new Date(at).getSeconds()).padStart(2, "0")}`;
+}
+
 export function localDay(at: number): string {
   return localTime(at).slice(0, 10);
 }

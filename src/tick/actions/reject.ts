@@ -1,7 +1,7 @@
 import { addToSection } from "../../board/sections.ts";
 import type { Task } from "../../board/task.ts";
 import type { Engine } from "../../stages/engine.ts";
-import { localTime } from "../../system/text.ts";
+import { localSecond } from "../../system/text.ts";
 import { describePlace } from "./move.ts";
 import { changeByHand, requireText } from "./task.ts";
 
@@ -10,7 +10,7 @@ export function rejectTask(engine: Engine, task: Task, typed: string): string {
   const lines = requireText(typed, "feedback").split(/\r\n|\r|\n/);
   // The time makes the same words new when they are said twice, and the quote keeps a pasted heading from being a section.
   const entry = [
-    `- ${localTime(Date.now())}:${String(new Date().getSeconds()).padStart(2, "0")}: ${lines[0]}`,
+    `- ${localSecond(Date.now())}: ${lines[0]}`,
     ...lines.slice(1).map((line) => `  > ${line}`.trimEnd()),
   ].join("\n");
   return describePlace(

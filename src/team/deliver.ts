@@ -1,0 +1,159 @@
+import { masker } from "../agents/secrets.ts";
+import type { Carried } from "../board/progress.ts";
+import { approvalOf, type OwnPull } from "../board/pulls.ts";
+import type { TaskRecord } from "../board/record.ts";
+import type { Pull } from "../forge/forge.ts";
+import { complete, requirePrerequisites, squashMessage } from "../stages/approve.ts";
+import { fetchBase } from "../stages/base.ts";
+import { blockWithoutStrike } from "../stages/block.ts";
+import { branchNames } from "../stages/branch.ts";
+import { update } from "../stages/engine.ts";
+import { keepWork } from "../stages/footing.ts";
+import { type Approved, isUnchanged, sendBack } from "../stages/send-back.ts";
+import { isAncestor } from "../system/commits.ts";
+import { type Branch, listBranches, swapBranch } from "../system/refs.ts";
+import { oneLine, short } from "../system/text.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+import { outgoing } from "./outgoing.ts";
+import { BODY_ROOM, describeTask, markOf, withOwnPart } from "./pull-text.ts";
+import type { Team } from "./team.ts";
+
+/** What became of an approval, in words for the person. */
+export interface Delivered {
+  good: boolean;
+  message: string;
+}
+
+interface Destination {
+  name: string;
+  /** Where that branch stands on the remote, which is the lease. */
+  tip: string | undefined;
+}
+
+/** The branch of its pull request, or else a name that nobody else uses on the remote. */
+async function destination({ engine, remote }: Team, { task, branch }: Approved, base: Branch): Promise<Destination> {
+  const { repository } = engine;
+  const { pulls = [], key } = task.record;
+  const fetch = (name: string): Promise<string | undefined> => remote.fetch(`refs/heads/${name}`, `work/${key}/remote`);
+  const last = pulls.at(-1);
+  if (last && last.state !== "merged" && !last.isBatch) return { name: last.branch, tip: await fetch(last.branch) };
+
+  const used = [base.name, ...pulls.map((pull) => pull.branch)];
+  if (!used.includes(branch.name)) {
+    const tip = await fetch(branch.name);
+    // The person may have pushed this very branch themselves.
+    const isTheirPush =
+      tip && (await isAncestor(repository, tip, branch.commit)) && !(await isAncestor(repository, tip, base.commit));
+    if (!tip || isTheirPush) return { name: branch.name, tip };
+  }
+  const names = branchNames(task.id, [...used, ...(await listBranches(repository)).keys()]);
+  for (;;) {
+    const name = names.next().value;
+    if (!(await remote.tip(name))) return { name, tip: undefined };
+  }
+}
+
+/** Records what is about to be pushed, and brings the task's own branch there unless the person is on it. */
+async function recordIntent({ engine }: Team, { task, branch }: Approved, name: string, push: Carried): Promise<void> {
+  const { repository } = engine;
+  const { key } = task.record;
+  await keepWork(repository, key, push.commit);
+  const isRenamed = name !== branch.name && !(await listBranches(repository)).has(name);
+  if (isRenamed) await swapBranch(repository, name, undefined, push.commit);
+  const isMoved = name === branch.name && !branch.checkout && !task.record.branch?.borrowed;
+  update(engine, key, (record) => {
+    if (record.ruling) record.ruling.carried = push;
+    if (isRenamed || isMoved) record.branch = { name, base: push.base, builtOn: [] };
+    // From here on these commits may be public, so rework goes above them.
+    record.published = [];
+    const pushed = { commit: push.commit, base: push.base, source: branch.commit };
+    const last = record.pulls?.at(-1);
+    if (last?.state === "open" || last?.state === "opening") Object.assign(last, { intended: pushed });
+    else record.pulls = [...(record.pulls ?? []), { branch: name, state: "opening", intended: pushed, mended: [] }];
+  });
+  if (isMoved && branch.commit !== push.commit) await swapBranch(repository, name, branch.commit, push.commit);
+}
+
+/** Tells one of a task's pull requests from its others, which may have had the same branch. */
+export function markFor({ key, pulls = [] }: TaskRecord): string {
+  return markOf(`${key} ${pulls.length}`);
+}
+
+/** The pull request that a crash may have left unrecorded. */
+export async function findOpened({ forge }: Team, record: TaskRecord, own: OwnPull): Promise<Pull | undefined> {
+  const pulls = await forge.pullsFrom(own.branch);
+  return pulls.find(({ state, body }) => state === "open" || body.includes(markFor(record)));
+}
+
+async function show(team: Team, approved: Approved, record: TaskRecord, base: Branch, push: Carried): Promise<Pull> {
+  const { forge, engine } = team;
+  const { task, ruling } = approved;
+  const own = record.pulls?.at(-1) as OwnPull;
+  const mask = masker(engine.repository, engine.settings);
+  const moved =
+    push.tree === ruling.tree
+      ? []
+      : [`Pushed as \`${short(push.commit)}\`, which is that change on newer commits. It passed the ladder there too.`];
+  const closes = record.issue ? [`Closes #${record.issue.number}`] : [];
+  const part = mask([describeTask(task, ruling, BODY_ROOM), ...moved, ...closes].join("\n\n"));
+  const [subject = ""] = (await squashMessage(engine.repository, push)).split("\n");
+  const pull =
+    (own.number === undefined ? await findOpened(team, record, own) : await forge.pull(own.number)) ??
+    (await forge.openPull({
+      branch: own.branch,
+      base: base.name,
+      title: oneLine(mask(subject), 240) || task.id,
+      body: withOwnPart("", markFor(record), part),
+    }));
+  const body = withOwnPart(pull.body, markFor(record), part);
+  if (pull.state === "open" && body !== pull.body) await forge.editPull(pull.number, { body });
+  return pull;
+}
+
+/** Pushes approved work, and opens or updates its one pull request. The caller holds the approval lock. */
+export async function deliver(team: Team, approved: Approved): Promise<Delivered> {
+  const { engine, remote } = team;
+  const { task, ruling } = approved;
+  const { key } = task.record;
+  engine.emit({ type: "step", task: task.id, step: "pushing" });
+  const base = await fetchBase(engine);
+  await requirePrerequisites(engine, ruling, base);
+  const { name, tip } = await destination(team, approved, base);
+  const next = await outgoing(engine, approved, base, tip);
+  if (!(await isUnchanged(engine, approved)))
+    return { good: false, message: "It was moved or changed meanwhile, so nothing was pushed." };
+  if ("sendBack" in next) {
+    sendBack(engine, task, next.sendBack, next.why, next.details);
+    return { good: false, message: `${next.why} It is back in 1-outstanding, for the writer.` };
+  }
+  if ("undecided" in next) {
+    blockWithoutStrike(engine, task, `It was not pushed. ${next.undecided}`);
+    return { good: false, message: next.undecided };
+  }
+  if ("alreadyMerged" in next) {
+    complete(engine, key, base.commit, true);
+    return { good: true, message: `${base.name} holds this change already, so there is nothing to push.` };
+  }
+
+  const { push } = next;
+  await recordIntent(team, approved, name, push);
+  const isThere = tip !== undefined && (await isAncestor(engine.repository, push.commit, tip));
+  if (!isThere && !(await remote.push(push.commit, name, tip)))
+    throw new Trouble(`Someone pushed to ${name} at the same moment.`, "The next tick takes their commits in.", EXIT.later);
+  const record = noteOnPull(team, key, (own) => ({ pushed: own.intended, intended: undefined }));
+  const { number, url, state } = await show(team, approved, record, base, push);
+  // One that has ended meanwhile does not show this approval. The next sweep finds out what became of it.
+  noteOnPull(team, key, () => ({ number, url, state: "open", ...(state === "open" && { approval: approvalOf(ruling) }) }));
+  return { good: true, message: `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}` };
+}
+
+function noteOnPull({ engine }: Team, key: string, change: (own: OwnPull) => Partial<OwnPull>): TaskRecord {
+  let stored: TaskRecord | undefined;
+  update(engine, key, (record) => {
+    const own = record.pulls?.at(-1);
+    if (own) Object.assign(own, change(own));
+    stored = record;
+  });
+  if (!stored) throw new Trouble(`The record of ${key} has gone.`, "Approve it again.");
+  return stored;
+}

@@ -1,0 +1,74 @@
+// Failed CI and merge conflicts on a pull request of the loop's own.
+import { masker } from "../agents/secrets.ts";
+import type { OwnPull } from "../board/pulls.ts";
+import type { RecordedTask } from "../board/task.ts";
+import type { Check, Pull } from "../forge/forge.ts";
+import { currentBase, fetchBase } from "../stages/base.ts";
+import { stuck } from "../stages/block.ts";
+import { update } from "../stages/engine.ts";
+import { mergeBase, transplant } from "../system/commits.ts";
+import { plural, short } from "../system/text.ts";
+import { feedbackEntry, fetchHead, requestChanges } from "./rework.ts";
+import type { Team } from "./team.ts";
+
+/** The failures that the base does not have. One that the base is still running is not known to be new yet. */
+export function newFailures(head: readonly Check[], base: readonly Check[]): Check[] {
+  const excused = new Set(base.filter(({ state }) => state === "failed" || state === "pending").map(({ name }) => name));
+  return head.filter(({ name, state }) => state === "failed" && !excused.has(name));
+}
+
+export function describeChecks(checks: readonly Check[]): string {
+  return checks.map(({ name, url, details }) => [[name, url].filter(Boolean).join(" "), details].join("\n").trim()).join("\n\n");
+}
+
+interface Fault {
+  summary: string;
+  details?: string;
+}
+
+async function findFault(team: Team, key: string, pull: Pull): Promise<Fault | undefined> {
+  const { engine, forge } = team;
+  const { repository } = engine;
+  const failed = (await forge.checks(pull.head.commit)).filter(({ state }) => state === "failed");
+  if (failed.length === 0 && pull.mergeable !== false) return undefined;
+  // The host also says "not mergeable" while it works that out, so git has the last word.
+  const base = await (pull.mergeable === false ? fetchBase(engine) : currentBase(engine));
+  const head = await fetchHead(team, key, pull);
+  const fork = head && (await mergeBase(repository, base.commit, head));
+  if (!fork || head !== pull.head.commit) return undefined;
+  const { conflicts } = await transplant(repository, fork, head, base.commit);
+  if (conflicts.length > 0)
+    return { summary: `Pull request #${pull.number} conflicts with ${base.name}, in ${conflicts.join(", ")}.` };
+  if (failed.length === 0) return undefined;
+  // CI may run on the branch as it is, or on its merge with the base as that is now.
+  const bases = new Set([fork, (await team.remote.tip(base.name)) ?? base.commit]);
+  const atBase: Check[] = [];
+  for (const commit of bases) atBase.push(...(await forge.checks(commit)));
+  const fresh = newFailures(failed, atBase);
+  if (fresh.length === 0) return undefined;
+  const names = fresh.map(({ name }) => name).join(", ");
+  return {
+    summary: `CI fails on pull request #${pull.number} at ${short(head)}, and not on ${base.name}: ${names}.`,
+    details: describeChecks(fresh),
+  };
+}
+
+/** For a task in 5 whose approval is pushed. Each head is reworked once, and a pull request `forge.reworks` times. */
+export async function mend(team: Team, task: RecordedTask, own: OwnPull, pull: Pull): Promise<void> {
+  const { engine, settings } = team;
+  const head = pull.head.commit;
+  if (own.mended.includes(head)) return;
+  const fault = await findFault(team, task.record.key, pull);
+  if (!fault) return;
+  const mask = masker(engine.repository, engine.settings);
+  const summary = mask(fault.summary);
+  engine.emit({ type: "result", task: task.id, good: false, message: summary });
+  update(engine, task.record.key, (record, now) => {
+    if (now?.folder !== "5-in-review" || record.folder !== now.folder) return undefined;
+    record.pulls?.at(-1)?.mended.push(head);
+    const feedback = feedbackEntry(summary, mask(fault.details ?? ""));
+    if (own.mended.length < settings.reworks) return requestChanges(record, feedback);
+    const spent = `It has had ${plural(own.mended.length, "rework")} for CI or conflicts (forge.reworks)`;
+    return { feedback, ...stuck(record, `${summary} ${spent}. Move it to 1-outstanding for one more.`) };
+  });
+}
