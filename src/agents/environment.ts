@@ -44,25 +44,32 @@ function without(withheld: Withheld): Environment {
   return Object.fromEntries(Object.entries(process.env).filter(([name, value = ""]) => !withheld(name, value)));
 }
 
-function isForNobody(name: string): boolean {
-  return [FORGE_TOKEN, LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name));
+function isForgeToken({ forge }: Settings, name: string): boolean {
+  return name === forge?.tokenEnv || FORGE_TOKEN.test(name);
+}
+
+function isForNobody(settings: Settings, name: string): boolean {
+  return (
+    isForgeToken(settings, name) ||
+    [LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name))
+  );
 }
 
 /** For `setup`, `up`, `down` and rungs, which run code that an agent wrote. */
-export function commandEnvironment(_repository: Repository, _settings: Settings): Environment {
-  return without(isForNobody);
+export function commandEnvironment(_repository: Repository, settings: Settings): Environment {
+  return without((name) => isForNobody(settings, name));
 }
 
 /** An agent also loses what came from the project's `.env`, where the app's own API key would be billed for its work. */
 export function agentEnvironment(repository: Repository, settings: Settings, agent: Agent): Environment {
   const dotenv = dotenvEntries(repository, settings);
-  const forge = Object.entries(process.env).filter(([name]) => FORGE_TOKEN.test(name));
-  const secrets = secretsIn([...dotenv, ...forge]);
+  const forge = Object.entries(process.env).filter(([name]) => isForgeToken(settings, name));
+  const secrets = secretsIn([...dotenv, ...forge.map(([, value]): [string, string | undefined] => ["TOKEN", value])]);
   // The same name with another value is the person's own. A value with `$` in it was expanded on the way.
   const isFromDotenv: Withheld = (name, value) =>
     dotenv.some(([key, written]) => key === name && (written === value || /\$[{(\w]/.test(written)));
   return without((name, value) => {
     if (agent.passEnv.includes(name) || MACHINE.test(name)) return false;
-    return isForNobody(name) || GIT_LOGIN.test(name) || isFromDotenv(name, value) || secrets.includes(value);
+    return isForNobody(settings, name) || GIT_LOGIN.test(name) || isFromDotenv(name, value) || secrets.includes(value);
   });
 }

@@ -76,7 +76,13 @@ export function secretsIn(entries: [string, string | undefined][]): string[] {
 /** A function that hides secrets in any text: those of this environment and the project's `.env`, and known shapes. */
 export function masker(repository: Repository, settings: Settings): (text: string) => string {
   const direnv = readDotenv(path.join(repository.root, ".envrc")).filter(([, value]) => !value.startsWith("$"));
-  const known = secretsIn([...Object.entries(process.env), ...dotenvEntries(repository, settings), ...direnv]);
+  const forgeToken: [string, string | undefined] = ["TOKEN", process.env[settings.forge?.tokenEnv ?? ""]];
+  const known = secretsIn([
+    ...Object.entries(process.env),
+    forgeToken,
+    ...dotenvEntries(repository, settings),
+    ...direnv,
+  ]);
   const spellings = known.flatMap((secret) => [
     secret,
     JSON.stringify(secret).slice(1, -1),

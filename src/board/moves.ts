@@ -13,7 +13,13 @@ export function returnToWork(record: TaskRecord, from: Folder): Change {
 
 /** Its branch has been merged, so more work needs a new one. */
 export function forgetMergedWork(record: TaskRecord): void {
-  Object.assign(record, { merged: undefined, branch: undefined, published: [], progress: undefined, ruling: undefined });
+  Object.assign(record, {
+    merged: undefined,
+    branch: undefined,
+    published: [],
+    progress: undefined,
+    ruling: undefined,
+  });
 }
 
 /** Takes a rename or a move by the person as the instruction that it is. */

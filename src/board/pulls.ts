@@ -32,11 +32,34 @@ export interface OwnPull {
   isBatch?: boolean;
 }
 
-/** Something said on a pull request that caused no rework. It is shown until the person dismisses it. */
+/** The issue that a task was made from. */
+export interface OwnIssue {
+  number: number;
+  url: string;
+  /** The label that put it in the queue. */
+  label: string;
+  /** The hash of the title and body that the task holds. */
+  text: string;
+  /** The hash of a text that its author, who is not trusted, gave it after the label. */
+  doubted?: string;
+  /** Changes whenever its comments may have. */
+  stamp?: string;
+  /** The loop has moved the task to 9, since the issue was closed or lost its label. */
+  isWithdrawn?: boolean;
+  /** The go whose strikes it has been told of. */
+  reported?: string;
+  /** The loop has given it the label for blocked work. */
+  isMarked?: boolean;
+  /** The loop has closed it, after seeing the work live. */
+  isClosed?: boolean;
+}
+
+/** Something said on a pull request or an issue that caused no rework. It is shown until the person dismisses it. */
 export interface Remark {
   /** The comment's. */
   id: string;
-  kind: "opinion" | "unfounded" | "untrusted" | "unjudged";
+  /** `late`: it was said on the issue after the work was done. */
+  kind: "opinion" | "unfounded" | "untrusted" | "unjudged" | "late";
   author: string;
   text: string;
   /** What the triager made of it. */

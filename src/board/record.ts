@@ -5,7 +5,7 @@ import { hash, slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
 import type { Footing, Progress, Ruling } from "./progress.ts";
-import type { OwnPull, Remark } from "./pulls.ts";
+import type { OwnIssue, OwnPull, Remark } from "./pulls.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
 export interface Change {
@@ -71,7 +71,7 @@ export interface TaskRecord {
   seen?: string[];
   remarks?: Remark[];
   /** The issue that it was made from. */
-  issue?: { number: number; url: string };
+  issue?: OwnIssue;
   /** By role. */
   spend: Record<string, Spend>;
 }

@@ -68,7 +68,13 @@ export function loopKeysOf(task: Task): Record<string, string | undefined> {
   const { record } = task;
   if (!record) return keys;
   const base = isInFlight(task) ? record.progress?.base : record.branch?.base;
-  return { ...keys, loop_id: record.key, loop_branch: record.branch?.name, loop_base_sha: base || undefined, loop_pr: record.pulls?.at(-1)?.url };
+  return {
+    ...keys,
+    loop_id: record.key,
+    loop_branch: record.branch?.name,
+    loop_base_sha: base || undefined,
+    loop_pr: record.pulls?.at(-1)?.url,
+  };
 }
 
 export function hasTrueKeys(task: Task): boolean {

@@ -9,6 +9,7 @@ import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
 import { type Finding, failedWith, fine, printFinding } from "./doctor/finding.ts";
+import { checkForge } from "./doctor/forge.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
@@ -63,6 +64,8 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
     await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root)).makes));
   }
   if (base) {
+    const { forge } = settings;
+    if (forge) await list.check("forge", () => checkForge(repository, forge, base));
     await list.check("submodule", () => checkSubmodules(root, base.commit));
     await list.check("git-lfs", () => checkLfs(root, base.commit));
     await list.check("ladder", () => checkLadder(project, base, signal));

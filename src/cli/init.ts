@@ -17,6 +17,7 @@ import { findRepository, type Repository } from "../system/repository.ts";
 import { dollars } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { type Finding, fine, printFinding, skipped, warning } from "./doctor/finding.ts";
+import { detectForge } from "./doctor/forge.ts";
 import { checkIgnored } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
 
@@ -54,7 +55,9 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
   const installed = CLIS.filter((kind) => isInstalled(cliAgent(kind)));
   const agent = installed[0] ?? CLIS[0];
   const priced = reportsPrice(cliAgent(agent));
+  const forge = await detectForge(repository);
   const text = firstSettings({
+    forge,
     detection,
     agent,
     reportsPrice: priced,
@@ -77,6 +80,7 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
           installHint(cliAgent(agent)),
         ),
     fine("spending", priced ? caps : `capped in tokens, since ${agent} reports no price`),
+    ...(forge ? [forge.finding] : []),
     fine("settings", `wrote ${path.relative(process.cwd(), file)}`),
     ...doubts(detection, survey, root, branches.size > 0),
     ...(await checkIgnored(root, detection.makes)),

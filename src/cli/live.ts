@@ -104,6 +104,10 @@ export function live(): Live {
         return about(event.task, describeMove(event));
       case "notice":
         return line(`${tint("yellow", "!")} ${inert(event.message)}`);
+      case "attention":
+        return event.task
+          ? about(event.task, `${tint("yellow", "!")} ${oneLine(event.message)}`)
+          : line(`${tint("yellow", "!")} ${inert(event.message)}`);
       case "problems":
         return;
       case "stopped":

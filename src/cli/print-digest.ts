@@ -1,5 +1,5 @@
 import { oneLine } from "../system/text.ts";
-import { type Digest, type Entry, stateOf } from "../tick/digest.ts";
+import { type Digest, describeRemark, type Entry, stateOf } from "../tick/digest.ts";
 import { paint, type Style } from "./print.ts";
 
 export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">): Style {
@@ -9,12 +9,14 @@ export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">):
 }
 
 function entryLines(entry: Entry, previous: Entry | undefined): string[] {
-  const { id, title, reason, commands } = entry;
+  const { id, title, reason, pull, remarks, commands } = entry;
   const named = title === id ? "" : `  ${oneLine(title, 80)}`;
   return [
     `  ${paint("bold", oneLine(id))}  ${paint(styleOf(entry), stateOf(entry))}${paint("dim", named)}`,
     // A full queue holds every task back for the same reason.
     ...(reason && (reason !== previous?.reason || entry.court === "person") ? [`    ${oneLine(reason, 600)}`] : []),
+    ...(pull ? [`    ${oneLine(pull)}`] : []),
+    ...remarks.map((remark) => `    ${oneLine(describeRemark(remark))}`),
     ...(commands.length > 0 ? [`    ${paint("dim", oneLine(commands.join("  |  ")).replaceAll(" | ", "  ·  "))}`] : []),
   ];
 }

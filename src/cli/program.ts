@@ -68,8 +68,13 @@ export function program(): Command {
 
   foldloop.commandsGroup("Decide:");
   command("answer <id> <n> <text...>", "answer a task's question", () => import("./answer.ts"));
-  command("approve <id>", "squash-merge ready work into the base", () => import("./approve.ts"));
+  command(
+    "approve <id>",
+    "open a pull request for ready work, or with no forge merge it",
+    () => import("./approve.ts"),
+  );
   command("reject <id> <text...>", "send work back with feedback", () => import("./reject.ts"));
+  command("dismiss <id>", "take the remarks on its pull request out of the digest", () => import("./dismiss.ts"));
   command("take <id>", "pause a task and put its latest work on its branch", () => import("./take.ts"));
   command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));
   command("move <id> <folder>", "what dragging its file would do", () => import("./move.ts"));

@@ -5,7 +5,7 @@ import { commandFor } from "../stages/receipt.ts";
 import { describeSpend } from "../stages/spend.ts";
 import { oneLine } from "../system/text.ts";
 import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { stateOf } from "../tick/digest.ts";
+import { describeRemark, stateOf } from "../tick/digest.ts";
 import { plan } from "../tick/plan.ts";
 import { reportTask } from "../tick/report.ts";
 import { openTask } from "./named-task.ts";
@@ -22,7 +22,7 @@ export function render(markdown: string): string {
 
 export default async function show(id: string): Promise<ExitCode> {
   const { engine, view, task } = await openTask(id);
-  const reported = reportTask(view, plan(view, engine.settings.limits), task);
+  const reported = reportTask(view, plan(view, engine.settings), task);
   const byRole = Object.entries(task.record?.spend ?? {});
   const facts: [string, string | null | false][] = [
     [
@@ -31,6 +31,8 @@ export default async function show(id: string): Promise<ExitCode> {
     ],
     ["file", inert(task.path)],
     ["branch", reported.branch],
+    ["issue", reported.issue && oneLine(reported.issue)],
+    ["pull", reported.pull && oneLine(reported.pull)],
     ["cost", byRole.length > 0 && describeSpend(totalSpend(task.record?.spend ?? {}))],
     ...byRole.map(([role, spend]): [string, string] => ["", paint("dim", `${role}: ${describeSpend(spend)}`)]),
   ];
@@ -38,6 +40,8 @@ export default async function show(id: string): Promise<ExitCode> {
   for (const [label, value] of facts) if (value) say(`  ${paint("dim", label.padEnd(7))}${value}`);
   const body = openDocument(task.content.text).body.join("").trim();
   if (body) say(`\n${render(body)}`);
+  for (const remark of reported.remarks)
+    say(`\n${paint("yellow", "Remark:")} ${oneLine(describeRemark(remark))}\n  ${oneLine(remark.url)}`);
   for (const { number, question } of openItems(task.content)) {
     say(
       `\n${paint("yellow", `Question ${number}:`)} ${question}\n  ${inert(commandFor("answer", task.id, `${number} "your answer"`))}`,

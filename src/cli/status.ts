@@ -14,7 +14,7 @@ export default async function status({ json }: { json?: boolean }): Promise<Exit
   const { repository, settings } = await openProject();
   const place = boardPlace(repository, settings);
   const view = await look(repository, place);
-  const planned = plan(view, settings.limits);
+  const planned = plan(view, settings);
   const now = Date.now();
   if (json) say(JSON.stringify({ ...report(view, planned), spentToday: spentOn(repository, now) }));
   else say(digestText(digest(view, planned, loopNotes({ repository, settings, place }, now))));

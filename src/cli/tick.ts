@@ -24,7 +24,7 @@ async function dryRun({ repository, settings }: Project, force: boolean): Promis
   const project = { repository, settings, place: boardPlace(repository, settings) };
   const now = Date.now();
   const view = await look(repository, project.place);
-  const planned = plan(view, settings.limits, new Set(inProgressIds(project.place)));
+  const planned = plan(view, settings, new Set(inProgressIds(project.place)));
   const filing = view.tasks.flatMap((task) => {
     const sweep = task.held ? undefined : sweepAmbiguity(task);
     return sweep

@@ -39,7 +39,7 @@ export async function openSession(repository: Repository, settings: ForgeSetting
   const writeGapMs = knownDialect(place.url) === "github" ? GITHUB_WRITE_GAP_MS : line.writeGapMs;
   const api = new (await import("./api.ts")).Api(place, token, { ...line, writeGapMs });
   if (place.dialect === "github") return { place, token, forge: new (await import("./github.ts")).GitHub(api) };
-  return { place, token, forge: new (await import("./gitea.ts")).Gitea(api, line.cache) };
+  return { place, token, forge: new (await import("./gitea.ts")).Gitea(api, line) };
 }
 
 /** Nothing is looked up or loaded until the first call. */

@@ -53,6 +53,7 @@ export interface Issue {
   author: string | undefined;
   isOpen: boolean;
   labels: string[];
+  commentCount: number;
   updatedAt: number;
 }
 

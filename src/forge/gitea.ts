@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { type Api, type Rejection, unless } from "./api.ts";
-import type { Cache } from "./cache.ts";
-import type { Check, Comment, Forge, Issue, Pull } from "./forge.ts";
+import { type Check, type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "./forge.ts";
 import * as reply from "./replies.ts";
 import { RestForge, type Squash, type Wanted } from "./rest-forge.ts";
+import { exchange, type Line, parseJson } from "./transport.ts";
 
 const PAGE = 50;
 /** Just after a push Gitea does not know the branch yet. Its 404 says that nothing was made, so asking again is safe. */
@@ -22,8 +22,11 @@ const eventReply = z.object({
   type: reply.words,
   body: reply.words,
   created_at: reply.time,
+  review_id: reply.maybeNumber,
   label: labelReply.optional().catch(undefined),
 });
+
+const versionsReply = z.object({ results: z.array(z.object({ name: z.string() })).nullable() });
 
 /** Which pull requests came from which branch, up to and including the one with the id `newest`. */
 interface Branches {
@@ -35,7 +38,7 @@ interface Branches {
 export class Gitea extends RestForge {
   constructor(
     api: Api,
-    private readonly cache: Cache,
+    private readonly line: Line,
   ) {
     super(api);
   }
@@ -76,7 +79,7 @@ export class Gitea extends RestForge {
   async pullsFrom(branch: string): Promise<Pull[]> {
     const { id } = await this.api.ask(z.object({ id: z.number() }), "GET");
     const key = ["branches", this.api.url, this.api.place.repo, id];
-    const known = this.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
+    const known = this.line.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
     const branches = new Map(known.pulls);
     let { newest } = known;
     for await (const page of this.pages("GET pulls", { state: "all" })) {
@@ -86,7 +89,7 @@ export class Gitea extends RestForge {
       newest = Math.max(newest, ...page.map((pull) => pull.id));
       if (page.some((pull) => pull.id <= known.newest)) break;
     }
-    if (newest > known.newest) this.cache.write(key, { newest, pulls: [...branches] } satisfies Branches);
+    if (newest > known.newest) this.line.cache.write(key, { newest, pulls: [...branches] } satisfies Branches);
     const numbers = [...branches].flatMap(([number, name]) => (name === branch ? [number] : []));
     const pulls = numbers.sort((one, other) => other - one).map((number) => unless([404], this.pull(number)));
     return (await Promise.all(pulls)).filter((pull) => pull !== undefined);
@@ -102,8 +105,18 @@ export class Gitea extends RestForge {
     return create();
   }
 
-  async pullComments(number: number): Promise<Comment[]> {
+  /** A review keeps its first words for good. Only its entry in the timeline has an edit. */
+  private async reviews(number: number): Promise<reply.Review[]> {
     const reviews = await this.all(reply.reviewReply, `GET pulls/${number}/reviews`);
+    const events = reviews.some(reply.isSubmitted) ? await this.all(eventReply, `GET issues/${number}/timeline`) : [];
+    return reviews.map((review) => {
+      const entry = events.find(({ type, review_id }) => type === "review" && review_id === review.id);
+      return { ...review, body: entry?.body ?? review.body };
+    });
+  }
+
+  async pullComments(number: number): Promise<Comment[]> {
+    const reviews = await this.reviews(number);
     const inline: z.infer<typeof inlineReply>[] = [];
     for (const { id } of reviews.filter((review) => reply.isSubmitted(review) && review.comments_count !== 0)) {
       const route = `GET pulls/${number}/reviews/${id}/comments`;
@@ -150,13 +163,29 @@ export class Gitea extends RestForge {
     return this.all(reply.issueReply, "GET issues", { state: "open", type: "issues", ...filter });
   }
 
-  /** The API does not say when a body was edited, so `editedAt` is never known. */
   async issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]> {
     const events = await this.all(eventReply, `GET issues/${number}/timeline`);
-    const given = events.filter(
+    const given = events.findLast(
       (event) => event.type === "label" && event.body === "1" && reply.sameName(event.label?.name, label),
     );
-    return { labelledAt: given.at(-1)?.created_at || undefined, editedAt: undefined };
+    const renamedAt = events.findLast(({ type }) => type === "change_title")?.created_at ?? 0;
+    const editedAt = await this.bodyEditedAt(number);
+    return {
+      labelledAt: given?.created_at || undefined,
+      editedAt: editedAt === undefined ? undefined : Math.max(editedAt, renamedAt),
+    };
+  }
+
+  /** The API does not say. The list behind the page's "edited" menu does, but takes no token: a private one is unknown. */
+  private async bodyEditedAt(number: number): Promise<number | undefined> {
+    const { url, repo } = this.api.place;
+    const asked = exchange(this.line, `${url}/${repo}/issues/${number}/content-history/list`, { method: "GET" });
+    const page = await asked.catch((error) => {
+      if (!(error instanceof ForgeRefusal)) throw error;
+    });
+    const listed = versionsReply.safeParse(parseJson(page?.body ?? "")).data;
+    const times = (listed?.results ?? []).map(({ name }) => Date.parse(/ datetime="([^"]+)"/.exec(name)?.[1] ?? ""));
+    return listed && !times.some(Number.isNaN) ? Math.max(0, ...times) : undefined;
   }
 
   private labels(route: string): Promise<z.infer<typeof labelReply>[]> {

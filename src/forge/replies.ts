@@ -73,6 +73,7 @@ export const issueReply = z
     state: z.string(),
     labels: z.array(z.union([z.string(), z.object({ name: words }).transform(({ name }) => name)])).nullish(),
     pull_request: z.unknown().optional(),
+    comments: z.number().catch(0),
     updated_at: time,
   })
   .transform((issue): Issue | undefined => {
@@ -88,6 +89,7 @@ export const issueReply = z
       author: issue.user,
       isOpen,
       labels,
+      commentCount: issue.comments,
       updatedAt: issue.updated_at,
     };
   });

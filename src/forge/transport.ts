@@ -160,7 +160,9 @@ export function transport(line: Line, token: string): (url: string, init: Reques
       cache.write(replyKey, { etag, link, body } satisfies Kept);
     reply.headers.set("content-type", "application/json");
     reply.headers.set("link", ownLink(url, link) ?? "");
-    return new Response(isJson ? body : null, { status, headers: reply.headers });
+    const response = new Response(isJson ? body : null, { status, headers: reply.headers });
+    // Octokit's pager reads it.
+    return Object.defineProperty(response, "url", { value: url });
   }
 
   return (url, init) => {

@@ -103,11 +103,7 @@ function watchForMove({ place }: Engine, { path, folder }: Task, key: string, mo
   }, LOOK_MS);
 }
 
-export async function groundOf(
-  engine: Engine,
-  { record }: RecordedTask,
-  builtOn: BuiltOn[],
-): Promise<Ground> {
+export async function groundOf(engine: Engine, { record }: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
   const branches = await listBranches(engine.repository);
   const base = await currentBase(engine, branches);
   return { base, branch: record.branch && branches.get(record.branch.name), builtOn };

@@ -96,7 +96,10 @@ export const TRIAGE = {
       substance: z.string().trim().default(""),
       task: remark,
     })
-    .refine((answer) => answer.class !== "defect" || answer.holds !== undefined, "it does not say whether the defect holds"),
+    .refine(
+      (answer) => answer.class !== "defect" || answer.holds !== undefined,
+      "it does not say whether the defect holds",
+    ),
   request: ask({ class: CLASSES.join(" | "), holds: true, substance: "what you found" }),
 };
 export type Triage = z.output<typeof TRIAGE.schema>;

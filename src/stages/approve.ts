@@ -1,7 +1,9 @@
+import path from "node:path";
 import type { Ruling } from "../board/progress.ts";
 import { type Change, loadRecord, type TaskRecord } from "../board/record.ts";
 import { isAncestor, makeCommit, transplant, treeOf } from "../system/commits.ts";
 import { askGit, git, gitFailure, tryGit } from "../system/git.ts";
+import { type Lock, tryLock } from "../system/lock.ts";
 import { type Branch, swapBranch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { tail } from "../system/text.ts";
@@ -11,6 +13,11 @@ import { messageOf } from "./footing.ts";
 import { commandFor, mergedReceipt } from "./receipt.ts";
 import { type Approved, isUnchanged, rebasedGo, sendBack } from "./send-back.ts";
 import { verifyChange } from "./verify.ts";
+
+/** One approval at a time, by a command or by the loop. Undefined: another is under way. */
+export function lockApprovals({ stateDir }: Repository): Lock | undefined {
+  return tryLock(path.join(stateDir, "approve.lock"));
+}
 
 export type Approval = { merged: string } | { sentBack: string };
 
@@ -32,7 +39,10 @@ export async function wantsSigning({ root }: Repository): Promise<boolean> {
 }
 
 /** The first commit's message, since any others only adjust it. */
-export async function squashMessage(repository: Repository, { base, commit }: Pick<Ruling, "base" | "commit">): Promise<string> {
+export async function squashMessage(
+  repository: Repository,
+  { base, commit }: Pick<Ruling, "base" | "commit">,
+): Promise<string> {
   const commits = await git(repository.root, ["rev-list", "--reverse", "--first-parent", `${base}..${commit}`]);
   return messageOf(repository, commits.split("\n")[0] || commit);
 }
@@ -104,7 +114,11 @@ export async function approve(engine: Engine, approved: Approved, base: Branch):
     return { merged: base.commit };
   }
 
-  const squashed = { tree, parents: [base.commit], message: await squashMessage(repository, { base: ruling.base, commit: branch.commit }) };
+  const squashed = {
+    tree,
+    parents: [base.commit],
+    message: await squashMessage(repository, { base: ruling.base, commit: branch.commit }),
+  };
   if (hasMoved) {
     engine.emit({ type: "step", task: task.id, step: `${base.name} has moved, so running the ladder on the merge` });
     const commit = await makeCommit(repository, squashed);

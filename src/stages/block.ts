@@ -30,7 +30,10 @@ function block(record: TaskRecord, from: Folder, cause: "gate" | "stuck", reason
 
 /** The record's and the file's part in a block that is no strike, for `update`. */
 export function stuck(record: TaskRecord, reason: string, details = "", from = record.folder): Change {
-  return { ...block(record, from, "stuck", reason), attempt: attemptEntry("Blocked, with no strike", reason, [], details) };
+  return {
+    ...block(record, from, "stuck", reason),
+    attempt: attemptEntry("Blocked, with no strike", reason, [], details),
+  };
 }
 
 /** The same error on three tasks in a row is the set-up's, and going on would only block the whole backlog. */

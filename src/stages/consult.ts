@@ -13,6 +13,8 @@ import { budgetLeft, capReached, dailyCap, recordDailySpend, spentOn, withCall }
 export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema" | "budgetUsd"> {
   /** The record that pays for it. */
   key: string | undefined;
+  /** The name of the prompt file. Default: the role's. */
+  instructions?: string;
   parts: Part[];
   form: AnswerForm<T>;
   /** Stores the answer in the same write as its cost, for a caller that has slow work to do with it. */
@@ -85,11 +87,11 @@ async function call<T>(
   consultation: Consultation<T>,
   agent: Agent,
 ): Promise<AgentJobResult> {
-  const { key, parts, form, keep, ...job } = consultation;
+  const { key, instructions, parts, form, keep, ...job } = consultation;
   const { role } = job;
   const budgetUsd = budgetFor(engine, key);
   const began = performance.now();
-  const prompt = composePrompt(engine, role, parts, form.request);
+  const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
   const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema: jsonSchemaOf(form) });
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;

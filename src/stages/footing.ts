@@ -167,7 +167,13 @@ export async function beginWriting(repository: Repository, task: RecordedTask, g
     // Work that cannot merge would only come back again at its approval.
     const { conflicts } = await transplant(repository, onBranch.base, branch.commit, base.commit);
     if (conflicts.length === 0) return onBranch;
-    return rebase(repository, task, onBranch, ground, `${base.name} has moved, and the earlier work conflicts with it.`);
+    return rebase(
+      repository,
+      task,
+      onBranch,
+      ground,
+      `${base.name} has moved, and the earlier work conflicts with it.`,
+    );
   }
   const footing = await newFooting(repository, task.record.key, ground);
   return blankProgress(

@@ -6,7 +6,6 @@ import { otherKeys } from "../board/content.ts";
 import { briefOf, type Task, titleOf } from "../board/task.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
 import { standingContext } from "../memory/context.ts";
-import type { Role } from "../settings/vocabulary.ts";
 import { packageFile, readText } from "../system/files.ts";
 import { clip } from "../system/text.ts";
 import type { Engine } from "./engine.ts";
@@ -26,9 +25,9 @@ export function bullets(lines: readonly string[]): string {
 }
 
 /** The role's instructions, which the person may replace, and then the facts and the answer's form, which they cannot. */
-export function composePrompt({ repository, settings }: Engine, role: Role, parts: Part[], request: string): string {
-  const theirs = readText(path.resolve(repository.root, settings.prompts, `${role}.md`));
-  const instructions = theirs ?? fs.readFileSync(packageFile(`prompts/${role}.md`), "utf8");
+export function composePrompt({ repository, settings }: Engine, name: string, parts: Part[], request: string): string {
+  const theirs = readText(path.resolve(repository.root, settings.prompts, `${name}.md`));
+  const instructions = theirs ?? fs.readFileSync(packageFile(`prompts/${name}.md`), "utf8");
   const all: Part[] = [
     ["What this project always asks for", standingContext(repository, settings)],
     ...parts,

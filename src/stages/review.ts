@@ -1,15 +1,17 @@
 import { INPUT_FOLDER } from "../agents/agent.ts";
 import type { Progress, Work } from "../board/progress.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
+import type { AgentJob } from "../jobs/agent-job.ts";
 import { findAgent } from "../settings/roles.ts";
 import { PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
 import { oneLine, plural } from "../system/text.ts";
 import { FINDINGS } from "./answers.ts";
 import { endStreak, stumble } from "./block.ts";
 import { consult } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
-import { briefParts, bullets, fenced } from "./prompt.ts";
+import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 
 const MAX_INLINE_DIFF = 150_000;
 const WHOLE_DIFF = "whole-change.diff";
@@ -29,6 +31,26 @@ function fitDiff(diff: string): { shown: string; leftOut: string[] } {
   };
 }
 
+/** A change as the parts of a prompt. What does not fit there comes as a file. */
+export async function diffParts(
+  { root }: Repository,
+  from: string,
+  to: string,
+  flags: string[] = [],
+): Promise<{ parts: Part[]; files: AgentJob["files"]; isEmpty: boolean }> {
+  const diff = await git(root, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, ...flags, from, to]);
+  const { shown, leftOut } = fitDiff(diff);
+  const rest = leftOut.length > 0 && `Read these in ${INPUT_FOLDER}/${WHOLE_DIFF}:\n\n${bullets(leftOut)}`;
+  return {
+    parts: [
+      ["The diff", fenced(shown, "diff")],
+      ["Too long to show here", rest],
+    ],
+    files: rest ? [{ name: WHOLE_DIFF, text: diff }] : [],
+    isEmpty: diff === "",
+  };
+}
+
 /** A fresh, read-only agent reads the diff against the brief and the measurements. */
 export async function review(
   engine: Engine,
@@ -41,8 +63,7 @@ export async function review(
   if (!agent) return;
   engine.emit({ type: "step", task: task.id, step: `reviewing, by ${reviewer}` });
   const brief = briefOf(task).hash;
-  const diff = await git(engine.repository.root, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, progress.base, work.commit]);
-  const { shown, leftOut } = fitDiff(diff);
+  const diff = await diffParts(engine.repository, progress.base, work.commit);
   const { parts, files } = briefParts(engine, task);
   const { sentences = [], reservations = [] } = progress.measured ?? {};
   const claims = [
@@ -56,16 +77,12 @@ export async function review(
     agent,
     commit: work.commit,
     tree: work.tree,
-    files: leftOut.length > 0 ? [...files, { name: WHOLE_DIFF, text: diff }] : files,
+    files: [...files, ...diff.files],
     parts: [
       ...parts,
       ["What the loop measured", bullets([...sentences, ...reservations.map((doubt) => `Reservation: ${doubt}`)])],
       ["What the author claims, which nothing has checked", fenced(claims.join("\n\n"))],
-      ["The diff", fenced(shown, "diff")],
-      [
-        "Too long to show here",
-        leftOut.length > 0 && `Read these in ${INPUT_FOLDER}/${WHOLE_DIFF}:\n\n${bullets(leftOut)}`,
-      ],
+      ...diff.parts,
     ],
     form: FINDINGS,
   });

@@ -86,7 +86,10 @@ async function situation(
       (isOnEarlierWork || progress.work) &&
         `\`git diff ${short(progress.base)}\` shows what has been done for this task so far.`,
     ],
-    ["Merged work", wasMerged && "An earlier change for this task has been merged. Add only what its Feedback asks for."],
+    [
+      "Merged work",
+      wasMerged && "An earlier change for this task has been merged. Add only what its Feedback asks for.",
+    ],
     ["The ground has moved", !progress.work && rebased && `${rebased.why}${marked}`],
     ["New feedback, which this round must answer", feedback.length > 0 && fenced(feedback.join("\n"), "markdown")],
     [

@@ -5,7 +5,8 @@ const PHRASES = [
   "(very )?(nice|great|good|cool|neat|perfect|awesome|excellent|lovely)( one| work| job| catch| fix| stuff)?|well done",
 ];
 const ONLY_PHRASES = new RegExp(`^((${PHRASES.join("|")}) )*$`);
-const GLAD = /\+1|[👍👌👏🙌🙏🎉🚀✅✔❤💯🔥🚢😀😃😄😊🙂🥳⭐✨]|:(\+1|thumbsup|tada|rocket|shipit|heart|clap|pray|ok_hand|100|white_check_mark):/gu;
+const GLAD =
+  /\+1|[👍👌👏🙌🙏🎉🚀✅✔❤💯🔥🚢😀😃😄😊🙂🥳⭐✨]|:(\+1|thumbsup|tada|rocket|shipit|heart|clap|pray|ok_hand|100|white_check_mark):/gu;
 const LONGEST = 200;
 
 /** Whether a comment is plainly no more than a thumbs-up. Whatever is in doubt is not one. */

@@ -34,7 +34,10 @@ export function seenAs({ id, body }: Comment): string {
 export function outcomeOf({ body }: Comment, { class: kind, holds, substance, task }: Triage): Outcome {
   if (kind === "ack") return {};
   if (kind === "defect" && holds) return { task, defect: substance || body };
-  return { task, remark: { kind: kind === "defect" ? "unfounded" : "opinion", finding: oneLine(substance, 600) || undefined } };
+  return {
+    task,
+    remark: { kind: kind === "defect" ? "unfounded" : "opinion", finding: oneLine(substance, 600) || undefined },
+  };
 }
 
 /** What needs no model. Undefined: the triager must read it. */
@@ -65,7 +68,7 @@ async function judge(team: Team, tasks: Tasks, heard: Heard): Promise<Outcome> {
   }
 }
 
-function markSeen(record: TaskRecord, comment: Comment): Change {
+export function markSeen(record: TaskRecord, comment: Comment): Change {
   record.seen = [...(record.seen ?? []).filter((seen) => !seen.startsWith(`${comment.id}@`)), seenAs(comment)];
   record.remarks = record.remarks?.filter(({ id }) => id !== comment.id);
   return { seen: record.seen };
@@ -79,16 +82,21 @@ function settle({ engine }: Team, tasks: Tasks, { pull, comment }: Heard, outcom
   const author = oneLine(comment.author ?? "someone", 100);
   const text = oneLine(mask(comment.body), 600);
   const where = comment.place ? ` (${comment.place.file}${comment.place.line ? `:${comment.place.line}` : ""})` : "";
-  if (defect) engine.emit({ type: "result", task: task.id, good: false, message: `${author} is right: ${mask(defect)}` });
+  if (defect)
+    engine.emit({ type: "result", task: task.id, good: false, message: `${author} is right: ${mask(defect)}` });
   update(engine, task.record.key, (record) => {
     const seen = markSeen(record, comment);
-    if (remark) record.remarks = [...(record.remarks ?? []), { id: comment.id, author, text, url: comment.url, ...remark }];
+    if (remark)
+      record.remarks = [...(record.remarks ?? []), { id: comment.id, author, text, url: comment.url, ...remark }];
     if (failure && !/^[6-9]/.test(record.folder)) return { ...seen, ...stuck(record, failure) };
     if (!defect) return seen;
-    const entry = feedbackEntry(`From ${author} on pull request #${pull.number}${where}, checked against the code: ${mask(defect)}`);
+    const entry = feedbackEntry(
+      `From ${author} on pull request #${pull.number}${where}, checked against the code: ${mask(defect)}`,
+    );
     return { ...seen, ...requestChanges(record, entry) };
   });
-  for (const other of tasks) if (other !== task) update(engine, other.record.key, (record) => markSeen(record, comment));
+  for (const other of tasks)
+    if (other !== task) update(engine, other.record.key, (record) => markSeen(record, comment));
   if (remark) {
     const message = `${author} on pull request #${pull.number}: ${oneLine(text, 200) || remark.finding}`;
     engine.emit({ type: "attention", task: task.id, message });

@@ -139,12 +139,24 @@ export async function deliver(team: Team, approved: Approved): Promise<Delivered
   await recordIntent(team, approved, name, push);
   const isThere = tip !== undefined && (await isAncestor(engine.repository, push.commit, tip));
   if (!isThere && !(await remote.push(push.commit, name, tip)))
-    throw new Trouble(`Someone pushed to ${name} at the same moment.`, "The next tick takes their commits in.", EXIT.later);
+    throw new Trouble(
+      `Someone pushed to ${name} at the same moment.`,
+      "The next tick takes their commits in.",
+      EXIT.later,
+    );
   const record = noteOnPull(team, key, (own) => ({ pushed: own.intended, intended: undefined }));
   const { number, url, state } = await show(team, approved, record, base, push);
   // One that has ended meanwhile does not show this approval. The next sweep finds out what became of it.
-  noteOnPull(team, key, () => ({ number, url, state: "open", ...(state === "open" && { approval: approvalOf(ruling) }) }));
-  return { good: true, message: `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}` };
+  noteOnPull(team, key, () => ({
+    number,
+    url,
+    state: "open",
+    ...(state === "open" && { approval: approvalOf(ruling) }),
+  }));
+  return {
+    good: true,
+    message: `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}`,
+  };
 }
 
 function noteOnPull({ engine }: Team, key: string, change: (own: OwnPull) => Partial<OwnPull>): TaskRecord {

@@ -68,7 +68,12 @@ export function followClosing({ engine }: Team, task: RecordedTask, pull: Pull):
 /** The task stays where it is: only the person takes one out of 7. */
 export function followReopening({ engine }: Team, task: RecordedTask, pull: Pull): void {
   update(engine, task.record.key, (record) => {
-    Object.assign(record.pulls?.at(-1) ?? {}, { state: "open", number: pull.number, url: pull.url, endedAt: undefined });
+    Object.assign(record.pulls?.at(-1) ?? {}, {
+      state: "open",
+      number: pull.number,
+      url: pull.url,
+      endedAt: undefined,
+    });
     if (record.blocked?.reason.startsWith(`Pull request #${pull.number} was closed`))
       record.blocked.reason = `Pull request #${pull.number} was closed, and is open again. \`${commandFor("move", task.id, "5")}\` goes on with it.`;
   });

@@ -13,12 +13,16 @@ import type { Team } from "./team.ts";
 
 /** The failures that the base does not have. One that the base is still running is not known to be new yet. */
 export function newFailures(head: readonly Check[], base: readonly Check[]): Check[] {
-  const excused = new Set(base.filter(({ state }) => state === "failed" || state === "pending").map(({ name }) => name));
+  const excused = new Set(
+    base.filter(({ state }) => state === "failed" || state === "pending").map(({ name }) => name),
+  );
   return head.filter(({ name, state }) => state === "failed" && !excused.has(name));
 }
 
 export function describeChecks(checks: readonly Check[]): string {
-  return checks.map(({ name, url, details }) => [[name, url].filter(Boolean).join(" "), details].join("\n").trim()).join("\n\n");
+  return checks
+    .map(({ name, url, details }) => [[name, url].filter(Boolean).join(" "), details].join("\n").trim())
+    .join("\n\n");
 }
 
 interface Fault {

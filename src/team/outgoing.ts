@@ -31,7 +31,12 @@ export async function approvedWork(repository: Repository, { task, ruling, branc
 }
 
 /** Only commits that the loop made, and has not pushed, may be rewritten. */
-async function isRewritable({ root }: Repository, { task }: Approved, commit: string, since: string[]): Promise<boolean> {
+async function isRewritable(
+  { root }: Repository,
+  { task }: Approved,
+  commit: string,
+  since: string[],
+): Promise<boolean> {
   const listed = await git(root, ["rev-list", commit, ...since.map((older) => `^${older}`)]);
   return listed.split("\n").every((one) => task.record.published.includes(one));
 }
@@ -59,13 +64,16 @@ async function join(
   const from = await lastShared(repository, approved, work, tip);
   const isOwn = await isRewritable(repository, approved, work.commit, [from, base.commit]);
   const fork = (await mergeBase(repository, base.commit, tip)) ?? work.base;
-  const isBaseNewer = !(await isAncestor(repository, work.base, tip)) && (await isAncestor(repository, work.base, base.commit));
+  const isBaseNewer =
+    !(await isAncestor(repository, work.base, tip)) && (await isAncestor(repository, work.base, base.commit));
   const parents = isOwn ? [tip, ...(isBaseNewer ? [work.base] : [])] : [tip, work.commit];
   const footing = isBaseNewer ? work.base : fork;
   const { tree, conflicts } = await transplant(repository, from, work.commit, tip);
   if (conflicts.length === 0) {
     if (tree === (await treeOf(repository, tip))) return { commit: tip, tree, base: fork };
-    const message = isOwn ? await messageOf(repository, work.commit) : `Merge what was pushed to ${approved.branch.name}`;
+    const message = isOwn
+      ? await messageOf(repository, work.commit)
+      : `Merge what was pushed to ${approved.branch.name}`;
     const sign = await wantsSigning(repository);
     return { commit: await makeCommit(repository, { tree, parents, message, sign }), tree, base: footing };
   }
@@ -90,7 +98,8 @@ async function ground(
   const { tree, conflicts } = await transplant(repository, work.base, work.commit, base.commit);
   if (conflicts.length > 0) return { conflicts };
   if (tree === base.tree && !isPushed) return { alreadyMerged: true };
-  if (!isRewritten && (await isAncestor(repository, work.base, base.commit))) return signTip(repository, approved, work, sign);
+  if (!isRewritten && (await isAncestor(repository, work.base, base.commit)))
+    return signTip(repository, approved, work, sign);
   const made = isRewritten
     ? { parents: [base.commit], message: await squashMessage(repository, work) }
     : { parents: [work.commit, base.commit], message: `Merge ${base.name} into ${approved.branch.name}` };
@@ -99,17 +108,26 @@ async function ground(
 
 async function signTip(repository: Repository, { task }: Approved, work: Carried, sign: boolean): Promise<Carried> {
   if (!sign || !task.record.published.includes(work.commit)) return work;
-  const [parents, message] = await Promise.all([parentsOf(repository, work.commit), messageOf(repository, work.commit)]);
+  const [parents, message] = await Promise.all([
+    parentsOf(repository, work.commit),
+    messageOf(repository, work.commit),
+  ]);
   return { ...work, commit: await makeCommit(repository, { tree: work.tree, parents, message, sign }) };
 }
 
 /** `tip` is where the branch stands on the remote. A tree that the verdict is not for must pass the ladder first. */
-export async function outgoing(engine: Engine, approved: Approved, base: Branch, tip: string | undefined): Promise<Outgoing> {
+export async function outgoing(
+  engine: Engine,
+  approved: Approved,
+  base: Branch,
+  tip: string | undefined,
+): Promise<Outgoing> {
   const { repository } = engine;
   const { task, branch } = approved;
   const work = await approvedWork(repository, approved);
   if (tip && (await isAncestor(repository, work.commit, tip))) return { push: work };
-  const joined = !tip || (await isAncestor(repository, tip, work.commit)) ? work : await join(engine, approved, work, base, tip);
+  const joined =
+    !tip || (await isAncestor(repository, tip, work.commit)) ? work : await join(engine, approved, work, base, tip);
   if (!("commit" in joined)) return joined;
 
   const refuse = async (why: string, details?: string): Promise<Outgoing> => {

@@ -41,7 +41,8 @@ function ownerOf({ engine }: Team, { own, keys: [key = ""] }: Followed): [Record
 export async function followState(team: Team, followed: Followed): Promise<Pull | undefined> {
   const [task, own] = ownerOf(team, followed) ?? [];
   const { number } = followed.own;
-  const pull = number === undefined ? task && own && (await findOpened(team, task.record, own)) : await team.forge.pull(number);
+  const pull =
+    number === undefined ? task && own && (await findOpened(team, task.record, own)) : await team.forge.pull(number);
   if (!pull || !task || !own || own.state === "merged") return pull;
   if (own.state === "opening" || (own.state === "closed" && pull.state === "open")) followReopening(team, task, pull);
   if (pull.state === "merged") await followMerge(team, task, own, pull);
@@ -50,7 +51,12 @@ export async function followState(team: Team, followed: Followed): Promise<Pull 
 }
 
 /** Comments, then CI and conflicts. */
-export async function followFeedback(team: Team, followed: Followed, pull: Pull, mayCall: () => boolean): Promise<void> {
+export async function followFeedback(
+  team: Team,
+  followed: Followed,
+  pull: Pull,
+  mayCall: () => boolean,
+): Promise<void> {
   const isInReview = (task: RecordedTask): boolean => task.folder === "5-in-review" && isDelivered(task.record);
   try {
     await readComments(team, followed.keys, pull, mayCall);

@@ -10,8 +10,8 @@ import { clip, localSecond, oneLine } from "../system/text.ts";
 import type { Team } from "./team.ts";
 
 /** An entry for `## Feedback`, in which outside text is only text. */
-export function feedbackEntry(text: string, details = ""): string {
-  const quoted = details.trim() && inertBlock(fenced(clip(details.trim(), 6000))).replace(/^/gm, "  ");
+export function feedbackEntry(text: string, details = "", room = 6000): string {
+  const quoted = details.trim() && inertBlock(fenced(clip(details.trim(), room))).replace(/^/gm, "  ");
   return [`- ${localSecond(Date.now())}: ${inertLine(oneLine(text, 4000))}`, quoted].filter(Boolean).join("\n");
 }
 
@@ -40,5 +40,6 @@ export async function catchUp(team: Team, task: RecordedTask, pull: Pull): Promi
   const branch = (await listBranches(repository)).get(known.name);
   if (!branch || branch.checkout || branch.commit === pull.head.commit) return;
   const head = await fetchHead(team, key, pull);
-  if (head && (await isAncestor(repository, branch.commit, head))) await swapBranch(repository, branch.name, branch.commit, head);
+  if (head && (await isAncestor(repository, branch.commit, head)))
+    await swapBranch(repository, branch.name, branch.commit, head);
 }

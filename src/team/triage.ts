@@ -38,7 +38,11 @@ function quote({ author, body, place }: Comment): string {
 }
 
 /** A read-only agent checks one comment against the code. `tasks` are those of the pull request; the first pays. */
-export async function triage(team: Team, tasks: [RecordedTask, ...RecordedTask[]], heard: Heard): Promise<Counsel<Triage>> {
+export async function triage(
+  team: Team,
+  tasks: [RecordedTask, ...RecordedTask[]],
+  heard: Heard,
+): Promise<Counsel<Triage>> {
   const { engine } = team;
   const { repository } = engine;
   const { pull, comment, thread } = heard;

@@ -1,12 +1,13 @@
 import { openItems } from "../board/content.ts";
 import { FOLDERS, statusOf } from "../board/folders.ts";
+import type { Remark } from "../board/pulls.ts";
 import type { Problem } from "../board/scan.ts";
 import { inertLine, linkTo } from "../board/sections.ts";
 import type { Task } from "../board/task.ts";
 import { commandFor } from "../stages/receipt.ts";
-import { localTime, oneLine } from "../system/text.ts";
+import { clip, localTime, oneLine } from "../system/text.ts";
 import type { Plan } from "./plan.ts";
-import { heldFromMerging, reportTask, type TaskReport } from "./report.ts";
+import { courtOf, heldFromApproval, heldFromMerging, reportTask, type TaskReport } from "./report.ts";
 import type { View } from "./view.ts";
 
 export interface Entry extends TaskReport {
@@ -22,19 +23,36 @@ export interface Digest {
   problems: Problem[];
 }
 
-const MAX_LISTED = { person: 50, loop: 10 };
+const MAX_LISTED = { person: 50, team: 20, loop: 10 };
 
-function commandsFor(view: View, task: Task, { verdict, branch }: TaskReport): string[] {
+const REMARKS: Record<Remark["kind"], string> = {
+  opinion: "an opinion",
+  unfounded: "a claim that does not hold",
+  untrusted: "no write access, so not acted on",
+  unjudged: "not checked",
+  late: "on the issue, after the work was done",
+};
+
+export function describeRemark({ kind, author, text, finding }: Remark): string {
+  return [`${author} (${REMARKS[kind]}):`, text && `"${clip(text, 300)}"`, finding].filter(Boolean).join(" ");
+}
+
+function commandsFor(view: View, { route }: Plan, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
   const { id, folder, record } = task;
   const [question] = openItems(task.content);
-  if (task.held || folder < "4") return [];
+  if (task.held) return [];
+  if (remarks.length > 0 && !question && !/^[47]/.test(folder))
+    return [commandFor("reject", id, '"what to change"'), commandFor("dismiss", id)];
+  if (folder < "4") return [];
   if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
   if (folder === "7-blocked") {
     const hasWork = record?.blocked?.cause === "gate" && record.progress?.strikes.some(({ work }) => work);
     return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
   }
   if (verdict === "unverified") return [commandFor("move", id, branch ? "2" : "1")];
-  return [commandFor("show", id), ...(heldFromMerging(view, task) ? [] : [commandFor("approve", id)])];
+  if (folder === "5-in-review" && route !== "merge") return [];
+  const held = route === "merge" ? heldFromMerging(view, task) : heldFromApproval(view, task);
+  return [commandFor("show", id), ...(held ? [] : [commandFor("approve", id)])];
 }
 
 export function digest(view: View, planned: Plan, notes: string[]): Digest {
@@ -42,23 +60,25 @@ export function digest(view: View, planned: Plan, notes: string[]): Digest {
     const count = view.tasks.filter((task) => task.folder === folder).length;
     return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];
   });
-  const isPersons = (task: Task): boolean =>
-    /^[457]/.test(task.folder) || (task.folder < "4" && (task.held !== undefined || view.faults.has(task)));
+  const inCourt = (whose: TaskReport["court"], tasks: Task[]): Task[] =>
+    tasks.filter((task) => courtOf(view, planned, task) === whose);
   const court = (heading: string, tasks: Task[], most: number): Digest["courts"][number] => ({
     heading,
     more: Math.max(0, tasks.length - most),
     entries: tasks.slice(0, most).map((task) => {
       const reported = reportTask(view, planned, task);
-      return { ...reported, commands: commandsFor(view, task, reported) };
+      return { ...reported, commands: commandsFor(view, planned, task, reported) };
     }),
   });
-  const loops = [...planned.writes, ...planned.checks, ...planned.waiting.keys()].filter((task) => !isPersons(task));
+  const approved = view.tasks.filter(({ folder }) => folder === "5-in-review");
+  const loops = [...approved, ...planned.writes, ...planned.checks, ...planned.waiting.keys()];
   return {
     counts: `[${counts.join(" · ") || "no tasks"}]`,
     notes: view.tasks.length === 0 ? [...notes, 'Add one: foldloop add "what you want done"'] : notes,
     courts: [
-      court("Your court", view.tasks.filter(isPersons), MAX_LISTED.person),
-      court("The loop's court", loops, MAX_LISTED.loop),
+      court("Your court", inCourt("person", view.tasks), MAX_LISTED.person),
+      court("With the team", inCourt("team", approved), MAX_LISTED.team),
+      court("The loop's court", inCourt("loop", loops), MAX_LISTED.loop),
     ].filter(({ entries }) => entries.length > 0),
     problems: view.problems,
   };
@@ -76,6 +96,8 @@ export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: 
     [
       `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${stateOf(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,
       ...(one.reason ? [`  - ${text(one.reason)}`] : []),
+      ...(one.pull ? [`  - <${encodeURI(one.pull)}>`] : []),
+      ...one.remarks.map((remark) => `  - ${text(describeRemark(remark))}`),
       ...(one.commands.length > 0
         ? [`  - ${one.commands.map((command) => `\`${oneLine(command).replaceAll("`", "")}\``).join(" or ")}`]
         : []),

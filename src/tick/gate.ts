@@ -3,9 +3,11 @@ import { isPaused } from "../board/folders.ts";
 import { totalSpend } from "../board/record.ts";
 import { pendingRules } from "../memory/rules.ts";
 import type { Settings } from "../settings/schema.ts";
+import { readCheckpoint } from "../stages/checkpoint.ts";
 import { dailyCap, describeSpend, spentOn } from "../stages/spend.ts";
 import type { Repository } from "../system/repository.ts";
 import { localTime, plural } from "../system/text.ts";
+import { draftNote } from "../team/draft-files.ts";
 import { opensAt } from "./window.ts";
 
 interface Project {
@@ -38,6 +40,8 @@ export function loopNotes(project: Project, now: number, force = false): string[
   return [
     closure(project, now, force)?.note,
     dailyCap(repository, settings.limits, now)?.message,
+    ...((settings.forge && readCheckpoint(repository).forgeTroubles) ?? []),
+    settings.forge && draftNote(place),
     today.calls > 0 && `Today: ${describeSpend(today)}.`,
     rules > 0 && `${plural(rules, "proposed rule")} to accept or decline: foldloop rules`,
   ].filter((note) => typeof note === "string");

@@ -5,10 +5,11 @@ import type { Problem } from "../board/scan.ts";
 import { hasTrueKeys, type Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
 import { complete } from "../stages/approve.ts";
+import { currentBase } from "../stages/base.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { isMerged } from "../stages/merged.ts";
 import { shownReceipt } from "../stages/receipt.ts";
-import { type Branch, findBase, listBranches } from "../system/refs.ts";
+import { type Branch, listBranches } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
 import { standingOf, type View, viewOf } from "./view.ts";
 
@@ -44,13 +45,15 @@ export function reconcile(engine: Filer, task: Task): string | undefined {
   }
 }
 
-/** With no forge, work is complete when the base holds it, however the person got it there. */
+/** Work is complete when the base holds it, however the person got it there. Of a pull request, only its host can say. */
 async function completeMerged(engine: Engine, view: View, base: Branch): Promise<boolean> {
   const needed = new Set([...view.prerequisites.values()].flat());
   let found = false;
   for (const task of view.order) {
     const { record } = task;
     if (!record?.branch || record.merged || task.held || record.folder !== task.folder) continue;
+    const isOnForge = engine.settings.forge && /^open/.test(record.pulls?.at(-1)?.state ?? "");
+    if (isOnForge && task.folder !== "6-complete") continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
     if (!/^[2-5]/.test(task.folder) && !(task.folder === "6-complete" && needed.has(task))) continue;
     const branch = view.branches.get(record.branch.name);
@@ -86,7 +89,7 @@ function correctReceipts(engine: Filer, view: View, tasks: Task[]): boolean {
 
 /** Step 1 of the tick. It calls no agent, and leaves alone the tasks that are not `isSettled`. */
 export async function gather(engine: Engine, isSettled: (task: Task) => boolean): Promise<View> {
-  const { repository, place, settings } = engine;
+  const { repository, place } = engine;
   const branches = await listBranches(repository);
   const problems: Problem[] = [];
   const read = (): View => {
@@ -103,7 +106,6 @@ export async function gather(engine: Engine, isSettled: (task: Task) => boolean)
   }
   if (untidy.length > 0) view = read();
   const mayBeMerged = view.tasks.some(({ record }) => record?.branch && !record.merged);
-  if (mayBeMerged && (await completeMerged(engine, view, await findBase(repository, branches, settings.base))))
-    view = read();
+  if (mayBeMerged && (await completeMerged(engine, view, await currentBase(engine, branches)))) view = read();
   return correctReceipts(engine, view, view.tasks.filter(isSettled)) ? read() : view;
 }

@@ -120,7 +120,9 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       trouble &&
       (trouble instanceof Later ? trouble.until : Date.now() + (RETRY_MS[pace.retries++] ?? Math.max(...RETRY_MS)));
     const wakeAt = Math.min(
-      retryAt ?? result?.closed?.until ?? Date.now() + restMs(result, pace),
+      retryAt ??
+        result?.closed?.until ??
+        Date.now() + Math.min(restMs(result, pace), engine.settings.forge?.poll ?? Infinity),
       result?.settlesAt ?? Infinity,
     );
     if (result?.settlesAt === undefined) {

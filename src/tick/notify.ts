@@ -38,6 +38,7 @@ function notification(repository: Repository, event: LoopEvent): object | undefi
     const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : "";
     return { event: "problems", problems, message: `${problems[0]?.file}: ${problems[0]?.message}${more}` };
   }
+  if (event.type === "attention") return { event: "attention", task: event.task ?? null, message: event.message };
   if (event.type !== "moved" || (event.to !== "4-ready" && event.to !== "7-blocked")) return undefined;
   const { task, title, to, reason, verdict } = event;
   const message = to === "4-ready" ? `${task} is ready: ${verdict}` : `${task} is blocked. ${reason}`;

@@ -1,11 +1,19 @@
 import { openItems } from "../board/content.ts";
 import { type Folder, isInLoopsCourt } from "../board/folders.ts";
 import { isInFlight, isRework, type Task } from "../board/task.ts";
-import type { Limits } from "../settings/schema.ts";
+import type { Limits, Settings } from "../settings/schema.ts";
 import { plural } from "../system/text.ts";
 import { standingOf, type View } from "./view.ts";
 
+/** Where approved work goes: into the local base, into a pull request, or to production. */
+export type Route = "merge" | "pull" | "ship";
+
+export function routeOf({ forge, delivery }: Settings): Route {
+  return delivery === "ship" ? "ship" : forge ? "pull" : "merge";
+}
+
 export interface Plan {
+  route: Route;
   /** Tasks in 1 that may be worked on, the most deserving first. */
   writes: Task[];
   /** Tasks in 3 and 2 that may be checked, the oldest first. */
@@ -48,8 +56,8 @@ function obstacle(view: View, task: Task): string | undefined {
 }
 
 /** Step 2 of the tick: work in flight first, then rework, then by priority and age. `resumed` are ids that STATE.md has in progress. */
-export function plan(view: View, limits: Limits, resumed: ReadonlySet<string> = new Set()): Plan {
-  const full = fullQueue(view, limits);
+export function plan(view: View, settings: Settings, resumed: ReadonlySet<string> = new Set()): Plan {
+  const full = fullQueue(view, settings.limits);
   const waiting = new Map<Task, string>();
   const ranks = new Map<Task, number>();
   for (const task of view.tasks) {
@@ -65,6 +73,7 @@ export function plan(view: View, limits: Limits, resumed: ReadonlySet<string> = 
     one.content.priority - other.content.priority ||
     byAge(one, other);
   return {
+    route: routeOf(settings),
     writes: free("1-outstanding").sort(byMerit),
     checks: [...free("3-checking").sort(byAge), ...free("2-branched").sort(byAge)],
     waiting,

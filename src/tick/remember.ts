@@ -12,6 +12,7 @@ import { hash, short } from "../system/text.ts";
 import { asTrouble } from "../system/trouble.ts";
 import { type Digest, statusMarkdown } from "./digest.ts";
 import type { Plan } from "./plan.ts";
+import { courtOf, type TaskReport } from "./report.ts";
 import { standingOf, type View } from "./view.ts";
 
 export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
@@ -47,20 +48,16 @@ export function announceProblems({ repository, place, emit }: Engine, { problems
   if (fresh.length > 0) emit({ type: "problems", problems: fresh });
 }
 
+const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits for you", team: "; waits for the team" };
+
 /** Brings STATE.md up to date with a tick that was not gated. */
-export function writeState(
-  engine: Engine,
-  view: View,
-  { waiting }: Plan,
-  outcome: string,
-  stopConditions: string[],
-): void {
+export function writeState(engine: Engine, view: View, planned: Plan, outcome: string, stopConditions: string[]): void {
   const at = Date.now();
   const isUnderWay = (task: Task): boolean =>
     (isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder);
   const status = (task: Task): string => {
-    if (isInLoopsCourt(task.folder)) return [stageOf(task), waiting.get(task)].filter(Boolean).join(". ");
-    return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}; waits for you`;
+    if (isInLoopsCourt(task.folder)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
+    return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}${WAITS[courtOf(view, planned, task)] ?? ""}`;
   };
   const closed = view.tasks.filter(
     ({ folder, record }) => isClosed(folder) && record?.folder === folder && record.closedAt === undefined,

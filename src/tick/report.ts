@@ -1,8 +1,10 @@
 import { openItems } from "../board/content.ts";
 import { FOLDERS, type Folder, isInLoopsCourt, statusOf } from "../board/folders.ts";
+import { isDelivered, type Remark } from "../board/pulls.ts";
 import { reasonFor } from "../board/reason.ts";
 import type { Problem } from "../board/scan.ts";
 import { stageOf, type Task, titleOf } from "../board/task.ts";
+import type { Approved } from "../stages/send-back.ts";
 import type { Plan } from "./plan.ts";
 import { standingOf, type View } from "./view.ts";
 
@@ -15,7 +17,12 @@ export interface TaskReport {
   verdict: "proved" | "unproved" | "reservations" | "unverified";
   reason: string | null;
   /** Who must act next. */
-  court: "person" | "loop" | "nobody";
+  court: "person" | "loop" | "team" | "nobody";
+  /** The addresses of its latest pull request and of its issue. */
+  pull: string | null;
+  issue: string | null;
+  /** What was said there and caused no rework, until the person dismisses it. */
+  remarks: Remark[];
 }
 
 /** What `status --json` prints. */
@@ -27,26 +34,43 @@ export interface Report {
   problems: Problem[];
 }
 
-/** What keeps approved or ready work from being merged. */
-export function heldFromMerging(view: View, task: Task): string | undefined {
+/** What keeps ready work from being approved, or approved work from going on. Only the person can mend it. */
+export function heldFromApproval(view: View, task: Task): string | undefined {
   const standing = standingOf(view, task);
   if (task.held) return task.held;
   if (!standing.ruling || openItems(task.content).length > 0) return reasonFor(task, standing);
-  const unmerged = standing.builtOn.filter(({ key }) =>
+  return view.faults.get(task);
+}
+
+/** The same, or a prerequisite that has to be merged first. */
+export function heldFromMerging(view: View, task: Task): string | undefined {
+  const unmerged = standingOf(view, task).builtOn.filter(({ key }) =>
     view.tasks.some(({ record, folder }) => record?.key === key && folder !== "6-complete"),
   );
   return (
-    view.faults.get(task) ??
+    heldFromApproval(view, task) ??
     (unmerged.length > 0 ? `It merges after ${unmerged.map(({ id }) => id).join(", ")}.` : undefined)
   );
 }
 
-function courtOf(view: View, task: Task): TaskReport["court"] {
+/** A task's work, if nothing keeps it from being merged. */
+export function approvedIn(view: View, task: Task): Approved | undefined {
+  const { record } = task;
+  const { ruling } = standingOf(view, task);
+  const branch = view.branches.get(record?.branch?.name ?? "");
+  if (!record || record.folder !== task.folder || !ruling || !branch || heldFromMerging(view, task)) return undefined;
+  return { task: { ...task, record }, ruling, branch };
+}
+
+export function courtOf(view: View, { route }: Plan, task: Task): TaskReport["court"] {
+  if (task.record?.remarks?.length && task.folder < "8") return "person";
   if (/^[689]/.test(task.folder)) return "nobody";
+  if (task.folder === "5-in-review" && route !== "merge" && !heldFromApproval(view, task))
+    return route === "pull" && task.record && isDelivered(task.record) ? "team" : "loop";
   return isInLoopsCourt(task.folder) && !task.held && !view.faults.has(task) ? "loop" : "person";
 }
 
-export function reportTask(view: View, { waiting }: Plan, task: Task): TaskReport {
+export function reportTask(view: View, planned: Plan, task: Task): TaskReport {
   const standing = standingOf(view, task);
   const held = task.folder === "5-in-review" ? heldFromMerging(view, task) : task.held;
   const branch = task.record?.branch?.name;
@@ -57,8 +81,11 @@ export function reportTask(view: View, { waiting }: Plan, task: Task): TaskRepor
     stage: stageOf(task),
     branch: branch !== undefined && view.branches.has(branch) ? branch : null,
     verdict: standing.ruling?.verdict ?? "unverified",
-    reason: held ?? waiting.get(task) ?? reasonFor(task, standing) ?? null,
-    court: courtOf(view, task),
+    reason: held ?? planned.waiting.get(task) ?? reasonFor(task, standing) ?? null,
+    court: courtOf(view, planned, task),
+    pull: task.record?.pulls?.at(-1)?.url ?? null,
+    issue: task.record?.issue?.url ?? null,
+    remarks: task.record?.remarks ?? [],
   };
 }
 

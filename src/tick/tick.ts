@@ -5,12 +5,13 @@ import { currentTask } from "../board/update.ts";
 import { openIncidents } from "../memory/incidents.ts";
 import { inProgressIds } from "../memory/state.ts";
 import { advance } from "../stages/advance.ts";
+import { currentBase } from "../stages/base.ts";
 import { type Engine, Later } from "../stages/engine.ts";
 import { improve } from "../stages/improve.ts";
 import { dailyCap } from "../stages/spend.ts";
-import { findBase } from "../system/refs.ts";
 import { plural } from "../system/text.ts";
 import { asTrouble, type Trouble } from "../system/trouble.ts";
+import { teamOf } from "../team/team.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
 import { gather } from "./gather.ts";
@@ -18,6 +19,7 @@ import { type Plan, plan } from "./plan.ts";
 import { prune } from "./prune.ts";
 import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
 import { boardStamp } from "./sleep.ts";
+import { Sweeps } from "./sweeps.ts";
 import { look, standingOf, type View } from "./view.ts";
 
 export interface TickOptions {
@@ -69,9 +71,15 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const survey = async (): Promise<{ view: View; plan: Plan; stamp: string }> => {
     const stamp = boardStamp(engine);
     const view = closed ? await look(repository, place) : await gather(engine, isSettled);
-    return { view, stamp, plan: plan(view, settings.limits, new Set(inProgressIds(place))) };
+    return { view, stamp, plan: plan(view, settings, new Set(inProgressIds(place))) };
   };
   let now = await survey();
+  const resurvey = async (): Promise<View> => {
+    now = await survey();
+    return now.view;
+  };
+  const team = closed ? undefined : teamOf(engine);
+  const sweeps = team && new Sweeps(team, resurvey, isOpen);
 
   const tried = new Set<string>();
   const work = async (queue: "writes" | "checks", most: number): Promise<void> => {
@@ -95,23 +103,29 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
       if (steps > 0 && !(task.folder === "2-branched" && after?.folder === "3-checking")) taken += 1;
       if (after?.record.blocked?.cause === "gate") struckOut += 1;
       await snapshot(engine);
-      now = await survey();
+      await resurvey();
     }
   };
   try {
+    // 5, the loop's own pull requests and the issues: early, since they bring work.
+    if (sweeps) await sweeps.listen(now.view, isSettled).finally(resurvey);
     // 3. Write and verify.
     await work("writes", settings.limits.writesPerTick);
     // 4. Check the oldest branched task. With no app to check, each passes on once its other gates stand.
     await work("checks", settings.app ? 1 : Number.POSITIVE_INFINITY);
+    // 5, teammates' pull requests.
+    await sweeps?.review(now.view);
   } catch (error) {
     trouble = asTrouble(error);
     if (!trouble) throw error;
-    now = await survey();
+    await resurvey();
   }
+  await sweeps?.report(now.view);
+  sweeps?.finish();
 
   // 7, ahead of the digest, which mentions it: a rule from what went wrong.
   if (!trouble && isOpen() && openIncidents(repository.stateDir).length > 0) {
-    await improve(engine, await findBase(repository, now.view.branches, settings.base));
+    await improve(engine, await currentBase(engine, now.view.branches));
   }
 
   // 6. The digest, STATUS.md and STATE.md.

@@ -11,6 +11,7 @@ import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
 import { addTask } from "../tick/actions/add.ts";
 import { answerTask } from "../tick/actions/answer.ts";
 import { approvalUnderWay, approveTask, type Seen } from "../tick/actions/approve.ts";
+import { dismissRemarks } from "../tick/actions/dismiss.ts";
 import { moveTask } from "../tick/actions/move.ts";
 import { pauseBoard, resumeBoard } from "../tick/actions/pause.ts";
 import { rejectTask } from "../tick/actions/reject.ts";
@@ -28,6 +29,7 @@ export const orderSchema = z.discriminatedUnion("do", [
   z.object({ do: z.literal("approve"), id, commit: z.string(), brief: z.string() }),
   z.object({ do: z.literal("reject"), id, from: folder, text }),
   z.object({ do: z.literal("move"), id, from: folder, to: folder }),
+  z.object({ do: z.literal("dismiss"), id }),
   z.object({ do: z.literal("pause") }),
   z.object({ do: z.literal("resume") }),
 ]);
@@ -56,7 +58,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
 
   const approve = (task: Task, seen: Seen): Promise<string> => {
     if (approving) throw approvalUnderWay();
-    const progress = { id: task.id, step: "merging" };
+    const progress = { id: task.id, step: "approving" };
     const engine = openEngine(closing.signal, (event) => {
       if (event.type === "step") progress.step = oneLine(event.step, 200);
     });
@@ -87,7 +89,8 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
     if (!task) throw refuse(`${order.id} is no longer on the board.`);
     if (task.held) throw refuse(task.held);
     if (order.do === "approve") return approve(task, order);
-    if (approving?.id === task.id) throw refuse(`${task.id} is being merged.`);
+    if (order.do === "dismiss") return dismissRemarks(engine, task);
+    if (approving?.id === task.id) throw refuse(`${task.id} is being approved.`);
     if (order.do === "answer") return answerTask(engine, task, String(order.number), order.text, order.stamp);
     if (order.from !== task.folder) throw refuse(`${task.id} has moved to ${task.folder} meanwhile.`);
     return order.do === "move" ? moveTask(engine, task, order.to) : rejectTask(engine, task, order.text);

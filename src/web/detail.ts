@@ -9,7 +9,8 @@ import { commandFor } from "../stages/receipt.ts";
 import { describeSpend } from "../stages/spend.ts";
 import { clip } from "../system/text.ts";
 import { questionStamp } from "../tick/actions/answer.ts";
-import { heldFromMerging } from "../tick/report.ts";
+import { describeRemark } from "../tick/digest.ts";
+import { heldFromApproval, heldFromMerging } from "../tick/report.ts";
 import { standingOf } from "../tick/view.ts";
 import { readChange } from "./diff.ts";
 import { ownFiles, proofPictures } from "./files.ts";
@@ -69,6 +70,11 @@ function proofOf(dir: string, task: Task, ruling: Ruling): Proof {
   };
 }
 
+/** A host names its own addresses, and a link of any other kind could run a script. */
+function isWebAddress(url: string | undefined): url is string {
+  return /^https?:\/\//.test(url ?? "");
+}
+
 function withoutTitle(text: string, title: string): string {
   const [first = "", ...rest] = text.split("\n");
   return [title, `${title}.`].includes(first.trim()) ? rest.join("\n") : text;
@@ -86,7 +92,7 @@ export function rangeOf({ view }: Snapshot, task: Task): { base: string; commit:
 }
 
 export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> {
-  const { view, place, repository } = snapshot;
+  const { view, plan, place, repository } = snapshot;
   const { record, folder, id } = task;
   const { ruling } = standingOf(view, task);
   const found = outline(openDocument(task.content.text).body);
@@ -105,7 +111,16 @@ export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> 
     questions: openQuestions(task).map(questionOf),
     attempts: prose(sectionText(found, "Attempts")),
     take: folder === "7-blocked" && range ? commandFor("take", id) : undefined,
-    held: isHandedOver(folder) ? heldFromMerging(view, task) : undefined,
+    held: isHandedOver(folder) ? (plan.route === "merge" ? heldFromMerging : heldFromApproval)(view, task) : undefined,
+    isOnItsWay: folder === "5-in-review" && plan.route !== "merge",
+    links: [
+      { label: "Issue", ...record?.issue },
+      { label: "Pull request", ...record?.pulls?.at(-1) },
+    ].flatMap(({ label, number, url }) => (isWebAddress(url) ? { label: `${label} #${number}`, url } : [])),
+    remarks: (record?.remarks ?? []).map((remark) => ({
+      text: visible(describeRemark(remark)),
+      url: isWebAddress(remark.url) ? remark.url : undefined,
+    })),
     proof: ruling && proofOf(place.dir, task, ruling),
     change: range && (await readChange(repository, range.base, range.commit)),
     ownFiles: folder === "9-abandoned" ? [] : ownFiles(place.dir, task),

@@ -5,7 +5,7 @@ import { FOLDERS, type Folder, isClosed, isHandedOver } from "../board/folders.t
 import type { Task } from "../board/task.ts";
 import { oneLine } from "../system/text.ts";
 import { loopNotes } from "../tick/gate.ts";
-import { reportTask } from "../tick/report.ts";
+import { courtOf, reportTask } from "../tick/report.ts";
 import { visible } from "./prose.ts";
 import type { Card, Column, Overview, Page } from "./shapes.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -28,14 +28,16 @@ export function openQuestions(task: Task): ReturnType<typeof openItems> {
   return task.held || isClosed(task.folder) ? [] : openItems(task.content);
 }
 
-/** What needs the person: questions, which are quick and free the loop, then ready work, then what is blocked. */
-export function needingPerson({ view }: Snapshot): Task[] {
-  const groups: [asking: Task[], ready: Task[], blocked: Task[]] = [[], [], []];
+/** What needs the person: questions, which are quick and free the loop, then ready work, then what is blocked, then remarks. */
+export function needingPerson({ view, plan }: Snapshot): Task[] {
+  const groups: [asking: Task[], ready: Task[], blocked: Task[], remarked: Task[]] = [[], [], [], []];
   for (const task of view.tasks) {
     if (task.held || task.folder === "8-paused") continue;
     if (openQuestions(task).length > 0) groups[0].push(task);
+    else if (courtOf(view, plan, task) !== "person") continue;
     else if (isHandedOver(task.folder)) groups[1].push(task);
     else if (task.folder === "7-blocked") groups[2].push(task);
+    else if (task.record?.remarks?.length) groups[3].push(task);
   }
   return groups.flatMap((group) => group.sort((one, other) => one.content.priority - other.content.priority));
 }

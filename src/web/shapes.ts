@@ -88,6 +88,10 @@ export interface Detail extends Card {
   take?: string;
   /** Why it cannot be approved now. */
   held?: string;
+  /** It is approved, and the loop or the team has it. */
+  isOnItsWay: boolean;
+  links: { label: string; url: string }[];
+  remarks: { text: string; url?: string }[];
   proof?: Proof;
   change?: Change;
   ownFiles: OwnFile[];

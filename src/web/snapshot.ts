@@ -68,7 +68,7 @@ function read(repository: Repository, last: Settings, branches: Branches, versio
   };
   const tasks = board.tasks.map((task) => (out.has(task.path) ? withheld(task) : task));
   const view = viewOf(place, { ...board, tasks, problems: [...problems, ...board.problems] }, branches);
-  return { version, repository, settings, place, view, plan: plan(view, settings.limits) };
+  return { version, repository, settings, place, view, plan: plan(view, settings) };
 }
 
 /** It writes nothing. While the settings are broken, the last good ones say where the board is. */

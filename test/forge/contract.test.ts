@@ -110,7 +110,9 @@ describe.each(HOSTS)("%s", (_name, on) => {
     expect(await forge.issues("ready now")).toMatchObject([{ ...issue, labels: ["Ready now"] }]);
     const history = await forge.issueHistory(number, "ready now");
     expect(history.labelledAt).toBeGreaterThan(0);
-    expect(history.editedAt).toBe(host.kind === "gitea" ? undefined : 0);
+    expect(history.editedAt).toBe(0);
+    await host.stranger.editIssue(number, { body: "It fails badly." });
+    expect((await forge.issueHistory(number, "ready now")).editedAt).toBeGreaterThanOrEqual(history.labelledAt);
 
     // More than a page on either host.
     const bodies = Array.from({ length: 52 }, (_, index) => `Comment ${index}`);

@@ -11,6 +11,8 @@ export interface Choices {
   /** These three only where the default would not do. */
   tasks: string | undefined;
   base: string | undefined;
+  /** Set where there is a remote; with its `kind`, where it can be used. */
+  forge?: { kind?: string };
   /** The JSON Schema, from the project's root. */
   schema: string | undefined;
 }
@@ -18,7 +20,7 @@ export interface Choices {
 const yaml = (value: object): string => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
 
 /** The text of a new foldloop.yaml. */
-export function firstSettings({ detection, agent, reportsPrice, tasks, base, schema }: Choices): string {
+export function firstSettings({ detection, agent, reportsPrice, tasks, base, forge, schema }: Choices): string {
   const { setup, verify } = detection;
   const { dailySpend, taskSpend, dailyTokens, taskTokens } = FIRST_CAPS;
   const hasTests = verify.some(({ tests }) => tests);
@@ -38,6 +40,11 @@ export function firstSettings({ detection, agent, reportsPrice, tasks, base, sch
     "\n# In US dollars.",
     reportsPrice ? "\n" : ` ${agent} reports no price, so the caps in tokens are what hold it.\n`,
     yaml({ limits: { dailySpend, taskSpend, ...(!reportsPrice && { dailyTokens, taskTokens }) } }),
+    forge && "\n# Approved work becomes a pull request, and teammates' pull requests get draft reviews.\n",
+    forge &&
+      (forge.kind
+        ? `forge:\n  kind: ${forge.kind}\n  # label: validated # issues with it become tasks\n`
+        : "# forge: {}\n"),
   ]
     .filter(Boolean)
     .join("");

@@ -1,21 +1,25 @@
-import path from "node:path";
 import { isHandedOver } from "../../board/folders.ts";
 import type { Ruling } from "../../board/progress.ts";
+import { isDelivered } from "../../board/pulls.ts";
 import { briefOf, type RecordedTask, type Task } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
+import { ForgeDown, ForgeTrouble } from "../../forge/forge.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
-import { approve as merge } from "../../stages/approve.ts";
+import { lockApprovals, approve as merge } from "../../stages/approve.ts";
+import { currentBase } from "../../stages/base.ts";
 import type { Engine } from "../../stages/engine.ts";
 import { commandFor } from "../../stages/receipt.ts";
-import { tryLock } from "../../system/lock.ts";
-import { findBase } from "../../system/refs.ts";
+import type { Approved } from "../../stages/send-back.ts";
 import { short } from "../../system/text.ts";
 import { EXIT, Trouble } from "../../system/trouble.ts";
+import { deliver } from "../../team/deliver.ts";
+import { type Team, teamOf } from "../../team/team.ts";
 import { gather } from "../gather.ts";
-import { heldFromMerging } from "../report.ts";
+import { routeOf } from "../plan.ts";
+import { heldFromApproval, heldFromMerging } from "../report.ts";
 import { standingOf } from "../view.ts";
-import { pickTask } from "./task.ts";
+import { changeByHand, pickTask } from "./task.ts";
 
 /** The work that the person was looking at. */
 export type Seen = Pick<Ruling, "commit" | "brief">;
@@ -24,9 +28,9 @@ export function approvalUnderWay(): Trouble {
   return new Trouble("Another approval is under way.", "Try again when it has finished.", EXIT.later);
 }
 
-/** Merges ready work. With `seen`, only if it is still that work. */
+/** Merges ready work, or with a forge sends it on its way. With `seen`, only if it is still that work. */
 export async function approveTask(engine: Engine, task: Task, seen?: Seen): Promise<string> {
-  const lock = tryLock(path.join(engine.repository.stateDir, "approve.lock"));
+  const lock = lockApprovals(engine.repository);
   if (!lock) throw approvalUnderWay();
   try {
     return await approveAlone(engine, task, seen);
@@ -72,39 +76,87 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
   const { ruling } = standingOf(view, task);
   const { record } = task;
   const branch = view.branches.get(record?.branch?.name ?? "");
-  const held = heldFromMerging(view, task);
+  const route = routeOf(settings);
+  const refused = `${task.id} was not ${route === "merge" ? "merged" : "approved"}.`;
+  const held = route === "merge" ? heldFromMerging(view, task) : heldFromApproval(view, task);
   if (held || !ruling || !record || !branch) {
     const next = ruling
       ? "Deal with that, then approve again."
       : `\`${commandFor("move", task.id, "2")}\` puts it through the gates, and \`foldloop accept\` overrules them.`;
-    throw new Trouble(`${task.id} was not merged. ${held}`, next, EXIT.refused);
+    throw new Trouble(`${refused} ${held}`, next, EXIT.refused);
   }
   if (seen && (seen.commit !== ruling.commit || seen.brief !== ruling.brief)) {
     throw new Trouble(
-      `${task.id} was not merged. Its ${seen.commit === ruling.commit ? "brief" : "commit"} has changed since you saw it.`,
+      `${refused} Its ${seen.commit === ruling.commit ? "brief" : "commit"} has changed since you saw it.`,
       "Read it again, then approve.",
       EXIT.refused,
     );
   }
 
-  await takeOverFromTheDead(repository, settings, engine.emit);
-  const base = await findBase(repository, view.branches, settings.base);
-  const recorded = { ...task, record };
-  const watch = watchTask(engine, recorded, ruling);
-  const approval = await merge({ ...engine, signal: watch.signal }, recorded, ruling, base, branch)
-    .catch((error: unknown) => {
-      if (!(error instanceof Stopped)) throw error;
-      throw engine.signal.aborted
-        ? new Trouble("The approval was stopped.", "Nothing was merged.", EXIT.later)
-        : new Trouble(`${task.id} was moved or edited while the ladder ran.`, "Nothing was merged.", EXIT.refused);
-    })
-    .finally(watch.stop);
-  if ("sentBack" in approval) {
+  const team = teamOf(engine);
+  if (!team) return mergeNow(engine, { task: { ...task, record }, ruling, branch });
+  if (task.folder === "5-in-review" && isDelivered(record))
+    return `${task.id} is in review already: ${record.pulls?.at(-1)?.url}`;
+  const moved = changeByHand(engine, task, "5-in-review");
+  const waits =
+    heldFromMerging(view, task) ?? (route === "ship" ? "The loop ships it with the next batch." : undefined);
+  if (waits || !moved.record) return `Approved ${task.id}. ${waits}`;
+  return pushNow(team, { task: { ...moved, record: moved.record }, ruling, branch });
+}
+
+/** Runs the slow part of an approval, until the person stops it or thinks again. */
+async function watched<T>(
+  engine: Engine,
+  { task, ruling }: Approved,
+  nothing: string,
+  act: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  await takeOverFromTheDead(engine.repository, engine.settings, engine.emit);
+  const watch = watchTask(engine, task, ruling);
+  try {
+    return await act({ ...engine, signal: watch.signal });
+  } catch (error) {
+    if (!(error instanceof Stopped)) throw error;
+    throw engine.signal.aborted
+      ? new Trouble("The approval was stopped.", nothing, EXIT.later)
+      : new Trouble(`${task.id} was moved or edited while the ladder ran.`, nothing, EXIT.refused);
+  } finally {
+    watch.stop();
+  }
+}
+
+async function mergeNow(outer: Engine, approved: Approved): Promise<string> {
+  const { id } = approved.task;
+  const base = await currentBase(outer);
+  const approval = await watched(outer, approved, "Nothing was merged.", (engine) => merge(engine, approved, base));
+  if ("merged" in approval) return `Merged ${id} into ${base.name} as ${short(approval.merged)}.`;
+  throw new Trouble(
+    `${id} was not merged. ${approval.sentBack}`,
+    "It is back in 1-outstanding: `foldloop run` has the writer rebase it, and proves it again.",
+    EXIT.refused,
+  );
+}
+
+/** The approval stands whatever the forge does, and the loop pushes it when it can. */
+async function pushNow(team: Team, approved: Approved): Promise<string> {
+  const { id } = approved.task;
+  try {
+    const { good, message } = await watched(team.engine, approved, "Nothing was pushed.", (engine) =>
+      deliver({ ...team, engine }, approved),
+    );
+    if (good) return `Approved ${id}. ${message}`;
     throw new Trouble(
-      `${task.id} was not merged. ${approval.sentBack}`,
-      "It is back in 1-outstanding: `foldloop run` has the writer rebase it, and proves it again.",
+      `${id} was not pushed. ${message}`,
+      `\`${commandFor("show", id)}\` shows where it stands.`,
       EXIT.refused,
     );
+  } catch (error) {
+    if (error instanceof ForgeDown)
+      return `Approved ${id}. ${error.message} The loop pushes it when the forge is back.`;
+    if (!(error instanceof ForgeTrouble)) throw error;
+    throw new Trouble(
+      `${id} is approved, but has no pull request yet. ${error.message}`,
+      `${error.next} The loop then tries again.`,
+    );
   }
-  return `Merged ${task.id} into ${base.name} as ${short(approval.merged)}.`;
 }

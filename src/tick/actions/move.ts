@@ -3,22 +3,28 @@ import { reasonFor } from "../../board/reason.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Engine } from "../../stages/engine.ts";
 import { commandFor } from "../../stages/receipt.ts";
+import { type Route, routeOf } from "../plan.ts";
 import { changeByHand } from "./task.ts";
 
 /** Where a task has ended up, and what happens to it there. */
-export function describePlace(task: Task): string {
+export function describePlace({ settings }: Engine, task: Task): string {
+  const approved: Record<Route, string> = {
+    merge: `\`${commandFor("approve", task.id)}\` merges it.`,
+    pull: "The loop will push it, and open its pull request.",
+    ship: "The loop will ship it.",
+  };
   const next: Partial<Record<Folder, string>> = {
     "1-outstanding": isRework(task)
       ? "The loop will rework it on its branch."
       : "The loop will take it up, with fresh attempts.",
     "2-branched": "The loop will put its branch through the gates.",
     "3-checking": "The loop will put its branch through the gates.",
-    "5-in-review": `\`${commandFor("approve", task.id)}\` merges it.`,
+    "5-in-review": approved[routeOf(settings)],
     "7-blocked": reasonFor(task, {}),
   };
   return `${task.id} is in ${task.folder}. ${next[task.folder] ?? ""}`.trim();
 }
 
 export function moveTask(engine: Engine, task: Task, to: Folder): string {
-  return describePlace(changeByHand(engine, task, to));
+  return describePlace(engine, changeByHand(engine, task, to));
 }

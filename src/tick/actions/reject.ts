@@ -2,6 +2,7 @@ import { addToSection } from "../../board/sections.ts";
 import type { Task } from "../../board/task.ts";
 import type { Engine } from "../../stages/engine.ts";
 import { localSecond } from "../../system/text.ts";
+import { dismissRemarks } from "./dismiss.ts";
 import { describePlace } from "./move.ts";
 import { changeByHand, requireText } from "./task.ts";
 
@@ -13,7 +14,8 @@ export function rejectTask(engine: Engine, task: Task, typed: string): string {
     `- ${localSecond(Date.now())}: ${lines[0]}`,
     ...lines.slice(1).map((line) => `  > ${line}`.trimEnd()),
   ].join("\n");
-  return describePlace(
-    changeByHand(engine, task, "1-outstanding", (document) => addToSection(document, "Feedback", entry)),
-  );
+  const rejected = changeByHand(engine, task, "1-outstanding", (document) => addToSection(document, "Feedback", entry));
+  // Their feedback is their answer to what was said on the pull request.
+  dismissRemarks(engine, task);
+  return describePlace(engine, rejected);
 }

@@ -8,7 +8,7 @@ import { capital } from "./words.ts";
 
 /** The ways on for a task that is ready, unverified or blocked. */
 export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX.Element | null {
-  const { id, folder: from, proof, held, branch, cost, take, questions } = task;
+  const { id, folder: from, proof, held, branch, cost, take, questions, remarks } = task;
   const { live } = useBoard();
   const { run, refusal, isBusy } = useAction();
   const [feedback, setFeedback] = useDraft(id, "feedback");
@@ -25,7 +25,8 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
 
   const isHandedOver = /^[45]/.test(from) && !isGone;
   const isBlocked = from === "7-blocked" && questions.length === 0 && !isGone;
-  const canDecide = isHandedOver || isBlocked;
+  const hasRemarks = remarks.length > 0 && !isGone;
+  const canDecide = isHandedOver || isBlocked || hasRemarks;
   if (!canDecide && !feedback) return null;
   const step = live?.approving?.id === id ? live.approving.step : undefined;
   const button = (label: string, order: Order, style = ""): JSX.Element => (
@@ -51,7 +52,7 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
     if (isWriting) form.current?.querySelector("textarea")?.focus();
     setWriting(true);
   };
-  const mayApprove = isHandedOver && proof && !held;
+  const mayApprove = isHandedOver && proof && !held && !task.isOnItsWay;
 
   return (
     <footer class="decide">
@@ -82,6 +83,8 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
           <button type="button" aria-expanded={isWriting} onClick={startWriting}>
             {isBlocked ? "Try again with a hint" : "Request changes"}
           </button>
+          {hasRemarks &&
+            button(remarks.length > 1 ? "Dismiss the remarks" : "Dismiss the remark", { do: "dismiss", id })}
           {isBlocked && button("Abandon", move("9-abandoned"), "quiet")}
           <span class="aside" role="status">
             {step ? <span class="busy">{capital(step)}…</span> : cost}

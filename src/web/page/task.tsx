@@ -17,6 +17,25 @@ function Badge({ task: { questions, folder, verdict, proof } }: { task: Detail }
   return <span class="badge">{folderName(folder)}</span>;
 }
 
+/** Its issue and pull request, and what was said there. */
+function Outside({ task: { links, remarks } }: { task: Detail }): JSX.Element {
+  const link = (label: string, url: string): JSX.Element => (
+    <a href={url} target="_blank" rel="noreferrer">
+      {label}
+    </a>
+  );
+  return (
+    <>
+      {remarks.map(({ text, url }) => (
+        <p key={text} class="notice">
+          {text} {url && link("Reply", url)}
+        </p>
+      ))}
+      {links.length > 0 && <p class="line small">{links.map(({ label, url }) => link(label, url))}</p>}
+    </>
+  );
+}
+
 interface Props {
   task: Detail;
   /** It no longer needs the person, and is shown only because they were typing in it. */
@@ -53,6 +72,7 @@ export function TaskCard({ task, isGone = false, isWhole = false }: Props): JSX.
             <Sentence text={note} />
           </p>
         )}
+        <Outside task={task} />
         <Questions task={isGone ? { ...task, questions: [] } : task} />
         {proof && <Shots id={id} proof={proof} />}
       </div>

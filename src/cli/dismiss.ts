@@ -1,0 +1,10 @@
+import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { dismissRemarks } from "../tick/actions/dismiss.ts";
+import { openTask } from "./named-task.ts";
+import { inert, say } from "./print.ts";
+
+export default async function dismiss(id: string): Promise<ExitCode> {
+  const { engine, task } = await openTask(id);
+  say(inert(dismissRemarks(engine, task)));
+  return EXIT.fine;
+}

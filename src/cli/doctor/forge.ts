@@ -1,0 +1,62 @@
+// Whether the forge can be reached, and lets the loop do what the settings ask.
+import { knownDialect } from "../../forge/address.ts";
+import { connect, lineFor, openSession } from "../../forge/connect.ts";
+import { ForgeTrouble } from "../../forge/forge.ts";
+import { remoteAddress } from "../../forge/place.ts";
+import { usualVariables } from "../../forge/token.ts";
+import type { ForgeSettings } from "../../settings/schema.ts";
+import { forge as forgeSchema } from "../../settings/schema-forge.ts";
+import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
+import { isAncestor } from "../../system/commits.ts";
+import { type Branch, resolveCommit } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
+import { type Finding, failed, fine, skipped, warning } from "./finding.ts";
+
+const DEADLINE_MS = 10_000;
+
+export async function checkForge(repository: Repository, settings: ForgeSettings, base: Branch): Promise<Finding[]> {
+  const line = lineFor(repository, DEADLINE_MS);
+  const { place, token, forge } = await openSession(repository, settings, line);
+  const { permissions } = await forge.repository();
+  const who = (await forge.self()) ?? "an app";
+  const findings = [fine("forge", `${place.repo} on ${place.url} (${place.dialect}), as ${who}, by ${token.source}`)];
+  if (permissions?.push === false)
+    findings.push(failed("forge", `${who} may not write to ${place.repo}.`, "Use a token that may."));
+  const upstream = await connect(repository, settings, line).remote.tip(base.name);
+  if (!upstream) {
+    findings.push(
+      failed("forge", `The remote ${settings.remote} has no branch ${base.name}.`, "Push it, or correct `base`."),
+    );
+  } else if (upstream !== base.commit && (await resolveCommit(repository, upstream))) {
+    const text = `Work is built on the remote's ${base.name}, which lacks your latest commits.`;
+    if (!(await isAncestor(repository, base.commit, upstream))) findings.push(warning("forge", text, "Push them."));
+  }
+  if (settings.label !== undefined && !(await forge.hasLabel(settings.label))) {
+    const text = `${place.repo} has no label "${settings.label}", so no issue becomes a task.`;
+    findings.push(warning("forge", text, "Make the label, or correct `forge.label`."));
+  }
+  return findings;
+}
+
+/** For `init`: the remote's forge, if there is a token for it. No host is asked anything unless a token may be its own. */
+export async function detectForge(repository: Repository): Promise<{ kind?: string; finding: Finding } | undefined> {
+  const settings = forgeSchema.parse({});
+  const address = await remoteAddress(repository, settings.remote);
+  if (!address) return undefined;
+  const local = (why: string): { finding: Finding } => ({
+    finding: skipped("forge", `${why} \`approve\` merges locally; \`forge\` in ${SETTINGS_FILE} opens pull requests.`),
+  });
+  const names = (["github", "gitea"] as const).flatMap((dialect) =>
+    usualVariables({ dialect, url: address.url }, process.env),
+  );
+  if (!knownDialect(address.url) && !names.some((name) => process.env[name]))
+    return local(`There is no token for ${new URL(address.url).host}.`);
+  try {
+    const { place, token } = await openSession(repository, settings, lineFor(repository, DEADLINE_MS));
+    const text = `${place.repo} on ${place.url}, by ${token.source}: approved work becomes a pull request`;
+    return { kind: place.dialect, finding: fine("forge", text) };
+  } catch (error) {
+    if (error instanceof ForgeTrouble) return local(error.message);
+    throw error;
+  }
+}

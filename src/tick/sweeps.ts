@@ -1,0 +1,110 @@
+// The tick's dealings with the forge. Whatever goes wrong there is noted, and never stops local work.
+import { isDelivered } from "../board/pulls.ts";
+import type { Task } from "../board/task.ts";
+import { ForgeTrouble, type Pull } from "../forge/forge.ts";
+import { Stopped } from "../jobs/job.ts";
+import { lockApprovals } from "../stages/approve.ts";
+import { fetchBaseIfStale } from "../stages/base.ts";
+import { updateCheckpoint } from "../stages/checkpoint.ts";
+import { oneLine } from "../system/text.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+import { deliver } from "../team/deliver.ts";
+import { draftReviews } from "../team/drafts.ts";
+import { reportOnIssues } from "../team/issue-reports.ts";
+import { sweepIssues } from "../team/issues.ts";
+import { type Followed, followedPulls, followFeedback, followState } from "../team/own-pulls.ts";
+import type { Team } from "../team/team.ts";
+import { approvedIn } from "./report.ts";
+import type { View } from "./view.ts";
+
+/** When this process last asked about each pull request that has ended. */
+const askedAt = new Map<string | undefined, number>();
+
+export class Sweeps {
+  /** Only what the person must mend is worth a notification. */
+  private readonly troubles = new Map<string, "notice" | "attention">();
+
+  constructor(
+    private readonly team: Team,
+    /** Reads the board afresh, and files it. */
+    private readonly survey: () => Promise<View>,
+    private readonly isOpen: () => boolean,
+  ) {}
+
+  /** Undefined: the forge was in the way. */
+  async attempt<T>(step: () => Promise<T>, about?: string): Promise<T | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      if (error instanceof Stopped) return undefined;
+      const isTheTasks = about !== undefined && error instanceof Trouble && error.exitCode !== EXIT.wrong;
+      if (!(error instanceof ForgeTrouble || isTheTasks)) throw error;
+      const isOutage = error instanceof ForgeTrouble && error.exitCode === EXIT.later;
+      const message = oneLine(`${about && !isOutage ? `${about}: ` : ""}${error.message} ${error.next}`, 1200);
+      this.troubles.set(message, error.exitCode === EXIT.later ? "notice" : "attention");
+      return undefined;
+    }
+  }
+
+  /** Most pull requests are merged ones, and a busy loop ticks far more often than people comment on those. */
+  private isDue({ own }: Followed): boolean {
+    if (own.state !== "merged") return true;
+    if (Date.now() - (askedAt.get(own.url) ?? 0) < this.team.settings.poll) return false;
+    askedAt.set(own.url, Date.now());
+    return true;
+  }
+
+  /** Ahead of the writers, so that rework and new issues are worked on in the same tick. */
+  async listen(first: View, isSettled: (task: Task) => boolean): Promise<void> {
+    const { team } = this;
+    await this.attempt(() => fetchBaseIfStale(team.engine));
+    const followed = followedPulls(first.tasks, team.settings.followFor, Date.now()).filter((one) => this.isDue(one));
+    const pulls = new Map<Followed, Pull | undefined>();
+    for (const one of followed) pulls.set(one, await this.attempt(() => followState(team, one)));
+    await this.attempt(async () => sweepIssues(team, (await this.survey()).tasks));
+    // Comments come before a push, or work that is known to be wrong would be pushed and then taken back.
+    try {
+      for (const [one, pull] of pulls) if (pull) await this.attempt(() => followFeedback(team, one, pull, this.isOpen));
+    } finally {
+      if (team.engine.settings.delivery === "review") await this.deliverApproved(isSettled);
+    }
+  }
+
+  private async deliverApproved(isSettled: (task: Task) => boolean): Promise<void> {
+    const { team } = this;
+    const lock = lockApprovals(team.engine.repository);
+    if (!lock) return;
+    try {
+      const view = await this.survey();
+      for (const task of view.order) {
+        const approved = task.folder === "5-in-review" && isSettled(task) && approvedIn(view, task);
+        if (!approved || isDelivered(approved.task.record) || !this.isOpen()) continue;
+        const delivered = await this.attempt(() => deliver(team, approved), task.id);
+        if (delivered) team.engine.emit({ type: "result", task: task.id, ...delivered });
+      }
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** It calls no model, so it runs whatever has ended the tick's work. */
+  async report({ tasks }: View): Promise<void> {
+    await this.attempt(() => reportOnIssues(this.team, tasks));
+  }
+
+  async review({ tasks }: View): Promise<void> {
+    await this.attempt(() => draftReviews(this.team, tasks, this.isOpen));
+  }
+
+  /** Leaves this tick's troubles for the digest. */
+  finish(): void {
+    const { repository, emit } = this.team.engine;
+    const troubles = [...this.troubles.keys()].slice(0, 10);
+    const fresh = updateCheckpoint(repository, (checkpoint) => {
+      const told = checkpoint.forgeTroubles ?? [];
+      checkpoint.forgeTroubles = troubles.length > 0 ? troubles : undefined;
+      return troubles.filter((trouble) => !told.includes(trouble));
+    });
+    for (const message of fresh) emit({ type: this.troubles.get(message) ?? "notice", message });
+  }
+}

@@ -1,0 +1,125 @@
+// What only GitHub has, on the double: pages by `Link`, ETags, rate limits, check runs and gh's token.
+import fs from "node:fs";
+import { expect } from "vitest";
+import { ForgeDown } from "../../src/forge/forge.ts";
+import { test } from "../support/project.ts";
+import { connected } from "./support/connection.ts";
+import { onGitHub } from "./support/host.ts";
+
+const failure = (asked) => asked.catch((error) => error);
+
+test("pages are followed, and a later process asks only whether they have changed", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  await host.tune({ mostPerPage: 2 });
+  const open = (title) => host.mate.openIssue({ title, labels: ["go"] });
+  for (const title of "abcde") await open(title);
+  const titles = async () =>
+    (await (await connected(project, host.settings)).forge.issues("go")).map(({ title }) => title).join("");
+  const statuses = async () => (await host.requests()).map(({ status }) => status);
+
+  expect([await titles(), await statuses()]).toEqual(["abcde", [200, 200, 200]]);
+  expect([await titles(), await statuses()]).toEqual(["abcde", [304, 304, 304]]);
+  await open("f");
+  expect(await titles()).toBe("abcdef");
+});
+
+test("a spent quota is obeyed until its reset, by later processes too", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  await host.tune({ quota: 0, resetsIn: 600 });
+  for (const _ of [1, 2]) {
+    const limited = await failure((await connected(project, host.settings)).forge.openPulls());
+    expect(limited).toBeInstanceOf(ForgeDown);
+    expect((limited.until - Date.now()) / 60_000).toBeCloseTo(10, 0);
+  }
+  expect(await host.requests()).toHaveLength(1);
+});
+
+test.for([
+  [403, { "retry-after": "180" }, 3],
+  [429, {}, 1],
+  [403, {}, 1],
+])("a secondary limit is obeyed: %j %j", async ([status, headers, minutes], { project }) => {
+  const host = await onGitHub(project.create());
+  await host.fail({ status, headers, body: '{"message":"You have exceeded a secondary rate limit."}' });
+  const { forge } = await connected(project, host.settings);
+  expect(((await failure(forge.openPulls())).until - Date.now()) / 60_000).toBeCloseTo(minutes, 0);
+  await expect(forge.comment(1, "Hello")).rejects.toThrow(/rate limit/);
+  expect(await host.requests()).toHaveLength(1);
+});
+
+test.for([
+  [{ status: 502, body: "<h1>Bad gateway</h1>" }, /is down \(502\)/],
+  [{ status: 200, body: "<h1>Sign in</h1>" }, /other than JSON/],
+  [{ hang: true }, /did not answer in time/],
+])("an outage is waited for once, not once for each question: %j", async ([fault, words], { project }) => {
+  const host = await onGitHub(project.create());
+  await host.fail({ ...fault, times: 9 });
+  const { forge, remote } = await connected(project, host.settings, fault.hang ? { deadlineMs: 500 } : {});
+  for (const ask of [() => forge.openPulls(), () => forge.issues("go"), () => remote.tip("main")]) {
+    const error = await failure(ask());
+    expect([error instanceof ForgeDown, error.message]).toEqual([true, expect.stringMatching(words)]);
+  }
+  expect((await host.requests()).length).toBeLessThanOrEqual(1);
+});
+
+test("check runs and statuses are read together, and a pass never hides a failure", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  await host.tune({ mostPerPage: 2 });
+  const commit = project.git("rev-parse", "HEAD");
+  const run = (name, more) => host.mate.api("POST", "check-runs", { name, head_sha: commit, ...more });
+  const note = { path: "a.js", start_line: 3, end_line: 3, annotation_level: "failure", message: "Not a number" };
+  await run("rerun", { conclusion: "failure" });
+  await run("rerun", { conclusion: "success" });
+  await run("test", { conclusion: "failure", output: { title: "1 failed", summary: "In a.js", annotations: [note] } });
+  await run("test", { conclusion: "success", external_id: "2" });
+  await run("slow", { status: "in_progress" });
+  await run("gated", { conclusion: "action_required" });
+  await host.mate.setStatus(commit, "deploy", "success");
+
+  const checks = await (await connected(project, host.settings)).forge.checks(commit);
+  expect(Object.fromEntries(checks.map(({ name, state }) => [name, state]))).toEqual({
+    rerun: "passed",
+    test: "failed",
+    slow: "pending",
+    gated: "void",
+    deploy: "passed",
+  });
+  expect(checks.find(({ name }) => name === "test").details).toBe("1 failed\nIn a.js\na.js:3: Not a number");
+});
+
+test("gh is asked for the host's token, and github.com's is never sent elsewhere", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  const { tokenEnv, ...settings } = host.settings;
+  const asked = `auth token --hostname ${new URL(host.url).host}`;
+  project.write({ "../bin/gh": `#!/bin/sh\n[ "$*" = "${asked}" ] && [ -z "$GH_TOKEN" ] && cat "$HOME/token"\n` });
+  fs.chmodSync(project.path("../bin/gh"), 0o755);
+  delete project.env[tokenEnv];
+  Object.assign(project.env, {
+    GH_TOKEN: "meant-for-github-com",
+    PATH: `${project.path("../bin")}:${project.env.PATH}`,
+  });
+
+  expect((await failure((await connected(project, settings)).forge.self())).next).toMatch(
+    /GH_ENTERPRISE_TOKEN, or run `gh auth login/,
+  );
+  project.write({ "../token": `${host.tokens.mate}\n` });
+  expect(await (await connected(project, settings)).forge.self()).toBe("mate");
+  expect(JSON.stringify(await host.requests())).not.toContain("meant-for");
+});
+
+test("init finds the forge from the remote, and doctor says what is wrong with it", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  project.write({ "foldloop.yaml": null });
+  const { stdout } = await project.foldloop("init");
+  expect(stdout).toContain(`owner/words on ${host.url}, by GH_ENTERPRISE_TOKEN`);
+  expect(project.read("foldloop.yaml")).toMatch(/^forge:\n {2}kind: github$/m);
+
+  project.settings({ forge: { label: "validated" } });
+  project.commit("Not pushed");
+  project.env.GH_ENTERPRISE_TOKEN = host.tokens.stranger;
+  const doctor = await project.foldloop("doctor", "--quick");
+  expect(doctor.code).toBe(2);
+  for (const words of ["stranger may not write", "lacks your latest commits", 'no label "validated"'])
+    expect(doctor.stdout).toContain(words);
+  expect(stdout + doctor.stdout).not.toContain(host.tokens.owner);
+});
