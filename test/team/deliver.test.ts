@@ -113,8 +113,7 @@ test.concurrent("work that fails on the base as it is now is not pushed", async 
   const verify = [{ name: "test", run: "node --test", tests: true }];
   const host = await withHost(project, { settings: { verify } });
   await project.addTask("hello", prompted()).runUntilIdle();
-  const forbids =
-    'import fs from "node:fs";\n' + testsFor("words", { "is quiet": 'assert(!fs.existsSync("src/hello.js"))' });
+  const forbids = `import fs from "node:fs";\n${testsFor("words", { "is quiet": 'assert(!fs.existsSync("src/hello.js"))' })}`;
   await host.mate.push("main", { "test/quiet.test.js": forbids });
   const approval = await project.foldloop("approve", "hello");
   expect([approval.code, approval.stderr]).toEqual([1, expect.stringContaining("is quiet")]);
