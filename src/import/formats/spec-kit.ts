@@ -95,7 +95,9 @@ export function readSpecKit(page: Page): Listing | undefined {
     const heading = headingOver(box, title);
     const group = heading && groups.get(heading);
     if (group) group.push(box);
-    else listing.skipped.push({ what: `"${box.text}"`, why: "it has no T number, and is in no phase" });
+    // The template explains its mark in a line that starts "- [P] tasks".
+    else if (box.mark !== "P")
+      listing.skipped.push({ what: `"${box.text}"`, why: "it has no T number, and is in no phase" });
   }
   const phases = [...groups].map(([heading, boxes]) => phaseOf(heading, boxes));
   const live = phases.filter((phase) => statusOf(phase).state !== "dropped");

@@ -61,7 +61,7 @@ function watchTask(
 }
 
 async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined): Promise<string> {
-  const { repository, settings } = engine;
+  const { settings } = engine;
   // Only this task is filed, but any prerequisite that the person has merged by hand is found too.
   const view = await gather(engine, (other) => other.path === named.path);
   const task = pickTask(view, named.id);

@@ -4,7 +4,7 @@ import http from "node:http";
 import { startGitea } from "./gitea.ts";
 
 const fronts = new Map();
-let gitea;
+let gitea = null;
 
 /** Requests with this header are the test's own: they are not logged, and pass while the host is down. */
 const PERSON = "x-person";

@@ -5,7 +5,7 @@ import http from "node:http";
 import { json } from "node:stream/consumers";
 
 export default async function servers(project) {
-  let hosts;
+  let hosts = null;
   const desk = http.createServer(async (request, reply) => {
     try {
       hosts ??= import("./hosts.ts");

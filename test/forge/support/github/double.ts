@@ -81,7 +81,7 @@ export function startDouble(address) {
     const { checkRequest, reply } = operation(route.line);
     const wrong = checkRequest(named, body);
     let status = 200;
-    let given;
+    let given = {};
     try {
       if (wrong.length > 0) throw new Refusal(422, `Invalid request: ${wrong.join("; ")}`);
       if (!who && route.line !== "GET /meta") throw new Refusal(401, "Bad credentials");
