@@ -136,10 +136,8 @@ describe("a mistake is named with its line", () => {
   });
 
   test.each([
-    ["forge: { kind: gitea }", "forge"],
-    ["ship: { ci: none }", "ship"],
-    ["delivery: ship", "delivery"],
-    ["roles: { triager: claude }", "roles.triager"],
+    ["roles: { planner: claude }", "roles.planner"],
+    ["roles: { scorer: claude }", "roles.scorer"],
   ])("%j is not in this release", (text, key) => {
     expect(refusal(text)).toContain(`foldloop.yaml:1: ${key}: this release does not have`);
   });

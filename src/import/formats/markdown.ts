@@ -38,6 +38,17 @@ markdown.core.ruler.enableOnly(["normalize", "block"]);
 
 const BOX = /^\[\s?([^\]\s]?)\s?\](?![([:])\s*(.*)$/s;
 
+/** Markdown starts no list four spaces in, so each list is moved to the margin with all that is under it. */
+function atMargin(lines: readonly string[]): string[] {
+  let shift: number | undefined;
+  return lines.map((line) => {
+    const indent = line.search(/\S/);
+    if (/^\s*([-*+]|\d+[.)])\s/.test(line)) shift = Math.min(shift ?? indent, indent);
+    else if (indent === 0) shift = undefined;
+    return line.slice(Math.max(0, Math.min(shift ?? 0, indent)));
+  });
+}
+
 /** The headings and checkboxes that are not in code or comments. */
 export function readPage(body: readonly string[]): Page {
   const tidy = outline(body).lines.map((line) =>
@@ -47,7 +58,7 @@ export function readPage(body: readonly string[]): Page {
       .replace(/^(\s*)(?=\[[ xX]\] )/, "$1- ")
       .replace(/^(#{2,6})(?=\p{L})/u, "$1 "),
   );
-  const tokens = markdown.parse(tidy.join("\n"), {});
+  const tokens = markdown.parse(atMargin(tidy).join("\n"), {});
   const page: Page = { lines: body.map(withoutEnding), headings: [], boxes: [] };
   let above: Heading[] = [];
   const parents: string[] = [];

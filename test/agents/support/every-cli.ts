@@ -23,7 +23,7 @@ function keptFrom(names) {
   const real = process.env;
   process.env = Object.fromEntries(names.map((name) => [name, "1"]));
   try {
-    return Object.keys(commandEnvironment());
+    return Object.keys(commandEnvironment(undefined, {}));
   } finally {
     process.env = real;
   }
