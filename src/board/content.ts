@@ -15,6 +15,9 @@ export interface Content {
   /** As typed. */
   dependsOn: string[];
   kind: Kind | undefined;
+  subsystem: string | undefined;
+  /** Set where no agent can do it: the instructions, or an empty text. */
+  manual: string | undefined;
   /** `status` and the `loop_` keys, where each holds one string. */
   loopKeys: Record<string, string>;
   items: Item[];
@@ -54,6 +57,11 @@ export function kindNamed(typed = ""): Kind | undefined {
   return KINDS.find((kind) => kind === word) ?? KIND_SYNONYMS.get(word);
 }
 
+function manualOf(typed: string): string | undefined {
+  if (/^(false|no|off|0|)$/i.test(typed)) return undefined;
+  return /^(true|yes|on|1)$/i.test(typed) ? "" : oneLine(typed, 600);
+}
+
 /** It throws `Unreadable`. */
 export function readContent(text: string): Content {
   if (isBlank(text)) throw new Unreadable("it is empty; write a line in it, or let it finish syncing");
@@ -70,6 +78,8 @@ export function readContent(text: string): Content {
     priority: priorityOf(valuesOf(frontmatter, "priority")[0]),
     dependsOn: valuesOf(frontmatter, "depends_on"),
     kind: kindNamed(valuesOf(frontmatter, "kind")[0]),
+    subsystem: valuesOf(frontmatter, "subsystem")[0],
+    manual: manualOf(valuesOf(frontmatter, "manual").join(" ")),
     loopKeys: Object.fromEntries(loopKeys.map(([key, { value }]) => [key, String(value)])),
     items: readAmbiguity(found),
     hasApplyPrompt: sectionText(found, "Apply Prompt") !== "",
@@ -81,6 +91,18 @@ export function readContent(text: string): Content {
 
 export function openItems({ items }: Content): Item[] {
   return items.filter((item) => item.open);
+}
+
+/** The paths that `## Files` names: of each line, what is in backticks, or else its first word. */
+export function namedFiles({ text }: Content): string[] {
+  return sectionText(outline(openDocument(text).body), "Files")
+    .split("\n")
+    .flatMap((line) => {
+      const quoted = [...line.matchAll(/`([^`]+)`/g)].map(([, inner = ""]) => inner);
+      const named = quoted.length > 0 ? quoted : [line.replace(/^\s*([-*+]|\d+[.)])?\s*(\[.\]\s*)?/, "")];
+      return named.flatMap((words) => /^[^\s:,]*[./][^\s:,]*/.exec(words.replaceAll("\\", "/"))?.[0] ?? []);
+    })
+    .map((file) => file.replace(/^\.?\//, ""));
 }
 
 /** Names a line by its words, so that it is still known after an editor has changed bullets, spaces or escapes. */

@@ -19,6 +19,8 @@ export function forgetMergedWork(record: TaskRecord): void {
     published: [],
     progress: undefined,
     ruling: undefined,
+    rollout: undefined,
+    live: undefined,
   });
 }
 
@@ -34,6 +36,7 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): Change |
   record.closedAt = undefined;
   record.blocked = undefined;
   record.stumbles = 0;
+  record.isHeldBack = folder === "4-ready" || undefined;
   if (!isInLoopsCourt(folder)) return undefined;
 
   const { progress } = record;
@@ -60,6 +63,12 @@ export function sweepAmbiguity({ folder, content, record }: Task): "block" | "fr
   const isOpen = openItems(content).length > 0;
   if (isOpen) return isInLoopsCourt(folder) || folder === "4-ready" ? "block" : undefined;
   return folder === "7-blocked" && record?.blocked?.cause === "questions" ? "free" : undefined;
+}
+
+/** What the person is told of a task that is marked `manual`, while it is in the queue. */
+export function onlyByHand({ folder, content: { manual } }: Task): string | undefined {
+  if (manual === undefined || folder !== "1-outstanding") return undefined;
+  return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
 
 export function blockOnQuestions(record: TaskRecord, from: Folder): Change {

@@ -31,6 +31,8 @@ export interface Work {
   message: string;
   untestable?: string;
   hypothesis?: string;
+  /** A read-only shell command that passes once the change is live. */
+  probe?: string;
   /** Errands on which the writer changed nothing. They are not asked again for this tree. */
   declined: Errand[];
 }
@@ -44,6 +46,7 @@ export interface Delivery {
   message?: string;
   untestable?: string;
   hypothesis?: string;
+  probe?: string;
   questions: { question: string; options: string[] }[];
   lessons: string[];
 }
@@ -139,6 +142,8 @@ export interface Progress extends Footing {
   rebased?: { why: string; conflicts: string[] };
   /** The message of the commit that is being amended. */
   message?: string;
+  /** The probe of the work that it starts from. */
+  probe?: string;
   /** The strikes of this go, and those of the go before it. */
   strikes: Strike[];
   earlier: Strike[];
@@ -174,6 +179,7 @@ export interface Ruling extends Footing {
   /** The first reservation, or why it is unproved. */
   doubt?: string;
   shots?: Shot[];
+  probe?: string;
   receipt: string;
   carried?: Carried;
 }

@@ -77,3 +77,9 @@ export function isDelivered({ pulls, ruling }: { pulls?: OwnPull[]; ruling?: Rul
   const last = pulls?.at(-1);
   return last?.state === "open" && ruling !== undefined && last.approval === approvalOf(ruling);
 }
+
+/** Whether it has an open pull request that is no batch's. */
+export function hasOwnPull(record: { pulls?: OwnPull[] } | undefined): boolean {
+  const last = record?.pulls?.at(-1);
+  return last !== undefined && !last.isBatch && (last.state === "open" || last.state === "opening");
+}

@@ -4,8 +4,9 @@ import { listFolder, readStored, writeJson } from "../system/files.ts";
 import { hash, slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
-import type { Footing, Progress, Ruling } from "./progress.ts";
+import type { Footing, Progress, Ruling, Strike } from "./progress.ts";
 import type { OwnIssue, OwnPull, Remark } from "./pulls.ts";
+import type { Rollout } from "./shipping.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
 export interface Change {
@@ -72,6 +73,15 @@ export interface TaskRecord {
   remarks?: Remark[];
   /** The issue that it was made from. */
   issue?: OwnIssue;
+  /** The person put it in 4 themselves, so its verdict does not ship by itself. */
+  isHeldBack?: boolean;
+  /** It was in a batch that failed as a whole. */
+  shipsAlone?: boolean;
+  /** Its failures as a batch of one. */
+  ejections?: Strike[];
+  rollout?: Rollout;
+  /** The commit with which its work was verified in production, and what was seen there. */
+  live?: { commit: string; sentences: string[] };
   /** By role. */
   spend: Record<string, Spend>;
 }

@@ -44,6 +44,8 @@ const UNOPENED: Content = {
   priority: 0,
   dependsOn: [],
   kind: undefined,
+  subsystem: undefined,
+  manual: undefined,
   loopKeys: {},
   items: [],
   hasApplyPrompt: false,

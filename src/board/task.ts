@@ -51,6 +51,7 @@ export function isInFlight({ record }: Task): boolean {
 
 /** The stage follows from the folder and the record. What the file says of it is never read. */
 export function stageOf(task: Task): string {
+  if (task.folder === "5-in-review" && task.record?.merged) return task.record.rollout?.stage ?? "merged";
   if (task.folder === "5-in-review") return task.record && isDelivered(task.record) ? "in-review" : "approved";
   if (task.folder !== "1-outstanding") return statusOf(task.folder);
   const progress = task.record?.progress;

@@ -19,6 +19,13 @@ export interface RunRequest {
   specFile: string | undefined;
   /** Set for the run on the base, which goes on past a failed claim so that each gets its picture. */
   retrace: Retrace | undefined;
+  /** In place of a spec: the page at `url` must show the app. What is wrong comes back as `thrown`. */
+  mount: Mount | undefined;
+}
+
+export interface Mount {
+  selector: string;
+  timeoutMs: number;
 }
 
 /** Where the run with the change went. */

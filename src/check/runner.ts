@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { json } from "node:stream/consumers";
 import type { Browser } from "playwright/test";
+import { mountFault } from "./mount.ts";
 import { runSpec, words } from "./prover.ts";
 import { type Report, type RunRequest, SPEC_BEGINS, signed } from "./report.ts";
 import { launch, openPage } from "./session.ts";
@@ -24,6 +25,10 @@ try {
     reach("unfinished");
     await new Promise((written) => process.stdout.write(`\n${SPEC_BEGINS}\n`, written));
     await runSpec(page, request, request.specFile, report);
+  } else if (request.mount) {
+    reach("unfinished");
+    const message = await mountFault(page, request.url, request.mount);
+    report.thrown = message === undefined ? undefined : { kind: "assertion", message };
   } else if (request.signIn) report.state = JSON.stringify(await page.context().storageState());
   reach("finished");
 } catch (error) {

@@ -12,6 +12,7 @@ import { type Finding, failedWith, fine, printFinding } from "./doctor/finding.t
 import { checkForge } from "./doctor/forge.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
+import { checkShip } from "./doctor/ship.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
 
@@ -66,6 +67,7 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   if (base) {
     const { forge } = settings;
     if (forge) await list.check("forge", () => checkForge(repository, forge, base));
+    if (settings.delivery === "ship") await list.check("ship", () => checkShip(project, base.commit));
     await list.check("submodule", () => checkSubmodules(root, base.commit));
     await list.check("git-lfs", () => checkLfs(root, base.commit));
     await list.check("ladder", () => checkLadder(project, base, signal));

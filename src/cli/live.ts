@@ -1,5 +1,6 @@
 import type { Emit, LoopEvent } from "../system/events.ts";
 import { dollars, duration, localTime, oneLine } from "../system/text.ts";
+import { Steps } from "../tick/steps.ts";
 import { inert, paint, type Style } from "./print.ts";
 
 export interface Live {
@@ -37,17 +38,20 @@ function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved
 export function live(): Live {
   const isTerminal = stream.isTTY && process.env.TERM !== "dumb";
   const spent = { tokens: 0, usd: 0 };
-  let current: { task: string; step: string; action: string; since: number } | undefined;
+  const steps = new Steps();
+  /** By task: the cost of the agent run whose result comes next. */
+  const agentNotes = new Map<string, string>();
   let lastTask: string | undefined;
-  let agentNote = "";
   let timer: NodeJS.Timeout | undefined;
 
   const erase = (): void => void (timer && stream.write("\r\x1b[2K"));
   const draw = (): void => {
+    const { current, count } = steps;
     if (!current || !timer) return;
-    const elapsed = performance.now() - current.since;
+    const elapsed = Date.now() - current.since;
     const facts = [
-      current.step,
+      count > 1 && `${count} tasks at once`,
+      current.task === lastTask ? current.name : `${current.task}: ${current.name}`,
       duration(elapsed),
       ...costOf(spent)
         .slice(0, 1)
@@ -73,34 +77,35 @@ export function live(): Live {
     erase();
     clearInterval(timer);
     timer = undefined;
-    current = undefined;
+    steps.clear();
   };
 
   const listen: Emit = (event) => {
+    steps.follow(event);
     switch (event.type) {
       case "step":
         about(event.task, isTerminal ? undefined : event.step);
-        current = { ...event, action: "", since: performance.now() };
-        agentNote = "";
+        agentNotes.delete(event.task);
         if (isTerminal) timer ??= setInterval(draw, 100).unref();
         return draw();
       case "action":
-        if (current) current.action = event.action;
         return isTerminal ? draw() : about(event.task, `  ${oneLine(event.action)}`);
       case "agent":
         spent.tokens += event.tokens;
         spent.usd += event.usd ?? 0;
-        agentNote = ` ${tint("dim", `(${[event.agent, duration(event.ms), ...costOf(event)].join(", ")})`)}`;
+        agentNotes.set(
+          event.task,
+          ` ${tint("dim", `(${[event.agent, duration(event.ms), ...costOf(event)].join(", ")})`)}`,
+        );
         return;
       case "result":
         about(
           event.task,
-          `${event.good ? tint("green", "✓") : tint("red", "✗")} ${oneLine(event.message)}${agentNote}`,
+          `${event.good ? tint("green", "✓") : tint("red", "✗")} ${oneLine(event.message)}${agentNotes.get(event.task) ?? ""}`,
         );
-        agentNote = "";
-        return;
+        return void agentNotes.delete(event.task);
       case "moved":
-        rest();
+        if (!steps.current) rest();
         return about(event.task, describeMove(event));
       case "notice":
         return line(`${tint("yellow", "!")} ${inert(event.message)}`);
@@ -108,6 +113,7 @@ export function live(): Live {
         return event.task
           ? about(event.task, `${tint("yellow", "!")} ${oneLine(event.message)}`)
           : line(`${tint("yellow", "!")} ${inert(event.message)}`);
+      case "together":
       case "problems":
         return;
       case "stopped":
@@ -117,7 +123,7 @@ export function live(): Live {
   return {
     listen,
     line,
-    isBusy: () => current !== undefined,
+    isBusy: () => steps.current !== undefined,
     rest() {
       rest();
       if (isTerminal && lastTask !== undefined) stream.write("\n");

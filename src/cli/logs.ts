@@ -1,16 +1,23 @@
 import path from "node:path";
 import { logDirOf } from "../stages/engine.ts";
 import { listFolder, readText } from "../system/files.ts";
+import { findRepository } from "../system/repository.ts";
 import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
 
-export default async function logs(id: string, { prompts }: { prompts?: boolean }): Promise<ExitCode> {
+async function folderOf(id: string): Promise<string | undefined> {
+  const ofBatch = /^batch-\d+$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
+  if (ofBatch && listFolder(ofBatch).length > 0) return ofBatch;
   const { engine, task } = await openTask(id);
-  const folder = task.record && logDirOf(engine.repository, task.record.key);
+  return task.record && logDirOf(engine.repository, task.record.key);
+}
+
+export default async function logs(id: string, { prompts }: { prompts?: boolean }): Promise<ExitCode> {
+  const folder = await folderOf(id);
   const names = folder ? listFolder(folder).filter((name) => prompts || !name.endsWith("-prompt.log")) : [];
   if (!folder || names.length === 0) {
-    note(inert(`${task.id} has no logs: no job has run for it in the last 30 days.`));
+    note(inert(`${id} has no logs: no job has run for it in the last 30 days.`));
     return EXIT.fine;
   }
   for (const name of names) {

@@ -43,7 +43,7 @@ export function program(): Command {
     .option("--dry-run", "say what it would do, and change nothing")
     .option("--force", "ignore the work window and a remembered usage limit");
   command("pause", "start no more work", () => import("./pause.ts"));
-  command("resume", "undo pause", () => import("./resume.ts"));
+  command("resume", "undo pause, or go on after shipping has halted", () => import("./resume.ts"));
   command("verify", "the verify gate alone, on HEAD against its merge base", () => import("./verify.ts"))
     .option("--base <ref>", "what to compare with (default: the base branch)")
     .option("--kind <kind>", "feature, fix, refactor, test, docs or chore", "feature")
@@ -55,7 +55,7 @@ export function program(): Command {
     "print JSON",
   );
   command("show <id>", "a task, with its receipt or its questions", () => import("./show.ts"));
-  command("logs <id>", "what its agents and rungs did", () => import("./logs.ts")).option(
+  command("logs <id>", "what a task's agents and rungs did, or a batch's: batch-3", () => import("./logs.ts")).option(
     "--prompts",
     "with the prompts that were sent",
   );
@@ -74,6 +74,11 @@ export function program(): Command {
     () => import("./approve.ts"),
   );
   command("reject <id> <text...>", "send work back with feedback", () => import("./reject.ts"));
+  command(
+    "deployed <service>",
+    "say that you have deployed a service, so that it is verified live",
+    () => import("./deployed.ts"),
+  );
   command("dismiss <id>", "take the remarks on its pull request out of the digest", () => import("./dismiss.ts"));
   command("take <id>", "pause a task and put its latest work on its branch", () => import("./take.ts"));
   command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));

@@ -145,7 +145,7 @@ export function withApp<T>(
   job: AppJob,
   use: (running: RunningApp) => Promise<T>,
 ): Promise<AppResult<T>> {
-  return withSlot(context.repository, "ladder", async (slot) => {
+  return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
     try {
       await clearAfterCrash(slot);
       await prepare(context, slot, job.commit);

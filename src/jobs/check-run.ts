@@ -6,7 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { masker } from "../agents/secrets.ts";
 import { fromRoot } from "../check/browser.ts";
-import { type Report, type Retrace, type RunRequest, readSigned, SPEC_BEGINS } from "../check/report.ts";
+import { type Mount, type Report, type Retrace, type RunRequest, readSigned, SPEC_BEGINS } from "../check/report.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { readText, remove, requireFreeSpace } from "../system/files.ts";
 import { describeEnding, type Environment, runProcess } from "../system/process.ts";
@@ -15,12 +15,13 @@ import { type JobContext, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
 
 export interface BrowserJob {
-  app: AppSettings;
+  app: Pick<AppSettings, "signIn" | "specTimeout">;
   browser: string;
   url: string;
   /** The source of a spec. Without one, the run only shows that the browser starts and signs in. */
   spec?: string;
   retrace?: Retrace;
+  mount?: Mount;
 }
 
 /** What a browser needs to start and to draw text. A spec gets nothing else of the person's environment. */
@@ -30,7 +31,7 @@ export const START_MS = 3 * 60_000;
 /** Chromium makes a socket some 70 characters further down, and a socket's path holds about 104. */
 const LONGEST_TMPDIR = 32;
 
-export function specDeadline({ settings: { limits } }: JobContext, app: AppSettings): number {
+export function specDeadline({ settings: { limits } }: JobContext, app: BrowserJob["app"]): number {
   return app.specTimeout ?? Math.min(60_000, limits.rungTimeout, limits.agentTimeout);
 }
 
@@ -50,7 +51,7 @@ function summary({ ending, said, proofs, pageErrors, thrown, breach }: Report): 
 
 export async function runBrowser(
   context: JobContext,
-  { app, browser, url, spec, retrace }: BrowserJob,
+  { app, browser, url, spec, retrace, mount }: BrowserJob,
   runner = fileURLToPath(new URL("check-runner.js", import.meta.url)),
 ): Promise<Report> {
   const { repository, settings } = context;
@@ -65,6 +66,7 @@ export async function runBrowser(
     browser,
     url,
     retrace,
+    mount,
   };
   const log = openLog(context, spec === undefined ? "browser" : retrace ? "spec-on-base" : "spec");
   const specMs = specDeadline(context, app);
@@ -78,7 +80,7 @@ export async function runBrowser(
       cwd: home,
       env: strippedEnvironment(home),
       input: JSON.stringify(request),
-      timeoutMs: START_MS + specMs,
+      timeoutMs: START_MS + (mount ? 2 * mount.timeoutMs : specMs),
       signal: AbortSignal.any([context.signal, overdue.signal]),
       onLine(line) {
         if (line === SPEC_BEGINS) deadline ??= setTimeout(() => overdue.abort(), specMs);

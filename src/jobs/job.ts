@@ -13,6 +13,8 @@ export interface JobContext {
   /** Ends the job at once: it throws `Stopped`. */
   signal: AbortSignal;
   emit: Emit;
+  /** Each job gets a new worktree, and no reading of a warm one counts. */
+  isCold?: boolean;
 }
 
 export class Stopped extends Error {}

@@ -36,10 +36,14 @@ export function openReadingCache(context: JobContext): ReadingCache {
     // A submodule stays empty until the person has set it up.
     listFolder(path.join(repository.gitDir, "modules")),
   );
-  const fileFor = (tree: string, { run, tests, cold, report }: Rung): string =>
-    path.join(folder, `${hash(inputs, tree, run, tests, cold, report)}.json`);
+  const fileFor = (tree: string, { run, tests, cold, report }: Rung, isCold = context.isCold): string =>
+    path.join(folder, `${hash(inputs, tree, run, tests, cold, report)}${isCold ? "-cold" : ""}.json`);
+  // A cold reading serves a warm job too, and never the other way round.
+  const filesFor = (tree: string, rung: Rung): string[] => [
+    ...new Set([fileFor(tree, rung), fileFor(tree, rung, false)]),
+  ];
   const expired = (file: string): boolean => Date.now() - fs.statSync(file).mtimeMs > KEPT_MS;
-  const forget = (tree: string, rung: Rung): void => atNoRisk(() => remove(fileFor(tree, rung)));
+  const forget = (tree: string, rung: Rung): void => atNoRisk(() => filesFor(tree, rung).forEach(remove));
 
   return {
     forget,
@@ -53,7 +57,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
       forget(tree, rung);
       if (!isWorthKeeping(reading)) return;
       atNoRisk(() => {
-        writeAtomic(fileFor(tree, rung), JSON.stringify({ sum: hash(reading), reading }));
+        for (const file of filesFor(tree, rung)) writeAtomic(file, JSON.stringify({ sum: hash(reading), reading }));
         for (const file of listFolder(folder).map((name) => path.join(folder, name))) if (expired(file)) remove(file);
       });
     },

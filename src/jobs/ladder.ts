@@ -1,11 +1,8 @@
-import fs from "node:fs";
 import path from "node:path";
-import { buffer } from "node:stream/consumers";
-import { stripVTControlCharacters } from "node:util";
 import { masker } from "../agents/secrets.ts";
 import type { Rung } from "../settings/schema.ts";
 import { remove } from "../system/files.ts";
-import { describeEnding, type Environment, type ProcessResult } from "../system/process.ts";
+import { describeEnding, type Environment } from "../system/process.ts";
 import { compare } from "../verify/compare.ts";
 import { readRun } from "../verify/read.ts";
 import type { Reading } from "../verify/reading.ts";
@@ -14,7 +11,7 @@ import { cannotRun } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
 import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
-import { openLog } from "./log.ts";
+import { logOutput } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
 import { copyIn, forgetSetup, prepare, runInSlot, slotEnvironment, withServices } from "./prepare.ts";
 import { checkOut, listUntracked } from "./worktree.ts";
@@ -38,7 +35,7 @@ export interface LadderJob {
 
 /** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `Unprepared`. */
 export function runLadder(context: JobContext, job: LadderJob): Promise<Reading[]> {
-  return withSlot(context.repository, "ladder", async (slot) => {
+  return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
     await prepare(context, slot, job.commit);
     return withServices(context, slot, async (variables) => {
       const env = { ...slotEnvironment(context, slot), ...variables };
@@ -74,7 +71,7 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
   context.emit({ type: "action", task: context.task, action: `${rung.name} ${title}: ${line}` });
   const result = await runInSlot(context, slot, line, { env, outputFile });
   requireIntact(slot);
-  await keepLog(context, `${rung.name} ${title}`, line, outputFile, result);
+  await logOutput(context, `${rung.name} ${title}`, line, outputFile, result.lastOutput, describeEnding(result));
   // A quick form need not write the rung's report.
   const excused = quick !== undefined && report !== undefined && reportFiles(slot.worktree.path, report).length === 0;
   const reading = await readRun({
@@ -105,20 +102,4 @@ function clearReport(slot: Slot, { report }: Rung): string | undefined {
   if (![report, ...stale].every((file) => isInside(worktree, file))) return path.join(slot.scratch, "no-report");
   for (const file of stale) remove(file);
   return path.join(worktree.path, report);
-}
-
-const LOGGED_BYTES = 500_000;
-
-async function keepLog(
-  context: JobContext,
-  title: string,
-  line: string,
-  file: string,
-  result: ProcessResult,
-): Promise<void> {
-  const start = await buffer(fs.createReadStream(file, { end: LOGGED_BYTES - 1 }));
-  const end = start.length < LOGGED_BYTES ? "" : `\n[cut; it ended with]\n${result.lastOutput}`;
-  openLog(context, title).write(
-    `$ ${line}\n${stripVTControlCharacters(start.toString())}${end}\n[${describeEnding(result)}]`,
-  );
 }

@@ -1,5 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
+import { buffer } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
 import { masker } from "../agents/secrets.ts";
 import { slug } from "../system/text.ts";
 import type { JobContext } from "./job.ts";
@@ -30,4 +32,20 @@ export function openLog({ logDir, repository, settings }: JobContext, title: str
       }
     },
   };
+}
+
+const LOGGED_BYTES = 500_000;
+
+/** Logs a command whose output is in a file: its start, and of a long one its end. */
+export async function logOutput(
+  context: JobContext,
+  title: string,
+  line: string,
+  file: string,
+  lastOutput: string,
+  ending: string,
+): Promise<void> {
+  const start = fs.existsSync(file) ? await buffer(fs.createReadStream(file, { end: LOGGED_BYTES - 1 })) : "";
+  const end = start.length < LOGGED_BYTES ? "" : `\n[cut; it ended with]\n${lastOutput}`;
+  openLog(context, title).write(`$ ${line}\n${stripVTControlCharacters(start.toString())}${end}\n[${ending}]`);
 }

@@ -7,11 +7,10 @@ import { EXIT, Trouble } from "../system/trouble.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** No agent enters the ladder's pool, so the ladder measures what was committed and not what a writer left about. */
-export type Pool = "agent" | "ladder";
+export type Pool = "agent" | "ladder" | "cold" | `deploy-${string}`;
 
 /** One warm worktree of a pool, and the files that the loop keeps about it. */
 export interface Slot {
-  pool: Pool;
   name: string;
   /** Holds the worktree and everything below. */
   dir: string;
@@ -40,8 +39,7 @@ export async function trySlot<T>(
     index: path.join(dir, "index"),
   };
   try {
-    const pool = name.startsWith("agent") ? "agent" : "ladder";
-    return { value: await use({ pool, name, dir, worktree, scratch: path.join(dir, "scratch") }) };
+    return { value: await use({ name, dir, worktree, scratch: path.join(dir, "scratch") }) };
   } finally {
     lock.release();
   }
@@ -52,7 +50,7 @@ export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot
   for (let number = 1; ; number++) {
     const done = await trySlot(repository, `${pool}-${number}`, (slot) => {
       // What was set up went with the worktree.
-      if (!fs.existsSync(slot.worktree.path)) remove(slot.dir);
+      if (pool === "cold" || !fs.existsSync(slot.worktree.path)) remove(slot.dir);
       remove(slot.scratch);
       fs.mkdirSync(slot.scratch, { recursive: true });
       requireFreeSpace(slot.dir);

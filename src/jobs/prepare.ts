@@ -34,7 +34,7 @@ export function slotEnvironment(context: JobContext, slot: Slot): Environment {
 
 export function slotVariables(slot: Slot): Environment {
   const caches = { TURBO_CACHE_DIR: path.join(slot.dir, "turbo"), NX_CACHE_DIRECTORY: path.join(slot.dir, "nx") };
-  if (slot.pool !== "ladder") return caches;
+  if (slot.name.startsWith("agent")) return caches;
   // Python trusts bytecode by size and whole seconds, so it would run one commit's code on the next.
   return { ...caches, TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", PYTHONDONTWRITEBYTECODE: "1" };
 }

@@ -46,6 +46,7 @@ export const ship = z.strictObject({
     .optional()
     .describe("A suite for the combined branch, run between its own up and down."),
   services: z.array(service).default([]).describe("In the order that they are deployed."),
+  probeEnv: oneOrMore.default([]).describe("Variables that tasks' probes get, such as a read-only token."),
   deployTimeout: milliseconds.prefault("30m").describe("The deadline of one deploy or rollback."),
   healthTimeout: milliseconds.prefault("30s").describe("How long a deployed service may take to answer and to mount."),
   soak: milliseconds.optional().describe("Repeat the live checks after this long, before the tasks are done."),

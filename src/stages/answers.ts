@@ -54,6 +54,7 @@ export const REPORT = {
     lessons: listOf(z.string()).optional(),
     untestable: remark,
     hypothesis: remark,
+    probe: remark,
   }),
   request: ask(
     {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Ruling } from "../board/progress.ts";
 import { type Change, loadRecord, type TaskRecord } from "../board/record.ts";
+import type { Settings } from "../settings/schema.ts";
 import { isAncestor, makeCommit, transplant, treeOf } from "../system/commits.ts";
 import { askGit, git, gitFailure, tryGit } from "../system/git.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
@@ -22,16 +23,17 @@ export function lockApprovals({ stateDir }: Repository): Lock | undefined {
 export type Approval = { merged: string } | { sentBack: string };
 
 /** The record's and the file's part in completing merged work, for `update`. `stands`: it is what the verdict is for. */
-export function completion(record: TaskRecord, commit: string, stands: boolean): Change {
-  record.merged = commit;
-  record.blocked = undefined;
+export function completion({ delivery }: Settings, record: TaskRecord, commit: string, stands: boolean): Change {
+  Object.assign(record, { merged: commit, blocked: undefined, shipsAlone: undefined, ejections: undefined });
   const { ruling } = record;
   if (!stands) record.ruling = undefined;
-  return { move: { from: record.folder, to: "6-complete" }, receipt: ruling && mergedReceipt(ruling, commit, stands) };
+  // In ship mode it is done only once it is live.
+  const to = delivery === "ship" && record.folder !== "6-complete" ? "5-in-review" : "6-complete";
+  return { move: { from: record.folder, to }, receipt: ruling && mergedReceipt(ruling, commit, stands) };
 }
 
-export function complete(engine: Pick<Engine, "place" | "emit">, key: string, commit: string, stands: boolean): void {
-  update(engine, key, (record) => completion(record, commit, stands));
+export function complete(engine: Engine, key: string, commit: string, stands: boolean): void {
+  update(engine, key, (record) => completion(engine.settings, record, commit, stands));
 }
 
 export async function wantsSigning({ root }: Repository): Promise<boolean> {

@@ -80,6 +80,25 @@ export function stumble(engine: Engine, task: RecordedTask, role: string, failur
   engine.emit({ type: "result", task: task.id, good: false, message: `${failure}; trying once more` });
 }
 
+function lastStrikeEntry(label: string, strikes: readonly Strike[]): string {
+  const { summary = "", hypothesis, details, work } = strikes.at(-1) ?? {};
+  const kept = work ? [`The work is kept as commit ${short(work.commit)}.`] : [];
+  return attemptEntry(label, summary, [`Hypothesis: ${hypothesis}`, ...kept], details);
+}
+
+/** The record's and the file's part in blocking a task after its last strike, for `update`. */
+export function strikeOut(
+  record: TaskRecord,
+  from: Folder,
+  strikes: readonly Strike[],
+  reason: string,
+  label: string,
+): Change {
+  if (record.progress) record.progress.outcome = "refused";
+  record.ruling = undefined;
+  return { attempt: lastStrikeEntry(label, strikes), receipt: "", ...block(record, from, "gate", reason) };
+}
+
 /** Ends the attempt. After the last one, or where there is no writer to try again, the task is blocked. */
 export function strike(engine: Engine, task: RecordedTask, given: Strike, isFailedRun = false): void {
   const before = task.record.progress;
@@ -99,18 +118,14 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
     const { progress } = record;
     if (progress?.id !== before.id) return undefined;
     progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
-    const kept = progress.work ? [`The work is kept as commit ${short(progress.work.commit)}.`] : [];
     Object.assign(progress, { ...unjudged(), work: undefined, delivery: undefined, repairs: 0, askedForTest: false });
     const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
-    const attempt = attemptEntry(label, given.summary, [`Hypothesis: ${given.hypothesis}`, ...kept], given.details);
-    if (!isLast) return { attempt };
-    progress.outcome = "refused";
-    record.ruling = undefined;
+    if (!isLast) return { attempt: lastStrikeEntry(label, progress.strikes) };
     const opening =
       progress.mode === "gates"
         ? "Its branch failed a gate"
         : `${plural(number, "attempt")} failed${number > 1 ? ". The last" : ""}`;
-    return { attempt, receipt: "", ...block(record, task.folder, "gate", `${opening}: ${given.summary}`) };
+    return strikeOut(record, task.folder, progress.strikes, `${opening}: ${given.summary}`, label);
   });
   if (isLast && isFailedRun) stopOnStreak(engine, task, "writer", given.summary);
 }

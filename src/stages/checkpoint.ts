@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Shipping } from "../board/shipping.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
@@ -19,15 +20,18 @@ export interface Checkpoint {
   fetchedAt?: number;
   /** What kept the last tick from using the forge. */
   forgeTroubles?: string[];
+  ship?: Shipping;
 }
 
-const fileOf = ({ stateDir }: Repository): string => path.join(stateDir, "checkpoint.json");
+type Stored = Pick<Repository, "stateDir">;
 
-export function readCheckpoint(repository: Repository): Checkpoint {
+const fileOf = ({ stateDir }: Stored): string => path.join(stateDir, "checkpoint.json");
+
+export function readCheckpoint(repository: Stored): Checkpoint {
   return readStored<Checkpoint>(fileOf(repository), 1) ?? { version: 1, usageLimits: {}, streaks: {} };
 }
 
-export function updateCheckpoint<T>(repository: Repository, change: (checkpoint: Checkpoint) => T): T {
+export function updateCheckpoint<T>(repository: Stored, change: (checkpoint: Checkpoint) => T): T {
   return withLock(path.join(repository.stateDir, "checkpoint.lock"), () => {
     const checkpoint = readCheckpoint(repository);
     const before = JSON.stringify(checkpoint);

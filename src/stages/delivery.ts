@@ -38,9 +38,10 @@ async function workAfter(
     brief,
     untestable: delivery.untestable ?? before?.untestable,
     hypothesis: delivery.hypothesis ?? before?.hypothesis,
+    probe: delivery.probe ?? before?.probe ?? progress.probe,
   };
   if (before?.tree === tree) {
-    const hasDeclined = errand !== "new-brief" && questions.length === 0;
+    const hasDeclined = errand !== "new-brief" && questions.length === 0 && told.probe === before.probe;
     return { ...before, ...told, declined: hasDeclined ? [...before.declined, errand] : [] };
   }
   const message = delivery.message ?? before?.message ?? progress.message ?? titleOf(task);
@@ -90,6 +91,7 @@ export async function takeDelivery(
     if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
     if (errand === "add-test") stored.askedForTest = true;
     if (work?.tree !== stored.work?.tree) Object.assign(stored, unjudged());
+    if (work?.probe !== stored.work?.probe) stored.reviews = [];
     stored.work = work;
     return questions.length > 0 ? { questions } : undefined;
   });

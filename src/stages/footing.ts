@@ -155,6 +155,7 @@ export async function beginOnBranch(
     // The loop amends its own commit, and adds one above the person's.
     parents: isOwn ? await parentsOf(repository, branch.commit) : [branch.commit],
     message: isOwn ? await messageOf(repository, branch.commit) : undefined,
+    probe: task.record.progress?.work?.probe ?? task.record.progress?.probe,
   };
 }
 
@@ -197,12 +198,8 @@ export async function beginGates(
   await keepWork(repository, task.record.key, branch.commit);
   const previous = task.record.progress;
   const isSame = previous?.work?.tree === branch.tree && previous.baseTree === progress.baseTree;
-  const work = asWork(
-    task,
-    branch.commit,
-    branch.tree,
-    previous?.work?.message ?? (await messageOf(repository, branch.commit)),
-  );
+  const message = previous?.work?.message ?? (await messageOf(repository, branch.commit));
+  const work = { ...asWork(task, branch.commit, branch.tree, message), probe: progress.probe };
   if (!isSame) return { ...progress, mode: "gates", work };
   const { summary = "", untestable } = previous.work ?? {};
   return {

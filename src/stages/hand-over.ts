@@ -4,6 +4,7 @@ import { type Change, type TaskRecord, totalSpend } from "../board/record.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { isAncestor, PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";
+import { takingTurns } from "../system/lock.ts";
 import { type Branch, listBranches } from "../system/refs.ts";
 import { clip, plural } from "../system/text.ts";
 import { verdictOf } from "../verify/verdict.ts";
@@ -11,6 +12,7 @@ import { ownBranch, publish } from "./branch.ts";
 import { type Engine, update } from "./engine.ts";
 import { carry, keepWork } from "./footing.ts";
 import { describeFinding, type Now, standingCheck, standingFindings, unjudged } from "./next-step.ts";
+import { NO_PROBE } from "./probe.ts";
 import { NO_CHECK, type ReceiptFacts, writeReceipt } from "./receipt.ts";
 
 export type Finished = Omit<ReceiptFacts, "id" | "verdict" | "size" | "spend">;
@@ -41,12 +43,13 @@ export async function ruleOn(
       brief: readBrief(task.content, [...record.ownLines, ...receipt.split("\n").map(fingerprint)]).hash,
       doubt,
       shots,
+      probe: work.probe,
       receipt,
     };
     record.branch = { ...record.branch, name: branch, base, builtOn };
     record.handledFeedback = task.content.feedback.map(fingerprint);
     record.blocked = undefined;
-    record.merged = undefined;
+    Object.assign(record, { merged: undefined, rollout: undefined, live: undefined, isHeldBack: undefined });
     if (record.progress) Object.assign(record.progress, { outcome: "handed-over", branchTip: work.commit });
     return { receipt, move: { from: task.folder, to: "4-ready" } };
   };
@@ -84,8 +87,12 @@ async function yieldToPerson(
   };
 }
 
+/** Two tasks that are written side by side may want one name for their branches. */
+const inTurn = takingTurns();
+const putOnBranch: typeof putOnBranchNow = (...given) => inTurn(() => putOnBranchNow(...given));
+
 /** The name of the branch that now holds the work. Otherwise the go has taken in the person's commits, or waits for them. */
-async function putOnBranch(
+async function putOnBranchNow(
   engine: Engine,
   task: RecordedTask,
   progress: Progress,
@@ -156,7 +163,10 @@ export async function handOver(
     provedBy: proved ? "test" : isShown ? "check" : undefined,
     measured: [...sentences, ...reviews, ...(checked?.sentences ?? [])],
     reservations: [...reservations, ...new Set(unrepaired), ...(checked?.reservations ?? [])],
-    notShown: checked?.notShown ?? [NO_CHECK],
+    notShown: [
+      ...(checked?.notShown ?? [NO_CHECK]),
+      ...(engine.settings.delivery === "ship" && !work.probe ? [NO_PROBE] : []),
+    ],
     shots: checked?.shots ?? [],
   });
   update(engine, task.record.key, (record) => (record.progress?.id === progress.id ? rule(record) : undefined));

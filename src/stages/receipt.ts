@@ -44,8 +44,14 @@ const MAX_LISTED = 40;
 function list(lines: readonly string[]): string {
   const more = lines.length > MAX_LISTED ? [`And ${lines.length - MAX_LISTED} more.`] : [];
   // A bullet's own first character could make a heading or a fence of it.
-  const inert = (line: string): string => inertLine(oneLine(line)).replace(/^(#|```|~~~)/, "\\$1");
+  const inert = (line: string): string => inertLine(oneLine(line, 2400)).replace(/^(#|```|~~~)/, "\\$1");
   return [...lines.slice(0, MAX_LISTED), ...more].map((line) => `- ${inert(line)}`).join("\n");
+}
+
+/** Outside text as code, which nothing inside it can end. */
+export function codeSpan(text: string): string {
+  const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
 }
 
 /** A command for the person to paste. */
@@ -81,6 +87,7 @@ export function writeReceipt(facts: ReceiptFacts): string {
         ]
       : []),
     ...(notShown.length > 0 ? [`What was not shown:\n${list(notShown)}`] : []),
+    ...(work.probe ? [`Its live probe, which runs against production:\n${list([codeSpan(work.probe)])}`] : []),
     `The change:\n${list(change)}`,
     `${NEXT}\n${list(next)}`,
   ].join("\n\n");
@@ -107,4 +114,12 @@ export function portableReceipt({ receipt }: Ruling): string {
 export function mergedReceipt({ receipt }: Ruling, commit: string, stands: boolean): string {
   const caveat = stands ? "" : "**Unverified.** What was merged is not the commit that the receipt below is for.\n\n";
   return `${caveat}${withoutCommands(receipt)}\nMerged: the base holds it as of \`${short(commit)}\`.`;
+}
+
+/** With no ruling, what was merged had no verdict. */
+export function liveReceipt(ruling: Ruling | undefined, merged: string, seen: readonly string[]): string {
+  const opening = ruling
+    ? mergedReceipt(ruling, merged, true)
+    : `**Unverified.** It was merged in \`${short(merged)}\` without a standing verdict.`;
+  return `${opening}\n\nWhat production showed:\n${list(seen)}`;
 }

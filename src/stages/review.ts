@@ -11,6 +11,7 @@ import { FINDINGS } from "./answers.ts";
 import { endStreak, stumble } from "./block.ts";
 import { consult } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
+import { probeToReview } from "./probe.ts";
 import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 
 const MAX_INLINE_DIFF = 150_000;
@@ -82,6 +83,7 @@ export async function review(
       ...parts,
       ["What the loop measured", bullets([...sentences, ...reservations.map((doubt) => `Reservation: ${doubt}`)])],
       ["What the author claims, which nothing has checked", fenced(claims.join("\n\n"))],
+      probeToReview(work.probe),
       ...diff.parts,
     ],
     form: FINDINGS,

@@ -37,12 +37,19 @@ export async function rebasedGo(
 }
 
 /** Returns approved work to the writer, who goes on from `progress`. */
-export function sendBack(engine: Engine, task: RecordedTask, progress: Progress, why: string, details = ""): void {
+export function sendBack(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  why: string,
+  details = "",
+  ejections = task.record.ejections,
+): void {
   update(engine, task.record.key, (record) => {
-    record.progress = progress;
+    Object.assign(record, { progress, ejections });
     return {
       ...returnToWork(record, task.folder),
-      attempt: attemptEntry("Approved, but sent back to be rebased", why, [], details),
+      attempt: attemptEntry("Approved, but sent back to the writer", why, [], details),
     };
   });
 }

@@ -4,6 +4,7 @@ import { openReadingCache } from "../jobs/ladder-cache.ts";
 import type { Rung } from "../settings/schema.ts";
 import { type Kind, needsProof } from "../settings/vocabulary.ts";
 import { treeOf } from "../system/commits.ts";
+import { takingTurns } from "../system/lock.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { pathsOf } from "../verify/change.ts";
 import { describeBaseline } from "../verify/compare.ts";
@@ -23,8 +24,15 @@ import { type Climb, climb } from "./verify-rungs.ts";
 const NO_RUNG = "No rung is configured, so nothing was run: add `verify` to foldloop.yaml";
 const BASELINE_CHARACTERS = 12_000;
 
+/** Tasks that are written side by side share one baseline, and few test suites can run twice at once. */
+const inTurn = takingTurns();
+
 /** What the ladder says of the base, for the writer's prompt. It throws `Trouble` where the base cannot run at all. */
-export async function measureBaseline(context: JobContext, base: string): Promise<string> {
+export function measureBaseline(context: JobContext, base: string): Promise<string> {
+  return inTurn(() => describeBase(context, base));
+}
+
+async function describeBase(context: JobContext, base: string): Promise<string> {
   const { repository, settings } = context;
   const point = { commit: base, tree: await treeOf(repository, base) };
   // A rung with `paths` is slow, or it would have none, and most changes never need it.
@@ -46,11 +54,21 @@ export async function measureBaseline(context: JobContext, base: string): Promis
   return paragraphs.join("\n\n");
 }
 
-/** The verify gate. `base` is an ancestor of `commit`. With `ladderOnly`, all that matters is that no failure is new. */
-export async function verifyChange(
-  context: JobContext,
-  change: { base: string; commit: string; kind: Kind; ladderOnly?: boolean },
-): Promise<Measurement> {
+interface Change {
+  /** An ancestor of `commit`. */
+  base: string;
+  commit: string;
+  kind: Kind;
+  /** All that matters is that no failure is new. */
+  ladderOnly?: boolean;
+}
+
+/** The verify gate. */
+export function verifyChange(context: JobContext, change: Change): Promise<Measurement> {
+  return inTurn(() => measureChange(context, change));
+}
+
+async function measureChange(context: JobContext, change: Change): Promise<Measurement> {
   const { repository, settings } = context;
   const mask = masker(repository, settings);
   const diff = await readDiff(repository, change.base, change.commit);

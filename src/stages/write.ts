@@ -12,6 +12,7 @@ import { failurePicture } from "./check.ts";
 import { consult } from "./consult.ts";
 import { takeDelivery } from "./delivery.ts";
 import { type Engine, jobContext } from "./engine.ts";
+import { askForProbe, usableProbe } from "./probe.ts";
 import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 import { measureBaseline } from "./verify.ts";
 
@@ -96,6 +97,7 @@ async function situation(
       "A run that was cut off",
       unfinished && `It got as far as \`git diff HEAD ${short(unfinished)}\`. Take from that what is useful.`,
     ],
+    askForProbe(engine.settings, progress.work?.probe ?? progress.probe),
     ["What to do now", `${ERRANDS[errand].ask}${problem ? `\n\n${fenced(problem)}` : ""}`],
   ];
 }
@@ -145,6 +147,7 @@ export async function write(
         message: clip(answer.commitMessage?.trim() ?? "", 5000) || undefined,
         untestable: line(answer.untestable, 500),
         hypothesis: line(answer.hypothesis),
+        probe: usableProbe(engine.settings, answer.probe),
         questions: answer.questions?.slice(0, 20) ?? [],
         lessons: answer.lessons?.slice(0, 20) ?? [],
       };

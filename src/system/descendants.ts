@@ -16,7 +16,7 @@ interface Listed {
   marked: boolean;
 }
 
-function listByProc(mark: string): Listed[] {
+function listByProc(mark: string | undefined): Listed[] {
   return fs.readdirSync("/proc").flatMap((name) => {
     if (!/^\d+$/.test(name)) return [];
     const read = (file: string): string => {
@@ -30,12 +30,17 @@ function listByProc(mark: string): Listed[] {
     const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (!stat || state === "Z") return [];
     return [
-      { pid: Number(name), parent: Number(parent), group: Number(group), marked: read("environ").includes(mark) },
+      {
+        pid: Number(name),
+        parent: Number(parent),
+        group: Number(group),
+        marked: mark !== undefined && read("environ").includes(mark),
+      },
     ];
   });
 }
 
-function listByPs(mark: string): Listed[] {
+function listByPs(mark: string | undefined): Listed[] {
   const table = execFileSync("ps", ["axeww", "-o", "pid=,ppid=,pgid=,stat=,command="], {
     encoding: "latin1",
     maxBuffer: Number.POSITIVE_INFINITY,
@@ -43,14 +48,21 @@ function listByPs(mark: string): Listed[] {
   return table.split("\n").flatMap((line) => {
     const [pid, parent, group, state] = line.trim().split(/\s+/, 4);
     if (!state || state.startsWith("Z")) return [];
-    return [{ pid: Number(pid), parent: Number(parent), group: Number(group), marked: line.includes(mark) }];
+    return [
+      {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        marked: mark !== undefined && line.includes(mark),
+      },
+    ];
   });
 }
 
 export const LISTERS = { proc: listByProc, ps: listByPs };
 
 /** The marked processes, the members of `groups`, and all that descend from either. */
-function family(mark: string, groups: Set<number>): number[] {
+function family(mark: string | undefined, groups: Set<number>): number[] {
   const all = LISTERS[process.platform === "linux" ? "proc" : "ps"](mark);
   const own = all.find((entry) => entry.pid === process.pid)?.group;
   const found = new Set<number>();
@@ -63,6 +75,11 @@ function family(mark: string, groups: Set<number>): number[] {
     }
   }
   return [...found];
+}
+
+/** Whether this process still runs, and is not another that has been given its id. */
+export function isMarked(pid: number, mark: string): boolean {
+  return family(mark, new Set()).includes(pid);
 }
 
 function signalAll(pids: number[], signal: NodeJS.Signals): void {
@@ -78,7 +95,7 @@ function signalAll(pids: number[], signal: NodeJS.Signals): void {
 const GRACE_MS = 2000;
 
 /** Asks every process whose environment holds `mark` to end, with its descendants, and then makes it. */
-export async function endFamily(mark: string, group?: number): Promise<void> {
+export async function endFamily(mark: string | undefined, group?: number): Promise<void> {
   const groups = new Set(group === undefined ? [] : [group]);
   let living = family(mark, groups);
   signalAll(living, "SIGTERM");

@@ -4,6 +4,8 @@ import type { ExitCode } from "./trouble.ts";
 export type LoopEvent =
   /** A slow step began. */
   | { type: "step"; task: string; step: string }
+  /** These tasks are being worked on side by side, so a step of one does not end that of another. */
+  | { type: "together"; tasks: string[] }
   | { type: "action"; task: string; action: string }
   | { type: "result"; task: string; good: boolean; message: string }
   | {

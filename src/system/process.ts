@@ -26,6 +26,8 @@ export interface ProcessRequest {
   onLine?(line: string, stream: "stdout" | "stderr"): void;
   /** For a command that starts services: what it leaves running stays until `endLeftovers`. */
   keepDescendants?: boolean;
+  /** A variable that marks its processes in place of this loop's, so that a later loop does not end them as orphans. */
+  owner?: string;
 }
 
 export interface ProcessResult {
@@ -52,11 +54,12 @@ export function shell(line: string): string[] {
 /** Runs a program to its end or its deadline. Its descendants end with it, also those that hold its pipes. */
 export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
   const began = performance.now();
+  const { owner = OWNER } = request;
   const serial = `${++started}.`;
   const [program = "", ...args] = request.command;
   let lastOutput = "";
   let group: number | undefined;
-  const endLeftovers = (): Promise<void> => endFamily(`${OWNER}=${serial}`, group);
+  const endLeftovers = (): Promise<void> => endFamily(`${owner}=${serial}`, group);
   const result = (ending: ProcessResult["ending"], exitCode?: number): ProcessResult => ({
     ending,
     exitCode,
@@ -69,7 +72,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const output = request.outputFile ? openOutput(request.outputFile) : "pipe";
   const child = spawn(program, args, {
     cwd: request.cwd,
-    env: { ...request.env, PWD: request.cwd, [OWNER]: serial },
+    env: { ...request.env, PWD: request.cwd, [owner]: serial },
     stdio: [request.input === undefined ? "ignore" : "pipe", output, output],
     // A session of its own: Ctrl-C reaches the loop alone, which decides what to stop.
     detached: true,
@@ -146,13 +149,13 @@ function openOutput(file: string): number {
   return fs.openSync(file, "a");
 }
 
-function endOfFile(file: string): string {
+export function endOfFile(file: string): string {
   const fd = ifPresent(() => fs.openSync(file, "r"));
   if (fd === undefined) return "";
   const bytes = Buffer.alloc(KEPT_CHARACTERS);
   const length = fs.readSync(fd, bytes, 0, bytes.length, Math.max(0, fs.fstatSync(fd).size - bytes.length));
   fs.closeSync(fd);
-  return bytes.toString("utf8", 0, length);
+  return stripVTControlCharacters(bytes.toString("utf8", 0, length));
 }
 
 /** How a process ended, as the rest of a sentence: "exited with 3". */

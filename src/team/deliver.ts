@@ -1,6 +1,6 @@
 import { masker } from "../agents/secrets.ts";
 import type { Carried } from "../board/progress.ts";
-import { approvalOf, type OwnPull } from "../board/pulls.ts";
+import { approvalOf, hasOwnPull, type OwnPull } from "../board/pulls.ts";
 import type { TaskRecord } from "../board/record.ts";
 import type { Pull } from "../forge/forge.ts";
 import { complete, requirePrerequisites, squashMessage } from "../stages/approve.ts";
@@ -68,7 +68,7 @@ async function recordIntent({ engine }: Team, { task, branch }: Approved, name: 
     record.published = [];
     const pushed = { commit: push.commit, base: push.base, source: branch.commit };
     const last = record.pulls?.at(-1);
-    if (last?.state === "open" || last?.state === "opening") Object.assign(last, { intended: pushed });
+    if (last && hasOwnPull(record)) Object.assign(last, { intended: pushed });
     else record.pulls = [...(record.pulls ?? []), { branch: name, state: "opening", intended: pushed, mended: [] }];
   });
   if (isMoved && branch.commit !== push.commit) await swapBranch(repository, name, branch.commit, push.commit);

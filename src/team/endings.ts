@@ -48,7 +48,7 @@ export async function followMerge(team: Team, task: RecordedTask, own: OwnPull, 
     const ended = { state: "merged", head: pull.head.commit, endedAt: pull.merge?.at ?? Date.now() };
     Object.assign(record.pulls?.at(-1) ?? {}, ended);
     if (isAhead) return undefined;
-    if (!isAskedFor) return completion(record, commit, stands);
+    if (!isAskedFor) return completion(engine.settings, record, commit, stands);
     forgetMergedWork(record);
     return undefined;
   });

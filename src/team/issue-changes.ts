@@ -58,10 +58,15 @@ function change(
 }
 
 /** A merge closes the issue too, and may have come since the pull request was last asked about. */
-async function hasMergedWork({ forge }: Team, { merged, pulls = [] }: TaskRecord): Promise<boolean> {
-  if (merged || pulls.some(({ state, isBatch }) => state === "merged" && !isBatch)) return true;
+async function hasMergedWork({ forge }: Team, { merged, issue, pulls = [] }: TaskRecord): Promise<boolean> {
+  if (merged || issue?.isClosed || pulls.some(({ state, isBatch }) => state === "merged" && !isBatch)) return true;
   const last = pulls.at(-1);
-  return last?.state === "open" && last.number !== undefined && (await forge.pull(last.number)).state === "merged";
+  return (
+    last?.state === "open" &&
+    !last.isBatch &&
+    last.number !== undefined &&
+    (await forge.pull(last.number)).state === "merged"
+  );
 }
 
 async function withdraw(team: Team, seen: TaskRecord, own: OwnIssue, issue: Issue | undefined): Promise<void> {

@@ -43,7 +43,7 @@ export function describeStrikes(strikes: readonly Strike[]): string {
   ].join("\n\n");
 }
 
-async function report(team: Team, { key, folder, blocked, progress }: TaskRecord, own: OwnIssue): Promise<void> {
+async function report(team: Team, { key, folder, blocked, progress, live }: TaskRecord, own: OwnIssue): Promise<void> {
   const isStruckOut = folder === "7-blocked" && blocked?.cause === "gate" && progress?.mode === "write";
   if (isStruckOut && own.reported !== progress.id) {
     await commentOnce(team, own.number, `${key} ${progress.id}`, describeStrikes(progress.strikes));
@@ -54,9 +54,15 @@ async function report(team: Team, { key, folder, blocked, progress }: TaskRecord
     await team.forge.removeLabel(own.number, BLOCKED_LABEL);
     noteOnIssue(team, key, { isMarked: undefined });
   }
+  if (live && folder === "6-complete" && !own.isClosed) {
+    const seen = live.sentences.map((sentence) => `- ${quietLine(sentence)}`).join("\n");
+    await commentOnce(team, own.number, `${key} live`, `foldloop has shipped this in ${live.commit}.\n\n${seen}`);
+    await team.forge.closeIssue(own.number);
+    noteOnIssue(team, key, { isClosed: true });
+  }
 }
 
-/** An issue has the label for blocked work, and one comment that says why, for as long as its task is struck out. */
+/** An issue has the label for blocked work, and one comment that says why, for as long as its task is struck out. It is closed once its work is live. */
 export async function reportOnIssues(team: Team, tasks: readonly Task[]): Promise<void> {
   for (const { record, folder, held } of tasks) {
     if (record?.issue && !held && record.folder === folder && !record.issue.isWithdrawn)

@@ -7,11 +7,12 @@ import { type Lock, tryLock } from "../system/lock.ts";
 import { native } from "../system/native.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine } from "../system/text.ts";
+import { type Step, Steps } from "./steps.ts";
 
 export interface Activity {
   state: "working" | "resting" | "off";
-  /** While it works. `since` is when the step began. */
-  step?: { task: string; name: string; action: string; since: number };
+  /** While it works. */
+  step?: Step;
   /** While it rests. */
   wakesAt?: number;
   /** The last notice since a step began, or the trouble that stopped it. */
@@ -35,19 +36,17 @@ const fileOf = ({ stateDir }: Repository): string => path.join(stateDir, "activi
 /** Not the loop's own lock: a look at that one could turn a starting loop away. */
 const lockOf = ({ stateDir }: Repository): string => path.join(stateDir, "activity.lock");
 
-function after(activity: Activity, event: LoopEvent): Activity {
-  const { step, usd, tokens } = activity;
+function after(activity: Activity, event: LoopEvent, step: Step | undefined): Activity {
+  const { usd, tokens } = activity;
   switch (event.type) {
-    case "step": {
-      const begun = { task: event.task, name: oneLine(event.step, 200), action: "", since: Date.now() };
-      return { state: "working", step: begun, usd, tokens };
-    }
-    case "action":
-      return { ...activity, step: step && { ...step, action: oneLine(event.action, 200) } };
+    case "step":
+      return { state: "working", step, usd, tokens };
     case "agent":
       return { ...activity, usd: usd + (event.usd ?? 0), tokens: tokens + event.tokens };
+    case "action":
+    case "together":
     case "moved":
-      return { ...activity, state: "working", step: undefined };
+      return { ...activity, state: "working", step };
     case "notice":
       return { ...activity, note: oneLine(event.message, 500) };
     case "stopped":
@@ -61,6 +60,7 @@ function after(activity: Activity, event: LoopEvent): Activity {
 export function keepActivity(repository: Repository): ActivityKeeper {
   const file = fileOf(repository);
   let activity: Activity = { ...OFF, state: "working" };
+  const steps = new Steps();
   let lock: Lock | undefined;
   let timer: NodeJS.Timeout | undefined;
   const write = (): void => {
@@ -84,11 +84,13 @@ export function keepActivity(repository: Repository): ActivityKeeper {
   };
   return {
     listen(event): void {
-      activity = after(activity, event);
+      steps.follow(event);
+      activity = after(activity, event, steps.current);
       if (event.type === "action") soon();
       else write();
     },
     rest(until): void {
+      steps.clear();
       activity = { ...activity, state: "resting", step: undefined, wakesAt: until };
       write();
     },

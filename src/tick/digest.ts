@@ -1,5 +1,5 @@
 import { openItems } from "../board/content.ts";
-import { FOLDERS, statusOf } from "../board/folders.ts";
+import { FOLDERS, isHandedOver, statusOf } from "../board/folders.ts";
 import type { Remark } from "../board/pulls.ts";
 import type { Problem } from "../board/scan.ts";
 import { inertLine, linkTo } from "../board/sections.ts";
@@ -7,7 +7,7 @@ import type { Task } from "../board/task.ts";
 import { commandFor } from "../stages/receipt.ts";
 import { clip, localTime, oneLine } from "../system/text.ts";
 import type { Plan } from "./plan.ts";
-import { courtOf, heldFromApproval, heldFromMerging, reportTask, type TaskReport } from "./report.ts";
+import { courtOf, heldFromApproval, heldFromMerging, reportTask, shipsByItself, type TaskReport } from "./report.ts";
 import type { View } from "./view.ts";
 
 export interface Entry extends TaskReport {
@@ -37,14 +37,17 @@ export function describeRemark({ kind, author, text, finding }: Remark): string 
   return [`${author} (${REMARKS[kind]}):`, text && `"${clip(text, 300)}"`, finding].filter(Boolean).join(" ");
 }
 
-function commandsFor(view: View, { route }: Plan, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
-  const { id, folder, record } = task;
+function commandsFor(view: View, planned: Plan, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
+  const { route } = planned;
+  const { id, folder, record, content } = task;
   const [question] = openItems(task.content);
   if (task.held) return [];
   if (remarks.length > 0 && !question && !/^[47]/.test(folder))
     return [commandFor("reject", id, '"what to change"'), commandFor("dismiss", id)];
-  if (folder < "4") return [];
+  if (folder < "4" || (folder === "5-in-review" && record?.merged) || shipsByItself(view, planned, task)) return [];
   if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
+  if (folder === "7-blocked" && content.manual !== undefined)
+    return [commandFor("show", id), commandFor("move", id, "6")];
   if (folder === "7-blocked") {
     const hasWork = record?.blocked?.cause === "gate" && record.progress?.strikes.some(({ work }) => work);
     return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
@@ -70,14 +73,14 @@ export function digest(view: View, planned: Plan, notes: string[]): Digest {
       return { ...reported, commands: commandsFor(view, planned, task, reported) };
     }),
   });
-  const approved = view.tasks.filter(({ folder }) => folder === "5-in-review");
-  const loops = [...approved, ...planned.writes, ...planned.checks, ...planned.waiting.keys()];
+  const finished = view.tasks.filter(({ folder }) => isHandedOver(folder));
+  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.waiting.keys()];
   return {
     counts: `[${counts.join(" · ") || "no tasks"}]`,
     notes: view.tasks.length === 0 ? [...notes, 'Add one: foldloop add "what you want done"'] : notes,
     courts: [
       court("Your court", inCourt("person", view.tasks), MAX_LISTED.person),
-      court("With the team", inCourt("team", approved), MAX_LISTED.team),
+      court("With the team", inCourt("team", finished), MAX_LISTED.team),
       court("The loop's court", inCourt("loop", loops), MAX_LISTED.loop),
     ].filter(({ entries }) => entries.length > 0),
     problems: view.problems,

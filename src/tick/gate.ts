@@ -1,6 +1,7 @@
 import type { BoardPlace } from "../board/board.ts";
 import { isPaused } from "../board/folders.ts";
 import { totalSpend } from "../board/record.ts";
+import { shippingNotes } from "../board/shipping.ts";
 import { pendingRules } from "../memory/rules.ts";
 import type { Settings } from "../settings/schema.ts";
 import { readCheckpoint } from "../stages/checkpoint.ts";
@@ -37,10 +38,12 @@ export function loopNotes(project: Project, now: number, force = false): string[
   const byRole = spentOn(repository, now);
   const today = totalSpend(byRole);
   const rules = pendingRules(place).length;
+  const { forgeTroubles = [], ship } = readCheckpoint(repository);
   return [
     closure(project, now, force)?.note,
     dailyCap(repository, settings.limits, now)?.message,
-    ...((settings.forge && readCheckpoint(repository).forgeTroubles) ?? []),
+    ...shippingNotes(ship),
+    ...(settings.forge ? forgeTroubles : []),
     settings.forge && draftNote(place),
     today.calls > 0 && `Today: ${describeSpend(today)}.`,
     rules > 0 && `${plural(rules, "proposed rule")} to accept or decline: foldloop rules`,

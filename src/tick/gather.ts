@@ -1,6 +1,6 @@
 import { placeOf, readBoard } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
-import { blockOnQuestions, followPerson, freeFromQuestions, sweepAmbiguity } from "../board/moves.ts";
+import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../board/moves.ts";
 import type { Problem } from "../board/scan.ts";
 import { hasTrueKeys, type Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
@@ -15,17 +15,19 @@ import { standingOf, type View, viewOf } from "./view.ts";
 
 type Filer = Pick<Engine, "place" | "emit">;
 
+const needsSweeping = (task: Task): boolean => (sweepAmbiguity(task) ?? onlyByHand(task)) !== undefined;
+
 function needsFiling(task: Task): boolean {
   const { record, folder, id } = task;
   if (record && (record.pending.length > 0 || record.folder !== folder || record.id !== id)) return true;
-  return folder !== "9-abandoned" && (!hasTrueKeys(task) || sweepAmbiguity(task) !== undefined);
+  return folder !== "9-abandoned" && (!hasTrueKeys(task) || needsSweeping(task));
 }
 
 /** Makes one task agree with its folder, follows the person's moves, and sweeps its ambiguity. It gives what went wrong. */
 export function reconcile(engine: Filer, task: Task): string | undefined {
   try {
     return withBoardLock(engine.place, () => {
-      if (!task.record && sweepAmbiguity(task) === undefined) return void writeKeys(task);
+      if (!task.record && !needsSweeping(task)) return void writeKeys(task);
       const key = ensureRecord(engine.place, task);
       // What a crash left half done comes first, or the loop's own move would be taken for the person's.
       const { problem } = update(engine, key);
@@ -34,7 +36,12 @@ export function reconcile(engine: Filer, task: Task): string | undefined {
       );
       if (problem) return problem;
       return update(engine, key, (record, now) => {
-        const sweep = now?.folder === record.folder ? sweepAmbiguity(now) : undefined;
+        if (now?.folder !== record.folder) return undefined;
+        const [sweep, wall] = [sweepAmbiguity(now), onlyByHand(now)];
+        if (wall) {
+          record.blocked = { cause: "stuck", reason: wall };
+          return { move: { from: record.folder, to: "7-blocked" } };
+        }
         if (sweep === "block") return blockOnQuestions(record, record.folder);
         return sweep === "free" ? freeFromQuestions(record) : undefined;
       }).problem;

@@ -8,7 +8,7 @@ import { localDay } from "../system/text.ts";
 export function journal({ stateDir }: Repository): Emit {
   const folder = path.join(stateDir, "journal");
   return (event) => {
-    if (event.type === "action") return;
+    if (event.type === "action" || event.type === "together") return;
     const now = new Date();
     try {
       fs.mkdirSync(folder, { recursive: true });

@@ -89,9 +89,9 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       trouble = asTrouble(error);
       if (!trouble) throw error;
     }
-    if (result?.struckOut) exitCode = EXIT.refused;
+    if (result?.refusals) exitCode = EXIT.refused;
     if (maxTasks < Infinity) for (const { id } of result?.advanced ?? []) worked.add(id);
-    const hasAdvanced = Boolean(result?.advanced.length);
+    const hasAdvanced = Boolean(result?.advanced.length || result?.hasShipped);
     pace.moved ||= hasAdvanced;
     if (!trouble || hasAdvanced) pace.retries = 0;
     if (hasAdvanced && !trouble && until !== "once" && !stopping.aborted) continue;
@@ -124,6 +124,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
         result?.closed?.until ??
         Date.now() + Math.min(restMs(result, pace), engine.settings.forge?.poll ?? Infinity),
       result?.settlesAt ?? Infinity,
+      result?.batchDueAt ?? Infinity,
     );
     if (result?.settlesAt === undefined) {
       onRest(result?.digest, wakeAt);

@@ -23,7 +23,7 @@ function isNews(repository: Repository, reason: string): boolean {
   });
 }
 
-function notification(repository: Repository, event: LoopEvent): object | undefined {
+function notification(repository: Repository, { delivery, ship }: Settings, event: LoopEvent): object | undefined {
   if (event.type === "agent" && event.ending === "finished") {
     updateCheckpoint(repository, (checkpoint) => delete checkpoint.notifiedStop);
   }
@@ -41,6 +41,7 @@ function notification(repository: Repository, event: LoopEvent): object | undefi
   if (event.type === "attention") return { event: "attention", task: event.task ?? null, message: event.message };
   if (event.type !== "moved" || (event.to !== "4-ready" && event.to !== "7-blocked")) return undefined;
   const { task, title, to, reason, verdict } = event;
+  if (delivery === "ship" && ship.auto.some((auto) => auto === verdict)) return undefined;
   const message = to === "4-ready" ? `${task} is ready: ${verdict}` : `${task} is blocked. ${reason}`;
   return { event: to.slice(2), task, title, folder: to, verdict: verdict ?? null, reason: reason || null, message };
 }
@@ -66,7 +67,7 @@ export function notifier(repository: Repository, settings: () => Settings, repor
       if (notify === undefined) return;
       let payload: object | undefined;
       try {
-        payload = notification(repository, event);
+        payload = notification(repository, settings(), event);
       } catch {
         // The disk is full, which is when the person most needs to hear.
         if (event.type === "stopped")

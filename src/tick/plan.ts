@@ -1,9 +1,10 @@
 import { openItems } from "../board/content.ts";
 import { type Folder, isInLoopsCourt } from "../board/folders.ts";
+import { onlyByHand } from "../board/moves.ts";
 import { isInFlight, isRework, type Task } from "../board/task.ts";
 import type { Limits, Settings } from "../settings/schema.ts";
 import { plural } from "../system/text.ts";
-import { standingOf, type View } from "./view.ts";
+import { isInBatch, standingOf, type View } from "./view.ts";
 
 /** Where approved work goes: into the local base, into a pull request, or to production. */
 export type Route = "merge" | "pull" | "ship";
@@ -14,6 +15,8 @@ export function routeOf({ forge, delivery }: Settings): Route {
 
 export interface Plan {
   route: Route;
+  /** The verdicts that ship without approval. */
+  auto: readonly string[];
   /** Tasks in 1 that may be worked on, the most deserving first. */
   writes: Task[];
   /** Tasks in 3 and 2 that may be checked, the oldest first. */
@@ -24,6 +27,9 @@ export interface Plan {
 
 const names = new Intl.Collator("en", { numeric: true });
 const byAge = (one: Task, other: Task): number => one.addedAt - other.addedAt || names.compare(one.id, other.id);
+
+export const byPriority = (one: Task, other: Task): number =>
+  one.content.priority - other.content.priority || byAge(one, other);
 
 /** The queue that is full, if one is: more work would only pile up in front of the person, or of the check. */
 function fullQueue({ tasks }: View, limits: Limits): string | undefined {
@@ -41,7 +47,7 @@ function fullQueue({ tasks }: View, limits: Limits): string | undefined {
 }
 
 function obstacle(view: View, task: Task): string | undefined {
-  const fault = task.held ?? view.faults.get(task);
+  const fault = task.held ?? view.faults.get(task) ?? onlyByHand(task);
   if (fault) return fault;
   if (openItems(task.content).length > 0) return "It has an open question, so the next tick blocks it.";
   const { unmet } = standingOf(view, task);
@@ -62,18 +68,18 @@ export function plan(view: View, settings: Settings, resumed: ReadonlySet<string
   const ranks = new Map<Task, number>();
   for (const task of view.tasks) {
     if (!isInLoopsCourt(task.folder)) continue;
-    const rank = isInFlight(task) ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
+    // A batch counts as one start.
+    const rank = isInFlight(task) || isInBatch(view, task) ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
     const reason = obstacle(view, task) ?? (task.folder === "1-outstanding" && rank > 1 ? full : undefined);
     if (reason) waiting.set(task, reason);
     else ranks.set(task, rank);
   }
   const free = (folder: Folder): Task[] => [...ranks.keys()].filter((task) => task.folder === folder);
   const byMerit = (one: Task, other: Task): number =>
-    (ranks.get(one) ?? 0) - (ranks.get(other) ?? 0) ||
-    one.content.priority - other.content.priority ||
-    byAge(one, other);
+    (ranks.get(one) ?? 0) - (ranks.get(other) ?? 0) || byPriority(one, other);
   return {
     route: routeOf(settings),
+    auto: settings.delivery === "ship" ? settings.ship.auto : [],
     writes: free("1-outstanding").sort(byMerit),
     checks: [...free("3-checking").sort(byAge), ...free("2-branched").sort(byAge)],
     waiting,

@@ -71,7 +71,11 @@ export function writeState(engine: Engine, view: View, planned: Plan, outcome: s
       .filter(({ folder }) => folder === "6-complete")
       .map(({ id, record }) => ({
         id,
-        outcome: record?.merged ? `merged in ${short(record.merged)}` : "closed by you",
+        outcome: record?.live
+          ? `live in ${short(record.live.commit)}`
+          : record?.merged
+            ? `merged in ${short(record.merged)}`
+            : "closed by you",
       })),
     escalated: view.tasks
       .filter(({ folder, record }) => folder === "7-blocked" && record?.blocked)

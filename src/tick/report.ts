@@ -1,12 +1,13 @@
 import { openItems } from "../board/content.ts";
 import { FOLDERS, type Folder, isInLoopsCourt, statusOf } from "../board/folders.ts";
-import { isDelivered, type Remark } from "../board/pulls.ts";
+import { hasOwnPull, isDelivered, type Remark } from "../board/pulls.ts";
 import { reasonFor } from "../board/reason.ts";
 import type { Problem } from "../board/scan.ts";
+import { type Batch, type Phase, tasksOf, waitsForHand } from "../board/shipping.ts";
 import { stageOf, type Task, titleOf } from "../board/task.ts";
 import type { Approved } from "../stages/send-back.ts";
 import type { Plan } from "./plan.ts";
-import { standingOf, type View } from "./view.ts";
+import { isInBatch, standingOf, type View } from "./view.ts";
 
 export interface TaskReport {
   id: string;
@@ -25,6 +26,16 @@ export interface TaskReport {
   remarks: Remark[];
 }
 
+export interface BatchReport {
+  number: number;
+  phase: Phase;
+  subsystem: string;
+  tasks: string[];
+  branch: string | null;
+  pull: string | null;
+  waiting: string | null;
+}
+
 /** What `status --json` prints. */
 export interface Report {
   version: 1;
@@ -32,12 +43,16 @@ export interface Report {
   counts: Record<string, number>;
   tasks: TaskReport[];
   problems: Problem[];
+  /** The batch that is being shipped. */
+  batch: BatchReport | null;
+  /** Why shipping waits for `foldloop resume`. */
+  halted: string | null;
 }
 
 /** What keeps ready work from being approved, or approved work from going on. Only the person can mend it. */
 export function heldFromApproval(view: View, task: Task): string | undefined {
   const standing = standingOf(view, task);
-  if (task.held) return task.held;
+  if (task.held || task.record?.merged) return task.held;
   if (!standing.ruling || openItems(task.content).length > 0) return reasonFor(task, standing);
   return view.faults.get(task);
 }
@@ -58,21 +73,46 @@ export function approvedIn(view: View, task: Task): Approved | undefined {
   const { record } = task;
   const { ruling } = standingOf(view, task);
   const branch = view.branches.get(record?.branch?.name ?? "");
-  if (!record || record.folder !== task.folder || !ruling || !branch || heldFromMerging(view, task)) return undefined;
+  if (!record || record.merged || record.folder !== task.folder || !ruling || !branch || heldFromMerging(view, task))
+    return undefined;
   return { task: { ...task, record }, ruling, branch };
 }
 
-export function courtOf(view: View, { route }: Plan, task: Task): TaskReport["court"] {
+/** Ready work that the next batch takes without an approval. */
+export function shipsByItself(view: View, { auto }: Plan, task: Task): boolean {
+  const { folder, record } = task;
+  if (folder !== "4-ready" || record?.folder !== folder || record.isHeldBack || record.merged || hasOwnPull(record))
+    return false;
+  return auto.includes(standingOf(view, task).ruling?.verdict ?? "") && !heldFromApproval(view, task);
+}
+
+/** What only the person can do for a task in 5, as shipping stands. */
+function stalledOn(view: View, task: Task): string | undefined {
+  const { batch, halt } = view.shipping ?? {};
+  const isIn = isInBatch(view, task);
+  if (halt && (isIn || (task.record?.merged && !waitsForHand(task.record.rollout)))) return "Shipping is halted.";
+  return isIn && batch?.waiting?.isForPerson ? `Batch ${batch.number} waits for you.` : undefined;
+}
+
+export function courtOf(view: View, planned: Plan, task: Task): TaskReport["court"] {
+  const { route } = planned;
   if (task.record?.remarks?.length && task.folder < "8") return "person";
   if (/^[689]/.test(task.folder)) return "nobody";
-  if (task.folder === "5-in-review" && route !== "merge" && !heldFromApproval(view, task))
-    return route === "pull" && task.record && isDelivered(task.record) ? "team" : "loop";
+  if (shipsByItself(view, planned, task)) return "loop";
+  if (task.folder === "5-in-review" && route !== "merge" && !heldFromApproval(view, task)) {
+    const { record } = task;
+    if (stalledOn(view, task) || (record?.merged && (route !== "ship" || waitsForHand(record.rollout))))
+      return "person";
+    return record && hasOwnPull(record) && isDelivered(record) ? "team" : "loop";
+  }
   return isInLoopsCourt(task.folder) && !task.held && !view.faults.has(task) ? "loop" : "person";
 }
 
 export function reportTask(view: View, planned: Plan, task: Task): TaskReport {
   const standing = standingOf(view, task);
-  const held = task.folder === "5-in-review" ? heldFromMerging(view, task) : task.held;
+  const isApproved = task.folder === "5-in-review";
+  const held = isApproved || shipsByItself(view, planned, task) ? heldFromMerging(view, task) : task.held;
+  const reasons = [held ?? planned.waiting.get(task) ?? reasonFor(task, standing), isApproved && stalledOn(view, task)];
   const branch = task.record?.branch?.name;
   return {
     id: task.id,
@@ -81,12 +121,18 @@ export function reportTask(view: View, planned: Plan, task: Task): TaskReport {
     stage: stageOf(task),
     branch: branch !== undefined && view.branches.has(branch) ? branch : null,
     verdict: standing.ruling?.verdict ?? "unverified",
-    reason: held ?? planned.waiting.get(task) ?? reasonFor(task, standing) ?? null,
+    reason: reasons.filter(Boolean).join(" ") || null,
     court: courtOf(view, planned, task),
     pull: task.record?.pulls?.at(-1)?.url ?? null,
     issue: task.record?.issue?.url ?? null,
     remarks: task.record?.remarks ?? [],
   };
+}
+
+function reportBatch(batch: Batch): BatchReport {
+  const { number, phase, subsystem, branch = null, pull, waiting } = batch;
+  const tasks = tasksOf(batch).map(({ id }) => id);
+  return { number, phase, subsystem, tasks, branch, pull: pull?.url ?? null, waiting: waiting?.reason ?? null };
 }
 
 export function report(view: View, planned: Plan): Report {
@@ -100,5 +146,7 @@ export function report(view: View, planned: Plan): Report {
     counts: Object.fromEntries(counts),
     tasks: view.tasks.map((task) => reportTask(view, planned, task)),
     problems: view.problems,
+    batch: view.shipping?.batch ? reportBatch(view.shipping.batch) : null,
+    halted: view.shipping?.halt?.reason ?? null,
   };
 }

@@ -3,10 +3,17 @@ import path from "node:path";
 import { FOLDERS, isPaused } from "../board/folders.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
-import { listFolder } from "../system/files.ts";
+import { listFolder, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 
 type Watched = Pick<Engine, "place" | "repository">;
+
+const nudgeFile = ({ stateDir }: Watched["repository"]): string => path.join(stateDir, "nudge");
+
+/** Wakes a sleeping loop, after a command that changed no task file. */
+export function nudge(repository: Watched["repository"]): void {
+  writeAtomic(nudgeFile(repository), String(Date.now()));
+}
 
 /** It changes with any task file, PAUSE, the settings or the person's HEAD, and not with what a quiet tick writes. */
 export function boardStamp({ place, repository }: Watched): string {
@@ -18,7 +25,7 @@ export function boardStamp({ place, repository }: Watched): string {
   const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].map((name) => path.join(repository.root, name));
   // A switch of branch frees a task that waited for it, and a commit may be a merge.
   const heads = ["HEAD", "logs/HEAD"].map((name) => path.join(repository.gitDir, name));
-  const stamps = [...tasks, ...others, ...heads].map((file) => {
+  const stamps = [...tasks, ...others, ...heads, nudgeFile(repository)].map((file) => {
     try {
       const { mtimeMs, size } = fs.statSync(file);
       return `${file} ${mtimeMs} ${size}`;
@@ -37,7 +44,7 @@ const GATHER_MS = 50;
 /** Sleeps until a time on the wall clock, a change since `stamp`, or the signal. It gives whether there was a change. */
 export function sleepUntil(watched: Watched, stamp: string, until: number, signal: AbortSignal): Promise<boolean> {
   const { dir } = watched.place;
-  const { root, gitDir } = watched.repository;
+  const { root, gitDir, stateDir } = watched.repository;
   return new Promise((wake) => {
     let timer: NodeJS.Timeout | undefined;
     let isSoon = false;
@@ -60,7 +67,7 @@ export function sleepUntil(watched: Watched, stamp: string, until: number, signa
       timer = setTimeout(look, GATHER_MS);
     };
     // A dozen folders and not each file, so that 10,000 tasks cost no more to watch than ten.
-    const folders = [root, gitDir, dir, ...FOLDERS.map((folder) => path.join(dir, folder))];
+    const folders = [root, gitDir, stateDir, dir, ...FOLDERS.map((folder) => path.join(dir, folder))];
     const watchers = folders.flatMap((folder) => {
       try {
         return fs.watch(folder, soon).on("error", soon);

@@ -1,6 +1,5 @@
 // The tick's dealings with the forge. Whatever goes wrong there is noted, and never stops local work.
-import { isDelivered } from "../board/pulls.ts";
-import type { Task } from "../board/task.ts";
+import { hasOwnPull, isDelivered } from "../board/pulls.ts";
 import { ForgeTrouble, type Pull } from "../forge/forge.ts";
 import { Stopped } from "../jobs/job.ts";
 import { lockApprovals } from "../stages/approve.ts";
@@ -15,7 +14,8 @@ import { sweepIssues } from "../team/issues.ts";
 import { type Followed, followedPulls, followFeedback, followState } from "../team/own-pulls.ts";
 import type { Team } from "../team/team.ts";
 import { approvedIn } from "./report.ts";
-import type { View } from "./view.ts";
+import type { Round } from "./round.ts";
+import { isInBatch } from "./view.ts";
 
 /** When this process last asked about each pull request that has ended. */
 const askedAt = new Map<string | undefined, number>();
@@ -26,9 +26,7 @@ export class Sweeps {
 
   constructor(
     private readonly team: Team,
-    /** Reads the board afresh, and files it. */
-    private readonly survey: () => Promise<View>,
-    private readonly isOpen: () => boolean,
+    private readonly round: Round,
   ) {}
 
   /** Undefined: the forge was in the way. */
@@ -48,37 +46,42 @@ export class Sweeps {
 
   /** Most pull requests are merged ones, and a busy loop ticks far more often than people comment on those. */
   private isDue({ own }: Followed): boolean {
-    if (own.state !== "merged") return true;
+    if (own.state !== "merged" && !(own.isBatch && own.state === "closed")) return true;
     if (Date.now() - (askedAt.get(own.url) ?? 0) < this.team.settings.poll) return false;
     askedAt.set(own.url, Date.now());
     return true;
   }
 
   /** Ahead of the writers, so that rework and new issues are worked on in the same tick. */
-  async listen(first: View, isSettled: (task: Task) => boolean): Promise<void> {
-    const { team } = this;
+  async listen(): Promise<void> {
+    const { team, round } = this;
     await this.attempt(() => fetchBaseIfStale(team.engine));
-    const followed = followedPulls(first.tasks, team.settings.followFor, Date.now()).filter((one) => this.isDue(one));
+    const followed = followedPulls(round.now.view.tasks, team.settings.followFor, Date.now()).filter((one) =>
+      this.isDue(one),
+    );
     const pulls = new Map<Followed, Pull | undefined>();
     for (const one of followed) pulls.set(one, await this.attempt(() => followState(team, one)));
-    await this.attempt(async () => sweepIssues(team, (await this.survey()).tasks));
+    await this.attempt(async () => sweepIssues(team, (await this.round.survey()).tasks));
     // Comments come before a push, or work that is known to be wrong would be pushed and then taken back.
     try {
-      for (const [one, pull] of pulls) if (pull) await this.attempt(() => followFeedback(team, one, pull, this.isOpen));
+      for (const [one, pull] of pulls)
+        if (pull) await this.attempt(() => followFeedback(team, one, pull, this.round.isOpen));
     } finally {
-      if (team.engine.settings.delivery === "review") await this.deliverApproved(isSettled);
+      await this.deliverApproved();
     }
   }
 
-  private async deliverApproved(isSettled: (task: Task) => boolean): Promise<void> {
+  private async deliverApproved(): Promise<void> {
     const { team } = this;
     const lock = lockApprovals(team.engine.repository);
     if (!lock) return;
     try {
-      const view = await this.survey();
+      const view = await this.round.survey();
       for (const task of view.order) {
-        const approved = task.folder === "5-in-review" && isSettled(task) && approvedIn(view, task);
-        if (!approved || isDelivered(approved.task.record) || !this.isOpen()) continue;
+        const approved = task.folder === "5-in-review" && this.round.isSettled(task) && approvedIn(view, task);
+        // In ship mode, and in a batch that is left from it, work has no pull request of its own unless it had one before.
+        const isBatched = team.engine.settings.delivery === "ship" ? !hasOwnPull(task.record) : isInBatch(view, task);
+        if (!approved || isBatched || isDelivered(approved.task.record) || !this.round.isOpen()) continue;
         const delivered = await this.attempt(() => deliver(team, approved), task.id);
         if (delivered) team.engine.emit({ type: "result", task: task.id, ...delivered });
       }
@@ -88,12 +91,12 @@ export class Sweeps {
   }
 
   /** It calls no model, so it runs whatever has ended the tick's work. */
-  async report({ tasks }: View): Promise<void> {
-    await this.attempt(() => reportOnIssues(this.team, tasks));
+  async report(): Promise<void> {
+    await this.attempt(() => reportOnIssues(this.team, this.round.now.view.tasks));
   }
 
-  async review({ tasks }: View): Promise<void> {
-    await this.attempt(() => draftReviews(this.team, tasks, this.isOpen));
+  async review(): Promise<void> {
+    await this.attempt(() => draftReviews(this.team, this.round.now.view.tasks, this.round.isOpen));
   }
 
   /** Leaves this tick's troubles for the digest. */

@@ -1,14 +1,17 @@
 import { type Board, type BoardPlace, placeOf, readBoard } from "../board/board.ts";
 import { type Dependencies, readDependencies } from "../board/dependencies.ts";
 import { isClosed, isPaused } from "../board/folders.ts";
+import { type Shipping, tasksOf } from "../board/shipping.ts";
 import { judgeStandings, type Standing } from "../board/standing.ts";
 import type { Task } from "../board/task.ts";
+import { readCheckpoint } from "../stages/checkpoint.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 
 /** Everything that is true of the board at one moment, as plain data. */
 export interface View extends Board, Dependencies {
   paused: boolean;
+  shipping: Shipping | undefined;
   branches: Branches;
   standings: ReadonlyMap<Task, Standing>;
 }
@@ -21,6 +24,7 @@ export function viewOf(place: BoardPlace, board: Board, branches: Branches): Vie
     ...dependencies,
     problems: [...board.problems, ...faults.map(([task, message]) => ({ file: placeOf(task), message }))],
     paused: isPaused(place.dir),
+    shipping: readCheckpoint(place).ship,
     branches,
     standings: judgeStandings({ ...board, ...dependencies }, branches),
   };
@@ -34,4 +38,8 @@ export async function look(repository: Repository, place: BoardPlace): Promise<V
 
 export function standingOf({ standings }: View, task: Task): Standing {
   return standings.get(task) ?? { unmet: [], builtOn: [] };
+}
+
+export function isInBatch({ shipping }: View, { record }: Task): boolean {
+  return shipping?.batch !== undefined && tasksOf(shipping.batch).some(({ key }) => key === record?.key);
 }

@@ -77,10 +77,9 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
 
   const act = async (order: Order): Promise<string> => {
     const engine = openEngine(closing.signal, () => {});
-    const { dir } = engine.place;
     if (order.do === "add") return `Added ${idOf(path.basename(addTask(engine.place, order.text)))}.`;
-    if (order.do === "pause") return pauseBoard(dir);
-    if (order.do === "resume") return resumeBoard(dir);
+    if (order.do === "pause") return pauseBoard(engine);
+    if (order.do === "resume") return resumeBoard(engine);
 
     board.forget();
     // By its exact id: a guess at what was meant could act on a task that the page never showed.

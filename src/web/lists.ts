@@ -48,8 +48,11 @@ export function overviewOf(snapshot: Snapshot, now: number): Overview {
   return {
     project: path.basename(repository.root),
     paused: view.paused,
+    isHalted: view.shipping?.halt !== undefined,
     // The page has its own words, and a button, for a pause.
-    notes: loopNotes(snapshot, now).slice(view.paused ? 1 : 0),
+    notes: loopNotes(snapshot, now)
+      .slice(view.paused ? 1 : 0)
+      .map(visible),
     counts: FOLDERS.map((folder) => ({ folder, count: view.tasks.filter((task) => task.folder === folder).length })),
     problems: {
       total: view.problems.length,

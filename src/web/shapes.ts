@@ -100,6 +100,7 @@ export interface Detail extends Card {
 export interface Overview {
   project: string;
   paused: boolean;
+  isHalted: boolean;
   notes: string[];
   counts: { folder: string; count: number }[];
   problems: { total: number; listed: { file: string; message: string }[] };

@@ -114,7 +114,9 @@ test("the board answers while an approval runs the ladder, stops it for a move, 
   await reached(project, "ladder");
   expect((await board.live()).approving).toEqual({ id: "one", step: expect.stringContaining("running the ladder") });
   expect((await board.act(two)).message).toContain("Another approval is under way.");
-  expect((await board.act({ do: "reject", id: "one", from: "4-ready", text: "No" })).message).toContain("being approved");
+  expect((await board.act({ do: "reject", id: "one", from: "4-ready", text: "No" })).message).toContain(
+    "being approved",
+  );
   project.release("ladder");
   expect((await pending).message).toMatch(/^Merged one into main/);
   expect((await board.act(two)).message).toMatch(/^Merged two into main/);

@@ -1,6 +1,6 @@
 import { isHandedOver } from "../../board/folders.ts";
 import type { Ruling } from "../../board/progress.ts";
-import { isDelivered } from "../../board/pulls.ts";
+import { hasOwnPull, isDelivered } from "../../board/pulls.ts";
 import { briefOf, type RecordedTask, type Task } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import { ForgeDown, ForgeTrouble } from "../../forge/forge.ts";
@@ -65,7 +65,7 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
   // Only this task is filed, but any prerequisite that the person has merged by hand is found too.
   const view = await gather(engine, (other) => other.path === named.path);
   const task = pickTask(view, named.id);
-  if (task.folder === "6-complete" && task.record?.merged) return `${task.id} is merged already.`;
+  if (/^[56]/.test(task.folder) && task.record?.merged) return `${task.id} is merged already.`;
   if (!isHandedOver(task.folder)) {
     const next =
       task.folder === "7-blocked"
@@ -99,7 +99,8 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
     return `${task.id} is in review already: ${record.pulls?.at(-1)?.url}`;
   const moved = changeByHand(engine, task, "5-in-review");
   const waits =
-    heldFromMerging(view, task) ?? (route === "ship" ? "The loop ships it with the next batch." : undefined);
+    heldFromMerging(view, task) ??
+    (route === "ship" && !hasOwnPull(record) ? "The loop ships it with the next batch." : undefined);
   if (waits || !moved.record) return `Approved ${task.id}. ${waits}`;
   return pushNow(team, { task: { ...moved, record: moved.record }, ruling, branch });
 }

@@ -1,13 +1,36 @@
 import { pauseFile, pauseFiles } from "../../board/folders.ts";
+import { shippingOf, updateShipping } from "../../ship/state.ts";
+import type { Engine } from "../../stages/engine.ts";
 import { createNew, remove } from "../../system/files.ts";
+import { nudge } from "../sleep.ts";
 
-export function pauseBoard(dir: string): string {
-  createNew(pauseFile(dir), "");
-  return "Paused. A step that is under way will finish, and nothing more starts until `foldloop resume`.";
+type Project = Pick<Engine, "repository" | "place">;
+
+export function pauseBoard(project: Project): string {
+  createNew(pauseFile(project.place.dir), "");
+  const { batch } = shippingOf(project);
+  return `Paused. ${batch ? `Batch ${batch.number}` : "A step that is under way"} will finish, and nothing more starts until \`foldloop resume\`.`;
 }
 
-export function resumeBoard(dir: string): string {
-  const files = pauseFiles(dir);
+function liftHalt(project: Project): void {
+  updateShipping(project, (shipping) => {
+    const { batch, halt } = shipping;
+    shipping.halt = undefined;
+    Object.assign(batch?.release?.targets.find(({ name }) => name === halt?.service) ?? {}, { state: "due" });
+    // What was in the way may have been mended on the base.
+    if (batch?.phase === "verifying") batch.phase = batch.pull ? "ci" : "combining";
+  });
+  nudge(project.repository);
+}
+
+/** One thing at a time: to end a pause must not deploy what has failed. */
+export function resumeBoard(project: Project): string {
+  const files = pauseFiles(project.place.dir);
+  const { halt } = shippingOf(project);
   for (const file of files) remove(file);
-  return files.length > 0 ? "Resumed." : "It was not paused.";
+  if (files.length > 0)
+    return halt ? `Resumed. Shipping stays halted until you resume again. ${halt.reason}` : "Resumed.";
+  if (!halt) return "It was not paused.";
+  liftHalt(project);
+  return "Shipping goes on. What is merged and not live is verified and deployed with the next batch.";
 }

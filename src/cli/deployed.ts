@@ -1,0 +1,12 @@
+import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { confirmDeployed } from "../tick/actions/deployed.ts";
+import { look } from "../tick/view.ts";
+import { engineFor } from "./engine.ts";
+import { inert, say } from "./print.ts";
+import { openProject } from "./project.ts";
+
+export default async function deployed(service: string): Promise<ExitCode> {
+  const engine = engineFor(await openProject(), new AbortController().signal);
+  say(inert(confirmDeployed(engine, await look(engine.repository, engine.place), service)));
+  return EXIT.fine;
+}

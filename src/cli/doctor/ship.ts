@@ -1,0 +1,47 @@
+// What shipping would leave unchecked. It deploys nothing, and asks nothing of production.
+import { findBrowser, noBrowser } from "../../check/browser.ts";
+import type { Service, Settings } from "../../settings/schema.ts";
+import { checksOf } from "../../ship/live.ts";
+import { describeServices, isManual } from "../../ship/services.ts";
+import { previewOf } from "../../ship/verify.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import { matcher } from "../../verify/test-files.ts";
+import type { Project } from "../project.ts";
+import { type Finding, failed, fine, warning } from "./finding.ts";
+
+function doubts(settings: Settings, service: Service, files: readonly string[]): Finding[] {
+  const { name, paths, rollback, mount } = service;
+  return [
+    paths &&
+      !files.some(matcher(paths)) &&
+      warning("ship", `No file matches the paths of ${name}, so it is not deployed.`, "Correct its `paths`."),
+    !checksOf(service) &&
+      warning("ship", `Nothing checks ${name} once it is deployed.`, "Give it `health`, `probe` or `mount`."),
+    rollback === undefined &&
+      !isManual(service) &&
+      warning("ship", `A bad release of ${name} stays live.`, "Give it `rollback`."),
+    mount &&
+      !previewOf(settings, service) &&
+      warning("ship", `A blank page in ${name} is found only after its deploy.`, "Set `mount.preview` or `app.start`."),
+  ].filter((finding) => typeof finding === "object");
+}
+
+export async function checkShip({ repository, settings }: Project, base: string): Promise<Finding[]> {
+  const { services, auto, ci } = settings.ship;
+  const files = nulSeparated(await git(repository.root, ["ls-tree", "-rz", "--name-only", base]));
+  const approval =
+    auto.length > 0 ? `${auto.join(" and ")} work ships without approval` : "all work waits for approval";
+  const findings = [
+    fine(
+      "ship",
+      `deploys ${describeServices(services)}; ${approval}; CI is ${ci === "none" ? "not required" : "required"}`,
+    ),
+    ...services.flatMap((service) => doubts(settings, service, files)),
+  ];
+  if (services.length === 0)
+    findings.push(warning("ship", "A merge counts as live, since no service is listed.", "Add `ship.services`."));
+  const named = settings.app?.browser;
+  if (services.some(({ mount }) => mount) && !findBrowser(named, repository.root))
+    findings.push(failed("ship", `The mount check needs a browser, and ${noBrowser(named)}.`, "Then run this again."));
+  return findings;
+}

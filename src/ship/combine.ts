@@ -1,0 +1,76 @@
+// The members' approved work as one branch on the base, with a commit for each.
+import { masker } from "../agents/secrets.ts";
+import { approvalOf } from "../board/pulls.ts";
+import type { Batch, Member } from "../board/shipping.ts";
+import { complete, requirePrerequisites, squashMessage, wantsSigning } from "../stages/approve.ts";
+import { fetchBase } from "../stages/base.ts";
+import { blockWithoutStrike } from "../stages/block.ts";
+import type { Engine } from "../stages/engine.ts";
+import { type Approved, rebasedGo, sendBack } from "../stages/send-back.ts";
+import { makeCommit, transplant } from "../system/commits.ts";
+import { type Branch, keepCommit } from "../system/refs.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+import { approvedWork } from "../team/outgoing.ts";
+import { withoutClosingWords } from "../team/pull-text.ts";
+import { announce, endBatch, enter, type Shipper, type Step } from "./state.ts";
+
+/** Each member's work, if it is still approved as it was when the batch was combined. */
+export async function standingMembers(shipper: Shipper, { members }: Batch): Promise<Approved[]> {
+  const { approved } = await shipper.survey();
+  return members.flatMap(({ key, approval }) => {
+    const one = approved.get(key);
+    return one && (approval === undefined || approval === approvalOf(one.ruling)) ? one : [];
+  });
+}
+
+/** Its commit on top of `head`. Undefined: it has left the batch. */
+async function add(engine: Engine, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
+  const { repository } = engine;
+  const { task, ruling, branch } = approved;
+  const leave = (message: string): undefined =>
+    void engine.emit({ type: "result", task: task.id, good: false, message });
+  try {
+    await requirePrerequisites(engine, ruling, base);
+  } catch (error) {
+    if (!(error instanceof Trouble) || error.exitCode !== EXIT.refused) throw error;
+    return void blockWithoutStrike(engine, task, `${error.message} ${error.next}`);
+  }
+  const work = await approvedWork(repository, approved);
+  const alone = await transplant(repository, work.base, work.commit, base.commit);
+  if (alone.conflicts.length > 0) {
+    const why = `The work no longer merges into ${base.name}: it conflicts in ${alone.conflicts.join(", ")}.`;
+    leave(why);
+    return void sendBack(engine, task, await rebasedGo(engine, task, base, branch, why), why);
+  }
+  if (alone.tree === base.tree) return void complete(engine, task.record.key, base.commit, true);
+  const { tree, conflicts } = head === base.commit ? alone : await transplant(repository, work.base, work.commit, head);
+  // The sibling may yet fail, so the writer is not paid to rebase onto it.
+  if (conflicts.length > 0)
+    return leave(`It conflicts with a sibling in ${conflicts.join(", ")}, so it waits for a later batch.`);
+  const words = withoutClosingWords(masker(repository, engine.settings)(await squashMessage(repository, work)));
+  const message = task.record.issue ? `${words}\n\nRefs #${task.record.issue.number}` : words;
+  return makeCommit(repository, { tree, parents: [head], message, sign: await wantsSigning(repository) });
+}
+
+export const combine: Step = async (shipper, batch) => {
+  const { engine } = shipper;
+  announce(engine, batch, "combining");
+  const base = await fetchBase(engine);
+  await shipper.followIssues();
+  const members: Member[] = [];
+  let head = base.commit;
+  for (const approved of await standingMembers(shipper, batch)) {
+    const { task, ruling } = approved;
+    const commit = await add(engine, approved, base, head);
+    if (commit) members.push({ key: task.record.key, id: task.id, approval: approvalOf(ruling) });
+    head = commit ?? head;
+  }
+  if (members.length === 0) return endBatch(engine);
+  await keepCommit(engine.repository, "ship/head", head);
+  return enter(engine, "verifying", {
+    members,
+    head,
+    base: base.commit,
+    candidate: { commit: head, base: base.commit },
+  });
+};

@@ -1,0 +1,56 @@
+// A batch from its combining to production. Each step reads only the checkpoint, so a restart is an ordinary step.
+import { type Batch, isMergedPhase, type Phase } from "../board/shipping.ts";
+import { Unprepared } from "../jobs/job.ts";
+import { CannotTell } from "../jobs/probes.ts";
+import { close } from "./close.ts";
+import { combine } from "./combine.ts";
+import { deploy, soak, verifyLive } from "./deploy.ts";
+import { dropBatch } from "./drop.ts";
+import type { Releasing } from "./live.ts";
+import { follow, open } from "./pull.ts";
+import { planRelease } from "./release.ts";
+import { rollBack } from "./roll-back.ts";
+import { enter, halt, type Shipper, type Step, shippingOf } from "./state.ts";
+import { verify } from "./verify.ts";
+
+const released =
+  (step: (shipper: Shipper, batch: Releasing) => Promise<boolean>): Step =>
+  async (shipper, { release, ...batch }) =>
+    release ? step(shipper, { ...batch, release }) : enter(shipper.engine, "merged");
+
+const STEPS: Record<Exclude<Phase, "writing">, Step> = {
+  combining: combine,
+  verifying: verify,
+  opening: open,
+  ci: follow,
+  merging: follow,
+  dropping: dropBatch,
+  merged: planRelease,
+  deploying: released(deploy),
+  "live-verifying": released(verifyLive),
+  soaking: released(soak),
+  closing: released(close),
+  "rolling-back": released(rollBack),
+};
+
+/** What is merged is never left halfway, and someone may merge an open pull request at any time. */
+function goesOnAnyway(batch: Batch): boolean {
+  return isMergedPhase(batch) || batch.phase === "ci" || batch.phase === "merging";
+}
+
+/** Takes the batch as far as it can go now. */
+export async function moveBatch(shipper: Shipper): Promise<void> {
+  for (let goesOn = true; goesOn && !shipper.engine.signal.aborted; ) {
+    const { batch, halt: halted } = shippingOf(shipper.engine);
+    if (!batch || halted || batch.phase === "writing" || !(goesOnAnyway(batch) || shipper.mayGoOn())) return;
+    try {
+      goesOn = await STEPS[batch.phase](shipper, batch);
+    } catch (error) {
+      if (!(error instanceof CannotTell || error instanceof Unprepared)) throw error;
+      goesOn = halt(
+        shipper,
+        `Batch ${batch.number} cannot go on. ${error.message.trim()} When that is mended: \`foldloop resume\`.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,212 @@
+// A batch's one pull request, from its push to its merge.
+import { setTimeout as sleep } from "node:timers/promises";
+import { masker } from "../agents/secrets.ts";
+import type { OwnPull } from "../board/pulls.ts";
+import type { Batch, Drop } from "../board/shipping.ts";
+import type { Pull } from "../forge/forge.ts";
+import { currentBase, fetchBase } from "../stages/base.ts";
+import { branchNames } from "../stages/branch.ts";
+import { type Engine, update } from "../stages/engine.ts";
+import type { Approved } from "../stages/send-back.ts";
+import { makeCommit, mergeBase, transplant } from "../system/commits.ts";
+import { keepCommit, listBranches } from "../system/refs.ts";
+import { duration, oneLine, short } from "../system/text.ts";
+import { describeChecks } from "../team/mend.ts";
+import { markOf, withOwnPart } from "../team/pull-text.ts";
+import { judgeCi } from "./ci.ts";
+import { standingMembers } from "./combine.ts";
+import { batchBody, batchMessage, batchTitle } from "./pull-text.ts";
+import { changedFiles, touchedServices } from "./services.ts";
+import { announce, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
+import { blame } from "./verify.ts";
+
+/** Its branch's name is the batch's alone, so any pull request from it is the one that a crash left unrecorded. */
+export async function pullOf({ forge }: Shipper, { pull, branch }: Batch): Promise<Pull | undefined> {
+  if (pull) return forge.pull(pull.number);
+  return branch === undefined ? undefined : (await forge.pullsFrom(branch)).at(-1);
+}
+
+/** Gives each member's record the pull request, in this state. */
+export function noteOnMembers(
+  engine: Engine,
+  batch: Batch,
+  { number, url }: Pick<Pull, "number" | "url">,
+  now: Partial<OwnPull>,
+): void {
+  for (const { key, approval } of batch.members) {
+    update(engine, key, (record) => {
+      const own: OwnPull = {
+        branch: batch.branch ?? "",
+        state: "open",
+        number,
+        url,
+        approval,
+        mended: [],
+        isBatch: true,
+      };
+      record.pulls = [...(record.pulls ?? []).filter((other) => other.number !== number), { ...own, ...now }];
+    });
+  }
+}
+
+export function followMerge(
+  { engine }: Shipper,
+  batch: Batch,
+  { number, url }: Pick<Pull, "number" | "url">,
+  commit: string,
+): true {
+  tell(engine, batch, true, `pull request #${number} is merged as ${short(commit)}`);
+  return enter(engine, "merged", { merged: commit, pull: { number, url }, drop: undefined });
+}
+
+const drop = ({ engine }: Shipper, fate: Drop["fate"], summary: string): true =>
+  enter(engine, "dropping", { drop: { fate, summary } });
+
+/** The members, or undefined once the batch is being dropped: it holds work that is no longer approved. */
+async function requireMembers(shipper: Shipper, batch: Batch): Promise<Approved[] | undefined> {
+  const members = await standingMembers(shipper, batch);
+  const gone = batch.members.filter(({ key }) => !members.some(({ task }) => task.record.key === key));
+  if (gone.length === 0) return members;
+  return void drop(shipper, "retry", `No longer approved as it was combined: ${gone.map(({ id }) => id).join(", ")}.`);
+}
+
+export const open: Step = async (shipper, batch) => {
+  const { engine, forge, remote } = shipper;
+  const { repository, settings } = engine;
+  const { branch, head = "", base = "" } = batch;
+  if (branch === undefined) {
+    const name = branchNames(`batch-${batch.number}-${batch.id}`, [...(await listBranches(repository)).keys()]).next()
+      .value;
+    return enter(engine, "opening", { branch: name });
+  }
+  announce(engine, batch, "opening its pull request");
+  let pull = await pullOf(shipper, batch);
+  if (!pull) {
+    const members = await requireMembers(shipper, batch);
+    if (!members) return true;
+    // False would mean that someone has pushed above it since a crash, which the next phase takes in.
+    await remote.push(head, branch, undefined);
+    const mask = masker(repository, settings);
+    const services = touchedServices(settings.ship.services, await changedFiles(repository, base, head));
+    const body = withOwnPart("", markOf(branch), mask(batchBody(batch, members, services)));
+    pull = await forge.openPull({
+      branch,
+      base: (await currentBase(engine)).name,
+      title: mask(batchTitle(batch, members)),
+      body,
+    });
+  }
+  noteOnMembers(engine, batch, pull, {});
+  tell(engine, batch, true, `opened pull request #${pull.number}: ${pull.url}`);
+  return enter(engine, "ci", { pull: { number: pull.number, url: pull.url }, ciSince: Date.now() });
+};
+
+/** Unless CI is green on the head, it gives the step's own result. */
+async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" | boolean> {
+  const { head = "", base = "" } = batch;
+  const { engine, forge } = shipper;
+  const { ci: mode, ciTimeout } = engine.settings.ship;
+  const checks = await forge.checks(head);
+  const isFailing = checks.some(({ state }) => state === "failed");
+  // CI may run on the branch as it is, or on its merge with the base as that is now.
+  const tip = isFailing ? (await fetchBase(engine)).commit : base;
+  const atBase = [];
+  for (const commit of isFailing ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
+  const ci = judgeCi(checks, atBase, mode);
+  if (ci.is === "green") return "green";
+  if (ci.is === "red") {
+    const mask = masker(engine.repository, engine.settings);
+    const summary = mask(
+      oneLine(`CI fails at ${short(head)}, and not on the base: ${ci.failures.map(({ name }) => name).join(", ")}`),
+    );
+    tell(engine, batch, false, summary);
+    return enter(engine, "dropping", {
+      drop: blame(batch, { summary, details: mask(describeChecks(ci.failures)), repairable: true }),
+    });
+  }
+  if (ci.is === "inherited" && tip !== base)
+    return drop(shipper, "retry", `${ci.why} The base has moved, so the work is combined again.`);
+  const byHand = "merge the pull request yourself, or close it";
+  if (ci.is === "inherited") return waitFor(shipper, batch, `${ci.why} Mend the base, ${byHand}.`, true);
+  if (Date.now() - (batch.ciSince ?? 0) < ciTimeout) return waitFor(shipper, batch, ci.why);
+  return waitFor(
+    shipper,
+    batch,
+    `CI is not green after ${duration(ciTimeout)}. ${ci.why} Get it to finish, ${byHand}.`,
+    true,
+  );
+}
+
+/** Undefined: what the merge would make has been verified. */
+async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefined> {
+  const { engine } = shipper;
+  const { repository } = engine;
+  const { head = "" } = batch;
+  const base = await fetchBase(engine);
+  const fork = await mergeBase(repository, base.commit, head);
+  const merge = fork === undefined ? undefined : await transplant(repository, fork, head, base.commit);
+  if (!merge || merge.conflicts.length > 0)
+    return drop(shipper, "retry", `${base.name} has moved, and the batch conflicts with it.`);
+  if (merge.tree === batch.verified?.tree) return undefined;
+  const commit = await makeCommit(repository, {
+    tree: merge.tree,
+    parents: [base.commit],
+    message: `Batch ${batch.number}`,
+  });
+  await keepCommit(repository, "ship/candidate", commit);
+  tell(engine, batch, true, `${base.name} or the branch has moved, so their merge is verified again`);
+  return enter(engine, "verifying", { candidate: { commit, base: base.commit } });
+}
+
+/** A host takes a moment to see that a new pull request can be merged. */
+const MERGE_TRIES = 12;
+const MERGE_PAUSE_MS = 500;
+
+async function merge(shipper: Shipper, batch: Batch, pull: Pull, members: Approved[]): Promise<boolean> {
+  const { engine, forge } = shipper;
+  const mask = masker(engine.repository, engine.settings);
+  const wanted = {
+    head: batch.head ?? "",
+    title: mask(`${batchTitle(batch, members)} (#${pull.number})`),
+    message: mask(batchMessage(members)),
+  };
+  updateBatch(engine, (stored) => Object.assign(stored, { phase: "merging" }));
+  if (!batch.waiting?.isForPerson) announce(engine, batch, "merging");
+  for (let tries = 0; tries < MERGE_TRIES; tries++) {
+    const merging = await forge.merge(pull.number, wanted);
+    if (merging.outcome === "merged") return followMerge(shipper, batch, pull, merging.commit);
+    if (merging.outcome === "moved") break;
+    if (merging.outcome === "forbidden") {
+      const why = `The host does not let foldloop merge it: ${oneLine(merging.why, 300).replace(/\.$/, "")}.`;
+      return waitFor(shipper, batch, `${why} It is deployed once it has been merged: ${pull.url}`, true);
+    }
+    await sleep(MERGE_PAUSE_MS);
+  }
+  const isOverdue = Date.now() - (batch.ciSince ?? 0) >= engine.settings.ship.ciTimeout;
+  return waitFor(shipper, batch, `The host is not ready to merge it: ${pull.url}`, isOverdue);
+}
+
+/** The phases `ci` and `merging`. Every condition of a merge is asked afresh each time, so a restart trusts no old answer. */
+export const follow: Step = async (shipper, batch) => {
+  const { engine, remote } = shipper;
+  const pull = await pullOf(shipper, batch);
+  if (!pull) return enter(engine, "opening");
+  if (pull.merge) return followMerge(shipper, batch, pull, pull.merge.commit);
+  if (pull.state === "merged") return waitFor(shipper, batch, "The host has not said what it was merged as.");
+  if (pull.state === "closed")
+    return drop(shipper, "block", `Pull request #${pull.number} was closed without being merged.`);
+  if (!shipper.mayGoOn()) return false;
+  if (pull.base !== (await currentBase(engine)).name)
+    return drop(shipper, "block", `Pull request #${pull.number} was turned to ${pull.base}.`);
+  if (!(await requireMembers(shipper, batch))) return true;
+
+  const tip = await remote.fetch(`refs/heads/${batch.branch}`, "ship/remote");
+  if (!tip) return drop(shipper, "block", `The branch of pull request #${pull.number} was deleted.`);
+  if (tip !== batch.head) return enter(engine, "ci", { head: tip, ciSince: Date.now() });
+  const ci = await awaitCi(shipper, batch);
+  if (ci !== "green") return ci;
+  await shipper.followIssues();
+  if (await followBase(shipper, batch)) return true;
+  const members = await requireMembers(shipper, batch);
+  return members ? merge(shipper, batch, pull, members) : true;
+};

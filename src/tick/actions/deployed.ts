@@ -1,0 +1,37 @@
+import { waitsForHand } from "../../board/shipping.ts";
+import { shippingOf, updateShipping } from "../../ship/state.ts";
+import { type Engine, update } from "../../stages/engine.ts";
+import { Trouble } from "../../system/trouble.ts";
+import { mergedTasks } from "../next-batch.ts";
+import { nudge } from "../sleep.ts";
+import type { View } from "../view.ts";
+
+/** The person's word that a service is deployed: a manual one, or one whose deploy was cut off. The loop still verifies it. */
+export function confirmDeployed(engine: Engine, view: View, service: string): string {
+  const waiting = mergedTasks(view).filter(({ record }) => waitsForHand(record.rollout));
+  const tasks = waiting.filter(({ record }) => record.rollout?.byHand.some(({ name }) => name === service));
+  const cutOff = shippingOf(engine).halt?.service;
+  if (tasks.length === 0 && cutOff !== service) {
+    const names = new Set(
+      [cutOff ?? [], ...waiting.map(({ record }) => record.rollout?.byHand.map(({ name }) => name) ?? [])].flat(),
+    );
+    const next =
+      names.size > 0
+        ? `These wait for you: ${[...names].join(", ")}.`
+        : "`foldloop status` shows where shipping stands.";
+    throw new Trouble(`Nothing waits for a deploy of "${service}".`, next);
+  }
+  for (const { record } of tasks) {
+    update(engine, record.key, ({ rollout }) => {
+      if (rollout) rollout.byHand = rollout.byHand.filter(({ name }) => name !== service);
+    });
+  }
+  if (cutOff === service) {
+    updateShipping(engine, (shipping) => {
+      Object.assign(shipping.batch?.release?.targets.find(({ name }) => name === service) ?? {}, { state: "deployed" });
+      shipping.halt = undefined;
+    });
+  }
+  nudge(engine.repository);
+  return `Noted. The loop verifies ${service} live before it closes its tasks.`;
+}
