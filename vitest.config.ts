@@ -3,7 +3,8 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** A long file that starts late leaves the other cores idle at the end. Vitest's own order is by size on a fresh clone. */
-const LONGEST = /test\/(check\/(stage|runner)|agents\/(opencode|gemini|whole-task)|loop\/|verify\/(proof|tools))/;
+const LONGEST =
+  /test\/(ship\/burndown|check\/(stage|runner)|agents\/(opencode|gemini|whole-task)|loop\/|verify\/(proof|tools))/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -65,12 +65,10 @@ async function planRollout(engine: Engine, { record }: RecordedTask, commit: str
   }
   const change = changeOf(record);
   const touched = touchedServices(settings.ship.services, await changedFiles(repository, change.base, change.commit));
-  const byHand = touched
-    .filter(isManual)
-    .map(({ name, manual, deploy }) => ({
-      name,
-      instructions: typeof manual === "string" ? manual : deploy ? `run \`${deploy}\`` : "",
-    }));
+  const byHand = touched.filter(isManual).map(({ name, manual, deploy }) => ({
+    name,
+    instructions: typeof manual === "string" ? manual : deploy ? `run \`${deploy}\`` : "",
+  }));
   const rollout: Rollout = { stage: "merged", services: touched.map(({ name }) => name), byHand };
   return update(engine, record.key, (stored) => {
     stored.rollout = stored.rollout?.isDeployed ? stored.rollout : rollout;
