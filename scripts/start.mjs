@@ -21,8 +21,8 @@ if (repository && !existsSync(repository)) {
 node("install.mjs");
 node("build.mjs");
 if (repository) {
-  if (!existsSync(path.join(repository, "foldloop.yaml"))) node("../dist/foldloop.js", ["init"], repository);
-  node("../dist/foldloop.js", ["run", ...flags], repository);
+  if (!existsSync(path.join(repository, "foldloop.yaml"))) node("../dist/foldloop.cjs", ["init"], repository);
+  node("../dist/foldloop.cjs", ["run", ...flags], repository);
 } else {
-  node("../dist/foldloop.js", ["demo"]);
+  node("../dist/foldloop.cjs", ["demo"]);
 }

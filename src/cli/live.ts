@@ -15,8 +15,13 @@ export interface Live {
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const stream = process.stderr;
+let stringWidth = (text: string): number => text.length;
 // Its Unicode tables are slow to load, and only a terminal needs them.
-const stringWidth = stream.isTTY ? (await import("string-width")).default : (text: string): number => text.length;
+if (stream.isTTY) {
+  void import("string-width").then((loaded) => {
+    stringWidth = loaded.default;
+  });
+}
 const tint = (style: Style, text: string): string => paint(style, text, stream);
 
 function fit(text: string, columns: number): string {

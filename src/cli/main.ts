@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { asTrouble, EXIT, errorCode } from "../system/trouble.ts";
 import { printTrouble } from "./print.ts";
@@ -11,9 +10,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await program().parseAsync();
-} catch (error) {
+function fail(error: unknown): void {
   const trouble = asTrouble(error);
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.wrong;
@@ -26,3 +23,5 @@ try {
     process.exit(EXIT.wrong);
   }
 }
+
+program().parseAsync().catch(fail);

@@ -63,6 +63,7 @@ export async function transplant(
   to: string,
   onto: string,
 ): Promise<Transplanted> {
+  if (from === onto) return { tree: await treeOf(repository, to), conflicts: [] };
   // Before 2.40, merge-tree cannot be told its merge base, so both sides are given `from` as their parent.
   const side = (commit: string): Promise<string> =>
     makeCommit(repository, { tree: `${commit}^{tree}`, parents: [from], message: commit });

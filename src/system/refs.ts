@@ -12,22 +12,26 @@ export interface Branch {
   checkout: string | undefined;
 }
 
-export type Branches = ReadonlyMap<string, Branch>;
+/** The local branches by name. `remoteDefault` is the one that origin's HEAD names. */
+export type Branches = ReadonlyMap<string, Branch> & { remoteDefault?: string };
 
 export async function listBranches({ root }: Repository): Promise<Branches> {
-  const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(worktreepath)";
-  const lines = (await git(root, ["for-each-ref", format, "refs/heads"])).split("\n").filter(Boolean);
-  return new Map(
-    lines.map((line) => {
-      const [name = "", commit = "", tree = "", checkout] = line.split("\0");
-      return [name, { name, commit, tree, checkout: checkout || undefined }];
-    }),
-  );
+  const format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(worktreepath)%00%(symref:lstrip=3)";
+  const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]);
+  const branches = new Map<string, Branch>();
+  let remoteDefault: string | undefined;
+  for (const line of listed.split("\n").filter(Boolean)) {
+    const [ref = "", commit = "", tree = "", checkout, target] = line.split("\0");
+    const name = ref.replace(/^refs\/heads\//, "");
+    if (name === ref) remoteDefault = target;
+    else branches.set(name, { name, commit, tree, checkout: checkout || undefined });
+  }
+  return Object.assign(branches, { remoteDefault });
 }
 
 /** The branch that the settings name, or else the repository's default. */
 export async function findBase(
-  { root, stateDir }: Repository,
+  { stateDir }: Repository,
   branches: Branches,
   named: string | undefined,
 ): Promise<Branch> {
@@ -45,8 +49,7 @@ export async function findBase(
       "Create it, or correct `base` in foldloop.yaml.",
     );
   }
-  const remote = await askGit(root, ["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
-  const candidates = [remote?.replace("refs/remotes/origin/", ""), "main", "master", "trunk", "develop"];
+  const candidates = [branches.remoteDefault, "main", "master", "trunk", "develop"];
   const others = [...branches.values()].filter(({ name }) => !/^loop[/-]/.test(name));
   const usual = candidates.map((name) => branches.get(name ?? "")).find(Boolean);
   if (usual) return usual;

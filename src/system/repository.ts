@@ -1,5 +1,5 @@
-import os from "node:os";
 import path from "node:path";
+import { cacheHome } from "./cache-home.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { hash, slug } from "./text.ts";
 import { Trouble } from "./trouble.ts";
@@ -28,11 +28,10 @@ export async function findRepository(cwd: string): Promise<Repository> {
   if (exitCode !== 0) throw gitFailure(args, stderr);
   const [root = "", gitDir = ""] = stdout.toString("utf8").split("\n");
   if (!path.isAbsolute(root)) throw new Trouble("This git is too old for foldloop.", "Install git 2.38 or newer.");
-  const caches = path.resolve(process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache"));
   return {
     root,
     gitDir,
     stateDir: path.join(gitDir, "foldloop"),
-    cacheDir: path.join(caches, "foldloop", `${slug(path.basename(root))}-${hash(gitDir).slice(0, 8)}`),
+    cacheDir: path.join(cacheHome(), `${slug(path.basename(root))}-${hash(gitDir).slice(0, 8)}`),
   };
 }

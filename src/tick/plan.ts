@@ -25,8 +25,13 @@ export interface Plan {
   waiting: ReadonlyMap<Task, string>;
 }
 
-const names = new Intl.Collator("en", { numeric: true });
-const byAge = (one: Task, other: Task): number => one.addedAt - other.addedAt || names.compare(one.id, other.id);
+/** Slow to make, and needed only for a tie. */
+let names: Intl.Collator | undefined;
+function byAge(one: Task, other: Task): number {
+  if (one.addedAt !== other.addedAt) return one.addedAt - other.addedAt;
+  names ??= new Intl.Collator("en", { numeric: true });
+  return names.compare(one.id, other.id);
+}
 
 export const byPriority = (one: Task, other: Task): number =>
   one.content.priority - other.content.priority || byAge(one, other);

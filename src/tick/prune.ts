@@ -8,6 +8,7 @@ import { slotsDir, trySlot } from "../jobs/pool.ts";
 import { salvage } from "../jobs/unfinished.ts";
 import { readCheckpoint, updateCheckpoint } from "../stages/checkpoint.ts";
 import type { Engine } from "../stages/engine.ts";
+import { cacheHome } from "../system/cache-home.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
@@ -33,6 +34,7 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
   removeOlder(path.join(stateDir, "logs"), "*/*", KEEP.logs * DAY);
   removeOlder(path.join(stateDir, "journal"), "*", KEEP.journal * DAY);
   removeOlder(path.join(cacheDir, "readings"), "**", KEEP.readings * DAY);
+  removeOlder(path.join(cacheHome(), "compiled"), "*", KEEP.readings * DAY);
   for (const name of listFolder(slotsDir(repository))) {
     await trySlot(repository, name, async (slot) => {
       if (!isOlder(slot.worktree.index, KEEP.worktrees * DAY)) return;

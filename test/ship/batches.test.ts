@@ -21,7 +21,7 @@ test("tasks of one subsystem are written side by side, and PAUSE winds down at t
   expect((await project.foldloop("pause")).stdout).toContain("Batch 1 will finish");
   for (const hold of ["one", "two"]) project.release(hold);
   expect((await ended).code).toBe(0);
-  expect(await folders(project)).toEqual({ one: 6, two: 6, other: 1 });
+  expect(folders(project)).toEqual({ one: 6, two: 6, other: 1 });
   expect(project.taskText("one")).toContain("It has no probe");
   expect(checkpoint(project)).toMatchObject({ batches: 1, done: ["one", "two"], note: "No batch is under way." });
 
@@ -41,7 +41,7 @@ test("only the verdicts in ship.auto ship by themselves, and a dependent ships a
   const host = await shipping(project, ["plain", "doubted", "failing", "later"], { script });
   project.addTask("later", prompted("depends_on: doubted"));
   expect((await project.runUntilIdle()).code).toBe(1);
-  expect(await folders(project)).toEqual({ plain: 6, doubted: 4, failing: 7, later: 4 });
+  expect(folders(project)).toEqual({ plain: 6, doubted: 4, failing: 7, later: 4 });
   expect(await project.task("later")).toMatchObject({ court: "loop", reason: "It merges after doubted." });
 
   project.drag("later", "5-in-review");
@@ -49,7 +49,7 @@ test("only the verdicts in ship.auto ship by themselves, and a dependent ships a
   await project.foldloop("approve", "doubted");
   await project.runUntilIdle();
   // The person has put it back in 4, which takes the approval away.
-  expect(await folders(project)).toMatchObject({ doubted: 6, later: 4 });
+  expect(folders(project)).toMatchObject({ doubted: 6, later: 4 });
   await project.foldloop("approve", "later");
   await project.runUntilIdle();
   expect(await states(host)).toEqual(["merged", "merged", "merged"]);
@@ -65,7 +65,7 @@ test("a task that conflicts with a sibling does not stall it, and is rebased for
     script: { "writer one": edits("one"), "writer two": [edits("two"), both] },
   });
   await project.runUntilIdle();
-  expect(await folders(project)).toEqual({ one: 6, two: 6 });
+  expect(folders(project)).toEqual({ one: 6, two: 6 });
   expect(project.calls("writer", "two")[1].prompt).toContain("Resolve the conflicts");
   expect(await states(host)).toEqual(["merged", "merged"]);
   expect(await host.file("main", "src/words.js")).toContain("// one two");
@@ -94,7 +94,7 @@ test("Unknown is not green: an integration suite that cannot be compared halts, 
   };
   const host = await shipping(project, ["one", "two"], { ship: { integration } });
   expect((await project.runUntilIdle()).code).toBe(1);
-  expect([await folders(project), await host.pulls()]).toEqual([{ one: 5, two: 5 }, []]);
+  expect([folders(project), await host.pulls()]).toEqual([{ one: 5, two: 5 }, []]);
   expect(logged(project).join(" ")).toMatch(/^(up down ?)+$/);
 
   project.write({ "../mended": "", "../production.log": "" });
@@ -118,7 +118,7 @@ test("CI counts only on the batch's own head; red CI splits the batch, and its c
     await host.owner.setStatus(batch.head, "lint", isBad ? "failure" : "success", "typo.txt has a typo");
   }
   expect(await states(host)).toEqual(["closed", "merged", "closed", "merged"]);
-  expect(await folders(project)).toEqual({ one: 6, two: 6 });
+  expect(folders(project)).toEqual({ one: 6, two: 6 });
   expect(project.calls("writer", "two")[1].prompt).toContain("typo.txt has a typo");
   expect(project.calls("writer", "one")).toHaveLength(1);
 });
@@ -133,7 +133,7 @@ test("the wait for CI is bounded: the person is told once, and other work goes o
   await project.runUntilIdle();
   project.addTask("two", prompted());
   await project.runUntilIdle();
-  expect([await folders(project), await states(host)]).toEqual([{ one: 5, two: 4 }, ["open"]]);
+  expect([folders(project), await states(host)]).toEqual([{ one: 5, two: 4 }, ["open"]]);
   expect(project.lines("../told").map((line) => JSON.parse(line).message)).toEqual([
     expect.stringContaining("CI is not green after"),
   ]);
@@ -181,7 +181,7 @@ test("The folder wins: a task that is taken out of an open batch is not merged, 
 
   await host.mate.close(2);
   await project.runUntilIdle();
-  expect([await folders(project), logged(project)]).toEqual([{ one: 7, two: 8 }, []]);
+  expect([folders(project), logged(project)]).toEqual([{ one: 7, two: 8 }, []]);
 });
 
 test("where the host forbids the merge it says so, and a sleeping loop deploys once someone has merged", async ({
@@ -203,7 +203,7 @@ test("a forge that is down stops no writing, and a merge whose reply was lost is
   const host = await shipping(project, ["one", "two"]);
   await host.down();
   await project.runUntilIdle();
-  expect(await folders(project)).toEqual({ one: 5, two: 5 });
+  expect(folders(project)).toEqual({ one: 5, two: 5 });
   await host.up();
   await host.fail({ match: "PUT .*/merge", loseReply: true });
   await project.runUntilIdle();
@@ -217,5 +217,5 @@ test("turning shipping off closes the open batch, and deploys nothing", async ({
   await host.owner.setStatus(checkpoint(project).batch.head, "ci", "success");
   project.write({ "foldloop.local.yaml": "delivery: review\n" });
   await project.runUntilIdle();
-  expect([await folders(project), await states(host), logged(project)]).toEqual([{ one: 4 }, ["closed"], []]);
+  expect([folders(project), await states(host), logged(project)]).toEqual([{ one: 4 }, ["closed"], []]);
 });

@@ -6,7 +6,7 @@ import { withHost } from "../team/support.ts";
 import { blanking, killAtEveryPhase, openShop, route, widget } from "./shop.ts";
 import { checkpoint, folders, logged } from "./support.ts";
 
-const LADDER = [{ name: "test", run: "node --test", tests: true }];
+const LADDER = [{ name: "test", run: "node test.js", tests: true }];
 
 async function withIssues(project, shop, turns, ship = {}) {
   const script = Object.fromEntries(
@@ -85,7 +85,7 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
       "closing",
     ];
     expect(killedAt().sort()).toEqual(sidesOf(["none", ...phases, ...later]).sort());
-    const ended = await folders(project);
+    const ended = folders(project);
     const blocked = ["6-doomed", "8-coupons", "12-blank"];
     expect(
       Object.keys(ended)

@@ -57,7 +57,7 @@ describe.runIf(hasServers())("with a real PostgreSQL and Redis", () => {
     project.release("suite");
     await project.runUntilIdle();
     expect(project.calls("writer", "two")[1].prompt).toContain('relation "carts" already exists');
-    expect([await folders(project), await states(host)]).toEqual([{ one: 6, two: 6 }, ["merged", "merged"]]);
+    expect([folders(project), await states(host)]).toEqual([{ one: 6, two: 6 }, ["merged", "merged"]]);
     expect(logged(project)).toEqual(["deploy api", "deploy api"]);
     expect([project.lines("../servers").filter(isRunning), fs.readdirSync(sockets)]).toEqual([[], []]);
   });

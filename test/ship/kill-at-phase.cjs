@@ -17,7 +17,7 @@ function dieOnce(moment) {
   process.kill(process.pid, "SIGKILL");
 }
 
-if (process.argv[1]?.endsWith("foldloop.js")) {
+if (process.argv[1]?.endsWith("foldloop.cjs")) {
   fs.renameSync = (from, to) => {
     const [old, next] = to.endsWith("checkpoint.json") ? [stepIn(to), stepIn(from)] : [];
     if (old !== next) dieOnce(`leaving ${old}`);

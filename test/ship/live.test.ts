@@ -24,12 +24,12 @@ test("a failure rolls back in reverse, and nothing more is deployed until the pe
   await project.foldloop("pause");
   expect((await project.foldloop("resume")).stdout).toContain("Shipping stays halted");
   await project.runUntilIdle();
-  expect([await folders(project), await states(host), logged(project)]).toEqual([{ one: 5, mend: 4 }, ["merged"], []]);
+  expect([folders(project), await states(host), logged(project)]).toEqual([{ one: 5, mend: 4 }, ["merged"], []]);
 
   await project.foldloop("resume");
   await project.runUntilIdle();
   expect(logged(project)).toEqual(["deploy api", "deploy web", "deploy jobs"]);
-  expect(await folders(project)).toEqual({ one: 6, mend: 6 });
+  expect(folders(project)).toEqual({ one: 6, mend: 6 });
 });
 
 test("work that was reverted after a failure is not called live", async ({ project }) => {
@@ -40,7 +40,7 @@ test("work that was reverted after a failure is not called live", async ({ proje
   const reverted = await host.mate.push("main", { "src/two.js": null, "test/two.test.js": null });
   await project.foldloop("resume");
   await project.runUntilIdle();
-  expect(await folders(project)).toEqual({ one: 6, two: 7 });
+  expect(folders(project)).toEqual({ one: 6, two: 7 });
   expect([logged(project), checkpoint(project).live]).toEqual([
     ["deploy api", "rollback api", "deploy api"],
     { api: reverted },
@@ -58,7 +58,7 @@ test("a task's probe is reviewed, sees only the variables named for it, and must
   expect(project.read("../seen")).toContain("for-reading");
   expect(project.read("../seen")).not.toMatch(/for-deploying|GH_ENTERPRISE_TOKEN/);
   expect((await project.status()).halted).toContain("The probe of two exited with 1: still the old page");
-  expect([await folders(project), logged(project)]).toEqual([{ one: 5, two: 5 }, ["deploy api", "rollback api"]]);
+  expect([folders(project), logged(project)]).toEqual([{ one: 5, two: 5 }, ["deploy api", "rollback api"]]);
   expect((await project.foldloop("logs", "batch-1")).stdout).toContain("still the old page");
 });
 
@@ -95,7 +95,7 @@ test("a manual service or task queues with its instructions, and the rest goes o
   await shipping(project, ["one", "two"], { ship: { services: [sdk, service(project, "api")] } });
   project.addTask("secret", "---\nmanual: Put the new key in the vault\n---\nRotate the key.\n");
   expect((await project.runUntilIdle()).code).toBe(0);
-  expect([await folders(project), logged(project)]).toEqual([{ one: 6, two: 5, secret: 7 }, ["deploy api"]]);
+  expect([folders(project), logged(project)]).toEqual([{ one: 6, two: 5, secret: 7 }, ["deploy api"]]);
   const { stdout } = await project.foldloop("status");
   expect(stdout).toMatch(/npm publish, with your 2FA code.*foldloop deployed sdk.*Put the new key in the vault/s);
   expect(project.calls(undefined, "secret")).toEqual([]);
@@ -119,7 +119,7 @@ test("An outside effect happens once: a deploy that outlives a killed loop is wa
   await eventually("the restart", () => running.stderr.includes("deploying api"));
   project.release("deploy");
   await running.ended;
-  expect([await folders(project), logged(project)]).toEqual([{ one: 6 }, ["deploy api"]]);
+  expect([folders(project), logged(project)]).toEqual([{ one: 6 }, ["deploy api"]]);
 });
 
 /** The first deploy dies with the loop, as in a power cut: before it has had its effect, or after. */
@@ -141,7 +141,7 @@ test.for([
 ])("after a deploy was cut off, %s says whether it took effect (%s)", async ([whose, hasEffect], { project }) => {
   const probe = isLogged(project, "deploy api $FOLDLOOP_COMMIT");
   await cutOff(project, hasEffect, whose.includes("task") ? { script: probed("one", probe) } : { probe });
-  expect([await folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
+  expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
 });
 
 test.for([
@@ -153,5 +153,5 @@ test.for([
   expect(logged(project)).toHaveLength(1);
   await project.foldloop(...answer);
   await project.runUntilIdle();
-  expect([await folders(project), logged(project).length]).toEqual([{ one: 6 }, deploys]);
+  expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, deploys]);
 });

@@ -40,9 +40,13 @@ import { test } from "node:test";
 import { routes } from "../api/routes.js";
 test("no two routes share a path", () => assert.equal(new Set(routes.map(({ path }) => path)).size, routes.length));
 `,
+  // One process for all the tests, since the ladder runs some ninety times.
+  "test.js": `import fs from "node:fs";
+await Promise.all(fs.readdirSync("test").map((name) => import(\`./test/\${name}\`)));
+`,
   // deploy.sh SERVICE PORT FOLDER
   "deploy.sh": `set -eu
-answers() { node -e 'fetch(process.argv[1]).catch(() => process.exit(1))' "http://127.0.0.1:$1/"; }
+answers() { curl -s -o /dev/null "http://127.0.0.1:$1/"; }
 if [ -f "$3/$1.pid" ]; then kill "$(cat "$3/$1.pid")"; while answers "$2"; do sleep 0.05; done; fi
 rm -rf "$3/$1"; mkdir -p "$3"; cp -r "$1" package.json "$3"; cd "$3"
 PORT=$2 node "$1/server.js" >/dev/null 2>&1 &
@@ -53,11 +57,9 @@ until answers "$2"; do sleep 0.05; done
 
 const moduleTest = (file, says) => `import assert from "node:assert/strict";
 import { test } from "node:test";
-import { says } from "../${file}";
-test("${file} speaks", () => assert.equal(says, "${says}"));
+test("${file} speaks", async () => assert.equal((await import("../${file}")).says, "${says}"));
 `;
-const probe = (variable, path, says) =>
-  `node -e 'fetch(process.env.${variable} + "${path}").then((r) => r.text()).then((t) => process.exit(t.includes("${says}") ? 0 : 1), () => process.exit(1))'`;
+const probe = (variable, path, says) => `curl -fsS "$${variable}${path}" | grep -q ${says}`;
 
 /** A writer's turn that adds a route, its test and its probe. */
 export function route(name, { path = `/${name}`, says = name } = {}) {

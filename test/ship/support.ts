@@ -1,3 +1,5 @@
+import path from "node:path";
+import { globSync } from "tinyglobby";
 import { prompted } from "../loop/turns.ts";
 import { adds, eventually } from "../support/project.ts";
 import { withHost } from "../team/support.ts";
@@ -28,8 +30,13 @@ export async function shipping(project, ids, { on, files, script, settings, ship
   return host;
 }
 
-export const folders = async (project) =>
-  Object.fromEntries((await project.status()).tasks.map(({ id, folder }) => [id, Number(folder[0])]));
+export const folders = (project) =>
+  Object.fromEntries(
+    globSync("[1-9]-*/*.md", { cwd: project.path("todos") }).map((file) => [
+      path.basename(file, ".md"),
+      Number(file[0]),
+    ]),
+  );
 
 export const states = async (host) => (await host.pulls()).map(({ state }) => state);
 

@@ -167,6 +167,9 @@ export class Project {
 
   /** Starts the CLI; `ended` gives { code, stdout, stderr }. */
   start(...args) {
+    // Each test has a HOME of its own, and would otherwise compile the CLI anew.
+    if (fs.mkdirSync(this.path("../.cache/foldloop"), { recursive: true }))
+      fs.symlinkSync(path.join(path.dirname(inject("binary")), "compiled"), this.path("../.cache/foldloop/compiled"));
     const child = spawn(process.execPath, [inject("binary"), ...args], {
       cwd: this.root,
       env: this.env,

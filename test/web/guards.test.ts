@@ -72,7 +72,7 @@ test("Outside text is data: no path or link reaches outside the board", async ({
       expect((await get("proof", { id, name: path })).status).toBe(404);
     }
   }
-  for (const path of ["../foldloop.js", "..%2ffoldloop.js", "%2e%2e/foldloop.js", "..%5cfoldloop.js", "%"])
+  for (const path of ["../foldloop.cjs", "..%2ffoldloop.cjs", "%2e%2e/foldloop.cjs", "..%5cfoldloop.cjs", "%"])
     expect((await send(url.pathname + path)).status).toBeGreaterThanOrEqual(400);
 
   const shown = [await json("task", { id: "linked" }), await json("folders"), await json("task", { id: "b" })];

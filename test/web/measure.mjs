@@ -1,5 +1,5 @@
 // Times the board's requests on 10,000 tasks, for docs/board.md. It is not a test.
-// Usage: npm run build && node test/web/measure.mjs [path to foldloop.js]
+// Usage: npm run build && node test/web/measure.mjs [path to foldloop.cjs]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -7,7 +7,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const binary = path.resolve(process.argv[2] ?? "dist/foldloop.js");
+const binary = path.resolve(process.argv[2] ?? "dist/foldloop.cjs");
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-measure-"));
 execFileSync("git", ["init", "-q"], { cwd });
 const folders = ["1-outstanding", "1-outstanding", "6-complete", "6-complete", "7-blocked"];
