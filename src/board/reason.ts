@@ -8,7 +8,7 @@ import type { Task } from "./task.ts";
 function notLiveYet(merged: string, rollout: Rollout | undefined): string {
   const steps = (waitsForHand(rollout) ? (rollout?.byHand ?? []) : []).map(
     ({ name, instructions }) =>
-      `Only you can deploy ${name}${instructions && `: ${instructions.replace(/\.$/, "")}`}. Then: \`foldloop deployed ${shellWord(name)}\`.`,
+      `Only you can deploy ${name}${instructions && `: ${instructions.replace(/\.$/, "")}`}. Then: \`foldloop deployed ${shellWord(name)} ${short(merged)}\`.`,
   );
   return [`Merged as ${short(merged)}, and not verified live yet.`, ...steps].join(" ");
 }

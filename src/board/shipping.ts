@@ -27,6 +27,8 @@ export interface Target {
   previous: string;
   /** `by-hand`: the person has deployed it, so it is only checked. */
   state: "due" | "deploying" | "deployed" | "by-hand";
+  /** For one that the person has deployed: the commit that they were asked for. */
+  commit?: string;
   /** Counts the deploys that were started, and names the trace of each. */
   tries: number;
   /** What became of its rollback, as a sentence. */
@@ -57,6 +59,7 @@ export interface Batch {
   /** The combined commit and its base; after someone else has pushed, theirs. */
   head?: string;
   base?: string;
+  hasOthersCommits?: boolean;
   /** What is to be verified: the head, or its merge with a newer base. */
   candidate?: { commit: string; base: string };
   verified?: { tree: string; sentences: string[] };
@@ -82,6 +85,8 @@ export interface Shipping {
   live: Record<string, string>;
   /** Services that a failed release left behind the base. The next release deploys them too. */
   owed: string[];
+  /** The changes in the last release that was rolled back. */
+  failed?: (Member & { base: string; commit: string })[];
   /** The ids of the latest tasks that went live. */
   done: string[];
 }
@@ -95,6 +100,8 @@ export interface Rollout {
   byHand: { name: string; instructions: string }[];
   /** All the others are live. */
   isDeployed?: boolean;
+  /** The base has only part of its change, or has changed the same lines since. */
+  isAltered?: boolean;
 }
 
 export function isMergedPhase({ phase }: Batch): boolean {

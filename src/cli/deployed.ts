@@ -5,8 +5,8 @@ import { engineFor } from "./engine.ts";
 import { inert, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
-export default async function deployed(service: string): Promise<ExitCode> {
+export default async function deployed(service: string, commit: string | undefined): Promise<ExitCode> {
   const engine = engineFor(await openProject(), new AbortController().signal);
-  say(inert(confirmDeployed(engine, await look(engine.repository, engine.place), service)));
+  say(inert(await confirmDeployed(engine, await look(engine.repository, engine.place), service, commit)));
   return EXIT.fine;
 }

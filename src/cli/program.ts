@@ -75,7 +75,7 @@ export function program(): Command {
   );
   command("reject <id> <text...>", "send work back with feedback", () => import("./reject.ts"));
   command(
-    "deployed <service>",
+    "deployed <service> [commit]",
     "say that you have deployed a service, so that it is verified live",
     () => import("./deployed.ts"),
   );

@@ -40,7 +40,7 @@ set -C; echo $$ >"$foldloop_trace.began" || exit; set +C; sync "$foldloop_trace.
 (eval "$foldloop_line"); echo $? >"$foldloop_trace.ended"`;
 
 /** To end a deploy halfway is worse than to wait for it, but a silent one may be waiting for the loop that died. */
-const SILENCE_MS = 15_000;
+const SILENCE_MS = 30_000;
 const LOOK_MS = 250;
 
 const tracesDir = ({ stateDir }: Repository): string => path.join(stateDir, "deploys");

@@ -34,6 +34,7 @@ export function liveSentences({ ship }: Settings, record: TaskRecord, release: R
   });
   return [
     ...(deployed.length > 0 ? deployed : ["It touches no service, so nothing was deployed for it."]),
+    ...(record.rollout?.isAltered ? ["Part of its change was edited or undone on the base before the deploy."] : []),
     probeSentence(record, release),
     ...(release.soakUntil && ship.soak ? [`The same held after a soak of ${duration(ship.soak)}.`] : []),
   ];
@@ -65,7 +66,7 @@ export async function close({ engine }: Shipper, batch: Releasing): Promise<bool
   return endBatch(engine, (shipping) => {
     const deployed = targets.flatMap(({ name, state }) => (state === "deployed" ? name : []));
     for (const name of deployed) shipping.live[name] = commit;
-    shipping.owed = [];
+    Object.assign(shipping, { owed: [], failed: undefined });
     shipping.done = [...shipping.done, ...release.tasks.map(({ id }) => id).filter((id) => !left.includes(id))].slice(
       -REMEMBERED,
     );

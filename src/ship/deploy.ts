@@ -58,7 +58,7 @@ async function hasTakenEffect(
       others.every((name) => stateOf(name) !== "due")
     );
   });
-  const isWell = !(await serviceFault(engine, batch, service, commit, target.previous));
+  const isWell = !(await serviceProbe(engine, batch, service, commit, target.previous));
   const passes: boolean[] = [];
   for (const task of witnesses) passes.push(!(await taskFault(engine, batch, task)));
   // One that also touches an earlier service may pass by that one alone.
@@ -71,6 +71,15 @@ async function settleUnknown(shipper: Shipper, batch: Releasing, target: Target,
   const { engine } = shipper;
   const { name } = target;
   announce(engine, batch, `the deploy of ${name} was cut off, so probing first`);
+  // The old version would have been up, so this is the new one, or half of it.
+  const down = await serviceFault(
+    engine,
+    batch,
+    { ...service, probe: undefined },
+    batch.release.commit,
+    target.previous,
+  );
+  if (down) return fail(engine, batch, `The deploy of ${name} was cut off. ${down}`);
   const hasRun = await hasTakenEffect(engine, batch, target, service);
   if (hasRun === false && target.tries > 1) return fail(engine, batch, `The deploy of ${name} was cut off twice`);
   if (hasRun !== undefined) {
@@ -78,7 +87,7 @@ async function settleUnknown(shipper: Shipper, batch: Releasing, target: Target,
       engine,
       batch,
       hasRun,
-      `the deploy of ${name} was cut off, and the probes show that it ${hasRun ? "took" : "did not take"} effect`,
+      `the deploy of ${name} was cut off, and the probes ${hasRun ? "show it live" : "do not show it live, so it runs again"}`,
     );
     return noteOnTarget(engine, target, { state: hasRun ? "deployed" : "due" });
   }
@@ -140,7 +149,7 @@ async function liveFault(engine: Engine, batch: Releasing): Promise<string | und
   const { commit, targets } = batch.release;
   for (const target of targets) {
     const service = serviceOf(engine, target);
-    const fault = service && (await serviceFault(engine, batch, service, commit, target.previous));
+    const fault = service && (await serviceFault(engine, batch, service, target.commit ?? commit, target.previous));
     if (fault) return fault;
     if (service && checksOf(service)) tell(engine, batch, true, `${target.name} passes its ${checksOf(service)}`);
   }

@@ -2,6 +2,7 @@
 import type { Strike } from "../board/progress.ts";
 import type { Batch, Drop } from "../board/shipping.ts";
 import { recordIncident } from "../memory/incidents.ts";
+import { complete } from "../stages/approve.ts";
 import { currentBase } from "../stages/base.ts";
 import { blockWithoutStrike, strikeOut } from "../stages/block.ts";
 import { update } from "../stages/engine.ts";
@@ -69,7 +70,14 @@ export const dropBatch: Step = async (shipper, batch) => {
     pull = await forge.pull(pull.number);
   }
   // Someone was quicker.
-  if (pull?.merge) return followMerge(shipper, batch, pull, pull.merge.commit);
+  if (pull?.merge && drop.fate !== "off") return followMerge(shipper, batch, pull, pull.merge.commit);
+  if (pull?.merge) {
+    noteOnMembers(engine, batch, pull, { state: "merged", endedAt: pull.merge.at });
+    for (const { task } of await standingMembers(shipper, batch))
+      complete(engine, task.record.key, pull.merge.commit, !batch.hasOthersCommits);
+    tell(engine, batch, true, `pull request #${pull.number} was merged, and shipping is off, so nothing is deployed`);
+    return endBatch(engine);
+  }
   if (pull) noteOnMembers(engine, batch, pull, { state: "closed", endedAt: Date.now() });
   tell(
     engine,

@@ -202,7 +202,7 @@ export const follow: Step = async (shipper, batch) => {
 
   const tip = await remote.fetch(`refs/heads/${batch.branch}`, "ship/remote");
   if (!tip) return drop(shipper, "block", `The branch of pull request #${pull.number} was deleted.`);
-  if (tip !== batch.head) return enter(engine, "ci", { head: tip, ciSince: Date.now() });
+  if (tip !== batch.head) return enter(engine, "ci", { head: tip, hasOthersCommits: true, ciSince: Date.now() });
   const ci = await awaitCi(shipper, batch);
   if (ci !== "green") return ci;
   await shipper.followIssues();

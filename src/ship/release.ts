@@ -1,18 +1,21 @@
 // From a merge to the plan of what is deployed.
 import { approvalOf } from "../board/pulls.ts";
-import type { TaskRecord } from "../board/record.ts";
-import { type Batch, type Release, type Rollout, type Target, waitsForHand } from "../board/shipping.ts";
+import { type Batch, type Member, type Release, type Rollout, type Target, waitsForHand } from "../board/shipping.ts";
 import type { RecordedTask } from "../board/task.ts";
+import { currentTask } from "../board/update.ts";
 import { CannotTell } from "../jobs/probes.ts";
 import type { Service } from "../settings/schema.ts";
 import { completion } from "../stages/approve.ts";
 import { fetchBase } from "../stages/base.ts";
 import { stuck } from "../stages/block.ts";
 import { type Engine, update } from "../stages/engine.ts";
-import { isAncestor, transplant, treeOf } from "../system/commits.ts";
+import { messageOf } from "../stages/footing.ts";
+import { isAncestor, treeOf } from "../system/commits.ts";
+import { git } from "../system/git.ts";
 import { keepCommit, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
+import { changeOf, presenceIn } from "./presence.ts";
 import { noteOnMembers } from "./pull.ts";
 import { changedFiles, isManual, touchedServices } from "./services.ts";
 import { endBatch, enter, halt, type Step, shippingOf, updateShipping, waitFor } from "./state.ts";
@@ -23,7 +26,7 @@ export function markStage(engine: Engine, { tasks }: Pick<Release, "tasks">, sta
 }
 
 export function describeWayOn(tasks: readonly { id: string }[]): string {
-  const left = `Merged but not live: ${tasks.map(({ id }) => id).join(", ")}.`;
+  const left = `Merged but not live: ${tasks.map(({ id }) => id).join(", ") || "the head of the base"}.`;
   return `${left} Mend or revert that on the base, or have a task reworked with \`foldloop reject\`. Nothing more is deployed until \`foldloop resume\`.`;
 }
 
@@ -33,37 +36,27 @@ function fileMembers(engine: Engine, batch: Batch, commit: string): void {
   for (const { key, approval } of batch.members) {
     update(engine, key, (record) => {
       if (record.merged || !record.ruling || approvalOf(record.ruling) !== approval) return undefined;
-      const change = completion(engine.settings, record, commit, true);
+      const change = completion({ ...engine.settings, delivery: "ship" }, record, commit, true);
       return /^[457]/.test(record.folder) ? change : { ...change, move: undefined };
     });
   }
 }
 
-/** A task's own change. Where it has no verdict, the base's commit that holds it must stand in. */
-export function changeOf({ ruling, merged = "", branch }: TaskRecord): { base: string; commit: string } {
-  return ruling ?? { base: branch?.base || `${merged}^`, commit: merged };
-}
-
-async function isReverted(repository: Repository, record: TaskRecord, commit: string): Promise<boolean> {
-  if (
-    !(await resolveCommit(repository, record.merged ?? "")) ||
-    !(await isAncestor(repository, record.merged ?? "", commit))
-  )
-    return true;
-  const change = changeOf(record);
-  // After a later mend it conflicts, and its probe has the last word.
-  const { tree, conflicts } = await transplant(repository, change.base, change.commit, commit);
-  return conflicts.length === 0 && tree !== (await treeOf(repository, commit));
-}
-
 /** Stores which services a task touches. Undefined: it has left the release. */
-async function planRollout(engine: Engine, { record }: RecordedTask, commit: string): Promise<Rollout | undefined> {
+async function planRollout(
+  engine: Engine,
+  batch: Batch,
+  { record }: RecordedTask,
+  commit: string,
+): Promise<Rollout | undefined> {
   const { repository, settings } = engine;
-  if (record.merged !== commit && (await isReverted(repository, record, commit))) {
+  const change = changeOf(record);
+  const isAsCombined = record.merged === batch.merged && !batch.hasOthersCommits;
+  const presence = isAsCombined ? "whole" : await presenceIn(repository, commit, change);
+  if (presence === "gone") {
     const why = `It was merged, but the base no longer holds it as of ${short(commit)}, so it is not live. Move it to 1-outstanding to have it written again.`;
     return void update(engine, record.key, (stored) => stuck(stored, why));
   }
-  const change = changeOf(record);
   const touched = touchedServices(settings.ship.services, await changedFiles(repository, change.base, change.commit));
   const byHand = touched.filter(isManual).map(({ name, manual, deploy }) => ({
     name,
@@ -71,23 +64,47 @@ async function planRollout(engine: Engine, { record }: RecordedTask, commit: str
   }));
   const rollout: Rollout = { stage: "merged", services: touched.map(({ name }) => name), byHand };
   return update(engine, record.key, (stored) => {
-    stored.rollout = stored.rollout?.isDeployed ? stored.rollout : rollout;
+    stored.rollout = { ...(stored.rollout?.isDeployed ? stored.rollout : rollout), isAltered: presence === "altered" };
   }).task?.record.rollout;
 }
 
+type Planned = [RecordedTask, Rollout];
+type Wanted = Pick<Target, "name" | "state" | "commit">;
+
 /** Which services to deploy, and which only to check because the person has deployed them. */
-export function targetsFor(
-  services: readonly Service[],
-  rollouts: readonly Rollout[],
-  more: readonly string[],
-): Pick<Target, "name" | "state">[] {
-  const due = new Set([...more, ...rollouts.flatMap((one) => (one.isDeployed ? [] : one.services))]);
-  const confirmed = new Set(rollouts.flatMap((one) => (one.isDeployed ? one.services : [])));
-  return services.flatMap((service): Pick<Target, "name" | "state">[] => {
+function targetsFor(services: readonly Service[], planned: readonly Planned[], more: readonly string[]): Wanted[] {
+  const due = new Set([...more, ...planned.flatMap(([, one]) => (one.isDeployed ? [] : one.services))]);
+  return services.flatMap((service): Wanted[] => {
     const { name } = service;
-    if (due.has(name) && !isManual(service)) return [{ name, state: "due" }];
-    return confirmed.has(name) ? [{ name, state: "by-hand" }] : [];
+    if (!isManual(service)) return due.has(name) ? [{ name, state: "due" }] : [];
+    const confirmed = planned.flatMap(([{ record }, one]) =>
+      one.isDeployed && one.services.includes(name) ? record : [],
+    );
+    const [latest] = confirmed.sort(
+      (one, other) => (other.pulls?.at(-1)?.endedAt ?? 0) - (one.pulls?.at(-1)?.endedAt ?? 0),
+    );
+    return latest ? [{ name, state: "by-hand", commit: latest.merged }] : [];
   });
+}
+
+/** The base before the batch. A person may have merged it by rebasing, which keeps its commits apart. */
+async function baseBefore(repository: Repository, { base, head = "" }: Batch, merged: string): Promise<string> {
+  const isRebased = (await messageOf(repository, merged)) === (await messageOf(repository, head));
+  const steps = isRebased
+    ? await git(repository.root, ["rev-list", "--count", "--first-parent", `${base}..${head}`])
+    : 1;
+  return (await resolveCommit(repository, `${merged}~${steps}`)) ?? merged;
+}
+
+/** Changes that were rolled back and are still in the base, though their tasks are no longer there to be probed. */
+async function unmended(engine: Engine, tasks: readonly Member[], commit: string): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { key, id, ...change } of shippingOf(engine).failed ?? []) {
+    const isAccountedFor =
+      tasks.some((task) => task.key === key) || currentTask(engine.place, key)?.folder === "6-complete";
+    if (!isAccountedFor && (await presenceIn(engine.repository, commit, change)) === "whole") ids.push(id);
+  }
+  return ids;
 }
 
 /** Where the earliest of these tasks' changes began. */
@@ -112,12 +129,15 @@ export const planRelease: Step = async (shipper, batch) => {
   await keepCommit(repository, "ship/merged", commit);
   if (batch.merged) fileMembers(engine, batch, commit);
 
-  const planned: [RecordedTask, Rollout][] = [];
+  const planned: Planned[] = [];
   for (const task of (await shipper.survey()).merged) {
     const { merged = "", rollout: known } = task.record;
     const isLater =
-      merged !== commit && (await resolveCommit(repository, merged)) && (await isAncestor(repository, commit, merged));
-    const rollout = isLater || waitsForHand(known) ? undefined : await planRollout(engine, task, commit);
+      batch.merged &&
+      merged !== commit &&
+      (await resolveCommit(repository, merged)) &&
+      (await isAncestor(repository, commit, merged));
+    const rollout = isLater || waitsForHand(known) ? undefined : await planRollout(engine, batch, task, commit);
     if (rollout) planned.push([task, rollout]);
   }
   const tasks = planned.map(([{ id, record }]) => ({ key: record.key, id }));
@@ -126,24 +146,31 @@ export const planRelease: Step = async (shipper, batch) => {
     ? touchedServices(settings.ship.services, await changedFiles(repository, candidate.base, candidate.commit))
     : [];
   const { live, owed } = shippingOf(engine);
-  const wanted = targetsFor(
-    settings.ship.services,
-    planned.map(([, rollout]) => rollout),
-    [...owed, ...own.map(({ name }) => name)],
-  );
-  if (tasks.length + wanted.length === 0) return endBatch(engine);
+  const wanted = targetsFor(settings.ship.services, planned, [...owed, ...own.map(({ name }) => name)]);
+  if (tasks.length + wanted.length === 0) return endBatch(engine, (shipping) => Object.assign(shipping, { owed: [] }));
 
-  const parent = (batch.merged && (await resolveCommit(repository, `${commit}^`))) || commit;
+  const parent = batch.merged ? await baseBefore(repository, batch, commit) : commit;
   const before = await earliestBase(
     repository,
-    planned.map(([task]) => task),
+    planned.flatMap(([task]) => (task.record.merged === batch.merged ? [] : task)),
     parent,
   );
   const targets = wanted.map((target) => ({ ...target, previous: live[target.name] ?? before, tries: 0 }));
   const due = targets.filter(({ state }) => state === "due");
+  const stillBad = due.length > 0 ? await unmended(engine, tasks, commit) : [];
+  if (stillBad.length > 0) {
+    updateShipping(engine, (shipping) => delete shipping.failed);
+    const why = `Nothing was deployed: ${short(commit)} still holds what was rolled back of ${stillBad.join(", ")}.`;
+    const next =
+      "Revert that on the base, or get its rework ready and approved. Then `foldloop resume` deploys the base as it stands.";
+    return halt(shipper, `${why} ${next}`, { owed: due.map(({ name }) => name) });
+  }
   // The base can move between the last look and the merge, and people merge by hand.
   if (due.length > 0 && (await treeOf(repository, commit)) !== batch.verified?.tree) {
-    const fault = await verifyCandidate(engine, batch, { commit, base: batch.merged ? parent : before }).then(
+    const fault = await verifyCandidate(engine, batch, {
+      commit,
+      base: batch.merged ? parent : before === commit ? (due[0]?.previous ?? before) : before,
+    }).then(
       ({ refusal }) => refusal && `${refusal.summary}.`,
       (error: unknown) => (error instanceof CannotTell ? error.message : Promise.reject(error)),
     );

@@ -5,9 +5,10 @@ import { CannotTell } from "../jobs/probes.ts";
 import type { Engine } from "../stages/engine.ts";
 import { short } from "../system/text.ts";
 import { noteOnTarget } from "./deploy.ts";
-import { checksOf, type Releasing, serviceFault, serviceOf, variablesFor } from "./live.ts";
+import { checksOf, type Releasing, releasedTasks, serviceFault, serviceOf, variablesFor } from "./live.ts";
+import { changeOf } from "./presence.ts";
 import { describeWayOn, markStage } from "./release.ts";
-import { announce, batchContext, halt, type Shipper, tell } from "./state.ts";
+import { announce, batchContext, halt, type Shipper, tell, updateShipping } from "./state.ts";
 
 /** What became of one service, and whether that is known to be good. */
 async function rollBackOne(
@@ -34,8 +35,8 @@ async function rollBackOne(
   });
   if (result.ending === "failed")
     return [`The rollback of ${name} ${result.why}. It may still run ${short(commit)}.`, false];
-  const done =
-    result.ending === "done" ? `${name} was rolled back to ${short(previous)}` : `The rollback of ${name} was cut off`;
+  const cutOff = `The rollback of ${name} was cut off, so it may still run ${short(commit)}`;
+  const done = result.ending === "done" ? `${name} was rolled back to ${short(previous)}` : cutOff;
   const fault = await serviceFault(engine, batch, service, previous, commit);
   if (fault) return [`${done}, and is still not well: ${fault}.`, false];
   const checks = checksOf(service);
@@ -66,5 +67,11 @@ export async function rollBack(shipper: Shipper, batch: Releasing): Promise<bool
     describeWayOn(release.tasks),
   ];
   const owed = release.targets.flatMap(({ name, state }) => (state === "by-hand" ? [] : name));
+  const failed = releasedTasks(engine, release.tasks).map(({ id, record }) => ({
+    key: record.key,
+    id,
+    ...changeOf(record),
+  }));
+  updateShipping(engine, (shipping) => Object.assign(shipping, { failed }));
   return halt(shipper, `Batch ${batch.number} failed live. ${said.join(" ")}`, { owed });
 }

@@ -92,13 +92,14 @@ async function preview(context: JobContext, candidate: Candidate, service: Servi
     return "down" in result ? result.down : result.value === undefined ? undefined : { why: result.value, output: "" };
   };
   const fault = await faultAt(candidate.commit);
-  if (!fault) return { sentences: [`${name}: the built app mounts in a browser, with no uncaught error`] };
+  const what =
+    mount.preview === undefined ? `the app (${app.start}; set mount.preview to check a build)` : "the built app";
+  if (!fault) return { sentences: [`${name}: ${what} mounts in a browser, with no uncaught error`] };
   const atBase = await faultAt(candidate.base);
-  if (atBase)
-    throw new CannotTell(`The built app of ${name} ${fault.why}, and at the base it ${atBase.why}. ${fault.output}`);
+  if (atBase) throw new CannotTell(`${name}: ${what} ${fault.why}, and at the base it ${atBase.why}. ${fault.output}`);
   return {
     sentences: [],
-    refusal: { summary: `${name}: the built app ${fault.why}`, details: fault.output, repairable: true },
+    refusal: { summary: `${name}: ${what} ${fault.why}`, details: fault.output, repairable: true },
   };
 }
 

@@ -43,6 +43,10 @@ export function describeStrikes(strikes: readonly Strike[]): string {
   ].join("\n\n");
 }
 
+export function awaitsClosing({ folder, record }: Task): boolean {
+  return folder === "6-complete" && record?.live !== undefined && record.issue !== undefined && !record.issue.isClosed;
+}
+
 async function report(team: Team, { key, folder, blocked, progress, live }: TaskRecord, own: OwnIssue): Promise<void> {
   const isStruckOut = folder === "7-blocked" && blocked?.cause === "gate" && progress?.mode === "write";
   if (isStruckOut && own.reported !== progress.id) {

@@ -4,7 +4,7 @@ import type { Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock } from "../board/update.ts";
 import { moveBatch } from "../ship/phases.ts";
 import { beginBatch, endBatch, enter, type Shipper, shippingOf } from "../ship/state.ts";
-import { update } from "../stages/engine.ts";
+import { Later, update } from "../stages/engine.ts";
 import { dailyCap } from "../stages/spend.ts";
 import { sweepIssues } from "../team/issues.ts";
 import type { Team } from "../team/team.ts";
@@ -20,6 +20,8 @@ export class Batches {
   /** A batch that was more than an attempt to write has come to its end. */
   hasEnded = false;
   private isForgeInTheWay = false;
+  /** An agent is away. The members that are finished ship without the others. */
+  private later: Later | undefined;
   private readonly shipper: Shipper;
 
   constructor(
@@ -51,10 +53,12 @@ export class Batches {
   }
 
   private async move(): Promise<void> {
-    if (!this.batch || this.batch.phase === "writing") return;
+    const { batch } = this;
+    if (!batch || batch.phase === "writing") return;
     this.isForgeInTheWay = !(await this.sweeps.attempt(() => moveBatch(this.shipper).then(() => true)));
-    this.hasEnded ||= !this.batch;
-    await this.round.survey();
+    const view = await this.round.survey();
+    // A release that has left its own tasks as they were would only be made again.
+    this.hasEnded ||= !this.batch && (batch.members.length > 0 || awaitingRelease(view).length === 0);
   }
 
   async finishMerged(): Promise<void> {
@@ -69,9 +73,10 @@ export class Batches {
     // A batch whose tasks could take no step has set them aside, and must not keep the others waiting.
     while (!this.hasEnded && (this.batch || (await this.form())) && this.batch?.phase === "writing") {
       if (!(await this.write(this.batch))) return true;
-      if (this.round.advanced.length > 0) break;
+      if (this.round.advanced.length > 0 || this.later) break;
     }
     await this.move();
+    if (this.later) throw this.later;
     return !(shippingOf(engine).halt || this.batch?.waiting?.isForPerson || this.isForgeInTheWay);
   }
 
@@ -115,7 +120,7 @@ export class Batches {
     const chosen = nextBatch(view, plan, engine.settings, unwritten);
     // Files that are still being saved are the company that is coming.
     if (chosen.length < min && round.settlesAt !== undefined) return false;
-    if (chosen.length === 0 && awaitingRelease(view).length === 0) return false;
+    if (chosen.length + awaitingRelease(view).length + shippingOf(engine).owed.length === 0) return false;
     const members = chosen.map(({ task }) => ({
       id: task.id,
       key: withBoardLock(engine.place, () => ensureRecord(engine.place, task)),
@@ -144,7 +149,15 @@ export class Batches {
       // An app is checked for one task at a time.
       const next = unwritten.length > 0 ? unwritten : this.triable(checks.filter(isMember), 1);
       if (next.length === 0) break;
-      await round.take(next, () => this.mayGoOn());
+      try {
+        await round.take(next, () => this.mayGoOn());
+      } catch (error) {
+        const view = await round.survey();
+        const hasFinished = view.order.some((task) => isMember(task) && isShippable(view, round.now.plan, task));
+        if (!(error instanceof Later && hasFinished)) throw error;
+        this.later = error;
+        break;
+      }
     }
     if (!this.mayGoOn()) return false;
 
@@ -162,7 +175,8 @@ export class Batches {
     const { batch, halt } = shippingOf(this.team.engine);
     if (!batch || halt) return undefined;
     const { poll } = this.team.settings;
-    if (batch.phase === "soaking") return batch.release?.soakUntil;
+    const { soakUntil = 0 } = batch.release ?? {};
+    if (soakUntil > now) return soakUntil;
     const isBrief = batch.waiting?.isForPerson === false && this.mayGoOn();
     return now + (isBrief ? Math.min(poll, CI_POLL_MS) : poll);
   }

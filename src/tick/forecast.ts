@@ -2,9 +2,9 @@
 import { namedFiles } from "../board/content.ts";
 import { onlyByHand, sweepAmbiguity } from "../board/moves.ts";
 import { hasOwnPull, isDelivered } from "../board/pulls.ts";
-import { type Batch, tasksOf } from "../board/shipping.ts";
+import { type Batch, isMergedPhase, tasksOf } from "../board/shipping.ts";
 import { isInFlight, isRework, stageOf, type Task } from "../board/task.ts";
-import { changeOf } from "../ship/release.ts";
+import { changeOf } from "../ship/presence.ts";
 import { changedFiles, describeServices, touchedServices } from "../ship/services.ts";
 import type { Engine } from "../stages/engine.ts";
 import { dailyCap } from "../stages/spend.ts";
@@ -52,6 +52,8 @@ async function deploys({ repository, settings }: Project, view: View, tasks: rea
 }
 
 async function goingOn(project: Project, view: View, batch: Batch): Promise<string[]> {
+  if (project.settings.delivery !== "ship" && !isMergedPhase(batch))
+    return [`close batch ${batch.number}, since shipping is off`];
   const left = batch.release?.targets.filter(
     ({ state }) => batch.phase === "deploying" && (state === "due" || state === "deploying"),
   );
@@ -64,7 +66,7 @@ async function shipping(project: Project, view: View, planned: Plan, unwritten: 
   const chosen = nextBatch(view, planned, project.settings, unwritten);
   const tasks = chosen.map(({ task }) => task);
   const carried = awaitingRelease(view);
-  if (tasks.length + carried.length === 0) return [];
+  if (tasks.length + carried.length === 0) return view.shipping?.owed.length ? [await deploys(project, view, [])] : [];
   const subsystem = chosen[0]?.subsystem;
   const caveat = tasks.some(isUnplaced) ? ", or those of them that turn out to share a subsystem" : "";
   return [

@@ -7,7 +7,8 @@ import { type Engine, Later } from "../stages/engine.ts";
 import { improve } from "../stages/improve.ts";
 import { plural } from "../system/text.ts";
 import { asTrouble, type Trouble } from "../system/trouble.ts";
-import { teamOf } from "../team/team.ts";
+import { awaitsClosing } from "../team/issue-reports.ts";
+import { type Team, teamOf } from "../team/team.ts";
 import { Batches } from "./batches.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
@@ -47,8 +48,10 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const round = new Round(engine, options, isIdle);
   await round.survey();
   const team = isIdle ? undefined : teamOf(engine);
-  const sweeps = team && new Sweeps(team, round);
-  const batches = sweeps && (settings.delivery === "ship" || hasBatch) ? new Batches(team, round, sweeps) : undefined;
+  const sweepsOf = (one: Team | undefined): Sweeps | undefined => one && new Sweeps(one, round);
+  const sweeps = sweepsOf(team);
+  const batches =
+    team && sweeps && (settings.delivery === "ship" || hasBatch) ? new Batches(team, round, sweeps) : undefined;
 
   let trouble: Trouble | undefined;
   const orTrouble = async (steps: () => Promise<unknown>): Promise<void> => {
@@ -77,8 +80,10 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
     // 5, teammates' pull requests.
     if (!closed) await sweeps?.review();
   });
-  await sweeps?.report();
-  sweeps?.finish();
+  // To close the issues of what is live is the last of a batch, so no gate stops it.
+  const reporter = isIdle && round.now.view.tasks.some(awaitsClosing) ? sweepsOf(teamOf(engine)) : sweeps;
+  await reporter?.report();
+  reporter?.finish();
 
   // 7, ahead of the digest, which mentions it: a rule from what went wrong.
   const { now, advanced, refusals, settlesAt } = round;

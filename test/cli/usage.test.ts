@@ -50,5 +50,6 @@ test.concurrent("the demo shows a proved task, a question and a caught claim, ou
   const { code, stdout } = await project.foldloop("demo");
   expect(code).toBe(0);
   expect(stdout).toMatch(/agent is scripted.*A proved task.*A question.*A false claim, caught/s);
-  expect(fs.readdirSync(project.home)).toEqual(["words"]);
+  expect(fs.readdirSync(project.home)).toEqual([".cache", "words"]);
+  expect(fs.readdirSync(project.path("../.cache/foldloop"))).toEqual(["compiled"]);
 });

@@ -9,7 +9,7 @@ const rungs = (...lines) =>
   lines.map((line, index) => ({ name: `rung${index}`, ...(line.run ? line : { run: line }) }));
 
 function readingFiles(project) {
-  const [own] = fs.readdirSync(project.path("../.cache/foldloop"));
+  const own = fs.readdirSync(project.path("../.cache/foldloop")).find((name) => name.startsWith("words"));
   const folder = project.path(`../.cache/foldloop/${own}/readings`);
   return fs.readdirSync(folder).map((name) => `${folder}/${name}`);
 }

@@ -219,3 +219,22 @@ test("turning shipping off closes the open batch, and deploys nothing", async ({
   await project.runUntilIdle();
   expect([folders(project), await states(host), logged(project)]).toEqual([{ one: 4 }, ["closed"], []]);
 });
+
+test("a task that someone reverts on the batch's branch is not called live", { tags: "long" }, async ({ project }) => {
+  const host = await shipping(project, ["one", "two"], { ship: { ci: "required" } });
+  await project.runUntilIdle();
+  const pushed = await host.mate.push(checkpoint(project).batch.branch, {
+    "src/two.js": null,
+    "test/two.test.js": null,
+  });
+  await host.owner.setStatus(pushed, "ci", "success");
+  await project.runUntilIdle();
+  expect(folders(project)).toEqual({ one: 6, two: 7 });
+});
+
+test("a writer at its usage limit does not stall a finished sibling", { tags: "long" }, async ({ project }) => {
+  const isDone = `until [ -e ${project.path("todos/4-ready/one.md")} ]; do sleep 0.05; done`;
+  await shipping(project, ["one", "two"], { script: { "writer two": { shell: isDone, exit: 75 } } });
+  expect((await project.runUntilIdle()).code).toBe(75);
+  expect(folders(project)).toEqual({ one: 6, two: 1 });
+});

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { prompted } from "../loop/turns.ts";
+import { finding, prompted } from "../loop/turns.ts";
 import { adds, eventually, test } from "../support/project.ts";
 import { checkpoint, folders, holds, killAt, logged, logs, service, shipping, states } from "./support.ts";
 
@@ -154,4 +154,30 @@ test.for([
   await project.foldloop(...answer);
   await project.runUntilIdle();
   expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, deploys]);
+});
+
+test("what failed live is not deployed again while its rework is outstanding", async ({ project }) => {
+  const script = probed("two", "false");
+  await shipping(project, ["one", "two"], { script });
+  await project.runUntilIdle();
+  project.script({ "writer two": adds("mend"), reviewer: finding("judgement") });
+  await project.foldloop("reject", "two", "Mend it.");
+  await project.foldloop("resume");
+  await project.runUntilIdle();
+  expect([folders(project), logged(project)]).toEqual([{ one: 5, two: 4 }, ["deploy api", "rollback api"]]);
+  expect(checkpoint(project).halt.reason).toContain("still holds what was rolled back of two");
+});
+
+test("after the base is reset, its tasks go to the person, and the service is deployed from it", {
+  tags: "long",
+}, async ({ project }) => {
+  const host = await shipping(project, ["one"], {
+    ship: { services: [service(project, "api", { probe: "test ! -e src/one.js", rollback: undefined })] },
+  });
+  const before = await host.tip("main");
+  await project.runUntilIdle();
+  await host.git("push", "-f", "origin", `${before}:refs/heads/main`);
+  await project.foldloop("resume");
+  await project.runUntilIdle();
+  expect([folders(project), logged(project)]).toEqual([{ one: 7 }, ["deploy api", "deploy api"]]);
 });

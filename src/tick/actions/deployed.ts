@@ -1,15 +1,23 @@
 import { waitsForHand } from "../../board/shipping.ts";
 import { shippingOf, updateShipping } from "../../ship/state.ts";
 import { type Engine, update } from "../../stages/engine.ts";
+import { isAncestor } from "../../system/commits.ts";
+import { resolveCommit } from "../../system/refs.ts";
 import { Trouble } from "../../system/trouble.ts";
 import { mergedTasks } from "../next-batch.ts";
 import { nudge } from "../sleep.ts";
 import type { View } from "../view.ts";
 
 /** The person's word that a service is deployed: a manual one, or one whose deploy was cut off. The loop still verifies it. */
-export function confirmDeployed(engine: Engine, view: View, service: string): string {
+export async function confirmDeployed(engine: Engine, view: View, service: string, from?: string): Promise<string> {
+  const commit = from && (await resolveCommit(engine.repository, from));
+  if (from && !commit) throw new Trouble(`There is no commit "${from}".`, "`foldloop status` names the one to deploy.");
   const waiting = mergedTasks(view).filter(({ record }) => waitsForHand(record.rollout));
-  const tasks = waiting.filter(({ record }) => record.rollout?.byHand.some(({ name }) => name === service));
+  const tasks: typeof waiting = [];
+  for (const task of waiting.filter(({ record }) => record.rollout?.byHand.some(({ name }) => name === service))) {
+    // More may have been merged while the person was deploying.
+    if (!commit || (await isAncestor(engine.repository, task.record.merged ?? "", commit))) tasks.push(task);
+  }
   const cutOff = shippingOf(engine).halt?.service;
   if (tasks.length === 0 && cutOff !== service) {
     const names = new Set(
@@ -33,5 +41,6 @@ export function confirmDeployed(engine: Engine, view: View, service: string): st
     });
   }
   nudge(engine.repository);
-  return `Noted. The loop verifies ${service} live before it closes its tasks.`;
+  const named = tasks.length > 0 ? ` for ${tasks.map(({ id }) => id).join(", ")}` : "";
+  return `Noted: ${service} is deployed${named}. The loop verifies that live before it closes a task.`;
 }
