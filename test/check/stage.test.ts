@@ -70,9 +70,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(running(project)).toEqual([]);
   });
 
-  test("a new spec that drops the claim which failed, and passes on the base, is two reservations", async ({
-    project,
-  }) => {
+  test("a new spec that drops the claim which failed, and passes on the base, is two reservations", {
+    tags: "long",
+  }, async ({ project }) => {
     const stillWrong = { files: { "src/cell.js": `${PAGE_ONE_ONLY.files["src/cell.js"]}// Looked at again.\n` } };
     const checker = [GOOD, answering(shows(1, "Order 1") + shows(2, "Order 5"))];
     await withOrders(project, { writer: [PAGE_ONE_ONLY, stillWrong], checker }).runUntilIdle();
@@ -108,9 +108,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(project.taskText("late")).not.toContain("old bug");
   });
 
-  test("an app that the change makes crash on page two is the change's fault, though no assertion failed", async ({
-    project,
-  }) => {
+  test("an app that the change makes crash on page two is the change's fault, though no assertion failed", {
+    tags: "long",
+  }, async ({ project }) => {
     const writer = { files: { "src/cell.js": cell(' + (order.number > 4 ? order.due.date : " is late")') } };
     await withOrders(project, { writer }, { limits: { attempts: 1, repairs: 0 } }).runUntilIdle();
     expect(project.taskText("late")).toMatch(
@@ -153,7 +153,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     });
   });
 
-  test("the app is served from a build of its own commit, and meets no data from its last run", async ({ project }) => {
+  test("the app is served from a build of its own commit, and meets no data from its last run", {
+    tags: "long",
+  }, async ({ project }) => {
     const verify = [{ name: "build", run: "mkdir -p built && cp -r server.js src built && : > built/rows.db" }];
     const start =
       "test ! -s built/rows.db && mkdir built/uploads.$$ && ! ls built/*/photo && echo row | tee built/rows.db built/uploads.$$/photo && node built/server.js";
@@ -199,9 +201,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(running(project)).toEqual([]);
   });
 
-  test("a browser that is missing, and then one that cannot start; once it can, the check runs", async ({
-    project,
-  }) => {
+  test("a browser that is missing, and then one that cannot start; once it can, the check runs", {
+    tags: "long",
+  }, async ({ project }) => {
     withOrders(project, { checker: NO_SURFACE }, { app: { browser: "../browser" } });
     await expectEnvironment(project, /was not found/);
     const install = (line) => {
@@ -215,7 +217,7 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(await project.task("late")).toMatchObject({ folder: "4-ready" });
   });
 
-  test("a sign-in that has expired", async ({ project }) => {
+  test("a sign-in that has expired", { tags: "long" }, async ({ project }) => {
     const state = JSON.stringify({ cookies: [{ name: "session", value: "stale", domain: "localhost", path: "/" }] });
     withOrders(
       project,

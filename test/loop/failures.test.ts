@@ -85,9 +85,9 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     expect(events(project).map(({ event }) => event)).toEqual(["blocked", "blocked", "blocked", "stopped"]);
   });
 
-  test("run gives a set-up that fails a second try, and notify hears once of a file that needs the person", async ({
-    project,
-  }) => {
+  test("run gives a set-up that fails a second try, and notify hears once of a file that needs the person", {
+    tags: "long",
+  }, async ({ project }) => {
     const setup = `test -e ${project.home}/tried || { touch ${project.home}/tried; exit 1; }`;
     project.create({ settings: { ...notifying(project), setup } }).addTask("hello", prompted());
     fs.utimesSync(
@@ -201,7 +201,7 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("time spent suspended is not held against the writer", async ({ project }) => {
+  test("time spent suspended is not held against the writer", { tags: "long" }, async ({ project }) => {
     project
       .create({ ...HELD, settings: { ...NO_LADDER, limits: { agentTimeout: "15s" } } })
       .addTask("hello", prompted());
@@ -227,7 +227,9 @@ describe.concurrent("The disk is the state", () => {
     });
   });
 
-  test("old logs and the work refs of long-closed tasks are pruned; an open task's are not", async ({ project }) => {
+  test("old logs and the work refs of long-closed tasks are pruned; an open task's are not", { tags: "long" }, async ({
+    project,
+  }) => {
     await project
       .create({ settings: NO_LADDER })
       .addTask("hello", prompted())

@@ -177,9 +177,9 @@ describe.concurrent("dependent tasks", () => {
     expect(lastChange(project)).toEqual(["src/c.js", "test/c.test.js"]);
   });
 
-  test("lose their verdict when a prerequisite changes, and are rebased onto it without a writer", async ({
-    project,
-  }) => {
+  test("lose their verdict when a prerequisite changes, and are rebased onto it without a writer", {
+    tags: "long",
+  }, async ({ project }) => {
     await project
       .create({ settings, script })
       .addTask("a", prompted())
@@ -201,9 +201,9 @@ describe.concurrent("dependent tasks", () => {
     expect(project.git("rev-parse", "loop/c^")).toBe(project.git("rev-parse", "loop/a"));
   });
 
-  test("wait for an unverified prerequisite, and get the code of one that was only dragged to 6", async ({
-    project,
-  }) => {
+  test("wait for an unverified prerequisite, and get the code of one that was only dragged to 6", {
+    tags: "long",
+  }, async ({ project }) => {
     await project.create({ settings, script }).addTask("a", prompted()).runUntilIdle();
     project.editTask("a", (text) => text.replace("Say hello.", "Say more."));
     await project.addTask("c", prompted("depends_on: a")).runUntilIdle();
@@ -217,9 +217,9 @@ describe.concurrent("dependent tasks", () => {
     });
   });
 
-  test("go on when a prerequisite was finished another way, or merged and then cleared from the board", async ({
-    project,
-  }) => {
+  test("go on when a prerequisite was finished another way, or merged and then cleared from the board", {
+    tags: "long",
+  }, async ({ project }) => {
     await project.create({ settings, script }).addTask("a", prompted()).addTask("b", prompted()).runUntilIdle();
     project.commit("My own a", { "src/a.js": "// mine\n" });
     project.drag("a", "6-complete");

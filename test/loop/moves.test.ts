@@ -187,9 +187,9 @@ describe.concurrent("The folder wins", () => {
     expect(project.calls()[1].prompt).toMatch(/Say goodbye.*description: In French/s);
   });
 
-  test("feedback that is said again is new, and an answer after a second judging keeps the work", async ({
-    project,
-  }) => {
+  test("feedback that is said again is new, and an answer after a second judging keeps the work", {
+    tags: "long",
+  }, async ({ project }) => {
     const writer = [HELLO, { files: { "one.txt": "" } }, { files: { "two.txt": "" } }, { files: { "three.txt": "" } }];
     await withReadyTask(project, { script: { writer } });
     for (let round = 0; round < 2; round++) {
@@ -213,9 +213,9 @@ describe.concurrent("The folder wins", () => {
     ]);
   });
 
-  test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", async ({
-    project,
-  }) => {
+  test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", {
+    tags: "long",
+  }, async ({ project }) => {
     await withReadyTask(project);
     project.write({ [project.taskFile("hello")]: null });
     await project.foldloop("add", "Hello");

@@ -34,9 +34,9 @@ test("tasks of one subsystem are written side by side, and PAUSE winds down at t
   expect(logged(project)).toEqual(["deploy api", "deploy api"]);
 });
 
-test("only the verdicts in ship.auto ship by themselves, and a dependent ships after its prerequisite", async ({
-  project,
-}) => {
+test("only the verdicts in ship.auto ship by themselves, and a dependent ships after its prerequisite", {
+  tags: "long",
+}, async ({ project }) => {
   const script = { "reviewer doubted": finding("judgement"), "writer failing": { print: "Done!" } };
   const host = await shipping(project, ["plain", "doubted", "failing", "later"], { script });
   project.addTask("later", prompted("depends_on: doubted"));
@@ -56,9 +56,9 @@ test("only the verdicts in ship.auto ship by themselves, and a dependent ships a
   expect(await host.git("diff", "--name-only", "main^", "main")).toBe("src/later.js\ntest/later.test.js");
 });
 
-test("a task that conflicts with a sibling does not stall it, and is rebased for a later batch", async ({
-  project,
-}) => {
+test("a task that conflicts with a sibling does not stall it, and is rebased for a later batch", {
+  tags: "long",
+}, async ({ project }) => {
   const edits = (name) => adds(name, { "src/words.js": `// ${name}\n${WORDS}` });
   const both = adds("two", { "src/words.js": `// one two\n${WORDS}` });
   const host = await shipping(project, ["one", "two"], {
@@ -84,9 +84,9 @@ test("the combined branch gets a new worktree, so a stale build cannot pass it",
   expect(await host.pulls()).toEqual([]);
 });
 
-test("Unknown is not green: an integration suite that cannot be compared halts, and blames no task", async ({
-  project,
-}) => {
+test("Unknown is not green: an integration suite that cannot be compared halts, and blames no task", {
+  tags: "long",
+}, async ({ project }) => {
   const integration = {
     up: logs(project, "up"),
     run: `test -e ${project.path("../mended")}`,
@@ -104,9 +104,9 @@ test("Unknown is not green: an integration suite that cannot be compared halts, 
   expect(project.calls("writer")).toHaveLength(2);
 });
 
-test("CI counts only on the batch's own head; red CI splits the batch, and its culprit is repaired", async ({
-  project,
-}) => {
+test("CI counts only on the batch's own head; red CI splits the batch, and its culprit is repaired", {
+  tags: "long",
+}, async ({ project }) => {
   const script = { "writer two": [adds("two", { "typo.txt": "" }), adds("two", { "typo.txt": null })] };
   const host = await shipping(project, ["one", "two"], { script, ship: { ci: "required" } });
   await host.owner.setStatus(await host.tip("main"), "lint", "success");
@@ -123,7 +123,9 @@ test("CI counts only on the batch's own head; red CI splits the batch, and its c
   expect(project.calls("writer", "one")).toHaveLength(1);
 });
 
-test("the wait for CI is bounded: the person is told once, and other work goes on", async ({ project }) => {
+test("the wait for CI is bounded: the person is told once, and other work goes on", { tags: "long" }, async ({
+  project,
+}) => {
   const notify = `cat >> ${project.path("../told")}`;
   const host = await shipping(project, ["one"], {
     script: { writer: adds("two") },
@@ -154,7 +156,9 @@ test("a base that has moved is verified again before the merge", async ({ projec
   expect((await project.task("one")).reason).toContain("no one");
 });
 
-test("a push to the batch needs its own CI, and is verified and deployed with it", async ({ project }) => {
+test("a push to the batch needs its own CI, and is verified and deployed with it", { tags: "long" }, async ({
+  project,
+}) => {
   const services = [service(project, "api", { paths: "src" }), service(project, "docs", { paths: "docs" })];
   const host = await shipping(project, ["one"], { ship: { ci: "required", services } });
   await project.runUntilIdle();
@@ -197,9 +201,9 @@ test("where the host forbids the merge it says so, and a sleeping loop deploys o
   expect([await states(host), logged(project)]).toEqual([["merged"], ["deploy api"]]);
 });
 
-test("a forge that is down stops no writing, and a merge whose reply was lost is not made twice", async ({
-  project,
-}) => {
+test("a forge that is down stops no writing, and a merge whose reply was lost is not made twice", {
+  tags: "long",
+}, async ({ project }) => {
   const host = await shipping(project, ["one", "two"]);
   await host.down();
   await project.runUntilIdle();
@@ -211,7 +215,7 @@ test("a forge that is down stops no writing, and a merge whose reply was lost is
   expect([await states(host), logged(project)]).toEqual([["merged"], ["deploy api"]]);
 });
 
-test("turning shipping off closes the open batch, and deploys nothing", async ({ project }) => {
+test("turning shipping off closes the open batch, and deploys nothing", { tags: "long" }, async ({ project }) => {
   const host = await shipping(project, ["one"], { ship: { ci: "required" } });
   await project.runUntilIdle();
   await host.owner.setStatus(checkpoint(project).batch.head, "ci", "success");

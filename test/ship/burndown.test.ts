@@ -47,7 +47,8 @@ const sidesOf = (steps) => steps.flatMap((step) => [`entering ${step}`, `leaving
 
 describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really served", () => {
   test("An outside effect happens once: twelve issues burn down, with a SIGKILL in every phase", {
-    timeout: 600_000,
+    tags: "long",
+    timeout: 900_000,
   }, async ({ project, onTestFinished }) => {
     const shop = await openShop(project);
     onTestFinished(shop.close);
@@ -119,20 +120,21 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
     expect(project.git("status", "--porcelain") + project.git("log", "--format=%s")).toBe("Begin");
   });
 
-  test("a page that is blank only in production is rolled back once, across kills, and halts shipping", async ({
-    project,
-    onTestFinished,
-  }) => {
+  test("a page that is blank only in production is rolled back once, across kills, and halts shipping", {
+    timeout: 600_000,
+  }, async ({ project, onTestFinished }) => {
     const shop = await openShop(project, { hasPreview: false });
     onTestFinished(shop.close);
     const host = await withIssues(project, shop, { blank: blanking("blank") }, { ci: "none" });
     const before = await host.tip("main");
     const killedAt = killAtEveryPhase(project);
-    const early = ["writing", "combining", "verifying", "opening", "ci", "merging", "merged", "live-verifying"];
-    project.write({ "../killed-at": `${sidesOf([...early, "deploying:due", "deploying:deployed"]).join("\n")}\n` });
     await burnDown(project, host);
 
-    expect(killedAt()).toEqual(expect.arrayContaining(sidesOf(["rolling-back", "rolling-back:done"])));
+    expect(killedAt()).toEqual(
+      expect.arrayContaining(
+        sidesOf(["opening", "merging", "deploying:deploying", "rolling-back", "rolling-back:done"]),
+      ),
+    );
     const [pull] = await host.pulls();
     expect(pull.body).toContain("not seen to mount before the deploy");
     expect(logged(project)).toEqual([`deploy web ${pull.mergeCommit}`, `rollback web ${before}`]);

@@ -32,7 +32,7 @@ test("a failure rolls back in reverse, and nothing more is deployed until the pe
   expect(folders(project)).toEqual({ one: 6, mend: 6 });
 });
 
-test("work that was reverted after a failure is not called live", async ({ project }) => {
+test("work that was reverted after a failure is not called live", { tags: "long" }, async ({ project }) => {
   const host = await shipping(project, ["one", "two"], {
     ship: { services: [service(project, "api", { probe: "test ! -e src/two.js" })] },
   });
@@ -62,13 +62,15 @@ test("a task's probe is reviewed, sees only the variables named for it, and must
   expect((await project.foldloop("logs", "batch-1")).stdout).toContain("still the old page");
 });
 
-test("a probe that passed before the deploy is not passed off as proof", async ({ project }) => {
+test("a probe that passed before the deploy is not passed off as proof", { tags: "long" }, async ({ project }) => {
   await shipping(project, ["one"], { script: probed("one", "true") });
   await project.runUntilIdle();
   expect(project.read("todos/6-complete/one.md")).toContain("it passed before the deploy too");
 });
 
-test("a soak holds the tasks in 5, and what fails after it is rolled back, also while paused", async ({ project }) => {
+test("a soak holds the tasks in 5, and what fails after it is rolled back, also while paused", {
+  tags: "long",
+}, async ({ project }) => {
   const probe = `test ! -e ${project.path("../leaked")}`;
   await shipping(project, ["one"], { ship: { soak: "1h", services: [service(project, "api", { probe })] } });
   await project.runUntilIdle();
@@ -147,7 +149,7 @@ test.for([
 test.for([
   [["deployed", "api"], 1],
   [["resume"], 2],
-])("where no probe can tell, the person is asked: %j", async ([answer, deploys], { project }) => {
+])("where no probe can tell, the person is asked: %j", { tags: "long" }, async ([answer, deploys], { project }) => {
   await cutOff(project, true, { probe: "true" });
   expect((await project.status()).halted).toContain("no probe can tell");
   expect(logged(project)).toHaveLength(1);
@@ -156,7 +158,9 @@ test.for([
   expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, deploys]);
 });
 
-test("what failed live is not deployed again while its rework is outstanding", async ({ project }) => {
+test("what failed live is not deployed again while its rework is outstanding", { tags: "long" }, async ({
+  project,
+}) => {
   const script = probed("two", "false");
   await shipping(project, ["one", "two"], { script });
   await project.runUntilIdle();

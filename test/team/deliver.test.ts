@@ -98,7 +98,9 @@ test.concurrent("commits that others push are never lost, before the rework or d
   expect(await host.pulls()).toMatchObject([{ body: expect.stringMatching(/Louder.*My own note/s) }]);
 });
 
-test.concurrent("a branch of the same name that is someone else's is left alone", async ({ project }) => {
+test.concurrent("a branch of the same name that is someone else's is left alone", { tags: "long" }, async ({
+  project,
+}) => {
   const host = await withHost(project, {
     script: { writer: { ...adds("hello"), answer: { commitMessage: "Say hello" } } },
   });
@@ -109,7 +111,7 @@ test.concurrent("a branch of the same name that is someone else's is left alone"
   expect(await host.pulls()).toMatchObject([{ title: "Say hello", branch: (await project.task("hello")).branch }]);
 });
 
-test.concurrent("work that fails on the base as it is now is not pushed", async ({ project }) => {
+test.concurrent("work that fails on the base as it is now is not pushed", { tags: "long" }, async ({ project }) => {
   const verify = [{ name: "test", run: "node --test", tests: true }];
   const host = await withHost(project, { settings: { verify } });
   await project.addTask("hello", prompted()).runUntilIdle();
@@ -120,9 +122,9 @@ test.concurrent("work that fails on the base as it is now is not pushed", async 
   expect([await host.tip("loop/hello"), (await project.task("hello")).folder]).toEqual([undefined, "1-outstanding"]);
 });
 
-test.concurrent("a defect found after the merge is reworked on a new branch, in a new pull request", async ({
-  project,
-}) => {
+test.concurrent("a defect found after the merge is reworked on a new branch, in a new pull request", {
+  tags: "long",
+}, async ({ project }) => {
   const script = { writer: [adds("hello"), LOUD], triager: triaged("defect", true) };
   const { host, pull } = await inReview(project, { script });
   await host.mate.merge(pull.number);

@@ -34,7 +34,9 @@ test.concurrent("a teammate's pull request gets one draft for each head, and non
   expect((await host.requests()).filter(({ line }) => /^(POST|PATCH|PUT) \/api/.test(line))).toEqual([]);
 });
 
-test.concurrent("drafts are throttled, and one that cannot be made is given up", async ({ project }) => {
+test.concurrent("drafts are throttled, and one that cannot be made is given up", { tags: "long" }, async ({
+  project,
+}) => {
   const host = await withHost(project, { script: { reviewer: { print: "No idea." } } });
   for (const branch of ["a", "b", "c"]) await host.mate.openPull({ branch, files: { [branch]: "1\n" } });
   const counts = [];
