@@ -3,7 +3,7 @@ const LAYERS = [
   ["cli"],
   ["web"],
   ["tick"],
-  ["ship"],
+  ["ship", "vision"],
   ["team", "import"],
   ["stages"],
   ["jobs"],

@@ -15,6 +15,9 @@ export interface Content {
   /** As typed. */
   dependsOn: string[];
   kind: Kind | undefined;
+  /** Set for a task of the vision, though it may advance none. */
+  scenarios: string[] | undefined;
+  phase: number;
   subsystem: string | undefined;
   /** Set where no agent can do it: the instructions, or an empty text. */
   manual: string | undefined;
@@ -78,6 +81,12 @@ export function readContent(text: string): Content {
     priority: priorityOf(valuesOf(frontmatter, "priority")[0]),
     dependsOn: valuesOf(frontmatter, "depends_on"),
     kind: kindNamed(valuesOf(frontmatter, "kind")[0]),
+    scenarios: frontmatter.has("scenarios")
+      ? valuesOf(frontmatter, "scenarios")
+          .flatMap((typed) => typed.normalize().split(/\s*,\s*/))
+          .filter(Boolean)
+      : undefined,
+    phase: Number.parseFloat(valuesOf(frontmatter, "phase")[0] ?? "") || 0,
     subsystem: valuesOf(frontmatter, "subsystem")[0],
     manual: manualOf(valuesOf(frontmatter, "manual").join(" ")),
     loopKeys: Object.fromEntries(loopKeys.map(([key, { value }]) => [key, String(value)])),

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { createNew, ifPresent, replaceIfUnchanged } from "../system/files.ts";
 import { hash, slug } from "../system/text.ts";
-import { addQuestions } from "./ambiguity.ts";
+import { addQuestions, type Question } from "./ambiguity.ts";
 import type { BoardPlace } from "./board.ts";
 import { ownLinesIn } from "./content.ts";
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
@@ -62,9 +62,14 @@ export function createTask(
   title: string,
   keys: Keys,
   what: string,
-  { folder = "1-outstanding", name = title }: { folder?: Folder; name?: string } = {},
+  {
+    folder = "1-outstanding",
+    name = title,
+    questions,
+  }: { folder?: Folder; name?: string; questions?: Question[] } = {},
 ): string {
-  const blank = addToSection(openDocument(""), "What", what);
+  const asked = addToSection(openDocument(""), "What", what);
+  const blank = questions ? addQuestions(asked, questions) : asked;
   const status = statusOf(folder);
   const stage = folder === "1-outstanding" ? "new" : status;
   const text = documentText(setKeys(blank, { title, ...keys, status, loop_stage: stage }));

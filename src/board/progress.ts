@@ -178,6 +178,7 @@ export interface Ruling extends Footing {
   brief: string;
   /** The first reservation, or why it is unproved. */
   doubt?: string;
+  reservations?: string[];
   shots?: Shot[];
   probe?: string;
   receipt: string;

@@ -44,6 +44,8 @@ const UNOPENED: Content = {
   priority: 0,
   dependsOn: [],
   kind: undefined,
+  scenarios: undefined,
+  phase: 0,
   subsystem: undefined,
   manual: undefined,
   loopKeys: {},

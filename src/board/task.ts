@@ -25,6 +25,11 @@ export function titleOf({ id, content }: TaskFile): string {
   return /^[\p{L}\p{N}`"']/u.test(line) && line.length <= 100 ? line.replace(/\.$/, "") : id;
 }
 
+/** It is built on the vision's branch, and lands there. */
+export function isVisionTask({ content }: TaskFile): boolean {
+  return content.scenarios !== undefined;
+}
+
 export function briefOf({ content, record }: Task): Brief {
   return readBrief(content, record?.ownLines ?? []);
 }

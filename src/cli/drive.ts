@@ -1,6 +1,7 @@
 import { localTime } from "../system/text.ts";
 import type { ExitCode } from "../system/trouble.ts";
 import { keepActivity } from "../tick/activity.ts";
+import type { Digest } from "../tick/digest.ts";
 import { type LoopOptions, loop } from "../tick/loop.ts";
 import { notifier } from "../tick/notify.ts";
 import { engineFor } from "./engine.ts";
@@ -13,7 +14,9 @@ import type { Project } from "./project.ts";
 /** Runs the loop with everything that listens to it: the terminal, the journal, the web board, `notify` and Ctrl-C. */
 export async function drive(
   project: Project,
-  options: Pick<LoopOptions, "until" | "maxTasks" | "force">,
+  options: Pick<LoopOptions, "until" | "maxTasks" | "force" | "turn">,
+  /** What to print when the loop comes to rest. */
+  describe: (digest: Digest) => string | Promise<string> = digestText,
 ): Promise<ExitCode> {
   const display = live();
   const interrupts = catchInterrupts(() => {
@@ -23,10 +26,10 @@ export async function drive(
   const activity = keepActivity(project.repository);
   const engine = engineFor(project, interrupts.now, display.listen, notify.listen, activity.listen);
   let printed = "";
-  const onRest: LoopOptions["onRest"] = (digest, until) => {
+  const onRest: LoopOptions["onRest"] = async (digest, until) => {
     display.rest();
     activity.rest(until);
-    const text = digest ? digestText(digest) : printed;
+    const text = digest ? await describe(digest) : printed;
     if (text === printed) return;
     printed = text;
     say(text);

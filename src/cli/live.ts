@@ -111,6 +111,7 @@ export function live(): Live {
         return void agentNotes.delete(event.task);
       case "moved":
         if (!steps.current) rest();
+        if (event.landsByItself) return;
         return about(event.task, describeMove(event));
       case "notice":
         return line(`${tint("yellow", "!")} ${inert(event.message)}`);

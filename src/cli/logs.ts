@@ -7,8 +7,8 @@ import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
 
 async function folderOf(id: string): Promise<string | undefined> {
-  const ofBatch = /^batch-\d+$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
-  if (ofBatch && listFolder(ofBatch).length > 0) return ofBatch;
+  const own = /^(batch-\d+|vision)$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
+  if (own && listFolder(own).length > 0) return own;
   const { engine, task } = await openTask(id);
   return task.record && logDirOf(engine.repository, task.record.key);
 }

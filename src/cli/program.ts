@@ -84,6 +84,25 @@ export function program(): Command {
   command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));
   command("move <id> <folder>", "what dragging its file would do", () => import("./move.ts"));
 
+  foldloop.commandsGroup("Build from a vision:");
+  const vision = registerOn(
+    foldloop.command("vision").description("write the bar first, and have software built that clears it"),
+  );
+  vision(
+    "init [idea...]",
+    "write vision.json: by interview, or drafted from a sentence or a PRD file",
+    () => import("./vision/init.ts"),
+  ).option("--yes", "accept the draft without reading it");
+  vision(
+    "run",
+    "plan and build, one task at a time, until every scenario is met or needs you",
+    () => import("./vision/run.ts"),
+  ).option("--watch", "keep running: wait out usage limits, and wait for answers and edits");
+  vision("status", "each scenario's score against its threshold", () => import("./vision/status.ts")).option(
+    "--json",
+    "print JSON",
+  );
+
   foldloop.commandsGroup("Memory:");
   registerMemoryCommands(command);
   return foldloop;

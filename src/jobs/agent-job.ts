@@ -28,6 +28,7 @@ export interface AgentJob {
   budgetUsd: number | undefined;
   /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
+  variables?: Environment;
   /** Only the writer has this. */
   writes?: {
     /** Where its work is kept if it is cut off, under `refs/foldloop/`, and the parents of that commit. */
@@ -133,7 +134,12 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
     answerSchema: job.answerSchema,
     cwd: slot.worktree.path,
     scratch,
-    env: { ...agentEnvironment(repository, settings, job.agent), ...slotVariables(slot), ...variables },
+    env: {
+      ...agentEnvironment(repository, settings, job.agent),
+      ...slotVariables(slot),
+      ...variables,
+      ...job.variables,
+    },
     timeoutMs: settings.limits.agentTimeout,
     idleMs: settings.limits.agentIdle,
     budgetUsd: job.budgetUsd,

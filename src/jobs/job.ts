@@ -15,6 +15,8 @@ export interface JobContext {
   emit: Emit;
   /** Each job gets a new worktree, and no reading of a warm one counts. */
   isCold?: boolean;
+  /** Its task is of the vision, whose base may have no project yet. */
+  mayFound?: boolean;
 }
 
 export class Stopped extends Error {}

@@ -12,9 +12,6 @@ export interface Mistake {
   message: string;
 }
 
-/** Keys of the published format that this release would not act on. */
-const NOT_YET = /^roles\.(planner|scorer)$/;
-
 const TYPES: Record<string, string> = {
   string: "text",
   boolean: "true or false",
@@ -68,7 +65,6 @@ function nearMiss(word: string, known: readonly string[]): string | undefined {
 }
 
 function unknownKey(parent: KeyPath, key: string): string {
-  if (NOT_YET.test([...parent, key].join("."))) return "this release does not have it yet; remove it";
   const all = keyPaths(settingsJsonSchema());
   const siblings = all
     .filter((known) => known.length === parent.length + 1)

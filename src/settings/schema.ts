@@ -45,6 +45,8 @@ const roles = z.strictObject({
   checker: text.optional(),
   triager: text.optional(),
   improver: text.optional(),
+  planner: text.optional(),
+  scorer: text.optional(),
   fallback: text.optional().describe("Stands in for an agent that is at its usage limit, logged out or unreachable."),
 });
 
@@ -55,6 +57,7 @@ const limits = z.strictObject({
   writesPerTick: count(1).default(2),
   repairs: count(0).default(2).describe("Repair rounds in each attempt."),
   attempts: count(1).default(2),
+  revisions: count(0).default(2).describe("Revisions of one scenario before it is your question."),
   agentTimeout: milliseconds.prefault("30m"),
   agentIdle: milliseconds
     .optional()

@@ -6,7 +6,7 @@ export function needsProof(kind: Kind): boolean {
   return kind === "feature" || kind === "fix";
 }
 
-export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "improver"] as const;
+export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "improver", "planner", "scorer"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** The agent CLIs that exist without being listed, in the order that `init` prefers them. */
@@ -21,3 +21,5 @@ export const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 
 export const SETTINGS_FILE = "foldloop.yaml";
 export const LOCAL_SETTINGS_FILE = "foldloop.local.yaml";
+export const VISION_FILE = "vision.json";
+export const VISION_BRANCH = "foldloop-vision";

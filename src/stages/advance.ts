@@ -4,7 +4,7 @@ import type { Folder } from "../board/folders.ts";
 import { returnToWork } from "../board/moves.ts";
 import type { BuiltOn, Progress } from "../board/progress.ts";
 import { isEvicted } from "../board/scan.ts";
-import { briefOf, isInFlight, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
+import { briefOf, isInFlight, isVisionTask, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
 import { currentTask, ensureRecord, withBoardLock } from "../board/update.ts";
 import { Stopped, Unprepared } from "../jobs/job.ts";
 import { Vanished } from "../jobs/pool.ts";
@@ -14,14 +14,14 @@ import { listBranches, resolveCommit } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { requireInstalled } from "./absence.ts";
-import { currentBase } from "./base.ts";
+import { baseOf } from "./base.ts";
 import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
 import { check, checkHash } from "./check.ts";
 import { OverTaskCap } from "./consult.ts";
 import { takeDelivery } from "./delivery.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { expand } from "./expand.ts";
-import { beginGates, beginWriting, type Ground, isStale, NoFooting, rebase } from "./footing.ts";
+import { beginGates, beginWriting, type Ground, isStale, NoFooting, rebase, standsOn } from "./footing.ts";
 import { handOver, queueForCheck } from "./hand-over.ts";
 import { gateHash, measure } from "./measure.ts";
 import { type Now, nextStep } from "./next-step.ts";
@@ -103,9 +103,10 @@ function watchForMove({ place }: Engine, { path, folder }: Task, key: string, mo
   }, LOOK_MS);
 }
 
-export async function groundOf(engine: Engine, { record }: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
+export async function groundOf(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
+  const { record } = task;
   const branches = await listBranches(engine.repository);
-  const base = await currentBase(engine, branches);
+  const base = await baseOf(engine, task, branches);
   return { base, branch: record.branch && branches.get(record.branch.name), builtOn };
 }
 
@@ -121,6 +122,16 @@ async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]):
     await takeDelivery(engine, task, progress, progress.delivery);
     return true;
   }
+  // A task of the vision lands with no approval that would rebase it, so it follows its branch as it goes.
+  const ground = isVisionTask(task) ? await groundOf(engine, task, builtOn) : undefined;
+  if (ground && !(await standsOn(engine.repository, progress, ground.base)))
+    return restack(
+      engine,
+      task,
+      progress,
+      ground,
+      `${ground.base.name} has moved, and the work has been rebased onto it.`,
+    );
   if (isStale(progress, builtOn)) return restack(engine, task, progress, await groundOf(engine, task, builtOn));
 
   const now: Now = {
@@ -220,13 +231,18 @@ function noteRejection({ repository }: Engine, task: RecordedTask): void {
   });
 }
 
-async function restack(engine: Engine, task: RecordedTask, progress: Progress, ground: Ground): Promise<true> {
-  const why = "This task's prerequisites have changed, and its work has been rebased onto them.";
+async function restack(
+  engine: Engine,
+  task: RecordedTask,
+  progress: Progress,
+  ground: Ground,
+  why = "This task's prerequisites have changed, and its work has been rebased onto them.",
+): Promise<true> {
   const rebased = await rebase(engine.repository, task, progress, ground, why);
   if (rebased.mode === "gates" && !rebased.work) {
     const files = rebased.rebased?.conflicts.join(", ");
     throw new NoFooting(
-      `It conflicts with its prerequisites as they now stand, in ${files}. Move it to 1-outstanding to have it written again.`,
+      `It conflicts with its base or its prerequisites as they now stand, in ${files}. Move it to 1-outstanding to have it written again.`,
     );
   }
   return store(engine, task, rebased);

@@ -8,8 +8,8 @@ export interface AnswerForm<T> {
   request: string;
 }
 
-const said = z.string().trim().min(1);
-const listOf = <T extends z.ZodType>(item: T) =>
+export const said = z.string().trim().min(1);
+export const listOf = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
 // A remark of the wrong type is not worth failing finished work for.
 const remark = z.preprocess((value) => (typeof value === "string" ? value : undefined), z.string().optional());
@@ -18,7 +18,7 @@ const question = z.preprocess(
   z.object({ question: said, options: listOf(z.string()).default([]) }),
 );
 
-function ask(example: object, note = "End your reply with this JSON object."): string {
+export function ask(example: object, note = "End your reply with this JSON object."): string {
   return `${note}\n\n\`\`\`json\n${JSON.stringify(example, null, 2)}\n\`\`\``;
 }
 

@@ -1,6 +1,9 @@
+import type { TaskFile } from "../board/scan.ts";
+import { isVisionTask } from "../board/task.ts";
 import { type Connection, connect } from "../forge/connect.ts";
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { ForgeSettings } from "../settings/schema.ts";
+import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { isAncestor } from "../system/commits.ts";
 import { git } from "../system/git.ts";
 import { type Branch, type Branches, findBase, listBranches } from "../system/refs.ts";
@@ -36,6 +39,11 @@ export async function currentBase({ repository, settings }: Project, branches?: 
   // The person may have fetched since the loop did, and expects their next task to be built on that.
   if (ours && theirs && (await isAncestor(repository, ours.commit, theirs.commit))) return theirs;
   return ours ?? local;
+}
+
+/** What a task is built on: the base or, for a task of the vision, the vision's branch. */
+export async function baseOf(project: Project, task: TaskFile, branches: Branches): Promise<Branch> {
+  return (isVisionTask(task) && branches.get(VISION_BRANCH)) || currentBase(project, branches);
 }
 
 /** Fetches the base's upstream. It throws `ForgeTrouble`. */

@@ -6,7 +6,7 @@ import { isAncestor, treeOf } from "../system/commits.ts";
 import { type Branches, listBranches, resolveCommit } from "../system/refs.ts";
 import { oneLine } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
-import { currentBase } from "./base.ts";
+import { baseOf } from "./base.ts";
 import { ownBranch, publish } from "./branch.ts";
 import { type Engine, update } from "./engine.ts";
 import { asWork, footingOfBranch, keepWork, messageOf } from "./footing.ts";
@@ -67,7 +67,7 @@ async function publishLatest(engine: Engine, task: RecordedTask, withUnfinished:
   }
   const branch = task.record.branch && branches.get(task.record.branch.name);
   if (!branch) return undefined;
-  const base = await currentBase(engine, branches);
+  const base = await baseOf(engine, task, branches);
   if (await isAncestor(repository, branch.commit, base.commit)) return undefined;
   await keepWork(repository, task.record.key, branch.commit);
   const work = asWork(task, branch.commit, branch.tree, await messageOf(repository, branch.commit));

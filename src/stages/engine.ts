@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { reasonFor } from "../board/reason.ts";
-import { type RecordedTask, titleOf } from "../board/task.ts";
+import { isVisionTask, type RecordedTask, titleOf } from "../board/task.ts";
 import { type Decide, type Updated, updateTask } from "../board/update.ts";
 import type { JobContext } from "../jobs/job.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -49,8 +49,9 @@ export function logDirOf({ stateDir }: Repository, key: string): string {
   return path.join(stateDir, "logs", key);
 }
 
-export function jobContext({ repository, settings, emit, signal }: Engine, { id, record }: RecordedTask): JobContext {
-  return { repository, settings, emit, signal, task: id, logDir: logDirOf(repository, record.key) };
+export function jobContext({ repository, settings, emit, signal }: Engine, task: RecordedTask): JobContext {
+  const logDir = logDirOf(repository, task.record.key);
+  return { repository, settings, emit, signal, task: task.id, logDir, mayFound: isVisionTask(task) };
 }
 
 /** `updateTask`, with a word to the listeners if the task moved. */
@@ -60,7 +61,8 @@ export function update({ place, emit }: Pick<Engine, "place" | "emit">, key: str
   if (task && from) {
     const reason = reasonFor(task, { ruling: task.record.ruling }) ?? "";
     const verdict = task.folder === "4-ready" ? task.record.ruling?.verdict : undefined;
-    emit({ type: "moved", task: task.id, title: titleOf(task), from, to: task.folder, reason, verdict });
+    const landsByItself = (verdict && isVisionTask(task)) || undefined;
+    emit({ type: "moved", task: task.id, title: titleOf(task), from, to: task.folder, reason, verdict, landsByItself });
   }
   return updated;
 }

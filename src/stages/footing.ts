@@ -54,6 +54,14 @@ export async function newFooting(repository: Repository, key: string, { base, bu
   return { base: commit, builtOn };
 }
 
+export async function standsOn(
+  repository: Repository,
+  { base, builtOn }: Footing,
+  { commit }: Branch,
+): Promise<boolean> {
+  return base === commit || (builtOn.length > 0 && isAncestor(repository, commit, base));
+}
+
 export function isStale({ builtOn }: Footing, current: BuiltOn[]): boolean {
   const names = (works: BuiltOn[]): string =>
     works

@@ -42,6 +42,7 @@ export async function ruleOn(
       // The file may hold the same lines from a record that was lost, and from now on they are the loop's.
       brief: readBrief(task.content, [...record.ownLines, ...receipt.split("\n").map(fingerprint)]).hash,
       doubt,
+      reservations: reservations.slice(0, 40),
       shots,
       probe: work.probe,
       receipt,

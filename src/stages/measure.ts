@@ -1,10 +1,11 @@
 import type { Progress, Work } from "../board/progress.ts";
-import type { RecordedTask } from "../board/task.ts";
+import { isVisionTask, type RecordedTask } from "../board/task.ts";
 import type { Settings } from "../settings/schema.ts";
 import { hash } from "../system/text.ts";
 import { endStreak } from "./block.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import type { Now } from "./next-step.ts";
+import { withScenarios } from "./scenario-gate.ts";
 import { verifyChange } from "./verify.ts";
 
 /** A measurement that was made under other settings is made again. */
@@ -21,7 +22,10 @@ export async function measure(
   { kind, gate }: Now,
 ): Promise<void> {
   engine.emit({ type: "step", task: task.id, step: "verifying" });
-  const measurement = await verifyChange(jobContext(engine, task), { base: progress.base, commit: work.commit, kind });
+  const context = jobContext(engine, task);
+  const change = { base: progress.base, commit: work.commit, kind };
+  const ladder = await verifyChange(context, change);
+  const measurement = isVisionTask(task) ? await withScenarios(context, task, change, ladder) : ladder;
   update(engine, task.record.key, (record) => {
     if (record.progress?.id === progress.id) record.progress.measured = { ...measurement, kind, gate };
   });

@@ -116,6 +116,10 @@ export function mergedReceipt({ receipt }: Ruling, commit: string, stands: boole
   return `${caveat}${withoutCommands(receipt)}\nMerged: the base holds it as of \`${short(commit)}\`.`;
 }
 
+export function landedReceipt({ receipt }: Ruling, branch: string, commit: string): string {
+  return `${withoutCommands(receipt)}\nLanded on \`${branch}\` as \`${short(commit)}\`. \`foldloop vision status\` shows its scenarios.`;
+}
+
 /** With no ruling, what was merged had no verdict. */
 export function liveReceipt(ruling: Ruling | undefined, merged: string, seen: readonly string[]): string {
   const opening = ruling

@@ -17,6 +17,7 @@ import type { Measurement, Refusal } from "../verify/verdict.ts";
 import { baselinesFor, runAtBase } from "./verify-baseline.ts";
 import { findProof, tryOldTests } from "./verify-crossed.ts";
 import { openFlakyTests } from "./verify-flaky.ts";
+import { describeFounding, isFounding, verifyFounding } from "./verify-founding.ts";
 import type { Gate, Passed } from "./verify-gate.ts";
 import { readDiff } from "./verify-git.ts";
 import { type Climb, climb } from "./verify-rungs.ts";
@@ -34,6 +35,7 @@ export function measureBaseline(context: JobContext, base: string): Promise<stri
 
 async function describeBase(context: JobContext, base: string): Promise<string> {
   const { repository, settings } = context;
+  if (await isFounding(context, base)) return describeFounding(context);
   const point = { commit: base, tree: await treeOf(repository, base) };
   // A rung with `paths` is slow, or it would have none, and most changes never need it.
   const always = settings.verify.filter(({ paths }) => paths === undefined);
@@ -70,6 +72,7 @@ export function verifyChange(context: JobContext, change: Change): Promise<Measu
 
 async function measureChange(context: JobContext, change: Change): Promise<Measurement> {
   const { repository, settings } = context;
+  if (await isFounding(context, change.base)) return verifyFounding(context, change.commit);
   const mask = masker(repository, settings);
   const diff = await readDiff(repository, change.base, change.commit);
   const gate: Gate = {

@@ -15,6 +15,7 @@ import { type Engine, jobContext } from "./engine.ts";
 import { askForProbe, usableProbe } from "./probe.ts";
 import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
 import { measureBaseline } from "./verify.ts";
+import { isFounding } from "./verify-founding.ts";
 
 /** Where the work of this go's next writer run is kept if it is cut off, under `refs/foldloop/`. */
 export function unfinishedRef(key: string, { id, writes }: Progress): string {
@@ -133,7 +134,7 @@ export async function write(
     writes: {
       unfinishedRef: unfinishedRef(key, progress),
       parents: progress.parents,
-      isAtBase: from.tree === progress.baseTree,
+      isAtBase: from.tree === progress.baseTree && !(await isFounding(jobContext(engine, task), progress.base)),
     },
     keep({ progress: stored }, given) {
       if (stored?.id !== progress.id || "failure" in given) return;

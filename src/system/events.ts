@@ -19,7 +19,16 @@ export type LoopEvent =
       ms: number;
     }
   /** The loop moved a task. */
-  | { type: "moved"; task: string; title: string; from: string; to: string; reason: string; verdict?: string }
+  | {
+      type: "moved";
+      task: string;
+      title: string;
+      from: string;
+      to: string;
+      reason: string;
+      verdict?: string;
+      landsByItself?: true;
+    }
   /** Files that have newly come to need the person. The digest shows them too. */
   | { type: "problems"; problems: { file: string; message: string }[] }
   | { type: "notice"; message: string }

@@ -50,7 +50,7 @@ export async function findBase(
     );
   }
   const candidates = [branches.remoteDefault, "main", "master", "trunk", "develop"];
-  const others = [...branches.values()].filter(({ name }) => !/^loop[/-]/.test(name));
+  const others = [...branches.values()].filter(({ name }) => !/^(loop[/-]|foldloop-vision$)/.test(name));
   const usual = candidates.map((name) => branches.get(name ?? "")).find(Boolean);
   if (usual) return usual;
   // A lone branch is the default, and stays it when the person makes a second.

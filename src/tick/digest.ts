@@ -5,7 +5,7 @@ import type { Problem } from "../board/scan.ts";
 import { inertLine, linkTo } from "../board/sections.ts";
 import type { Task } from "../board/task.ts";
 import { commandFor } from "../stages/receipt.ts";
-import { clip, localTime, oneLine } from "../system/text.ts";
+import { clip, localTime, oneLine, plural } from "../system/text.ts";
 import type { Plan } from "./plan.ts";
 import { courtOf, heldFromApproval, heldFromMerging, reportTask, shipsByItself, type TaskReport } from "./report.ts";
 import type { View } from "./view.ts";
@@ -74,10 +74,16 @@ export function digest(view: View, planned: Plan, notes: string[]): Digest {
     }),
   });
   const finished = view.tasks.filter(({ folder }) => isHandedOver(folder));
-  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.waiting.keys()];
+  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.visions, ...planned.waiting.keys()];
   return {
     counts: `[${counts.join(" · ") || "no tasks"}]`,
-    notes: view.tasks.length === 0 ? [...notes, 'Add one: foldloop add "what you want done"'] : notes,
+    notes: [
+      ...notes,
+      ...(view.tasks.length === 0 ? ['Add one: foldloop add "what you want done"'] : []),
+      ...(planned.visions.length > 0
+        ? [`The vision has ${plural(planned.visions.length, "task")} to do, which only \`foldloop vision run\` takes.`]
+        : []),
+    ],
     courts: [
       court("Your court", inCourt("person", view.tasks), MAX_LISTED.person),
       court("With the team", inCourt("team", finished), MAX_LISTED.team),

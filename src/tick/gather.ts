@@ -2,7 +2,7 @@ import { placeOf, readBoard } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../board/moves.ts";
 import type { Problem } from "../board/scan.ts";
-import { hasTrueKeys, type Task } from "../board/task.ts";
+import { hasTrueKeys, isVisionTask, type Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
 import { complete } from "../stages/approve.ts";
 import { currentBase } from "../stages/base.ts";
@@ -58,7 +58,7 @@ async function completeMerged(engine: Engine, view: View, base: Branch): Promise
   let found = false;
   for (const task of view.order) {
     const { record } = task;
-    if (!record?.branch || record.merged || task.held || record.folder !== task.folder) continue;
+    if (!record?.branch || record.merged || task.held || isVisionTask(task) || record.folder !== task.folder) continue;
     const isOnForge = engine.settings.forge && /^open/.test(record.pulls?.at(-1)?.state ?? "");
     if (isOnForge && task.folder !== "6-complete") continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
@@ -112,7 +112,7 @@ export async function gather(engine: Engine, isSettled: (task: Task) => boolean)
     if (problem) problems.push({ file: placeOf(task), message: `Left alone: ${problem}.` });
   }
   if (untidy.length > 0) view = read();
-  const mayBeMerged = view.tasks.some(({ record }) => record?.branch && !record.merged);
+  const mayBeMerged = view.tasks.some((task) => task.record?.branch && !task.record.merged && !isVisionTask(task));
   if (mayBeMerged && (await completeMerged(engine, view, await currentBase(engine, branches)))) view = read();
   return correctReceipts(engine, view, view.tasks.filter(isSettled)) ? read() : view;
 }

@@ -11,6 +11,7 @@ import type { Digest } from "./digest.ts";
 import { sleepMs } from "./pacing.ts";
 import { clearDebris } from "./prune.ts";
 import { settingsReloader } from "./reload.ts";
+import type { TickOptions } from "./round.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
 import { type TickResult, tick } from "./tick.ts";
 
@@ -19,10 +20,11 @@ export interface LoopOptions {
   until: "once" | "idle" | "stopped";
   maxTasks?: number;
   force?: boolean;
+  turn?: TickOptions["turn"];
   /** Asks for a stop at the next boundary. */
   stopping: AbortSignal;
   /** Called when the loop comes to rest: to sleep until a time, or for good. */
-  onRest(digest: Digest | undefined, until: number | undefined): void;
+  onRest(digest: Digest | undefined, until: number | undefined): void | Promise<void>;
 }
 
 const SETTLE_MS = 5000;
@@ -45,7 +47,8 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   const lock = lockLoop(repository);
   try {
     await takeOverFromTheDead(repository, engine.settings, engine.emit);
-    await findBase(repository, await listBranches(repository), engine.settings.base);
+    // A vision can start in a repository with no commits.
+    if (!options.turn) await findBase(repository, await listBranches(repository), engine.settings.base);
     clearDebris(repository, engine.place);
     if (options.force) forgetAbsences(engine);
     const exitCode = await keepTicking(engine, options);
@@ -74,6 +77,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     force: options.force ?? false,
     settleMs: until === "stopped" ? SETTLE_MS : 0,
     mayTake,
+    turn: options.turn,
     isStopping: () => stopping.aborted,
   };
   const pace = { moved: false, quietTicks: 0, retries: 0 };
@@ -103,7 +107,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     const isFatal = trouble !== undefined && ((trouble.exitCode !== EXIT.later && isSpent) || stopsAtLimit);
     const isDone = worked.size >= maxTasks && !trouble && result?.settlesAt === undefined;
     if (until !== "stopped" || isFatal || isDone || stopping.aborted) {
-      onRest(result?.digest, undefined);
+      await onRest(result?.digest, undefined);
       if (trouble && (isFatal || !stopping.aborted)) throw trouble;
       return exitCode;
     }
@@ -127,7 +131,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       result?.batchDueAt ?? Infinity,
     );
     if (result?.settlesAt === undefined) {
-      onRest(result?.digest, wakeAt);
+      await onRest(result?.digest, wakeAt);
       pace.quietTicks = pace.moved ? 0 : pace.quietTicks + 1;
       pace.moved = false;
     }

@@ -41,7 +41,7 @@ function notification(repository: Repository, { delivery, ship }: Settings, even
   if (event.type === "attention") return { event: "attention", task: event.task ?? null, message: event.message };
   if (event.type !== "moved" || (event.to !== "4-ready" && event.to !== "7-blocked")) return undefined;
   const { task, title, to, reason, verdict } = event;
-  if (delivery === "ship" && ship.auto.some((auto) => auto === verdict)) return undefined;
+  if (event.landsByItself || (delivery === "ship" && ship.auto.some((auto) => auto === verdict))) return undefined;
   const message = to === "4-ready" ? `${task} is ready: ${verdict}` : `${task} is blocked. ${reason}`;
   return { event: to.slice(2), task, title, folder: to, verdict: verdict ?? null, reason: reason || null, message };
 }

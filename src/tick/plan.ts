@@ -1,7 +1,7 @@
 import { openItems } from "../board/content.ts";
 import { type Folder, isInLoopsCourt } from "../board/folders.ts";
 import { onlyByHand } from "../board/moves.ts";
-import { isInFlight, isRework, type Task } from "../board/task.ts";
+import { isInFlight, isRework, isVisionTask, type Task } from "../board/task.ts";
 import type { Limits, Settings } from "../settings/schema.ts";
 import { plural } from "../system/text.ts";
 import { isInBatch, standingOf, type View } from "./view.ts";
@@ -21,6 +21,8 @@ export interface Plan {
   writes: Task[];
   /** Tasks in 3 and 2 that may be checked, the oldest first. */
   checks: Task[];
+  /** The vision's tasks in 1 to 3 that may be worked on, in their order. Only `vision run` takes them. */
+  visions: Task[];
   /** Why each other task in the loop's court waits. */
   waiting: ReadonlyMap<Task, string>;
 }
@@ -37,7 +39,7 @@ export const byPriority = (one: Task, other: Task): number =>
   one.content.priority - other.content.priority || byAge(one, other);
 
 /** The queue that is full, if one is: more work would only pile up in front of the person, or of the check. */
-function fullQueue({ tasks }: View, limits: Limits): string | undefined {
+function fullQueue({ tasks }: View, limits: Limits, only?: Folder): string | undefined {
   const queues: [Folder, "ready" | "blocked" | "branched"][] = [
     ["4-ready", "ready"],
     ["7-blocked", "blocked"],
@@ -45,7 +47,7 @@ function fullQueue({ tasks }: View, limits: Limits): string | undefined {
   ];
   for (const [folder, limit] of queues) {
     const count = tasks.filter((task) => task.folder === folder).length;
-    if (count >= limits[limit])
+    if (count >= limits[limit] && (only ?? folder) === folder)
       return `No new task starts while ${folder} holds ${plural(count, "task")} (limits.${limit}).`;
   }
   return undefined;
@@ -69,17 +71,22 @@ function obstacle(view: View, task: Task): string | undefined {
 /** Step 2 of the tick: work in flight first, then rework, then by priority and age. `resumed` are ids that STATE.md has in progress. */
 export function plan(view: View, settings: Settings, resumed: ReadonlySet<string> = new Set()): Plan {
   const full = fullQueue(view, settings.limits);
+  // Nothing of the vision waits for review.
+  const fullForVision = fullQueue(view, settings.limits, "7-blocked");
   const waiting = new Map<Task, string>();
   const ranks = new Map<Task, number>();
   for (const task of view.tasks) {
     if (!isInLoopsCourt(task.folder)) continue;
     // A batch counts as one start.
     const rank = isInFlight(task) || isInBatch(view, task) ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
-    const reason = obstacle(view, task) ?? (task.folder === "1-outstanding" && rank > 1 ? full : undefined);
+    const reason =
+      obstacle(view, task) ??
+      (task.folder === "1-outstanding" && rank > 1 ? (isVisionTask(task) ? fullForVision : full) : undefined);
     if (reason) waiting.set(task, reason);
     else ranks.set(task, rank);
   }
-  const free = (folder: Folder): Task[] => [...ranks.keys()].filter((task) => task.folder === folder);
+  const free = (folder: Folder): Task[] =>
+    [...ranks.keys()].filter((task) => task.folder === folder && !isVisionTask(task));
   const byMerit = (one: Task, other: Task): number =>
     (ranks.get(one) ?? 0) - (ranks.get(other) ?? 0) || byPriority(one, other);
   return {
@@ -87,6 +94,9 @@ export function plan(view: View, settings: Settings, resumed: ReadonlySet<string
     auto: settings.delivery === "ship" ? settings.ship.auto : [],
     writes: free("1-outstanding").sort(byMerit),
     checks: [...free("3-checking").sort(byAge), ...free("2-branched").sort(byAge)],
+    visions: [...ranks.keys()]
+      .filter(isVisionTask)
+      .sort((one, other) => one.content.phase - other.content.phase || byMerit(one, other)),
     waiting,
   };
 }

@@ -1,10 +1,10 @@
 import { openItems } from "../board/content.ts";
-import { FOLDERS, type Folder, isInLoopsCourt, statusOf } from "../board/folders.ts";
+import { FOLDERS, type Folder, isHandedOver, isInLoopsCourt, statusOf } from "../board/folders.ts";
 import { hasOwnPull, isDelivered, type Remark } from "../board/pulls.ts";
 import { reasonFor } from "../board/reason.ts";
 import type { Problem } from "../board/scan.ts";
 import { type Batch, type Phase, tasksOf, waitsForHand } from "../board/shipping.ts";
-import { stageOf, type Task, titleOf } from "../board/task.ts";
+import { isVisionTask, stageOf, type Task, titleOf } from "../board/task.ts";
 import type { Approved } from "../stages/send-back.ts";
 import type { Plan } from "./plan.ts";
 import { isInBatch, standingOf, type View } from "./view.ts";
@@ -70,6 +70,7 @@ export function heldFromMerging(view: View, task: Task): string | undefined {
 
 /** A task's work, if nothing keeps it from being merged. */
 export function approvedIn(view: View, task: Task): Approved | undefined {
+  if (isVisionTask(task)) return undefined;
   const { record } = task;
   const { ruling } = standingOf(view, task);
   const branch = view.branches.get(record?.branch?.name ?? "");
@@ -78,9 +79,10 @@ export function approvedIn(view: View, task: Task): Approved | undefined {
   return { task: { ...task, record }, ruling, branch };
 }
 
-/** Ready work that the next batch takes without an approval. */
+/** Ready work that the next batch, or the vision's next turn, takes without an approval. */
 export function shipsByItself(view: View, { auto }: Plan, task: Task): boolean {
   const { folder, record } = task;
+  if (isVisionTask(task)) return isHandedOver(folder) && !record?.merged && !heldFromApproval(view, task);
   if (folder !== "4-ready" || record?.folder !== folder || record.isHeldBack || record.merged || hasOwnPull(record))
     return false;
   return auto.includes(standingOf(view, task).ruling?.verdict ?? "") && !heldFromApproval(view, task);

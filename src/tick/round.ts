@@ -21,6 +21,8 @@ export interface TickOptions {
   mayTake(task: Task, advanced: readonly Task[]): boolean;
   /** The person has asked for a stop at the next boundary. */
   isStopping(): boolean;
+  /** With this, the tick works on the vision's tasks and on no others. */
+  turn?(round: Round): Promise<void>;
 }
 
 export interface Survey {

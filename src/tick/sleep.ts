@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { FOLDERS, isPaused } from "../board/folders.ts";
-import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { LOCAL_SETTINGS_FILE, SETTINGS_FILE, VISION_FILE } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
 import { listFolder, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
@@ -22,7 +22,7 @@ export function boardStamp({ place, repository }: Watched): string {
       .filter((name) => /\.md$/i.test(name))
       .map((name) => path.join(place.dir, folder, name)),
   );
-  const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].map((name) => path.join(repository.root, name));
+  const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE, VISION_FILE].map((name) => path.join(repository.root, name));
   // A switch of branch frees a task that waited for it, and a commit may be a merge.
   const heads = ["HEAD", "logs/HEAD"].map((name) => path.join(repository.gitDir, name));
   const stamps = [...tasks, ...others, ...heads, nudgeFile(repository)].map((file) => {

@@ -1,6 +1,7 @@
 import { ensureBoard } from "../board/folders.ts";
 import type { Task } from "../board/task.ts";
 import { openIncidents } from "../memory/incidents.ts";
+import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { currentBase } from "../stages/base.ts";
 import { readCheckpoint } from "../stages/checkpoint.ts";
 import { type Engine, Later } from "../stages/engine.ts";
@@ -41,13 +42,13 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
 
   // 0. The gate. It stops new work, and a batch that is under way is not new.
   const closed = closure(engine, Date.now(), options.force);
-  const hasBatch = readCheckpoint(repository).ship?.batch !== undefined;
+  const hasBatch = !options.turn && readCheckpoint(repository).ship?.batch !== undefined;
   const isIdle = closed !== undefined && !hasBatch;
 
   // 1 and 2. Gather and plan.
   const round = new Round(engine, options, isIdle);
   await round.survey();
-  const team = isIdle ? undefined : teamOf(engine);
+  const team = isIdle || options.turn ? undefined : teamOf(engine);
   const sweepsOf = (one: Team | undefined): Sweeps | undefined => one && new Sweeps(one, round);
   const sweeps = sweepsOf(team);
   const batches =
@@ -69,6 +70,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   // 5, the loop's own pull requests and the issues: early, since they bring work.
   await orTrouble(async () => sweeps?.listen().then(round.survey));
   await orTrouble(async () => {
+    if (options.turn) return options.turn(round);
     // An agent that is away keeps no finished work from shipping.
     if (trouble && !(trouble instanceof Later)) return;
     const isShipping = await batches?.ship();
@@ -88,7 +90,8 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   // 7, ahead of the digest, which mentions it: a rule from what went wrong.
   const { now, advanced, refusals, settlesAt } = round;
   if (!trouble && round.isOpen() && openIncidents(repository.stateDir).length > 0) {
-    await improve(engine, await currentBase(engine, now.view.branches));
+    const { branches } = now.view;
+    await improve(engine, (options.turn && branches.get(VISION_BRANCH)) || (await currentBase(engine, branches)));
   }
 
   // 6. The digest, STATUS.md and STATE.md.

@@ -18,7 +18,7 @@ const CI = [
   ...[".{github,gitea,forgejo}/{workflows,actions}", ".gitlab-ci.yml", ".gitlab/ci", ".circleci", ".buildkite", ".ci"],
   ...[".woodpecker*", ".drone.yml", ".travis.yml", "Jenkinsfile", "{azure,bitbucket}-pipelines.yml"],
 ];
-const definesGate = matcher([...TOOL_SETTINGS.map((name) => `**/${name}`), ...CI]);
+export const definesGate = matcher([...TOOL_SETTINGS.map((name) => `**/${name}`), ...CI]);
 const isFixture = matcher(["**/{fixtures,__fixtures__,testdata}"]);
 
 /** Files that a command reads without naming them. */
@@ -56,7 +56,7 @@ function filesNamedBy(line: string): string[] {
   });
 }
 
-function scriptsOf(manifest = ""): Map<string, string> {
+export function scriptsOf(manifest = ""): Map<string, string> {
   return new Map(Object.entries(fieldsOf(fieldsOf(manifest).scripts)).map(([name, line]) => [name, String(line)]));
 }
 

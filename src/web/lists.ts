@@ -66,7 +66,7 @@ export function overviewOf(snapshot: Snapshot, now: number): Overview {
 function inOrder({ view, plan }: Snapshot, folder: Folder): Task[] {
   const tasks = view.tasks.filter((task) => task.folder === folder);
   if (folder === "6-complete") return tasks.sort((one, other) => other.modifiedAt - one.modifiedAt);
-  const queued = [...plan.writes, ...plan.checks].filter((task) => task.folder === folder);
+  const queued = [...plan.writes, ...plan.checks, ...plan.visions].filter((task) => task.folder === folder);
   return [...new Set([...queued, ...tasks])];
 }
 

@@ -134,13 +134,6 @@ describe("a mistake is named with its line", () => {
   test("UTF-16", () => {
     expect(refusal(Buffer.from(`\uFEFF${PLAIN}`, "utf16le"))).toBe("foldloop.yaml is not UTF-8 text.");
   });
-
-  test.each([
-    ["roles: { planner: claude }", "roles.planner"],
-    ["roles: { scorer: claude }", "roles.scorer"],
-  ])("%j is not in this release", (text, key) => {
-    expect(refusal(text)).toContain(`foldloop.yaml:1: ${key}: this release does not have`);
-  });
 });
 
 describe("foldloop.local.yaml", () => {

@@ -1,10 +1,17 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { settingsJsonSchema } from "../../src/settings/schema.ts";
+import { visionJsonSchema } from "../../src/settings/vision.ts";
 
 test("the published JSON Schema is the one that the settings are checked with (`npm run schema` updates it)", async () => {
   await expect(`${JSON.stringify(settingsJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
     "../../schema/foldloop.schema.json",
+  );
+});
+
+test("so is the one for vision.json", async () => {
+  await expect(`${JSON.stringify(visionJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
+    "../../schema/vision.schema.json",
   );
 });
 

@@ -31,9 +31,11 @@ export interface Player {
   roles: string[];
 }
 
-/** With no app, no checker is ever called. */
-function rolesIn({ app }: Settings): Role[] {
-  return ROLES.filter((role) => role !== "checker" || app);
+/** With no app, no checker is ever called, and only a vision calls a planner or a scorer. */
+function rolesIn({ app, roles }: Settings): Role[] {
+  return ROLES.filter((role) =>
+    role === "checker" ? app : role === "planner" || role === "scorer" ? roles[role] : true,
+  );
 }
 
 /** Each agent once, with its roles. */

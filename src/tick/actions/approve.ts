@@ -1,7 +1,7 @@
 import { isHandedOver } from "../../board/folders.ts";
 import type { Ruling } from "../../board/progress.ts";
 import { hasOwnPull, isDelivered } from "../../board/pulls.ts";
-import { briefOf, type RecordedTask, type Task } from "../../board/task.ts";
+import { briefOf, isVisionTask, type RecordedTask, type Task } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import { ForgeDown, ForgeTrouble } from "../../forge/forge.ts";
 import { Stopped } from "../../jobs/job.ts";
@@ -93,6 +93,7 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
     );
   }
 
+  if (isVisionTask(task)) return `${task.id} needs no approval: \`foldloop vision run\` lands it.`;
   const team = teamOf(engine);
   if (!team) return mergeNow(engine, { task: { ...task, record }, ruling, branch });
   if (task.folder === "5-in-review" && isDelivered(record))

@@ -1,0 +1,53 @@
+import { oneLine, plural, shellWord, short } from "../../system/text.ts";
+import type { ScenarioReport, VisionReport } from "../../vision/report.ts";
+import { paint } from "../print.ts";
+
+const MOST_SCORES = 8;
+
+function scenarioLines({ id, met, threshold, reason, bugs, tasks, commits, history }: ScenarioReport): string[] {
+  const scores = history
+    .slice(-MOST_SCORES)
+    .map(({ score, lapsed }) => (lapsed ? `(${score ?? "–"})` : String(score ?? "–")));
+  const trend = `${scores.join(" → ") || "no score"}, threshold ${threshold}`;
+  const mark = met ? paint("green", "✓") : history.length > 0 ? paint("yellow", "✗") : paint("dim", "·");
+  return [
+    `  ${mark} ${paint("bold", oneLine(id))}  ${trend}`,
+    ...(reason ? [`      ${oneLine(reason, 600)}`] : []),
+    ...bugs.map((bug) => `      ${paint("yellow", "bug:")} ${oneLine(bug, 400)}`),
+    ...commits.map(({ commit, title }) => paint("dim", `      ${short(commit)} ${oneLine(title, 100)}`)),
+    ...(tasks.length > 0 ? [paint("dim", `      to do: ${oneLine(tasks.join(", "), 300)}`)] : []),
+  ];
+}
+
+function howToMerge({ branch, base }: VisionReport, hasLanded: boolean): string[] {
+  if (!branch || !hasLanded) return [];
+  if (!base) return [`Review it: git log -p ${branch}`, `Take it:   git merge ${branch}`];
+  const trunk = shellWord(base);
+  return [`Review it: git log -p ${trunk}..${branch}`, `Merge it:  git switch ${trunk} && git merge ${branch}`];
+}
+
+export function visionText(report: VisionReport): string {
+  const { goals, scenarios, reservations } = report;
+  const met = scenarios.filter((scenario) => scenario.met).length;
+  const blocks = [
+    [paint("bold", `${met} of ${plural(scenarios.length, "scenario")} met`)],
+    ...goals.map(({ id, title }) => [
+      oneLine(title || id),
+      ...scenarios.filter(({ goal }) => goal === id).flatMap(scenarioLines),
+    ]),
+    reservations.length > 0
+      ? [
+          "Reservations",
+          ...reservations.map(
+            ({ task, commit, text }) =>
+              `  ${paint("dim", short(commit))} ${paint("bold", oneLine(task))}  ${oneLine(text, 600)}`,
+          ),
+        ]
+      : [],
+    howToMerge(
+      report,
+      scenarios.some(({ commits }) => commits.length > 0),
+    ),
+  ];
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}

@@ -1,0 +1,18 @@
+import { boardPlace, readBoard } from "../../board/board.ts";
+import { listBranches } from "../../system/refs.ts";
+import { EXIT, type ExitCode } from "../../system/trouble.ts";
+import { reportVision, type VisionReport } from "../../vision/report.ts";
+import { say } from "../print.ts";
+import { openProject, type Project } from "../project.ts";
+import { visionText } from "./print.ts";
+
+export async function lookAtVision(project: Project): Promise<VisionReport> {
+  const { repository, settings } = project;
+  return reportVision(project, readBoard(boardPlace(repository, settings)).tasks, await listBranches(repository));
+}
+
+export default async function status({ json }: { json?: boolean }): Promise<ExitCode> {
+  const report = await lookAtVision(await openProject());
+  say(json ? JSON.stringify(report) : visionText(report));
+  return EXIT.fine;
+}

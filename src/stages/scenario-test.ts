@@ -1,0 +1,115 @@
+// Runs a scenario's test: at a commit, and on the code from before its feature.
+import type { Tested } from "../board/scores.ts";
+import { type JobContext, Unprepared } from "../jobs/job.ts";
+import { runLadder } from "../jobs/ladder.ts";
+import type { Scenario } from "../settings/vision.ts";
+import { treeOf } from "../system/commits.ts";
+import { askGit } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import { hash, oneLine, short, tail } from "../system/text.ts";
+import type { Reading } from "../verify/reading.ts";
+import { goesWithTest, whyNoFailure, whyNotPassing } from "../verify/scenario.ts";
+import { classifier } from "../verify/test-files.ts";
+import { crossCommit, readDiff } from "./verify-git.ts";
+
+export interface Run {
+  /** Why it is not a pass, as the rest of a sentence. */
+  fault: string | undefined;
+  output: string;
+}
+
+/** By tree and command. A test is asked for before a task, in its gate and after it lands, and need run only once for each tree. */
+const runs = new Map<string, Run>();
+
+/** For when the loop rests: the person may mend their machine meanwhile. */
+export function forgetScenarioRuns(): void {
+  runs.clear();
+}
+
+async function read(outer: JobContext, { id, test }: Scenario, commit: string, title: string): Promise<Reading> {
+  const rung = { name: `scenario ${id}`, run: test, tests: true, cold: [] };
+  // As the ladder's last rung, it gets what the earlier ones build.
+  const context = { ...outer, settings: { ...outer.settings, verify: [...outer.settings.verify, rung] } };
+  const [reading] = await runLadder(context, { commit, title, steps: [{ rung }] });
+  if (!reading) throw new Error(`The ladder gave no reading for ${rung.name}`);
+  return reading;
+}
+
+export async function runScenario(
+  context: JobContext,
+  scenario: Scenario,
+  commit: string,
+  title: string,
+  isAfresh = false,
+): Promise<Run> {
+  const { setup, up } = context.settings;
+  const key = hash(await treeOf(context.repository, commit), scenario.test, setup, up);
+  const run: Run =
+    (!isAfresh && runs.get(key)) ||
+    (await read(context, scenario, commit, title).then(
+      (reading) => ({ fault: whyNotPassing(reading), output: tail(reading.lastOutput, 3000) }),
+      (error: unknown) =>
+        error instanceof Unprepared
+          ? { fault: `cannot run, since \`${error.step}\` fails`, output: error.message }
+          : Promise.reject(error),
+    ));
+  runs.set(key, run);
+  return run;
+}
+
+export function manifestAt({ root }: Repository, commit: string): Promise<string | undefined> {
+  return askGit(root, ["ls-tree", "--name-only", commit, "package.json"]).then(
+    (found) => found && askGit(root, ["cat-file", "blob", `${commit}:package.json`]),
+  );
+}
+
+/** Why the test as `commit` has it shows nothing on the code of `before`, as a sentence. */
+async function whyNoProof(
+  context: JobContext,
+  scenario: Scenario,
+  before: string,
+  commit: string,
+): Promise<string | undefined> {
+  const { repository, settings } = context;
+  const { files } = await readDiff(repository, before, commit);
+  const going = goesWithTest(
+    files,
+    scenario.test,
+    await manifestAt(repository, commit),
+    classifier(settings.testFiles),
+  );
+  const crossed = await crossCommit(repository, before, going);
+  const title = "on the code from before";
+  const reading = await read(context, scenario, crossed, title).catch(async (error: unknown) => {
+    if (!(error instanceof Unprepared) || error.step !== "setup") throw error;
+    // A project's set-up may need code that was not there yet, so what it installs for the new code must do.
+    await runLadder(context, { commit, title, steps: [] });
+    return read({ ...context, settings: { ...settings, setup: undefined } }, scenario, crossed, title);
+  });
+  const why = whyNoFailure(reading, scenario.test);
+  return (
+    why &&
+    `Its test shows nothing: on the code from before the feature (${short(before)}) it ${why}${why === "passes" ? " too" : ""}.`
+  );
+}
+
+/** `isKnownProof`: it has failed on the old code as it is written now. */
+export async function testScenario(
+  context: JobContext,
+  scenario: Scenario,
+  before: string,
+  at: { commit: string; tree: string },
+  isKnownProof: boolean,
+): Promise<Tested> {
+  const tested = { commit: at.commit, tree: at.tree, command: scenario.test };
+  const { fault, output } = await runScenario(context, scenario, at.commit, "after the task");
+  if (fault) return { ...tested, passes: false, isProof: false, why: `Its test ${fault}.`, output };
+  const why = isKnownProof
+    ? undefined
+    : await whyNoProof(context, scenario, before, at.commit).catch((error: unknown) =>
+        error instanceof Unprepared
+          ? `Its test cannot run on the code from before the feature: ${oneLine(error.message, 300)}`
+          : Promise.reject(error),
+      );
+  return { ...tested, passes: true, isProof: why === undefined, why };
+}

@@ -1,0 +1,86 @@
+// What a run of a scenario's test shows, and which files are that test.
+import path from "node:path";
+import { type ChangedFile, pathOf } from "./change.ts";
+import { failing, foundNoTests, red } from "./comparing/objections.ts";
+import { dependencyChange, isDependencyFile } from "./dependencies.ts";
+import { labelsOf } from "./failures.ts";
+import { definesGate, scriptsOf } from "./gate-files.ts";
+import type { Reading } from "./reading.ts";
+import { cannotRun, isWhole } from "./runs.ts";
+import type { Classify } from "./test-files.ts";
+
+/** Of runners that no reader knows, these at least say when they ran nothing. */
+const RAN_NOTHING =
+  /^Ran 0 tests|^Ran (\d+) tests?[^\n]*\n+OK \(skipped=\1\)|\[no tests to run\]$|^0 (examples|runs),/m;
+
+function ranNothing(reading: Reading): boolean {
+  const hollow = reading.parts.reduce((sum, part) => sum + part.hollow.length, 0);
+  const isHollow = hollow > 0 && failing(reading) === 0 && (reading.testsRun ?? 0) <= hollow;
+  return foundNoTests(reading) || isHollow || RAN_NOTHING.test(reading.lastOutput);
+}
+
+/** Why a run is not a pass, as the rest of a sentence. */
+export function whyNotPassing(reading: Reading): string | undefined {
+  if (ranNothing(reading)) return "runs no test";
+  if (reading.failures.length > 0) return `fails (${labelsOf(reading.failures)})`;
+  if (red(reading)) return cannotRun(reading) ?? `exits with ${reading.exitCode}`;
+  return isWhole(reading) ? undefined : "did not run to its end";
+}
+
+/** The command judges what a program does, as in `app add 2 3 | grep 5`. The program is then the feature, and not the test. */
+const JUDGES = /(^|[;&|(]\s*|\b(if|!)\s+)(grep|test|\[\[?|diff|cmp|jq)\s/;
+const NAMED_AS_CHECK = /test|spec|check|verif|scenario|accept/i;
+const SCRIPT_RUNNER = /\b(npm|pnpm|yarn|bun|make|just|task|rake|uv|poetry|tox)\b/;
+const RECIPES = /(^|\/)((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile)$/;
+
+/** Why a run on the code from before the feature shows nothing, as the rest of a sentence. */
+export function whyNoFailure(reading: Reading, command: string): string | undefined {
+  if (!red(reading) && failing(reading) === 0) return ranNothing(reading) ? "runs no test" : "passes";
+  if (ranNothing(reading)) return "runs no test";
+  const isFeatureMissing = JUDGES.test(command) && !reading.timedOut && reading.exitCode !== undefined;
+  return isFeatureMissing ? undefined : cannotRun(reading);
+}
+
+/** The command, with the package scripts that it calls. */
+function spelledOut(command: string, manifest: string | undefined): string {
+  const called = [...scriptsOf(manifest)].filter(
+    ([name]) => SCRIPT_RUNNER.test(command) && command.split(/\s+/).includes(name),
+  );
+  return [command, ...called.map(([, line]) => line)].join("; ");
+}
+
+/** Whether the command names this file as its test, or a folder of tests that has it. */
+export function namedAsTest(
+  command: string,
+  manifest: string | undefined,
+  classify: Classify,
+): (file: string) => boolean {
+  const line = spelledOut(command, manifest);
+  const words = (line.match(/"[^"]*"|'[^']*'|[^\s;&|()<>=]+/g) ?? []).map((word) =>
+    path.posix.normalize(word.replace(/^["']|["']$|::.*$/g, "")).replace(/\/$/, ""),
+  );
+  return (file) => {
+    const isTest = classify(file) !== "code";
+    const asModule = file.replace(/\.py$/, "").replaceAll("/", ".");
+    if (words.some((word) => word === file || file.endsWith(`/${word}`)))
+      return isTest || !JUDGES.test(line) || NAMED_AS_CHECK.test(path.posix.basename(file));
+    return isTest && words.some((word) => file.startsWith(`${word}/`) || `${word}.`.startsWith(`${asModule}.`));
+  };
+}
+
+/** What goes onto the old code with a test: its files, and whatever else it needs to run at all. */
+export function goesWithTest(
+  files: readonly ChangedFile[],
+  command: string,
+  manifest: string | undefined,
+  classify: Classify,
+): ChangedFile[] {
+  const isNamed = namedAsTest(command, manifest, classify);
+  const needsManifests = SCRIPT_RUNNER.test(command) || dependencyChange(files).gained;
+  return files.filter((change) => {
+    const file = pathOf(change);
+    if (classify(file) !== "code" || isNamed(file) || /(^|\/)\.gitignore$/.test(file)) return true;
+    if (RECIPES.test(file)) return SCRIPT_RUNNER.test(command);
+    return isDependencyFile(file) ? needsManifests || !change.before : definesGate(file);
+  });
+}

@@ -1,0 +1,82 @@
+// The program's part in planning: what to ask for, whether the answer will do, and its tasks.
+import { barOf, isMet, type NewTask, type Scores, standingResult, trackOf } from "../board/scores.ts";
+import type { Task } from "../board/task.ts";
+import type { Scenario } from "../settings/vision.ts";
+import { listed } from "../verify/change.ts";
+import type { Plan } from "./answers.ts";
+import { newSource, openTasks } from "./tasks.ts";
+
+const MAX_TASKS = 300;
+
+/** Only its threshold was edited, and the last score clears the new one. A new score is then all that it needs. */
+export function needsOnlyScore(scores: Scores, scenario: Scenario): boolean {
+  const track = trackOf(scores, scenario.id);
+  if (!track || barOf({ ...scenario, threshold: track.scenario.threshold }) !== barOf(track.scenario)) return false;
+  return (track.results.at(-1)?.score ?? -1) >= scenario.threshold;
+}
+
+/** New and edited scenarios. With `isFresh`, also those that are unmet and have no task left, as when the person has dropped them. */
+export function unplanned(
+  scenarios: readonly Scenario[],
+  scores: Scores,
+  tasks: readonly Task[],
+  tree: string,
+  isFresh: boolean,
+): Scenario[] {
+  return scenarios.filter((scenario) => {
+    const track = trackOf(scores, scenario.id);
+    if (!track) return true;
+    if (barOf(track.scenario) !== barOf(scenario)) return !needsOnlyScore(scores, scenario);
+    const isUnjudged = track.before !== undefined && !standingResult(track, scenario);
+    return isFresh && !isUnjudged && !isMet(track, scenario, tree) && openTasks(tasks, scenario.id).length === 0;
+  });
+}
+
+/** `needed` are the ids that no queued task covers, and `known` all that there are. */
+export function objectionTo({ phases }: Plan, needed: readonly string[], known: readonly string[]): string | undefined {
+  const tasks = phases.flatMap((phase) => phase.tasks);
+  const tags = new Set(tasks.flatMap(({ scenarios }) => scenarios));
+  const unknown = [...tags].filter((tag) => !known.includes(tag));
+  const uncovered = needed.filter((id) => !tags.has(id));
+  const faults = [
+    unknown.length > 0 && `the plan names scenarios that do not exist: ${listed(unknown)}`,
+    uncovered.length > 0 && `the plan has no task for ${listed(uncovered, 50)}`,
+    tasks.length > MAX_TASKS && `the plan has over ${MAX_TASKS} tasks`,
+  ];
+  return faults.filter(Boolean).join(", and ") || undefined;
+}
+
+interface Ground {
+  /** The ids that were asked for. Work on any other scenario is not the difference. */
+  asked: readonly string[];
+  /** The titles of the vision's tasks so far. */
+  titles: readonly string[];
+  firstPhase: number;
+  /** The first task makes the project, so all wait for it. */
+  isFounding: boolean;
+}
+
+/** A task waits for the earlier ones that it names, and for the last one before it on each of its scenarios. */
+export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isFounding }: Ground): NewTask[] {
+  const made: NewTask[] = [];
+  for (const [index, { tasks }] of phases.entries()) {
+    for (const { title, what, scenarios, after } of tasks) {
+      if (scenarios.length > 0 ? !scenarios.some((id) => asked.includes(id)) : titles.includes(title)) continue;
+      const earlier = [
+        ...after.map((name) => made.findLast((other) => other.title === name)),
+        ...scenarios.map((id) => made.findLast((other) => other.scenarios.includes(id))),
+        isFounding ? made[0] : undefined,
+      ];
+      const sources = [...new Set(earlier.flatMap((other) => other?.source ?? []))];
+      made.push({
+        source: newSource(),
+        title,
+        what,
+        scenarios: [...new Set(scenarios)],
+        phase: firstPhase + index,
+        after: sources,
+      });
+    }
+  }
+  return made;
+}

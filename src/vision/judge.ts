@@ -1,0 +1,143 @@
+// Brings one scenario's standing up to the branch's tip: its test, and then its score.
+import {
+  barOf,
+  type Result,
+  readScores,
+  standingResult,
+  standingTest,
+  type Tested,
+  type Track,
+  trackOf,
+  updateScores,
+} from "../board/scores.ts";
+import type { Scenario } from "../settings/vision.ts";
+import type { Engine } from "../stages/engine.ts";
+import { bullets, describeScenario, fenced } from "../stages/prompt.ts";
+import { diffParts } from "../stages/review.ts";
+import { manifestAt, testScenario } from "../stages/scenario-test.ts";
+import { readDiff } from "../stages/verify-git.ts";
+import type { Branch } from "../system/refs.ts";
+import { oneLine, plural } from "../system/text.ts";
+import { goesWithTest } from "../verify/scenario.ts";
+import { classifier } from "../verify/test-files.ts";
+import { SCORE } from "./answers.ts";
+import { askTwice, VISION, visionContext } from "./context.ts";
+
+/** A track whose first task has landed. */
+export type Begun = Track & { before: string; touched: string };
+
+/** A proof stands while nothing that the test is made of has been edited or removed. */
+async function isStillProof(
+  { repository, settings }: Engine,
+  { tested, touched }: Begun,
+  scenario: Scenario,
+  tip: Branch,
+): Promise<boolean> {
+  if (!tested?.isProof || tested.command !== scenario.test || touched === tip.commit) return false;
+  const { files } = await readDiff(repository, tested.commit, tip.commit);
+  const going = goesWithTest(
+    files,
+    scenario.test,
+    await manifestAt(repository, tip.commit),
+    classifier(settings.testFiles),
+  );
+  return going.every(({ before }) => !before);
+}
+
+async function testAtTip(engine: Engine, track: Begun, scenario: Scenario, tip: Branch): Promise<Tested> {
+  engine.emit({ type: "step", task: VISION, step: `testing the scenario ${scenario.id}` });
+  const now = await testScenario(
+    visionContext(engine),
+    scenario,
+    track.before,
+    tip,
+    await isStillProof(engine, track, scenario, tip),
+  );
+  // Under a command that runs every test, another scenario's new tests would otherwise pass for this one's.
+  const old = track.tested;
+  const isBorrowed =
+    now.isProof &&
+    old?.passes &&
+    !old.isProof &&
+    old.command === now.command &&
+    track.touched !== tip.commit &&
+    readScores(engine.repository).landings.some(({ commit }) => commit === tip.commit);
+  const tested = isBorrowed ? { ...now, isProof: false, why: old.why } : now;
+  updateScores(engine.repository, (scores) => Object.assign(trackOf(scores, scenario.id) ?? {}, { tested }));
+  return tested;
+}
+
+type Scored = Pick<Result, "score" | "reasons" | "bugs">;
+
+/** It is not told the threshold, which would pull its score towards it. */
+async function score(
+  engine: Engine,
+  track: Begun,
+  scenario: Scenario,
+  tip: Branch,
+): Promise<Scored | { failure: string }> {
+  engine.emit({ type: "step", task: VISION, step: `scoring the scenario ${scenario.id}` });
+  const diff = await diffParts(engine.repository, track.before, tip.commit);
+  const bugs = track.results.findLast((result) => result.score !== undefined)?.bugs ?? [];
+  const counsel = await askTwice(engine, {
+    role: "scorer",
+    commit: tip.commit,
+    tree: tip.tree,
+    variables: { FOLDLOOP_SCENARIO: scenario.id },
+    files: diff.files,
+    parts: [
+      ["The scenario", describeScenario(scenario)],
+      [
+        "What the loop measured",
+        "Its test passes here, and fails on the code from before the feature. The diff below is from that code.",
+      ],
+      ["Bugs that were found last time, and may have been mended", bugs.length > 0 && fenced(bullets(bugs))],
+      ...diff.parts,
+    ],
+    form: SCORE,
+  });
+  if ("failure" in counsel) return counsel;
+  const { answer } = counsel;
+  return {
+    score: answer.score,
+    reasons: oneLine(answer.reasons, 4000),
+    bugs: answer.bugs.slice(0, 30).flatMap((bug) => oneLine(bug, 1000) || []),
+  };
+}
+
+/** False: the scorer could not run, so the scenario has no result. */
+export async function judge(engine: Engine, track: Begun, scenario: Scenario, tip: Branch): Promise<boolean> {
+  const { id, threshold } = scenario;
+  const tested = standingTest(track, scenario, tip.tree) ?? (await testAtTip(engine, track, scenario, tip));
+  if (standingResult(track, scenario)?.isProof === tested.isProof) return true;
+  const scored: Scored | { failure: string } = tested.isProof
+    ? await score(engine, track, scenario, tip)
+    : { reasons: tested.why ?? "", bugs: [] };
+  if ("failure" in scored) {
+    engine.emit({
+      type: "attention",
+      message: `The scenario ${id} stays unmet, since the scorer could not run, twice: ${scored.failure}`,
+    });
+    return false;
+  }
+  const { passes: testPassed, isProof } = tested;
+  const result = {
+    commit: tip.commit,
+    at: Date.now(),
+    bar: barOf(scenario),
+    threshold,
+    touched: track.touched,
+    testPassed,
+    isProof,
+    ...scored,
+  };
+  updateScores(engine.repository, (scores) => {
+    const stored = trackOf(scores, id);
+    if (stored) Object.assign(stored, { scenario, results: [...stored.results, result] });
+  });
+  const isMet = (scored.score ?? -1) >= threshold;
+  const bugs = scored.bugs.length > 0 ? `, with ${plural(scored.bugs.length, "bug")}` : "";
+  const how = scored.score === undefined ? scored.reasons : `It scores ${scored.score} against ${threshold}${bugs}.`;
+  engine.emit({ type: "result", task: VISION, good: isMet, message: `${id} is ${isMet ? "met" : "not met"}. ${how}` });
+  return true;
+}

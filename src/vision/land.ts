@@ -1,0 +1,119 @@
+// Finished work becomes one commit on the vision's branch.
+import type { Ruling } from "../board/progress.ts";
+import { type Landing, readScores, trackOf, updateScores } from "../board/scores.ts";
+import { type RecordedTask, titleOf } from "../board/task.ts";
+import { VISION_BRANCH, VISION_FILE } from "../settings/vocabulary.ts";
+import { squashMessage } from "../stages/approve.ts";
+import { ownBranch } from "../stages/branch.ts";
+import { type Engine, update } from "../stages/engine.ts";
+import { standsOn } from "../stages/footing.ts";
+import { landedReceipt } from "../stages/receipt.ts";
+import { manifestAt } from "../stages/scenario-test.ts";
+import { readDiff } from "../stages/verify-git.ts";
+import { isAncestor, makeCommit } from "../system/commits.ts";
+import { git, nulSeparated } from "../system/git.ts";
+import { type Branch, keepCommit, listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { oneLine, short } from "../system/text.ts";
+import { namedAsTest } from "../verify/scenario.ts";
+import { classifier } from "../verify/test-files.ts";
+import { requireFree } from "./branch.ts";
+
+/** The work's tree with vision.json as the branch has it: merged later, an agent's edit would move the bar. */
+async function withOldBar({ root }: Repository, tree: string, tip: Branch): Promise<string> {
+  const entries = async (of: string): Promise<string[]> => nulSeparated(await git(root, ["ls-tree", "-z", of]));
+  const isBar = (entry: string): boolean => entry.slice(entry.indexOf("\t") + 1) === VISION_FILE;
+  const [own, old] = [await entries(tree), (await entries(tip.tree)).find(isBar)];
+  if (own.find(isBar) === old) return tree;
+  const kept = [...own.filter((entry) => !isBar(entry)), ...(old ? [old] : [])];
+  return git(root, ["mktree", "-z"], { input: kept.map((entry) => `${entry}\0`).join("") });
+}
+
+/** The files that hold each scenario's test: those that its command names, or else the tests that its tasks wrote. */
+async function testFilesOf({ repository, settings }: Engine, landing: Landing): Promise<Map<string, string[]>> {
+  const classify = classifier(settings.testFiles);
+  const all = nulSeparated(await git(repository.root, ["ls-tree", "-rz", "--name-only", landing.commit]));
+  const written = (await readDiff(repository, landing.parent, landing.commit)).files.flatMap(({ after }) =>
+    after && classify(after.path) === "case" ? after.path : [],
+  );
+  const manifest = await manifestAt(repository, landing.commit);
+  const tracks = readScores(repository).tracks.filter(({ scenario }) => landing.scenarios.includes(scenario.id));
+  return new Map(
+    tracks.map(({ scenario, files }) => {
+      const named = all.filter(namedAsTest(scenario.test, manifest, classify));
+      return [scenario.id, named.length > 0 ? named : [...new Set([...files, ...written])]];
+    }),
+  );
+}
+
+/** What follows once the branch holds the commit. Doing it twice is the same as doing it once. */
+async function finish(engine: Engine, landing: Landing): Promise<void> {
+  const { repository } = engine;
+  const { key, commit, parent } = landing;
+  const files = await testFilesOf(engine, landing);
+  const { task } = update(engine, key, (record) => {
+    if (record.merged === commit || !record.ruling) return undefined;
+    Object.assign(record, { merged: commit, blocked: undefined });
+    return {
+      move: { from: record.folder, to: "6-complete" },
+      receipt: landedReceipt(record.ruling, VISION_BRANCH, commit),
+    };
+  });
+  // Its own branch would be one more of dozens that say the same as the vision's.
+  const own = task && ownBranch(task, await listBranches(repository));
+  if (own && !own.checkout && task.record.published.includes(own.commit))
+    await git(repository.root, ["update-ref", "-d", `refs/heads/${own.name}`, own.commit]);
+  updateScores(repository, (scores) => {
+    Object.assign(scores.landings.find((one) => one.commit === commit) ?? {}, { isDone: true });
+    for (const [id, own] of files) {
+      const track = trackOf(scores, id);
+      if (track) Object.assign(track, { before: track.before ?? parent, touched: commit, files: own });
+    }
+  });
+}
+
+/** After a crash, the branch says whether a landing happened. */
+export async function settleLanding(engine: Engine, tip: Branch): Promise<void> {
+  const { repository } = engine;
+  const landing = readScores(repository).landings.find(({ isDone }) => !isDone);
+  if (!landing) return;
+  if ((await resolveCommit(repository, landing.commit)) && (await isAncestor(repository, landing.commit, tip.commit)))
+    return finish(engine, landing);
+  updateScores(repository, (scores) =>
+    Object.assign(scores, { landings: scores.landings.filter(({ isDone }) => isDone) }),
+  );
+}
+
+/** Work that was judged on an older tip goes through the gates again instead. */
+export async function land(engine: Engine, task: RecordedTask, ruling: Ruling, tip: Branch): Promise<void> {
+  const { repository } = engine;
+  const { key } = task.record;
+  if (!(await standsOn(repository, ruling, tip)))
+    return void update(engine, key, () => ({ move: { from: task.folder, to: "2-branched" } }));
+  requireFree(tip);
+  const scenarios = task.content.scenarios ?? [];
+  const words = (await squashMessage(repository, ruling)).replace(/^(Scenario|Task):/gim, " $&");
+  const trailers = [`Task: ${oneLine(task.id)}`, ...scenarios.map((id) => `Scenario: ${oneLine(id)}`)];
+  const tree = await withOldBar(repository, ruling.tree, tip);
+  const commit = await makeCommit(repository, {
+    tree,
+    parents: [tip.commit],
+    message: `${words}\n\n${trailers.join("\n")}`,
+  });
+  const landing = {
+    key,
+    task: task.id,
+    title: titleOf(task),
+    commit,
+    parent: tip.commit,
+    scenarios,
+    reservations: ruling.reservations ?? [],
+    isDone: false,
+  };
+  // Scores name commits, which must outlive the branch.
+  await keepCommit(repository, `vision/${short(commit)}`, commit);
+  updateScores(repository, (scores) => scores.landings.push(landing));
+  await swapBranch(repository, VISION_BRANCH, tip.commit, commit);
+  engine.emit({ type: "result", task: task.id, good: true, message: `landed on ${VISION_BRANCH} as ${short(commit)}` });
+  await finish(engine, landing);
+}

@@ -1,0 +1,111 @@
+import { isInLoopsCourt } from "../board/folders.ts";
+import { barOf, isMet, readScores, type Scores, trackOf, updateScores } from "../board/scores.ts";
+import { isVisionTask, type Task, titleOf } from "../board/task.ts";
+import { type Scenario, scenariosOf, type Vision } from "../settings/vision.ts";
+import { requireInstalled } from "../stages/absence.ts";
+import { type Engine, Halt } from "../stages/engine.ts";
+import { bullets, describeScenario, fenced, type Part } from "../stages/prompt.ts";
+import { hasNoProject } from "../stages/verify-founding.ts";
+import type { Branch } from "../system/refs.ts";
+import { oneLine, plural } from "../system/text.ts";
+import { EXIT } from "../system/trouble.ts";
+import { PLAN } from "./answers.ts";
+import { objectionTo, tasksOf, unplanned } from "./check-plan.ts";
+import { askTwice, VISION } from "./context.ts";
+import { openTasks } from "./tasks.ts";
+
+function describeWanted({ goals }: Vision, scores: Scores, wanted: readonly Scenario[]): string {
+  const one = (scenario: Scenario): string => {
+    const track = trackOf(scores, scenario.id);
+    const last = track?.results.at(-1);
+    const isEdited = track && barOf(track.scenario) !== barOf(scenario);
+    return [
+      `${describeScenario(scenario)}\nIt must score ${scenario.threshold} of 100.`,
+      isEdited &&
+        `The owner has edited it. Plan only the difference from this, which had to score ${track.scenario.threshold}:\n${describeScenario(track.scenario)}`,
+      last &&
+        `The work so far was judged${last.score === undefined ? "" : `, and scored ${last.score}`}:\n${fenced([last.reasons, ...last.bugs].join("\n"))}`,
+    ]
+      .filter(Boolean)
+      .join("\n\n");
+  };
+  return goals
+    .flatMap(({ id, title, scenarios }) => {
+      const own = scenarios.filter((scenario) => wanted.includes(scenario));
+      return own.length > 0 ? [`## Goal: ${oneLine(title || id)}`, ...own.map(one)] : [];
+    })
+    .join("\n\n");
+}
+
+/** Has the planner turn what is not planned yet into tasks, and records them. With nothing to plan, no agent is called. */
+export async function planVision(
+  engine: Engine,
+  vision: Vision,
+  tip: Branch,
+  tasks: readonly Task[],
+  isFresh: boolean,
+): Promise<void> {
+  const { repository, settings } = engine;
+  const scores = readScores(repository);
+  const all = scenariosOf(vision);
+  const wanted = unplanned(all, scores, tasks, tip.tree, isFresh);
+  if (wanted.length === 0) return;
+  // Found out before anyone is paid.
+  requireInstalled(engine, ["planner", "expander", "writer", "reviewer", "scorer"]);
+  engine.emit({ type: "step", task: VISION, step: `planning ${plural(wanted.length, "scenario")}` });
+  const isFounding = await hasNoProject(repository, tip.commit);
+  const open = openTasks(tasks);
+  const commands = [
+    ...(settings.setup === undefined ? [] : [settings.setup]),
+    ...settings.verify.map(({ run }) => run),
+  ];
+  const others = all.filter((scenario) => !wanted.includes(scenario));
+  const parts: Part[] = [
+    ["The project", isFounding && "There is none yet. The first task makes it."],
+    ["What the loop runs in a fresh checkout, after every task", bullets(commands.map((line) => `\`${line}\``))],
+    [
+      "Tasks that are queued already",
+      bullets(open.map((task) => `${titleOf(task)} (${task.content.scenarios?.join(", ")}; ${task.folder})`)),
+    ],
+    [
+      "Other scenarios, which you must not plan or break",
+      bullets(others.map((one) => `${one.id}${isMet(trackOf(scores, one.id), one, tip.tree) ? ", which is met" : ""}`)),
+    ],
+    ["The scenarios to plan", describeWanted(vision, scores, wanted)],
+  ];
+  const asked = wanted.map(({ id }) => id);
+  const needed = asked.filter((id) => !openTasks(tasks, id).some(({ folder }) => isInLoopsCourt(folder)));
+  const question = { role: "planner" as const, commit: tip.commit, tree: tip.tree, files: [], parts, form: PLAN };
+  const counsel = await askTwice(engine, question, (plan) =>
+    objectionTo(
+      plan,
+      needed,
+      all.map(({ id }) => id),
+    ),
+  );
+  if ("failure" in counsel)
+    throw new Halt(
+      `The planner gave no plan that can be used, twice: ${counsel.failure}.`,
+      "No task was made. `foldloop logs vision` shows what it said.",
+      EXIT.refused,
+    );
+
+  const titles = tasks.filter(isVisionTask).map(titleOf);
+  const pending = tasksOf(counsel.answer, { asked, titles, firstPhase: scores.phases.length + 1, isFounding });
+  updateScores(repository, (stored) => {
+    stored.pending.push(...pending);
+    stored.phases.push(...counsel.answer.phases.map(({ title }) => oneLine(title, 200)));
+    for (const scenario of wanted) {
+      const track = trackOf(stored, scenario.id);
+      if (track) track.scenario = scenario;
+      else stored.tracks.push({ scenario, files: [], results: [] });
+    }
+  });
+  const phases = new Set(pending.map(({ phase }) => phase)).size;
+  engine.emit({
+    type: "result",
+    task: VISION,
+    good: true,
+    message: `planned ${plural(pending.length, "task")} in ${plural(phases, "phase")}`,
+  });
+}

@@ -1,0 +1,128 @@
+// Where the vision stands, for `vision status` and the web board. It changes nothing.
+import { barOf, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "../board/scores.ts";
+import type { Task } from "../board/task.ts";
+import { loadVision, type Scenario } from "../settings/vision.ts";
+import { VISION_BRANCH } from "../settings/vocabulary.ts";
+import type { Engine } from "../stages/engine.ts";
+import type { Branches } from "../system/refs.ts";
+import { tipOf, trunkOf } from "./branch.ts";
+import { openTasks } from "./tasks.ts";
+
+export interface ScenarioReport {
+  id: string;
+  goal: string;
+  description: string;
+  met: boolean;
+  testPassed: boolean;
+  score: number | null;
+  threshold: number;
+  /** Why it is not met. */
+  reason: string | null;
+  bugs: string[];
+  /** Its tasks that are not finished. */
+  tasks: string[];
+  commits: { commit: string; task: string; title: string }[];
+  /** Oldest first. `lapsed`: it was for another wording of the scenario. `revision`: it led to one. */
+  history: {
+    commit: string;
+    at: string;
+    testPassed: boolean;
+    score: number | null;
+    threshold: number;
+    reasons: string;
+    bugs: string[];
+    revision: boolean;
+    lapsed: boolean;
+  }[];
+}
+
+/** What `vision status --json` prints. */
+export interface VisionReport {
+  version: 1;
+  /** Each is null where there is no such branch yet. */
+  branch: string | null;
+  base: string | null;
+  goals: { id: string; title: string }[];
+  scenarios: ScenarioReport[];
+  reservations: { task: string; commit: string; text: string }[];
+}
+
+function whyUnmet(scores: Scores, scenario: Scenario, tree: string | undefined, open: readonly Task[]): string {
+  const track = trackOf(scores, scenario.id);
+  if (!track) return "It is not planned yet.";
+  const last = track.results.at(-1);
+  if (barOf(track.scenario) !== barOf(scenario) || (last && last.bar !== barOf(scenario)))
+    return `It has been edited${last ? ", so its score has lapsed" : ""}.`;
+  if (track.before === undefined)
+    return open.length > 0 ? "None of its tasks has landed yet." : "None of its tasks has landed, and none is left.";
+  if (!standingTest(track, scenario, tree)) return "The branch has changed since its test was run.";
+  const result = standingResult(track, scenario);
+  if (!track.tested?.isProof) return track.tested?.why ?? "";
+  return result?.score === undefined
+    ? "Its test passes, and it has no score yet."
+    : `It scores under its threshold. ${result.reasons}`.trim();
+}
+
+function reportScenario(
+  scores: Scores,
+  goal: string,
+  scenario: Scenario,
+  tree: string | undefined,
+  tasks: readonly Task[],
+): ScenarioReport {
+  const { id, description, threshold } = scenario;
+  const track = trackOf(scores, id);
+  const result = standingResult(track, scenario);
+  const met = isMet(track, scenario, tree);
+  const open = openTasks(tasks, id);
+  return {
+    id,
+    goal,
+    description,
+    met,
+    testPassed: standingTest(track, scenario, tree)?.passes ?? false,
+    score: result?.score ?? null,
+    threshold,
+    reason: met ? null : whyUnmet(scores, scenario, tree, open),
+    bugs: result?.bugs ?? [],
+    tasks: open.map((task) => task.id),
+    commits: scores.landings.flatMap(({ isDone, scenarios, commit, task, title }) =>
+      isDone && scenarios.includes(id) ? { commit, task, title } : [],
+    ),
+    history: (track?.results ?? []).map(
+      ({ commit, at, testPassed, score = null, threshold, reasons, bugs, revision, bar }) => ({
+        commit,
+        at: new Date(at).toISOString(),
+        testPassed,
+        score,
+        threshold,
+        reasons,
+        bugs,
+        revision: revision !== undefined,
+        lapsed: bar !== barOf(scenario),
+      }),
+    ),
+  };
+}
+
+export async function reportVision(
+  project: Pick<Engine, "repository" | "settings">,
+  tasks: readonly Task[],
+  branches: Branches,
+): Promise<VisionReport> {
+  const { goals } = loadVision(project.repository.root);
+  const scores = readScores(project.repository);
+  const tree = (await tipOf(project, branches))?.tree;
+  return {
+    version: 1,
+    branch: branches.has(VISION_BRANCH) ? VISION_BRANCH : null,
+    base: (await trunkOf(project, branches))?.name ?? null,
+    goals: goals.map(({ id, title }) => ({ id, title })),
+    scenarios: goals.flatMap((goal) =>
+      goal.scenarios.map((scenario) => reportScenario(scores, goal.id, scenario, tree, tasks)),
+    ),
+    reservations: scores.landings.flatMap(({ isDone, task, commit, reservations }) =>
+      isDone ? reservations.map((text) => ({ task, commit, text })) : [],
+    ),
+  };
+}

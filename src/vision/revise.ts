@@ -1,0 +1,96 @@
+// What follows when a scenario's tasks are done and it is not met.
+import {
+  barOf,
+  isMet,
+  type NewTask,
+  type Result,
+  readScores,
+  standingResult,
+  type Track,
+  trackOf,
+  updateScores,
+} from "../board/scores.ts";
+import type { Task } from "../board/task.ts";
+import { ensureRecord, withBoardLock } from "../board/update.ts";
+import type { Scenario } from "../settings/vision.ts";
+import { VISION_FILE } from "../settings/vocabulary.ts";
+import { attemptEntry } from "../stages/block.ts";
+import { type Engine, update } from "../stages/engine.ts";
+import { bullets, fenced } from "../stages/prompt.ts";
+import { plural, short } from "../system/text.ts";
+import { newSource, openTasks } from "./tasks.ts";
+
+function describeShortfall(
+  { tested }: Track,
+  { id, threshold }: Scenario,
+  { commit, score, reasons, bugs }: Result,
+): string {
+  const at = `At ${short(commit)}, the scenario ${id}`;
+  const blocks =
+    score === undefined
+      ? [
+          `${at} is not met. ${reasons}`,
+          tested?.output && fenced(tested.output),
+          "Its test must assert the scenario's behaviour, and that behaviour must be built.",
+        ]
+      : [
+          `${at} scores ${score}, and must score ${threshold}. Improve the work against its rubric.`,
+          reasons && `The scorer's reasons: ${reasons}`,
+          bugs.length > 0 && `The bugs that it found, each to be mended with a test:\n\n${bullets(bugs)}`,
+        ];
+  return blocks.filter(Boolean).join("\n\n");
+}
+
+/** Past `most` revisions for one wording of the scenario, the task waits for the person's answer. */
+export function revisionOf(track: Track, scenario: Scenario, result: Result, most: number, phase: number): NewTask {
+  const { id, threshold } = scenario;
+  const made = track.results.filter(({ bar, revision }) => revision && bar === barOf(scenario)).length;
+  const task = {
+    source: newSource(),
+    title: `Revise ${id}`,
+    what: describeShortfall(track, scenario, result),
+    scenarios: [id],
+    phase,
+    after: [],
+  };
+  if (made < most) return task;
+  const state =
+    result.score === undefined ? result.reasons : `It scores ${result.score}, and its threshold is ${threshold}.`;
+  const question = `The scenario ${id} is not met after ${plural(made, "revision")}. ${state} What should the next one do? If the bar is wrong, edit it in ${VISION_FILE} instead.`;
+  return { ...task, questions: [{ question, options: ["Try once more, as the task says"] }] };
+}
+
+/** Records a revision where one is due, and drops one that is no longer needed. */
+export function revise(engine: Engine, scenario: Scenario, tree: string, tasks: readonly Task[]): void {
+  const { repository, place, settings } = engine;
+  const track = trackOf(readScores(repository), scenario.id);
+  if (!track) return;
+  const open = openTasks(tasks, scenario.id);
+  const result = standingResult(track, scenario);
+  const met = isMet(track, scenario, tree);
+  const outdated = track.results.flatMap(({ revision, bar }) =>
+    revision && (met || bar !== barOf(scenario)) ? revision : [],
+  );
+  for (const task of open.filter(
+    ({ folder, held, content }) =>
+      /^[17]/.test(folder) && !held && outdated.includes(content.loopKeys.loop_source ?? ""),
+  )) {
+    const attempt = attemptEntry(
+      "Dropped",
+      `The scenario ${scenario.id} ${met ? "is met without it" : "has been edited since"}.`,
+    );
+    withBoardLock(place, () =>
+      update(engine, ensureRecord(place, task), () => ({ attempt, move: { from: task.folder, to: "9-abandoned" } })),
+    );
+  }
+  if (!result || result.revision || met || open.length > 0) return;
+  const phase = Math.max(
+    0,
+    ...tasks.flatMap(({ content }) => (content.scenarios?.includes(scenario.id) ? content.phase : [])),
+  );
+  const task = revisionOf(track, scenario, result, settings.limits.revisions, phase);
+  updateScores(repository, (scores) => {
+    Object.assign(trackOf(scores, scenario.id)?.results.at(-1) ?? {}, { revision: task.source });
+    scores.pending.push(task);
+  });
+}

@@ -1,0 +1,52 @@
+// The vision's tasks on the board.
+import { randomBytes } from "node:crypto";
+import path from "node:path";
+import { type BoardPlace, readBoard } from "../board/board.ts";
+import { createTask } from "../board/edit.ts";
+import { isClosed } from "../board/folders.ts";
+import { idOf } from "../board/scan.ts";
+import { readScores, updateScores } from "../board/scores.ts";
+import { inertBlock } from "../board/sections.ts";
+import { isVisionTask, type Task } from "../board/task.ts";
+import { withBoardLock } from "../board/update.ts";
+import { clip, oneLine } from "../system/text.ts";
+
+export function newSource(): string {
+  return `vision:${randomBytes(4).toString("hex")}`;
+}
+
+/** Those that are not finished or dropped. */
+export function openTasks(tasks: readonly Task[], scenario?: string): Task[] {
+  return tasks.filter(
+    (task) =>
+      isVisionTask(task) &&
+      !isClosed(task.folder) &&
+      (scenario === undefined || task.content.scenarios?.includes(scenario)),
+  );
+}
+
+/** Gives each recorded task its file, once. False: there were none. */
+export function makePendingTasks(place: BoardPlace): boolean {
+  const { pending } = readScores(place);
+  if (pending.length === 0) return false;
+  withBoardLock(place, () => {
+    const ids = new Map(readBoard(place).tasks.map(({ id, content }) => [content.loopKeys.loop_source, id]));
+    // Within a phase tasks go by age, so each is a millisecond younger than the one before it.
+    const start = Date.now() - pending.length;
+    for (const [index, { source, title, what, scenarios, phase, after, questions }] of pending.entries()) {
+      if (ids.has(source)) continue;
+      const waits = after.flatMap((other) => ids.get(other) ?? []);
+      const keys = {
+        scenarios,
+        phase: String(phase),
+        depends_on: waits.length > 0 ? waits : undefined,
+        loop_source: source,
+        loop_added: new Date(start + index).toISOString(),
+      };
+      const file = createTask(place, oneLine(title, 200), keys, inertBlock(clip(what || title, 50_000)), { questions });
+      ids.set(source, idOf(path.basename(file)));
+    }
+    updateScores(place, (scores) => Object.assign(scores, { pending: [] }));
+  });
+  return true;
+}
