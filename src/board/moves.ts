@@ -14,6 +14,7 @@ export function returnToWork(record: TaskRecord, from: Folder): Change {
 /** Its branch has been merged, so more work needs a new one. */
 export function forgetMergedWork(record: TaskRecord): void {
   Object.assign(record, {
+    mergedTrees: [...(record.mergedTrees ?? []), record.ruling?.tree ?? ""],
     merged: undefined,
     branch: undefined,
     published: [],

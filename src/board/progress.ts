@@ -116,6 +116,12 @@ export interface Spec {
   refuted?: string[];
 }
 
+/** Why the loop put a task in 7. `stuck` is no strike. */
+export interface Block {
+  cause: "questions" | "gate" | "stuck";
+  reason: string;
+}
+
 /** A failed attempt. */
 export interface Strike {
   summary: string;

@@ -1,6 +1,6 @@
 // What a record stores about a task's life on the forge. These shapes are part of the stored format.
 import { hash } from "../system/text.ts";
-import type { Ruling } from "./progress.ts";
+import type { Block, Ruling } from "./progress.ts";
 
 export interface Push {
   commit: string;
@@ -28,6 +28,8 @@ export interface OwnPull {
   endedAt?: number;
   /** The heads whose failed CI or conflicts have been dealt with. */
   mended: string[];
+  /** Fingerprints of the lines of Feedback that say so. A merge makes them moot. */
+  mendLines?: string[];
   /** It is a batch's, and other tasks share it. */
   isBatch?: boolean;
 }
@@ -46,6 +48,8 @@ export interface OwnIssue {
   stamp?: string;
   /** The loop has moved the task to 9, since the issue was closed or lost its label. */
   isWithdrawn?: boolean;
+  /** Where it waited for the person before that, and why. */
+  waitedIn?: { folder: "7-blocked" | "8-paused"; blocked?: Block };
   /** The go whose strikes it has been told of. */
   reported?: string;
   /** The loop has given it the label for blocked work. */

@@ -4,7 +4,7 @@ import { listFolder, readStored, writeJson } from "../system/files.ts";
 import { hash, slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
-import type { Footing, Progress, Ruling, Strike } from "./progress.ts";
+import type { Block, Footing, Progress, Ruling, Strike } from "./progress.ts";
 import type { OwnIssue, OwnPull, Remark } from "./pulls.ts";
 import type { Rollout } from "./shipping.ts";
 
@@ -44,8 +44,8 @@ export interface TaskRecord {
   folder: Folder;
   /** Recorded before they are made, so that a crash never looks like a move by the person. */
   pending: Change[];
-  /** Set while it is in 7 because the loop put it there. `stuck` is no strike. */
-  blocked?: { cause: "questions" | "gate" | "stuck"; reason: string };
+  /** Set while it is in 7 because the loop put it there. */
+  blocked?: Block;
   /** Runs in a row in which the current stage could not do its job. */
   stumbles: number;
   /** The footing is that of the work on it. A `borrowed` branch is not the loop's, and is never moved. */
@@ -62,6 +62,8 @@ export interface TaskRecord {
   ruling?: Ruling;
   /** The base commit that is known to hold the work. */
   merged?: string;
+  /** The trees of its work that was merged before it was sent back for more. */
+  mergedTrees?: string[];
   /** The base and branch commits at which it was last found unmerged. */
   unmergedAt?: string;
   /** When a tick first saw it in 6 or 9. */

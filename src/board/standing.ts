@@ -55,6 +55,7 @@ export function judgeStandings(
     if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
     for (const { id, key, tree } of ruling.builtOn) {
       const prerequisite = byKey.get(key);
+      if (prerequisite?.record?.mergedTrees?.includes(tree)) continue;
       if (!prerequisite && clearedAway(key)?.ruling?.tree === tree) continue;
       if (!prerequisite) return `its prerequisite ${id} is missing`;
       if (!isMet(prerequisite) && standings.has(prerequisite))
@@ -69,7 +70,12 @@ export function judgeStandings(
   };
 
   for (const task of order) {
-    const direct = prerequisites.get(task) ?? [];
+    // Finished work stands on what the base holds of a prerequisite, whatever is being added to that one since.
+    const isInBase = ({ record }: Task): boolean => {
+      const built = task.record?.ruling?.builtOn.find(({ key }) => key === record?.key);
+      return isHandedOver(task.folder) && (record?.mergedTrees ?? []).some((tree) => !built || built.tree === tree);
+    };
+    const direct = (prerequisites.get(task) ?? []).filter((other) => !isInBase(other));
     const inherited = direct.flatMap((other) => {
       const theirs = standings.get(other);
       return theirs && isMet(other) ? contribution(other, theirs, branches) : [];

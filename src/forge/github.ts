@@ -48,7 +48,7 @@ export class GitHub extends RestForge {
       const asked = this.api.ask(z.object({ permission: reply.words }), "GET collaborators/{login}/permission", {
         login,
       });
-      return ["admin", "maintain", "write"].includes((await unless([403, 404], asked))?.permission ?? "");
+      return ["admin", "maintain", "write"].includes((await unless([404], asked))?.permission ?? "");
     });
   }
 

@@ -1,5 +1,6 @@
 import type { Imported } from "./imported.ts";
 import type { Entry, Source } from "./source.ts";
+import { hashOf } from "./text.ts";
 
 /** An entry's `loop_source`. */
 export function keyOf({ name }: Source, id: string): string {
@@ -25,6 +26,17 @@ export function matchImported(source: Source, all: ReadonlyMap<string, Imported>
       matched.delete(id);
       matched.set(entry.id, task);
     }
+  }
+  // Under a new name, such as Ralph's `branchName`, the same words are the same entry.
+  const byHash = new Map(
+    [...matched].flatMap(([id, { hash }]) => (hash && !current.has(id) ? [[hash, id] as const] : [])),
+  );
+  for (const entry of byHash.size > 0 ? source.entries : []) {
+    const id = byHash.get(hashOf(entry)) ?? "";
+    const task = matched.get(id);
+    if (!task || matched.has(entry.id)) continue;
+    matched.delete(id);
+    matched.set(entry.id, task);
   }
   return matched;
 }

@@ -150,7 +150,15 @@ export function planImport(source: Source, holdings: Holdings, newId: (title: st
   for (const entry of speakers.values()) {
     const task = old.get(entry.id);
     const note = task && drift(entry, task);
-    if (note) plan.notes.push(note);
+    if (task?.folder === "6-complete" && note && entry.state === "open") {
+      const why = `it is open and has changed, but its task ${task.id} is complete. Add the new work with \`foldloop add\``;
+      plan.skipped.push({ what: called(entry), why, id: entry.id });
+      plan.present -= 1;
+    } else if (note) plan.notes.push(note);
+  }
+  for (const [id, task] of old) {
+    if (!speakers.has(id) && !isClosed(task.folder))
+      plan.notes.push(`${task.id} is no longer in the source, or was reworded there. It stays in ${task.folder}.`);
   }
   if (fresh.some(({ entry }) => entry.state === "done"))
     plan.notes.push("What is in 6-complete is there on the source's word. No gate has seen it.");

@@ -85,7 +85,7 @@ function explain(given: unknown, { path: at, message }: z.core.$ZodIssue): strin
     depth === 0 ? "the file" : name ? `the ${depth === 4 ? "scenario" : "goal"} "${oneLine(String(name), 80)}"` : place;
   const key = at[depth];
   if (key === undefined) return `${owner} is not an object in { }`;
-  return (valueAt(given, at) ?? "") === ""
+  return JSON.stringify(valueAt(given, at) ?? "").replaceAll(" ", "") === '""'
     ? `${owner} has no ${String(key)}`
     : `the ${String(key)} of ${owner}: ${message}`;
 }

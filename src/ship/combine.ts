@@ -2,6 +2,7 @@
 import { masker } from "../agents/secrets.ts";
 import { approvalOf } from "../board/pulls.ts";
 import type { Batch, Member } from "../board/shipping.ts";
+import { withoutClosingWords } from "../forge/closing-words.ts";
 import { complete, requirePrerequisites, squashMessage, wantsSigning } from "../stages/approve.ts";
 import { fetchBase } from "../stages/base.ts";
 import { blockWithoutStrike } from "../stages/block.ts";
@@ -11,7 +12,6 @@ import { makeCommit, transplant } from "../system/commits.ts";
 import { type Branch, keepCommit } from "../system/refs.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { approvedWork } from "../team/outgoing.ts";
-import { withoutClosingWords } from "../team/pull-text.ts";
 import { announce, endBatch, enter, type Shipper, type Step } from "./state.ts";
 
 /** Each member's work, if it is still approved as it was when the batch was combined. */

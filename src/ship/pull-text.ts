@@ -1,11 +1,12 @@
 // The words of a batch's pull request and of its squashed commit. None of them closes an issue.
 import type { Batch } from "../board/shipping.ts";
 import { titleOf } from "../board/task.ts";
+import { withoutClosingWords } from "../forge/closing-words.ts";
 import type { Service } from "../settings/schema.ts";
 import type { Approved } from "../stages/send-back.ts";
 import { oneLine, plural } from "../system/text.ts";
 import { quietLine } from "../team/issue-reports.ts";
-import { BODY_ROOM, describeTask, withoutClosingWords } from "../team/pull-text.ts";
+import { BODY_ROOM, describeTask } from "../team/pull-text.ts";
 import { describeServices } from "./services.ts";
 
 function named({ task }: Approved): string {

@@ -1,6 +1,7 @@
 import { notYetAsked } from "../board/ambiguity.ts";
 import type { Delivery, Progress, Work } from "../board/progress.ts";
 import { type RecordedTask, titleOf } from "../board/task.ts";
+import { withoutClosingWords } from "../forge/closing-words.ts";
 import { addLessons } from "../memory/state.ts";
 import { makeCommit } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
@@ -27,7 +28,7 @@ async function stillMarked({ root }: Repository, tree: string, files: readonly s
 
 /** The work as it stands after a delivery. The loop makes the commit, whatever the writer did with git. */
 async function workAfter(
-  { repository }: Engine,
+  { repository, settings }: Engine,
   task: RecordedTask,
   progress: Progress,
   delivery: Delivery,
@@ -44,7 +45,8 @@ async function workAfter(
     const hasDeclined = errand !== "new-brief" && questions.length === 0 && told.probe === before.probe;
     return { ...before, ...told, declined: hasDeclined ? [...before.declined, errand] : [] };
   }
-  const message = delivery.message ?? before?.message ?? progress.message ?? titleOf(task);
+  const proposed = delivery.message ?? before?.message ?? progress.message ?? titleOf(task);
+  const message = settings.forge ? withoutClosingWords(proposed) : proposed;
   const commit = await makeCommit(repository, { tree, parents: progress.parents, message });
   await keepWork(repository, task.record.key, commit);
   // A repair's summary is of the repair, and the receipt wants that of the change.

@@ -44,15 +44,16 @@ export async function runScenario(
 ): Promise<Run> {
   const { setup, up } = context.settings;
   const key = hash(await treeOf(context.repository, commit), scenario.test, setup, up);
-  const run: Run =
-    (!isAfresh && runs.get(key)) ||
-    (await read(context, scenario, commit, title).then(
-      (reading) => ({ fault: whyNotPassing(reading), output: tail(reading.lastOutput, 3000) }),
-      (error: unknown) =>
-        error instanceof Unprepared
-          ? { fault: `cannot run, since \`${error.step}\` fails`, output: error.message }
-          : Promise.reject(error),
-    ));
+  const known = isAfresh ? undefined : runs.get(key);
+  if (known) return known;
+  let run: Run;
+  try {
+    const reading = await read(context, scenario, commit, title);
+    run = { fault: whyNotPassing(reading), output: tail(reading.lastOutput, 3000) };
+  } catch (error) {
+    if (!(error instanceof Unprepared)) throw error;
+    run = { fault: `cannot run, since \`${error.step}\` fails`, output: error.message };
+  }
   runs.set(key, run);
   return run;
 }

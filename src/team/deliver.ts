@@ -28,6 +28,8 @@ interface Destination {
   name: string;
   /** Where that branch stands on the remote, which is the lease. */
   tip: string | undefined;
+  /** The head of a closed pull request whose branch has been deleted. Others' commits may be nowhere else. */
+  lost?: string;
 }
 
 /** The branch of its pull request, or else a name that nobody else uses on the remote. */
@@ -36,7 +38,14 @@ async function destination({ engine, remote }: Team, { task, branch }: Approved,
   const { pulls = [], key } = task.record;
   const fetch = (name: string): Promise<string | undefined> => remote.fetch(`refs/heads/${name}`, `work/${key}/remote`);
   const last = pulls.at(-1);
-  if (last && last.state !== "merged" && !last.isBatch) return { name: last.branch, tip: await fetch(last.branch) };
+  if (last && last.state !== "merged" && !last.isBatch) {
+    const tip = await fetch(last.branch);
+    const lost =
+      tip || last.number === undefined
+        ? undefined
+        : await remote.fetch(`refs/pull/${last.number}/head`, `work/${key}/remote`);
+    return { name: last.branch, tip, lost };
+  }
 
   const used = [base.name, ...pulls.map((pull) => pull.branch)];
   if (!used.includes(branch.name)) {
@@ -118,8 +127,8 @@ export async function deliver(team: Team, approved: Approved): Promise<Delivered
   engine.emit({ type: "step", task: task.id, step: "pushing" });
   const base = await fetchBase(engine);
   await requirePrerequisites(engine, ruling, base);
-  const { name, tip } = await destination(team, approved, base);
-  const next = await outgoing(engine, approved, base, tip);
+  const { name, tip, lost } = await destination(team, approved, base);
+  const next = await outgoing(engine, approved, base, tip ?? lost);
   if (!(await isUnchanged(engine, approved)))
     return { good: false, message: "It was moved or changed meanwhile, so nothing was pushed." };
   if ("sendBack" in next) {
@@ -135,10 +144,11 @@ export async function deliver(team: Team, approved: Approved): Promise<Delivered
     return { good: true, message: `${base.name} holds this change already, so there is nothing to push.` };
   }
 
+  const isBehind = lost !== undefined && (await isAncestor(engine.repository, next.push.commit, lost));
   const { push } = next;
   await recordIntent(team, approved, name, push);
   const isThere = tip !== undefined && (await isAncestor(engine.repository, push.commit, tip));
-  if (!isThere && !(await remote.push(push.commit, name, tip)))
+  if (!isThere && !(await remote.push(isBehind ? lost : push.commit, name, tip)))
     throw new Trouble(
       `Someone pushed to ${name} at the same moment.`,
       "The next tick takes their commits in.",

@@ -1,4 +1,5 @@
 // What follows when the host says that a task's pull request was merged, closed or opened again.
+import { fingerprint } from "../board/content.ts";
 import { isInLoopsCourt } from "../board/folders.ts";
 import { forgetMergedWork } from "../board/moves.ts";
 import type { OwnPull } from "../board/pulls.ts";
@@ -41,7 +42,9 @@ export async function followMerge(team: Team, task: RecordedTask, own: OwnPull, 
   const base = await fetchBase(engine);
   const commit = pull.merge?.commit ?? base.commit;
   const isAhead = task.folder !== "6-complete" && (await hasUnmergedWork(team, task, own, pull));
-  const isAskedFor = (isInLoopsCourt(task.folder) || task.folder === "7-blocked") && newFeedback(task).length > 0;
+  const isAskedFor =
+    (isInLoopsCourt(task.folder) || task.folder === "7-blocked") &&
+    newFeedback(task).some((line) => !own.mendLines?.includes(fingerprint(line)));
   if (isAhead) await fetchHead(team, task.record.key, pull);
   const stands = await isWhatWasPushed(engine.repository, own, pull, commit);
   update(engine, task.record.key, (record) => {
@@ -57,7 +60,7 @@ export async function followMerge(team: Team, task: RecordedTask, own: OwnPull, 
 }
 
 export function followClosing({ engine }: Team, task: RecordedTask, pull: Pull): void {
-  const choices = `\`${commandFor("move", task.id, "5")}\` opens a new one, \`foldloop reject\` has it reworked, and 9-abandoned drops it.`;
+  const choices = `\`${commandFor("move", task.id, "5")}\` opens a new one, unless it has new Feedback. \`${commandFor("move", task.id, "1")}\` has it reworked for that, and 9-abandoned drops it.`;
   update(engine, task.record.key, (record) => {
     Object.assign(record.pulls?.at(-1) ?? {}, { state: "closed", endedAt: Date.now() });
     if (task.folder === "6-complete" || task.folder === "7-blocked") return undefined;

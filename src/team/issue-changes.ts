@@ -80,6 +80,10 @@ async function withdraw(team: Team, seen: TaskRecord, own: OwnIssue, issue: Issu
   );
   change(team, seen, (record, stored) => {
     stored.isWithdrawn = true;
+    stored.waitedIn =
+      record.folder === "7-blocked" || record.folder === "8-paused"
+        ? { folder: record.folder, blocked: record.blocked }
+        : undefined;
     record.blocked = undefined;
     return { attempt: attemptEntry("Withdrawn", message), move: { from: record.folder, to: "9-abandoned" } };
   });
@@ -90,7 +94,11 @@ function restore(record: TaskRecord, own: OwnIssue): Change | undefined {
   own.isWithdrawn = undefined;
   if (record.folder !== "9-abandoned") return undefined;
   record.closedAt = undefined;
-  if (own.doubted && own.doubted === own.text) return { move: { from: record.folder, to: "7-blocked" } };
+  // Anyone may close and reopen their own issue, which must not take its task out of the person's hands.
+  if (own.waitedIn) {
+    record.blocked = own.waitedIn.blocked;
+    return { move: { from: record.folder, to: own.waitedIn.folder } };
+  }
   return record.ruling ? { move: { from: record.folder, to: "2-branched" } } : returnToWork(record, record.folder);
 }
 
@@ -109,6 +117,19 @@ async function followEdit(team: Team, seen: TaskRecord, own: OwnIssue, issue: Is
     Object.assign(stored, { text, doubted: undefined });
     const feedback =
       text === own.text ? undefined : feedbackEntry(`Issue #${own.number} was edited, and now says:`, now, now.length);
+    // Most edits at this point only tick off the work, and a writer with nothing to change strikes out.
+    if (record.folder === "5-in-review") {
+      const remark = {
+        id: `edit-${text}`,
+        kind: "late" as const,
+        author: oneLine(issue.author ?? "", 100),
+        text: "",
+        finding: "Its text was edited.",
+        url: issue.url,
+      };
+      record.remarks = [...(record.remarks ?? []), remark];
+      return undefined;
+    }
     if (isWaiting) return { ...returnToWork(record, record.folder), feedback };
     return feedback ? requestChanges(record, feedback) : undefined;
   });

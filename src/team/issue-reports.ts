@@ -43,15 +43,12 @@ export function describeStrikes(strikes: readonly Strike[]): string {
   ].join("\n\n");
 }
 
-export function awaitsClosing({ folder, record }: Task): boolean {
-  return folder === "6-complete" && record?.live !== undefined && record.issue !== undefined && !record.issue.isClosed;
-}
-
 async function report(team: Team, { key, folder, blocked, progress, live }: TaskRecord, own: OwnIssue): Promise<void> {
   const isStruckOut = folder === "7-blocked" && blocked?.cause === "gate" && progress?.mode === "write";
   if (isStruckOut && own.reported !== progress.id) {
-    await commentOnce(team, own.number, `${key} ${progress.id}`, describeStrikes(progress.strikes));
+    // The label first, since a locked issue refuses the comment.
     await team.forge.addLabel(own.number, BLOCKED_LABEL);
+    await commentOnce(team, own.number, `${key} ${progress.id}`, describeStrikes(progress.strikes));
     noteOnIssue(team, key, { reported: progress.id, isMarked: true });
   }
   if (own.isMarked && folder < "7") {
@@ -67,9 +64,7 @@ async function report(team: Team, { key, folder, blocked, progress, live }: Task
 }
 
 /** An issue has the label for blocked work, and one comment that says why, for as long as its task is struck out. It is closed once its work is live. */
-export async function reportOnIssues(team: Team, tasks: readonly Task[]): Promise<void> {
-  for (const { record, folder, held } of tasks) {
-    if (record?.issue && !held && record.folder === folder && !record.issue.isWithdrawn)
-      await report(team, record, record.issue);
-  }
+export async function reportOnIssue(team: Team, { record, folder, held }: Task): Promise<void> {
+  if (record?.issue && !held && record.folder === folder && !record.issue.isWithdrawn)
+    await report(team, record, record.issue);
 }

@@ -16,7 +16,12 @@ export function hasLabel({ labels }: Issue, label: string): boolean {
 }
 
 export function textHash({ title, body }: Issue): string {
-  return hash(oneLine(title), body.replace(/\s+/g, " ").trim());
+  return hash(
+    oneLine(title),
+    shownText(body)
+      .replace(/\[[xX]\]/g, "[ ]")
+      .replace(/\s+/g, " "),
+  );
 }
 
 /** What the person who labelled it saw: a host does not show HTML comments, so they could carry unseen orders. */

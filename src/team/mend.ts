@@ -1,5 +1,6 @@
 // Failed CI and merge conflicts on a pull request of the loop's own.
 import { masker } from "../agents/secrets.ts";
+import { fingerprint } from "../board/content.ts";
 import type { OwnPull } from "../board/pulls.ts";
 import type { RecordedTask } from "../board/task.ts";
 import type { Check, Pull } from "../forge/forge.ts";
@@ -69,8 +70,9 @@ export async function mend(team: Team, task: RecordedTask, own: OwnPull, pull: P
   engine.emit({ type: "result", task: task.id, good: false, message: summary });
   update(engine, task.record.key, (record, now) => {
     if (now?.folder !== "5-in-review" || record.folder !== now.folder) return undefined;
-    record.pulls?.at(-1)?.mended.push(head);
     const feedback = feedbackEntry(summary, mask(fault.details ?? ""));
+    const mendLines = [...(own.mendLines ?? []), ...feedback.split("\n").map(fingerprint)];
+    Object.assign(record.pulls?.at(-1) ?? {}, { mended: [...own.mended, head], mendLines });
     if (own.mended.length < settings.reworks) return requestChanges(record, feedback);
     const spent = `It has had ${plural(own.mended.length, "rework")} for CI or conflicts (forge.reworks)`;
     return { feedback, ...stuck(record, `${summary} ${spent}. Move it to 1-outstanding for one more.`) };

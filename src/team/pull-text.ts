@@ -2,6 +2,7 @@
 import type { Ruling } from "../board/progress.ts";
 import { inertBlock } from "../board/sections.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
+import { withoutClosingWords } from "../forge/closing-words.ts";
 import { portableReceipt } from "../stages/receipt.ts";
 import { clip } from "../system/text.ts";
 import { OWN_COMMENT } from "./team.ts";
@@ -9,14 +10,6 @@ import { OWN_COMMENT } from "./team.ts";
 /** GitHub refuses a body of over 65,536 characters, and people add to it. */
 export const BODY_ROOM = 56_000;
 const END = "<!-- end of foldloop's part -->";
-
-const CLOSING =
-  /(?<![\p{L}\p{N}])(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=[\s:*_`([\\<>]{1,20}(([\w.-]+\/[\w.-]+)?[#!]\d|gh-\d|https?:\/\/\S+\/(issues|pulls?)\/\d))/giu;
-
-/** `Fixes #12` in a body or a commit message closes that issue on merge, whoever wrote it. */
-export function withoutClosingWords(text: string): string {
-  return text.replace(CLOSING, "Refs");
-}
 
 /** A task's brief and receipt, in at most `room` characters. */
 export function describeTask(task: RecordedTask, ruling: Ruling, room: number, level = "##"): string {

@@ -9,7 +9,7 @@ import { oneLine } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { deliver } from "../team/deliver.ts";
 import { draftReviews } from "../team/drafts.ts";
-import { reportOnIssues } from "../team/issue-reports.ts";
+import { reportOnIssue } from "../team/issue-reports.ts";
 import { sweepIssues } from "../team/issues.ts";
 import { type Followed, followedPulls, followFeedback, followState } from "../team/own-pulls.ts";
 import type { Team } from "../team/team.ts";
@@ -52,8 +52,8 @@ export class Sweeps {
     return true;
   }
 
-  /** Ahead of the writers, so that rework and new issues are worked on in the same tick. */
-  async listen(): Promise<void> {
+  /** Ahead of the writers, so that rework and new issues are worked on in the same tick. While the gate is closed, it only asks what has ended. */
+  async listen(isIdle: boolean): Promise<void> {
     const { team, round } = this;
     await this.attempt(() => fetchBaseIfStale(team.engine));
     const followed = followedPulls(round.now.view.tasks, team.settings.followFor, Date.now()).filter((one) =>
@@ -61,6 +61,7 @@ export class Sweeps {
     );
     const pulls = new Map<Followed, Pull | undefined>();
     for (const one of followed) pulls.set(one, await this.attempt(() => followState(team, one)));
+    if (isIdle) return;
     await this.attempt(async () => sweepIssues(team, (await this.round.survey()).tasks));
     // Comments come before a push, or work that is known to be wrong would be pushed and then taken back.
     try {
@@ -92,7 +93,8 @@ export class Sweeps {
 
   /** It calls no model, so it runs whatever has ended the tick's work. */
   async report(): Promise<void> {
-    await this.attempt(() => reportOnIssues(this.team, this.round.now.view.tasks));
+    for (const task of this.round.now.view.tasks)
+      if (task.record?.issue) await this.attempt(() => reportOnIssue(this.team, task));
   }
 
   async review(): Promise<void> {

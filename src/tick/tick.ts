@@ -8,8 +8,7 @@ import { type Engine, Later } from "../stages/engine.ts";
 import { improve } from "../stages/improve.ts";
 import { plural } from "../system/text.ts";
 import { asTrouble, type Trouble } from "../system/trouble.ts";
-import { awaitsClosing } from "../team/issue-reports.ts";
-import { type Team, teamOf } from "../team/team.ts";
+import { teamOf } from "../team/team.ts";
 import { Batches } from "./batches.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
@@ -48,9 +47,8 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   // 1 and 2. Gather and plan.
   const round = new Round(engine, options, isIdle);
   await round.survey();
-  const team = isIdle || options.turn ? undefined : teamOf(engine);
-  const sweepsOf = (one: Team | undefined): Sweeps | undefined => one && new Sweeps(one, round);
-  const sweeps = sweepsOf(team);
+  const team = options.turn ? undefined : teamOf(engine);
+  const sweeps = team && new Sweeps(team, round);
   const batches =
     team && sweeps && (settings.delivery === "ship" || hasBatch) ? new Batches(team, round, sweeps) : undefined;
 
@@ -68,7 +66,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   // Production comes before all else.
   await orTrouble(async () => batches?.finishMerged());
   // 5, the loop's own pull requests and the issues: early, since they bring work.
-  await orTrouble(async () => sweeps?.listen().then(round.survey));
+  await orTrouble(async () => sweeps?.listen(isIdle).then(round.survey));
   await orTrouble(async () => {
     if (options.turn) return options.turn(round);
     // An agent that is away keeps no finished work from shipping.
@@ -82,10 +80,8 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
     // 5, teammates' pull requests.
     if (!closed) await sweeps?.review();
   });
-  // To close the issues of what is live is the last of a batch, so no gate stops it.
-  const reporter = isIdle && round.now.view.tasks.some(awaitsClosing) ? sweepsOf(teamOf(engine)) : sweeps;
-  await reporter?.report();
-  reporter?.finish();
+  await sweeps?.report();
+  sweeps?.finish();
 
   // 7, ahead of the digest, which mentions it: a rule from what went wrong.
   const { now, advanced, refusals, settlesAt } = round;

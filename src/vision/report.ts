@@ -5,6 +5,7 @@ import { loadVision, type Scenario } from "../settings/vision.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
 import type { Branches } from "../system/refs.ts";
+import { shellWord } from "../system/text.ts";
 import { tipOf, trunkOf } from "./branch.ts";
 import { openTasks } from "./tasks.ts";
 
@@ -125,4 +126,13 @@ export async function reportVision(
       isDone ? reservations.map((text) => ({ task, commit, text })) : [],
     ),
   };
+}
+
+export function howToMerge({ branch, base, scenarios }: VisionReport): { label: string; command: string }[] {
+  if (!branch || scenarios.every(({ commits }) => commits.length === 0)) return [];
+  const trunk = base && shellWord(base);
+  return [
+    { label: "Review it", command: `git log -p ${trunk ? `${trunk}..` : ""}${branch}` },
+    { label: "Merge it", command: `${trunk ? `git switch ${trunk} && ` : ""}git merge ${branch}` },
+  ];
 }

@@ -3,6 +3,7 @@ import { openItems } from "../board/content.ts";
 import { openDocument } from "../board/document.ts";
 import { FOLDERS, type Folder, isClosed, isHandedOver } from "../board/folders.ts";
 import type { Task } from "../board/task.ts";
+import { hasVision } from "../settings/vision.ts";
 import { oneLine } from "../system/text.ts";
 import { loopNotes } from "../tick/gate.ts";
 import { courtOf, reportTask } from "../tick/report.ts";
@@ -48,6 +49,7 @@ export function overviewOf(snapshot: Snapshot, now: number): Overview {
   return {
     project: path.basename(repository.root),
     paused: view.paused,
+    hasVision: hasVision(repository.root),
     isHalted: view.shipping?.halt !== undefined,
     // The page has its own words, and a button, for a pause.
     notes: loopNotes(snapshot, now)

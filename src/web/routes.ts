@@ -7,6 +7,7 @@ import type { Task } from "../board/task.ts";
 import type { Repository } from "../system/repository.ts";
 import { asTrouble } from "../system/trouble.ts";
 import { standingOf } from "../tick/view.ts";
+import { howToMerge, reportVision } from "../vision/report.ts";
 import { type Desk, explain, orderSchema } from "./desk.ts";
 import { detailOf, rangeOf } from "./detail.ts";
 import { readDiff } from "./diff.ts";
@@ -14,6 +15,8 @@ import { feed } from "./feed.ts";
 import { readOwn, readProof, type Served } from "./files.ts";
 import { type Env, FILE_POLICY, guard } from "./guard.ts";
 import { columnsOf, needingPerson, overviewOf, pageOf } from "./lists.ts";
+import { visible } from "./prose.ts";
+import type { VisionPage } from "./shapes.ts";
 import type { Reader, Snapshot } from "./snapshot.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
@@ -73,6 +76,13 @@ export function routes(token: string, repository: Repository, board: Reader, des
   app.get(at("/folders"), async (c) =>
     c.json(columnsOf(await board.current(), asked(c, "search"), asked(c, "from").split(",").map(Number))),
   );
+  app.get(at("/vision"), async (c) => {
+    const snapshot = await board.current();
+    const report = await reportVision(snapshot, snapshot.view.tasks, snapshot.view.branches);
+    const page: VisionPage = { ...report, next: howToMerge(report) };
+    const json = JSON.stringify(page, (_, value: unknown) => (typeof value === "string" ? visible(value) : value));
+    return c.body(json, 200, { "Content-Type": "application/json" });
+  });
   app.get(at("/task"), async (c) => c.json(await detailOf(...(await named(c)))));
   app.get(at("/diff"), async (c) => {
     const range = rangeOf(...(await named(c)));

@@ -101,11 +101,45 @@ export interface Overview {
   project: string;
   paused: boolean;
   isHalted: boolean;
+  hasVision: boolean;
   notes: string[];
   counts: { folder: string; count: number }[];
   problems: { total: number; listed: { file: string; message: string }[] };
   /** How many tasks need the person. */
   needed: number;
+}
+
+export interface Judged {
+  commit: string;
+  at: string;
+  score: number | null;
+  threshold: number;
+  reasons: string;
+  bugs: string[];
+  revision: boolean;
+  lapsed: boolean;
+}
+
+export interface ScenarioCard {
+  id: string;
+  goal: string;
+  description: string;
+  met: boolean;
+  score: number | null;
+  threshold: number;
+  reason: string | null;
+  bugs: string[];
+  tasks: string[];
+  commits: { commit: string; task: string; title: string }[];
+  history: Judged[];
+}
+
+export interface VisionPage {
+  goals: { id: string; title: string }[];
+  scenarios: ScenarioCard[];
+  reservations: { task: string; commit: string; text: string }[];
+  /** The commands that review and merge the branch. */
+  next: { label: string; command: string }[];
 }
 
 /** One page of a list. */

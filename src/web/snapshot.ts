@@ -83,7 +83,9 @@ export function reader(repository: Repository, first: Settings): Reader {
     const settings = snapshot?.settings ?? first;
     const place = boardPlace(repository, settings);
     // These are written by renaming, which changes the time of a folder too.
-    const folders = ["tasks", "spend", "checkpoint.json"].map((name) => path.join(repository.stateDir, name));
+    const folders = ["tasks", "spend", "checkpoint.json", "scores.json"].map((name) =>
+      path.join(repository.stateDir, name),
+    );
     const shown = (snapshot?.view.tasks ?? []).filter(({ folder }) => /^[457]/.test(folder)).slice(0, 100);
     const evidence = shown.map(({ id }) => path.join(place.dir, "evidence", id));
     const times = [...folders, ...evidence].flatMap((file) => ifPresent(() => fs.statSync(file).mtimeMs) ?? []);

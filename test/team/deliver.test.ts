@@ -141,3 +141,42 @@ test.concurrent("a defect found after the merge is reworked on a new branch, in 
   expect(await host.pulls()).toMatchObject([{ state: "merged" }, { state: "open", branch: "loop/hello-2" }]);
   expect(await filesOf(host, "loop/hello-2")).toEqual(["src/hello.js"]);
 });
+
+test("a new pull request keeps what others pushed to a closed one, and no commit closes an issue", {
+  tags: "long",
+}, async ({ project }) => {
+  const script = { writer: { ...adds("hello"), answer: { commitMessage: "Say hello, fixes #2" } } };
+  const { host, pull } = await inReview(project, { script });
+  expect(pull.title).toBe("Say hello, Refs #2");
+  await host.mate.push(pull.branch, { "theirs.txt": "Mine.\n" });
+  await host.mate.close(pull.number);
+  await host.mate.deleteBranch(pull.branch);
+  await project.runUntilIdle();
+  await project.foldloop("move", "hello", "5");
+  await project.runUntilIdle();
+  expect(await filesOf(host, (await host.pulls())[1].branch)).toContain("theirs.txt");
+});
+
+test("a merge completes a task that waited for its CI to be mended, also while paused", { tags: "long" }, async ({
+  project,
+}) => {
+  const { host, pull } = await inReview(project, { settings: { forge: { reworks: 0 } } });
+  await host.owner.setStatus(pull.head, "lint", "failure", "Too long");
+  await project.runUntilIdle();
+  expect((await project.task("hello")).folder).toBe("7-blocked");
+  await host.mate.merge(pull.number);
+  await project.foldloop("pause");
+  await project.foldloop("tick");
+  expect((await project.task("hello")).folder).toBe("6-complete");
+});
+
+test("rework of a merged prerequisite leaves its dependent's verdict standing", { tags: "long" }, async ({
+  project,
+}) => {
+  const { host, pull } = await inReview(project, { script: { "writer bye": adds("bye") } });
+  await project.addTask("bye", prompted("depends_on: hello")).runUntilIdle();
+  await host.mate.merge(pull.number);
+  await project.runUntilIdle();
+  await project.foldloop("reject", "hello", "Say it louder.");
+  expect((await project.task("bye")).verdict).toBe("unproved");
+});

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { withoutClosingWords } from "../../src/forge/closing-words.ts";
 import { isAck } from "../../src/team/ack.ts";
 import { shownText } from "../../src/team/issue-text.ts";
-import { markOf, withOwnPart, withoutClosingWords } from "../../src/team/pull-text.ts";
+import { markOf, withOwnPart } from "../../src/team/pull-text.ts";
 
 const seeded = { seed: 6, numRuns: 300 };
 const ACKS = ["👍", "👍🏽", ":+1:", "+1", "LGTM!", "Thanks, @sam.", "looks good to me", "Nice work 🎉", "**Approved**"];

@@ -1,11 +1,11 @@
 // The gate against the real tools, as test/tools/verify pins them.
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect } from "vitest";
 import { available } from "../support/needs.ts";
 import { test } from "../support/project.ts";
 import { change, expectVerdict, tally } from "./gate.ts";
+import { hasPytest, PYTHON } from "./python.ts";
 
 const MODULES = fileURLToPath(new URL("../tools/verify/node_modules", import.meta.url));
 const INSTALL = "sh test/tools/verify/install.sh";
@@ -87,16 +87,12 @@ describe.runIf(has("eslint"))("eslint", () => {
   });
 });
 
-const python = ["/usr/bin/python3", "python3"].find(
-  (one) => spawnSync(one, ["-m", "pytest", "--version"], { env: { PATH: process.env.PATH } }).status === 0,
-);
-
-describe.runIf(available("pytest", python !== undefined, INSTALL)).concurrent("pytest", () => {
+describe.runIf(hasPytest()).concurrent("pytest", () => {
   const code = "def add(a, b):\n    return a + b\n\ndef half(n):\n    return n / 3\n";
   const tests =
     "import calc\n\ndef test_adds():\n    assert calc.add(2, 3) == 5\n\ndef test_halves():\n    assert calc.half(4) == 2\n";
   const files = { "calc.py": code, "tests/test_calc.py": tests };
-  const rung = { name: "test", run: `${python} -m pytest`, tests: true };
+  const rung = { name: "test", run: `${PYTHON} -m pytest`, tests: true };
 
   test("proves by an import that fails, and by an old test whose fix keeps the file's size", async ({ project }) => {
     change(create(project, files, rung), { "calc.py": code.replace("/ 3", "/ 2") });
@@ -114,7 +110,7 @@ describe.runIf(available("pytest", python !== undefined, INSTALL)).concurrent("p
   });
 
   test("a Python without pytest stops at the baseline", async ({ project }) => {
-    change(create(project, files, { ...rung, run: `${python} -S -m pytest` }), { "a.txt": "a" });
+    change(create(project, files, { ...rung, run: `${PYTHON} -S -m pytest` }), { "a.txt": "a" });
     const { code: exit, stderr } = await project.foldloop("verify");
     expect(exit).toBe(2);
     expect(stderr).toContain("No module named pytest");

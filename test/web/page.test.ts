@@ -4,6 +4,7 @@ import { launch } from "../../src/check/session.ts";
 import { arrives, finding, NO_LADDER, prompted, withReadyTask } from "../loop/turns.ts";
 import { available } from "../support/needs.ts";
 import { adds, eventually, test } from "../support/project.ts";
+import { envision, run, scenario, scored, visionOf } from "../vision/support.ts";
 import { ASKING, openBoard, withShots } from "./board.ts";
 
 const executablePath = findBrowser(undefined, ".");
@@ -31,6 +32,20 @@ describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/c
     return { ...board, page, faults, button, card: (name) => page.getByRole("article", { name }) };
   }
   const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
+
+  test("the vision shows each score against its threshold, with commits and bugs as text", async ({ project }) => {
+    const script = { scorer: scored(60, ["<img src=x> shouts"]) };
+    await run(envision(project, [scenario("ant")], { script, settings: { limits: { revisions: 0 } } }));
+    const { page, card, button, faults } = await visit(project);
+    await page.getByRole("link", { name: "Vision" }).click();
+    await card("ant").getByRole("img", { name: "Scores: 60. Threshold: 80." }).waitFor();
+    expect(await card("ant").textContent()).toMatch(/Not met.*<img src=x> shouts/);
+    project.write({ "vision.json": visionOf(scenario("ant", { rubric: "Quiet." })) });
+    await card("ant").getByText("its score has lapsed").waitFor();
+    await button("Build ant").click();
+    await page.getByRole("dialog").waitFor();
+    expect(faults).toEqual([]);
+  });
 
   test("questions are answered in place, and live updates keep the typing and the focus", async ({ project }) => {
     project.create().addTask("b", ASKING, "7-blocked").addTask("c", ASKING.replace("Export", "Print"), "7-blocked");

@@ -1,5 +1,5 @@
-import { oneLine, plural, shellWord, short } from "../../system/text.ts";
-import type { ScenarioReport, VisionReport } from "../../vision/report.ts";
+import { oneLine, plural, short } from "../../system/text.ts";
+import { howToMerge, type ScenarioReport, type VisionReport } from "../../vision/report.ts";
 import { paint } from "../print.ts";
 
 const MOST_SCORES = 8;
@@ -17,13 +17,6 @@ function scenarioLines({ id, met, threshold, reason, bugs, tasks, commits, histo
     ...commits.map(({ commit, title }) => paint("dim", `      ${short(commit)} ${oneLine(title, 100)}`)),
     ...(tasks.length > 0 ? [paint("dim", `      to do: ${oneLine(tasks.join(", "), 300)}`)] : []),
   ];
-}
-
-function howToMerge({ branch, base }: VisionReport, hasLanded: boolean): string[] {
-  if (!branch || !hasLanded) return [];
-  if (!base) return [`Review it: git log -p ${branch}`, `Take it:   git merge ${branch}`];
-  const trunk = shellWord(base);
-  return [`Review it: git log -p ${trunk}..${branch}`, `Merge it:  git switch ${trunk} && git merge ${branch}`];
 }
 
 export function visionText(report: VisionReport): string {
@@ -44,10 +37,7 @@ export function visionText(report: VisionReport): string {
           ),
         ]
       : [],
-    howToMerge(
-      report,
-      scenarios.some(({ commits }) => commits.length > 0),
-    ),
+    howToMerge(report).map(({ label, command }) => `${`${label}:`.padEnd(11)}${command}`),
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }

@@ -8,6 +8,7 @@ import { Inbox } from "./inbox.tsx";
 import { Refusal, Sentence } from "./parts.tsx";
 import { Side } from "./side.tsx";
 import { Problems, Top } from "./top.tsx";
+import { Vision } from "./vision.tsx";
 
 const TOAST_MS = 7000;
 const LOST = "The board has stopped, so this page may be out of date. `foldloop board` prints a new address.";
@@ -50,7 +51,8 @@ function App(): JSX.Element {
   const [outcome, announce] = useState<Outcome>();
   const [opened, open] = useState<string>();
   const [search, setSearch] = useState("");
-  const showsFolders = useHash() === "#folders";
+  const view = /^#(folders|vision)$/.exec(useHash())?.[1] ?? "needs-you";
+  const showsFolders = view === "folders";
   const onSearch = (text: string): void => {
     setSearch(text);
     location.hash = "folders";
@@ -88,12 +90,14 @@ function App(): JSX.Element {
   const toast = <Toast outcome={outcome} onDone={() => announce(undefined)} />;
   return (
     <BoardContext.Provider value={board}>
-      <Side overview={overview} isLost={isLost} showsFolders={showsFolders} />
+      <Side overview={overview} isLost={isLost} view={view} />
       <main>
         <Top search={search} onSearch={onSearch} />
         <Refusal text={isLost ? LOST : error} />
         <Problems problems={overview.problems} />
-        {showsFolders ? <Folders search={search.trim()} /> : <Inbox overview={overview} />}
+        {showsFolders && <Folders search={search.trim()} />}
+        {view === "needs-you" && <Inbox overview={overview} />}
+        {view === "vision" && <Vision />}
       </main>
       {opened === undefined ? (
         toast

@@ -80,10 +80,10 @@ function Loop({ overview: { paused, isHalted, notes }, isLost }: { overview: Ove
 interface Props {
   overview: Overview;
   isLost: boolean;
-  showsFolders: boolean;
+  view: string;
 }
 
-export function Side({ overview, isLost, showsFolders }: Props): JSX.Element {
+export function Side({ overview, isLost, view }: Props): JSX.Element {
   const { project, needed, counts } = overview;
   return (
     <aside class="side">
@@ -91,12 +91,17 @@ export function Side({ overview, isLost, showsFolders }: Props): JSX.Element {
         <img src="icon.svg" alt="" width={22} height={22} /> <b>foldloop</b> <span>{project}</span>
       </p>
       <nav aria-label="Views">
-        <a href="#needs-you" aria-current={!showsFolders && "page"}>
+        <a href="#needs-you" aria-current={view === "needs-you" && "page"}>
           Needs you {needed > 0 && <span class="needed">{figure(needed)}</span>}
         </a>
-        <a href="#folders" aria-current={showsFolders && "page"}>
+        <a href="#folders" aria-current={view === "folders" && "page"}>
           Folders
         </a>
+        {overview.hasVision && (
+          <a href="#vision" aria-current={view === "vision" && "page"}>
+            Vision
+          </a>
+        )}
       </nav>
       <ol class="counts" aria-label="Tasks in each folder">
         {counts.map(({ folder, count }) => (

@@ -1,0 +1,152 @@
+import type { JSX } from "preact";
+import type { Judged, ScenarioCard, VisionPage } from "../shapes.ts";
+import { useBoard, useFetched } from "./api.ts";
+import { Fold, Refusal } from "./parts.tsx";
+import { plural } from "./words.ts";
+
+const [WIDTH, HEIGHT, MARGIN, MOST] = [240, 84, 14, 8];
+
+/** Each result from left to right, under or over the threshold's line. One with no score sits on the floor. */
+function Trend({ scenario: { history, threshold } }: { scenario: ScenarioCard }): JSX.Element {
+  const shown = history.slice(-MOST);
+  const y = (score: number | null): number => HEIGHT - 6 - ((score ?? 0) / 100) * (HEIGHT - 6 - MARGIN);
+  const x = (index: number): number => 28 + ((index + 0.5) / shown.length) * (WIDTH - 28);
+  const kind = ({ score, threshold: then, lapsed }: Judged): string =>
+    lapsed ? "lapsed" : (score ?? -1) >= then ? "over" : "under";
+  const said = shown.map(({ score }) => score ?? "no score").join(", ") || "none yet";
+  return (
+    <svg
+      class="trend"
+      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+      role="img"
+      aria-label={`Scores: ${said}. Threshold: ${threshold}.`}
+    >
+      <line class="floor" x1={28} x2={WIDTH} y1={y(0)} y2={y(0)} />
+      <line class="bar" x1={28} x2={WIDTH} y1={y(threshold)} y2={y(threshold)} />
+      <text x={12} y={y(threshold) + 3.5}>
+        {threshold}
+      </text>
+      <polyline points={shown.map(({ score }, index) => `${x(index)},${y(score)}`).join(" ")} />
+      {shown.map((one, index) => (
+        <g key={one.at} class={kind(one)}>
+          <circle cx={x(index)} cy={y(one.score)} r={3.5} />
+          <text x={x(index)} y={y(one.score) - 6}>
+            {one.score ?? "–"}
+          </text>
+        </g>
+      ))}
+    </svg>
+  );
+}
+
+function Bugs({ bugs }: { bugs: string[] }): JSX.Element {
+  return (
+    <ul class="bugs">
+      {bugs.map((bug) => (
+        <li key={bug}>
+          <b>Bug</b> {bug}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Scenario({ scenario }: { scenario: ScenarioCard }): JSX.Element {
+  const { id, description, met, reason, bugs, tasks, commits, history } = scenario;
+  const { open } = useBoard();
+  const link = (task: string, label = task): JSX.Element => (
+    <button type="button" class="link" aria-haspopup="dialog" onClick={() => open(task)}>
+      {label}
+    </button>
+  );
+  return (
+    <article class="task scenario" aria-label={id}>
+      <div class="summary">
+        <div>
+          <h3>
+            {id}{" "}
+            <span class={`badge ${met ? "proved" : history.length > 0 ? "reservations" : ""}`}>
+              {met ? "Met" : "Not met"}
+            </span>
+          </h3>
+          <p>{description}</p>
+          {reason && <p class="soft">{reason}</p>}
+          <Bugs bugs={bugs} />
+          <ul class="small">
+            {commits.map(({ commit, task, title }) => (
+              <li key={commit}>
+                <code>{commit.slice(0, 7)}</code> {link(task, title)}
+              </li>
+            ))}
+            {tasks.map((task) => (
+              <li key={task}>
+                <span class="soft">To do</span> {link(task)}
+              </li>
+            ))}
+          </ul>
+        </div>
+        <Trend scenario={scenario} />
+      </div>
+      {history.length > 0 && (
+        <Fold label={`Judged ${plural(history.length, "time")}`}>
+          <ol class="results">
+            {history.map(({ commit, at, score, threshold, reasons, bugs: found, revision, lapsed }) => (
+              <li key={at}>
+                <code>{commit.slice(0, 7)}</code> <b>{score === null ? "No score" : `${score} against ${threshold}`}</b>{" "}
+                <span class="soft">
+                  {[
+                    new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+                    revision && "led to a revision",
+                    lapsed && "before your edit",
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </span>
+                <p>{reasons}</p>
+                <Bugs bugs={found} />
+              </li>
+            ))}
+          </ol>
+        </Fold>
+      )}
+    </article>
+  );
+}
+
+export function Vision(): JSX.Element {
+  const { data, error } = useFetched<VisionPage>("vision", useBoard().version);
+  if (!data || error) return <Refusal text={error} />;
+  const { goals, scenarios, reservations, next } = data;
+  return (
+    <div class="inbox vision">
+      <header>
+        <h1>
+          {scenarios.filter(({ met }) => met).length} of {plural(scenarios.length, "scenario")} met
+        </h1>
+        {next.map(({ label, command }) => (
+          <p key={label} class="soft">
+            {label}: <code>{command}</code>
+          </p>
+        ))}
+      </header>
+      {goals.map(({ id, title }) => (
+        <section key={id}>
+          <h2>{title || id}</h2>
+          {scenarios.flatMap((scenario) =>
+            scenario.goal === id ? <Scenario key={scenario.id} scenario={scenario} /> : [],
+          )}
+        </section>
+      ))}
+      {reservations.length > 0 && (
+        <section>
+          <h2>Reservations</h2>
+          {reservations.map(({ task, commit, text }) => (
+            <p key={commit + text} class="notice">
+              <code>{commit.slice(0, 7)}</code> <b>{task}</b> {text}
+            </p>
+          ))}
+        </section>
+      )}
+    </div>
+  );
+}
