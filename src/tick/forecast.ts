@@ -48,7 +48,7 @@ async function deploys({ repository, settings }: Project, view: View, tasks: rea
   const guess = tasks.some(({ folder }) => folder < "4") ? ", going by the files that the tasks name" : "";
   if (unnamed.length === 0 || all.length === services.length) return `deploy ${describeServices(all)}${guess}`;
   const known = all.length > 0 ? `${describeServices(all)}, and ` : "";
-  return `deploy ${known}whichever of ${services.flatMap((one) => (all.includes(one) ? [] : one.name)).join(", ")} the work touches: no files are named yet for ${ids(unnamed)}`;
+  return `deploy ${known}perhaps ${services.flatMap((one) => (all.includes(one) ? [] : one.name)).join(", ")}: no files are named yet for ${ids(unnamed)}`;
 }
 
 async function goingOn(project: Project, view: View, batch: Batch): Promise<string[]> {

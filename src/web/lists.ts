@@ -45,16 +45,17 @@ export function needingPerson({ view, plan }: Snapshot): Task[] {
 
 export function overviewOf(snapshot: Snapshot, now: number): Overview {
   const { view, repository } = snapshot;
+  const halted = view.shipping?.halt?.reason;
   const listed = view.problems.slice(0, MAX_PROBLEMS);
   return {
     project: path.basename(repository.root),
     paused: view.paused,
     hasVision: hasVision(repository.root),
-    isHalted: view.shipping?.halt !== undefined,
-    // The page has its own words, and a button, for a pause.
+    halted: halted ? visible(halted) : null,
+    // The page has its own words, and a button, for a pause and for a halt.
     notes: loopNotes(snapshot, now)
       .slice(view.paused ? 1 : 0)
-      .map(visible),
+      .flatMap((note) => (halted && note.endsWith(halted) ? [] : visible(note))),
     counts: FOLDERS.map((folder) => ({ folder, count: view.tasks.filter((task) => task.folder === folder).length })),
     problems: {
       total: view.problems.length,

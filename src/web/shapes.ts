@@ -100,7 +100,8 @@ export interface Detail extends Card {
 export interface Overview {
   project: string;
   paused: boolean;
-  isHalted: boolean;
+  /** Why shipping has halted. */
+  halted: string | null;
   hasVision: boolean;
   notes: string[];
   counts: { folder: string; count: number }[];

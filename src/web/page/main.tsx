@@ -7,7 +7,7 @@ import { Folders } from "./folders.tsx";
 import { Inbox } from "./inbox.tsx";
 import { Refusal, Sentence } from "./parts.tsx";
 import { Side } from "./side.tsx";
-import { Problems, Top } from "./top.tsx";
+import { Halted, Problems, Top } from "./top.tsx";
 import { Vision } from "./vision.tsx";
 
 const TOAST_MS = 7000;
@@ -94,6 +94,7 @@ function App(): JSX.Element {
       <main>
         <Top search={search} onSearch={onSearch} />
         <Refusal text={isLost ? LOST : error} />
+        <Halted overview={overview} />
         <Problems problems={overview.problems} />
         {showsFolders && <Folders search={search.trim()} />}
         {view === "needs-you" && <Inbox overview={overview} />}

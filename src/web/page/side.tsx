@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Live, Overview } from "../shapes.ts";
 import { useAction, useBoard } from "./api.ts";
-import { clicking, Refusal, Sentence } from "./parts.tsx";
+import { Refusal, Sentence } from "./parts.tsx";
 import { capital, elapsed, figure, folderName } from "./words.ts";
 
 function Clock({ since }: { since: number }): JSX.Element {
@@ -20,7 +20,7 @@ function stateOf(loop: Live["loop"] | undefined, paused: boolean): string {
   return { working: "Working", resting: "Watching", off: "Not running" }[loop.state];
 }
 
-function Loop({ overview: { paused, isHalted, notes }, isLost }: { overview: Overview; isLost: boolean }): JSX.Element {
+function Loop({ overview: { paused, notes }, isLost }: { overview: Overview; isLost: boolean }): JSX.Element {
   const { live, open } = useBoard();
   const { run, refusal, isBusy } = useAction();
   const loop = isLost ? undefined : live?.loop;
@@ -67,11 +67,6 @@ function Loop({ overview: { paused, isHalted, notes }, isLost }: { overview: Ove
           <Sentence text={note} />
         </p>
       ))}
-      {isHalted && !paused && (
-        <button type="button" aria-disabled={isBusy} onClick={clicking(() => run({ do: "resume" }))}>
-          Resume shipping
-        </button>
-      )}
       <Refusal text={refusal} />
     </section>
   );
@@ -94,14 +89,14 @@ export function Side({ overview, isLost, view }: Props): JSX.Element {
         <a href="#needs-you" aria-current={view === "needs-you" && "page"}>
           Needs you {needed > 0 && <span class="needed">{figure(needed)}</span>}
         </a>
-        <a href="#folders" aria-current={view === "folders" && "page"}>
-          Folders
-        </a>
         {overview.hasVision && (
           <a href="#vision" aria-current={view === "vision" && "page"}>
             Vision
           </a>
         )}
+        <a href="#folders" aria-current={view === "folders" && "page"}>
+          Folders
+        </a>
       </nav>
       <ol class="counts" aria-label="Tasks in each folder">
         {counts.map(({ folder, count }) => (

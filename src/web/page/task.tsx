@@ -6,12 +6,15 @@ import { Changes } from "./diff.tsx";
 import { Fold, Sentence, Text } from "./parts.tsx";
 import { OwnFiles, Receipt, Reviews, Shots } from "./proof.tsx";
 import { Questions } from "./questions.tsx";
-import { folderName } from "./words.ts";
+import { capital, folderName } from "./words.ts";
 
-function Badge({ task: { questions, folder, verdict, proof } }: { task: Detail }): JSX.Element {
+const isOnItsWayLive = (stage: string): boolean => /^(merged|deploying|live-verifying)$/.test(stage);
+
+function Badge({ task: { questions, folder, stage, verdict, proof } }: { task: Detail }): JSX.Element {
   if (questions.length > 0)
     return <span class="badge asks">{questions.length > 1 ? `${questions.length} questions` : "Question"}</span>;
   if (folder === "7-blocked") return <span class="badge blocked">Blocked</span>;
+  if (isOnItsWayLive(stage)) return <span class="badge asks">{capital(stage.replace("-", " "))}</span>;
   if (proof) return <span class={`badge ${verdict}`}>{folderName(folder)}</span>;
   if (/^[45]/.test(folder)) return <span class="badge">Unverified</span>;
   return <span class="badge">{folderName(folder)}</span>;
@@ -67,7 +70,7 @@ export function TaskCard({ task, isGone = false, isWhole = false }: Props): JSX.
         {isGone && <p class="notice">This task has moved on. It stays here while it holds what you typed.</p>}
         {!isWhole && <Text prose={task.what} class="soft" />}
         {proof && !isAsking && <Text prose={proof.meaning} class={`meaning ${task.verdict}`} />}
-        {note && !proof && !isAsking && (
+        {note && (!proof || isOnItsWayLive(task.stage)) && !isAsking && (
           <p class={`meaning ${isFailed ? "blocked" : ""}`}>
             <Sentence text={note} />
           </p>

@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { Overview } from "../shapes.ts";
 import { useAction } from "./api.ts";
 import { useDraft } from "./drafts.ts";
-import { Field, Fold, Refusal, Sentence, submitting } from "./parts.tsx";
+import { clicking, Field, Fold, Refusal, Sentence, submitting } from "./parts.tsx";
 import { figure, plural } from "./words.ts";
 
 const SHORTCUTS: Record<string, string> = { n: "new-task", "/": "search" };
@@ -52,6 +52,23 @@ export function Top({ search, onSearch }: { search: string; onSearch(text: strin
         onInput={(event) => onSearch(event.currentTarget.value)}
       />
       <Refusal text={refusal} />
+    </div>
+  );
+}
+
+export function Halted({ overview: { halted, paused } }: { overview: Overview }): JSX.Element | null {
+  const { run, refusal, isBusy } = useAction();
+  if (!halted) return null;
+  return (
+    <div class="notice bad halted" role="alert">
+      <p>
+        <b>Shipping is halted.</b> <Sentence text={refusal ?? halted} />
+      </p>
+      {!paused && (
+        <button type="button" aria-disabled={isBusy} onClick={clicking(() => run({ do: "resume" }))}>
+          Resume shipping
+        </button>
+      )}
     </div>
   );
 }
