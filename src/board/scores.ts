@@ -57,6 +57,8 @@ export interface Landing {
   commit: string;
   parent: string;
   scenarios: string[];
+  /** The files of tests that it wrote or edited. */
+  tests: string[];
   reservations: string[];
   /** Until then the branch may or may not hold it. */
   isDone: boolean;

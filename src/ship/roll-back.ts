@@ -3,10 +3,10 @@ import { deployOnce } from "../jobs/deploy.ts";
 import { Unprepared } from "../jobs/job.ts";
 import { CannotTell } from "../jobs/probes.ts";
 import type { Engine } from "../stages/engine.ts";
+import { changeOf } from "../stages/presence.ts";
 import { short } from "../system/text.ts";
 import { noteOnTarget } from "./deploy.ts";
 import { checksOf, type Releasing, releasedTasks, serviceFault, serviceOf, variablesFor } from "./live.ts";
-import { changeOf } from "./presence.ts";
 import { describeWayOn, markStage } from "./release.ts";
 import { announce, batchContext, halt, type Shipper, tell, updateShipping } from "./state.ts";
 

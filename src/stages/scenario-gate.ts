@@ -50,14 +50,20 @@ export async function withScenarios(
   const reservations = [...measured.reservations];
   for (const scenario of scenariosOf(loadVision(repository.root))) {
     const track = trackOf(scores, scenario.id);
-    if (track && standingResult(track, scenario)?.isProof) {
+    const isOwn = task.content.scenarios?.includes(scenario.id);
+    // A task that works towards a new wording of the scenario may have to break the old one.
+    if (
+      track?.tested?.isProof &&
+      track.tested.command === scenario.test &&
+      (!isOwn || standingResult(track, scenario))
+    ) {
       const refusal = await breaks(context, scenario, change, reservations);
       if (refusal) return { ...measured, refusal };
       const own = track.files.filter((file) => edited.includes(file));
       if (own.length > 0)
         reservations.push(`It edits the test of the scenario ${scenario.id}, which had passed: ${listed(own)}`);
     }
-    if (!task.content.scenarios?.includes(scenario.id)) continue;
+    if (!isOwn) continue;
     const before = await runScenario(context, scenario, change.base, "before the task");
     const after = await runScenario(context, scenario, change.commit, "with the change");
     sentences.push(

@@ -7,6 +7,7 @@ import { treeOf } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash, oneLine, short, tail } from "../system/text.ts";
+import { pathOf } from "../verify/change.ts";
 import type { Reading } from "../verify/reading.ts";
 import { goesWithTest, whyNoFailure, whyNotPassing } from "../verify/scenario.ts";
 import { classifier } from "../verify/test-files.ts";
@@ -64,11 +65,18 @@ export function manifestAt({ root }: Repository, commit: string): Promise<string
   );
 }
 
+export interface Origin {
+  /** The commit from before the feature. */
+  before: string;
+  /** Tests that other scenarios' tasks wrote. Under a command that runs every test, they would pass for this one's. */
+  foreign: readonly string[];
+}
+
 /** Why the test as `commit` has it shows nothing on the code of `before`, as a sentence. */
 async function whyNoProof(
   context: JobContext,
   scenario: Scenario,
-  before: string,
+  { before, foreign }: Origin,
   commit: string,
 ): Promise<string | undefined> {
   const { repository, settings } = context;
@@ -79,9 +87,14 @@ async function whyNoProof(
     await manifestAt(repository, commit),
     classifier(settings.testFiles),
   );
-  const crossed = await crossCommit(repository, before, going);
+  const crossed = await crossCommit(
+    repository,
+    before,
+    going.filter((file) => !foreign.includes(pathOf(file))),
+  );
   const title = "on the code from before";
-  const reading = await read(context, scenario, crossed, title).catch(async (error: unknown) => {
+  // In a warm worktree, what was built from the new code would pass for the old.
+  const reading = await read({ ...context, isCold: true }, scenario, crossed, title).catch(async (error: unknown) => {
     if (!(error instanceof Unprepared) || error.step !== "setup") throw error;
     // A project's set-up may need code that was not there yet, so what it installs for the new code must do.
     await runLadder(context, { commit, title, steps: [] });
@@ -98,7 +111,7 @@ async function whyNoProof(
 export async function testScenario(
   context: JobContext,
   scenario: Scenario,
-  before: string,
+  origin: Origin,
   at: { commit: string; tree: string },
   isKnownProof: boolean,
 ): Promise<Tested> {
@@ -107,7 +120,7 @@ export async function testScenario(
   if (fault) return { ...tested, passes: false, isProof: false, why: `Its test ${fault}.`, output };
   const why = isKnownProof
     ? undefined
-    : await whyNoProof(context, scenario, before, at.commit).catch((error: unknown) =>
+    : await whyNoProof(context, scenario, origin, at.commit).catch((error: unknown) =>
         error instanceof Unprepared
           ? `Its test cannot run on the code from before the feature: ${oneLine(error.message, 300)}`
           : Promise.reject(error),

@@ -35,6 +35,7 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
   removeOlder(path.join(stateDir, "journal"), "*", KEEP.journal * DAY);
   removeOlder(path.join(cacheDir, "readings"), "**", KEEP.readings * DAY);
   removeOlder(path.join(cacheHome(), "compiled"), "*", KEEP.readings * DAY);
+  removeOlder(path.join(cacheHome(), "runs"), "*/*", KEEP.logs * DAY);
   for (const name of listFolder(slotsDir(repository))) {
     await trySlot(repository, name, async (slot) => {
       if (!isOlder(slot.worktree.index, KEEP.worktrees * DAY)) return;

@@ -9,10 +9,10 @@ import { forgetScenarioRuns, runScenario } from "../stages/scenario-test.ts";
 import type { Branch } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
 import { openBranch, requireFree } from "../vision/branch.ts";
-import { needsOnlyScore } from "../vision/check-plan.ts";
+import { needsOnlyJudging } from "../vision/check-plan.ts";
 import { visionContext } from "../vision/context.ts";
 import { judge } from "../vision/judge.ts";
-import { land, settleLanding } from "../vision/land.ts";
+import { forgetDiscarded, land, settleLanding } from "../vision/land.ts";
 import { planVision } from "../vision/plan.ts";
 import { revise } from "../vision/revise.ts";
 import { makePendingTasks, openTasks } from "../vision/tasks.ts";
@@ -91,6 +91,7 @@ export class Turns {
     loadVision(repository.root);
     let tip = await openBranch(engine);
     await settleLanding(engine, tip);
+    await forgetDiscarded(engine, tip);
     makePendingTasks(engine.place);
     const view = await round.survey();
     for (const task of view.order.filter(
@@ -121,11 +122,11 @@ export class Turns {
     const { before, touched } = track ?? {};
     if (!track || before === undefined || touched === undefined) return;
     // After an edit it is planned first, and judged once that work has landed or cannot.
-    if (barOf(track.scenario) !== barOf(scenario) && !needsOnlyScore(scores, scenario)) return;
+    if (barOf(track.scenario) !== barOf(scenario) && !needsOnlyJudging(scores, scenario)) return;
     const isLapsed = !standingResult(track, scenario) && track.results.at(-1)?.touched === touched;
     if (isLapsed && openTasks(tasks, scenario.id).some(({ folder }) => folder < "6")) return;
     const attempt = hash(scenario, touched);
-    if (!this.spent.has(attempt) && !(await judge(engine, { ...track, before, touched }, scenario, tip)))
+    if (!this.spent.has(attempt) && !(await judge(engine, { ...track, before, touched }, scenario, tip, this.isFirst)))
       this.spent.add(attempt);
   }
 }

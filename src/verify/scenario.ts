@@ -29,7 +29,7 @@ export function whyNotPassing(reading: Reading): string | undefined {
 
 /** The command judges what a program does, as in `app add 2 3 | grep 5`. The program is then the feature, and not the test. */
 const JUDGES = /(^|[;&|(]\s*|\b(if|!)\s+)(grep|test|\[\[?|diff|cmp|jq)\s/;
-const NAMED_AS_CHECK = /test|spec|check|verif|scenario|accept/i;
+const NAMED_AS_CHECK = /(?<![a-z])(tests?|specs?|checks?|verify|scenarios?|accept(ance)?)(?![a-z])/i;
 const SCRIPT_RUNNER = /\b(npm|pnpm|yarn|bun|make|just|task|rake|uv|poetry|tox)\b/;
 const RECIPES = /(^|\/)((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile)$/;
 
@@ -63,8 +63,11 @@ export function namedAsTest(
     const isTest = classify(file) !== "code";
     const asModule = file.replace(/\.py$/, "").replaceAll("/", ".");
     if (words.some((word) => word === file || file.endsWith(`/${word}`)))
-      return isTest || !JUDGES.test(line) || NAMED_AS_CHECK.test(path.posix.basename(file));
-    return isTest && words.some((word) => file.startsWith(`${word}/`) || `${word}.`.startsWith(`${asModule}.`));
+      return isTest || !JUDGES.test(line) || NAMED_AS_CHECK.test(file);
+    if (words.some((word) => `${word}.`.startsWith(`${asModule}.`))) return isTest || !JUDGES.test(line);
+    if (isTest) return words.some((word) => file.startsWith(`${word}/`));
+    // A recipe's lines are not read, so a script outside the source that is named as a check is taken for one.
+    return /\b(make|just|task|rake|tox)\b/.test(line) && !/^(src|lib|app)\//.test(file) && NAMED_AS_CHECK.test(file);
   };
 }
 

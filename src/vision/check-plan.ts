@@ -8,11 +8,13 @@ import { newSource, openTasks } from "./tasks.ts";
 
 const MAX_TASKS = 300;
 
-/** Only its threshold was edited, and the last score clears the new one. A new score is then all that it needs. */
-export function needsOnlyScore(scores: Scores, scenario: Scenario): boolean {
+/** It has been built, and the edit asks for nothing new: another test command, or a threshold that the last score clears. */
+export function needsOnlyJudging(scores: Scores, scenario: Scenario): boolean {
   const track = trackOf(scores, scenario.id);
-  if (!track || barOf({ ...scenario, threshold: track.scenario.threshold }) !== barOf(track.scenario)) return false;
-  return (track.results.at(-1)?.score ?? -1) >= scenario.threshold;
+  if (track?.before === undefined) return false;
+  const { threshold, test } = track.scenario;
+  if (barOf({ ...scenario, threshold, test }) !== barOf(track.scenario)) return false;
+  return scenario.threshold === threshold || (track.results.at(-1)?.score ?? -1) >= scenario.threshold;
 }
 
 /** New and edited scenarios. With `isFresh`, also those that are unmet and have no task left, as when the person has dropped them. */
@@ -26,7 +28,7 @@ export function unplanned(
   return scenarios.filter((scenario) => {
     const track = trackOf(scores, scenario.id);
     if (!track) return true;
-    if (barOf(track.scenario) !== barOf(scenario)) return !needsOnlyScore(scores, scenario);
+    if (barOf(track.scenario) !== barOf(scenario)) return !needsOnlyJudging(scores, scenario);
     const isUnjudged = track.before !== undefined && !standingResult(track, scenario);
     return isFresh && !isUnjudged && !isMet(track, scenario, tree) && openTasks(tasks, scenario.id).length === 0;
   });

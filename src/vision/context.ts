@@ -12,7 +12,7 @@ export function visionContext({ repository, settings, emit, signal }: Engine): J
   return { repository, settings, emit, signal, task: VISION, logDir: logDirOf(repository, VISION) };
 }
 
-type Question<T> = Omit<Consultation<T>, "key" | "agent">;
+type Question<T> = Omit<Consultation<T>, "key" | "agent" | "role"> & { role: "planner" | "scorer" };
 
 /** Asks a role that only reads, and once more if its run fails or `objection` finds fault with its answer. */
 export async function askTwice<T>(

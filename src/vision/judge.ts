@@ -1,4 +1,5 @@
 // Brings one scenario's standing up to the branch's tip: its test, and then its score.
+import path from "node:path";
 import {
   barOf,
   type Result,
@@ -29,40 +30,39 @@ export type Begun = Track & { before: string; touched: string };
 /** A proof stands while nothing that the test is made of has been edited or removed. */
 async function isStillProof(
   { repository, settings }: Engine,
-  { tested, touched }: Begun,
+  { tested, touched, files: own }: Begun,
   scenario: Scenario,
   tip: Branch,
 ): Promise<boolean> {
   if (!tested?.isProof || tested.command !== scenario.test || touched === tip.commit) return false;
   const { files } = await readDiff(repository, tested.commit, tip.commit);
-  const going = goesWithTest(
-    files,
-    scenario.test,
-    await manifestAt(repository, tip.commit),
-    classifier(settings.testFiles),
-  );
-  return going.every(({ before }) => !before);
+  const classify = classifier(settings.testFiles);
+  const going = goesWithTest(files, scenario.test, await manifestAt(repository, tip.commit), classify);
+  return going.every(({ before }) => !before || (classify(before.path) === "case" && !own.includes(before.path)));
+}
+
+/** By its path, or as a module. */
+function isNamedIn(command: string, file: string): boolean {
+  return command.includes(path.posix.parse(file).name);
 }
 
 async function testAtTip(engine: Engine, track: Begun, scenario: Scenario, tip: Branch): Promise<Tested> {
   engine.emit({ type: "step", task: VISION, step: `testing the scenario ${scenario.id}` });
-  const now = await testScenario(
+  const { landings } = readScores(engine.repository);
+  const testsOf = (isOwn: boolean): string[] =>
+    landings.flatMap(({ scenarios, tests }) => (scenarios.includes(scenario.id) === isOwn ? tests : []));
+  const own = testsOf(true);
+  const origin = {
+    before: track.before,
+    foreign: testsOf(false).filter((file) => !own.includes(file) && !isNamedIn(scenario.test, file)),
+  };
+  const tested = await testScenario(
     visionContext(engine),
     scenario,
-    track.before,
+    origin,
     tip,
     await isStillProof(engine, track, scenario, tip),
   );
-  // Under a command that runs every test, another scenario's new tests would otherwise pass for this one's.
-  const old = track.tested;
-  const isBorrowed =
-    now.isProof &&
-    old?.passes &&
-    !old.isProof &&
-    old.command === now.command &&
-    track.touched !== tip.commit &&
-    readScores(engine.repository).landings.some(({ commit }) => commit === tip.commit);
-  const tested = isBorrowed ? { ...now, isProof: false, why: old.why } : now;
   updateScores(engine.repository, (scores) => Object.assign(trackOf(scores, scenario.id) ?? {}, { tested }));
   return tested;
 }
@@ -105,10 +105,17 @@ async function score(
   };
 }
 
-/** False: the scorer could not run, so the scenario has no result. */
-export async function judge(engine: Engine, track: Begun, scenario: Scenario, tip: Branch): Promise<boolean> {
+/** False: the scorer could not run, so it has no result. With `isFresh`, a test that was no proof gets another run: the machine may have been mended. */
+export async function judge(
+  engine: Engine,
+  track: Begun,
+  scenario: Scenario,
+  tip: Branch,
+  isFresh: boolean,
+): Promise<boolean> {
   const { id, threshold } = scenario;
-  const tested = standingTest(track, scenario, tip.tree) ?? (await testAtTip(engine, track, scenario, tip));
+  const known = standingTest(track, scenario, tip.tree);
+  const tested = known && (known.isProof || !isFresh) ? known : await testAtTip(engine, track, scenario, tip);
   if (standingResult(track, scenario)?.isProof === tested.isProof) return true;
   const scored: Scored | { failure: string } = tested.isProof
     ? await score(engine, track, scenario, tip)

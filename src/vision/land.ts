@@ -7,6 +7,7 @@ import { squashMessage } from "../stages/approve.ts";
 import { ownBranch } from "../stages/branch.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { standsOn } from "../stages/footing.ts";
+import { presenceIn } from "../stages/presence.ts";
 import { landedReceipt } from "../stages/receipt.ts";
 import { manifestAt } from "../stages/scenario-test.ts";
 import { readDiff } from "../stages/verify-git.ts";
@@ -15,6 +16,7 @@ import { git, nulSeparated } from "../system/git.ts";
 import { type Branch, keepCommit, listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
+import { pathsOf } from "../verify/change.ts";
 import { namedAsTest } from "../verify/scenario.ts";
 import { classifier } from "../verify/test-files.ts";
 import { requireFree } from "./branch.ts";
@@ -33,15 +35,12 @@ async function withOldBar({ root }: Repository, tree: string, tip: Branch): Prom
 async function testFilesOf({ repository, settings }: Engine, landing: Landing): Promise<Map<string, string[]>> {
   const classify = classifier(settings.testFiles);
   const all = nulSeparated(await git(repository.root, ["ls-tree", "-rz", "--name-only", landing.commit]));
-  const written = (await readDiff(repository, landing.parent, landing.commit)).files.flatMap(({ after }) =>
-    after && classify(after.path) === "case" ? after.path : [],
-  );
   const manifest = await manifestAt(repository, landing.commit);
   const tracks = readScores(repository).tracks.filter(({ scenario }) => landing.scenarios.includes(scenario.id));
   return new Map(
     tracks.map(({ scenario, files }) => {
       const named = all.filter(namedAsTest(scenario.test, manifest, classify));
-      return [scenario.id, named.length > 0 ? named : [...new Set([...files, ...written])]];
+      return [scenario.id, named.length > 0 ? named : [...new Set([...files, ...landing.tests])]];
     }),
   );
 }
@@ -51,6 +50,7 @@ async function finish(engine: Engine, landing: Landing): Promise<void> {
   const { repository } = engine;
   const { key, commit, parent } = landing;
   const files = await testFilesOf(engine, landing);
+  const edited = pathsOf((await readDiff(repository, parent, commit)).files);
   const { task } = update(engine, key, (record) => {
     if (record.merged === commit || !record.ruling) return undefined;
     Object.assign(record, { merged: commit, blocked: undefined });
@@ -65,6 +65,8 @@ async function finish(engine: Engine, landing: Landing): Promise<void> {
     await git(repository.root, ["update-ref", "-d", `refs/heads/${own.name}`, own.commit]);
   updateScores(repository, (scores) => {
     Object.assign(scores.landings.find((one) => one.commit === commit) ?? {}, { isDone: true });
+    // A score was for its scenario's test as it was then.
+    for (const track of scores.tracks) if (track.files.some((file) => edited.includes(file))) track.touched = commit;
     for (const [id, own] of files) {
       const track = trackOf(scores, id);
       if (track) Object.assign(track, { before: track.before ?? parent, touched: commit, files: own });
@@ -84,6 +86,26 @@ export async function settleLanding(engine: Engine, tip: Branch): Promise<void> 
   );
 }
 
+/** Forgets the latest landings that a reset has taken off the branch. A scenario that has none left starts afresh. */
+export async function forgetDiscarded({ repository }: Engine, tip: Branch): Promise<void> {
+  const { landings } = readScores(repository);
+  const isDiscarded = async ({ parent, commit }: Landing): Promise<boolean> =>
+    !(await isAncestor(repository, commit, tip.commit)) &&
+    (await presenceIn(repository, tip.commit, { base: parent, commit })) === "gone";
+  const count = landings.length;
+  for (let last = landings.at(-1); last && (await isDiscarded(last)); last = landings.at(-1)) landings.pop();
+  if (landings.length === count) return;
+  updateScores(repository, (scores) => {
+    scores.landings = landings;
+    for (const track of scores.tracks) {
+      const touched = landings.findLast(({ scenarios }) => scenarios.includes(track.scenario.id))?.commit;
+      if (touched === undefined)
+        Object.assign(track, { before: undefined, touched, tested: undefined, files: [], results: [] });
+      else if (!landings.some(({ commit }) => commit === track.touched)) track.touched = touched;
+    }
+  });
+}
+
 /** Work that was judged on an older tip goes through the gates again instead. */
 export async function land(engine: Engine, task: RecordedTask, ruling: Ruling, tip: Branch): Promise<void> {
   const { repository } = engine;
@@ -100,7 +122,10 @@ export async function land(engine: Engine, task: RecordedTask, ruling: Ruling, t
     parents: [tip.commit],
     message: `${words}\n\n${trailers.join("\n")}`,
   });
+  const classify = classifier(engine.settings.testFiles);
+  const { files } = await readDiff(repository, tip.commit, commit);
   const landing = {
+    tests: files.flatMap(({ after }) => (after && classify(after.path) === "case" ? after.path : [])),
     key,
     task: task.id,
     title: titleOf(task),

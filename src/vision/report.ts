@@ -4,6 +4,7 @@ import type { Task } from "../board/task.ts";
 import { loadVision, type Scenario } from "../settings/vision.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
+import { mergeBase } from "../system/commits.ts";
 import type { Branches } from "../system/refs.ts";
 import { shellWord } from "../system/text.ts";
 import { tipOf, trunkOf } from "./branch.ts";
@@ -43,6 +44,8 @@ export interface VisionReport {
   /** Each is null where there is no such branch yet. */
   branch: string | null;
   base: string | null;
+  /** The base began after the branch, in a repository that was empty. */
+  isUnrelated: boolean;
   goals: { id: string; title: string }[];
   scenarios: ScenarioReport[];
   reservations: { task: string; commit: string; text: string }[];
@@ -113,11 +116,13 @@ export async function reportVision(
 ): Promise<VisionReport> {
   const { goals } = loadVision(project.repository.root);
   const scores = readScores(project.repository);
-  const tree = (await tipOf(project, branches))?.tree;
+  const [tip, trunk] = [await tipOf(project, branches), await trunkOf(project, branches)];
+  const tree = tip?.tree;
   return {
     version: 1,
     branch: branches.has(VISION_BRANCH) ? VISION_BRANCH : null,
-    base: (await trunkOf(project, branches))?.name ?? null,
+    base: trunk?.name ?? null,
+    isUnrelated: Boolean(tip && trunk && !(await mergeBase(project.repository, tip.commit, trunk.commit))),
     goals: goals.map(({ id, title }) => ({ id, title })),
     scenarios: goals.flatMap((goal) =>
       goal.scenarios.map((scenario) => reportScenario(scores, goal.id, scenario, tree, tasks)),
@@ -128,11 +133,19 @@ export async function reportVision(
   };
 }
 
-export function howToMerge({ branch, base, scenarios }: VisionReport): { label: string; command: string }[] {
+export function howToMerge({
+  branch,
+  base,
+  isUnrelated,
+  scenarios,
+}: VisionReport): { label: string; command: string }[] {
   if (!branch || scenarios.every(({ commits }) => commits.length === 0)) return [];
   const trunk = base && shellWord(base);
+  const merge = `git switch ${trunk} && git merge ${isUnrelated ? "--allow-unrelated-histories " : ""}${branch}`;
+  // With no commit yet, a merge would refuse over any file that both have, such as .gitignore. This keeps the person's.
+  const adopt = `git reset -q ${branch} && git checkout-index -aq`;
   return [
     { label: "Review it", command: `git log -p ${trunk ? `${trunk}..` : ""}${branch}` },
-    { label: "Merge it", command: `${trunk ? `git switch ${trunk} && ` : ""}git merge ${branch}` },
+    { label: "Merge it", command: trunk ? merge : adopt },
   ];
 }

@@ -1,4 +1,5 @@
 // The same engine and the same steps, for two languages, each from a repository with no commits.
+import { spawnSync } from "node:child_process";
 import { describe, expect } from "vitest";
 import { stringify } from "yaml";
 import { adds, test } from "../support/project.ts";
@@ -38,7 +39,9 @@ async function buildFromNothing(project, { settings, testOf, founding, writes })
     false,
   ]);
   expect(project.git("branch", "--format=%(refname:short)")).toBe("foldloop-vision");
-  project.git(.../Merge it: +git (.*)/.exec(stdout)[1].split(" "));
+  project.write({ ".gitignore": "mine\n" });
+  spawnSync(/Merge it: +(.*)/.exec(stdout)[1], { shell: true, cwd: project.root, env: project.env });
+  expect([project.read(".gitignore"), project.git("ls-files", "--deleted")]).toEqual(["mine\n", ""]);
   expect(project.git("diff", "main", "foldloop-vision")).toBe("");
 }
 

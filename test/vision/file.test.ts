@@ -88,6 +88,9 @@ test.for([
   ["node --test test/a.test.js", ["test/a.test.js"]],
   ["python -m pytest checks/a.py::speaks", ["test/a.test.js", "checks/a.py"]],
   ["node src/a.js add 2 3 | grep 5", ["test/a.test.js"]],
+  ["python -m unittest checks.a", ["test/a.test.js", "checks/a.py"]],
+  ["python checks/a.py | grep ok", ["test/a.test.js", "checks/a.py"]],
+  ["make a", ["test/a.test.js", "checks/a.py", "package.json"]],
   ["npm run accept", ["test/a.test.js", "checks/a.py", "package.json"]],
 ])("the test `%s` takes %j onto the old code", ([command, going]) => {
   const files = ["src/a.js", "test/a.test.js", "checks/a.py", "package.json"].map((path) => ({

@@ -155,6 +155,9 @@ test("Unknown is not green: a scorer that cannot run, and a branch that has been
   expect([(await run(project)).code, project.calls("writer").length]).toEqual([0, 1]);
   project.git("branch", "-f", "foldloop-vision", "main");
   expect(await met(project)).toEqual({ ant: false });
+  project.script({ planner: planned([builds("ant")]), scorer: scored(90), writer: adds("ant") });
+  await run(project);
+  expect((await report(project)).scenarios).toMatchObject([{ met: true, commits: [{ task: "build-ant-2" }] }]);
 });
 
 test("The person's checkout is theirs: the branch does not move while they have it", { tags: "long" }, async ({
@@ -205,4 +208,23 @@ test("The disk is the state: a SIGKILL on each side of every write of the scores
     "6-complete revise-ant",
     "7-blocked revise-ant-2",
   ]);
+});
+
+test("under a command that runs every test, no scenario is met by another's", { tags: "long" }, async ({ project }) => {
+  const all = [ant, bee].map((one) => ({ ...one, test: "node --test" }));
+  const script = { "writer build-ant": { files: { "a.md": "One.\n" } }, writer: { files: { "a.md": "Two.\n" } } };
+  await run(
+    envision(project, all, { script, files: { "test/words.test.js": "" }, settings: { limits: { revisions: 1 } } }),
+  );
+  expect([landed(project).length, await met(project)]).toEqual([3, { ant: false, bee: true }]);
+});
+
+test("a test that this machine could not run is tried again by the next run, and on the old code without a stale build", {
+  tags: "long",
+}, async ({ project }) => {
+  const test = `test -e ${project.path("../tool")} && { cp src/ant.js built.ignored; grep ant built.ignored; }`;
+  await run(envision(project, [{ ...ant, test }], { settings: { limits: { revisions: 0 } } }));
+  project.write({ "../tool": "" });
+  expect([(await run(project)).code, project.calls("writer").length]).toEqual([0, 1]);
+  expect((await project.status()).counts).toMatchObject({ blocked: 0, abandoned: 1 });
 });
