@@ -3,7 +3,7 @@ const LAYERS = [
   ["cli"],
   ["web"],
   ["tick"],
-  ["ship", "vision"],
+  ["ship", "vision", "collab", "plugin"],
   ["team", "import"],
   ["stages"],
   ["jobs"],

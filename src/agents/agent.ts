@@ -1,5 +1,5 @@
 import type { Agent } from "../settings/roles.ts";
-import type { Role } from "../settings/vocabulary.ts";
+import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import type { Environment } from "../system/process.ts";
 
 /** Where the files that the person attached are, inside `cwd`. */
@@ -7,7 +7,7 @@ export const INPUT_FOLDER = ".foldloop-input";
 
 export interface AgentRequest {
   agent: Agent;
-  role: Role;
+  role: Role | CollabRole;
   /** The task's id. */
   task: string;
   /** `read`: no tool that writes, and none of the hooks or MCP servers of the code in `cwd`. */

@@ -7,7 +7,7 @@ import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
 
 async function folderOf(id: string): Promise<string | undefined> {
-  const own = /^(batch-\d+|vision)$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
+  const own = /^(batch-\d+|vision|collab)$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
   if (own && listFolder(own).length > 0) return own;
   const { engine, task } = await openTask(id);
   return task.record && logDirOf(engine.repository, task.record.key);

@@ -1,7 +1,8 @@
 import { Command } from "commander";
 import { packageVersion } from "../system/files.ts";
 import { registerMemoryCommands } from "./memory-commands.ts";
-import { registerOn } from "./register.ts";
+import { registerModes } from "./mode-commands.ts";
+import { DETACH, detachable, registerOn } from "./register.ts";
 
 export function program(): Command {
   const foldloop = new Command("foldloop")
@@ -34,12 +35,21 @@ export function program(): Command {
     "make tasks from Backlog.md, Ralph, Task Master or a checklist",
     () => import("./import.ts"),
   ).option("--dry-run", "say what it would add, and change nothing");
-  command("run", "work through the board, and keep watching it", () => import("./run.ts"))
+  command(
+    "run",
+    "work through the board, and keep watching it",
+    detachable(() => import("./run.ts")),
+  )
+    .option(...DETACH)
     .option("--until-idle", "stop when nothing more can be done now")
     .option("--max-tasks <n>", "stop after this many tasks")
     .option("--board", "serve the web board too, and print its URL")
     .option("--port <n>", "the board's port on 127.0.0.1 (default: a free one)");
-  command("tick", "one round of the loop", () => import("./tick.ts"))
+  command(
+    "tick",
+    "one round of the loop",
+    detachable(() => import("./tick.ts")),
+  )
     .option("--dry-run", "say what it would do, and change nothing")
     .option("--force", "ignore the work window and a remembered usage limit");
   command("pause", "start no more work", () => import("./pause.ts"));
@@ -84,24 +94,7 @@ export function program(): Command {
   command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));
   command("move <id> <folder>", "what dragging its file would do", () => import("./move.ts"));
 
-  foldloop.commandsGroup("Build from a vision:");
-  const vision = registerOn(
-    foldloop.command("vision").description("write the bar first, and have software built that clears it"),
-  );
-  vision(
-    "init [idea...]",
-    "write vision.json: by interview, or drafted from a sentence or a PRD file",
-    () => import("./vision/init.ts"),
-  ).option("--yes", "accept the draft without reading it");
-  vision(
-    "run",
-    "plan and build, one task at a time, until every scenario is met or needs you",
-    () => import("./vision/run.ts"),
-  ).option("--watch", "keep running: wait out usage limits, and wait for answers and edits");
-  vision("status", "each scenario's score against its threshold", () => import("./vision/status.ts")).option(
-    "--json",
-    "print JSON",
-  );
+  registerModes(foldloop);
 
   foldloop.commandsGroup("Memory:");
   registerMemoryCommands(command);

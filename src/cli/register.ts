@@ -16,3 +16,28 @@ export function registerOn(parent: Command): Register {
         process.exitCode = await (await load()).default(...(args.slice(0, -1) as never[]));
       });
 }
+
+/** What the agents set for the commands that they run. */
+const AGENT_SIGNS = [
+  "AI_AGENT",
+  "CLAUDECODE",
+  "CODEX_THREAD_ID",
+  "CODEX_CI",
+  "GEMINI_CLI",
+  "OPENCODE",
+  "ANTIGRAVITY_AGENT",
+];
+
+/** For a command that may run for hours: with `--detach`, or under an agent, it runs in a process of its own. */
+export function detachable(load: () => Promise<{ default: Handler }>): () => Promise<{ default: Handler }> {
+  const handler: Handler = async (...args: never[]) => {
+    const { detach, dryRun } = Object(args.at(-1));
+    const { env } = process;
+    const isUnderAgent = AGENT_SIGNS.some((name) => env[name]) && !env.FOLDLOOP_ROLE && !process.stdout.isTTY;
+    if (env.FOLDLOOP_DETACHED || dryRun || !(detach || isUnderAgent)) return (await load()).default(...args);
+    return (await import("./detach.ts")).runDetached(!detach);
+  };
+  return async () => ({ default: handler });
+}
+
+export const DETACH = ["--detach", "run in the background, and return at once"] as const;

@@ -5,7 +5,7 @@ import { agentEnvironment } from "../agents/environment.ts";
 import { runAgent } from "../agents/run.ts";
 import { masker } from "../agents/secrets.ts";
 import type { Agent } from "../settings/roles.ts";
-import type { Role } from "../settings/vocabulary.ts";
+import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import { ifPresent, remove } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
@@ -19,7 +19,7 @@ import { capture, checkOut, listIgnored } from "./worktree.ts";
 
 export interface AgentJob {
   agent: Agent;
-  role: Role;
+  role: Role | CollabRole;
   commit: string;
   tree: string;
   prompt: string;
@@ -29,6 +29,8 @@ export interface AgentJob {
   /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
   variables?: Environment;
+  /** It runs there and not in a worktree, and the caller sees to what it leaves. */
+  folder?: { cwd: string; scratch: string };
   /** Only the writer has this. */
   writes?: {
     /** Where its work is kept if it is cut off, under `refs/foldloop/`, and the parents of that commit. */
@@ -45,7 +47,8 @@ export interface AgentJobResult extends AgentResult {
   changedAnything: boolean;
 }
 
-export function runAgentJob(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
+export async function runAgentJob(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
+  if (job.folder) return { ...(await runIn(context, job.folder, job, {})), tree: job.tree, changedAnything: false };
   return withSlot(context.repository, "agent", async (slot) => {
     await salvage(context.repository, slot);
     return job.writes ? write(context, slot, job, job.writes) : read(context, slot, job);
@@ -111,8 +114,22 @@ async function write(
 }
 
 async function run(context: JobContext, slot: Slot, job: AgentJob, variables: Environment): Promise<AgentResult> {
+  const result = await runIn(context, { cwd: slot.worktree.path, scratch: slot.scratch }, job, {
+    ...slotVariables(slot),
+    ...variables,
+  });
+  requireIntact(slot);
+  return result;
+}
+
+async function runIn(
+  context: JobContext,
+  folder: NonNullable<AgentJob["folder"]>,
+  job: AgentJob,
+  variables: Environment,
+): Promise<AgentResult> {
   const { repository, settings, task, emit } = context;
-  const inputs = path.join(slot.worktree.path, INPUT_FOLDER);
+  const inputs = path.join(folder.cwd, INPUT_FOLDER);
   remove(inputs);
   for (const file of job.files) {
     fs.mkdirSync(inputs, { recursive: true });
@@ -120,7 +137,7 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
     if ("path" in file) ifPresent(() => fs.copyFileSync(file.path, target));
     else fs.writeFileSync(target, file.text);
   }
-  const scratch = fs.mkdtempSync(path.join(slot.scratch, "agent-"));
+  const scratch = fs.mkdtempSync(path.join(folder.scratch, "agent-"));
   const log = openLog(context, job.role);
   const mask = masker(repository, settings);
   log.write(`# ${job.role}: ${job.agent.name}\n`);
@@ -132,11 +149,10 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
     access: job.writes || job.explores ? "write" : "read",
     prompt: job.prompt,
     answerSchema: job.answerSchema,
-    cwd: slot.worktree.path,
+    cwd: folder.cwd,
     scratch,
     env: {
       ...agentEnvironment(repository, settings, job.agent),
-      ...slotVariables(slot),
       ...variables,
       ...job.variables,
     },
@@ -148,7 +164,6 @@ async function run(context: JobContext, slot: Slot, job: AgentJob, variables: En
     onLog: log.write,
   });
   remove(inputs);
-  requireIntact(slot);
   // Everything that an agent says may end up in a receipt, a commit or a notification.
   return JSON.parse(JSON.stringify(result, (_, value: unknown) => (typeof value === "string" ? mask(value) : value)));
 }

@@ -9,6 +9,11 @@ export function needsProof(kind: Kind): boolean {
 export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "improver", "planner", "scorer"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** The three parts in a workspace. Its home.md says who plays them. */
+export const SEATS = ["planner", "executor", "validator"] as const;
+export type Seat = (typeof SEATS)[number];
+export type CollabRole = `collab-${Seat}`;
+
 /** The agent CLIs that exist without being listed, in the order that `init` prefers them. */
 export const CLIS = ["claude", "codex", "gemini", "opencode", "antigravity"] as const;
 export type Cli = (typeof CLIS)[number];

@@ -173,7 +173,7 @@ export class Project {
     const child = spawn(process.execPath, [inject("binary"), ...args], {
       cwd: this.root,
       env: this.env,
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: [args[0] === "hook" ? "pipe" : "ignore", "pipe", "pipe"],
     });
     const running = { child, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
@@ -190,6 +190,13 @@ export class Project {
 
   foldloop(...args) {
     return this.start(...args).ended;
+  }
+
+  /** Calls a hook as Claude Code does. */
+  hook(name, event) {
+    const { child, ended } = this.start("hook", name);
+    child.stdin.end(JSON.stringify({ cwd: this.root, ...event }));
+    return ended;
   }
 
   runUntilIdle() {

@@ -1,0 +1,25 @@
+import { endBurndown, saveBurndown } from "../plugin/sessions.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { say } from "./print.ts";
+import { openProject } from "./project.ts";
+
+export default async function burndown({
+  session = process.env.CLAUDE_CODE_SESSION_ID,
+  stop,
+}: {
+  session?: string;
+  stop?: boolean;
+}): Promise<ExitCode> {
+  if (!session)
+    throw new Trouble(
+      "A burndown belongs to a Claude Code session, and this is none.",
+      "Elsewhere, `foldloop run` works through the board.",
+    );
+  const { repository } = await openProject();
+  if (stop) say(endBurndown(repository, session) ? "The burndown is over." : "This session had no burndown.");
+  else {
+    saveBurndown(repository, session);
+    say("With foldloop's hooks installed, this session now goes on while the loop has work. Next: foldloop tick");
+  }
+  return EXIT.fine;
+}

@@ -1,0 +1,35 @@
+import { lockFeature } from "../../collab/promote.ts";
+import { refreshPages } from "../../collab/report.ts";
+import type { Feature } from "../../collab/workspace.ts";
+import { Stopped } from "../../jobs/job.ts";
+import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { loadSettings } from "../../settings/load.ts";
+import type { Engine } from "../../stages/engine.ts";
+import { EXIT, Trouble } from "../../system/trouble.ts";
+import { engineFor } from "../engine.ts";
+import { catchInterrupts } from "../interrupts.ts";
+import { live } from "../live.ts";
+
+/** Slow work on a feature: alone, after the orphans of a killed run have been ended, and with its progress shown. */
+export async function working<T>(feature: Feature, act: (engine: Engine) => Promise<T>): Promise<T> {
+  const { repository } = feature.workspace;
+  const display = live();
+  const engine = engineFor(
+    { repository, settings: loadSettings(repository.root) },
+    catchInterrupts().now,
+    display.listen,
+  );
+  const lock = lockFeature(feature);
+  try {
+    await takeOverFromTheDead(repository, engine.settings, engine.emit);
+    return await act(engine);
+  } catch (error) {
+    throw error instanceof Stopped
+      ? new Trouble("It was stopped.", "The next run goes on from here.", EXIT.later)
+      : error;
+  } finally {
+    display.rest();
+    refreshPages(feature.workspace);
+    lock.release();
+  }
+}

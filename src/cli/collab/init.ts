@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import path from "node:path";
+import { refreshPages } from "../../collab/report.ts";
+import {
+  chooseAgents,
+  requireFeatureName,
+  samenessNote,
+  scaffoldFeature,
+  scaffoldWorkspace,
+} from "../../collab/scaffold.ts";
+import { featureIn, homeOf, shown, withWorkspaceLock, workspaceAt } from "../../collab/workspace.ts";
+import { loadSettings } from "../../settings/load.ts";
+import type { Seat } from "../../settings/vocabulary.ts";
+import { findRepository } from "../../system/repository.ts";
+import { shellWord } from "../../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../../system/trouble.ts";
+import { inert, note, paint, say } from "../print.ts";
+
+export default async function init(
+  project: string,
+  features: string[],
+  named: Partial<Record<Seat, string>>,
+): Promise<ExitCode> {
+  const names = features.map(requireFeatureName);
+  const root = await findRepository(process.cwd()).then(
+    (repository) => repository.root,
+    (error: unknown) => (error instanceof Trouble ? process.cwd() : Promise.reject(error)),
+  );
+  const settings = loadSettings(root);
+  const agents = chooseAgents(settings, named);
+  fs.mkdirSync(project, { recursive: true });
+  const workspace = await workspaceAt(project);
+  const done = (isNew: boolean, dir: string): void =>
+    say(inert(`${isNew ? paint("green", "✓") : paint("dim", "-")} ${shown(dir)}/${isNew ? "" : " was there already"}`));
+  withWorkspaceLock(workspace, () => {
+    const isNew = scaffoldWorkspace(workspace.dir, agents);
+    done(isNew, workspace.dir);
+    if (!isNew && Object.keys(named).length > 0) note("Its roster stays as it is. To change that, edit home.md.");
+    for (const feature of names.map((name) => featureIn(workspace, name))) done(scaffoldFeature(feature), feature.dir);
+    refreshPages(workspace);
+  });
+  const { players } = homeOf(workspace);
+  say(inert(players.map(({ seat, agent }) => `${seat}: ${agent}`).join(", ")));
+  const sameness = samenessNote(settings, players);
+  if (sameness) note(inert(sameness));
+  const first = shown(path.join(workspace.dir, names[0] ?? ""));
+  note(inert(`Next: write ${first}/feature.md, then run: foldloop collab run ${shellWord(first)}`));
+  return EXIT.fine;
+}

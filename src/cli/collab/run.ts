@@ -1,0 +1,29 @@
+import { reportFeature } from "../../collab/report.ts";
+import { runFeature } from "../../collab/run.ts";
+import { samenessNote } from "../../collab/scaffold.ts";
+import { homeOf, locateFeature, recordOf } from "../../collab/workspace.ts";
+import { Later } from "../../stages/engine.ts";
+import { describeSpend } from "../../stages/spend.ts";
+import { type ExitCode, Trouble } from "../../system/trouble.ts";
+import { inert, say } from "../print.ts";
+import { working } from "./engine.ts";
+import { featureLines } from "./print.ts";
+
+export default async function run(typed: string, { rounds }: { rounds?: string }): Promise<ExitCode> {
+  if (rounds !== undefined && !/^[1-9]\d*$/.test(rounds))
+    throw new Trouble(`--rounds takes a whole number above zero, not "${rounds}".`, "For example: --rounds 6");
+  const feature = await locateFeature(typed);
+  const { exitCode, message } = await working(feature, async (engine) => {
+    const sameness = samenessNote(engine.settings, homeOf(feature.workspace).players);
+    if (sameness) engine.emit({ type: "notice", message: sameness });
+    return runFeature(engine, feature, rounds === undefined ? undefined : Number(rounds));
+  }).catch((error: unknown) => {
+    // At the daily cap or a usage limit too, the person should see how far it got.
+    if (error instanceof Later) say(featureLines(reportFeature(feature)));
+    throw error;
+  });
+  say(
+    `${featureLines(reportFeature(feature))}\n\n${inert(message)}\nIt has cost ${describeSpend(recordOf(feature).spend)}.`,
+  );
+  return exitCode;
+}

@@ -1,0 +1,120 @@
+// Rounds of turns, until the feature is delivered or a stop condition is met. A restart is an ordinary step.
+import path from "node:path";
+import { installHint, isInstalled } from "../agents/installed.ts";
+import { findAgent } from "../settings/roles.ts";
+import { SEATS } from "../settings/vocabulary.ts";
+import { type Engine, Halt } from "../stages/engine.ts";
+import { dollars, hash, plural } from "../system/text.ts";
+import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { readChannel } from "./channel.ts";
+import { isAmong, LOOP } from "./entries.ts";
+import { type Content, contentOf, readFiles } from "./files.ts";
+import type { Home } from "./home.ts";
+import { promote } from "./promote.ts";
+import { refreshPages } from "./report.ts";
+import { featureText } from "./scaffold.ts";
+import { allSigned, type FeatureRecord, hasSigned, isDue, ORDER, phaseOf, SIGNS, unread } from "./standing.ts";
+import { landTurn, takeTurn } from "./turn.ts";
+import { type Feature, homeOf, logEvent, readPage, recordOf, shown, updateRecord } from "./workspace.ts";
+
+export interface Ending {
+  exitCode: ExitCode;
+  message: string;
+}
+
+/** Found out before anyone is paid. */
+function requireReady({ settings }: Engine, feature: Feature): void {
+  const file = path.join(feature.dir, "feature.md");
+  if (["", featureText(feature.name).trim()].includes(readPage(file).trim()))
+    throw new Trouble(
+      `${shown(file)} does not say what is wanted yet.`,
+      "Write the task and its definition of done there.",
+    );
+  for (const { seat, agent: name } of homeOf(feature.workspace).players) {
+    const agent = findAgent(settings, name);
+    if (agent && isInstalled(agent)) continue;
+    const cause = `The ${seat} is "${name}", and ${agent ? "its program was not found" : "there is no such agent"}.`;
+    throw new Halt(
+      cause,
+      `${agent ? installHint(agent) : "List it under `agents` in foldloop.yaml."} Or name another in home.md's roster.`,
+    );
+  }
+}
+
+function overCap({ spend }: FeatureRecord, { usd, tokens }: Home): string | undefined {
+  if (usd !== undefined && spend.usd >= usd)
+    return `it has cost ${dollars(spend.usd)}, and the spend cap in home.md is ${dollars(usd)}`;
+  return tokens !== undefined && spend.tokens >= tokens
+    ? `it has cost ${spend.tokens} tokens, and the cap in home.md is ${tokens}`
+    : undefined;
+}
+
+/** Talk alone is no progress. */
+function markOf(record: FeatureRecord, content: Content): string {
+  return hash(
+    content,
+    SEATS.map((seat) => [hasSigned(record, seat, content, "plan"), hasSigned(record, seat, content, "work")]),
+  );
+}
+
+export async function runFeature(engine: Engine, feature: Feature, rounds: number | undefined): Promise<Ending> {
+  requireReady(engine, feature);
+  landTurn(engine, feature);
+  const stop = (why: string, exitCode: ExitCode = EXIT.refused): Ending => {
+    updateRecord(feature, (record) => delete record.run);
+    logEvent(feature, `stopped: ${why}`);
+    return { exitCode, message: `Stopped with nothing delivered: ${why}.` };
+  };
+  let checked: string | undefined;
+  for (; ; refreshPages(feature.workspace)) {
+    const home = homeOf(feature.workspace);
+    const { players } = home;
+    const entries = readChannel(feature);
+    const record = recordOf(feature);
+    const content = contentOf(readFiles(feature.dir));
+    const insiders = [LOOP, ...players.flatMap(({ name, seat }) => [name, seat])];
+    // What a person has typed is heard before anything is delivered.
+    const hasHeard = players.every((player) =>
+      unread(record, player, entries).every(({ from }) => isAmong(from, insiders)),
+    );
+    if (allSigned(record, content, "work") && hasHeard && checked !== content.work) {
+      if (record.delivered?.work === content.work) {
+        updateRecord(feature, (stored) => delete stored.run);
+        return { exitCode: EXIT.fine, message: "It is delivered already, and nothing has changed since." };
+      }
+      const promotion = await promote(engine, feature);
+      if ("delivered" in promotion)
+        return {
+          exitCode: EXIT.fine,
+          message: `All three agree. ${plural(promotion.delivered, "file")} delivered to ${shown(path.join(feature.dir, "deliverables"))}.`,
+        };
+      engine.emit({ type: "result", task: shown(feature.dir), good: false, message: promotion.refused });
+      if (recordOf(feature).failed?.work === content.work) checked = content.work;
+      continue;
+    }
+
+    const { run } = record;
+    const phase = phaseOf(record, content);
+    const waiting =
+      run?.phase === phase ? ORDER[phase].slice(ORDER[phase].findLastIndex((seat) => run.done.includes(seat)) + 1) : [];
+    const player = waiting
+      .flatMap((seat) => players.filter((one) => one.seat === seat))
+      .find((one) => isDue(record, one, phase, content, entries));
+    if (player) {
+      const capped = overCap(record, home);
+      if (capped) return stop(capped, EXIT.later);
+      await takeTurn(engine, feature, player, players, phase);
+      continue;
+    }
+
+    const mark = markOf(record, content);
+    const idle = run?.mark === mark ? run.idle + 1 : 0;
+    const round = run?.round ?? 0;
+    if (idle >= home.idleRounds)
+      return stop(`neither the ${SIGNS[phase]} nor a sign-off has changed in ${plural(idle, "round")}`);
+    if (round >= (rounds ?? home.rounds)) return stop(`it is out of rounds, after ${round}`);
+    updateRecord(feature, (stored) =>
+      Object.assign(stored, { run: { round: round + 1, idle, mark, phase, done: [] } }),
+    );
+  }
+}

@@ -1,0 +1,29 @@
+// The agent sessions in which the person has started a burndown. Only those are ever held.
+import fs from "node:fs";
+import path from "node:path";
+import { readStored, remove, writeJson } from "../system/files.ts";
+import type { Repository } from "../system/repository.ts";
+import { hash } from "../system/text.ts";
+
+export interface Burndown {
+  version: 1;
+  /** The board's progress when the session was last held. */
+  heldAt?: string;
+}
+
+const fileOf = ({ stateDir }: Repository, session: string): string =>
+  path.join(stateDir, "burndowns", `${hash(session)}.json`);
+
+export function burndownOf(repository: Repository, session: string): Burndown | undefined {
+  return readStored<Burndown>(fileOf(repository, session), 1);
+}
+
+export function saveBurndown(repository: Repository, session: string, heldAt?: string): void {
+  writeJson(fileOf(repository, session), { version: 1, heldAt });
+}
+
+export function endBurndown(repository: Repository, session: string): boolean {
+  const wasOn = fs.existsSync(fileOf(repository, session));
+  remove(fileOf(repository, session));
+  return wasOn;
+}

@@ -1,0 +1,65 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { rewrittenFrom } from "../../src/collab/channel.ts";
+import { formatEntry, openRequests, parseEntries, TYPES } from "../../src/collab/entries.ts";
+import { checkIn, readHome } from "../../src/collab/home.ts";
+import { oneLine } from "../../src/system/text.ts";
+
+test("whatever is posted is read back as one entry, and appending is never a rewrite", () => {
+  const text = fc
+    .array(fc.constantFrom("a", " ", "\n", "\r", "### x -> y", "- type: gap", "```", "é"), { maxLength: 8 })
+    .map((parts) => parts.join(""));
+  const message = fc.record({ type: fc.constantFrom(...TYPES), ref: text, message: text.map((words) => `m${words}`) });
+  fc.assert(
+    fc.property(fc.array(message, { minLength: 1, maxLength: 5 }), (messages) => {
+      const entries = messages.map((one) => formatEntry({ ...one, from: "a-1", to: ["b", "c"] }, 0));
+      expect(parseEntries(entries.join("\n"))).toMatchObject(
+        messages.map((one) => ({
+          from: "a-1",
+          to: ["b", "c"],
+          type: one.type,
+          message: oneLine(one.message),
+          flaw: undefined,
+        })),
+      );
+      expect(rewrittenFrom(entries[0], `\uFEFF${entries.join("\n").replaceAll("\n", " \r\n")}`)).toBeUndefined();
+      expect(rewrittenFrom(entries.join("\n"), entries.slice(1).join("\n"))).toBeDefined();
+    }),
+    { seed: 9, numRuns: 200 },
+  );
+});
+
+test("a request is open until its addressee replies", () => {
+  const entry = (from, to, type) => ({ from, to: [to], type, ref: "", message: "Please." });
+  const open = (...later) => openRequests([entry("c", "a", "request"), ...later], (name) => [name]).length;
+  expect([
+    open(),
+    open(entry("b", "c", "comment")),
+    open(entry("a", "all", "scoreboard")),
+    open(entry("a", "c", "rebuttal")),
+  ]).toEqual([1, 1, 1, 0]);
+});
+
+test("home.md is read as people type it", () => {
+  const typed =
+    "\uFEFF* **Planner**: claude\r\n| Executor | `codex` |\r\nvalidator = claude\r\n- Max rounds: 3\r\n- spend: 2.50 USD\r\n- tokens: none\r\n";
+  expect(readHome(typed, "home.md")).toMatchObject({
+    players: [{ name: "claude-planner" }, { name: "codex" }, { name: "claude-validator" }],
+    rounds: 3,
+    usd: 2.5,
+    tokens: undefined,
+  });
+  expect(() => readHome(typed.replace("2.50", "2,50"), "home.md")).toThrow('"spend" is "2,50 USD"');
+  expect(() => readHome(`<!-- foldloop workspace 2 -->${typed}`, "home.md")).toThrow("format 2");
+});
+
+test.for([
+  ["## Check\n<!-- none yet -->\n\n## Notes\n`rm x`", undefined],
+  ["### check command\r\n```sh\r\n# first\r\nmake a\r\nmake b\r\n```\r\n", "# first\nmake a\nmake b"],
+  ["## Check\nsh IR/test.sh\n## More", "sh IR/test.sh"],
+  ['---\ncheck: "npm test"\n---\n## Check\n', "npm test"],
+  ["- **Check:** `npm test`", "npm test"],
+  ["Check: that tokens expire", undefined],
+])("the check of %j is %j", ([text, command]) => {
+  expect(checkIn(text)).toBe(command);
+});
