@@ -1,5 +1,6 @@
 // collab.md, the one channel. The loop keeps a copy of it as last seen, and so knows when its past has changed.
 import path from "node:path";
+import { splitLines } from "../board/document.ts";
 import { createNew, readText, writeAtomic } from "../system/files.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { type Entry, formatEntry, type Message, parseEntries } from "./entries.ts";
@@ -70,6 +71,19 @@ export function post(feature: Feature, messages: readonly Message[], at?: number
   });
 }
 
+/** The entries that follow the last one which is as it was seen. */
+function addedSince(seen: string, now: string): string {
+  const wordsOf = ({ at, from, message }: Entry): string => `${at} ${from} ${message}`;
+  const known = new Set(parseEntries(seen).map(wordsOf));
+  const entries = parseEntries(now);
+  const first = entries[entries.findLastIndex((entry) => known.has(wordsOf(entry))) + 1];
+  return first
+    ? `\n${splitLines(now)
+        .slice(first.line - 1)
+        .join("")}`
+    : "";
+}
+
 /** Either way the version that loses is kept, and its path is given. */
 export function settleRewrite(feature: Feature, how: "restore" | "accept"): string | undefined {
   return withWorkspaceLock(feature.workspace, () => {
@@ -77,7 +91,7 @@ export function settleRewrite(feature: Feature, how: "restore" | "accept"): stri
     if (rewrittenFrom(seen, now) === undefined) return undefined;
     const kept = path.join(feature.stateDir, `${how === "restore" ? "rewritten" : "replaced"}-${Date.now()}.md`);
     createNew(kept, how === "restore" ? now : seen);
-    if (how === "restore") writeAtomic(fileOf(feature), seen);
+    if (how === "restore") writeAtomic(fileOf(feature), seen + addedSince(seen, now));
     else writeAtomic(seenFile(feature), now);
     // Entries are counted, and the count means nothing now.
     if (how === "accept")

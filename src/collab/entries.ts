@@ -40,9 +40,11 @@ const HEADING =
 const FIELD = /^\s*(?:[-*+]\s*)?\**(type|ref|message)\**\s*:\**\s*(.*)$/i;
 
 export function parseEntries(text: string): Entry[] {
-  const found: { head: RegExpExecArray; line: number; fields: Map<string, string> }[] = [];
+  const found: { head: readonly (string | undefined)[]; line: number; fields: Map<string, string> }[] = [];
   let field = "message";
   let isFenced = false;
+  // The last line with text was a `message:`; and it has come to an end.
+  let [hasMessage, isEnded] = [false, false];
   for (const [index, line] of text
     .replace(/^\uFEFF/, "")
     .replaceAll("\u00A0", " ")
@@ -53,13 +55,18 @@ export function parseEntries(text: string): Entry[] {
     // A dated heading ends a fence that someone left open.
     if (head && (head[1] || !isFenced)) {
       found.push({ head, line: index + 1, fields: new Map() });
-      [field, isFenced] = ["message", false];
+      [field, isFenced, hasMessage, isEnded] = ["message", false, false, false];
       continue;
     }
+    // A remark that is typed with no heading must not vanish into an entry that has been read.
+    if (isEnded && !isFenced && /^\S/.test(line) && !FIELD.test(line))
+      found.push({ head: ["", "undated", "person", "all"], line: index + 1, fields: new Map([["type", "comment"]]) });
     const fields = found.at(-1)?.fields;
     const [, name, value = line] = (!isFenced && FIELD.exec(line)) || [];
     field = name?.toLowerCase() ?? "message";
+    if (line.trim()) hasMessage = field === "message" && name !== undefined && value !== "";
     if (fields && value.trim()) fields.set(field, `${fields.get(field) ?? ""} ${value.trim()}`.trim());
+    isEnded = hasMessage && (!line.trim() || /[.!?]\s*$/.test(line));
   }
   return found.map(({ head: [, at = "", from = "", to = ""], line, fields }) => {
     const typed = fields.get("type")?.toLowerCase().replace(/[`*.]/g, "");

@@ -36,14 +36,15 @@ export function fileOf(bytes: Buffer, isProgram: boolean): File {
   };
 }
 
-/** Links are left out: one could bring any file on the machine into a delivery. */
+/** But for the person's three pages, links are left out: one could bring any file on the machine into a delivery. */
 export function readFiles(dir: string): Files {
   const files = new Map<string, File>();
   let size = 0;
   const walk = (folder: string): void => {
     for (const name of (ifPresent(() => fs.readdirSync(path.join(dir, folder))) ?? []).sort()) {
       const file = path.posix.join(folder, name);
-      const stats = DROPPINGS.test(name) ? undefined : fs.lstatSync(path.join(dir, file), { throwIfNoEntry: false });
+      const look = BRIEF.includes(file) ? fs.statSync : fs.lstatSync;
+      const stats = DROPPINGS.test(name) ? undefined : look(path.join(dir, file), { throwIfNoEntry: false });
       if (stats?.isDirectory()) walk(file);
       if (!stats?.isFile()) continue;
       size += stats.size;
@@ -91,7 +92,7 @@ export function changedBetween(before: Files, after: Files): string[] {
 
 /** What a sign-off belongs to. Each is undefined while its folder is empty. */
 export interface Content {
-  /** The brief and plan/. */
+  /** The person's files and plan/. */
   plan: string | undefined;
   /** Those and IR/. */
   work: string | undefined;
@@ -100,12 +101,7 @@ export interface Content {
 export function contentOf(files: Files): Content {
   const digests = (some: Files): string[] => [...some].map(([name, { digest }]) => `${name} ${digest}`).sort();
   const [plan, work] = [under(files, "plan"), under(files, "IR")];
-  const planned =
-    plan.size > 0
-      ? hash(
-          BRIEF.map((name) => files.get(name)?.digest),
-          digests(plan),
-        )
-      : undefined;
+  const brief = new Map([...files].filter(([name]) => !/^(\.|(agents|collab|plan|IR|deliverables)\/)/.test(name)));
+  const planned = plan.size > 0 ? hash(digests(brief), digests(plan)) : undefined;
   return { plan: planned, work: planned && work.size > 0 ? hash(planned, digests(work)) : undefined };
 }

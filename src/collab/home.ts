@@ -1,4 +1,4 @@
-// What a workspace's home.md and a feature.md say, as people edit them.
+// What a workspace's home.md says, as people edit it.
 import { SEATS, type Seat } from "../settings/vocabulary.ts";
 import { slug } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
@@ -20,6 +20,9 @@ export interface Home {
   tokens: number | undefined;
 }
 
+const [ROUNDS, IDLE_ROUNDS] = [8, 2];
+const SCALES: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million: 1e6 };
+
 export const FORMAT = 1;
 export const SCOREBOARD = /<!-- scoreboard[^>]*-->[\s\S]*?<!-- end of scoreboard -->/;
 
@@ -40,7 +43,7 @@ const withoutComments = (text: string): string =>
 /** The value of the first `key: value` line or `| key | value |` row. */
 function settingIn(text: string, key: string): string | undefined {
   const plain = text.replace(/[*`]/g, "");
-  const line = new RegExp(`^[ \\t]*(?:[-+|][ \\t]*)?(?:${key})[ \\t]*[:|=][ \\t]*([^|\\r\\n]*)`, "im");
+  const line = new RegExp(`^[ \\t]*(?:(?:[-+|]|\\d+[.)])[ \\t]*)?(?:${key})[ \\t]*[:|=][ \\t]*([^|\\r\\n]*)`, "im");
   return line.exec(plain)?.[1]?.trim();
 }
 
@@ -54,36 +57,24 @@ export function readHome(written: string, file: string): Home {
     if (!agent) throw new Trouble(`${file} names no ${seat}.`, `Add a row to its roster: | ${seat} | claude |`);
     return agent;
   };
-  const amount = (name: string, key: string, form: RegExp, example: string): number | undefined => {
-    const typed = settingIn(text, key);
-    if (typed === undefined || /^(none|no limit|off|-|)$/i.test(typed)) return undefined;
-    const digits = form.exec(typed)?.[1];
+  const amount = (name: string, key: string, form: RegExp, example: string, usual?: number): number | undefined => {
+    const typed = settingIn(text, `(?:max(?:imum)? )?(?:${key})(?: cap| limit)?`);
+    if (!typed || (usual === undefined && /^(none|no limit|off|-)$/i.test(typed))) return usual;
+    const [, digits, scale = ""] = form.exec(typed) ?? [];
     if (digits === undefined)
       throw new Trouble(
         `${file}: the stop condition "${name}" is "${typed}".`,
-        `Write it as "${name}: ${example}", or as none.`,
+        `Write it as "${name}: ${example}"${usual === undefined ? ", or as none" : ""}.`,
       );
-    return Number(digits.replace(/[,_]/g, ""));
+    return Number(digits.replace(/[,_]/g, "")) * (SCALES[scale.toLowerCase()] ?? 1);
   };
-  const whole = /^([1-9]\d{0,2}(?:[,_]\d{3})+|[1-9]\d*)(?:\s+\D*)?$/;
+  const rounds = /^([1-9]\d*)(?:\s+\D*)?$/;
+  const tokens = /^([1-9]\d{0,2}(?:[,_]\d{3})+|[1-9]\d*(?:\.\d\d?)?)\s*(k|thousand|m|million)?(?:\s+tokens)?$/i;
   return {
     players: playersOf({ planner: agentOf("planner"), executor: agentOf("executor"), validator: agentOf("validator") }),
-    rounds: amount("rounds", "(?:max(?:imum)? )?rounds", whole, "8") ?? 8,
-    idleRounds: amount("rounds without progress", "rounds without progress", whole, "2") ?? 2,
-    usd: amount("spend", "spend(?: cap)?", /^\$?\s*(\d+(?:\.\d+)?)(?:\s*(?:USD|\$|dollars))?$/i, "$10"),
-    tokens: amount("tokens", "tokens", whole, "20,000,000"),
+    rounds: amount("rounds", "rounds", rounds, "8", ROUNDS) ?? ROUNDS,
+    idleRounds: amount("rounds without progress", "rounds without progress", rounds, "2", IDLE_ROUNDS) ?? IDLE_ROUNDS,
+    usd: amount("spend", "spend|budget|cost", /^\$?\s*(\d+(?:\.\d+)?)(?:\s*(?:USD|\$|dollars))?$/i, "$10"),
+    tokens: amount("tokens", "tokens?", tokens, "20,000,000"),
   };
-}
-
-/** The command under `## Check`, or else on a line that starts with `Check:`. */
-export function checkIn(feature: string): string | undefined {
-  const text = withoutComments(feature).replace(/\r\n?/g, "\n");
-  const section = /^#{1,6} *check(?: command)?:? *\n((?:```[\s\S]*?\n```|(?!^#)[\s\S])*)/im.exec(text)?.[1]?.trim();
-  // Outside the frontmatter such a line may be a sentence, so there its command has to be in backticks.
-  const line =
-    /^---\n(?:.*\n)*?check: *(.+)\n(?:.*\n)*?---/i.exec(text)?.[1] ??
-    /^[-* ]*\**check(?: command)?\**:\** *(`.+`) *$/im.exec(text)?.[1];
-  const typed = section || line?.trim().replace(/^(["'])(.*)\1$/, "$2") || "";
-  const command = /```\w*\n([\s\S]*?)\n\s*```/.exec(typed)?.[1] ?? /`([^`\n]+)`/.exec(typed)?.[1] ?? typed;
-  return /^(none\.?|n\/a|)$/i.test(command.trim()) ? undefined : command.trim();
 }

@@ -10,11 +10,12 @@ import { describeEnding, runProcess, shell } from "../system/process.ts";
 import { oneLine, plural, short, tail } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { post, readChannel } from "./channel.ts";
+import { checksIn } from "./checks.ts";
 import { withCopy } from "./copy.ts";
 import { isAmong, LOOP, SIGNED } from "./entries.ts";
 import { contentOf, type Files, putFile, readFiles, under } from "./files.ts";
-import { checkIn, type Player } from "./home.ts";
-import { afterVote, hasSigned, phaseOf, SIGNS } from "./standing.ts";
+import type { Player } from "./home.ts";
+import { afterVote, hasSigned, phaseOf, SIGNS, unheard } from "./standing.ts";
 import { featureContext } from "./turn.ts";
 import {
   type Feature,
@@ -49,7 +50,7 @@ export function playerNamed(feature: Feature, typed: string): Player {
 }
 
 /** For an agent in its own terminal: signs what the phase is about, as it is now. With an objection, withdraws that. */
-export function sign(feature: Feature, { seat, name }: Player, objection: string | undefined): string {
+export function sign(feature: Feature, { seat, name, agent }: Player, objection: string | undefined): string {
   return withWorkspaceLock(feature.workspace, () => {
     const { length: read } = readChannel(feature);
     const content = contentOf(readFiles(feature.dir));
@@ -63,6 +64,7 @@ export function sign(feature: Feature, { seat, name }: Player, objection: string
         ...afterVote(record.stances[seat], phase, content, objection === undefined),
         read,
         turn: record.turns,
+        agent,
         objection,
       };
     });
@@ -77,30 +79,30 @@ export function sign(feature: Feature, { seat, name }: Player, objection: string
   });
 }
 
+export function checksOf({ dir }: Feature): string[] {
+  const file = path.join(dir, "feature.md");
+  return checksIn(readPage(file), shown(file));
+}
+
 /** Why the feature's check fails on these files. It runs in a copy, so it cannot change what was signed. */
 async function checkFault(engine: Engine, feature: Feature, files: Files): Promise<string | undefined> {
   const { repository, settings, signal } = engine;
-  const line = checkIn(readPage(path.join(feature.dir, "feature.md")));
-  if (line === undefined) return undefined;
+  const checks = checksOf(feature);
+  if (checks.length === 0) return undefined;
   const context = featureContext(engine, feature);
-  engine.emit({ type: "step", task: context.task, step: `checking: ${oneLine(line, 100)}` });
   return withCopy(feature, files, async ({ cwd, scratch }) => {
     const outputFile = path.join(scratch, "check.out");
-    const env = commandEnvironment(repository, settings);
-    const result = await runProcess({
-      command: shell(line),
-      cwd,
-      env,
-      signal,
-      outputFile,
-      timeoutMs: settings.limits.rungTimeout,
-    });
-    if (result.ending === "stopped") throw new Stopped();
-    await logOutput(context, "check", line, outputFile, result.lastOutput, describeEnding(result));
-    if (result.exitCode === 0) return undefined;
-    return oneLine(
-      masker(repository, settings)(`The check (${line}) ${describeEnding(result)}. ${tail(result.lastOutput, 1200)}`),
-    );
+    const request = { cwd, env: commandEnvironment(repository, settings), timeoutMs: settings.limits.rungTimeout };
+    for (const line of checks) {
+      engine.emit({ type: "step", task: context.task, step: `checking: ${oneLine(line, 100)}` });
+      // Without -e, only the last line of a block could fail.
+      const result = await runProcess({ ...request, command: shell(`set -e; ${line}`), signal, outputFile });
+      if (result.ending === "stopped") throw new Stopped();
+      await logOutput(context, "check", line, outputFile, result.lastOutput, describeEnding(result));
+      const fault = `The check (${line}) ${describeEnding(result)}. ${tail(result.lastOutput, 1200)}`;
+      if (result.exitCode !== 0) return oneLine(masker(repository, settings)(fault));
+    }
+    return undefined;
   });
 }
 
@@ -136,6 +138,13 @@ function deliver(feature: Feature, files: Files, work: string): number {
   return wanted.size;
 }
 
+/** For the person, since a check that was not recognised must not pass for one that ran. */
+export function describeDelivery(feature: Feature, count: number): string {
+  const checked =
+    checksOf(feature).length > 0 ? "Its check passed." : "No check ran: feature.md has none under `## Check`.";
+  return `${plural(count, "file")} delivered to ${shown(path.join(feature.dir, "deliverables"))}. ${checked}`;
+}
+
 export type Promotion = { delivered: number } | { refused: string };
 
 /** Copies IR/ into deliverables/, only if all three have signed it as it is and its check passes. The caller holds the feature's lock. */
@@ -150,10 +159,12 @@ export async function promote(engine: Engine, feature: Feature): Promise<Promoti
     return { refused: `IR/ as it is now has no sign-off from ${unsigned(files).join(", ")}.` };
   const why = await checkFault(engine, feature, files);
   return withWorkspaceLock(feature.workspace, () => {
-    readChannel(feature);
+    const [news] = unheard(recordOf(feature), players, readChannel(feature));
     const now = readFiles(feature.dir);
     if (contentOf(now).work !== work || unsigned(now).length > 0)
       return { refused: "The work or a sign-off changed while the check ran." };
+    if (why === undefined && news)
+      return { refused: `Those whom it is for have not signed since ${news.from} said: ${oneLine(news.message, 300)}` };
     if (why === undefined) return { delivered: deliver(feature, files, work) };
     if (recordOf(feature).failed?.work !== work) {
       post(feature, [

@@ -7,13 +7,22 @@ import { type Engine, Halt } from "../stages/engine.ts";
 import { dollars, hash, plural } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { readChannel } from "./channel.ts";
-import { isAmong, LOOP } from "./entries.ts";
 import { type Content, contentOf, readFiles } from "./files.ts";
 import type { Home } from "./home.ts";
-import { promote } from "./promote.ts";
+import { checksOf, describeDelivery, promote } from "./promote.ts";
 import { refreshPages } from "./report.ts";
 import { featureText } from "./scaffold.ts";
-import { allSigned, type FeatureRecord, hasSigned, isDue, ORDER, phaseOf, SIGNS, unread } from "./standing.ts";
+import {
+  allSigned,
+  type FeatureRecord,
+  hasSigned,
+  isDue,
+  isOutsider,
+  ORDER,
+  phaseOf,
+  SIGNS,
+  unheard,
+} from "./standing.ts";
 import { landTurn, takeTurn } from "./turn.ts";
 import { type Feature, homeOf, logEvent, readPage, recordOf, shown, updateRecord } from "./workspace.ts";
 
@@ -30,6 +39,7 @@ function requireReady({ settings }: Engine, feature: Feature): void {
       `${shown(file)} does not say what is wanted yet.`,
       "Write the task and its definition of done there.",
     );
+  checksOf(feature);
   for (const { seat, agent: name } of homeOf(feature.workspace).players) {
     const agent = findAgent(settings, name);
     if (agent && isInstalled(agent)) continue;
@@ -71,14 +81,12 @@ export async function runFeature(engine: Engine, feature: Feature, rounds: numbe
     const { players } = home;
     const entries = readChannel(feature);
     const record = recordOf(feature);
-    const content = contentOf(readFiles(feature.dir));
-    const insiders = [LOOP, ...players.flatMap(({ name, seat }) => [name, seat])];
-    // What a person has typed is heard before anything is delivered.
-    const hasHeard = players.every((player) =>
-      unread(record, player, entries).every(({ from }) => isAmong(from, insiders)),
-    );
+    const files = readFiles(feature.dir);
+    const content = contentOf(files);
+    const hasHeard = unheard(record, players, entries).length === 0;
     if (allSigned(record, content, "work") && hasHeard && checked !== content.work) {
-      if (record.delivered?.work === content.work) {
+      const { work, files: given = [] } = record.delivered ?? {};
+      if (work === content.work && given.every(([name]) => files.has(`deliverables/${name}`))) {
         updateRecord(feature, (stored) => delete stored.run);
         return { exitCode: EXIT.fine, message: "It is delivered already, and nothing has changed since." };
       }
@@ -86,12 +94,19 @@ export async function runFeature(engine: Engine, feature: Feature, rounds: numbe
       if ("delivered" in promotion)
         return {
           exitCode: EXIT.fine,
-          message: `All three agree. ${plural(promotion.delivered, "file")} delivered to ${shown(path.join(feature.dir, "deliverables"))}.`,
+          message: `All three agree. ${describeDelivery(feature, promotion.delivered)}`,
         };
       engine.emit({ type: "result", task: shown(feature.dir), good: false, message: promotion.refused });
       if (recordOf(feature).failed?.work === content.work) checked = content.work;
       continue;
     }
+
+    const asker = players.find(({ seat }) => {
+      const { asked, read } = record.stances[seat] ?? {};
+      return asked === hash(content) && !entries.slice(read).some(({ from }) => isOutsider(from, players));
+    });
+    if (asker)
+      return stop(`${asker.name} waits for your answer. Post it with \`foldloop collab post\`, or edit the brief`);
 
     const { run } = record;
     const phase = phaseOf(record, content);

@@ -1,7 +1,7 @@
 // What the loop stores about a feature, and what follows from it. The shape is a stored format.
 import type { Spend } from "../board/record.ts";
 import { SEATS, type Seat } from "../settings/vocabulary.ts";
-import { type Entry, isAmong, isFor, type Message } from "./entries.ts";
+import { type Entry, isAmong, isFor, LOOP, type Message } from "./entries.ts";
 import type { Content } from "./files.ts";
 import type { Player } from "./home.ts";
 
@@ -14,6 +14,10 @@ export interface Stance extends Partial<Content> {
   turn: number;
   /** What it said then, if it did not sign. */
   objection?: string;
+  /** Who held the seat. */
+  agent: string;
+  /** Set if all that it said was a question to a person: the hash of the content that it asked about. */
+  asked?: string;
 }
 
 /** A turn that has been paid for, and is not in the folder yet. */
@@ -67,6 +71,17 @@ export function unread(record: FeatureRecord, { seat, name }: Player, entries: r
   return entries
     .slice(record.stances[seat]?.read ?? 0)
     .filter((entry) => entry.type !== "scoreboard" && !isAmong(entry.from, names) && isFor(entry, names));
+}
+
+export function isOutsider(name: string, players: readonly Player[]): boolean {
+  return !isAmong(name, [LOOP, "all", ...players.flatMap((player) => [player.name, player.seat])]);
+}
+
+/** What a person has typed, and every request, is heard before anything is delivered. */
+export function unheard(record: FeatureRecord, players: readonly Player[], entries: readonly Entry[]): Entry[] {
+  return players
+    .flatMap((player) => unread(record, player, entries))
+    .filter(({ from, type }) => type === "request" || isOutsider(from, players));
 }
 
 /** An agent that has signed what is there is called only for something that it has not heard. */

@@ -9,7 +9,7 @@ import { consult } from "../stages/consult.ts";
 import { type Engine, Halt, logDirOf } from "../stages/engine.ts";
 import { bullets, fenced, type Part } from "../stages/prompt.ts";
 import { createNew } from "../system/files.ts";
-import { oneLine, plural, short } from "../system/text.ts";
+import { hash, oneLine, plural, short } from "../system/text.ts";
 import { EXIT } from "../system/trouble.ts";
 import { listed } from "../verify/change.ts";
 import { post, readChannel } from "./channel.ts";
@@ -17,7 +17,7 @@ import { withCopy } from "./copy.ts";
 import { type Entry, type Message, namesIn, SIGNED, TYPES } from "./entries.ts";
 import { contentOf, type Files, fileOf, putFile, readFiles, TooLarge } from "./files.ts";
 import type { Player } from "./home.ts";
-import { afterVote, type FeatureRecord, ORDER, type Phase, SIGNS, type Taken, unread } from "./standing.ts";
+import { afterVote, type FeatureRecord, isOutsider, ORDER, type Phase, SIGNS, type Taken, unread } from "./standing.ts";
 import { sortChanges } from "./take-back.ts";
 import { type Feature, logEvent, recordOf, shown, updateRecord, withWorkspaceLock } from "./workspace.ts";
 
@@ -143,6 +143,8 @@ function weigh(
     ref: folder,
     message: `${SIGNED} on ${short(target ?? "")}.`,
   };
+  const isForPerson = ({ type, to }: Message): boolean =>
+    type === "question" && to.every((one) => isOutsider(one, players));
   const did = [
     own.length > 0 && `changed ${listed(own)}`,
     strays.length > 0 && `asked for ${plural(strays.length, "edit")} of files that are not its own`,
@@ -165,6 +167,8 @@ function weigh(
       read: seen.entries.length,
       turn: record.turns + 1,
       objection,
+      agent: player.agent,
+      asked: !signs && messages.length > 0 && messages.every(isForPerson) ? hash(content) : undefined,
     },
   };
 }

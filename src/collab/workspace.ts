@@ -115,15 +115,13 @@ export function withWorkspaceLock<T>({ repository }: Workspace, act: () => T): T
   return withLock(path.join(repository.stateDir, "collab.lock"), act);
 }
 
-export function recordOf({ stateDir }: Feature): FeatureRecord {
-  return (
-    readStored<FeatureRecord>(path.join(stateDir, "record.json"), 1) ?? {
-      version: 1,
-      stances: {},
-      turns: 0,
-      spend: NO_SPEND,
-    }
-  );
+/** A sign-off is its signer's, and does not pass to another agent who takes the seat. */
+export function recordOf({ stateDir, workspace }: Feature): FeatureRecord {
+  const record = readStored<FeatureRecord>(path.join(stateDir, "record.json"), 1);
+  if (!record) return { version: 1, stances: {}, turns: 0, spend: NO_SPEND };
+  for (const { seat, agent } of homeOf(workspace).players)
+    if (record.stances[seat]?.agent !== agent) delete record.stances[seat];
+  return record;
 }
 
 export function updateRecord(feature: Feature, change: (record: FeatureRecord) => unknown): void {

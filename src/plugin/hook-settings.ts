@@ -1,4 +1,4 @@
-// foldloop's hooks in one of Claude Code's settings files. Every other byte of it stays.
+// foldloop's hooks in one of Claude Code's settings files. Every other value and comment in it stays.
 import {
   applyEdits,
   type JSONPath,
@@ -11,7 +11,8 @@ import { isMapping } from "../settings/source.ts";
 import { Trouble } from "../system/trouble.ts";
 
 const HOOKS = { SessionStart: "session-start", Stop: "stop" };
-const OWN = /foldloop(\.cjs)?'? hook (session-start|stop)$/;
+/** The forms that `install` writes. A line of the person's that calls the hook too is theirs. */
+const OWN = /^((npx --no-install )?foldloop|node (\S*foldloop\.cjs|'.*foldloop\.cjs')) hook (session-start|stop)$/;
 
 const listIn = (value: unknown, key: string): unknown[] =>
   isMapping(value) && Array.isArray(value[key]) ? value[key] : [];
@@ -44,6 +45,7 @@ export function withHooks(original: string, command: string | undefined, file: s
     text = applyEdits(text, modify(text, at, value, { formattingOptions }));
   };
   const before = text;
+  if (command && Object.keys(read(text, file)).length === 0) set(["hooks"], {});
   for (const [event, name] of Object.entries(HOOKS)) {
     const wanted = command && `${command} hook ${name}`;
     const groups = (): unknown[] => listIn(read(text, file), event);
@@ -52,7 +54,13 @@ export function withHooks(original: string, command: string | undefined, file: s
         OWN.test(commandOf(hook)) ? { outer, inner, line: commandOf(hook) } : [],
       ),
     );
-    if (wanted && own.length === 1 && own[0]?.line === wanted) continue;
+    const [first] = own;
+    if (wanted && first && own.length === 1) {
+      if (first.line !== wanted) set(["hooks", event, first.outer, "hooks", first.inner, "command"], wanted);
+      continue;
+    }
+    const calls = (hook: unknown): boolean => new RegExp(`foldloop\\S* hook ${name}\\b`).test(commandOf(hook));
+    if (wanted && !first && groups().some((group) => listIn(group, "hooks").some(calls))) continue;
     for (const { outer, inner } of own.reverse()) {
       const isAlone = listIn(groups()[outer], "hooks").length === 1;
       set(isAlone ? ["hooks", event, outer] : ["hooks", event, outer, "hooks", inner], undefined);

@@ -42,12 +42,18 @@ test("No agent's word alone passes a gate: three sign-offs deliver nothing until
   project,
 }) => {
   const script = { "collab-executor": [{ answer: AGREE }, builds("Tokens.\n"), builds("Tokens expire.\n")] };
-  await withWorkspace(project, script, "Sign-in.\n\n## Check\n`grep expire IR/auth.md && echo no > IR/auth.md`\n");
+  await withWorkspace(
+    project,
+    script,
+    "Sign-in.\n\n## Check\n```\ngrep expire IR/auth.md\necho no > IR/auth.md\n```\n",
+  );
   expect((await collab(project, "run", AUTH)).code).toBe(0);
   expect(project.calls("collab-executor")[2].prompt).toMatch(/foldloop \(gap, IR\/\): The check .* exited with 1/);
   expect([seats(project), project.read(`${AUTH}/deliverables/auth.md`)]).toEqual(["pevepvepv", "Tokens expire.\n"]);
   expect(project.read("payments/home.md")).toContain("| auth | delivered | signed | signed | signed |");
-  expect([(await collab(project, "run", AUTH)).code, seats(project)]).toEqual([0, "pevepvepv"]);
+  project.write({ [`${AUTH}/deliverables/auth.md`]: null });
+  await collab(project, "run", AUTH);
+  expect([delivered(project), seats(project)]).toEqual([["auth.md"], "pevepvepv"]);
 });
 
 test("Roles are separated by capability: an edit of another's file becomes a request, and voids its author's sign-off", async ({
@@ -148,11 +154,43 @@ test("Outside text is data: posts at once are all whole, none can forge an entry
   const whole = project.read(LOG);
   expect(whole.match(/^### /gm)).toHaveLength(5);
 
-  project.write({ [LOG]: whole.replace("3 Hello", "3 Bye") });
+  const added = "\n### 2026-01-02 03:04 - Ann -> a\n- type: gap\n- message: New.\n";
+  project.write({ [LOG]: whole.replace("Hello", "Bye") + added });
   const { code, stderr } = await collab(project, "run", AUTH);
   expect([code, stderr, project.calls()]).toEqual([1, expect.stringContaining("has been rewritten"), []]);
   await collab(project, "audit", AUTH, "--restore");
-  expect(project.read(LOG)).toBe(whole);
+  expect(project.read(LOG)).toBe(whole + added);
+});
+
+test("a question for the person stops the run, and a request is heard before delivery", { tags: "long" }, async ({
+  project,
+}) => {
+  const asks = { answer: { signOff: false, messages: [{ to: "person", type: "question", message: "Phones too?" }] } };
+  const adds = { files: { "IR/missing.js": "x" }, answer: AGREE };
+  await withWorkspace(project, { "collab-validator": [asks, { answer: AGREE }, adds] });
+  expect([(await collab(project, "run", AUTH)).stdout, seats(project)]).toEqual([
+    expect.stringContaining("c waits for your answer"),
+    "pev",
+  ]);
+  await collab(project, "post", AUTH, "Yes.", "--to", "c");
+  expect((await collab(project, "run", AUTH)).stdout).toContain("No check ran");
+  expect(project.calls().at(-1).prompt).toContain("c (request, IR/missing.js)");
+});
+
+test("a sign-off lapses with its signer, the person's files, and what they say", { tags: "long" }, async ({
+  project,
+}) => {
+  await withWorkspace(project);
+  await collab(project, "run", AUTH);
+  await collab(project, "post", AUTH, "Do not ship.", "--to", "b");
+  expect((await collab(project, "promote", AUTH)).stderr).toContain("Do not ship.");
+  project.write({
+    "payments/home.md": project.read("payments/home.md").replace("| validator | c", "| validator | codex"),
+  });
+  const signOffs = async () => (await standing(project)).seats.map(({ signOff }) => signOff);
+  expect(await signOffs()).toEqual(["signed", "signed", "waiting"]);
+  project.write({ [`${AUTH}/spec.md`]: "More.\n" });
+  expect(await signOffs()).toEqual(["void", "void", "waiting"]);
 });
 
 test("a workspace needs no git repository", { tags: "long" }, async ({ project }) => {

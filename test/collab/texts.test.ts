@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { rewrittenFrom } from "../../src/collab/channel.ts";
+import { checksIn } from "../../src/collab/checks.ts";
 import { formatEntry, openRequests, parseEntries, TYPES } from "../../src/collab/entries.ts";
-import { checkIn, readHome } from "../../src/collab/home.ts";
+import { readHome } from "../../src/collab/home.ts";
 import { oneLine } from "../../src/system/text.ts";
 
 test("whatever is posted is read back as one entry, and appending is never a rewrite", () => {
@@ -54,12 +55,36 @@ test("home.md is read as people type it", () => {
 });
 
 test.for([
-  ["## Check\n<!-- none yet -->\n\n## Notes\n`rm x`", undefined],
-  ["### check command\r\n```sh\r\n# first\r\nmake a\r\nmake b\r\n```\r\n", "# first\nmake a\nmake b"],
-  ["## Check\nsh IR/test.sh\n## More", "sh IR/test.sh"],
-  ['---\ncheck: "npm test"\n---\n## Check\n', "npm test"],
-  ["- **Check:** `npm test`", "npm test"],
-  ["Check: that tokens expire", undefined],
-])("the check of %j is %j", ([text, command]) => {
-  expect(checkIn(text)).toBe(command);
+  ["tokens: 20 million", { tokens: 2e7 }],
+  ["2. Token cap: 1.5k", { tokens: 1500 }],
+  ["- budget: $1", { usd: 1 }],
+])("the stop condition %j", ([line, home]) => {
+  expect(readHome(`planner: a\nexecutor: b\nvalidator: c\n${line}\n`, "home.md")).toMatchObject(home);
 });
+
+test("a remark with no heading is the person's entry", () => {
+  const signed = formatEntry({ from: "a", to: ["all"], type: "scoreboard", ref: "", message: "Signed off." }, 0);
+  expect(parseEntries(`${signed}Stop:\nit is wrong.\n`)[1]).toMatchObject({
+    from: "person",
+    message: "Stop: it is wrong.",
+  });
+});
+
+test.for([
+  ["## Check\n<!-- none yet -->\n\n## Notes\n`rm x`", []],
+  ["### check command\r\nRun:\r\n```sh\r\n# first\r\ngrep '<!-- a -->' b\r\n```\r\n", ["# first\ngrep '<!-- a -->' b"]],
+  ["## Check\nsh IR/test.sh\n## More", ["sh IR/test.sh"]],
+  ["## Check\n\nChecks\n---\n- `make a`\n- make b\n## Check: `make c`", ["make a", "make b", "make c"]],
+  ['---\ncheck: "npm test"\n---\n## Check\n', ["npm test"]],
+  ["- **Check:** `npm test`", ["npm test"]],
+  ["Check: that tokens expire", []],
+])("the checks of %j are %j", ([text, commands]) => {
+  expect(checksIn(text, "feature.md")).toEqual(commands);
+});
+
+test.for(["## Check\n# first\nmake a", "## Check\ntest `wc -l < a` -gt 9", "## Check\n### Unit\n`make a`"])(
+  "the check of %j is refused",
+  (text) => {
+    expect(() => checksIn(text, "feature.md")).toThrow("not clear what the check is");
+  },
+);

@@ -51,6 +51,16 @@ test("adding the hooks and taking them out changes no value of any settings", ()
   );
 });
 
+test("a hook of the person's that calls foldloop stays theirs", () => {
+  const text = JSON.stringify({ hooks: { Stop: [{ hooks: [{ command: "./notify.sh && foldloop hook stop" }] }] } });
+  const added = withHooks(text, "foldloop", "f");
+  expect([added.match(/hook stop/g).length, JSON.parse(withHooks(added, undefined, "f"))]).toEqual([
+    1,
+    JSON.parse(text),
+  ]);
+  expect(withHooks('{"hooks":null}', "foldloop", "f")).toContain("hook stop");
+});
+
 async function isHeld(project, session = "mine") {
   const { code, stdout } = await project.hook("stop", { session_id: session });
   expect(code).toBe(0);

@@ -72,7 +72,8 @@ test("a task that breaks a met scenario does not land, and an edit of its test o
   const script = {
     "writer build-bee": adds("bee", { "src/ant.js": 'export const says = "bee";\n' }),
     "writer build-cat": adds("cat", edits),
-    scorer: [scored(90), scored(70)],
+    // The ant is judged again, since its test was edited.
+    scorer: [scored(90), scored(90), scored(70)],
   };
   envision(project, [ant, bee, cat], { script, settings: { limits: { attempts: 1, repairs: 1, revisions: 0 } } });
   const { stdout } = await run(project);

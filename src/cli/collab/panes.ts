@@ -1,12 +1,13 @@
 // The commands for people, and for agents in their own terminals.
 import { post as postEntries, settleRewrite } from "../../collab/channel.ts";
 import { MAX_MESSAGE, namesIn, TYPES } from "../../collab/entries.ts";
-import { playerNamed, promote as promoteWork, sign as signAs } from "../../collab/promote.ts";
+import { describeDelivery, playerNamed, promote as promoteWork, sign as signAs } from "../../collab/promote.ts";
 import { refreshPages, reportFeature } from "../../collab/report.ts";
-import { locateAll, locateFeature, shown } from "../../collab/workspace.ts";
-import { oneLine, plural } from "../../system/text.ts";
+import { isOutsider } from "../../collab/standing.ts";
+import { homeOf, locateAll, locateFeature, shown } from "../../collab/workspace.ts";
+import { oneLine } from "../../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../../system/trouble.ts";
-import { inert, say } from "../print.ts";
+import { inert, note, say } from "../print.ts";
 import { working } from "./engine.ts";
 import { featureLines } from "./print.ts";
 
@@ -33,15 +34,18 @@ export async function post(
   const feature = await locateFeature(typed);
   postEntries(feature, [{ from, to: namesIn(options.to), type, ref: options.ref, message }]);
   refreshPages(feature.workspace);
+  const { players } = homeOf(feature.workspace);
+  for (const name of namesIn(options.to).filter((one) => one !== "person" && isOutsider(one, players)))
+    note(inert(`${name} is not on the roster, so no agent hears this under that name.`));
   say("Posted.");
   return EXIT.fine;
 }
 
 export async function sign(typed: string, { as, refuse }: { as: string; refuse?: string }): Promise<ExitCode> {
   const feature = await locateFeature(typed);
-  signAs(feature, playerNamed(feature, as), refuse === undefined ? undefined : requireMessage(refuse));
+  const done = signAs(feature, playerNamed(feature, as), refuse === undefined ? undefined : requireMessage(refuse));
   refreshPages(feature.workspace);
-  say(featureLines(reportFeature(feature)));
+  say(`${inert(done)}\n\n${featureLines(reportFeature(feature))}`);
   return EXIT.fine;
 }
 
@@ -49,7 +53,7 @@ export async function promote(typed: string): Promise<ExitCode> {
   const feature = await locateFeature(typed);
   const promotion = await working(feature, (engine) => promoteWork(engine, feature));
   if ("refused" in promotion) throw new Trouble(promotion.refused, "Nothing was delivered.", EXIT.refused);
-  say(inert(`${plural(promotion.delivered, "file")} delivered to ${shown(feature.dir)}/deliverables.`));
+  say(inert(describeDelivery(feature, promotion.delivered)));
   return EXIT.fine;
 }
 

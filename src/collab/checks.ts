@@ -1,0 +1,60 @@
+// The commands that a feature.md asks to pass before delivery.
+import MarkdownIt, { type Token } from "markdown-it";
+import { oneLine } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
+
+const HEADING = /^\**checks?(?: commands?)?\**(?::\s*(.*))?$/i;
+/** Outside its section such a line may be a sentence, so there its command has to be in backticks. */
+const LABELLED = /^\**check(?: command)?\**:\** *`(.+)`$/i;
+const FRONTMATTER = /^---\n(?:.*\n)*?---(?:\n|$)/;
+
+const isCode = ({ type }: Token): boolean => type === "fence" || type === "code_block";
+
+function linesOf({ type, content }: Token): string[] {
+  const lines = type === "inline" || type === "html_block" ? content.replace(/<!--[\s\S]*?-->/g, "").split("\n") : [];
+  return lines.map((line) => line.trim()).filter((line) => !/^(none\.?|n\/a|)$/i.test(line));
+}
+
+function unclear(file: string, what: string): Trouble {
+  return new Trouble(
+    `${file}: it is not clear what the check is, at "${oneLine(what, 100)}".`,
+    "Put its commands in a code fence under `## Check`.",
+  );
+}
+
+function commandsIn(section: readonly Token[], onHeading: string | undefined, file: string): string[] {
+  const asCommand = (line: string): string => {
+    const command = /^`([^`]+)`$/.exec(line)?.[1] ?? line;
+    if (command.includes("`")) throw unclear(file, line);
+    return command;
+  };
+  const lines = section.flatMap(linesOf);
+  const blocks = section.filter(isCode).map(({ content }) => content.trim());
+  // Beside a block, plain lines are talk about it.
+  const typed = blocks.length > 0 ? lines.filter((line) => /^`[^`]+`$/.test(line)) : lines;
+  return [...[...(onHeading ? [onHeading] : []), ...typed].map(asCommand), ...blocks.filter(Boolean)];
+}
+
+export function checksIn(feature: string, file: string): string[] {
+  const text = feature
+    .replace(/^\uFEFF/, "")
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00A0", " ");
+  const head = FRONTMATTER.exec(text)?.[0] ?? "";
+  const keyed = /^check: *(["'`]?)(.+)\1 *$/im.exec(head)?.[2];
+  const tokens = new MarkdownIt({ html: true }).parse(text.slice(head.length), {});
+  const starts = tokens.flatMap(({ type }, index) => (type === "heading_open" ? index : []));
+  const found = [0, ...starts].flatMap((start, nth) => {
+    const end = starts[nth];
+    const [, onHeading] = (nth > 0 && HEADING.exec(tokens[start + 1]?.content ?? "")) || [undefined, null];
+    const section = tokens.slice(nth > 0 ? start + 3 : 0, end);
+    if (onHeading === null) return section.flatMap(linesOf).flatMap((line) => LABELLED.exec(line)?.[1] ?? []);
+    const commands = commandsIn(section, onHeading, file);
+    // A shell's comment, or a heading under this one, would take the commands out of the section.
+    const [own, next] = [tokens[start]?.tag ?? "", tokens[end ?? -1]?.tag ?? ""];
+    if (next > own || (next === "h1" && own !== "h1" && commands.length === 0))
+      throw unclear(file, tokens[(end ?? 0) + 1]?.content ?? "");
+    return commands;
+  });
+  return [...new Set([...(keyed ? [keyed] : []), ...found])];
+}
