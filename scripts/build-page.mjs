@@ -5,7 +5,7 @@ import path from "node:path";
 import { build } from "esbuild";
 
 export async function buildPage(root, outdir) {
-  await build({
+  const built = await build({
     absWorkingDir: root,
     entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
     outdir,
@@ -14,10 +14,12 @@ export async function buildPage(root, outdir) {
     format: "esm",
     loader: { ".html": "copy", ".svg": "copy" },
     external: ["inter.woff2"],
+    metafile: true,
     logLevel: "warning",
   });
   const font = path.dirname(createRequire(import.meta.url).resolve("@fontsource-variable/inter/index.css"));
   copyFileSync(path.join(font, "files/inter-latin-wght-normal.woff2"), path.join(outdir, "inter.woff2"));
   // The font's licence asks to travel with it.
   copyFileSync(path.join(font, "LICENSE"), path.join(outdir, "inter-LICENSE.txt"));
+  return built;
 }

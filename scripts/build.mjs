@@ -1,15 +1,18 @@
-// Bundles the CLI into dist/, or into the folder that is given. Each command is set up only when it is run.
+// Bundles the CLI into dist/, or into the folder that is given. src/cli/launch.ts says why there are several parts.
 import { createHash } from "node:crypto";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildPage } from "./build-page.mjs";
+import { licences } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = path.resolve(root, process.argv[2] ?? "dist");
+const LIBRARIES = ["zod", "yaml", "markdown-it", "luxon"];
+const INSTALLED = ["fs-native-extensions", "playwright", "@temporalio/*"];
 
-// zod's sixty other languages are never used, and would be parsed at each start.
+// zod's sixty other languages are never used.
 const englishOnly = {
   name: "english-only",
   setup({ onLoad }) {
@@ -28,20 +31,36 @@ const common = {
   minifyWhitespace: true,
   lineLimit: 120,
   plugins: [englishOnly],
-  external: ["fs-native-extensions", "playwright"],
+  external: INSTALLED,
+  metafile: true,
   logLevel: "warning",
 };
 const script = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
-await Promise.all([
-  // One function, which src/cli/launch.ts compiles and calls. write-file-atomic names its files after __filename.
+// One function, which the launcher compiles and calls. write-file-atomic names its files after __filename.
+const part = {
+  ...script,
+  banner: { js: "(function (require, module, importMetaUrl) {" },
+  footer: { js: "})" },
+  define: { "import.meta.url": "importMetaUrl", __filename: "importMetaUrl" },
+  supported: { "dynamic-import": false },
+};
+const built = await Promise.all([
   build({
-    ...script,
-    entryPoints: { main: "src/cli/main.ts" },
-    banner: { js: "(function (require, importMetaUrl) {" },
-    footer: { js: "})" },
-    define: { "import.meta.url": "importMetaUrl", __filename: "importMetaUrl" },
-    supported: { "dynamic-import": false },
+    ...part,
+    entryPoints: ["src/cli/main.ts", "src/cli/quick.ts"],
+    external: [...INSTALLED, ...LIBRARIES],
   }),
+  ...LIBRARIES.map((name) =>
+    build({
+      ...part,
+      stdin: {
+        contents: name === "zod" ? 'export { z } from "zod";' : `module.exports = require("${name}");`,
+        resolveDir: root,
+      },
+      outdir: undefined,
+      outfile: path.join(outdir, `${name}.cjs`),
+    }),
+  ),
   build({
     ...common,
     format: "esm",
@@ -53,11 +72,24 @@ await Promise.all([
   }),
   buildPage(root, path.join(outdir, "page")),
 ]);
-const hash = createHash("sha256").update(readFileSync(path.join(outdir, "main.cjs")));
+writeFileSync(path.join(outdir, "LICENSES.txt"), licences(root, built));
+
+const hash = createHash("sha256");
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+for (const file of ["main", "quick", ...LIBRARIES].map((name) => path.join(outdir, `${name}.cjs`))) {
+  // esbuild escapes what is not ASCII everywhere but in regular expressions.
+  const code = readFileSync(file, "utf8").replace(/[\u0080-\uFFFF]/g, escaped);
+  writeFileSync(file, code);
+  hash.update(code);
+}
 await build({
   ...script,
   entryPoints: { foldloop: "src/cli/launch.ts" },
   banner: { js: 'const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
-  define: { "import.meta.url": "importMetaUrl", BUILD: JSON.stringify(hash.digest("hex").slice(0, 16)) },
+  define: {
+    "import.meta.url": "importMetaUrl",
+    BUILD: JSON.stringify(hash.digest("hex").slice(0, 16)),
+    LIBRARIES: JSON.stringify(LIBRARIES),
+  },
 });
 chmodSync(path.join(outdir, "foldloop.cjs"), 0o755);

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { DateTime } from "luxon";
+import { luxon } from "../system/libraries.ts";
 import { runProcess } from "../system/process.ts";
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
@@ -82,7 +82,7 @@ export function resetTime(message: string): number | undefined {
   const [, month, day, year, time] = /try again at (?:(\w+) (\d+)\w*, (\d+) )?(\d+:\d+ [AP]M)/i.exec(message) ?? [];
   if (!time) return undefined;
   const [text, format] = month ? [`${month} ${day} ${year} ${time}`, "MMM d yyyy h:mm a"] : [time, "h:mm a"];
-  const at = DateTime.fromFormat(text, format, { locale: "en-US" });
+  const at = luxon().DateTime.fromFormat(text, format, { locale: "en-US" });
   // The seconds were cut off.
   return at.isValid ? at.plus({ minutes: 1 }).toMillis() : undefined;
 }

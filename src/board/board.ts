@@ -1,10 +1,12 @@
+import fs from "node:fs";
 import path from "node:path";
 import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { Trouble } from "../system/trouble.ts";
 import { Unreadable } from "./document.ts";
 import { boardDir, FOLDERS, isClosed } from "./folders.ts";
-import { keyFor, loadRecord, recordKeys, recordsNamed, type TaskRecord } from "./record.ts";
+import { listTasks } from "./listing.ts";
+import { keyFor, keyStem, loadRecord, recordKeys, recordsNamed, type TaskRecord } from "./record.ts";
 import { type Problem, readTaskFile, scanBoard, type TaskFile } from "./scan.ts";
 import type { RecordedTask, Task } from "./task.ts";
 
@@ -12,6 +14,8 @@ import type { RecordedTask, Task } from "./task.ts";
 export interface BoardPlace {
   dir: string;
   stateDir: string;
+  /** Where what its files say is cached. */
+  indexFile?: string;
 }
 
 export interface Board {
@@ -23,27 +27,35 @@ export interface Board {
 }
 
 export function boardPlace(repository: Repository, settings: Settings): BoardPlace {
-  return { dir: boardDir(repository, settings), stateDir: repository.stateDir };
+  return {
+    dir: boardDir(repository, settings),
+    stateDir: repository.stateDir,
+    indexFile: path.join(repository.cacheDir, "board.json"),
+  };
 }
 
 export function placeOf({ folder, path: file }: TaskFile): string {
   return `${folder}/${path.basename(file)}`;
 }
 
-/** Every task with its record. It writes nothing. */
-export function readBoard({ dir, stateDir }: BoardPlace): Board {
-  const { files, problems, unreadable } = scanBoard(dir);
-  const tasks: Task[] = files.map((file) => ({ ...file, record: undefined }));
+/** Every task with its record. It writes nothing on the board. */
+export function readBoard({ dir, stateDir, indexFile }: BoardPlace, listing = listTasks(dir)): Board {
+  const { files, problems, unreadable } = scanBoard(listing, indexFile);
+  let tasks: Task[] = files;
   const hold = (task: Task, message: string): void => {
     task.held ??= message;
     problems.push({ file: placeOf(task), message });
   };
 
-  for (const twins of groupBy(tasks, ({ id }) => id.normalize("NFC")).values()) {
-    if (twins.length === 1) continue;
-    const places = twins.map(placeOf).join(" and ");
-    for (const task of twins)
-      hold(task, `One id is in two places, ${places}, so neither is run. Delete or rename one.`);
+  const idOf = ({ id }: Task): string => id.normalize("NFC");
+  if (new Set(tasks.map(idOf)).size < tasks.length) {
+    // A file that was dragged during the listing has been seen twice.
+    tasks = tasks.filter((task) => fs.existsSync(task.path));
+    for (const twins of groupBy(tasks, idOf).values()) {
+      const places = twins.map(placeOf).join(" and ");
+      for (const task of twins.length > 1 ? twins : [])
+        hold(task, `One id is in two places, ${places}, so neither is run. Delete or rename one.`);
+    }
   }
 
   const keys = new Set(recordKeys(stateDir));
@@ -68,8 +80,10 @@ export function readBoard({ dir, stateDir }: BoardPlace): Board {
     }
   }
 
-  for (const task of tasks) {
-    if (task.record || task.held || !keys.has(keyFor(task.id, 0))) continue;
+  // A file may have lost its `loop_id`. Only a record that no file claims can be its own.
+  const stems = new Set([...keys].filter((key) => !claims.has(key)).map((key) => key.slice(0, key.lastIndexOf("-"))));
+  for (const task of stems.size > 0 ? tasks : []) {
+    if (task.record || task.held || !stems.has(keyStem(task.id)) || !keys.has(keyFor(task.id, 0))) continue;
     try {
       const record = recordsNamed(stateDir, task.id).at(-1);
       const isFree = record?.id === task.id && !claims.has(record.key);

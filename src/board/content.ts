@@ -10,6 +10,10 @@ export interface Content {
   text: string;
   /** From the `title` key or the opening heading. */
   title: string | undefined;
+  /** With no title: its first line, if that is short enough to be one. */
+  opening: string | undefined;
+  /** From `loop_added`. */
+  addedAt: number | undefined;
   /** Lower goes first. */
   priority: number;
   /** As typed. */
@@ -21,7 +25,7 @@ export interface Content {
   subsystem: string | undefined;
   /** Set where no agent can do it: the instructions, or an empty text. */
   manual: string | undefined;
-  /** `status` and the `loop_` keys, where each holds one string. */
+  /** `status` and the other `loop_` keys, where each holds one string. */
   loopKeys: Record<string, string>;
   items: Item[];
   hasApplyPrompt: boolean;
@@ -65,19 +69,42 @@ function manualOf(typed: string): string | undefined {
   return /^(true|yes|on|1)$/i.test(typed) ? "" : oneLine(typed, 600);
 }
 
+function openingOf(found: Outline): string | undefined {
+  const opening = found.lines.slice(0, found.sections[0]?.heading).join("\n").trim() || sectionText(found, "What");
+  const line = oneLine(opening.split("\n", 1)[0] ?? "");
+  return /^[\p{L}\p{N}`"']/u.test(line) && line.length <= 100 ? line.replace(/\.$/, "") : undefined;
+}
+
+/** A task that is being worked on is read before each step, and mostly says what it said before. */
+const recent = new Map<string, Content>();
+const MOST_RECENT = 50;
+
 /** It throws `Unreadable`. */
 export function readContent(text: string): Content {
+  const content = recent.get(text) ?? parseContent(text);
+  if (recent.size >= MOST_RECENT) recent.clear();
+  recent.set(text, content);
+  return content;
+}
+
+const NO_OUTLINE: Outline = { lines: [], code: new Set(), sections: [], title: undefined };
+
+export function parseContent(text: string): Content {
   if (isBlank(text)) throw new Unreadable("it is empty; write a line in it, or let it finish syncing");
   const document = openDocument(text);
   const frontmatter = readFrontmatter(document);
-  const found = outline(document.body);
-  const title = valuesOf(frontmatter, "title")[0] ?? found.title;
-  const loopKeys = [...frontmatter].filter(
-    ([key, { value }]) => /^(status$|loop_)/.test(key) && typeof value === "string",
-  );
+  const [named] = valuesOf(frontmatter, "title");
+  // With a title, the body matters here only for three sections, and most of a backlog has none of them.
+  const found = named && !/ambi|appl|feed/i.test(text) ? NO_OUTLINE : outline(document.body);
+  const title = named ?? found.title;
+  const loopKeys: Content["loopKeys"] = {};
+  for (const [key, { value }] of frontmatter)
+    if (/^(status$|loop_(?!added$))/.test(key) && typeof value === "string") loopKeys[key] = value;
   return {
     text,
     title: title ? oneLine(title, 500) : undefined,
+    opening: title ? undefined : openingOf(found),
+    addedAt: Date.parse(String(frontmatter.get("loop_added")?.value)) || undefined,
     priority: priorityOf(valuesOf(frontmatter, "priority")[0]),
     dependsOn: valuesOf(frontmatter, "depends_on"),
     kind: kindNamed(valuesOf(frontmatter, "kind")[0]),
@@ -89,7 +116,7 @@ export function readContent(text: string): Content {
     phase: Number.parseFloat(valuesOf(frontmatter, "phase")[0] ?? "") || 0,
     subsystem: valuesOf(frontmatter, "subsystem")[0],
     manual: manualOf(valuesOf(frontmatter, "manual").join(" ")),
-    loopKeys: Object.fromEntries(loopKeys.map(([key, { value }]) => [key, String(value)])),
+    loopKeys,
     items: readAmbiguity(found),
     hasApplyPrompt: sectionText(found, "Apply Prompt") !== "",
     feedback: sectionText(found, "Feedback")
@@ -99,7 +126,7 @@ export function readContent(text: string): Content {
 }
 
 export function openItems({ items }: Content): Item[] {
-  return items.filter((item) => item.open);
+  return items.length > 0 ? items.filter((item) => item.open) : items;
 }
 
 /** The paths that `## Files` names: of each line, what is in backticks, or else its first word. */
@@ -143,7 +170,18 @@ export interface Brief {
   hash: string;
 }
 
+/** Every look at the board asks for the brief of each task that has a verdict. */
+const briefs = new WeakMap<Content, { own: string; brief: Brief }>();
+
 export function readBrief(content: Content, ownLines: readonly string[]): Brief {
+  const own = ownLines.join();
+  const known = briefs.get(content);
+  const brief = known?.own === own ? known.brief : parseBrief(content, ownLines);
+  briefs.set(content, { own, brief });
+  return brief;
+}
+
+function parseBrief(content: Content, ownLines: readonly string[]): Brief {
   const { body } = openDocument(content.text);
   const found = outline(body);
   const own = new Set(ownLines);

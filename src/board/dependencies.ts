@@ -6,6 +6,7 @@ import type { Task } from "./task.ts";
 export interface Dependencies {
   /** Every task, each after its prerequisites. */
   order: Task[];
+  /** Of those that name any. */
   prerequisites: ReadonlyMap<Task, Task[]>;
   /** What only the person can mend: a cycle, or a prerequisite that is missing or abandoned. */
   faults: ReadonlyMap<Task, string>;
@@ -27,22 +28,20 @@ function linkedId(name: string): string {
 
 /** Finds a task by its id or a former one, its file name, or a wikilink to it. */
 export function taskFinder(tasks: readonly Task[]): (name: string) => Task | undefined {
-  const exact = new Map(tasks.map((task) => [task.id, task]));
-  const loose = new Map([
-    ...tasks.flatMap((task) =>
-      [task.record?.id ?? [], task.record?.formerIds ?? []].flat().map((id) => [loosely(id), task] as const),
-    ),
-    ...tasks.map((task) => [loosely(task.id), task] as const),
-  ]);
+  const exact = new Map<string, Task>();
+  for (const task of tasks) exact.set(task.id, task);
+  let loose: Map<string, Task> | undefined;
   return (name) => {
-    const linked = linkedId(name);
-    return (
-      exact.get(name) ??
-      exact.get(idOf(name)) ??
-      exact.get(linked) ??
-      loose.get(loosely(idOf(name))) ??
-      loose.get(loosely(linked))
-    );
+    const linked = exact.has(name) ? name : linkedId(name);
+    const found = exact.get(name) ?? exact.get(idOf(name)) ?? exact.get(linked);
+    if (found) return found;
+    loose ??= new Map([
+      ...tasks.flatMap((task) =>
+        [task.record?.id ?? [], task.record?.formerIds ?? []].flat().map((id) => [loosely(id), task] as const),
+      ),
+      ...tasks.map((task) => [loosely(task.id), task] as const),
+    ]);
+    return loose.get(loosely(idOf(name))) ?? loose.get(loosely(linked));
   };
 }
 
@@ -61,14 +60,16 @@ export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dep
   const prerequisites = new Map<Task, Task[]>();
   for (const task of tasks) {
     // Finished work waits for nothing, and its prerequisites may have been cleared away since.
-    const values = task.folder === "6-complete" ? [] : task.content.dependsOn;
+    const values = task.content.dependsOn;
+    if (values.length === 0 || task.folder === "6-complete") continue;
     const found = new Set<Task>();
     for (const name of values.flatMap((value) => namesIn(value, (whole) => find(whole) !== undefined))) {
       const prerequisite = find(name);
       if (prerequisite) found.add(prerequisite);
       if (prerequisite?.folder === "9-abandoned")
         faults.set(task, `It depends on ${prerequisite.id}, which was abandoned. Edit its depends_on.`);
-      else if (unreadable.has(linkedId(name))) faults.set(task, `It depends on ${name}, which cannot be read.`);
+      else if (unreadable.size > 0 && unreadable.has(linkedId(name)))
+        faults.set(task, `It depends on ${name}, which cannot be read.`);
       else if (!prerequisite && !clearedAway(linkedId(name)))
         faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
     }
@@ -81,6 +82,7 @@ export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dep
 function sort(tasks: readonly Task[], prerequisites: Map<Task, Task[]>, faults: Map<Task, string>): Task[] {
   const order: Task[] = [];
   const seen = new Set<Task>();
+  const needed = new Set([...prerequisites.values()].flat());
   const onTrail = new Set<Task>();
   const trail: { task: Task; todo: Task[] }[] = [];
   const enter = (task: Task): void => {
@@ -89,7 +91,8 @@ function sort(tasks: readonly Task[], prerequisites: Map<Task, Task[]>, faults: 
     trail.push({ task, todo: [...(prerequisites.get(task) ?? [])] });
   };
   for (const root of tasks) {
-    if (!seen.has(root)) enter(root);
+    if (!prerequisites.has(root) && !needed.has(root)) order.push(root);
+    else if (!seen.has(root)) enter(root);
     for (let top = trail.at(-1); top; top = trail.at(-1)) {
       const next = top.todo.shift();
       if (!next) {

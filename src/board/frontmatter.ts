@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isMap, isNode, isScalar, LineCounter, parseDocument, stringify } from "yaml";
+import { yaml } from "../system/libraries.ts";
 import { messageOf } from "../system/trouble.ts";
 import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
 
@@ -32,7 +32,17 @@ function quoteProse(line: string, next: string): string {
   return isProse ? key + JSON.stringify(value) + comment : line;
 }
 
+/** One edit reads the same lines several times. */
+let latest = { text: "", frontmatter: new Map() as Frontmatter };
+
 export function readFrontmatter({ head }: TaskDocument): Frontmatter {
+  if (head.length === 0) return new Map();
+  const text = head.join("");
+  if (latest.text !== text) latest = { text, frontmatter: parseFrontmatter(head) };
+  return latest.frontmatter;
+}
+
+function parseFrontmatter(head: readonly string[]): Frontmatter {
   if (head.length > MAX_LINES) throw new Unreadable(`its frontmatter has over ${MAX_LINES} lines`);
   const opening = head.findIndex((line) => !isBlank(line));
   // Blanking the fences keeps line numbers true to the file.
@@ -43,26 +53,27 @@ export function readFrontmatter({ head }: TaskDocument): Frontmatter {
       typed[index + 1] ?? "",
     ),
   );
+  const { isMap, isNode, isScalar, LineCounter, parseDocument } = yaml();
   const counter = new LineCounter();
   const source = lines.join("\n");
-  const yaml = parseDocument(source, {
+  const parsed = parseDocument(source, {
     schema: "failsafe",
     lineCounter: counter,
     prettyErrors: false,
     logLevel: "silent",
   });
-  const [error] = yaml.errors;
+  const [error] = parsed.errors;
   if (error) {
     throw new Unreadable(
       `its frontmatter is not valid YAML, near line ${counter.linePos(error.pos[0]).line}: ${error.message}`,
     );
   }
-  if (yaml.contents === null) return new Map();
-  if (!isMap(yaml.contents) || yaml.contents.flow) {
+  if (parsed.contents === null) return new Map();
+  if (!isMap(parsed.contents) || parsed.contents.flow) {
     throw new Unreadable("its frontmatter, between the two --- lines, is not lines of `key: value`");
   }
   const entries = new Map<string, Entry>();
-  for (const { key, value } of yaml.contents.items) {
+  for (const { key, value } of parsed.contents.items) {
     if (!isScalar(key) || !key.range) continue;
     const written = isNode(value) && value.range && value.range[1] > value.range[0] ? value.range[1] : undefined;
     const end =
@@ -70,7 +81,7 @@ export function readFrontmatter({ head }: TaskDocument): Frontmatter {
     const [from, to] = [counter.linePos(key.range[0]), counter.linePos(end)];
     try {
       entries.set(String(key.value), {
-        value: isNode(value) ? value.toJS(yaml) : "",
+        value: isNode(value) ? value.toJS(parsed) : "",
         first: from.line - 1,
         last: to.line - 1,
         trailer: lines[to.line - 1]?.slice(to.col - 1) ?? "",
@@ -83,14 +94,21 @@ export function readFrontmatter({ head }: TaskDocument): Frontmatter {
   return entries;
 }
 
+let last: { frontmatter: Frontmatter; entries: Frontmatter } | undefined;
+
+function bySpelling(frontmatter: Frontmatter): Frontmatter {
+  if (last?.frontmatter !== frontmatter) {
+    const plain = [...frontmatter].map(([name, entry]) => [name.toLowerCase().replace(/[-_ ]/g, ""), entry] as const);
+    last = { frontmatter, entries: new Map(plain.reverse()) };
+  }
+  return last.entries;
+}
+
 /** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
 export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
-  const spelt = [...frontmatter.keys()].find(
-    (name) => name.toLowerCase().replace(/[-_ ]/g, "") === key.replaceAll("_", ""),
-  );
-  const value = (frontmatter.get(key) ?? frontmatter.get(spelt ?? key))?.value;
-  return [value]
-    .flat(3)
+  const value = (frontmatter.get(key) ?? bySpelling(frontmatter).get(key.replaceAll("_", "")))?.value;
+  if (value === undefined) return [];
+  return (Array.isArray(value) ? value.flat(2) : [value])
     .filter((item) => typeof item === "string")
     .map((item) => item.trim())
     .filter((item) => !/^(|~|null)$/.test(item));
@@ -100,6 +118,7 @@ export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
 export type Keys = Record<string, string | string[] | undefined>;
 
 function keyLine(key: string, value: string | string[]): string {
+  const { stringify } = yaml();
   if (typeof value === "string") return stringify({ [key]: value }, { lineWidth: 0 }).trimEnd();
   return `${key}: ${stringify(value, { lineWidth: 0, collectionStyle: "flow", flowCollectionPadding: false }).trimEnd()}`;
 }

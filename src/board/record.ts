@@ -106,12 +106,14 @@ export function recordKeys(stateDir: string): string[] {
   return listFolder(path.join(stateDir, "tasks")).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
 }
 
+export function keyStem(id: string): string {
+  const plain = /^[a-z\d]+(-[a-z\d]+)*$/.test(id) ? id : slug(id.replace(/[^ -~]/g, " "));
+  return plain.slice(0, 24).replace(/-$/, "");
+}
+
 /** Keys follow from the id, so that a record is found again when an editor saves an old copy without `loop_id`. */
 export function keyFor(id: string, nth: number): string {
-  const readable = slug(id.replace(/[^ -~]/g, " "))
-    .slice(0, 24)
-    .replace(/-$/, "");
-  return `${readable}-${hash(id, nth).slice(0, 6)}`;
+  return `${keyStem(id)}-${hash(id, nth).slice(0, 6)}`;
 }
 
 /** The records ever made for this id, oldest first. */

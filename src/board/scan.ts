@@ -2,9 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { asText, ifPresent, listFolder } from "../system/files.ts";
 import { errorCode, messageOf } from "../system/trouble.ts";
-import { type Content, readContent } from "./content.ts";
+import { type Content, parseContent, readContent } from "./content.ts";
+import { carryContents, recallContents, saveContents } from "./content-index.ts";
 import { Unreadable } from "./document.ts";
-import { FOLDERS, type Folder } from "./folders.ts";
+import type { Folder } from "./folders.ts";
+import { isTrusted, type Listed, type Listing } from "./listing.ts";
 
 export const MAX_TASK_BYTES = 1024 * 1024;
 
@@ -31,6 +33,8 @@ export interface Scan {
   unreadable: Set<string>;
 }
 
+type Times = Pick<Listed, "mtimeMs" | "birthtimeMs">;
+
 const MARKDOWN = /\.md$/i;
 const DROPPING = /^[.~]|^readme\.md$/i;
 const SYNC_CONFLICT =
@@ -41,6 +45,8 @@ const EVICTED = /^\.(.+\.md)\.icloud$/i;
 const UNOPENED: Content = {
   text: "",
   title: undefined,
+  opening: undefined,
+  addedAt: undefined,
   priority: 0,
   dependsOn: [],
   kind: undefined,
@@ -63,11 +69,11 @@ export function isEvicted(file: string): boolean {
 }
 
 /** A task file's text, or undefined if it has gone. It throws `Unreadable`. */
-export function readTaskText(file: string): { text: string; stats: fs.Stats } | undefined {
+export function readTaskText(file: string, listed?: Listed): { text: string; stats: Times } | undefined {
   try {
     return ifPresent(() => {
-      const stats = fs.statSync(file);
-      if (!stats.isFile()) throw new Unreadable("it is not a regular file");
+      const stats = listed ?? fs.statSync(file);
+      if ("isFile" in stats && !stats.isFile()) throw new Unreadable("it is not a regular file");
       if (stats.size > MAX_TASK_BYTES) throw new Unreadable("it is over 1 MB; move long logs to its evidence folder");
       const text = asText(fs.readFileSync(file));
       if (text === undefined) throw new Unreadable("it is not UTF-8 text; save it as UTF-8");
@@ -78,39 +84,53 @@ export function readTaskText(file: string): { text: string; stats: fs.Stats } | 
   }
 }
 
-/** Parsing costs far more than reading, and a running loop reads the same text again and again. */
-let parsed = new Map<string, Content>();
-
-/** One task file, or undefined if it has gone. It throws `Unreadable`. */
-export function readTaskFile(folder: Folder, file: string): TaskFile | undefined {
-  const id = idOf(path.basename(file));
-  if (folder === "9-abandoned") {
-    return fs.existsSync(file) ? { id, folder, path: file, content: UNOPENED, modifiedAt: 0, addedAt: 0 } : undefined;
-  }
-  const { text, stats } = readTaskText(file) ?? {};
-  if (text === undefined || !stats) return undefined;
-  const known = parsed.get(file);
-  const content = known?.text === text ? known : readContent(text);
-  const addedAt =
-    Date.parse(content.loopKeys.loop_added ?? "") || Math.floor(Math.min(stats.birthtimeMs || Infinity, stats.mtimeMs));
-  return { id, folder, path: file, content, modifiedAt: stats.mtimeMs, addedAt };
+function taskFile(folder: Folder, file: string, name: string, content: Content, times: Times): TaskFile {
+  const addedAt = content.addedAt ?? Math.floor(Math.min(times.birthtimeMs || Infinity, times.mtimeMs));
+  return { id: name.slice(0, -3), folder, path: file, content, modifiedAt: times.mtimeMs, addedAt };
 }
 
-/** Reads every task file. It writes nothing, and one bad file never stops the others. */
-export function scanBoard(dir: string): Scan {
+/** One task file, or undefined if it has gone. It throws `Unreadable`. */
+export function readTaskFile(
+  folder: Folder,
+  file: string,
+  read: (text: string) => Content = readContent,
+  listed?: Listed,
+): TaskFile | undefined {
+  const name = path.basename(file);
+  if (folder === "9-abandoned")
+    return fs.existsSync(file) ? taskFile(folder, file, name, UNOPENED, { mtimeMs: 0, birthtimeMs: 0 }) : undefined;
+  const found = readTaskText(file, listed);
+  return found && taskFile(folder, file, name, read(found.text), found.stats);
+}
+
+let last: Listing | undefined;
+
+/** Reads every task file, or recalls it from `indexFile`. It writes nothing else, and one bad file never stops the others. */
+export function scanBoard(listing: Listing, indexFile?: string): Scan {
+  const earlier = last?.dir === listing.dir ? last : undefined;
+  last = listing;
+  const byText = earlier && carryContents(earlier, listing);
+  if (!earlier && indexFile) recallContents(indexFile, listing);
   const scan: Scan = { files: [], problems: [], unreadable: new Set() };
-  for (const folder of FOLDERS) {
-    for (const name of listFolder(path.join(dir, folder))) scanEntry(scan, dir, folder, name);
+  let hasLearned = false;
+  for (const entry of listing.entries) {
+    const { folder, name, content } = entry;
+    if (content && folder !== "9-abandoned") {
+      scan.files.push(taskFile(folder, entry.path, name, content, entry));
+      continue;
+    }
+    const file = scanEntry(scan, entry, (text) => byText?.get(text) ?? parseContent(text));
+    if (!file || folder === "9-abandoned") continue;
+    entry.content = file.content;
+    hasLearned ||= isTrusted(entry, listing);
   }
-  // A file that was dragged during the scan has been seen twice.
-  const ids = scan.files.map(({ id }) => id);
-  if (new Set(ids).size < ids.length) scan.files = scan.files.filter((file) => fs.existsSync(file.path));
-  parsed = new Map(scan.files.map((file) => [file.path, file.content]));
+  // A running loop has it in memory from here on.
+  if (!earlier && hasLearned && indexFile) saveContents(indexFile, listing);
   return scan;
 }
 
-function scanEntry(scan: Scan, dir: string, folder: Folder, name: string): void {
-  const file = path.join(dir, folder, name);
+function scanEntry(scan: Scan, entry: Listed, read: typeof readContent): TaskFile | undefined {
+  const { folder, name, path: file } = entry;
   const report = (message: string, about = name): void => {
     if (folder !== "9-abandoned") scan.problems.push({ file: `${folder}/${about}`, message });
   };
@@ -119,7 +139,7 @@ function scanEntry(scan: Scan, dir: string, folder: Folder, name: string): void 
     scan.unreadable.add(idOf(evicted));
     report("Left alone: a sync service has moved it off this disk; download it again.", evicted);
   } else if (DROPPING.test(name)) {
-    return;
+    return undefined;
   } else if (!MARKDOWN.test(name)) {
     const holdsNotes = folder !== "9-abandoned" && listFolder(file).some((inner) => MARKDOWN.test(inner));
     if (holdsNotes) report(`Not run: tasks go directly in ${folder}, not in a folder inside it.`);
@@ -128,12 +148,14 @@ function scanEntry(scan: Scan, dir: string, folder: Folder, name: string): void 
     report("Not run: it is a sync-conflict copy. Merge it into the task, then delete it.");
   } else {
     try {
-      const task = readTaskFile(folder, file);
+      const task = readTaskFile(folder, file, read, entry.ctimeMs > 0 ? entry : undefined);
       if (task) scan.files.push(task);
+      return task;
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       scan.unreadable.add(idOf(name));
       report(`Left alone: ${error.message.replace(/\.$/, "")}.`);
     }
   }
+  return undefined;
 }

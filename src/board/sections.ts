@@ -1,4 +1,5 @@
-import MarkdownIt from "markdown-it";
+import type { MarkdownIt, Token } from "markdown-it";
+import { markdownIt } from "../system/libraries.ts";
 import { isBlank, type TaskDocument, withoutEnding } from "./document.ts";
 
 /** In the order that they stand in a file. */
@@ -23,8 +24,15 @@ export interface Outline {
   title: string | undefined;
 }
 
-const markdown = new MarkdownIt("commonmark", { html: false });
-markdown.core.ruler.enableOnly(["normalize", "block"]);
+let markdown: MarkdownIt | undefined;
+
+function blocksOf(lines: readonly string[]): Token[] {
+  if (!markdown) {
+    markdown = new (markdownIt())("commonmark", { html: false });
+    markdown.core.ruler.enableOnly(["normalize", "block"]);
+  }
+  return markdown.parse(`${lines.join("\n")}\n`, {});
+}
 
 const BY_SPELLING = new Map<string, SectionName>([
   ...SECTIONS.map((name): [string, SectionName] => [name.toLowerCase().replace(" ", ""), name]),
@@ -53,14 +61,14 @@ export function outline(body: readonly string[]): Outline {
   const lines = body.map(withoutEnding);
   blankComments(lines);
   const source = lines.map((line) => line.replace(/^(#{2,6})(?=\p{L})/u, "$1 "));
-  let tokens = markdown.parse(`${source.join("\n")}\n`, {});
+  let tokens = blocksOf(source);
   // A fence that is never closed would hide every section after it, the loop's own among them.
   for (let tries = 0; tries < 20; tries++) {
     const last = tokens.at(-1);
     if (last?.type !== "fence" || !last.map) break;
     if (last.content.split("\n").length - 1 < last.map[1] - last.map[0] - 1) break;
     source[last.map[0]] = "";
-    tokens = markdown.parse(`${source.join("\n")}\n`, {});
+    tokens = blocksOf(source);
   }
 
   const code = new Set<number>();

@@ -16,6 +16,9 @@ export interface Standing {
   builtOn: BuiltOn[];
 }
 
+/** That of a task with no record and no prerequisite, for which none is listed. */
+export const PLAIN: Standing = { unmet: [], builtOn: [] };
+
 /** What a task in 6 or with a standing verdict gives to those that depend on it. */
 function contribution({ id, folder, record }: Task, standing: Standing, branches: Branches): BuiltOn[] {
   if (!record || record.merged) return [];
@@ -36,13 +39,13 @@ function contribution({ id, folder, record }: Task, standing: Standing, branches
     : [];
 }
 
-/** Which verdicts stand and which prerequisites are met, for every task. */
+/** Which verdicts stand and which prerequisites are met. */
 export function judgeStandings(
   { order, prerequisites, clearedAway }: Dependencies & Pick<Board, "clearedAway">,
   branches: Branches,
 ): Map<Task, Standing> {
   const standings = new Map<Task, Standing>();
-  const byKey = new Map(order.map((task) => [task.record?.key, task]));
+  const byKey = new Map(order.filter(({ record }) => record).map((task) => [task.record?.key, task]));
   const isMet = (task: Task): boolean =>
     !task.held &&
     (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.ruling !== undefined));
@@ -70,6 +73,7 @@ export function judgeStandings(
   };
 
   for (const task of order) {
+    if (!task.record && !prerequisites.has(task)) continue;
     // Finished work stands on what the base holds of a prerequisite, whatever is being added to that one since.
     const isInBase = ({ record }: Task): boolean => {
       const built = task.record?.ruling?.builtOn.find(({ key }) => key === record?.key);

@@ -1,28 +1,19 @@
-import { oneLine } from "../system/text.ts";
 import { type Brief, fingerprint, readBrief } from "./content.ts";
-import { openDocument } from "./document.ts";
 import { statusOf } from "./folders.ts";
 import { isDelivered } from "./pulls.ts";
 import type { TaskRecord } from "./record.ts";
 import type { TaskFile } from "./scan.ts";
-import { outline, sectionText } from "./sections.ts";
 
 export interface Task extends TaskFile {
-  record: TaskRecord | undefined;
+  record?: TaskRecord;
   /** Why the loop must not touch it, as when its id is in two folders. */
   held?: string;
 }
 
 export type RecordedTask = Task & { record: TaskRecord };
 
-/** A task with no title is called by its first line, if that is short enough to be one. */
 export function titleOf({ id, content }: TaskFile): string {
-  if (content.title) return content.title;
-  if (!content.text || id.includes(" ")) return id;
-  const found = outline(openDocument(content.text).body);
-  const opening = found.lines.slice(0, found.sections[0]?.heading).join("\n").trim() || sectionText(found, "What");
-  const line = oneLine(opening.split("\n", 1)[0] ?? "");
-  return /^[\p{L}\p{N}`"']/u.test(line) && line.length <= 100 ? line.replace(/\.$/, "") : id;
+  return content.title ?? (id.includes(" ") ? id : (content.opening ?? id));
 }
 
 /** It is built on the vision's branch, and lands there. */
@@ -84,5 +75,7 @@ export function loopKeysOf(task: Task): Record<string, string | undefined> {
 }
 
 export function hasTrueKeys(task: Task): boolean {
-  return Object.entries(loopKeysOf(task)).every(([key, value]) => task.content.loopKeys[key] === value);
+  const keys = loopKeysOf(task);
+  for (const key in keys) if (task.content.loopKeys[key] !== keys[key]) return false;
+  return true;
 }

@@ -44,7 +44,7 @@ function withTrueKeys(task: Task, document: TaskDocument): TaskDocument {
   if (hasTrueKeys(edited)) return document;
   // A write gives the file a new date, and its place in the queue must not change with that.
   const added =
-    task.folder === "1-outstanding" && !content.loopKeys.loop_added
+    task.folder === "1-outstanding" && content.addedAt === undefined
       ? { loop_added: new Date(task.addedAt).toISOString() }
       : {};
   return setKeys(document, { ...loopKeysOf(edited), ...added });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cacheHome } from "../system/cache-home.ts";
+import { cacheHome } from "../system/cache.ts";
 import { ifPresent, readText, remove } from "../system/files.ts";
 import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { note, say } from "./print.ts";

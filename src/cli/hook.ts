@@ -11,7 +11,7 @@ type Hook = (repository: Repository, session: string) => Promise<object | undefi
 
 /** Loaded late, since most stops are of ordinary sessions and must cost nothing. */
 async function open(repository: Repository): Promise<Pick<Engine, "repository" | "settings" | "place">> {
-  const settings = (await import("../settings/load.ts")).loadSettings(repository.root);
+  const settings = await (await import("../settings/recall.ts")).currentSettings(repository);
   return { repository, settings, place: (await import("../board/board.ts")).boardPlace(repository, settings) };
 }
 

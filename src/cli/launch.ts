@@ -1,39 +1,41 @@
 #!/usr/bin/env node
-// The binary. Compiling the bundle would be a third of a short command, so V8's compiled form of it is kept, for each
-// command. Node does the same by itself only from release 22.
+// The binary. Loading code would be most of a short command, so the build is in parts, a command loads only those that
+// it needs, and V8's compiled form of each is kept. Node does the last by itself only from release 22.
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
-import { cacheHome } from "../system/cache-home.ts";
+import { atNoRisk, cacheHome, keepBytes } from "../system/cache.ts";
 
-/** The bundle's hash, from the build. V8 itself compares only its length. */
+/** From the build: the hash of the parts, since V8 compares only their length; and the libraries that are parts. */
 declare const BUILD: string;
+declare const LIBRARIES: string[];
 
-const bundle = fileURLToPath(new URL("main.cjs", import.meta.url));
-const command = /^[a-z]{1,12}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
-const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${command}`);
+const words = process.argv.slice(2);
+const command = /^[a-z]{1,12}$/.exec(words[0] ?? "")?.[0] ?? "other";
+const loaded = new Map<string, unknown>();
 
-/** A cache that cannot be read or written costs only time. */
-function atNoRisk<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch {
-    return undefined;
+function load(part: string): unknown {
+  if (loaded.has(part)) return loaded.get(part);
+  const filename = fileURLToPath(new URL(`${part}.cjs`, import.meta.url));
+  const use = LIBRARIES.includes(part) ? part : `${part}-${command}`;
+  const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
+  const cachedData = atNoRisk(() => fs.readFileSync(compiled));
+  // The build leaves only ASCII, which needs no decoding.
+  const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
+  const size = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
+  // At the end, when it holds the functions that were called too. A later run may call more, so now and then again.
+  if (size === 0 || Math.random() < 0.1) {
+    process.once("exit", () => {
+      const data = script.createCachedData();
+      if (data.length > 1.02 * size) keepBytes(compiled, data, true);
+    });
   }
+  const made = { exports: {} };
+  const needs = (name: string): unknown => (LIBRARIES.includes(name) ? load(name) : require(name));
+  script.runInThisContext()(needs, made, import.meta.url);
+  loaded.set(part, made.exports);
+  return made.exports;
 }
 
-const cachedData = atNoRisk(() => fs.readFileSync(compiled));
-const script = new Script(fs.readFileSync(bundle, "utf8"), { filename: bundle, cachedData });
-if (!cachedData || script.cachedDataRejected) {
-  // At the end, when it holds the functions that were called too.
-  process.once("exit", () =>
-    atNoRisk(() => {
-      fs.mkdirSync(path.dirname(compiled), { recursive: true });
-      fs.writeFileSync(`${compiled}.${process.pid}`, script.createCachedData(), { flush: true });
-      fs.renameSync(`${compiled}.${process.pid}`, compiled);
-    }),
-  );
-}
-script.runInThisContext()(createRequire(bundle), import.meta.url);
+load(["status", "status --json", "hook stop"].includes(words.join(" ")) && words[0] === command ? "quick" : "main");

@@ -1,4 +1,4 @@
-import { loadSettings } from "../settings/load.ts";
+import { currentSettings } from "../settings/recall.ts";
 import type { Settings } from "../settings/schema.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 
@@ -9,5 +9,5 @@ export interface Project {
 
 export async function openProject(cwd = process.cwd()): Promise<Project> {
   const repository = await findRepository(cwd);
-  return { repository, settings: loadSettings(repository.root) };
+  return { repository, settings: await currentSettings(repository) };
 }

@@ -1,5 +1,6 @@
 // The commands that a feature.md asks to pass before delivery.
-import MarkdownIt, { type Token } from "markdown-it";
+import type { Token } from "markdown-it";
+import { markdownIt } from "../system/libraries.ts";
 import { oneLine } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 
@@ -42,7 +43,7 @@ export function checksIn(feature: string, file: string): string[] {
     .replaceAll("\u00A0", " ");
   const head = FRONTMATTER.exec(text)?.[0] ?? "";
   const keyed = /^check: *(["'`]?)(.+)\1 *$/im.exec(head)?.[2];
-  const tokens = new MarkdownIt({ html: true }).parse(text.slice(head.length), {});
+  const tokens = new (markdownIt())({ html: true }).parse(text.slice(head.length), {});
   const starts = tokens.flatMap(({ type }, index) => (type === "heading_open" ? index : []));
   const found = [0, ...starts].flatMap((start, nth) => {
     const end = starts[nth];

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { NO_SPEND } from "../board/record.ts";
-import { cacheHome } from "../system/cache-home.ts";
+import { cacheHome } from "../system/cache.ts";
 import { asText, ifPresent, listFolder, readStored, writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { findRepository, type Repository } from "../system/repository.ts";

@@ -1,6 +1,7 @@
-import { askGit, type GitResult, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import { askGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
+import type { Output } from "../system/starter.ts";
 import { ForgeRefusal, type Remote } from "./forge.ts";
 import { noSuchRemote, remoteUrl } from "./place.ts";
 import { classify, gitWords } from "./remote-failures.ts";
@@ -52,12 +53,12 @@ export class GitRemote implements Remote {
   ) {}
 
   /** With the person's own credentials, and then with the token. An outage is thrown; other failures are given. */
-  private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<GitResult> {
+  private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<Output> {
     this.line.outage.throwIfRecent();
     const url = await remoteUrl(this.repository, this.name, use);
     if (url === undefined) throw noSuchRemote(this.name);
     const began = Date.now();
-    const attempt = (login: Config): Promise<GitResult> => {
+    const attempt = (login: Config): Promise<Output> => {
       const env = { ...NO_PROMPTS, ...asEnvironment([...ALWAYS, ...config, ...login]) };
       return tryGit(this.repository.root, args, { env, timeoutMs });
     };
@@ -70,7 +71,7 @@ export class GitRemote implements Remote {
     throw this.line.outage.note(`The remote "${this.name}" cannot be reached (${why}).`, began);
   }
 
-  private failure(doing: string, result: GitResult): Error {
+  private failure(doing: string, result: Output): Error {
     const kind = classify(result);
     if (kind === "local") return gitFailure([doing], result.stderr);
     const next =

@@ -56,7 +56,9 @@ function keysIn(file: string): Record<string, string> {
 /** What earlier imports left on the board, and which ids are free. It writes nothing. */
 export function readHoldings(place: BoardPlace): Holdings {
   const { tasks, clearedAway } = readBoard(place);
-  const read = new Map(tasks.filter(({ content }) => content.text).map((task) => [task.path, task.content.loopKeys]));
+  const read = new Map(
+    tasks.filter(({ folder }) => folder !== "9-abandoned").map((task) => [task.path, task.content.loopKeys]),
+  );
   const imported = new Map<string, Imported>();
   const unmarked = new Map<string, Imported>();
   const ids = tasks.flatMap(({ record }) => record?.formerIds ?? []);

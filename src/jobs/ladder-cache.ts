@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Rung } from "../settings/schema.ts";
+import { atNoRisk } from "../system/cache.ts";
 import { ifPresent, listFolder, packageVersion, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
-import { errorCode } from "../system/trouble.ts";
 import type { Reading } from "../verify/reading.ts";
 import { isWorthKeeping } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
@@ -62,14 +62,4 @@ export function openReadingCache(context: JobContext): ReadingCache {
       });
     },
   };
-}
-
-/** A damaged or unwritable cache costs only time. */
-function atNoRisk<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch (error) {
-    if (error instanceof SyntaxError || errorCode(error) !== undefined) return undefined;
-    throw error;
-  }
 }

@@ -50,6 +50,12 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
   }
 }
 
+/** Call it when every job has ended in good order, so that the next run need not search for what this one left. */
+export function leaveNothingBehind(repository: Repository): void {
+  const own = path.join(ownersDir(repository), OWNER);
+  if (listFolder(own).length === 1 && registered.delete(own)) remove(own);
+}
+
 /** Records that `down` is owed, before `up` runs. The function that it gives pays that, and says if it went wrong. */
 export function noteServices(
   repository: Repository,

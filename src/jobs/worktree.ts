@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { ifPresent, listFolder, remove } from "../system/files.ts";
+import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
 import { hash, short } from "../system/text.ts";
 import { Unprepared } from "./job.ts";
@@ -86,10 +86,13 @@ function writeThrowawayRepository(worktree: Worktree, commit: string, refs: stri
   write("packed-refs", refs && `${refs}\n`);
   write("objects/info/alternates", `${path.join(worktree.gitDir, "objects")}\n`);
   for (const file of ["shallow", "info/exclude", "info/attributes"]) {
-    ifPresent(() => fs.copyFileSync(path.join(worktree.gitDir, file), path.join(dotGit, file)));
+    const theirs = path.join(worktree.gitDir, file);
+    if (fs.existsSync(theirs)) fs.copyFileSync(theirs, path.join(dotGit, file));
   }
   // With its time: git trusts an entry only if the index is newer than the file.
-  fs.cpSync(worktree.index, path.join(dotGit, "index"), { preserveTimestamps: true });
+  const { atime, mtime } = fs.statSync(worktree.index);
+  fs.copyFileSync(worktree.index, path.join(dotGit, "index"));
+  fs.utimesSync(path.join(dotGit, "index"), atime, mtime);
 }
 
 /** From the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */

@@ -49,7 +49,7 @@ export function attempt<T>(look: () => T, refused?: () => void): T | undefined {
 }
 
 /** Looks at every file that history keeps, and opens none. */
-export function listBoardFiles(dir: string, projectRoot: string): BoardFiles {
+export function listBoardFiles(dir: string, projectRoot: string, except: readonly string[] = []): BoardFiles {
   const top = attempt(() => fs.statSync(dir));
   const identity = top ? `${top.ino} ${top.birthtimeMs}` : "";
   const found: BoardFiles = { identity, files: new Map(), held: new Set(), tooBig: [] };
@@ -62,7 +62,7 @@ export function listBoardFiles(dir: string, projectRoot: string): BoardFiles {
       const file = folder + entry.name;
       const evicted = EVICTED.exec(entry.name)?.[1];
       if (evicted) found.held.add(folder + evicted);
-      if (DROPPING.test(entry.name) || NOT_MEMORY.test(file)) continue;
+      if (DROPPING.test(entry.name) || NOT_MEMORY.test(file) || except.includes(file)) continue;
       if (isShared && folder === "" && !OWN_FOLDERS.has(file) && !isNote(file)) continue;
       if (entry.isDirectory() || OWN_FOLDERS.has(file)) {
         walk(`${file}/`);

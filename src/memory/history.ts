@@ -2,6 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Unreadable } from "../board/document.ts";
+import { FOLDERS } from "../board/folders.ts";
+import { isTrusted, type Listing, stampOf, TRUSTED_AGE_MS } from "../board/listing.ts";
+import { keep, recall } from "../system/cache.ts";
 import { readStored, writeAtomic } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
@@ -31,8 +34,6 @@ interface Reading {
   contents: Map<string, Buffer>;
 }
 
-/** A file may be saved twice within one step of a coarse clock, so a younger one is read again next time. */
-const TRUSTED_AGE_MS = 2000;
 const LOCK_TRIES = 2400;
 
 export async function withHistoryLock<T>({ stateDir }: Repository, act: () => Promise<T>): Promise<T> {
@@ -45,8 +46,27 @@ export async function withHistoryLock<T>({ stateDir }: Repository, act: () => Pr
 }
 
 /** Commits the board under the private ref, if it has changed. */
-export function snapshotBoard(repository: Repository, dir: string): Promise<void> {
-  return withHistoryLock(repository, () => takeSnapshot(repository, dir));
+export function snapshotBoard(repository: Repository, dir: string, listing?: Listing): Promise<void> {
+  return withHistoryLock(repository, async () => {
+    const stamp = listing && stillStamp(repository, listing);
+    const file = path.join(repository.cacheDir, "history.json");
+    const commit = stamp && recall<string>(file, stamp);
+    if (commit && commit === (await newestSnapshot(repository, commit))) return;
+    const taken = await takeSnapshot(repository, dir);
+    if (stamp && taken) keep(file, stamp, taken);
+  });
+}
+
+/** Stands for all that a snapshot would hold. Undefined where the times of the files do not vouch for that. */
+function stillStamp({ root }: Repository, listing: Listing): string | undefined {
+  if (!listing.entries.every((entry) => isTrusted(entry, listing))) return undefined;
+  const { identity, files, held } = listBoardFiles(listing.dir, root, FOLDERS);
+  const now = Date.now();
+  const looks = [...files].map(([file, stats]) => {
+    const bytes = file === STATE_FILE && readGoodVersion(path.join(listing.dir, file));
+    return [file, bytes ? withoutLastRun(bytes) : lookOf(stats, now)];
+  });
+  return looks.every(([, look]) => look) ? hash(identity, stampOf(listing), looks, [...held]) : undefined;
 }
 
 function indexFile({ stateDir }: Repository): string {
@@ -121,8 +141,12 @@ function treeOf(files: Index["files"]): Tree {
   return new Map(files.map(([file, blob]) => [file, blob]));
 }
 
-/** For a caller that holds the history lock. `restore` marks the snapshots that it takes before and after its work. */
-export async function takeSnapshot(repository: Repository, dir: string, mark?: "missing" | "restored"): Promise<void> {
+/** For a caller that holds the history lock. It gives the newest commit. `restore` marks the snapshots that it takes before and after its work. */
+export async function takeSnapshot(
+  repository: Repository,
+  dir: string,
+  mark?: "missing" | "restored",
+): Promise<string | undefined> {
   const index = await loadIndex(repository);
   const now = Date.now();
   const board = await listWhenStill(repository, dir, index);
@@ -145,4 +169,5 @@ export async function takeSnapshot(repository: Repository, dir: string, mark?: "
   }
   const text = JSON.stringify(next);
   if (text !== JSON.stringify(index) || !fs.existsSync(indexFile(repository))) writeAtomic(indexFile(repository), text);
+  return next.commit;
 }

@@ -8,11 +8,11 @@ import type { RecordedTask } from "../board/task.ts";
 import { agentsFor } from "../settings/roles.ts";
 import { PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";
-import { clip } from "../system/text.ts";
+import { clip, fenced } from "../system/text.ts";
 import type { AnswerForm } from "./answers.ts";
 import { type Counsel, consult } from "./consult.ts";
 import { type Engine, jobContext } from "./engine.ts";
-import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
+import { briefParts, bullets, type Part } from "./prompt.ts";
 
 const MAX_INLINE_DIFF = 60_000;
 const WHOLE_DIFF = "whole-change.diff";

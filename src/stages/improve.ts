@@ -3,12 +3,12 @@ import { openIncidents, settleIncidents } from "../memory/incidents.ts";
 import { knownRules, propose } from "../memory/rules.ts";
 import { agentsFor } from "../settings/roles.ts";
 import type { Branch } from "../system/refs.ts";
-import { clip, plural } from "../system/text.ts";
+import { clip, fenced, plural } from "../system/text.ts";
 import { asTrouble, EXIT } from "../system/trouble.ts";
 import { PROPOSALS } from "./answers.ts";
 import { consult, OverTaskCap } from "./consult.ts";
 import { type Engine, logDirOf } from "./engine.ts";
-import { bullets, fenced } from "./prompt.ts";
+import { bullets } from "./prompt.ts";
 
 const MAX_INCIDENTS = 10;
 

@@ -1,6 +1,8 @@
 // What the writer, the reviewer and the receipt say of a task's live probe.
+
 import type { Service, Settings } from "../settings/schema.ts";
-import { bullets, fenced, type Part } from "./prompt.ts";
+import { fenced } from "../system/text.ts";
+import { bullets, type Part } from "./prompt.ts";
 
 const MAX_PROBE = 2000;
 

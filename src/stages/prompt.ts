@@ -9,18 +9,11 @@ import { standingContext } from "../memory/context.ts";
 import { loadVision, type Scenario, scenariosOf } from "../settings/vision.ts";
 import { VISION_FILE } from "../settings/vocabulary.ts";
 import { packageFile, readText } from "../system/files.ts";
-import { clip } from "../system/text.ts";
+import { clip, fenced } from "../system/text.ts";
 import type { Engine } from "./engine.ts";
 
 /** A heading and what stands under it. One with no text is left out. */
 export type Part = [heading: string, text: string | undefined | false];
-
-/** Outside text in a fence that nothing inside it can close. */
-export function fenced(text: string, language = "text"): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
 
 export function bullets(lines: readonly string[]): string {
   return lines.map((line) => `- ${line}`).join("\n");

@@ -6,13 +6,13 @@ import { findAgent } from "../settings/roles.ts";
 import { PLAIN_DIFF } from "../system/commits.ts";
 import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import { oneLine, plural } from "../system/text.ts";
+import { fenced, oneLine, plural } from "../system/text.ts";
 import { FINDINGS } from "./answers.ts";
 import { endStreak, stumble } from "./block.ts";
 import { consult } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { probeToReview } from "./probe.ts";
-import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
+import { briefParts, bullets, type Part } from "./prompt.ts";
 
 const MAX_INLINE_DIFF = 150_000;
 const WHOLE_DIFF = "whole-change.diff";

@@ -26,7 +26,7 @@ export function recordDailySpend(repository: Repository, role: string, usage: Us
   writeJson(fileOf(repository, now), { version: 1, roles: withCall(spentOn(repository, now), role, usage) });
 }
 
-const count = (tokens: number): string => tokens.toLocaleString("en-US");
+const count = (tokens: number): string => String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** The cap that has been reached, as the rest of a sentence. */
 export function capReached(spend: Spend, limits: Limits, scope: "daily" | "task"): string | undefined {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { inWorktree } from "../jobs/worktree.ts";
-import { makeCommit, PLAIN_DIFF } from "../system/commits.ts";
+import { makeCommit, PLAIN_DIFF, treeOf } from "../system/commits.ts";
 import { remove } from "../system/files.ts";
 import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
@@ -23,11 +23,11 @@ export interface Diff {
 }
 
 export async function readDiff(repository: Repository, base: string, commit: string): Promise<Diff> {
-  const [trees, raw] = await Promise.all([
-    git(repository.root, ["rev-parse", `${base}^{tree}`, `${commit}^{tree}`]),
+  const [baseTree, tree, raw] = await Promise.all([
+    treeOf(repository, base),
+    treeOf(repository, commit),
     git(repository.root, ["diff", "--raw", "-z", "--no-abbrev", ...PLAIN_DIFF, base, commit, "--"]),
   ]);
-  const [baseTree = "", tree = ""] = trees.split("\n");
   const files = parseRawDiff(raw);
   const read = files.flatMap(versionsOf).filter(({ path: file, mode }) => mode !== SUBMODULE && isRead(file));
   const [rootManifest = "", ...texts] = await readBlobs(repository, [

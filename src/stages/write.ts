@@ -3,9 +3,9 @@ import { loadRecord } from "../board/record.ts";
 import { briefOf, newFeedback, type RecordedTask } from "../board/task.ts";
 import { keepUnfinished } from "../jobs/unfinished.ts";
 import { agentsFor } from "../settings/roles.ts";
-import { git } from "../system/git.ts";
+import { factAbout } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
-import { clip, oneLine, short, tail } from "../system/text.ts";
+import { clip, fenced, oneLine, short, tail } from "../system/text.ts";
 import { REPORT } from "./answers.ts";
 import { strike } from "./block.ts";
 import { failurePicture } from "./check.ts";
@@ -13,7 +13,7 @@ import { consult } from "./consult.ts";
 import { takeDelivery } from "./delivery.ts";
 import { type Engine, jobContext } from "./engine.ts";
 import { askForProbe, usableProbe } from "./probe.ts";
-import { briefParts, bullets, fenced, type Part } from "./prompt.ts";
+import { briefParts, bullets, type Part } from "./prompt.ts";
 import { measureBaseline } from "./verify.ts";
 import { isFounding } from "./verify-founding.ts";
 
@@ -60,7 +60,15 @@ async function situation(
   const [baseline, subjects, unfinished] = await Promise.all([
     // A repair is told of the new failures alone, so that it does not chase the old ones.
     errand === "repair" ? undefined : measureBaseline(jobContext(engine, task), progress.base),
-    git(repository.root, ["log", "-8", "--no-merges", "--no-show-signature", "--format=%s", progress.base, "--"]),
+    factAbout([progress.base], repository.root, [
+      "log",
+      "-8",
+      "--no-merges",
+      "--no-show-signature",
+      "--format=%s",
+      progress.base,
+      "--",
+    ]),
     resolveCommit(repository, `refs/foldloop/${unfinishedRef(task.record.key, progress)}`),
   ]);
   const rungs = engine.settings.verify.map(({ name, run }) => `${name}: \`${run}\``);

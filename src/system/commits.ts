@@ -1,4 +1,4 @@
-import { askGit, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
+import { askGit, factAbout, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export interface NewCommit {
@@ -26,7 +26,7 @@ export async function makeCommit({ root }: Repository, { tree, parents, message,
 }
 
 export function treeOf({ root }: Repository, commit: string): Promise<string> {
-  return git(root, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  return factAbout([commit], root, ["rev-parse", "--verify", `${commit}^{tree}`]);
 }
 
 export async function parentsOf({ root }: Repository, commit: string): Promise<string[]> {

@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -7,7 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
  * Everything that foldloop starts carries a variable named after this process. Children inherit it, so they can be
  * found after they changed process group or lost their parent, and a reused process id is never mistaken for one.
  */
-export const OWNER = `FOLDLOOP_OWNER_${randomBytes(8).toString("hex")}`;
+export const OWNER = `FOLDLOOP_OWNER_${Math.floor(Math.random() * 2 ** 52)
+  .toString(16)
+  .padStart(13, "0")}`;
 
 interface Listed {
   pid: number;
@@ -16,19 +17,21 @@ interface Listed {
   marked: boolean;
 }
 
+const KERNEL_THREAD = 0x200000;
+
 function listByProc(mark: string | undefined): Listed[] {
   return fs.readdirSync("/proc").flatMap((name) => {
     if (!/^\d+$/.test(name)) return [];
     const read = (file: string): string => {
       try {
-        return fs.readFileSync(`/proc/${name}/${file}`, "latin1");
+        return fs.readFileSync(`/proc/${name}/${file}`, "utf8");
       } catch {
         return ""; // It has just ended, or it is another user's.
       }
     };
     const stat = read("stat");
-    const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || state === "Z") return [];
+    const [state, parent, group, , , , flags] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 7);
+    if (!stat || state === "Z" || Number(flags) & KERNEL_THREAD) return [];
     return [
       {
         pid: Number(name),

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { atomic } from "./libraries.ts";
 import { native } from "./native.ts";
 import { diskFull, errorCode, messageOf, Trouble } from "./trouble.ts";
 
@@ -31,7 +31,7 @@ export function remove(target: string): void {
 /** For files that only foldloop writes: after a crash there is the old content or the new. */
 export function writeAtomic(file: string, content: string | Buffer): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  writeFileAtomic.sync(file, content);
+  atomic().sync(file, content);
 }
 
 export function writeJson(file: string, value: unknown): void {
@@ -127,9 +127,12 @@ export function requireFreeSpace(folder: string): void {
   if (disk && disk.blocks > 0 && disk.bavail * disk.bsize < LEAST_FREE_BYTES) throw diskFull(folder);
 }
 
+let manifest: string | undefined;
+
 /** A file that ships with foldloop, such as a prompt. */
 export function packageFile(name: string): string {
-  return path.join(path.dirname(createRequire(import.meta.url).resolve("foldloop/package.json")), name);
+  manifest ??= createRequire(import.meta.url).resolve("foldloop/package.json");
+  return path.join(path.dirname(manifest), name);
 }
 
 export function packageVersion(): string {

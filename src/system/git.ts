@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { endFamily, OWNER } from "./descendants.ts";
 import type { Environment } from "./process.ts";
+import { NOT_FOUND, type Output, runBriefly } from "./starter.ts";
 import { tail } from "./text.ts";
 import { diskFull, EXIT, Trouble } from "./trouble.ts";
 
@@ -11,13 +12,6 @@ export interface GitOptions {
   interactive?: boolean;
   /** When to end git, with the ssh and credential helpers that it started. */
   timeoutMs?: number;
-}
-
-export interface GitResult {
-  exitCode: number;
-  stdout: Buffer;
-  stderr: string;
-  timedOut: boolean;
 }
 
 export class GitFailure extends Trouble {}
@@ -39,20 +33,29 @@ let started = 0;
 export const GIT_LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE)$/;
 
+function notStarted(cwd: string, why: string): Trouble {
+  return new Trouble(`git could not be started in ${cwd} (${why}).`, "Install git 2.38 or newer, on PATH.");
+}
+
 /** Runs git and gives its result, whatever the exit code. */
-export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+export async function tryGit(cwd: string, given: readonly string[], options: GitOptions = {}): Promise<Output> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name)));
+  const env = { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
+  const args = [...ALWAYS.flatMap((setting) => ["-c", setting]), ...given];
+  const { input, interactive, timeoutMs, env: more = {} } = options;
+  // A shell cannot carry a NUL.
+  const isText = !Buffer.isBuffer(input) && ![input ?? "", ...args].some((word) => word.includes("\0"));
+  if (!isText || interactive || timeoutMs !== undefined) return startGit(cwd, args, { ...env, ...more }, options);
+  const output = await runBriefly(["git", ...args], { cwd, env, more, input, timeoutMs: DEADLINE_MS });
+  if (output.exitCode === NOT_FOUND) throw notStarted(cwd, tail(output.stderr, 200));
+  return output;
+}
+
+function startGit(cwd: string, args: string[], env: Environment, options: GitOptions): Promise<Output> {
   const mark = `git${++started}.`;
-  const child = spawn("git", [...ALWAYS.flatMap((setting) => ["-c", setting]), ...args], {
+  const child = spawn("git", args, {
     cwd,
-    env: {
-      ...inherited,
-      LC_ALL: "C",
-      GIT_TERMINAL_PROMPT: "0",
-      GIT_OPTIONAL_LOCKS: "0",
-      [OWNER]: mark,
-      ...options.env,
-    },
+    env: { [OWNER]: mark, ...env },
     detached: !options.interactive,
   });
   let ending: Promise<void> | undefined;
@@ -73,12 +76,8 @@ export function tryGit(cwd: string, args: readonly string[], options: GitOptions
     stderr += text;
   });
   child.stdin.on("error", () => {}).end(options.input);
-  return new Promise<GitResult>((resolve, reject) => {
-    child.on("error", (error) => {
-      reject(
-        new Trouble(`git could not be started in ${cwd} (${error.message}).`, "Install git 2.38 or newer, on PATH."),
-      );
-    });
+  return new Promise<Output>((resolve, reject) => {
+    child.on("error", (error) => reject(notStarted(cwd, error.message)));
     child.on("close", (code) => {
       resolve({ exitCode: code ?? 128, stdout: Buffer.concat(stdout), stderr, timedOut: ending !== undefined });
     });
@@ -108,6 +107,18 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   const { exitCode, stdout, stderr } = await tryGit(cwd, args, options);
   if (exitCode !== 0) throw gitFailure(args, stderr);
   return stdout.toString("utf8").replace(/\n$/, "");
+}
+
+const facts = new Map<string, string>();
+const MOST_FACTS = 100;
+
+/** `git`, for a question about these objects alone. Where they are named by their ids, its answer cannot change. */
+export async function factAbout(objects: readonly string[], cwd: string, args: readonly string[]): Promise<string> {
+  const key = JSON.stringify([cwd, args]);
+  const fact = facts.get(key) ?? (await git(cwd, args));
+  if (facts.size >= MOST_FACTS) facts.clear();
+  if (objects.every((name) => /^[\da-f]{40,64}$/.test(name))) facts.set(key, fact);
+  return fact;
 }
 
 /** For a question that git may answer with no: its output, or undefined. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { cacheHome } from "./cache-home.ts";
+import { cacheHome } from "./cache.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { hash, slug } from "./text.ts";
 import { Trouble } from "./trouble.ts";

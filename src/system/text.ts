@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
+import { crypto } from "./libraries.ts";
 
 export function hash(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
+  return crypto().createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
 }
 
 export function short(commit: string): string {
@@ -39,9 +39,20 @@ export function slug(text: string): string {
   return [...words.join("-")].slice(0, 50).join("").replace(/-$/, "") || "task";
 }
 
-/** One word of a shell line. */
+export function quoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** One word of a shell line, in quotes only where it needs them. */
 export function shellWord(text: string): string {
-  return /^[\p{L}\p{N}_@%+:,./-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\p{L}\p{N}_@%+:,./-]+$/u.test(text) ? text : quoted(text);
+}
+
+/** Outside text in a fence that nothing inside it can close. */
+export function fenced(text: string, language = "text"): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 export function dollars(amount: number): string {

@@ -11,10 +11,9 @@ import { currentBase } from "../stages/base.ts";
 import { consult } from "../stages/consult.ts";
 import { logDirOf } from "../stages/engine.ts";
 import { describeFinding } from "../stages/next-step.ts";
-import { fenced } from "../stages/prompt.ts";
 import { diffParts } from "../stages/review.ts";
 import { mergeBase, treeOf } from "../system/commits.ts";
-import { clip, oneLine, plural, short } from "../system/text.ts";
+import { clip, fenced, oneLine, plural, short } from "../system/text.ts";
 import { isDrafted, readDrafts, saveDraft, writeDrafts } from "./draft-files.ts";
 import { OWN_COMMENT, type Team } from "./team.ts";
 

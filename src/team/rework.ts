@@ -3,10 +3,9 @@ import type { Change, TaskRecord } from "../board/record.ts";
 import { inertBlock, inertLine } from "../board/sections.ts";
 import { isInFlight, type RecordedTask } from "../board/task.ts";
 import type { Pull } from "../forge/forge.ts";
-import { fenced } from "../stages/prompt.ts";
 import { isAncestor } from "../system/commits.ts";
 import { listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
-import { clip, localSecond, oneLine } from "../system/text.ts";
+import { clip, fenced, localSecond, oneLine } from "../system/text.ts";
 import type { Team } from "./team.ts";
 
 /** An entry for `## Feedback`, in which outside text is only text. */

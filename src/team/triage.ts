@@ -5,11 +5,11 @@ import { TRIAGE, type Triage } from "../stages/answers.ts";
 import { currentBase } from "../stages/base.ts";
 import { type Counsel, consult } from "../stages/consult.ts";
 import { jobContext } from "../stages/engine.ts";
-import { briefParts, fenced, type Part } from "../stages/prompt.ts";
+import { briefParts, type Part } from "../stages/prompt.ts";
 import { isAncestor, PLAIN_DIFF, treeOf } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
-import { clip } from "../system/text.ts";
+import { clip, fenced } from "../system/text.ts";
 import { fetchHead } from "./rework.ts";
 import type { Team } from "./team.ts";
 

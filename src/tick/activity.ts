@@ -29,7 +29,7 @@ export interface ActivityKeeper {
 }
 
 const OFF: Activity = { state: "off", usd: 0, tokens: 0 };
-/** An agent can act many times a second. */
+/** Events can come many times a second. */
 const WRITE_MS = 200;
 
 const fileOf = ({ stateDir }: Repository): string => path.join(stateDir, "activity.json");
@@ -86,7 +86,7 @@ export function keepActivity(repository: Repository): ActivityKeeper {
     listen(event): void {
       steps.follow(event);
       activity = after(activity, event, steps.current);
-      if (event.type === "action") soon();
+      if (lock) soon();
       else write();
     },
     rest(until): void {

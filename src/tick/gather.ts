@@ -1,10 +1,10 @@
 import { placeOf, readBoard } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
+import type { Listing } from "../board/listing.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../board/moves.ts";
 import type { Problem } from "../board/scan.ts";
 import { hasTrueKeys, isVisionTask, type Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
-import { complete } from "../stages/approve.ts";
 import { currentBase } from "../stages/base.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { isMerged } from "../stages/merged.ts";
@@ -67,6 +67,7 @@ async function completeMerged(engine: Engine, view: View, base: Branch): Promise
     const unmergedAt = `${base.commit} ${branch?.commit}`;
     if (record.unmergedAt === unmergedAt || record.ruling?.base === base.commit) continue;
     if (await isMerged(engine.repository, record, base, branch)) {
+      const { complete } = await import("../stages/approve.ts");
       complete(engine, record.key, base.commit, (branch?.tree ?? record.ruling?.tree) === record.ruling?.tree);
       found = true;
     } else {
@@ -95,17 +96,18 @@ function correctReceipts(engine: Filer, view: View, tasks: Task[]): boolean {
 }
 
 /** Step 1 of the tick. It calls no agent, and leaves alone the tasks that are not `isSettled`. */
-export async function gather(engine: Engine, isSettled: (task: Task) => boolean): Promise<View> {
+export async function gather(engine: Engine, isSettled: (task: Task) => boolean, listing?: Listing): Promise<View> {
   const { repository, place } = engine;
   const branches = await listBranches(repository);
   const problems: Problem[] = [];
-  const read = (): View => {
-    const board = readBoard(place);
-    for (const task of board.tasks) task.held ??= problems.find(({ file }) => file === placeOf(task))?.message;
+  const read = (listed?: Listing): View => {
+    const board = readBoard(place, listed);
+    for (const task of problems.length > 0 ? board.tasks : [])
+      task.held ??= problems.find(({ file }) => file === placeOf(task))?.message;
     return viewOf(place, { ...board, problems: [...board.problems, ...problems] }, branches);
   };
 
-  let view = read();
+  let view = read(listing);
   const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && isSettled(task));
   for (const task of untidy) {
     const problem = reconcile(engine, task);

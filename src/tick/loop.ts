@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Task } from "../board/task.ts";
-import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { leaveNothingBehind, takeOverFromTheDead } from "../jobs/orphans.ts";
 import { forgetAbsences } from "../stages/absence.ts";
 import { type Engine, Halt, Later } from "../stages/engine.ts";
 import { tryLock } from "../system/lock.ts";
@@ -9,7 +9,7 @@ import type { Repository } from "../system/repository.ts";
 import { asTrouble, EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import type { Digest } from "./digest.ts";
 import { sleepMs } from "./pacing.ts";
-import { clearDebris } from "./prune.ts";
+import { clearStaleLocks } from "./prune.ts";
 import { settingsReloader } from "./reload.ts";
 import type { TickOptions } from "./round.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
@@ -49,10 +49,11 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
     await takeOverFromTheDead(repository, engine.settings, engine.emit);
     // A vision can start in a repository with no commits.
     if (!options.turn) await findBase(repository, await listBranches(repository), engine.settings.base);
-    clearDebris(repository, engine.place);
+    clearStaleLocks(repository);
     if (options.force) forgetAbsences(engine);
     const exitCode = await keepTicking(engine, options);
     if (engine.signal.aborted) engine.emit({ type: "stopped", reason: "It was ended by a signal.", exitCode });
+    else leaveNothingBehind(repository);
     return exitCode;
   } catch (error) {
     const trouble = asTrouble(error);
@@ -83,7 +84,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
   const pace = { moved: false, quietTicks: 0, retries: 0 };
   let exitCode: ExitCode = EXIT.fine;
   let told: string | undefined;
-  for (; ; reload()) {
+  for (; ; await reload()) {
     let result: TickResult | undefined;
     let trouble: Trouble | undefined;
     try {
@@ -113,7 +114,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     }
 
     // An edit during the tick is in its stamp already, and would not end the sleep.
-    if (reload()) continue;
+    if (await reload()) continue;
     if (trouble && trouble.message !== told)
       engine.emit({
         type: "notice",

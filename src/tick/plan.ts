@@ -27,12 +27,11 @@ export interface Plan {
   waiting: ReadonlyMap<Task, string>;
 }
 
-/** Slow to make, and needed only for a tie. */
-let names: Intl.Collator | undefined;
+/** `task-2` before `task-10`. Making an `Intl.Collator` would be a sixth of a `status`. */
+const sortable = ({ id }: Task): string => id.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(12, "0"));
+
 function byAge(one: Task, other: Task): number {
-  if (one.addedAt !== other.addedAt) return one.addedAt - other.addedAt;
-  names ??= new Intl.Collator("en", { numeric: true });
-  return names.compare(one.id, other.id);
+  return one.addedAt - other.addedAt || (sortable(one) < sortable(other) ? -1 : 1);
 }
 
 export const byPriority = (one: Task, other: Task): number =>

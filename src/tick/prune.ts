@@ -3,12 +3,13 @@ import path from "node:path";
 import { globSync } from "tinyglobby";
 import type { BoardPlace } from "../board/board.ts";
 import { isClosed } from "../board/folders.ts";
+import type { Listing } from "../board/listing.ts";
 import { withBoardLock } from "../board/update.ts";
 import { slotsDir, trySlot } from "../jobs/pool.ts";
 import { salvage } from "../jobs/unfinished.ts";
 import { readCheckpoint, updateCheckpoint } from "../stages/checkpoint.ts";
 import type { Engine } from "../stages/engine.ts";
-import { cacheHome } from "../system/cache-home.ts";
+import { cacheHome } from "../system/cache.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
@@ -62,7 +63,11 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
 }
 
 /** What a crash or a power cut can leave in the way. Only foldloop writes these, and never for more than a moment. */
-export function clearDebris({ gitDir }: Repository, place: BoardPlace): void {
+export function clearStaleLocks({ gitDir }: Repository): void {
   removeOlder(path.join(gitDir, "refs", "foldloop"), "**/*.lock", 10_000);
-  withBoardLock(place, () => removeOlder(place.dir, "[1-9]-*/.foldloop-*.tmp", -DAY));
+}
+
+export function clearDebris(place: BoardPlace, { entries }: Listing): void {
+  for (const { name, path: file } of entries)
+    if (name.startsWith(".foldloop-") && name.endsWith(".tmp")) withBoardLock(place, () => remove(file));
 }

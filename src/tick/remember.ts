@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isClosed, isInLoopsCourt } from "../board/folders.ts";
+import type { Listing } from "../board/listing.ts";
 import { reasonFor } from "../board/reason.ts";
 import { isInFlight, stageOf, type Task } from "../board/task.ts";
 import { snapshotBoard } from "../memory/history.ts";
@@ -20,13 +21,12 @@ export function writeStatus({ place }: Engine, digest: Digest, now: number): voi
 }
 
 /** The history is a safety net, and a hole in it is no reason to stop working. */
-export async function snapshot({
-  repository,
-  place,
-  emit,
-}: Pick<Engine, "repository" | "place" | "emit">): Promise<void> {
+export async function snapshot(
+  { repository, place, emit }: Pick<Engine, "repository" | "place" | "emit">,
+  listing?: Listing,
+): Promise<void> {
   try {
-    await snapshotBoard(repository, place.dir);
+    await snapshotBoard(repository, place.dir, listing);
   } catch (error) {
     const trouble = asTrouble(error);
     if (!trouble) throw error;

@@ -1,8 +1,8 @@
 import { isOwnWrite } from "../board/edit.ts";
+import { type Listing, listTasks } from "../board/listing.ts";
 import type { Task } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
 import { inProgressIds } from "../memory/state.ts";
-import { advance } from "../stages/advance.ts";
 import type { Engine } from "../stages/engine.ts";
 import { dailyCap } from "../stages/spend.ts";
 import { closure } from "./gate.ts";
@@ -28,6 +28,7 @@ export interface TickOptions {
 export interface Survey {
   view: View;
   plan: Plan;
+  listing: Listing;
   /** The board's state when `view` was read: any other is news. */
   stamp: string;
 }
@@ -61,13 +62,17 @@ export class Round {
   readonly isOpen = (): boolean => !this.options.isStopping() && !closure(this.engine, Date.now(), this.options.force);
 
   /** Steps 1 and 2, gather and plan: again after each task, since it may have filled a queue or freed a dependent. */
-  readonly survey = async (): Promise<View> => {
+  readonly survey = (): Promise<View> => this.surveyFrom(listTasks(this.engine.place.dir));
+
+  async surveyFrom(listing: Listing): Promise<View> {
     const { engine } = this;
-    const stamp = boardStamp(engine);
-    const view = this.isIdle ? await look(engine.repository, engine.place) : await gather(engine, this.isSettled);
-    this.now = { view, stamp, plan: plan(view, engine.settings, new Set(inProgressIds(engine.place))) };
+    const stamp = boardStamp(engine, listing);
+    const view = this.isIdle
+      ? await look(engine.repository, engine.place, listing)
+      : await gather(engine, this.isSettled, listing);
+    this.now = { view, listing, stamp, plan: plan(view, engine.settings, new Set(inProgressIds(engine.place))) };
     return view;
-  };
+  }
 
   /** Whether a step may be tried on this task, beside the others that are about to have one. */
   mayTry(task: Task, others: readonly Task[] = []): boolean {
@@ -86,6 +91,9 @@ export class Round {
     const { engine } = this;
     const capped = dailyCap(engine.repository, engine.settings.limits, Date.now());
     if (capped) throw capped;
+    if (this.advanced.length > 0) await snapshot(engine);
+    // A quiet tick never gets here, and need not load the stages.
+    const { advance } = await import("../stages/advance.ts");
     const running = new Set(tasks);
     const tell = (): void =>
       void (tasks.length > 1 && engine.emit({ type: "together", tasks: [...running].map(({ id }) => id) }));
@@ -113,7 +121,6 @@ export class Round {
       if (outcome.status === "rejected") throw outcome.reason;
       return outcome.value;
     });
-    await snapshot(engine);
     await this.survey();
     return stepped;
   }

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { FOLDERS, isPaused } from "../board/folders.ts";
+import { listTasks, stampOf } from "../board/listing.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE, VISION_FILE } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
-import { listFolder, writeAtomic } from "../system/files.ts";
+import { writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 
 type Watched = Pick<Engine, "place" | "repository">;
@@ -16,16 +17,11 @@ export function nudge(repository: Watched["repository"]): void {
 }
 
 /** It changes with any task file, PAUSE, the settings or the person's HEAD, and not with what a quiet tick writes. */
-export function boardStamp({ place, repository }: Watched): string {
-  const tasks = FOLDERS.flatMap((folder) =>
-    listFolder(path.join(place.dir, folder))
-      .filter((name) => /\.md$/i.test(name))
-      .map((name) => path.join(place.dir, folder, name)),
-  );
+export function boardStamp({ place, repository }: Watched, listing = listTasks(place.dir)): string {
   const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE, VISION_FILE].map((name) => path.join(repository.root, name));
   // A switch of branch frees a task that waited for it, and a commit may be a merge.
   const heads = ["HEAD", "logs/HEAD"].map((name) => path.join(repository.gitDir, name));
-  const stamps = [...tasks, ...others, ...heads, nudgeFile(repository)].map((file) => {
+  const stamps = [...others, ...heads, nudgeFile(repository)].map((file) => {
     try {
       const { mtimeMs, size } = fs.statSync(file);
       return `${file} ${mtimeMs} ${size}`;
@@ -33,7 +29,7 @@ export function boardStamp({ place, repository }: Watched): string {
       return file;
     }
   });
-  return hash(stamps, isPaused(place.dir));
+  return hash(stampOf(listing), stamps, isPaused(place.dir));
 }
 
 /** Timers stand still while a laptop sleeps and network disks send no events, so the clock and the board are looked at too. */

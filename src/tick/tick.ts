@@ -1,21 +1,19 @@
 import { ensureBoard } from "../board/folders.ts";
+import { afterOwnWrites, listTasks } from "../board/listing.ts";
 import type { Task } from "../board/task.ts";
 import { openIncidents } from "../memory/incidents.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { currentBase } from "../stages/base.ts";
 import { readCheckpoint } from "../stages/checkpoint.ts";
 import { type Engine, Later } from "../stages/engine.ts";
-import { improve } from "../stages/improve.ts";
 import { plural } from "../system/text.ts";
 import { asTrouble, type Trouble } from "../system/trouble.ts";
 import { teamOf } from "../team/team.ts";
-import { Batches } from "./batches.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
-import { prune } from "./prune.ts";
+import { clearDebris, prune } from "./prune.ts";
 import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
 import { Round, type Survey, type TickOptions } from "./round.ts";
-import { Sweeps } from "./sweeps.ts";
 
 export interface TickResult extends Survey {
   digest: Digest;
@@ -37,7 +35,9 @@ export interface TickResult extends Survey {
 export async function tick(engine: Engine, options: TickOptions): Promise<TickResult> {
   const { repository, settings, place } = engine;
   ensureBoard(place.dir);
-  await snapshot(engine);
+  const listing = listTasks(place.dir);
+  clearDebris(place, listing);
+  await snapshot(engine, listing);
 
   // 0. The gate. It stops new work, and a batch that is under way is not new.
   const closed = closure(engine, Date.now(), options.force);
@@ -46,11 +46,13 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
 
   // 1 and 2. Gather and plan.
   const round = new Round(engine, options, isIdle);
-  await round.survey();
+  await round.surveyFrom(listing);
   const team = options.turn ? undefined : teamOf(engine);
-  const sweeps = team && new Sweeps(team, round);
+  const sweeps = team && new (await import("./sweeps.ts")).Sweeps(team, round);
   const batches =
-    team && sweeps && (settings.delivery === "ship" || hasBatch) ? new Batches(team, round, sweeps) : undefined;
+    team && sweeps && (settings.delivery === "ship" || hasBatch)
+      ? new (await import("./batches.ts")).Batches(team, round, sweeps)
+      : undefined;
 
   let trouble: Trouble | undefined;
   const orTrouble = async (steps: () => Promise<unknown>): Promise<void> => {
@@ -87,6 +89,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const { now, advanced, refusals, settlesAt } = round;
   if (!trouble && round.isOpen() && openIncidents(repository.stateDir).length > 0) {
     const { branches } = now.view;
+    const { improve } = await import("../stages/improve.ts");
     await improve(engine, (options.turn && branches.get(VISION_BRANCH)) || (await currentBase(engine, branches)));
   }
 
@@ -101,7 +104,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
     announceProblems(engine, now.view, options.settleMs);
     await prune(engine, now.view);
   }
-  await snapshot(engine);
+  await snapshot(engine, afterOwnWrites(now.listing));
   const shipped = { hasShipped: batches?.hasEnded ?? false, batchDueAt: batches?.dueAt(Date.now()) };
   return { ...now, ...shipped, digest: summary, advanced, refusals, closed, trouble, settlesAt };
 }

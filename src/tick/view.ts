@@ -1,8 +1,9 @@
 import { type Board, type BoardPlace, placeOf, readBoard } from "../board/board.ts";
 import { type Dependencies, readDependencies } from "../board/dependencies.ts";
 import { isClosed, isPaused } from "../board/folders.ts";
+import type { Listing } from "../board/listing.ts";
 import { type Shipping, tasksOf } from "../board/shipping.ts";
-import { judgeStandings, type Standing } from "../board/standing.ts";
+import { judgeStandings, PLAIN, type Standing } from "../board/standing.ts";
 import type { Task } from "../board/task.ts";
 import { readCheckpoint } from "../stages/checkpoint.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
@@ -30,14 +31,14 @@ export function viewOf(place: BoardPlace, board: Board, branches: Branches): Vie
   };
 }
 
-/** It writes nothing. */
-export async function look(repository: Repository, place: BoardPlace): Promise<View> {
+/** It writes nothing on the board. */
+export async function look(repository: Repository, place: BoardPlace, listing?: Listing): Promise<View> {
   const branches = await listBranches(repository);
-  return viewOf(place, readBoard(place), branches);
+  return viewOf(place, readBoard(place, listing), branches);
 }
 
 export function standingOf({ standings }: View, task: Task): Standing {
-  return standings.get(task) ?? { unmet: [], builtOn: [] };
+  return standings.get(task) ?? PLAIN;
 }
 
 export function isInBatch({ shipping }: View, { record }: Task): boolean {

@@ -1,6 +1,7 @@
-import { DateTime } from "luxon";
+import type { DateTime } from "luxon";
 import type { Window } from "../settings/schema.ts";
 import { DAYS } from "../settings/vocabulary.ts";
+import { luxon } from "../system/libraries.ts";
 
 function at(day: DateTime, time: string): DateTime {
   const [hour, minute] = time.split(":").map(Number);
@@ -10,7 +11,7 @@ function at(day: DateTime, time: string): DateTime {
 /** When the work window next opens, or undefined while it is open. An overnight window belongs to the day it opens on. */
 export function opensAt(window: Window | undefined, now: number): number | undefined {
   if (!window) return undefined;
-  const today = DateTime.fromMillis(now, { zone: window.zone });
+  const today = luxon().DateTime.fromMillis(now, { zone: window.zone });
   const isOvernight = window.to.padStart(5, "0") <= window.from.padStart(5, "0");
   for (let days = -1; ; days++) {
     const day = today.plus({ days });

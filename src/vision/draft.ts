@@ -1,7 +1,8 @@
 import { checkVision, type Vision, visionSchema } from "../settings/vision.ts";
 import type { Engine } from "../stages/engine.ts";
-import { bullets, fenced } from "../stages/prompt.ts";
+import { bullets } from "../stages/prompt.ts";
 import { listBranches } from "../system/refs.ts";
+import { fenced } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { DRAFT } from "./answers.ts";
 import { emptyCommit, tipOf } from "./branch.ts";

@@ -13,12 +13,12 @@ import {
 } from "../board/scores.ts";
 import type { Scenario } from "../settings/vision.ts";
 import type { Engine } from "../stages/engine.ts";
-import { bullets, describeScenario, fenced } from "../stages/prompt.ts";
+import { bullets, describeScenario } from "../stages/prompt.ts";
 import { diffParts } from "../stages/review.ts";
 import { manifestAt, testScenario } from "../stages/scenario-test.ts";
 import { readDiff } from "../stages/verify-git.ts";
 import type { Branch } from "../system/refs.ts";
-import { oneLine, plural } from "../system/text.ts";
+import { fenced, oneLine, plural } from "../system/text.ts";
 import { goesWithTest } from "../verify/scenario.ts";
 import { classifier } from "../verify/test-files.ts";
 import { SCORE } from "./answers.ts";

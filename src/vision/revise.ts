@@ -16,8 +16,8 @@ import type { Scenario } from "../settings/vision.ts";
 import { VISION_FILE } from "../settings/vocabulary.ts";
 import { attemptEntry } from "../stages/block.ts";
 import { type Engine, update } from "../stages/engine.ts";
-import { bullets, fenced } from "../stages/prompt.ts";
-import { plural, short } from "../system/text.ts";
+import { bullets } from "../stages/prompt.ts";
+import { fenced, plural, short } from "../system/text.ts";
 import { newSource, openTasks } from "./tasks.ts";
 
 function describeShortfall(

@@ -1,7 +1,7 @@
-import MarkdownIt from "markdown-it";
+import { markdownIt } from "../system/libraries.ts";
 import type { Prose } from "./shapes.ts";
 
-const markdown = new MarkdownIt({ html: false, breaks: true });
+const markdown = new (markdownIt())({ html: false, breaks: true });
 type Token = ReturnType<typeof markdown.parse>[number];
 
 const TAGS = /^(p|ul|ol|li|blockquote|strong|em|s|table|thead|tbody|tr|th|td)$/;

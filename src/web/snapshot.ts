@@ -63,7 +63,15 @@ function read(repository: Repository, last: Settings, branches: Branches, versio
   const message = "It is a link to a file outside the board, so this page neither shows nor changes it.";
   const withheld = (task: Task): Task => {
     problems.push({ file: placeOf(task), message });
-    const content = { ...task.content, text: "", title: undefined, items: [], dependsOn: [], feedback: [] };
+    const content = {
+      ...task.content,
+      text: "",
+      title: undefined,
+      opening: undefined,
+      items: [],
+      dependsOn: [],
+      feedback: [],
+    };
     return { ...task, content, held: message };
   };
   const tasks = board.tasks.map((task) => (out.has(task.path) ? withheld(task) : task));

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { boardDir, FOLDERS, isPaused } from "../../board/folders.ts";
+import { listTasks } from "../../board/listing.ts";
 import { scanBoard } from "../../board/scan.ts";
 import { folderInCheckout, holdsTrackedFiles, isIgnored } from "../../settings/detect/ignore.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
@@ -54,7 +55,7 @@ export async function checkBoard({ repository, settings }: Project): Promise<Fin
     return [failed("board", `${board} is a file.`, `Name a folder as \`tasks\` in ${SETTINGS_FILE}.`)];
   }
   for (const folder of FOLDERS) requireWritable(path.join(board, folder));
-  const { files, problems } = scanBoard(board);
+  const { files, problems } = scanBoard(listTasks(board));
   const isLoose = inside && !(await isIgnored(root, inside)) && !(await holdsTrackedFiles(root, inside));
   return [
     fine("board", `${name}, ${fs.existsSync(board) ? plural(files.length, "task") : "to be made when needed"}`),

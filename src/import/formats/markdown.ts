@@ -1,6 +1,6 @@
-import MarkdownIt from "markdown-it";
 import { withoutEnding } from "../../board/document.ts";
 import { outline } from "../../board/sections.ts";
+import { markdownIt } from "../../system/libraries.ts";
 
 export interface Heading {
   level: number;
@@ -33,7 +33,7 @@ export interface Page {
 }
 
 // People indent a whole list without meaning it as code.
-const markdown = new MarkdownIt("commonmark", { html: false }).disable("code");
+const markdown = new (markdownIt())("commonmark", { html: false }).disable("code");
 markdown.core.ruler.enableOnly(["normalize", "block"]);
 
 const BOX = /^\[\s?([^\]\s]?)\s?\](?![([:])\s*(.*)$/s;

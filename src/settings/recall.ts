@@ -1,0 +1,33 @@
+import fs from "node:fs";
+import path from "node:path";
+import { atNoRisk, keep, recall } from "../system/cache.ts";
+import type { Repository } from "../system/repository.ts";
+import type { Settings } from "./schema.ts";
+import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
+
+const MAX_BYTES = 100_000;
+
+/** All that the settings follow from, a misnamed file too. Undefined where that cannot be had cheaply. */
+function writtenIn(root: string): string | undefined {
+  const files = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].flatMap((name) => [name, name.replace(/yaml$/, "yml")]);
+  const texts = files.map((name) =>
+    atNoRisk(() => {
+      const file = path.join(root, name);
+      const stats = fs.statSync(file, { throwIfNoEntry: false });
+      if (!stats) return null;
+      return stats.isFile() && stats.size < MAX_BYTES ? fs.readFileSync(file, "latin1") : undefined;
+    }),
+  );
+  return texts.includes(undefined) ? undefined : JSON.stringify(texts);
+}
+
+/** `loadSettings`, which need not even be loaded while the files are as they were. */
+export async function currentSettings({ root, cacheDir }: Repository): Promise<Settings> {
+  const file = path.join(cacheDir, "settings.json");
+  const written = writtenIn(root);
+  const known = written && recall<Settings>(file, written);
+  if (known) return known;
+  const settings = (await import("./load.ts")).loadSettings(root);
+  if (written && written === writtenIn(root)) keep(file, written, settings);
+  return settings;
+}

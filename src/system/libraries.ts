@@ -1,0 +1,8 @@
+// Setting one of these up is a good part of a short command, so each is loaded on first use.
+import type MarkdownIt from "markdown-it";
+
+export const crypto = (): typeof import("node:crypto") => require("node:crypto");
+export const yaml = (): typeof import("yaml") => require("yaml");
+export const luxon = (): typeof import("luxon") => require("luxon");
+export const markdownIt = (): typeof MarkdownIt => require("markdown-it");
+export const atomic = (): typeof import("write-file-atomic") => require("write-file-atomic");
