@@ -6,6 +6,7 @@ const LAYERS = [
   ["ship", "vision", "collab", "plugin"],
   ["team", "import"],
   ["stages"],
+  ["workers"],
   ["jobs"],
   ["memory"],
   ["board", "verify", "check", "agents", "forge"],

@@ -10,7 +10,7 @@ import { licences } from "./licences.mjs";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = path.resolve(root, process.argv[2] ?? "dist");
 const LIBRARIES = ["zod", "yaml", "markdown-it", "luxon"];
-const INSTALLED = ["fs-native-extensions", "playwright", "@temporalio/*"];
+const INSTALLED = ["fs-native-extensions", "playwright"];
 
 // zod's sixty other languages are never used.
 const englishOnly = {

@@ -1,5 +1,6 @@
 import type { Agent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
+import { TEMPORAL_KEY } from "../settings/vocabulary.ts";
 import { GIT_LOCATION } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
@@ -44,14 +45,16 @@ function without(withheld: Withheld): Environment {
   return Object.fromEntries(Object.entries(process.env).filter(([name, value = ""]) => !withheld(name, value)));
 }
 
-function isForgeToken({ forge }: Settings, name: string): boolean {
-  return name === forge?.tokenEnv || FORGE_TOKEN.test(name);
+/** Those of the forge and of Temporal. */
+function isOwnToken({ forge, temporal }: Settings, name: string): boolean {
+  return (
+    name === forge?.tokenEnv || name === (temporal && (temporal.apiKeyEnv ?? TEMPORAL_KEY)) || FORGE_TOKEN.test(name)
+  );
 }
 
 function isForNobody(settings: Settings, name: string): boolean {
   return (
-    isForgeToken(settings, name) ||
-    [LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name))
+    isOwnToken(settings, name) || [LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name))
   );
 }
 
@@ -63,7 +66,7 @@ export function commandEnvironment(_repository: Repository, settings: Settings):
 /** An agent also loses what came from the project's `.env`, where the app's own API key would be billed for its work. */
 export function agentEnvironment(repository: Repository, settings: Settings, agent: Agent): Environment {
   const dotenv = dotenvEntries(repository, settings);
-  const forge = Object.entries(process.env).filter(([name]) => isForgeToken(settings, name));
+  const forge = Object.entries(process.env).filter(([name]) => isOwnToken(settings, name));
   const secrets = secretsIn([...dotenv, ...forge.map(([, value]): [string, string | undefined] => ["TOKEN", value])]);
   // The same name with another value is the person's own. A value with `$` in it was expanded on the way.
   const isFromDotenv: Withheld = (name, value) =>

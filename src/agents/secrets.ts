@@ -76,10 +76,13 @@ export function secretsIn(entries: [string, string | undefined][]): string[] {
 /** A function that hides secrets in any text: those of this environment and the project's `.env`, and known shapes. */
 export function masker(repository: Repository, settings: Settings): (text: string) => string {
   const direnv = readDotenv(path.join(repository.root, ".envrc")).filter(([, value]) => !value.startsWith("$"));
-  const forgeToken: [string, string | undefined] = ["TOKEN", process.env[settings.forge?.tokenEnv ?? ""]];
+  const tokens = [settings.forge?.tokenEnv, settings.temporal?.apiKeyEnv].map((name): [string, string | undefined] => [
+    "TOKEN",
+    process.env[name ?? ""],
+  ]);
   const known = secretsIn([
     ...Object.entries(process.env),
-    forgeToken,
+    ...tokens,
     ...dotenvEntries(repository, settings),
     ...direnv,
   ]);

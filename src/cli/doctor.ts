@@ -13,8 +13,10 @@ import { checkForge } from "./doctor/forge.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
 import { checkShip } from "./doctor/ship.ts";
+import { checkWorkers } from "./doctor/workers.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
+import { onThisMachine } from "./project.ts";
 
 /** Prints each finding as it comes, and keeps the tally. */
 class Checklist {
@@ -54,12 +56,14 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   const settings = repository && (await list.need("settings", () => loadSettings(repository.root)));
   if (!repository || !settings) return;
   const { root } = repository;
-  const project = { repository, settings };
+  const project = onThisMachine({ repository, settings });
   await list.check("settings", () => checkSettingsFiles(root));
   await list.check("spec", () => checkSpec(project));
   const base = await list.need("base", async () => findBase(repository, await listBranches(repository), settings.base));
   if (base) list.add(fine("base", `${base.name} at ${short(base.commit)}`));
   await list.check("board", () => checkBoard(project));
+  const { temporal } = settings;
+  if (temporal) await list.check("workers", () => checkWorkers(repository, temporal));
   await list.check("copy", () => checkCopies(project));
   if (settings.setup !== undefined || settings.verify.length > 0) {
     await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root)).makes));

@@ -40,8 +40,7 @@ function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved
 }
 
 /** Shows the engine's events on stderr: in a terminal with one line that updates in place, and otherwise as plain lines. */
-export function live(): Live {
-  const isTerminal = stream.isTTY && process.env.TERM !== "dumb";
+export function live(isTerminal: boolean = stream.isTTY && process.env.TERM !== "dumb"): Live {
   const spent = { tokens: 0, usd: 0 };
   const steps = new Steps();
   /** By task: the cost of the agent run whose result comes next. */

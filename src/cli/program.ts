@@ -52,6 +52,11 @@ export function program(): Command {
   )
     .option("--dry-run", "say what it would do, and change nothing")
     .option("--force", "ignore the work window and a remembered usage limit");
+  command("worker", "run the loop's jobs on this machine, from a Temporal queue", () => import("./worker.ts")).option(
+    "--jobs <n>",
+    "how many at a time",
+    "1",
+  );
   command("pause", "start no more work", () => import("./pause.ts"));
   command("resume", "undo pause, or go on after shipping has halted", () => import("./resume.ts"));
   command("verify", "the verify gate alone, on HEAD against its merge base", () => import("./verify.ts"))

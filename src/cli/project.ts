@@ -7,6 +7,11 @@ export interface Project {
   settings: Settings;
 }
 
+/** For a command whose jobs must not go to workers. */
+export function onThisMachine({ repository, settings }: Project): Project {
+  return { repository, settings: { ...settings, temporal: undefined } };
+}
+
 export async function openProject(cwd = process.cwd()): Promise<Project> {
   const repository = await findRepository(cwd);
   return { repository, settings: await currentSettings(repository) };

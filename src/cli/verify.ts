@@ -13,7 +13,7 @@ import { oneLine, short } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { type Measurement, verdictOf } from "../verify/verdict.ts";
 import { inert, note, paint, say } from "./print.ts";
-import { openProject, type Project } from "./project.ts";
+import { onThisMachine, openProject, type Project } from "./project.ts";
 
 interface Options {
   base?: string;
@@ -26,7 +26,7 @@ const KEPT_LOGS = 100;
 export default async function verify(options: Options): Promise<ExitCode> {
   const kind = KINDS.find((known) => known === options.kind);
   if (!kind) throw new Trouble(`There is no kind "${options.kind}".`, `Choose from ${KINDS.join(", ")}.`);
-  const project = await openProject();
+  const project = onThisMachine(await openProject());
   const { repository, settings } = project;
   const { base, commit } = await findChange(project, options.base);
 

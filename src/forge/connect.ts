@@ -3,7 +3,7 @@ import type { ForgeSettings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { knownDialect } from "./address.ts";
 import { Cache } from "./cache.ts";
-import { type Forge, ForgeRefusal, type Remote } from "./forge.ts";
+import { type Forge, ForgeRefusal } from "./forge.ts";
 import { Outage } from "./outage.ts";
 import { findPlace, type Place } from "./place.ts";
 import { GitRemote } from "./remote.ts";
@@ -13,7 +13,7 @@ import type { Line } from "./transport.ts";
 
 export interface Connection {
   forge: Forge;
-  remote: Remote;
+  remote: GitRemote;
 }
 
 export interface Session {

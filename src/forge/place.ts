@@ -22,7 +22,7 @@ export function remoteUrl({ root }: Repository, remote: string, use: "fetch" | "
 }
 
 export function noSuchRemote(remote: string): ForgeRefusal {
-  return new ForgeRefusal(`There is no git remote "${remote}".`, "Add it, or correct `forge.remote` in foldloop.yaml.");
+  return new ForgeRefusal(`There is no git remote "${remote}".`, "Add it, or correct `remote` in foldloop.yaml.");
 }
 
 /** People with two accounts give the host an alias in their ssh config, such as `github-work`. */

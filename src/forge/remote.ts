@@ -24,6 +24,12 @@ const ALWAYS: Config = [
   ["http.lowSpeedTime", "120"],
 ];
 
+const ONLY_THESE = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+const PLAIN_PUSH: Config = [
+  ["push.pushOption", ""],
+  ["push.gpgSign", "false"],
+];
+
 /** Through the environment, after any that the person has there, so that no secret is in a command line. */
 function asEnvironment(config: Config): Environment {
   const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
@@ -118,13 +124,8 @@ export class GitRemote implements Remote {
     if (before !== lease) return before === commit;
     await this.pushLargeFiles(commit);
     const ref = `refs/heads/${branch}`;
-    const flags = [
-      "--porcelain",
-      "--no-follow-tags",
-      "--recurse-submodules=no",
-      `--force-with-lease=${ref}:${lease ?? ""}`,
-    ];
-    const config: Config = [...(await this.twin()), ["push.pushOption", ""], ["push.gpgSign", "false"]];
+    const flags = [...ONLY_THESE, `--force-with-lease=${ref}:${lease ?? ""}`];
+    const config: Config = [...(await this.twin()), ...PLAIN_PUSH];
     const result = await this.run("push", ["push", ...flags, "--", TWIN, `${commit}:${ref}`], TRANSFER_MS, config);
     if (result.exitCode === 0) return true;
     // Hosts have many words for a branch that moved during the push.
@@ -132,6 +133,22 @@ export class GitRemote implements Remote {
     if (after !== lease && after !== commit) return false;
     if (after === commit) return true;
     throw this.failure("push", result);
+  }
+
+  /** Sets a ref that is foldloop's alone, whatever it held. */
+  async put(commit: string, ref: string): Promise<void> {
+    await this.pushLargeFiles(commit);
+    await this.pushOwn([`+${commit}:${ref}`]);
+  }
+
+  drop(refs: readonly string[]): Promise<void> {
+    return this.pushOwn(refs.map((ref) => `:${ref}`));
+  }
+
+  private async pushOwn(refspecs: string[]): Promise<void> {
+    const args = ["push", ...ONLY_THESE, "--", this.name, ...refspecs];
+    const result = await this.run("push", args, TRANSFER_MS, [...PLAIN_PUSH, [`remote.${this.name}.mirror`, "false"]]);
+    if (result.exitCode !== 0) throw this.failure("push", result);
   }
 
   private async twin(): Promise<Config> {

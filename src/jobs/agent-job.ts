@@ -28,6 +28,10 @@ export interface AgentJob {
   budgetUsd: number | undefined;
   /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
+  /** It needs something that runs on this machine, so it is never sent to a worker. */
+  staysHere?: boolean;
+  /** Commits that its prompt names, and that `commit` does not hold. */
+  alsoReads?: string[];
   variables?: Environment;
   /** It runs there and not in a worktree, and the caller sees to what it leaves. */
   folder?: { cwd: string; scratch: string };
@@ -47,7 +51,7 @@ export interface AgentJobResult extends AgentResult {
   changedAnything: boolean;
 }
 
-export async function runAgentJob(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
+export async function runAgentHere(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
   if (job.folder) return { ...(await runIn(context, job.folder, job, {})), tree: job.tree, changedAnything: false };
   return withSlot(context.repository, "agent", async (slot) => {
     await salvage(context.repository, slot);

@@ -57,7 +57,7 @@ export async function visit<T>(
 }
 
 /** Runs a spec against a fresh start of the app, so that nothing which the checker did while exploring is left in it. */
-export async function runSpecAt(
+export async function runSpecHere(
   context: JobContext,
   rig: Rig,
   commit: string,

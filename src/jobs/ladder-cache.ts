@@ -31,7 +31,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
         .digest("hex"),
     );
   const inputs = hash(
-    [packageVersion(), process.version, settings.setup, settings.up],
+    [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
     filesToCopy(context).map((file) => [file, digest(file)]),
     // A submodule stays empty until the person has set it up.
     listFolder(path.join(repository.gitDir, "modules")),

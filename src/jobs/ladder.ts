@@ -34,7 +34,7 @@ export interface LadderJob {
 }
 
 /** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `Unprepared`. */
-export function runLadder(context: JobContext, job: LadderJob): Promise<Reading[]> {
+export function runLadderHere(context: JobContext, job: LadderJob): Promise<Reading[]> {
   return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
     await prepare(context, slot, job.commit);
     return withServices(context, slot, async (variables) => {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, httpUrl, milliseconds, oneOrMore, text } from "./values.ts";
+import { count, httpUrl, milliseconds, oneOrMore, remoteName, text, variableName } from "./values.ts";
 import { FORGES } from "./vocabulary.ts";
 
 export const forge = z.strictObject({
@@ -9,14 +9,8 @@ export const forge = z.strictObject({
     .regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/name")
     .optional()
     .describe("owner/name. Default: the remote's."),
-  remote: text
-    .regex(/^[^-]/, "expected the name of a git remote")
-    .default("origin")
-    .describe("The git remote to fetch from and push to."),
-  tokenEnv: text
-    .regex(/^[A-Za-z_]\w*$/, "expected the name of an environment variable")
-    .optional()
-    .describe("The variable that holds the token."),
+  remote: remoteName.default("origin").describe("The git remote to fetch from and push to."),
+  tokenEnv: variableName.optional().describe("The variable that holds the token."),
   label: text.optional().describe("Open issues with this label become tasks. Default: none do."),
   bots: oneOrMore.default([]).describe("Logins without write access whose comments may cause rework."),
   followFor: milliseconds.prefault("14d").describe("How long after its merge a pull request's comments are read."),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { forge } from "./schema-forge.ts";
 import { ship } from "./schema-ship.ts";
+import { temporal } from "./schema-temporal.ts";
 import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, text } from "./values.ts";
 import { CLIS, DAYS } from "./vocabulary.ts";
 
@@ -55,6 +56,10 @@ const limits = z.strictObject({
   blocked: count(1).default(11).describe("No new task starts while 7-blocked holds this many."),
   branched: count(1).default(3).describe("No new task starts while 2-branched holds this many."),
   writesPerTick: count(1).default(2),
+  parallel: count(1)
+    .max(256)
+    .optional()
+    .describe("Tasks in flight at once. Default: 1, or in ship mode a whole batch."),
   repairs: count(0).default(2).describe("Repair rounds in each attempt."),
   attempts: count(1).default(2),
   revisions: count(0).default(2).describe("Revisions of one scenario before it is your question."),
@@ -138,6 +143,7 @@ export const settingsSchema = z.strictObject({
   app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
   forge: forge.optional().describe("The host of pull requests and issues. Without it nothing is fetched or pushed."),
   ship: ship.prefault({}).describe("How `delivery: ship` works."),
+  temporal: temporal.optional().describe("Runs jobs on other machines, through Temporal. Default: on this one."),
   notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
@@ -156,5 +162,6 @@ export type Limits = Settings["limits"];
 export type Window = NonNullable<Settings["window"]>;
 export type AppSettings = NonNullable<Settings["app"]>;
 export type ForgeSettings = NonNullable<Settings["forge"]>;
+export type TemporalSettings = NonNullable<Settings["temporal"]>;
 export type ShipSettings = Settings["ship"];
 export type Service = ShipSettings["services"][number];

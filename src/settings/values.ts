@@ -25,6 +25,9 @@ export const projectPaths = z.union([projectPath.transform((one) => [one]), z.ar
   error: "expected a path inside the project, or a list of them",
 });
 
+export const remoteName = text.regex(/^[^-]/, "expected the name of a git remote");
+export const variableName = text.regex(/^[A-Za-z_]\w*$/, "expected the name of an environment variable");
+
 export const httpUrl = z.url({
   protocol: /^https?$/,
   error: "expected an address that starts with http:// or https://",

@@ -3,7 +3,6 @@ import type { Batch, Drop } from "../board/shipping.ts";
 import { withApp } from "../jobs/app.ts";
 import { START_MS } from "../jobs/check-run.ts";
 import { type JobContext, Unprepared } from "../jobs/job.ts";
-import { runLadder } from "../jobs/ladder.ts";
 import { CannotTell, mountFault, requireBrowser } from "../jobs/probes.ts";
 import type { AppSettings, Service, Settings } from "../settings/schema.ts";
 import type { Engine } from "../stages/engine.ts";
@@ -14,6 +13,7 @@ import { EXIT, Trouble } from "../system/trouble.ts";
 import { foundNoTests } from "../verify/comparing/objections.ts";
 import { isWhole } from "../verify/runs.ts";
 import type { Refusal } from "../verify/verdict.ts";
+import { runLadder } from "../workers/dispatch.ts";
 import { changedFiles, touchedServices } from "./services.ts";
 import { announce, batchContext, enter, type Step, tell } from "./state.ts";
 

@@ -68,7 +68,8 @@ export function forgetAbsences({ absences, repository }: Engine): void {
 export function requireInstalled({ settings }: Engine, roles: readonly Role[]): void {
   const fallback = fallbackAgent(settings);
   if (fallback && isInstalled(fallback)) return;
-  for (const role of roles) {
+  // What a worker lacks, it says when it is asked.
+  for (const role of roles.filter((one) => !settings.temporal || one === "checker")) {
     const missing = agentsFor(settings, role).find((agent) => !isInstalled(agent));
     if (!missing) continue;
     const next = `${installHint(missing)} Or name another agent under \`roles\` in foldloop.yaml.`;

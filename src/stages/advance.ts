@@ -5,7 +5,7 @@ import { returnToWork } from "../board/moves.ts";
 import type { BuiltOn, Progress } from "../board/progress.ts";
 import { isEvicted } from "../board/scan.ts";
 import { briefOf, isInFlight, isVisionTask, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
-import { currentTask, ensureRecord, withBoardLock } from "../board/update.ts";
+import { currentTask } from "../board/update.ts";
 import { Stopped, Unprepared } from "../jobs/job.ts";
 import { Vanished } from "../jobs/pool.ts";
 import { recordIncident } from "../memory/incidents.ts";
@@ -31,15 +31,15 @@ import { write } from "./write.ts";
 
 /**
  * Takes one task in 1, 2 or 3 as far as it can go, a recorded step at a time. The file is read afresh before each step,
- * and `mayGoOn` is asked. It gives the key of the task's record, and how many steps were taken.
+ * and `mayGoOn` is asked. It gives how many steps were taken.
  */
 export async function advance(
   outer: Engine,
   first: Task,
+  key: string,
   builtOn: BuiltOn[],
   mayGoOn: (task: Task) => boolean,
-): Promise<{ key: string; steps: number }> {
-  const key = withBoardLock(outer.place, () => ensureRecord(outer.place, first));
+): Promise<number> {
   const moved = new AbortController();
   const engine = { ...outer, signal: AbortSignal.any([outer.signal, moved.signal]) };
   const watch = watchForMove(engine, first, key, moved);
@@ -50,10 +50,9 @@ export async function advance(
       const task = currentTask(engine.place, key);
       const isOurs =
         task?.folder === first.folder && task.record.folder === first.folder && task.record.pending.length === 0;
-      if (!isOurs || openItems(task.content).length > 0 || engine.signal.aborted || !mayGoOn(task))
-        return { key, steps };
+      if (!isOurs || openItems(task.content).length > 0 || engine.signal.aborted || !mayGoOn(task)) return steps;
       try {
-        if (!(await takeStep(engine, task, builtOn))) return { key, steps };
+        if (!(await takeStep(engine, task, builtOn))) return steps;
       } catch (error) {
         if (error instanceof Stopped) {
           if (moved.signal.aborted)
@@ -63,7 +62,7 @@ export async function advance(
               good: true,
               message: "you moved it, so work on it has stopped",
             });
-          return { key, steps: steps + 1 };
+          return steps + 1;
         }
         if (error instanceof OverTaskCap || error instanceof NoFooting) blockWithoutStrike(engine, task, error.message);
         else if (error instanceof Unprepared)

@@ -87,6 +87,7 @@ export async function askChecker(
     commit: work.commit,
     tree: work.tree,
     explores: true,
+    staysHere: true,
     files: [
       ...files,
       ...(isLong ? [{ name: WHOLE_DIFF, text: diff }] : []),

@@ -1,9 +1,10 @@
 import { loadRecord, NO_SPEND, type TaskRecord, totalSpend } from "../board/record.ts";
-import { type AgentJob, type AgentJobResult, runAgentJob } from "../jobs/agent-job.ts";
+import type { AgentJob, AgentJobResult } from "../jobs/agent-job.ts";
 import { type JobContext, Stopped } from "../jobs/job.ts";
 import { type Agent, fallbackAgent } from "../settings/roles.ts";
 import { oneLine } from "../system/text.ts";
 import type { Trouble } from "../system/trouble.ts";
+import { runAgentJob } from "../workers/dispatch.ts";
 import { absenceOf, noteAbsence } from "./absence.ts";
 import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
 import { type Engine, Later, update } from "./engine.ts";
@@ -92,7 +93,8 @@ async function call<T>(
   const budgetUsd = budgetFor(engine, key);
   const began = performance.now();
   const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
-  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema: jsonSchemaOf(form) });
+  const answerSchema = jsonSchemaOf(form);
+  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema }, parts);
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
   if (!wasTurnedAway) {

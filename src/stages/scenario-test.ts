@@ -1,7 +1,6 @@
 // Runs a scenario's test: at a commit, and on the code from before its feature.
 import type { Tested } from "../board/scores.ts";
 import { type JobContext, Unprepared } from "../jobs/job.ts";
-import { runLadder } from "../jobs/ladder.ts";
 import type { Scenario } from "../settings/vision.ts";
 import { treeOf } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
@@ -11,6 +10,7 @@ import { pathOf } from "../verify/change.ts";
 import type { Reading } from "../verify/reading.ts";
 import { goesWithTest, whyNoFailure, whyNotPassing } from "../verify/scenario.ts";
 import { classifier } from "../verify/test-files.ts";
+import { runLadder } from "../workers/dispatch.ts";
 import { crossCommit, readDiff } from "./verify-git.ts";
 
 export interface Run {

@@ -1,11 +1,12 @@
 import { type JobContext, Unprepared } from "../jobs/job.ts";
-import { runLadder, type Step } from "../jobs/ladder.ts";
+import type { Step } from "../jobs/ladder.ts";
 import type { ReadingCache } from "../jobs/ladder-cache.ts";
 import type { Rung } from "../settings/schema.ts";
 import { short, tail } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import type { Reading } from "../verify/reading.ts";
 import { cannotRun } from "../verify/runs.ts";
+import { runLadder } from "../workers/dispatch.ts";
 import type { Point } from "./verify-git.ts";
 
 export interface Baseline {

@@ -1,11 +1,11 @@
 // The ladder for a vision's first work, where the base has no project that could give a baseline.
 import { type JobContext, Unprepared } from "../jobs/job.ts";
-import { runLadder } from "../jobs/ladder.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, tail } from "../system/text.ts";
 import { whyNotPassing } from "../verify/scenario.ts";
 import type { Measurement } from "../verify/verdict.ts";
+import { runLadder } from "../workers/dispatch.ts";
 
 /** What a repository has before it has a project: words, pictures, dot files, and foldloop's own. */
 const NO_PROJECT =

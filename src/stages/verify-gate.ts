@@ -1,10 +1,11 @@
 import type { JobContext } from "../jobs/job.ts";
-import { type LadderJob, runLadder } from "../jobs/ladder.ts";
+import type { LadderJob } from "../jobs/ladder.ts";
 import type { ReadingCache } from "../jobs/ladder-cache.ts";
 import type { Rung } from "../settings/schema.ts";
 import { compare } from "../verify/compare.ts";
 import type { Comparison, Failure, Reading } from "../verify/reading.ts";
 import { canStandIn, quickCommand } from "../verify/runs.ts";
+import { runLadder } from "../workers/dispatch.ts";
 import { requireRunnable, runAtBase } from "./verify-baseline.ts";
 import type { FlakyTests } from "./verify-flaky.ts";
 import type { Diff } from "./verify-git.ts";

@@ -1,5 +1,5 @@
 // New code with new tests: no new failure.
-import { runLadder } from "../jobs/ladder.ts";
+
 import type { Rung } from "../settings/schema.ts";
 import { clip, tail } from "../system/text.ts";
 import { subtract } from "../verify/change.ts";
@@ -9,6 +9,7 @@ import { among, byId, labelsOf, saidOf } from "../verify/failures.ts";
 import type { Comparison, Failure, Reading } from "../verify/reading.ts";
 import { cannotRun, isWhole, wentAsFar } from "../verify/runs.ts";
 import type { Refusal } from "../verify/verdict.ts";
+import { runLadder } from "../workers/dispatch.ts";
 import { type Baseline, baselinesFor } from "./verify-baseline.ts";
 import { refuseEarlyExits } from "./verify-exits.ts";
 import { compareRuns, filesOf, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";

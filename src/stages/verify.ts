@@ -67,7 +67,8 @@ interface Change {
 
 /** The verify gate. */
 export function verifyChange(context: JobContext, change: Change): Promise<Measurement> {
-  return inTurn(() => measureChange(context, change));
+  // Each worker has a machine of its own.
+  return context.settings.temporal ? measureChange(context, change) : inTurn(() => measureChange(context, change));
 }
 
 async function measureChange(context: JobContext, change: Change): Promise<Measurement> {

@@ -55,9 +55,10 @@ async function situation(
   progress: Progress,
   errand: Errand,
   problem: string | undefined,
+  unfinished: string | undefined,
 ): Promise<Part[]> {
   const { repository } = engine;
-  const [baseline, subjects, unfinished] = await Promise.all([
+  const [baseline, subjects] = await Promise.all([
     // A repair is told of the new failures alone, so that it does not chase the old ones.
     errand === "repair" ? undefined : measureBaseline(jobContext(engine, task), progress.base),
     factAbout([progress.base], repository.root, [
@@ -69,7 +70,6 @@ async function situation(
       progress.base,
       "--",
     ]),
-    resolveCommit(repository, `refs/foldloop/${unfinishedRef(task.record.key, progress)}`),
   ]);
   const rungs = engine.settings.verify.map(({ name, run }) => `${name}: \`${run}\``);
   const isOnEarlierWork = progress.startTree !== progress.baseTree;
@@ -125,7 +125,8 @@ export async function write(
   if (!agent) return;
   const from = progress.work ?? { commit: progress.start, tree: progress.startTree };
   const brief = briefOf(task).hash;
-  const told = await situation(engine, task, progress, errand, problem);
+  const unfinished = await resolveCommit(repository, `refs/foldloop/${unfinishedRef(key, progress)}`);
+  const told = await situation(engine, task, progress, errand, problem, unfinished);
   const { parts, files } = briefParts(engine, task);
   const picture = failurePicture(engine, task, progress);
   const attempt = progress.strikes.length > 0 ? `, attempt ${progress.strikes.length + 1}` : "";
@@ -139,6 +140,7 @@ export async function write(
     files: [...files, ...picture.files],
     parts: [...parts, ...picture.parts, ...told],
     form: REPORT,
+    alsoReads: unfinished ? [unfinished] : [],
     writes: {
       unfinishedRef: unfinishedRef(key, progress),
       parents: progress.parents,

@@ -88,7 +88,9 @@ export async function forecast(project: Project, view: View, planned: Plan, forc
     return approved && !isDelivered(approved.task.record);
   });
   const isStalled = planned.route !== "ship" || halt || batch?.waiting?.isForPerson;
-  const alone = isStalled ? [...writes.slice(0, settings.limits.writesPerTick), ...checks].map(road) : [];
+  const alone = isStalled
+    ? [...writes.slice(0, Math.max(settings.limits.writesPerTick, settings.limits.parallel ?? 1)), ...checks].map(road)
+    : [];
   return [
     ...view.tasks.flatMap(filing),
     ...pushes.map(({ id }) => `push ${id} to its pull request`),

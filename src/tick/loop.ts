@@ -76,6 +76,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
     new Set([...worked, ...advanced.map((task) => task.id), id]).size <= maxTasks;
   const tickOptions = {
     force: options.force ?? false,
+    isLast: until === "once",
     settleMs: until === "stopped" ? SETTLE_MS : 0,
     mayTake,
     turn: options.turn,

@@ -4,6 +4,7 @@ import { globSync } from "tinyglobby";
 import type { BoardPlace } from "../board/board.ts";
 import { isClosed } from "../board/folders.ts";
 import type { Listing } from "../board/listing.ts";
+import { recordKeys } from "../board/record.ts";
 import { withBoardLock } from "../board/update.ts";
 import { slotsDir, trySlot } from "../jobs/pool.ts";
 import { salvage } from "../jobs/unfinished.ts";
@@ -13,11 +14,12 @@ import { cacheHome } from "../system/cache.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
+import { ticketsDir } from "../workers/tickets.ts";
 import type { View } from "./view.ts";
 
 const DAY = 24 * 60 * 60_000;
 /** In days. docs/unattended.md states them. */
-const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14 };
+const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14, jobs: 7 };
 
 function isOlder(file: string, ms: number): boolean {
   return Date.now() - (ifPresent(() => fs.statSync(file).mtimeMs) ?? Date.now()) > ms;
@@ -60,6 +62,20 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
   updateCheckpoint(repository, (checkpoint) => {
     checkpoint.prunedAt = now;
   });
+}
+
+/** Ends the jobs that a killed coordinator left on workers, where their tasks have since been taken out of its hands. */
+export async function cancelStrayJobs(engine: Engine, { tasks }: View): Promise<void> {
+  const { repository, settings } = engine;
+  if (!settings.temporal || listFolder(ticketsDir(repository)).length === 0) return;
+  const keys = new Set(recordKeys(repository.stateDir));
+  const live = new Set(tasks.filter(({ folder }) => /^[1235]/.test(folder)).map(({ record }) => record?.key));
+  const { sweepJobs } = await import("../workers/sweep.ts");
+  await sweepJobs(
+    engine,
+    ({ owner, at, attempts }) =>
+      attempts !== undefined || (keys.has(owner) && !live.has(owner)) || Date.now() - at > KEEP.jobs * DAY,
+  );
 }
 
 /** What a crash or a power cut can leave in the way. Only foldloop writes these, and never for more than a moment. */

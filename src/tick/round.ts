@@ -1,20 +1,23 @@
 import { isOwnWrite } from "../board/edit.ts";
 import { type Listing, listTasks } from "../board/listing.ts";
 import type { Task } from "../board/task.ts";
-import { currentTask } from "../board/update.ts";
+import { currentTask, ensureRecord, withBoardLock } from "../board/update.ts";
 import { inProgressIds } from "../memory/state.ts";
 import type { Engine } from "../stages/engine.ts";
 import { dailyCap } from "../stages/spend.ts";
+import { flow } from "./flow.ts";
 import { closure } from "./gate.ts";
 import { gather } from "./gather.ts";
 import { type Plan, plan } from "./plan.ts";
 import { snapshot } from "./remember.ts";
-import { boardStamp } from "./sleep.ts";
+import { boardStamp, sleepUntil } from "./sleep.ts";
 import { look, standingOf, type View } from "./view.ts";
 
 export interface TickOptions {
   /** Work outside the work window. */
   force: boolean;
+  /** No tick follows it. */
+  isLast: boolean;
   /** How long a file must have lain still before the loop touches it or spends an agent on it. */
   settleMs: number;
   /** Whether `--max-tasks` leaves room for this task. */
@@ -33,6 +36,8 @@ export interface Survey {
   stamp: string;
 }
 
+const OVERTIME_MS = 30 * 60_000;
+
 /** One tick's work on tasks, and what has come of it so far. */
 export class Round {
   /** The tasks on which a step was taken. */
@@ -43,6 +48,9 @@ export class Round {
   settlesAt: number | undefined;
   /** The board at the last `survey`. */
   now!: Survey;
+  /** By the key of its record. */
+  private readonly running = new Map<string, Task>();
+  private isCrowded = false;
   private readonly tried = new Set<string>();
 
   constructor(
@@ -67,9 +75,12 @@ export class Round {
   async surveyFrom(listing: Listing): Promise<View> {
     const { engine } = this;
     const stamp = boardStamp(engine, listing);
+    // A task that is being worked on may change while the board is read.
+    const busy = new Set<string | undefined>(this.running.keys());
+    const mayFile = (task: Task): boolean => !busy.has(task.record?.key) && this.isSettled(task);
     const view = this.isIdle
       ? await look(engine.repository, engine.place, listing)
-      : await gather(engine, this.isSettled, listing);
+      : await gather(engine, mayFile, listing);
     this.now = { view, listing, stamp, plan: plan(view, engine.settings, new Set(inProgressIds(engine.place))) };
     return view;
   }
@@ -88,53 +99,75 @@ export class Round {
 
   /** Takes tasks as far as they can go, side by side. It gives those on which a step was taken, as they are then. */
   async take(tasks: readonly Task[], mayGoOn: (task: Task) => boolean): Promise<(Task | undefined)[]> {
+    const { view } = this.now;
+    const waiting = [...tasks];
+    const stepped: (Task | undefined)[] = [];
+    const start = (): Promise<unknown> | undefined => {
+      const task = waiting.shift();
+      return task && this.takeOne(task, view, mayGoOn).then((after) => stepped.push(...after));
+    };
+    await this.flow(Math.min(tasks.length, this.engine.settings.limits.parallel ?? Infinity), start);
+    return stepped;
+  }
+
+  /** Works through `most` tasks of a queue of the plan, `width` at a time. */
+  async work(queue: "writes" | "checks", most: number, width: number): Promise<void> {
+    // At the end of a tick the others wait for the slowest, so side by side it ends less often.
+    const overtime = width > 1 && !this.options.isLast ? Date.now() + OVERTIME_MS : 0;
+    let taken = 0;
+    const start = (): Promise<unknown> | undefined => {
+      const others = [...this.running.values()];
+      if ((taken + others.length >= most && Date.now() > overtime) || !this.isOpen()) return undefined;
+      const task = this.now.plan[queue].find((next) => this.mayTry(next, others) && !this.isRunning(next));
+      if (!task) return undefined;
+      this.setAside(task);
+      return this.takeOne(task, this.now.view, this.isOpen).then((stepped) => {
+        // Going from 2 to 3 is only the start of its check.
+        taken += stepped.filter((after) => !(task.folder === "2-branched" && after?.folder === "3-checking")).length;
+      });
+    };
+    await this.flow(width, start, overtime > 0);
+  }
+
+  private isRunning({ record }: Task): boolean {
+    return record !== undefined && this.running.has(record.key);
+  }
+
+  private async takeOne(task: Task, view: View, mayGoOn: (task: Task) => boolean): Promise<(Task | undefined)[]> {
     const { engine } = this;
     const capped = dailyCap(engine.repository, engine.settings.limits, Date.now());
     if (capped) throw capped;
-    if (this.advanced.length > 0) await snapshot(engine);
-    // A quiet tick never gets here, and need not load the stages.
-    const { advance } = await import("../stages/advance.ts");
-    const running = new Set(tasks);
-    const tell = (): void =>
-      void (tasks.length > 1 && engine.emit({ type: "together", tasks: [...running].map(({ id }) => id) }));
-    const takeOne = async (task: Task): Promise<(Task | undefined)[]> => {
-      const { builtOn } = standingOf(this.now.view, task);
-      const { key, steps } = await advance(
-        engine,
-        task,
-        builtOn,
-        (latest) => mayGoOn(latest) && this.isSettled(latest),
-      ).finally(() => {
-        running.delete(task);
-        tell();
-      });
+    const key = withBoardLock(engine.place, () => ensureRecord(engine.place, task));
+    const tell = (): void => {
+      this.isCrowded ||= this.running.size > 1;
+      if (this.isCrowded) engine.emit({ type: "together", tasks: [...this.running.values()].map(({ id }) => id) });
+    };
+    this.running.set(key, task);
+    tell();
+    try {
+      if (this.advanced.length > 0) await snapshot(engine);
+      // A quiet tick never gets here, and need not load the stages.
+      const { advance } = await import("../stages/advance.ts");
+      const { builtOn } = standingOf(view, task);
+      const steps = await advance(engine, task, key, builtOn, (latest) => mayGoOn(latest) && this.isSettled(latest));
       const after = currentTask(engine.place, key);
       if (steps > 0) this.advanced.push(task);
       else this.setAside(task);
       if (after?.record.blocked?.cause === "gate") this.refusals += 1;
       return steps > 0 ? [after] : [];
-    };
-    tell();
-    // One task's trouble must not cut off a sibling's paid run.
-    const outcomes = await Promise.allSettled(tasks.map(takeOne));
-    const stepped = outcomes.flatMap((outcome) => {
-      if (outcome.status === "rejected") throw outcome.reason;
-      return outcome.value;
-    });
-    await this.survey();
-    return stepped;
+    } finally {
+      this.running.delete(key);
+      tell();
+    }
   }
 
-  /** Works through a queue of the plan, one task at a time. */
-  async work(queue: "writes" | "checks", most: number): Promise<void> {
-    for (let taken = 0; taken < most && this.isOpen(); ) {
-      const task = this.now.plan[queue].find((next) => this.mayTry(next));
-      if (!task) return;
-      this.setAside(task);
-      for (const after of await this.take([task], this.isOpen)) {
-        // Going from 2 to 3 is only the start of its check.
-        if (!(task.folder === "2-branched" && after?.folder === "3-checking")) taken += 1;
-      }
-    }
+  /** With `watches`, a change on the board may fill a free place too. */
+  private flow(width: number, start: () => Promise<unknown> | undefined, watches = false): Promise<void> {
+    return flow({
+      width,
+      start,
+      look: this.survey,
+      news: watches ? (signal) => sleepUntil(this.engine, this.now.stamp, Infinity, signal) : undefined,
+    });
   }
 }

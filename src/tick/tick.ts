@@ -11,7 +11,7 @@ import { asTrouble, type Trouble } from "../system/trouble.ts";
 import { teamOf } from "../team/team.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
-import { clearDebris, prune } from "./prune.ts";
+import { cancelStrayJobs, clearDebris, prune } from "./prune.ts";
 import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
 import { Round, type Survey, type TickOptions } from "./round.ts";
 
@@ -34,6 +34,7 @@ export interface TickResult extends Survey {
 
 export async function tick(engine: Engine, options: TickOptions): Promise<TickResult> {
   const { repository, settings, place } = engine;
+  const { writesPerTick, parallel = 1 } = settings.limits;
   ensureBoard(place.dir);
   const listing = listTasks(place.dir);
   clearDebris(place, listing);
@@ -46,7 +47,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
 
   // 1 and 2. Gather and plan.
   const round = new Round(engine, options, isIdle);
-  await round.surveyFrom(listing);
+  await cancelStrayJobs(engine, await round.surveyFrom(listing));
   const team = options.turn ? undefined : teamOf(engine);
   const sweeps = team && new (await import("./sweeps.ts")).Sweeps(team, round);
   const batches =
@@ -76,9 +77,9 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
     const isShipping = await batches?.ship();
     if (trouble) return;
     // 3. Write and verify.
-    if (!isShipping) await round.work("writes", settings.limits.writesPerTick);
+    if (!isShipping) await round.work("writes", Math.max(writesPerTick, parallel), parallel);
     // 4. Check the oldest branched task. With no app to check, each passes on once its other gates stand.
-    if (!isShipping) await round.work("checks", settings.app ? 1 : Number.POSITIVE_INFINITY);
+    if (!isShipping) await round.work("checks", settings.app ? 1 : Infinity, settings.app ? 1 : parallel);
     // 5, teammates' pull requests.
     if (!closed) await sweeps?.review();
   });

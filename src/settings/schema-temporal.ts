@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { milliseconds, remoteName, text, variableName } from "./values.ts";
+
+const tls = z
+  .strictObject({
+    ca: text.optional().describe("The file of a root certificate to trust."),
+    cert: text.optional().describe("The file of this machine's certificate."),
+    key: text.optional().describe("The file of its key."),
+    serverName: text.optional().describe("The name on the server's certificate, if the address has another."),
+  })
+  .refine(({ cert, key }) => (cert === undefined) === (key === undefined), "expected cert and key together");
+
+export const temporal = z.strictObject({
+  address: text
+    .regex(/^(\[[\da-f:]+\]|[\w.-]+):\d+$/i, "expected host:port, such as localhost:7233")
+    .default("localhost:7233"),
+  namespace: text.default("default"),
+  queue: text.default("foldloop").describe("The task queue. Each project needs its own."),
+  remote: remoteName.default("origin").describe("The git remote through which commits travel."),
+  tls: z
+    .union([z.boolean(), tls], { error: "expected true, false, or ca, cert, key and serverName" })
+    .optional()
+    .describe("Default: on if there is an API key."),
+  apiKeyEnv: variableName
+    .optional()
+    .describe("The variable that holds the API key. Default: TEMPORAL_API_KEY, if set."),
+  heartbeat: milliseconds
+    .prefault("1m")
+    .refine((ms) => ms >= 2000, "expected 2s or more")
+    .describe("A worker that is silent for this long counts as dead."),
+});

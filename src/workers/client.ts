@@ -1,0 +1,75 @@
+// The coordinator's line to Temporal.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JobContext } from "../jobs/job.ts";
+import type { TemporalSettings } from "../settings/schema.ts";
+import { hash, oneLine } from "../system/text.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+import { type Client, connectionOptions, type Handle, loadSdk, temporalTrouble } from "./sdk.ts";
+
+const clients = new Map<string, Promise<Client>>();
+
+/** One for the whole process. */
+export function clientFor(settings: TemporalSettings, root: string): Promise<Client> {
+  const key = hash(settings);
+  const known = clients.get(key);
+  if (known) return known;
+  const { Client, Connection } = loadSdk("client", root);
+  const made = Connection.connect(connectionOptions(settings, root)).then(
+    (connection) => new Client({ connection, namespace: settings.namespace }),
+    (error: unknown) => {
+      clients.delete(key);
+      throw temporalTrouble(settings, error);
+    },
+  );
+  clients.set(key, made);
+  return made;
+}
+
+const ACTIVITY_QUEUE = 2;
+
+/** The workers that have asked for a job in the last few minutes. */
+export async function listWorkers(client: Client, { namespace, queue }: TemporalSettings): Promise<string[]> {
+  const request = { namespace, taskQueue: { name: queue }, taskQueueType: ACTIVITY_QUEUE };
+  const { pollers = [] } = await client.workflowService.describeTaskQueue(request);
+  return pollers.map(({ identity = "" }) => oneLine(identity, 100));
+}
+
+export class NoWorker extends Trouble {}
+
+const LOOK_MS = 2000;
+/** A busy worker asks for no job, so one that runs a job of ours counts too. */
+let workerSeenAt = 0;
+
+/** Tells the listeners what the worker is doing, until `done`. It throws `NoWorker` if there is none to wait for. */
+export async function follow(
+  { task, emit }: JobContext,
+  settings: TemporalSettings,
+  client: Client,
+  handle: Handle,
+  done: AbortSignal,
+): Promise<never> {
+  const began = Date.now();
+  let [told, attempts] = ["", 1];
+  for (;;) {
+    await sleep(LOOK_MS, undefined, { signal: done });
+    const state = await handle.describe({ includeHeartbeatDetails: true });
+    const isTaken = state.runState !== "SCHEDULED";
+    if (isTaken || (await listWorkers(client, settings)).length > 0) workerSeenAt = Date.now();
+    if (Date.now() - Math.max(began, workerSeenAt) > settings.heartbeat) {
+      throw new NoWorker(
+        `No worker is listening on the queue "${settings.queue}".`,
+        "Start one: `foldloop worker`, in a clone of this repository. No task is charged.",
+        EXIT.later,
+      );
+    }
+    const doing = oneLine(String((await state.getHeartbeatDetails()) ?? ""), 200);
+    const action = isTaken
+      ? `on ${oneLine(state.lastWorkerIdentity ?? "", 100)}${doing && `: ${doing}`}`
+      : "waiting for a worker";
+    done.throwIfAborted();
+    if (state.attempt > attempts)
+      emit({ type: "notice", message: `A worker was lost, and its job for ${task} runs again. It is no strike.` });
+    if (action !== told) emit({ type: "action", task, action });
+    [told, attempts] = [action, state.attempt];
+  }
+}

@@ -1,0 +1,99 @@
+// What travels between the coordinator and a worker. Temporal takes only small messages, so a parcel is a commit on the
+// git remote: its one file is JSON, and its parents are the commits that go with it.
+import type { Retrace } from "../check/report.ts";
+import { lineFor } from "../forge/connect.ts";
+import { GitRemote } from "../forge/remote.ts";
+import type { AgentJob } from "../jobs/agent-job.ts";
+import type { Unprepared } from "../jobs/job.ts";
+import type { LadderJob } from "../jobs/ladder.ts";
+import type { Settings } from "../settings/schema.ts";
+import { makeCommit } from "../system/commits.ts";
+import { git, tryGit } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import { type ExitCode, Trouble } from "../system/trouble.ts";
+
+export const ACTIVITY = "foldloop-job";
+/** Workers that may die under one job. */
+export const ATTEMPTS = 5;
+
+export type Job =
+  /** Its `files` are in the order, in base64. */
+  | { kind: "agent"; job: AgentJob }
+  | { kind: "ladder"; job: LadderJob }
+  | { kind: "spec"; job: { commit: string; spec: string; retrace?: Retrace } };
+
+/** The coordinator's settings decide how a job runs. All others are the worker's own. */
+export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app"] as const;
+
+export type Order = Job & {
+  task: string;
+  isCold: boolean | undefined;
+  settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
+  files: [name: string, base64: string][];
+};
+
+export type Thrown =
+  | { stopped: true }
+  | { step: Unprepared["step"]; message: string }
+  | { message: string; next: string; exitCode: ExitCode };
+
+export interface Outcome {
+  value?: unknown;
+  thrown?: Thrown;
+  /** The commit of what a writer left when it was cut off. */
+  unfinished?: string;
+  logs: [name: string, text: string][];
+  notices: string[];
+}
+
+/** The activity's argument. */
+export interface Call {
+  /** foldloop's: another release may read the same output another way. */
+  release: string;
+  id: string;
+  commit: string;
+}
+
+/** The activity's result. Temporal accepts only one, so a worker that was given up for dead cannot add a second. */
+export type Reply = { worker: string } & ({ attempt: number; commit: string } | { refused: string; next: string });
+
+export const orderRef = (id: string): string => `refs/foldloop/jobs/${id}/order`;
+export const outcomeRef = (id: string, attempt: number): string => `refs/foldloop/jobs/${id}/outcome-${attempt}`;
+
+export class Courier {
+  private readonly remote: GitRemote;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly name: string,
+  ) {
+    this.remote = new GitRemote(repository, name, lineFor(repository), async () => undefined);
+  }
+
+  async send(ref: string, content: Order | Outcome, parents: readonly string[]): Promise<string> {
+    const { root } = this.repository;
+    const blob = await git(root, ["hash-object", "-w", "--stdin"], { input: Buffer.from(JSON.stringify(content)) });
+    const tree = await git(root, ["mktree"], { input: `100644 blob ${blob}\tparcel.json\n` });
+    const commit = await makeCommit(this.repository, { tree, parents: [...new Set(parents)], message: "A parcel" });
+    await this.remote.put(commit, ref);
+    return commit;
+  }
+
+  async receive<T extends Order | Outcome>(ref: string, commit: string): Promise<T> {
+    const { root } = this.repository;
+    const found = await this.remote.fetch(ref, ref.replace("refs/foldloop/", ""));
+    // The last one is kept, so that the next fetch need not bring the same commits again.
+    const input = `delete ${ref}\nupdate refs/foldloop/jobs/last ${commit}\n`;
+    if (found === commit) await tryGit(root, ["update-ref", "--stdin"], { input });
+    else
+      throw new Trouble(
+        `The remote "${this.name}" does not have ${ref} as it was sent.`,
+        "`temporal.remote` must lead to the same repository on every machine, and `temporal.queue` serve one project.",
+      );
+    return JSON.parse(await git(root, ["cat-file", "blob", `${commit}:parcel.json`]));
+  }
+
+  drop(id: string, attempts: number): Promise<void> {
+    return this.remote.drop([orderRef(id), ...Array.from({ length: attempts }, (_, nth) => outcomeRef(id, nth + 1))]);
+  }
+}

@@ -1,0 +1,104 @@
+// Temporal's SDK is ten times the size of foldloop, so it is installed only by those who want it. These types are the
+// part of it that is used.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import { fromRoot } from "../check/browser.ts";
+import type { TemporalSettings } from "../settings/schema.ts";
+import { TEMPORAL_KEY } from "../settings/vocabulary.ts";
+import { packageFile } from "../system/files.ts";
+import { oneLine } from "../system/text.ts";
+import { EXIT, errorCode, messageOf, Trouble } from "../system/trouble.ts";
+
+export interface Description {
+  runState?: string;
+  attempt: number;
+  lastWorkerIdentity?: string;
+  getHeartbeatDetails(): Promise<unknown>;
+}
+
+export interface Handle {
+  result(): Promise<unknown>;
+  describe(options?: { includeHeartbeatDetails: boolean }): Promise<Description>;
+  cancel(reason: string): Promise<void>;
+}
+
+export interface Client {
+  activity: { start(name: string, options: object): Promise<Handle>; getHandle(id: string): Handle };
+  workflowService: { describeTaskQueue(request: object): Promise<{ pollers?: { identity?: string }[] }> };
+  withAbortSignal<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>;
+}
+
+export interface Activity {
+  info: { attempt: number };
+  cancellationSignal: AbortSignal;
+  cancellationDetails?: { cancelRequested: boolean };
+  heartbeat(details?: unknown): void;
+}
+
+interface Packages {
+  client: {
+    Connection: { connect(options: object): Promise<object> };
+    Client: new (options: object) => Client;
+  };
+  worker: {
+    Runtime: { install(options: object): void };
+    DefaultLogger: new (level: string, write: (entry: { message: string }) => void) => object;
+    NativeConnection: { connect(options: object): Promise<{ close(): Promise<void> }> };
+    Worker: { create(options: object): Promise<{ run(): Promise<void>; shutdown(): void; getState(): string }> };
+  };
+  activity: { Context: { current(): Activity } };
+}
+
+/** From beside foldloop, or from the project. */
+export function loadSdk<Name extends keyof Packages>(name: Name, root: string): Packages[Name] {
+  const wanted = name === "client" ? "@temporalio/client" : "@temporalio/worker";
+  const require = createRequire(import.meta.url);
+  let entry: string;
+  try {
+    entry = require.resolve(wanted, { paths: [packageFile("."), root] });
+  } catch (error) {
+    if (errorCode(error) !== "MODULE_NOT_FOUND") throw error;
+    const { peerDependencies } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
+    throw new Trouble(
+      `\`temporal\` in the settings needs ${wanted}, which is an optional install.`,
+      `Install it where foldloop is, or in this project: npm install -g "${wanted}@${peerDependencies[wanted]}"`,
+    );
+  }
+  return createRequire(entry)(name === "activity" ? "@temporalio/activity" : entry);
+}
+
+/** What both kinds of connection take. */
+export function connectionOptions({ address, tls, apiKeyEnv }: TemporalSettings, root: string): object {
+  const apiKey = process.env[apiKeyEnv ?? TEMPORAL_KEY]?.trim() || undefined;
+  if (apiKeyEnv && !apiKey)
+    throw new Trouble(`${apiKeyEnv}, which \`temporal.apiKeyEnv\` names, is not set.`, "Set it to the API key.");
+  if (typeof tls !== "object") return { address, apiKey, tls: tls ?? apiKey !== undefined };
+  const read = (file: string | undefined): Buffer | undefined =>
+    file === undefined ? undefined : fs.readFileSync(fromRoot(root, file));
+  const clientCertPair = tls.cert && { crt: read(tls.cert), key: read(tls.key) };
+  const files = { serverRootCACertificate: read(tls.ca), clientCertPair, serverNameOverride: tls.serverName };
+  return { address, apiKey, tls: files };
+}
+
+/** gRPC's codes for a wrong argument, an unknown namespace, a refused right, an old server and a refused key. */
+const REFUSALS = ["3", "5", "7", "12", "16"];
+
+export function causesOf(error: unknown): unknown[] {
+  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
+}
+
+export function temporalTrouble({ address, namespace }: TemporalSettings, error: unknown): Trouble {
+  const causes = causesOf(error);
+  const why = oneLine(messageOf(causes.at(-1) ?? error), 300);
+  if (causes.some((cause) => REFUSALS.includes(errorCode(cause) ?? "")) || /namespace .*not found/i.test(why)) {
+    return new Trouble(
+      `Temporal at ${address} refused a request in the namespace "${namespace}": ${why}`,
+      "Check `temporal` in the settings, and that the server has standalone activities turned on.",
+    );
+  }
+  return new Trouble(
+    `Temporal at ${address} cannot be reached: ${why}`,
+    "Check the server and `temporal.tls`. Jobs that are running go on, and no task is charged.",
+    EXIT.later,
+  );
+}

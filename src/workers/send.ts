@@ -1,0 +1,165 @@
+// One job on a worker, from the coordinator's side.
+import fs from "node:fs";
+import path from "node:path";
+import { masker } from "../agents/secrets.ts";
+import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
+import type { TemporalSettings } from "../settings/schema.ts";
+import { ifPresent, packageVersion, writeAtomic } from "../system/files.ts";
+import { keepCommit } from "../system/refs.ts";
+import { hash, oneLine } from "../system/text.ts";
+import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
+import { clientFor, follow, NoWorker } from "./client.ts";
+import {
+  ACTIVITY,
+  ATTEMPTS,
+  type Call,
+  Courier,
+  JOB_SETTINGS,
+  type Job,
+  type Order,
+  type Outcome,
+  orderRef,
+  outcomeRef,
+  type Reply,
+} from "./parcel.ts";
+import { type Client, causesOf, type Handle, temporalTrouble } from "./sdk.ts";
+import { clearAway, sweepJobs } from "./sweep.ts";
+import { takeTicket } from "./tickets.ts";
+
+/** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
+const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
+/** For a cancelled job to hand back its unfinished work and its cost. */
+const PARTING_MS = 20_000;
+
+const isNamed = (error: unknown, name: string): boolean => error instanceof Error && error.name === name;
+
+function orderFor({ task, isCold, settings }: JobContext, given: Job): Order {
+  const files = (given.kind === "agent" ? given.job.files : []).flatMap((file): Order["files"] => {
+    const bytes = "path" in file ? ifPresent(() => fs.readFileSync(file.path)) : Buffer.from(file.text);
+    return bytes ? [[file.name, bytes.toString("base64")]] : [];
+  });
+  const job: Job = given.kind === "agent" ? { ...given, job: { ...given.job, files: [] } } : given;
+  const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as Order["settings"];
+  return { ...job, task, isCold, files, settings: needed };
+}
+
+/** `identity` is what makes it the same job after a restart. */
+export async function send<T>(
+  context: JobContext,
+  settings: TemporalSettings,
+  job: Job,
+  identity: unknown,
+): Promise<T> {
+  const { repository, signal } = context;
+  if (signal.aborted) throw new Stopped();
+  const client = await clientFor(settings, repository.root);
+  const courier = new Courier(repository, settings.remote);
+  const order = orderFor(context, job);
+  const owner = path.basename(context.logDir);
+  const purpose = job.kind === "agent" ? job.job.role : job.kind;
+  const fingerprint = hash(owner, { ...order, task: undefined, job: identity }, settings.queue, packageVersion());
+  const ticket = takeTicket(repository, fingerprint, owner, purpose);
+  let attempts: number | undefined;
+  try {
+    // An agent that still works to an older brief would be paid for nothing.
+    if (job.kind === "agent")
+      await sweepJobs(
+        context,
+        (other) => other.owner === owner && other.purpose === purpose && other.attempts === undefined,
+      );
+    const handle =
+      (ticket.isOld && (await find(client, ticket.id))) || (await start(client, settings, courier, ticket.id, order));
+    const reply = await wait(context, settings, client, handle);
+    if ("refused" in reply) throw new Trouble(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
+    const outcome = await courier.receive<Outcome>(outcomeRef(ticket.id, reply.attempt), reply.commit);
+    attempts = reply.attempt;
+    return (await unpack(context, order, reply.worker, outcome)) as T;
+  } catch (error) {
+    const isOwn = [Stopped, Unprepared, TypeError, SyntaxError].some((kind) => error instanceof kind);
+    const trouble = isOwn ? error : (asTrouble(error) ?? temporalTrouble(settings, error));
+    // Through an outage the job goes on, and its ticket finds it again.
+    const mayGoOn = trouble instanceof Trouble && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
+    if (!mayGoOn) attempts ??= ATTEMPTS;
+    throw trouble;
+  } finally {
+    const taken = attempts;
+    // Only after the caller has recorded the result, which it does at once.
+    if (taken === undefined) ticket.release();
+    else setImmediate(() => void clearAway(courier, ticket, taken));
+  }
+}
+
+function find(client: Client, id: string): Promise<Handle | undefined> {
+  const handle = client.activity.getHandle(id);
+  return handle.describe().then(
+    () => handle,
+    (error: unknown) => (isNamed(error, "ActivityNotFoundError") ? undefined : Promise.reject(error)),
+  );
+}
+
+async function start(
+  client: Client,
+  settings: TemporalSettings,
+  courier: Courier,
+  id: string,
+  order: Order,
+): Promise<Handle> {
+  const { alsoReads = [], writes } = order.kind === "agent" ? order.job : {};
+  const commit = await courier.send(orderRef(id), order, [order.job.commit, ...alsoReads, ...(writes?.parents ?? [])]);
+  const call: Call = { release: packageVersion(), id, commit };
+  return client.activity.start(ACTIVITY, {
+    id,
+    args: [call],
+    summary: oneLine(order.task, 100),
+    taskQueue: settings.queue,
+    heartbeatTimeout: settings.heartbeat,
+    startToCloseTimeout: LONGEST_RUN,
+    scheduleToStartTimeout: LONGEST_WAIT,
+    retry: { maximumAttempts: ATTEMPTS, initialInterval: "1s", backoffCoefficient: 3 },
+    idConflictPolicy: "USE_EXISTING",
+    idReusePolicy: "REJECT_DUPLICATE",
+  });
+}
+
+async function wait(context: JobContext, settings: TemporalSettings, client: Client, handle: Handle): Promise<Reply> {
+  const { signal } = context;
+  const done = new AbortController();
+  let parting: NodeJS.Timeout | undefined;
+  const cancel = (): void => {
+    parting = setTimeout(() => done.abort(), PARTING_MS);
+    handle.cancel("The task was moved, or the loop was stopped.").catch(() => {});
+  };
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  try {
+    const watched = (): Promise<unknown> =>
+      Promise.race([handle.result(), follow(context, settings, client, handle, done.signal)]);
+    return (await client.withAbortSignal(done.signal, watched)) as Reply;
+  } catch (error) {
+    if (signal.aborted) throw new Stopped();
+    if (error instanceof NoWorker) await handle.cancel(error.message);
+    if (!isNamed(error, "ActivityExecutionFailedError")) throw error;
+    throw new Trouble(
+      `No worker could finish a job for ${context.task}: ${oneLine(messageOf(causesOf(error).at(-1)), 300)}`,
+      "See what the workers printed. No task is charged for it.",
+    );
+  } finally {
+    clearTimeout(parting);
+    signal.removeEventListener("abort", cancel);
+    done.abort();
+  }
+}
+
+async function unpack(context: JobContext, order: Order, worker: string, outcome: Outcome): Promise<unknown> {
+  const { repository, settings, logDir, emit } = context;
+  const { value, thrown, unfinished, logs, notices } = outcome;
+  const mask = masker(repository, settings);
+  for (const [name, text] of logs) writeAtomic(path.join(logDir, path.basename(name)), mask(`# on ${worker}\n${text}`));
+  for (const message of notices) emit({ type: "notice", message: `On the worker ${worker}: ${message}` });
+  if (unfinished && order.kind === "agent" && order.job.writes)
+    await keepCommit(repository, order.job.writes.unfinishedRef, unfinished);
+  if (!thrown) return value;
+  if ("stopped" in thrown) throw new Stopped();
+  if ("step" in thrown) throw new Unprepared(thrown.step, thrown.message);
+  throw new Trouble(`On the worker ${worker}: ${thrown.message}`, thrown.next, thrown.exitCode);
+}

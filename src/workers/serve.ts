@@ -1,0 +1,124 @@
+// `foldloop worker`: takes jobs from the queue, for as long as it is let.
+import os from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { noSuchRemote, remoteUrl } from "../forge/place.ts";
+import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import type { TemporalSettings } from "../settings/schema.ts";
+import { packageVersion } from "../system/files.ts";
+import { duration, oneLine } from "../system/text.ts";
+import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
+import { ACTIVITY, type Call, Courier, type Order, orderRef, outcomeRef, type Reply } from "./parcel.ts";
+import { type Bench, perform } from "./perform.ts";
+import { type Activity, connectionOptions, loadSdk, temporalTrouble } from "./sdk.ts";
+
+/** A cancellation reaches a worker only in the answer to a heartbeat. */
+const BEAT_MS = 1000;
+/** A result has been paid for, so a remote that is down is waited for. */
+const PUSH_WAITS_MS = [5000, 15_000, 60_000, 300_000, 600_000];
+
+export interface Shift {
+  jobs: number;
+  /** Take no new job. The bench's signal ends the running ones too, and other workers take them over. */
+  stopping: AbortSignal;
+  onReady(name: string): void;
+}
+
+export async function serve(
+  bench: Bench,
+  settings: TemporalSettings,
+  { jobs, stopping, onReady }: Shift,
+): Promise<void> {
+  const { repository, emit } = bench;
+  const { root } = repository;
+  const { Runtime, DefaultLogger, NativeConnection, Worker } = loadSdk("worker", root);
+  const { Context } = loadSdk("activity", root);
+  const options = connectionOptions(settings, root);
+  if ((await remoteUrl(repository, settings.remote, "push")) === undefined) throw noSuchRemote(settings.remote);
+  const identity = `${os.hostname()}:${process.pid}`;
+  const logger = new DefaultLogger("ERROR", ({ message }) => emit({ type: "notice", message: oneLine(message, 300) }));
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
+  await takeOverFromTheDead(repository, bench.settings, emit);
+  const courier = new Courier(repository, settings.remote);
+  let connection: Awaited<ReturnType<typeof NativeConnection.connect>> | undefined;
+  try {
+    connection = await NativeConnection.connect(options);
+    const worker = await Worker.create({
+      connection,
+      identity,
+      namespace: settings.namespace,
+      taskQueue: settings.queue,
+      activities: { [ACTIVITY]: (call: Call) => take(bench, courier, identity, Context.current(), call) },
+      maxConcurrentActivityTaskExecutions: jobs,
+      maxConcurrentActivityTaskPolls: Math.min(jobs, 2),
+      maxHeartbeatThrottleInterval: BEAT_MS,
+      shutdownGraceTime: "7 days",
+    });
+    if (stopping.aborted) return;
+    stopping.addEventListener("abort", () => worker.getState() === "RUNNING" && worker.shutdown());
+    onReady(identity);
+    await worker.run();
+  } catch (error) {
+    throw temporalTrouble(settings, error);
+  } finally {
+    await connection?.close().catch(() => {});
+  }
+}
+
+async function patiently<T>(signal: AbortSignal, act: () => Promise<T>): Promise<T> {
+  for (const wait of PUSH_WAITS_MS) {
+    try {
+      return await act();
+    } catch (error) {
+      if (asTrouble(error)?.exitCode !== EXIT.later) throw error;
+      await sleep(wait, undefined, { signal });
+    }
+  }
+  return act();
+}
+
+/** What it throws, Temporal gives to the next worker. */
+async function take(bench: Bench, courier: Courier, worker: string, activity: Activity, call: Call): Promise<Reply> {
+  const { repository, settings } = bench;
+  const { attempt } = activity.info;
+  const began = Date.now();
+  let [task, doing] = [call.id, ""];
+  const beat = setInterval(() => activity.heartbeat(doing), BEAT_MS);
+  const signal = AbortSignal.any([bench.signal, activity.cancellationSignal]);
+  // Only a job that the coordinator has cancelled is still waited for.
+  const requireWanted = (): void => {
+    if (signal.aborted && !activity.cancellationDetails?.cancelRequested)
+      throw new Error("the worker was stopped, or replaced");
+  };
+  try {
+    if (call.release !== packageVersion())
+      throw new Trouble(
+        `it has foldloop ${packageVersion()}, and the coordinator ${call.release}.`,
+        "Install one release on every machine.",
+      );
+    await takeOverFromTheDead(repository, settings, bench.emit);
+    const order = await courier.receive<Order>(orderRef(call.id), call.commit);
+    task = order.task;
+    const step =
+      order.kind === "agent" ? order.job.role : order.kind === "ladder" ? `ladder ${order.job.title}` : "spec";
+    bench.emit({ type: "step", task, step });
+    const emit: Bench["emit"] = (event) => {
+      if (event.type === "action") doing = oneLine(event.action, 200);
+      bench.emit(event);
+    };
+    const { outcome, commits } = await perform({ ...bench, signal, emit }, order);
+    const commit = await patiently(signal, () => {
+      requireWanted();
+      return courier.send(outcomeRef(call.id, attempt), outcome, commits);
+    });
+    const how = signal.aborted ? "was cancelled" : "is done";
+    bench.emit({ type: "result", task, good: true, message: `${step} ${how} (${duration(Date.now() - began)})` });
+    return { worker, attempt, commit };
+  } catch (error) {
+    bench.emit({ type: "result", task, good: false, message: messageOf(error) });
+    const trouble = asTrouble(error);
+    if (!trouble || trouble.exitCode === EXIT.later) throw error;
+    return { worker, refused: trouble.message, next: trouble.next };
+  } finally {
+    clearInterval(beat);
+  }
+}

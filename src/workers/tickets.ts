@@ -1,0 +1,71 @@
+// The coordinator's note of each job that is out, so that after a restart it finds the job and does not send a second.
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { listFolder, readStored, remove, writeJson } from "../system/files.ts";
+import { tryLock } from "../system/lock.ts";
+import type { Repository } from "../system/repository.ts";
+
+export interface Ticket {
+  version: 1;
+  /** The activity's. */
+  id: string;
+  /** The key of the task's record, or the name of what else the job is for. */
+  owner: string;
+  /** The agent's role, or the kind of job. */
+  purpose: string;
+  at: number;
+  /** Set once its result has been used: how many workers had it. Only its refs are left to remove. */
+  attempts?: number;
+}
+
+/** Held by the process that waits for the job. */
+export interface HeldTicket extends Ticket {
+  /** It was there already. */
+  isOld: boolean;
+  /** From now on the same job is a new one. */
+  close(attempts: number): void;
+  release(): void;
+  /** After `close`. */
+  discard(): void;
+}
+
+export const ticketsDir = ({ stateDir }: Repository): string => path.join(stateDir, "jobs");
+
+function hold(file: string, fresh?: Ticket): HeldTicket | undefined {
+  const lock = tryLock(`${file}.lock`);
+  if (!lock) return undefined;
+  const release = (): void => {
+    if (!fs.existsSync(file)) remove(`${file}.lock`);
+    lock.release();
+  };
+  const stored = readStored<Ticket>(file, 1);
+  const ticket = stored ?? fresh;
+  if (!ticket) return void release();
+  if (!stored) writeJson(file, ticket);
+  const closed = path.join(path.dirname(file), `${ticket.id}.json`);
+  return {
+    ...ticket,
+    isOld: stored !== undefined,
+    release,
+    close(attempts) {
+      writeJson(closed, { ...ticket, attempts });
+      if (closed !== file) remove(file);
+    },
+    discard: () => remove(closed),
+  };
+}
+
+/** The ticket of the job with this fingerprint. If another process is waiting for that job, this is a second one. */
+export function takeTicket(repository: Repository, fingerprint: string, owner: string, purpose: string): HeldTicket {
+  const id = `${purpose}-${fingerprint.slice(0, 8)}-${randomBytes(6).toString("hex")}`;
+  const file = path.join(ticketsDir(repository), `${fingerprint}.json`);
+  const fresh: Ticket = { version: 1, id, owner, purpose, at: Date.now() };
+  return hold(file, fresh) ?? takeTicket(repository, randomBytes(10).toString("hex"), owner, purpose);
+}
+
+/** Those that nobody is waiting for. The caller releases them. */
+export function looseTickets(repository: Repository): HeldTicket[] {
+  const dir = ticketsDir(repository);
+  return listFolder(dir).flatMap((name) => (name.endsWith(".json") && hold(path.join(dir, name))) || []);
+}
