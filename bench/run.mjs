@@ -3,8 +3,9 @@ import fs from "node:fs";
 import * as board from "./board.mjs";
 import { SCRATCH } from "./support.mjs";
 import * as work from "./work.mjs";
+import { workers } from "./workers.mjs";
 
-const groups = { ...board, ...work };
+const groups = { ...board, ...work, workers };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(groups);
 try {
   if (wanted.some((name) => !groups[name])) throw new Error(`The groups are ${Object.keys(groups).join(", ")}.`);

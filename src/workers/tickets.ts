@@ -52,7 +52,7 @@ function hold(file: string, fresh?: Ticket): HeldTicket | undefined {
       writeJson(closed, { ...ticket, attempts });
       if (closed !== file) remove(file);
     },
-    discard: () => remove(closed),
+    discard: () => [closed, `${closed}.lock`].forEach(remove),
   };
 }
 
