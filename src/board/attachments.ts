@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { escapePath, globSync } from "tinyglobby";
-import { asText, ifPresent } from "../system/files.ts";
+import { asText, ifPresent, isFile } from "../system/files.ts";
 import { splitLines } from "./document.ts";
 import { evidenceFolder, evidenceIds, isLoopPicture, loopFiles } from "./evidence.ts";
 import { outline } from "./sections.ts";
@@ -46,15 +46,7 @@ function vaultOf(dir: string): string {
   return dir;
 }
 
-/** Any text can stand in an embed, including what the system refuses as a path. */
-function isReadable(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.R_OK);
-    return fs.statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
+const isReadable = (file: string): boolean => isFile(file, "read");
 
 /** An embed is outside text, so it may name only a visible file in the vault or the project: never `.env` or `~/.ssh`. */
 function isAllowed(file: string, roots: string[]): boolean {

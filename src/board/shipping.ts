@@ -138,7 +138,7 @@ export function tasksOf({ members, release }: Batch): Member[] {
   return release?.tasks ?? members;
 }
 
-export function describeBatch(batch: Batch): string {
+function describeBatch(batch: Batch): string {
   const { number, subsystem, phase, pull, merged, waiting } = batch;
   const tasks = tasksOf(batch);
   const what = [

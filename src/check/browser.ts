@@ -1,6 +1,6 @@
-import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { isFile } from "../system/files.ts";
 import type { Environment } from "../system/process.ts";
 
 const NAMES = [
@@ -25,14 +25,7 @@ function usualPlaces(): string[] {
   return [...inBins, "/opt/google/chrome/chrome", "/opt/microsoft/msedge/msedge", ...inMacApps];
 }
 
-function isProgram(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return fs.statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
+const isProgram = (file: string): boolean => isFile(file, "run");
 
 /** The browser's full path. One that the settings name is never swapped for another. */
 export function findBrowser(

@@ -9,10 +9,12 @@ import { outline, sectionText } from "../board/sections.ts";
 import { findBrowser } from "../check/browser.ts";
 import { visit } from "../jobs/check.ts";
 import { Stopped } from "../jobs/job.ts";
+import { loadSettings } from "../settings/load.ts";
 import { makeCommit } from "../system/commits.ts";
 import { createNew, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { swapBranch } from "../system/refs.ts";
+import { findRepository } from "../system/repository.ts";
 import { shellWord } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { look, standingOf, type View } from "../tick/view.ts";
@@ -22,7 +24,7 @@ import { SHOP_PAGE } from "./demo/shop-page.ts";
 import { drive } from "./drive.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { paint, say } from "./print.ts";
-import { openProject, type Project } from "./project.ts";
+import type { Project } from "./project.ts";
 import { render } from "./show.ts";
 
 async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
@@ -46,15 +48,14 @@ async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
   }
   await git(root, ["init", "-q", "-b", "main"]);
   await git(root, ["add", "--force", "--", ...Object.keys(files)]);
-  const opened = await openProject(root);
-  const repository = { ...opened.repository, cacheDir: path.join(home, "cache") };
+  const repository = { ...(await findRepository(root)), cacheDir: path.join(home, "cache") };
   const commit = await makeCommit(repository, {
     tree: await git(root, ["write-tree"]),
     parents: [],
     message: "Open the shop",
   });
   await swapBranch(repository, "main", undefined, commit);
-  return { ...opened, repository };
+  return { repository, settings: loadSettings(root) };
 }
 
 function unusualEnd(): Trouble {

@@ -135,7 +135,7 @@ export abstract class RestForge implements Forge {
 }
 
 /** Within the hosts' limits. A body loses its middle, since a marker may stand at either end. */
-export function fitted({ title, body }: { title?: string; body?: string }): { title?: string; body?: string } {
+function fitted({ title, body }: { title?: string; body?: string }): { title?: string; body?: string } {
   const cut = (text: string): string =>
     `${clip(text, LONGEST_BODY - 2000)}\n\n(Cut to fit.)\n\n${text.slice(-1900).replace(/^[\uDC00-\uDFFF]/, "")}`;
   return {

@@ -12,7 +12,7 @@ import { readSpecKit } from "./formats/spec-kit.ts";
 import { readTaskMaster } from "./formats/task-master.ts";
 import type { Listing } from "./source.ts";
 
-export const MAX_ENTRIES = 5000;
+const MAX_ENTRIES = 5000;
 const MAX_JSON_MB = 10;
 const MAX_MARKDOWN_MB = 1;
 

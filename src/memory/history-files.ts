@@ -7,7 +7,7 @@ import { RULES_FILE, STATE_FILE } from "./note-file.ts";
 
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 /** For evidence and attachments together. Tasks, STATE.md and RULES.md do not count towards it. */
-export const MAX_EXTRA_BYTES = 100 * 1024 * 1024;
+const MAX_EXTRA_BYTES = 100 * 1024 * 1024;
 
 /** Paths are from the board's folder. */
 export interface BoardFiles {

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { readBlobs } from "../system/blobs.ts";
 import { remove } from "../system/files.ts";
-import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import { git, nulSeparated } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { Trouble } from "../system/trouble.ts";
@@ -39,20 +40,16 @@ export async function readTree({ root }: Repository, commit: string): Promise<Tr
   return new Map(rows.map((row) => [row.slice(row.indexOf("\t") + 1), row.split(/\s/, 3)[2] ?? ""]));
 }
 
-export async function readBlobs({ root }: Repository, blobs: readonly string[]): Promise<Map<string, Buffer>> {
-  const found = new Map<string, Buffer>();
-  if (blobs.length === 0) return found;
-  const args = ["cat-file", "--batch"];
-  const { exitCode, stdout, stderr } = await tryGit(root, args, { input: `${[...new Set(blobs)].join("\n")}\n` });
-  if (exitCode !== 0) throw gitFailure(args, stderr);
-  for (let at = 0; at < stdout.length; ) {
-    const start = stdout.indexOf("\n", at) + 1;
-    const [blob = "", type, size] = stdout.toString("latin1", at, start - 1).split(" ");
-    if (type !== "blob") throw new Trouble(`git has lost ${blob}, a part of the board's history.`, "Run `git fsck`.");
-    found.set(blob, stdout.subarray(start, start + Number(size)));
-    at = start + Number(size) + 1;
-  }
-  return found;
+export async function readVersions(repository: Repository, blobs: readonly string[]): Promise<Map<string, Buffer>> {
+  const distinct = [...new Set(blobs)];
+  const found = await readBlobs(repository, distinct);
+  return new Map(
+    distinct.map((blob, nth) => {
+      const bytes = found[nth];
+      if (!bytes) throw new Trouble(`git has lost ${blob}, a part of the board's history.`, "Run `git fsck`.");
+      return [blob, bytes];
+    }),
+  );
 }
 
 function quoted(file: string): string {

@@ -6,7 +6,7 @@ import { asTrouble, Trouble } from "../system/trouble.ts";
 import { takeSnapshot, withHistoryLock } from "./history.ts";
 import { type Loss, lossesIn, type Snapshot, type Tree } from "./history-changes.ts";
 import { isHeld, isNote, listBoardFiles, taskIdAt } from "./history-files.ts";
-import { readBlobs, readSnapshots, readTree } from "./history-store.ts";
+import { readSnapshots, readTree, readVersions } from "./history-store.ts";
 import { openNote } from "./note.ts";
 import { editNote, glanceAt, readNoteText, withMemoryLock } from "./note-file.ts";
 import { mergeNotes } from "./note-merge.ts";
@@ -62,7 +62,7 @@ function mergeInto({ stateDir }: Repository, file: string, bytes: Buffer): boole
 /** `now` is the board as it is. Losses come newest first, so the newest version of a task wins. */
 async function bringBack(repository: Repository, dir: string, now: Tree, losses: readonly Loss[]): Promise<Restored> {
   const tasks = [...now].filter(([file]) => taskIdAt(file));
-  const blobs = await readBlobs(repository, [...tasks.map(([, blob]) => blob), ...losses.map(({ blob }) => blob)]);
+  const blobs = await readVersions(repository, [...tasks.map(([, blob]) => blob), ...losses.map(({ blob }) => blob)]);
   const board = listBoardFiles(dir, repository.root);
   const where: Whereabouts = { byId: new Map(), byKey: new Map() };
   for (const file of [...board.files.keys(), ...board.held]) remember(where, file, undefined);
@@ -143,7 +143,7 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
       throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists what was removed.");
     }
     const { commit, before: blob } = removal;
-    const text = (await readBlobs(repository, [blob])).get(blob)?.toString("utf8") ?? "";
+    const text = (await readVersions(repository, [blob])).get(blob)?.toString("utf8") ?? "";
     const belongs = (file: string): boolean => {
       if (file.startsWith("evidence/")) return file.normalize("NFC").startsWith(`evidence/${name}/`);
       const names = [path.basename(file), encodeURI(path.basename(file))];
@@ -159,7 +159,7 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
 /** A task that is on the board is left as it is, unless its file has been emptied: then there is no work to overwrite. */
 async function refill(repository: Repository, dir: string, file: string, blob: string): Promise<Restored> {
   const text = glanceAt(path.join(dir, file), (same) => same);
-  const bytes = (await readBlobs(repository, [blob])).get(blob);
+  const bytes = (await readVersions(repository, [blob])).get(blob);
   const good = bytes && asText(bytes);
   if (good && text !== undefined && isBlank(text) && replaceIfUnchanged(path.join(dir, file), text, good)) {
     return { brought: [{ path: file, merged: false }], present: [], failed: [] };

@@ -18,7 +18,8 @@ function writtenIn(root: string): string | undefined {
       return stats.isFile() && stats.size < MAX_BYTES ? fs.readFileSync(file, "latin1") : undefined;
     }),
   );
-  return texts.includes(undefined) ? undefined : JSON.stringify(texts);
+  // The hooks run in every repository, and leave nothing behind for one that does not use foldloop.
+  return texts.includes(undefined) || texts.every((text) => text === null) ? undefined : JSON.stringify(texts);
 }
 
 /** `loadSettings`, which need not even be loaded while the files are as they were. */

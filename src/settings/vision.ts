@@ -42,7 +42,7 @@ const id = z.union(
 );
 const THRESHOLD = "expected a whole number from 0 to 100, without quotes";
 
-export const scenarioSchema = z.object({
+const scenarioSchema = z.object({
   id: id.describe("Tasks and commits are tagged with it."),
   description: z.string().trim().default("").describe("What must be true."),
   rubric: lines("what good looks like, in words").describe("What good looks like. The scorer judges by it."),

@@ -21,7 +21,7 @@ function probeSentence({ key, ruling }: TaskRecord, { before = {} }: Release): s
 }
 
 /** What is known of one task in production, and what is not. */
-export function liveSentences({ ship }: Settings, record: TaskRecord, release: Release): string[] {
+function liveSentences({ ship }: Settings, record: TaskRecord, release: Release): string[] {
   const services = ship.services.filter(({ name }) => record.rollout?.services.includes(name));
   const deployed = services.map((service) => {
     const how = isManual(service)

@@ -102,7 +102,7 @@ function watchForMove({ place }: Engine, { path, folder }: Task, key: string, mo
   }, LOOK_MS);
 }
 
-export async function groundOf(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
+async function groundOf(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
   const { record } = task;
   const branches = await listBranches(engine.repository);
   const base = await baseOf(engine, task, branches);

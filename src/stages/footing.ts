@@ -27,7 +27,7 @@ export async function keepWork(repository: Repository, key: string, commit: stri
 }
 
 /** The base branch, with the work of each unmerged prerequisite on top. */
-export async function newFooting(repository: Repository, key: string, { base, builtOn }: Ground): Promise<Footing> {
+async function newFooting(repository: Repository, key: string, { base, builtOn }: Ground): Promise<Footing> {
   let commit = base.commit;
   for (const work of builtOn) {
     // A prerequisite that was finished long ago may have been pruned.
@@ -86,7 +86,7 @@ export async function footingOfBranch(
   return holds ? { base: known.base, builtOn: known.builtOn } : { base: fork, builtOn: [] };
 }
 
-export async function hasPersonsCommits(
+async function hasPersonsCommits(
   repository: Repository,
   record: TaskRecord,
   { base, branch }: Ground,

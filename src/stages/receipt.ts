@@ -49,7 +49,7 @@ function list(lines: readonly string[]): string {
 }
 
 /** Outside text as code, which nothing inside it can end. */
-export function codeSpan(text: string): string {
+function codeSpan(text: string): string {
   const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { inWorktree } from "../jobs/worktree.ts";
+import { readBlobs } from "../system/blobs.ts";
 import { makeCommit, PLAIN_DIFF, treeOf } from "../system/commits.ts";
 import { remove } from "../system/files.ts";
 import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
@@ -30,7 +31,7 @@ export async function readDiff(repository: Repository, base: string, commit: str
   ]);
   const files = parseRawDiff(raw);
   const read = files.flatMap(versionsOf).filter(({ path: file, mode }) => mode !== SUBMODULE && isRead(file));
-  const [rootManifest = "", ...texts] = await readBlobs(repository, [
+  const [rootManifest = "", ...texts] = await readTexts(repository, [
     `${base}:package.json`,
     ...read.map(({ blob }) => blob),
   ]);
@@ -54,7 +55,7 @@ export async function filesHolding(
   const names = nulSeparated(stdout.toString())
     .filter((name) => isSource(name) && !name.includes("\n"))
     .slice(0, MOST_HOLDERS);
-  const texts = await readBlobs(repository, names);
+  const texts = await readTexts(repository, names);
   return names.map((name, index) => ({
     path: name.slice(commit.length + 1),
     mode: "",
@@ -63,18 +64,9 @@ export async function filesHolding(
   }));
 }
 
-/** The text of each, or "" where there is no such object. */
-async function readBlobs({ root }: Repository, names: readonly string[]): Promise<string[]> {
-  const args = ["cat-file", "--batch"];
-  const { exitCode, stdout, stderr } = await tryGit(root, args, { input: `${names.join("\n")}\n` });
-  if (exitCode !== 0) throw gitFailure(args, stderr);
-  let at = 0;
-  return names.map(() => {
-    const start = stdout.indexOf("\n", at) + 1;
-    const size = /^\w+ \w+ (\d+)\n$/.exec(stdout.toString("latin1", at, start))?.[1];
-    at = size === undefined ? start : start + Number(size) + 1;
-    return size === undefined ? "" : stdout.toString("utf8", start, at - 1);
-  });
+/** "" where there is no such object. */
+async function readTexts(repository: Repository, names: readonly string[]): Promise<string[]> {
+  return (await readBlobs(repository, names)).map((bytes) => bytes?.toString() ?? "");
 }
 
 /** A commit that is `onto` with these files changed. No ref points to it, and no checkout is touched. */

@@ -16,6 +16,16 @@ export function ifPresent<T>(look: () => T): T | undefined {
   }
 }
 
+/** Any text may be asked about, also one that the system refuses as a path. */
+export function isFile(file: string, may: "read" | "run"): boolean {
+  try {
+    fs.accessSync(file, may === "run" ? fs.constants.X_OK : fs.constants.R_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
 export function readText(file: string): string | undefined {
   return ifPresent(() => fs.readFileSync(file, "utf8"));
 }

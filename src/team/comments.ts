@@ -31,7 +31,7 @@ export function seenAs({ id, body }: Comment): string {
   return `${id}@${hash(body.replace(/\s+/g, " ").trim()).slice(0, 8)}`;
 }
 
-export function outcomeOf({ body }: Comment, { class: kind, holds, substance, task }: Triage): Outcome {
+function outcomeOf({ body }: Comment, { class: kind, holds, substance, task }: Triage): Outcome {
   if (kind === "ack") return {};
   if (kind === "defect" && holds) return { task, defect: substance || body };
   return {

@@ -84,7 +84,7 @@ async function recordIntent({ engine }: Team, { task, branch }: Approved, name: 
 }
 
 /** Tells one of a task's pull requests from its others, which may have had the same branch. */
-export function markFor({ key, pulls = [] }: TaskRecord): string {
+function markFor({ key, pulls = [] }: TaskRecord): string {
   return markOf(`${key} ${pulls.length}`);
 }
 

@@ -21,7 +21,7 @@ type Outcome = { by: string; findings: Finding[] } | { failure: string; isFinal?
 
 const HEADINGS = { blocker: "Blockers", mechanical: "Small corrections", judgement: "Matters of judgement" } as const;
 
-export function draftText(pull: Pull, outcome: Outcome): string {
+function draftText(pull: Pull, outcome: Outcome): string {
   const keys = {
     pull: pull.number,
     title: oneLine(pull.title),

@@ -18,7 +18,7 @@ export async function commentOnce({ engine, forge }: Team, number: number, name:
   await forge.comment(number, `${mark}\n${masker(engine.repository, engine.settings)(text)}`);
 }
 
-export function noteOnIssue({ engine }: Team, key: string, noted: Partial<OwnIssue>): void {
+function noteOnIssue({ engine }: Team, key: string, noted: Partial<OwnIssue>): void {
   update(engine, key, ({ issue }) => void Object.assign(issue ?? {}, noted));
 }
 

@@ -8,35 +8,8 @@ import { mergeBase } from "../system/commits.ts";
 import type { Branches } from "../system/refs.ts";
 import { shellWord } from "../system/text.ts";
 import { tipOf, trunkOf } from "./branch.ts";
+import type { ScenarioReport } from "./scenario-report.ts";
 import { openTasks } from "./tasks.ts";
-
-export interface ScenarioReport {
-  id: string;
-  goal: string;
-  description: string;
-  met: boolean;
-  testPassed: boolean;
-  score: number | null;
-  threshold: number;
-  /** Why it is not met. */
-  reason: string | null;
-  bugs: string[];
-  /** Its tasks that are not finished. */
-  tasks: string[];
-  commits: { commit: string; task: string; title: string }[];
-  /** Oldest first. `lapsed`: it was for another wording of the scenario. `revision`: it led to one. */
-  history: {
-    commit: string;
-    at: string;
-    testPassed: boolean;
-    score: number | null;
-    threshold: number;
-    reasons: string;
-    bugs: string[];
-    revision: boolean;
-    lapsed: boolean;
-  }[];
-}
 
 /** What `vision status --json` prints. */
 export interface VisionReport {

@@ -42,7 +42,7 @@ function describeShortfall(
 }
 
 /** Past `most` revisions for one wording of the scenario, the task waits for the person's answer. */
-export function revisionOf(track: Track, scenario: Scenario, result: Result, most: number, phase: number): NewTask {
+function revisionOf(track: Track, scenario: Scenario, result: Result, most: number, phase: number): NewTask {
   const { id, threshold } = scenario;
   const made = track.results.filter(({ bar, revision }) => revision && bar === barOf(scenario)).length;
   const task = {

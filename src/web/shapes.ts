@@ -1,4 +1,5 @@
-// What the server sends to its page. It imports nothing, since the page is checked without Node's types.
+// What the server sends to its page. The page is checked without Node's types, so nothing here may need them.
+import type { ScenarioReport } from "../vision/scenario-report.ts";
 
 /** Markdown as a tree of known tags. The page builds elements from it, and never parses HTML. */
 export type Prose = (string | { tag: string; href?: string; start?: number; children: Prose })[];
@@ -110,30 +111,8 @@ export interface Overview {
   needed: number;
 }
 
-export interface Judged {
-  commit: string;
-  at: string;
-  score: number | null;
-  threshold: number;
-  reasons: string;
-  bugs: string[];
-  revision: boolean;
-  lapsed: boolean;
-}
-
-export interface ScenarioCard {
-  id: string;
-  goal: string;
-  description: string;
-  met: boolean;
-  score: number | null;
-  threshold: number;
-  reason: string | null;
-  bugs: string[];
-  tasks: string[];
-  commits: { commit: string; task: string; title: string }[];
-  history: Judged[];
-}
+export type ScenarioCard = ScenarioReport;
+export type Judged = ScenarioReport["history"][number];
 
 export interface VisionPage {
   goals: { id: string; title: string }[];

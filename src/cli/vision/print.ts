@@ -1,5 +1,6 @@
 import { oneLine, plural, short } from "../../system/text.ts";
-import { howToMerge, type ScenarioReport, type VisionReport } from "../../vision/report.ts";
+import { howToMerge, type VisionReport } from "../../vision/report.ts";
+import type { ScenarioReport } from "../../vision/scenario-report.ts";
 import { paint } from "../print.ts";
 
 const MOST_SCORES = 8;

@@ -1,0 +1,17 @@
+import { gitFailure, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+/** The bytes of each, in one call; undefined where there is no such object. */
+export async function readBlobs({ root }: Repository, names: readonly string[]): Promise<(Buffer | undefined)[]> {
+  if (names.length === 0) return [];
+  const args = ["cat-file", "--batch"];
+  const { exitCode, stdout, stderr } = await tryGit(root, args, { input: `${names.join("\n")}\n` });
+  if (exitCode !== 0) throw gitFailure(args, stderr);
+  let at = 0;
+  return names.map(() => {
+    const start = stdout.indexOf("\n", at) + 1;
+    const size = /^\w+ \w+ (\d+)\n$/.exec(stdout.toString("latin1", at, start))?.[1];
+    at = size === undefined ? start : start + Number(size) + 1;
+    return size === undefined ? undefined : stdout.subarray(start, at - 1);
+  });
+}
