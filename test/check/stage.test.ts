@@ -83,7 +83,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     );
   });
 
-  test("Only the work's own failure is a strike: a broken spec goes back to the checker, once", async ({ project }) => {
+  test("Only the work's own failure is a strike: a broken spec goes back to the checker, once", {
+    tags: "long",
+  }, async ({ project }) => {
     const checker = [answering("await prove(("), answering(FIRST + shows(1, "Order 3"))];
     await withOrders(project, { checker }).runUntilIdle();
     expect(roles(project)).toEqual(["writer", "reviewer", "checker", "checker"]);
@@ -93,7 +95,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(project.exists(EVIDENCE)).toBe(false);
   });
 
-  test("an uncaught error refuses the change only if the base does not have it", async ({ project }) => {
+  test("an uncaught error refuses the change only if the base does not have it", { tags: "long" }, async ({
+    project,
+  }) => {
     const writer = { files: { "src/cell.js": cell(' + (order.late ? " is late<script>missing()</script>" : "")') } };
     // On the base the first claim fails before it gets to the page with the old error.
     const detour = FIRST.replace(/\}\);$/, 'await page.goto(url + "/faulty"); });');
@@ -176,9 +180,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(project.calls("checker", "late")).toEqual([]);
   }
 
-  test("Only the work's own failure is a strike: one that fails to start just once is tried again", async ({
-    project,
-  }) => {
+  test("Only the work's own failure is a strike: one that fails to start just once is tried again", {
+    tags: "long",
+  }, async ({ project }) => {
     const up = `test -e ${project.home}/busy || { touch ${project.home}/busy; exit 1; }`;
     await withOrders(project, { checker: NO_SURFACE }, { app: { start: `(${up}) && node server.js` } }).runUntilIdle();
     expect([project.taskFile("late"), roles(project)]).toEqual([
@@ -187,7 +191,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     ]);
   });
 
-  test("one that starts at neither commit does not hold up the task behind it", async ({ project }) => {
+  test("one that starts at neither commit does not hold up the task behind it", { tags: "long" }, async ({
+    project,
+  }) => {
     const script = { checker: NO_SURFACE, "writer mend": { files: { key: "" } } };
     withOrders(project, script, { app: { start: "cat key && node server.js" } });
     project.addTask("mend", "Add the key.\n\n## Apply Prompt\nAdd it.\n");

@@ -16,7 +16,7 @@ function expectUnharmed(project) {
 }
 
 describe.concurrent("Only the work's own failure is a strike", () => {
-  test("a usage limit makes run sleep, and wakes call no agent meanwhile", async ({ project }) => {
+  test("a usage limit makes run sleep, and wakes call no agent meanwhile", { tags: "long" }, async ({ project }) => {
     project.create({ settings: NO_LADDER, script: { writer: [{ exit: 75 }, HELLO] } }).addTask("hello", prompted());
     const run = project.start("run");
     await eventually("the limit", () => run.stderr.includes("usage limit"));
@@ -105,7 +105,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     ).toEqual(["problems", "ready"]);
   });
 
-  test("the writer can repair a set-up that it broke", async ({ project }) => {
+  test("the writer can repair a set-up that it broke", { tags: "long" }, async ({ project }) => {
     const script = { writer: [{ files: { ...HELLO.files, "broken.lock": "" } }, { files: { "broken.lock": null } }] };
     await project
       .create({ settings: { setup: "test ! -e broken.lock", verify: [{ name: "lint", run: "true" }] }, script })
@@ -171,9 +171,9 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("no agent runs again when its commit cannot be made at first, nor when a git lock means later", async ({
-    project,
-  }) => {
+  test("no agent runs again when its commit cannot be made at first, nor when a git lock means later", {
+    tags: "long",
+  }, async ({ project }) => {
     const inTheWay = project.path(".git/refs/foldloop/work");
     project.create({ settings: NO_LADDER, script: { writer: { ...HELLO, shell: `echo x > ${inTheWay}` } } });
     expect((await project.addTask("hello", prompted()).runUntilIdle()).code).toBe(2);
@@ -186,7 +186,9 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("a file that is evicted in the middle of a stage is taken up when it is back", async ({ project }) => {
+  test("a file that is evicted in the middle of a stage is taken up when it is back", { tags: "long" }, async ({
+    project,
+  }) => {
     const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
     await reached(project, "writing");
     const [file, placeholder] = ["hello.md", ".hello.md.icloud"].map((name) =>

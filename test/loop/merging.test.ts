@@ -63,9 +63,9 @@ describe.concurrent("approve", () => {
     ]);
   });
 
-  test("work that no longer merges is rebased by the writer, must lose its markers, and is proved again", async ({
-    project,
-  }) => {
+  test("work that no longer merges is rebased by the writer, must lose its markers, and is proved again", {
+    tags: "long",
+  }, async ({ project }) => {
     const withLine = (line) => adds("hello", { "src/words.js": `${WORDS}${line}\n` });
     await withReadyTask(project, {
       settings: {},
@@ -83,7 +83,9 @@ describe.concurrent("approve", () => {
     expect([project.git("rev-parse", "loop/hello^"), project.git("rev-parse", "main")]).toEqual([base, base]);
   });
 
-  test("work that is rejected while its approval runs the ladder is not merged", async ({ project }) => {
+  test("work that is rejected while its approval runs the ladder is not merged", { tags: "long" }, async ({
+    project,
+  }) => {
     const { home } = project;
     const run = `if [ -e other.txt ]; then touch ${home}/ladder.reached; until [ -e ${home}/ladder ]; do sleep 0.1; done; fi`;
     await withReadyTask(project, { settings: { verify: [{ name: "slow", run }] } });
@@ -116,9 +118,9 @@ describe.concurrent("approve", () => {
   });
 });
 
-test.concurrent("the person's own merge or squash completes a task, and a reset of its branch does not", async ({
-  project,
-}) => {
+test.concurrent("the person's own merge or squash completes a task, and a reset of its branch does not", {
+  tags: "long",
+}, async ({ project }) => {
   const ids = ["extended", "merged", "reset", "squashed"];
   const script = Object.fromEntries(ids.map((id) => [`writer ${id}`, adds(id)]));
   project.create({ settings: { ...NO_LADDER, limits: { ready: 9, writesPerTick: 4 } }, script });

@@ -69,7 +69,7 @@ describe.concurrent("The folder wins", () => {
     expect(project.git("for-each-ref", "--points-at", replaced, "refs/foldloop")).not.toBe("");
   });
 
-  test("to 2: only the gates that have lapsed run again", async ({ project }) => {
+  test("to 2: only the gates that have lapsed run again", { tags: "long" }, async ({ project }) => {
     const verify = [{ name: "test", run: `echo >> ${project.home}/runs; node --test`, tests: true }];
     await withReadyTask(project, { settings: { verify } });
     const runs = project.lines("../runs").length;
@@ -232,9 +232,9 @@ describe.concurrent("The folder wins", () => {
     expect([(await run.ended).code, (await project.status()).tasks]).toEqual([0, []]);
   });
 
-  test("a copy inherits no verdict and earns its own receipt, and a stale save does not lose the branch", async ({
-    project,
-  }) => {
+  test("a copy inherits no verdict and earns its own receipt, and a stale save does not lose the branch", {
+    tags: "long",
+  }, async ({ project }) => {
     await withReadyTask(project);
     project
       .addTask("hello 2", project.taskText("hello"), "1-outstanding")
@@ -288,7 +288,9 @@ describe.concurrent("The person's checkout is theirs", () => {
     expect(project.git("rev-parse", "loop/hello^")).toBe(theirs);
   });
 
-  test("a commit made while the writer works is kept, and the whole is judged again", async ({ project }) => {
+  test("a commit made while the writer works is kept, and the whole is judged again", { tags: "long" }, async ({
+    project,
+  }) => {
     await withReadyTask(project, { script: { writer: [HELLO, { ...REWORK, hold: "reworking" }] } });
     await project.foldloop("reject", "hello", "Add a comment");
     const run = project.start("run", "--until-idle");

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, inject, onTestFinished } from "vitest";
 import { CLIS, hasCli, PATH } from "../agents/support/clis.ts";
+import { longIfSlow } from "../agents/support/every-cli.ts";
 import { ModelServer } from "../agents/support/model-server.ts";
 import { AGREE, AUTH, collab, refuses } from "../collab/support.ts";
 import { NO_LADDER, prompted, reached } from "../loop/turns.ts";
@@ -42,7 +43,7 @@ async function session(project, kind, ...more) {
 for (const kind of Object.keys(CLIS)) {
   describe.runIf(hasCli(kind))(kind, () => {
     for (const [level, flags, options] of [
-      ["project", [], {}],
+      ["project", [], longIfSlow(kind)],
       ["user", ["--user"], { tags: "long" }],
     ]) {
       test(`finds the skills of the ${level}`, options, async ({ project }) => {

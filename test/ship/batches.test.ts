@@ -188,9 +188,9 @@ test("The folder wins: a task that is taken out of an open batch is not merged, 
   expect([folders(project), logged(project)]).toEqual([{ one: 7, two: 8 }, []]);
 });
 
-test("where the host forbids the merge it says so, and a sleeping loop deploys once someone has merged", async ({
-  project,
-}) => {
+test("where the host forbids the merge it says so, and a sleeping loop deploys once someone has merged", {
+  tags: "long",
+}, async ({ project }) => {
   const host = await shipping(project, ["one"], { settings: { forge: { poll: "200ms" } } });
   await host.owner.protect("main");
   const running = project.start("run");

@@ -86,7 +86,9 @@ test("a soak holds the tasks in 5, and what fails after it is rolled back, also 
   expect((await project.status()).halted).toMatch(/After the soak: The probe of api.*is still not well/);
 });
 
-test("a manual service or task queues with its instructions, and the rest goes on", async ({ project }) => {
+test("a manual service or task queues with its instructions, and the rest goes on", { tags: "long" }, async ({
+  project,
+}) => {
   const published = project.path("../published");
   const sdk = {
     name: "sdk",
@@ -140,11 +142,15 @@ test.for([
   ["the task's probe", false],
   ["the service's probe", true],
   ["the service's probe", false],
-])("after a deploy was cut off, %s says whether it took effect (%s)", async ([whose, hasEffect], { project }) => {
-  const probe = isLogged(project, "deploy api $FOLDLOOP_COMMIT");
-  await cutOff(project, hasEffect, whose.includes("task") ? { script: probed("one", probe) } : { probe });
-  expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
-});
+])(
+  "after a deploy was cut off, %s says whether it took effect (%s)",
+  { tags: "long" },
+  async ([whose, hasEffect], { project }) => {
+    const probe = isLogged(project, "deploy api $FOLDLOOP_COMMIT");
+    await cutOff(project, hasEffect, whose.includes("task") ? { script: probed("one", probe) } : { probe });
+    expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
+  },
+);
 
 test.for([
   [["deployed", "api"], 1],

@@ -66,7 +66,9 @@ test.concurrent("An outside effect happens once: a kill after the push, and one 
   expect(await project.task("hello")).toMatchObject({ folder: "6-complete", pull: expect.stringContaining("/pull/1") });
 });
 
-test.concurrent("a forge that is down stops no local work, and the approval waits for it", async ({ project }) => {
+test.concurrent("a forge that is down stops no local work, and the approval waits for it", { tags: "long" }, async ({
+  project,
+}) => {
   const host = await withHost(project, { settings: { forge: { label: "go" } } });
   await host.down();
   const run = await project.addTask("hello", prompted()).runUntilIdle();

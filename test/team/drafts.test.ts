@@ -3,9 +3,9 @@ import { finding } from "../loop/turns.ts";
 import { test } from "../support/project.ts";
 import { withHost } from "./support.ts";
 
-test.concurrent("a teammate's pull request gets one draft for each head, and none of its files is checked out", async ({
-  project,
-}) => {
+test.concurrent("a teammate's pull request gets one draft for each head, and none of its files is checked out", {
+  tags: "long",
+}, async ({ project }) => {
   const reviewer = { ...finding("blocker", "It drops <b>rows</b>."), shell: 'ls -A > "$HOME/seen"' };
   const host = await withHost(project, { script: { reviewer }, settings: { setup: 'touch "$HOME/ran"' } });
   const files = { ".claude/settings.json": "{}\n", "src/theirs.js": "export const theirs = 1;\n" };

@@ -94,9 +94,9 @@ test.concurrent("giving the label again accepts an edit, and a trusted edit is r
   expect(project.calls("writer", "1-a")[1].prompt).toMatch(/New feedback.*In French/s);
 });
 
-test.concurrent("two strikes give one label and one comment, and only a person starts it again", async ({
-  project,
-}) => {
+test.concurrent("two strikes give one label and one comment, and only a person starts it again", {
+  tags: "long",
+}, async ({ project }) => {
   const writer = [
     { answer: { hypothesis: "It is done already, ask @mate" } },
     { answer: { hypothesis: "No such module" } },

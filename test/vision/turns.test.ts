@@ -94,7 +94,9 @@ test("a later edit that guts a met scenario's test takes its claim away", { tags
   expect(await met(project)).toEqual({ ant: false, bee: true });
 });
 
-test("a question blocks only its task and what depends on it, and nothing waits for review", async ({ project }) => {
+test("a question blocks only its task and what depends on it, and nothing waits for review", { tags: "long" }, async ({
+  project,
+}) => {
   const script = {
     planner: planned([builds("ant"), builds("bee")], [builds("cat", { after: ["Build ant"] })]),
     "writer build-ant": [{ ...adds("ant"), answer: { questions: ["Which ant?"] } }, {}],
@@ -119,7 +121,7 @@ test("a question blocks only its task and what depends on it, and nothing waits 
   );
 });
 
-test("an edited scenario's score lapses, and only the difference is planned", async ({ project }) => {
+test("an edited scenario's score lapses, and only the difference is planned", { tags: "long" }, async ({ project }) => {
   await run(envision(project, [ant, bee]));
   project.write({ "vision.json": visionOf({ ...ant, threshold: 85 }, { ...bee, rubric: "It has a comment." }) });
   expect((await report(project)).scenarios).toMatchObject([
@@ -177,9 +179,9 @@ test("The person's checkout is theirs: the branch does not move while they have 
   expect(project.git("log", "--format=%s", "main..foldloop-vision")).toBe("Build ant\nMine");
 });
 
-test("The disk is the state: a SIGKILL on each side of every write of the scores repeats and loses nothing", async ({
-  project,
-}) => {
+test("The disk is the state: a SIGKILL on each side of every write of the scores repeats and loses nothing", {
+  tags: "long",
+}, async ({ project }) => {
   envision(project, [ant], {
     script: { scorer: scored(60), "writer revise-ant": reworded("ant", "Again.") },
     settings: { limits: { revisions: 1 } },

@@ -73,7 +73,8 @@ export function withShots(project, id, claim) {
 
 /** Every file and folder in the test's home, with its time and size. */
 export function everything(project) {
-  return fs.readdirSync(project.home, { recursive: true }).map((name) => {
+  const names = fs.readdirSync(project.home, { recursive: true }).filter((name) => !name.startsWith(".cache"));
+  return names.map((name) => {
     const { mtimeMs, size } = fs.lstatSync(`${project.home}/${name}`);
     return `${name} ${mtimeMs} ${size}`;
   });
