@@ -57,6 +57,8 @@ const built = await Promise.all([
         contents: name === "zod" ? 'export { z } from "zod";' : `module.exports = require("${name}");`,
         resolveDir: root,
       },
+      // yaml's build for Node reads the environment for every token, and prints them all if LOG_TOKENS is set.
+      alias: { yaml: "./node_modules/yaml/browser/index.js" },
       outdir: undefined,
       outfile: path.join(outdir, `${name}.cjs`),
     }),

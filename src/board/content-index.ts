@@ -6,47 +6,48 @@ import { isTrusted, type Listed, type Listing } from "./listing.ts";
 
 /** What many files say alike is stored once, as a shape. */
 type Shape = Omit<Content, "text" | "title" | "opening" | "addedAt">;
-type Row = [
-  name: string,
-  ino: number,
-  size: number,
-  mtimeMs: number,
-  ctimeMs: number,
-  shape: number,
-  title: string | null,
-  opening: string | null,
-  addedAt: number | null,
-  text?: string,
-];
+type Words = Pick<Content, "title" | "opening" | "addedAt">;
+
+/** In columns, since an object for each file would double the time that it takes to load. */
+interface Index {
+  shapes: Shape[];
+  /** Joined by slashes. */
+  names: string;
+  /** For each file its inode, size, two times, shape and `addedAt`, as doubles in base64. */
+  numbers: string;
+  titles: (string | null)[];
+  openings: Record<number, string>;
+  texts: Record<number, string>;
+}
+const WIDTH = 6;
+
+function shapeOf(content: Content): Shape {
+  const { priority, dependsOn, kind, scenarios, phase, subsystem, manual, loopKeys, items, hasApplyPrompt, feedback } =
+    content;
+  return { priority, dependsOn, kind, scenarios, phase, subsystem, manual, loopKeys, items, hasApplyPrompt, feedback };
+}
 
 export function saveContents(file: string, listing: Listing): void {
   const shapes = new Map<string, number>();
-  const rows = listing.entries.flatMap((entry): Row[] => {
+  const index: Index = { shapes: [], names: "", numbers: "", titles: [], openings: {}, texts: {} };
+  const names: string[] = [];
+  const numbers: number[] = [];
+  for (const entry of listing.entries) {
     const { name, ino, size, mtimeMs, ctimeMs, content } = entry;
-    if (!content || !isTrusted(entry, listing)) return [];
-    const { priority, dependsOn, kind, scenarios, phase, subsystem, manual, loopKeys, items } = content;
-    const { hasApplyPrompt, feedback, title = null, opening = null, addedAt = null } = content;
-    const shape: Shape = {
-      priority,
-      dependsOn,
-      kind,
-      scenarios,
-      phase,
-      subsystem,
-      manual,
-      loopKeys,
-      items,
-      hasApplyPrompt,
-      feedback,
-    };
+    if (!content || !isTrusted(entry, listing)) continue;
+    const shape = shapeOf(content);
     const json = JSON.stringify(shape);
-    if (!shapes.has(json)) shapes.set(json, shapes.size);
-    const row: Row = [name, ino, size, mtimeMs, ctimeMs, shapes.get(json) ?? 0, title, opening, addedAt];
+    if (!shapes.has(json)) shapes.set(json, index.shapes.push(shape) - 1);
+    const row = names.push(name) - 1;
+    numbers.push(ino, size, mtimeMs, ctimeMs, shapes.get(json) ?? 0, content.addedAt ?? 0);
+    index.titles.push(content.title ?? null);
+    if (content.opening !== undefined) index.openings[row] = content.opening;
     // A verdict stands or lapses by the text, which must then be the one that the rest was read from.
-    if (loopKeys.loop_branch && loopKeys.status !== "complete") row.push(content.text);
-    return [row];
-  });
-  keep(file, listing.dir, { shapes: [...shapes.keys()].map((json) => JSON.parse(json)), rows });
+    if (content.loopKeys.loop_branch && content.loopKeys.status !== "complete") index.texts[row] = content.text;
+  }
+  index.names = names.join("/");
+  index.numbers = Buffer.from(new Float64Array(numbers).buffer).toString("base64");
+  keep(file, listing.dir, index);
 }
 
 /** Its text is read when it is asked for, which for most tasks it never is. */
@@ -67,10 +68,10 @@ class Recalled implements Content {
   readonly feedback: string[];
   private readonly source: string | Listed;
 
-  constructor(shape: Shape, row: Row, file: Listed) {
-    this.title = row[6] ?? undefined;
-    this.opening = row[7] ?? undefined;
-    this.addedAt = row[8] ?? undefined;
+  constructor(shape: Shape, words: Words, source: string | Listed) {
+    this.title = words.title;
+    this.opening = words.opening;
+    this.addedAt = words.addedAt;
     this.priority = shape.priority;
     this.dependsOn = shape.dependsOn;
     this.kind = shape.kind;
@@ -82,7 +83,7 @@ class Recalled implements Content {
     this.items = shape.items;
     this.hasApplyPrompt = shape.hasApplyPrompt;
     this.feedback = shape.feedback;
-    this.source = row[9] ?? file;
+    this.source = source;
   }
 
   get text(): string {
@@ -93,22 +94,33 @@ class Recalled implements Content {
 
 /** Gives the listing's entries the content that is stored for them, where their files are unchanged. */
 export function recallContents(file: string, { dir, entries }: Listing): void {
-  const { shapes = [], rows = [] } = recall<{ shapes: Shape[]; rows: Row[] }>(file, dir) ?? {};
-  const rowFor = finder(rows, (row) => row[0]);
+  const index = recall<Index>(file, dir);
+  if (!index) return;
+  const names = index.names.split("/");
+  const numbers = new Float64Array(WIDTH * names.length);
+  Buffer.from(numbers.buffer).write(index.numbers, "base64");
+  const rowOf = finder(names);
   for (const entry of entries) {
-    const row = rowFor(entry.name);
-    const shape = row && shapes[row[5]];
-    if (shape && row[1] === entry.ino && row[2] === entry.size && row[3] === entry.mtimeMs && row[4] === entry.ctimeMs)
-      entry.content = new Recalled(shape, row, entry);
+    const row = rowOf(entry.name);
+    const at = WIDTH * row;
+    const shape = index.shapes[numbers[at + 4] ?? -1];
+    if (!shape || numbers[at] !== entry.ino || numbers[at + 1] !== entry.size) continue;
+    if (numbers[at + 2] !== entry.mtimeMs || numbers[at + 3] !== entry.ctimeMs) continue;
+    const words = {
+      title: index.titles[row] ?? undefined,
+      opening: index.openings[row],
+      addedAt: numbers[at + 5] || undefined,
+    };
+    entry.content = new Recalled(shape, words, index.texts[row] ?? entry);
   }
 }
 
 /** The same from an earlier listing. It gives those whose files may have changed, or were too young to tell. */
 export function carryContents(earlier: Listing, { entries }: Listing): Map<string, Content> {
-  const earlierOf = finder(earlier.entries, ({ name }) => name);
+  const placeOf = finder(earlier.entries.map(({ name }) => name));
   const doubted = new Map<string, Content>();
   for (const entry of entries) {
-    const old = earlierOf(entry.name);
+    const old = earlier.entries[placeOf(entry.name)];
     if (!old?.content) continue;
     const isSame = old.ctimeMs === entry.ctimeMs && old.mtimeMs === entry.mtimeMs && old.size === entry.size;
     if (isSame && old.ino === entry.ino && old.path === entry.path && isTrusted(old, earlier))
@@ -118,16 +130,15 @@ export function carryContents(earlier: Listing, { entries }: Listing): Map<strin
   return doubted;
 }
 
-/** For names that mostly come in the list's own order. */
-function finder<T>(list: readonly T[], nameOf: (item: T) => string): (name: string) => T | undefined {
+/** A name's place, or one past the end. It is quick for names that mostly come in the list's own order. */
+function finder(names: readonly string[]): (name: string) => number {
   let next = 0;
   let places: Map<string, number> | undefined;
   return (name) => {
-    const expected = list[next];
-    if (expected === undefined || nameOf(expected) !== name) {
-      places ??= new Map(list.map((item, place) => [nameOf(item), place]));
-      next = places.get(name) ?? list.length;
+    if (names[next] !== name) {
+      places ??= new Map(names.map((known, place) => [known, place]));
+      next = places.get(name) ?? names.length;
     }
-    return list[next++];
+    return next++;
   };
 }

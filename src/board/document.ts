@@ -18,7 +18,8 @@ export function splitLines(text: string): string[] {
 }
 
 export function withoutEnding(line: string): string {
-  return line.replace(/\r?\n$|\r$/, "");
+  if (line.endsWith("\r\n")) return line.slice(0, -2);
+  return line.endsWith("\n") || line.endsWith("\r") ? line.slice(0, -1) : line;
 }
 
 export function isBlank(line: string): boolean {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Schema } from "yaml";
 import { yaml } from "../system/libraries.ts";
 import { messageOf } from "../system/trouble.ts";
 import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
@@ -23,6 +24,8 @@ const MAX_LINES = 5000;
 
 /** People type sentences where YAML wants quotes: `title: Fix: the list, see #12`, `depends_on: [[a]], [[b]]`. */
 function quoteProse(line: string, next: string): string {
+  // Most lines are a key and a word.
+  if (!/^title|: .*:(\s|$)|[@`%[*\t]/i.test(line)) return line;
   const [, key = "", rest = ""] = ONE_LINE.exec(line) ?? [];
   const continues = /^\s+[^\s#]/.test(next);
   if (!key || continues || CLOSED_QUOTE.test(rest) || /^(["'](?!.*["'])|[|>][+-]?\s*$|# )/.test(rest)) return line;
@@ -30,6 +33,10 @@ function quoteProse(line: string, next: string): string {
   const value = rest.slice(0, rest.length - comment.length).trimEnd();
   const isProse = /^title\s*:/i.test(key) || /^([@`%]|\[\[|\*\*)/.test(value) || /^[^[{"'&!#][^#]*:(\s|$)/.test(value);
   return isProse ? key + JSON.stringify(value) + comment : line;
+}
+
+function untabbed(line: string): string {
+  return line.startsWith("\t") ? line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length)) : line;
 }
 
 /** One edit reads the same lines several times. */
@@ -42,22 +49,21 @@ export function readFrontmatter({ head }: TaskDocument): Frontmatter {
   return latest.frontmatter;
 }
 
+/** Made once, since that is a tenth of a parse. */
+let failsafe: Schema | undefined;
+
 function parseFrontmatter(head: readonly string[]): Frontmatter {
   if (head.length > MAX_LINES) throw new Unreadable(`its frontmatter has over ${MAX_LINES} lines`);
   const opening = head.findIndex((line) => !isBlank(line));
   // Blanking the fences keeps line numbers true to the file.
   const typed = head.map((line, index) => (index <= opening || index === head.length - 1 ? "" : withoutEnding(line)));
-  const lines = typed.map((line, index) =>
-    quoteProse(
-      line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length)),
-      typed[index + 1] ?? "",
-    ),
-  );
-  const { isMap, isNode, isScalar, LineCounter, parseDocument } = yaml();
+  const lines = typed.map((line, index) => quoteProse(untabbed(line), typed[index + 1] ?? ""));
+  const { isMap, isNode, isScalar, LineCounter, parseDocument, Schema } = yaml();
+  failsafe ??= new Schema({ schema: "failsafe", resolveKnownTags: true });
   const counter = new LineCounter();
   const source = lines.join("\n");
   const parsed = parseDocument(source, {
-    schema: "failsafe",
+    schema: failsafe,
     lineCounter: counter,
     prettyErrors: false,
     logLevel: "silent",
@@ -81,7 +87,7 @@ function parseFrontmatter(head: readonly string[]): Frontmatter {
     const [from, to] = [counter.linePos(key.range[0]), counter.linePos(end)];
     try {
       entries.set(String(key.value), {
-        value: isNode(value) ? value.toJS(parsed) : "",
+        value: isScalar(value) ? value.value : isNode(value) ? value.toJS(parsed) : "",
         first: from.line - 1,
         last: to.line - 1,
         trailer: lines[to.line - 1]?.slice(to.col - 1) ?? "",
@@ -94,19 +100,25 @@ function parseFrontmatter(head: readonly string[]): Frontmatter {
   return entries;
 }
 
-let last: { frontmatter: Frontmatter; entries: Frontmatter } | undefined;
+/** The keys of a board are few, and each is looked for in every file. */
+const spellings = new Map<string, string>();
 
-function bySpelling(frontmatter: Frontmatter): Frontmatter {
-  if (last?.frontmatter !== frontmatter) {
-    const plain = [...frontmatter].map(([name, entry]) => [name.toLowerCase().replace(/[-_ ]/g, ""), entry] as const);
-    last = { frontmatter, entries: new Map(plain.reverse()) };
-  }
-  return last.entries;
+function spelling(name: string): string {
+  const plain = spellings.get(name) ?? name.toLowerCase().replace(/[-_ ]/g, "");
+  spellings.set(name, plain);
+  return plain;
+}
+
+function entryOf(frontmatter: Frontmatter, key: string): Entry | undefined {
+  if (frontmatter.has(key)) return frontmatter.get(key);
+  const wanted = spelling(key);
+  for (const name of frontmatter.keys()) if (spelling(name) === wanted) return frontmatter.get(name);
+  return undefined;
 }
 
 /** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
 export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
-  const value = (frontmatter.get(key) ?? bySpelling(frontmatter).get(key.replaceAll("_", "")))?.value;
+  const value = entryOf(frontmatter, key)?.value;
   if (value === undefined) return [];
   return (Array.isArray(value) ? value.flat(2) : [value])
     .filter((item) => typeof item === "string")

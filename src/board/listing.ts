@@ -1,5 +1,6 @@
 // One look at every file in the nine folders. On a large board that is most of a tick, so all its steps share it.
 
+import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import { atNoRisk } from "../system/cache.ts";
 import { listFolder } from "../system/files.ts";
@@ -32,6 +33,9 @@ export interface Listing {
 /** A file may be saved twice within one step of a coarse clock, so the times of a younger one prove nothing. */
 export const TRUSTED_AGE_MS = 2000;
 
+/** An event of the process, for the launcher. */
+export const LARGE_BOARD = "foldloop:large-board";
+
 const QUIET = { throwIfNoEntry: false };
 const NO_FILE = { ino: 0, size: 0, mtimeMs: 0, ctimeMs: 0, birthtimeMs: 0 };
 
@@ -43,7 +47,9 @@ export function listTasks(dir: string): Listing {
   const listing: Listing = { dir, at: Date.now(), entries: [], foldersAt: foldersAt(dir) };
   for (const folder of FOLDERS) {
     const start = `${dir === "/" ? "" : dir}/${folder}/`;
-    for (const name of listFolder(start)) {
+    const names = listFolder(start);
+    if (names.length > 1000) (process as EventEmitter).emit(LARGE_BOARD);
+    for (const name of names) {
       const path = start + name;
       const stats = atNoRisk(() => fs.statSync(path, QUIET));
       const { ino, size, mtimeMs, ctimeMs, birthtimeMs } = stats?.isFile() ? stats : NO_FILE;

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
+import { LARGE_BOARD } from "../board/listing.ts";
 import { atNoRisk, cacheHome, keepBytes } from "../system/cache.ts";
 
 /** From the build: the hash of the parts, since V8 compares only their length; and the libraries that are parts. */
@@ -15,18 +16,34 @@ const words = process.argv.slice(2);
 const command = /^[a-z]{1,12}$/.exec(words[0] ?? "")?.[0] ?? "other";
 const loaded = new Map<string, unknown>();
 
+/**
+ * On a large board V8 optimises each loop just as it ends, for a sixth of the CPU. So `status` and `tick` go without,
+ * until there are files to parse. V8 takes back compiled code only under the flags that it was made with.
+ */
+function optimise(isOn: boolean): void {
+  if (isLarge) require("node:v8").setFlagsFromString(isOn ? "--opt" : "--no-opt");
+}
+
+let isLarge = false;
+process.once(LARGE_BOARD, () => {
+  isLarge = command === "status" || command === "tick";
+  optimise(loaded.has("yaml"));
+});
+
 function load(part: string): unknown {
   if (loaded.has(part)) return loaded.get(part);
   const filename = fileURLToPath(new URL(`${part}.cjs`, import.meta.url));
   const use = LIBRARIES.includes(part) ? part : `${part}-${command}`;
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
   const cachedData = atNoRisk(() => fs.readFileSync(compiled));
+  optimise(true);
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   const size = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   // At the end, when it holds the functions that were called too. A later run may call more, so now and then again.
   if (size === 0 || Math.random() < 0.1) {
     process.once("exit", () => {
+      optimise(true);
       const data = script.createCachedData();
       if (data.length > 1.02 * size) keepBytes(compiled, data, true);
     });
@@ -35,6 +52,7 @@ function load(part: string): unknown {
   const needs = (name: string): unknown => (LIBRARIES.includes(name) ? load(name) : require(name));
   script.runInThisContext()(needs, made, import.meta.url);
   loaded.set(part, made.exports);
+  optimise(loaded.has("yaml"));
   return made.exports;
 }
 
