@@ -42,7 +42,10 @@ const PRIORITIES: [RegExp, number][] = [
 ];
 const MEDIUM = 2;
 
-function priorityOf(typed = ""): number {
+function priorityOf(typed = "medium"): number {
+  if (typed === "medium") return MEDIUM;
+  const exact = PRIORITIES.find(([words]) => words.test(typed));
+  if (exact) return exact[1];
   const number = /^p?(-?\d+([.,]\d+)?)\b/i.exec(typed)?.[1];
   if (number) return Number(number.replace(",", "."));
   const word = /\p{L}+/u.exec(typed.toLowerCase().replace(/\bvery\b/, ""))?.[0] ?? "";
@@ -59,9 +62,9 @@ const KIND_SYNONYMS = new Map<string, Kind>([
   ["refactoring", "refactor"],
 ]);
 
-export function kindNamed(typed = ""): Kind | undefined {
-  const word = typed.toLowerCase().replace(/\P{L}/gu, "");
-  return KINDS.find((kind) => kind === word) ?? KIND_SYNONYMS.get(word);
+export function kindNamed(typed?: string): Kind | undefined {
+  const word = typed?.toLowerCase().replace(/\P{L}/gu, "");
+  return word ? (KINDS.find((kind) => kind === word) ?? KIND_SYNONYMS.get(word)) : undefined;
 }
 
 function manualOf(typed: string): string | undefined {
@@ -73,6 +76,12 @@ function openingOf(found: Outline): string | undefined {
   const opening = found.lines.slice(0, found.sections[0]?.heading).join("\n").trim() || sectionText(found, "What");
   const line = oneLine(opening.split("\n", 1)[0] ?? "");
   return /^[\p{L}\p{N}`"']/u.test(line) && line.length <= 100 ? line.replace(/\.$/, "") : undefined;
+}
+
+function feedbackIn(found: Outline): string[] {
+  return sectionText(found, "Feedback")
+    .split("\n")
+    .filter((line) => /[\p{L}\p{N}]/u.test(line));
 }
 
 /** A task that is being worked on is read before each step, and mostly says what it said before. */
@@ -87,23 +96,21 @@ export function readContent(text: string): Content {
   return content;
 }
 
-const NO_OUTLINE: Outline = { lines: [], code: new Set(), sections: [], title: undefined };
-
 export function parseContent(text: string): Content {
   if (isBlank(text)) throw new Unreadable("it is empty; write a line in it, or let it finish syncing");
   const document = openDocument(text);
   const frontmatter = readFrontmatter(document);
   const [named] = valuesOf(frontmatter, "title");
   // With a title, the body matters here only for three sections, and most of a backlog has none of them.
-  const found = named && !/ambi|appl|feed/i.test(text) ? NO_OUTLINE : outline(document.body);
-  const title = named ?? found.title;
+  const found = named && !/ambi|appl|feed/i.test(text) ? undefined : outline(document.body);
+  const title = named ?? found?.title;
   const loopKeys: Content["loopKeys"] = {};
   for (const [key, { value }] of frontmatter)
     if (/^(status$|loop_(?!added$))/.test(key) && typeof value === "string") loopKeys[key] = value;
   return {
     text,
     title: title ? oneLine(title, 500) : undefined,
-    opening: title ? undefined : openingOf(found),
+    opening: title || !found ? undefined : openingOf(found),
     addedAt: Date.parse(String(frontmatter.get("loop_added")?.value)) || undefined,
     priority: priorityOf(valuesOf(frontmatter, "priority")[0]),
     dependsOn: valuesOf(frontmatter, "depends_on"),
@@ -117,11 +124,9 @@ export function parseContent(text: string): Content {
     subsystem: valuesOf(frontmatter, "subsystem")[0],
     manual: manualOf(valuesOf(frontmatter, "manual").join(" ")),
     loopKeys,
-    items: readAmbiguity(found),
-    hasApplyPrompt: sectionText(found, "Apply Prompt") !== "",
-    feedback: sectionText(found, "Feedback")
-      .split("\n")
-      .filter((line) => /[\p{L}\p{N}]/u.test(line)),
+    items: found ? readAmbiguity(found) : [],
+    hasApplyPrompt: found !== undefined && sectionText(found, "Apply Prompt") !== "",
+    feedback: found ? feedbackIn(found) : [],
   };
 }
 

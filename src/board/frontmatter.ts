@@ -104,8 +104,11 @@ function parseFrontmatter(head: readonly string[]): Frontmatter {
 const spellings = new Map<string, string>();
 
 function spelling(name: string): string {
-  const plain = spellings.get(name) ?? name.toLowerCase().replace(/[-_ ]/g, "");
-  spellings.set(name, plain);
+  let plain = spellings.get(name);
+  if (plain === undefined) {
+    plain = name.toLowerCase().replace(/[-_ ]/g, "");
+    spellings.set(name, plain);
+  }
   return plain;
 }
 
@@ -119,11 +122,10 @@ function entryOf(frontmatter: Frontmatter, key: string): Entry | undefined {
 /** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
 export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
   const value = entryOf(frontmatter, key)?.value;
-  if (value === undefined) return [];
-  return (Array.isArray(value) ? value.flat(2) : [value])
-    .filter((item) => typeof item === "string")
-    .map((item) => item.trim())
-    .filter((item) => !/^(|~|null)$/.test(item));
+  const values: string[] = [];
+  for (const item of Array.isArray(value) ? value.flat(2) : [value])
+    if (typeof item === "string" && !/^(|~|null)$/.test(item.trim())) values.push(item.trim());
+  return values;
 }
 
 /** An undefined value stands for no such key. */
