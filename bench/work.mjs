@@ -65,7 +65,8 @@ export async function* move() {
   }
 }
 
-const IDLE_SECONDS = 120;
+/** In its first minute of rest, V8 gives memory back, once, for about 150 ms of CPU. */
+const [SETTLING_SECONDS, IDLE_SECONDS] = [90, 120];
 
 export async function* idle() {
   const project = new Project().fillBoard(200);
@@ -83,6 +84,7 @@ export async function* idle() {
     const { user, system } = JSON.parse(/spent (.*})/.exec(run.said)[1]);
     return (user + system) / 1000;
   };
+  await sleep(SETTLING_SECONDS * 1000);
   const before = await spentMs();
   await sleep(IDLE_SECONDS * 1000);
   const share = ((await spentMs()) - before) / (IDLE_SECONDS * 10);
