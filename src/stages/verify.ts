@@ -67,7 +67,7 @@ interface Change {
 
 /** The verify gate. */
 export function verifyChange(context: JobContext, change: Change): Promise<Measurement> {
-  // Each worker has a machine of its own.
+  // A worker runs one ladder at a time by itself.
   return context.settings.temporal ? measureChange(context, change) : inTurn(() => measureChange(context, change));
 }
 

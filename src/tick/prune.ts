@@ -14,12 +14,12 @@ import { cacheHome } from "../system/cache.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import { ticketsDir } from "../workers/tickets.ts";
+import { isExpired, ticketsDir } from "../workers/tickets.ts";
 import type { View } from "./view.ts";
 
 const DAY = 24 * 60 * 60_000;
 /** In days. docs/unattended.md states them. */
-const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14, jobs: 7 };
+const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14 };
 
 function isOlder(file: string, ms: number): boolean {
   return Date.now() - (ifPresent(() => fs.statSync(file).mtimeMs) ?? Date.now()) > ms;
@@ -73,8 +73,7 @@ export async function cancelStrayJobs(engine: Engine, { tasks }: View): Promise<
   const { sweepJobs } = await import("../workers/sweep.ts");
   await sweepJobs(
     engine,
-    ({ owner, at, attempts }) =>
-      attempts !== undefined || (keys.has(owner) && !live.has(owner)) || Date.now() - at > KEEP.jobs * DAY,
+    (ticket) => ticket.isClosed || (keys.has(ticket.owner) && !live.has(ticket.owner)) || isExpired(ticket),
   );
 }
 

@@ -1,5 +1,6 @@
 // What travels between the coordinator and a worker. Temporal takes only small messages, so a parcel is a commit on the
 // git remote: its one file is JSON, and its parents are the commits that go with it.
+import { randomUUID } from "node:crypto";
 import type { Retrace } from "../check/report.ts";
 import { lineFor } from "../forge/connect.ts";
 import { GitRemote } from "../forge/remote.ts";
@@ -30,6 +31,8 @@ export type Order = Job & {
   isCold: boolean | undefined;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
   files: [name: string, base64: string][];
+  /** The paths that `copy` finds on the coordinator. */
+  copies: string[];
 };
 
 export type Thrown =
@@ -42,6 +45,8 @@ export interface Outcome {
   thrown?: Thrown;
   /** The commit of what a writer left when it was cut off. */
   unfinished?: string;
+  /** The commit of what an agent left when it was done, if that is a change. */
+  left?: string;
   logs: [name: string, text: string][];
   notices: string[];
 }
@@ -70,7 +75,7 @@ export class Courier {
     this.remote = new GitRemote(repository, name, lineFor(repository), async () => undefined);
   }
 
-  async send(ref: string, content: Order | Outcome, parents: readonly string[]): Promise<string> {
+  async send(ref: string, content: Order | Outcome | null, parents: readonly string[]): Promise<string> {
     const { root } = this.repository;
     const blob = await git(root, ["hash-object", "-w", "--stdin"], { input: Buffer.from(JSON.stringify(content)) });
     const tree = await git(root, ["mktree"], { input: `100644 blob ${blob}\tparcel.json\n` });
@@ -91,6 +96,13 @@ export class Courier {
         "`temporal.remote` must lead to the same repository on every machine, and `temporal.queue` serve one project.",
       );
     return JSON.parse(await git(root, ["cat-file", "blob", `${commit}:parcel.json`]));
+  }
+
+  /** A worker that could not hand a result back must not take a job. */
+  async requirePush(): Promise<void> {
+    const id = `probe-${randomUUID()}`;
+    await this.send(orderRef(id), null, []);
+    await this.drop(id, 0);
   }
 
   drop(id: string, attempts: number): Promise<void> {

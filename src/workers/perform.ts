@@ -8,20 +8,24 @@ import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
 import { runLadderHere } from "../jobs/ladder.ts";
 import { makeCommit } from "../system/commits.ts";
 import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
-import { git } from "../system/git.ts";
+import { git, nulSeparated } from "../system/git.ts";
+import { takingTurns } from "../system/lock.ts";
 import { resolveCommit } from "../system/refs.ts";
+import { oneLine } from "../system/text.ts";
 import { asTrouble, EXIT, Trouble } from "../system/trouble.ts";
 import { JOB_SETTINGS, type Order, type Outcome, type Thrown } from "./parcel.ts";
 
 export type Bench = Pick<JobContext, "repository" | "settings" | "signal" | "emit">;
 
-/** With the commits that have to travel with it. It throws what another worker might not meet, such as a full disk. */
-export async function perform(bench: Bench, order: Order): Promise<{ outcome: Outcome; commits: string[] }> {
+/** Few test suites can run twice at once, and a baseline that is red by accident would hide a real failure. */
+const inTurn = takingTurns();
+
+/** It throws what another worker might not meet, such as a full disk. */
+export async function perform(bench: Bench, order: Order): Promise<Outcome> {
   const { repository } = bench;
   fs.mkdirSync(repository.cacheDir, { recursive: true });
   const folder = fs.mkdtempSync(path.join(repository.cacheDir, "job-"));
   const outcome: Outcome = { logs: [], notices: [] };
-  const commits: string[] = [];
   const context: JobContext = {
     ...bench,
     settings: { ...bench.settings, ...Object.fromEntries(JOB_SETTINGS.map((key) => [key, order.settings[key]])) },
@@ -34,31 +38,29 @@ export async function perform(bench: Bench, order: Order): Promise<{ outcome: Ou
     },
   };
   try {
-    outcome.value = await run(context, order, folder, commits).catch((error: unknown) => {
+    outcome.value = await run(context, order, folder, outcome).catch((error: unknown) => {
       outcome.thrown = asThrown(error);
     });
     const kept = order.kind === "agent" && order.job.writes && `refs/foldloop/${order.job.writes.unfinishedRef}`;
     outcome.unfinished = kept ? await resolveCommit(repository, kept) : undefined;
-    if (kept && outcome.unfinished) {
-      commits.push(outcome.unfinished);
-      await git(repository.root, ["update-ref", "-d", kept]);
-    }
+    if (kept && outcome.unfinished) await git(repository.root, ["update-ref", "-d", kept]);
     outcome.logs = listFolder(context.logDir).map((name) => [name, readText(path.join(context.logDir, name)) ?? ""]);
-    return { outcome, commits };
+    return outcome;
   } finally {
     remove(folder);
   }
 }
 
-async function run(context: JobContext, order: Order, folder: string, commits: string[]): Promise<unknown> {
+async function run(context: JobContext, order: Order, folder: string, outcome: Outcome): Promise<unknown> {
   const { repository, settings } = context;
-  if (order.kind === "ladder") return runLadderHere(context, order.job);
+  await requireCopies(context, order);
+  if (order.kind === "ladder") return inTurn(() => runLadderHere(context, order.job));
   if (order.kind === "spec") {
     const { app } = settings;
     const browser = findBrowser(app?.browser, repository.root);
     if (!app || !browser)
       throw new Trouble(`${noBrowser(app?.browser)}.`, "Every worker needs a browser for the UI check.");
-    return runSpecHere(context, { app, browser }, order.job.commit, order.job.spec, order.job.retrace);
+    return inTurn(() => runSpecHere(context, { app, browser }, order.job.commit, order.job.spec, order.job.retrace));
   }
   const files = order.files.map(([name, base64], nth) => {
     writeAtomic(path.join(folder, String(nth)), Buffer.from(base64, "base64"));
@@ -66,9 +68,22 @@ async function run(context: JobContext, order: Order, folder: string, commits: s
   });
   const { job } = order;
   const result = await runAgentHere(context, { ...job, files });
-  if (result.tree !== job.tree)
-    commits.push(await makeCommit(repository, { tree: result.tree, parents: [job.commit], message: "What it left" }));
+  const left = { tree: result.tree, parents: job.writes?.parents ?? [job.commit], message: "What it left" };
+  if (result.tree !== job.tree) outcome.left = await makeCommit(repository, left);
   return result;
+}
+
+/** Without its file a test fails at the base too, and a change that breaks it would pass. */
+async function requireCopies({ repository: { root } }: JobContext, { copies, job }: Order): Promise<void> {
+  const absent = copies.filter((file) => !fs.existsSync(path.join(root, file)));
+  if (absent.length === 0) return;
+  const tracked = new Set(nulSeparated(await git(root, ["ls-tree", "-rz", "--name-only", job.commit])));
+  const missing = absent.filter((file) => !tracked.has(file));
+  if (missing.length > 0)
+    throw new Trouble(
+      `its clone lacks ${oneLine(missing.join(", "), 300)}, which \`copy\` names.`,
+      "Ignored files never travel. Put them into each worker's clone. No task is charged.",
+    );
 }
 
 function asThrown(error: unknown): Thrown {

@@ -10,6 +10,7 @@ import { oneLine } from "../system/text.ts";
 import { EXIT, errorCode, messageOf, Trouble } from "../system/trouble.ts";
 
 export interface Description {
+  status: string;
   runState?: string;
   attempt: number;
   lastWorkerIdentity?: string;
@@ -82,6 +83,8 @@ export function connectionOptions({ address, tls, apiKeyEnv }: TemporalSettings,
 
 /** gRPC's codes for a wrong argument, an unknown namespace, a refused right, an old server and a refused key. */
 const REFUSALS = ["3", "5", "7", "12", "16"];
+
+export const isNamed = (error: unknown, name: string): boolean => error instanceof Error && error.name === name;
 
 export function causesOf(error: unknown): unknown[] {
   return error instanceof Error ? [error, ...causesOf(error.cause)] : [];

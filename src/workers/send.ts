@@ -2,7 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { masker } from "../agents/secrets.ts";
+import { ForgeRefusal } from "../forge/forge.ts";
 import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
+import { filesToCopy } from "../jobs/prepare.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { ifPresent, packageVersion, writeAtomic } from "../system/files.ts";
 import { keepCommit } from "../system/refs.ts";
@@ -22,25 +24,22 @@ import {
   outcomeRef,
   type Reply,
 } from "./parcel.ts";
-import { type Client, causesOf, type Handle, temporalTrouble } from "./sdk.ts";
-import { clearAway, sweepJobs } from "./sweep.ts";
+import { type Client, causesOf, type Handle, isNamed, temporalTrouble } from "./sdk.ts";
+import { clearAway, PARTING_MS, sweepJobs } from "./sweep.ts";
 import { takeTicket } from "./tickets.ts";
 
 /** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
 const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
-/** For a cancelled job to hand back its unfinished work and its cost. */
-const PARTING_MS = 20_000;
 
-const isNamed = (error: unknown, name: string): boolean => error instanceof Error && error.name === name;
-
-function orderFor({ task, isCold, settings }: JobContext, given: Job): Order {
+function orderFor(context: JobContext, given: Job): Order {
+  const { task, isCold, settings } = context;
   const files = (given.kind === "agent" ? given.job.files : []).flatMap((file): Order["files"] => {
     const bytes = "path" in file ? ifPresent(() => fs.readFileSync(file.path)) : Buffer.from(file.text);
     return bytes ? [[file.name, bytes.toString("base64")]] : [];
   });
   const job: Job = given.kind === "agent" ? { ...given, job: { ...given.job, files: [] } } : given;
   const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as Order["settings"];
-  return { ...job, task, isCold, files, settings: needed };
+  return { ...job, task, isCold, files, copies: filesToCopy(context), settings: needed };
 }
 
 /** `identity` is what makes it the same job after a restart. */
@@ -57,8 +56,11 @@ export async function send<T>(
   const order = orderFor(context, job);
   const owner = path.basename(context.logDir);
   const purpose = job.kind === "agent" ? job.job.role : job.kind;
-  const fingerprint = hash(owner, { ...order, task: undefined, job: identity }, settings.queue, packageVersion());
-  const ticket = takeTicket(repository, fingerprint, owner, purpose);
+  const asked = { ...order, task: undefined, job: identity, settings: { ...order.settings, limits: undefined } };
+  const unfinishedRef = job.kind === "agent" ? job.job.writes?.unfinishedRef : undefined;
+  const fingerprint = hash(owner, asked, settings.queue, packageVersion());
+  const ticket = takeTicket(repository, fingerprint, { owner, purpose, unfinishedRef });
+  let isAnswered = false;
   let attempts: number | undefined;
   try {
     // An agent that still works to an older brief would be paid for nothing.
@@ -71,15 +73,19 @@ export async function send<T>(
       (ticket.isOld && (await find(client, ticket.id))) || (await start(client, settings, courier, ticket.id, order));
     const reply = await wait(context, settings, client, handle);
     if ("refused" in reply) throw new Trouble(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
+    isAnswered = true;
     const outcome = await courier.receive<Outcome>(outcomeRef(ticket.id, reply.attempt), reply.commit);
     attempts = reply.attempt;
     return (await unpack(context, order, reply.worker, outcome)) as T;
   } catch (error) {
     const isOwn = [Stopped, Unprepared, TypeError, SyntaxError].some((kind) => error instanceof kind);
     const trouble = isOwn ? error : (asTrouble(error) ?? temporalTrouble(settings, error));
-    // Through an outage the job goes on, and its ticket finds it again.
-    const mayGoOn = trouble instanceof Trouble && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
-    if (!mayGoOn) attempts ??= ATTEMPTS;
+    // Through an outage, or until the person has logged in again, the job is kept, and its ticket finds it again.
+    const isAway = trouble instanceof Trouble && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
+    if (isAway || (isAnswered && trouble instanceof ForgeRefusal)) throw trouble;
+    // A worker that was slow to stop may still push, so a later sweep clears that away.
+    if (attempts === undefined && trouble instanceof Stopped) ticket.close(undefined);
+    else attempts ??= ATTEMPTS;
     throw trouble;
   } finally {
     const taken = attempts;
@@ -132,9 +138,8 @@ async function wait(context: JobContext, settings: TemporalSettings, client: Cli
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
   try {
-    const watched = (): Promise<unknown> =>
-      Promise.race([handle.result(), follow(context, settings, client, handle, done.signal)]);
-    return (await client.withAbortSignal(done.signal, watched)) as Reply;
+    const result = client.withAbortSignal(done.signal, () => handle.result());
+    return (await Promise.race([result, follow(context, settings, client, handle, done.signal)])) as Reply;
   } catch (error) {
     if (signal.aborted) throw new Stopped();
     if (error instanceof NoWorker) await handle.cancel(error.message);

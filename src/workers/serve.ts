@@ -13,8 +13,8 @@ import { type Activity, connectionOptions, loadSdk, temporalTrouble } from "./sd
 
 /** A cancellation reaches a worker only in the answer to a heartbeat. */
 const BEAT_MS = 1000;
-/** A result has been paid for, so a remote that is down is waited for. */
-const PUSH_WAITS_MS = [5000, 15_000, 60_000, 300_000, 600_000];
+/** A remote that is down is waited for. So is one that refuses a result, since that has been paid for. */
+const WAITS_MS = [5000, 15_000, 60_000, 300_000, 600_000];
 
 export interface Shift {
   jobs: number;
@@ -34,11 +34,13 @@ export async function serve(
   const { Context } = loadSdk("activity", root);
   const options = connectionOptions(settings, root);
   if ((await remoteUrl(repository, settings.remote, "push")) === undefined) throw noSuchRemote(settings.remote);
-  const identity = `${os.hostname()}:${process.pid}`;
-  const logger = new DefaultLogger("ERROR", ({ message }) => emit({ type: "notice", message: oneLine(message, 300) }));
-  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
   await takeOverFromTheDead(repository, bench.settings, emit);
   const courier = new Courier(repository, settings.remote);
+  await courier.requirePush();
+  const identity = `${os.hostname()}:${process.pid}`;
+  const logger = new DefaultLogger("ERROR", ({ message }) => emit({ type: "notice", message: oneLine(message, 300) }));
+  // From here on the process ends only once the connection has been tried.
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
   let connection: Awaited<ReturnType<typeof NativeConnection.connect>> | undefined;
   try {
     connection = await NativeConnection.connect(options);
@@ -64,12 +66,17 @@ export async function serve(
   }
 }
 
-async function patiently<T>(signal: AbortSignal, act: () => Promise<T>): Promise<T> {
-  for (const wait of PUSH_WAITS_MS) {
+async function patiently<T>(
+  signal: AbortSignal,
+  waitsFor: (trouble: Trouble) => boolean,
+  act: () => Promise<T>,
+): Promise<T> {
+  for (const wait of WAITS_MS) {
     try {
       return await act();
     } catch (error) {
-      if (asTrouble(error)?.exitCode !== EXIT.later) throw error;
+      const trouble = asTrouble(error);
+      if (!trouble || !waitsFor(trouble)) throw error;
       await sleep(wait, undefined, { signal });
     }
   }
@@ -89,6 +96,11 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
     if (signal.aborted && !activity.cancellationDetails?.cancelRequested)
       throw new Error("the worker was stopped, or replaced");
   };
+  const waiting = (trouble: Trouble): true => {
+    doing = "waiting for its remote";
+    bench.emit({ type: "notice", message: `${trouble.message} Trying again.` });
+    return true;
+  };
   try {
     if (call.release !== packageVersion())
       throw new Trouble(
@@ -96,17 +108,23 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
         "Install one release on every machine.",
       );
     await takeOverFromTheDead(repository, settings, bench.emit);
-    const order = await courier.receive<Order>(orderRef(call.id), call.commit);
+    const order = await patiently(
+      signal,
+      (trouble) => trouble.exitCode === EXIT.later && waiting(trouble),
+      () => courier.receive<Order>(orderRef(call.id), call.commit),
+    );
     task = order.task;
     const step =
       order.kind === "agent" ? order.job.role : order.kind === "ladder" ? `ladder ${order.job.title}` : "spec";
     bench.emit({ type: "step", task, step });
     const emit: Bench["emit"] = (event) => {
-      if (event.type === "action") doing = oneLine(event.action, 200);
+      // What follows the colon is a command, which is not for Temporal to see.
+      if (event.type === "action") doing = oneLine(event.action.replace(/:.*/s, ""), 200);
       bench.emit(event);
     };
-    const { outcome, commits } = await perform({ ...bench, signal, emit }, order);
-    const commit = await patiently(signal, () => {
+    const outcome = await perform({ ...bench, signal, emit }, order);
+    const commits = [outcome.left, outcome.unfinished].filter((commit) => commit !== undefined);
+    const commit = await patiently(signal, waiting, () => {
       requireWanted();
       return courier.send(outcomeRef(call.id, attempt), outcome, commits);
     });

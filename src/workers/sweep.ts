@@ -1,10 +1,15 @@
 // What is left of jobs that nobody waits for any more.
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { JobContext } from "../jobs/job.ts";
+import { keepCommit } from "../system/refs.ts";
 import { asTrouble } from "../system/trouble.ts";
 import { clientFor } from "./client.ts";
-import { ATTEMPTS, Courier } from "./parcel.ts";
-import { type HeldTicket, looseTickets, type Ticket } from "./tickets.ts";
+import { ATTEMPTS, Courier, type Outcome, outcomeRef, type Reply } from "./parcel.ts";
+import { type Client, isNamed } from "./sdk.ts";
+import { type HeldTicket, isExpired, looseTickets, type Ticket } from "./tickets.ts";
+
+/** For a cancelled job to hand back its unfinished work. */
+export const PARTING_MS = 20_000;
 
 /** A remote that cannot be reached leaves the closed ticket, and a later sweep tries again. */
 export async function clearAway(courier: Courier, ticket: HeldTicket, attempts: number): Promise<void> {
@@ -22,27 +27,41 @@ export async function clearAway(courier: Courier, ticket: HeldTicket, attempts: 
   }
 }
 
-/** Cancels those of them that are `isUnwanted`, and removes their refs. */
+/** Cancels the job, and gives its reply if it leaves one. It throws while a worker may still push for it. */
+async function end(client: Client, id: string): Promise<Reply | undefined> {
+  const handle = client.activity.getHandle(id);
+  try {
+    if ((await handle.describe()).status === "RUNNING") await handle.cancel("Nobody waits for it any more.");
+    return (await client.withAbortSignal(AbortSignal.timeout(PARTING_MS), () => handle.result())) as Reply;
+  } catch (error) {
+    if (isNamed(error, "ActivityNotFoundError") || isNamed(error, "ActivityExecutionFailedError")) return undefined;
+    throw error;
+  }
+}
+
+/** Ends those of them that are `isUnwanted`, keeps what a writer had written, and removes their refs. */
 export async function sweepJobs(
   { repository, settings: { temporal } }: Pick<JobContext, "repository" | "settings">,
   isUnwanted: (ticket: Ticket) => boolean,
 ): Promise<void> {
   if (!temporal) return;
   const courier = new Courier(repository, temporal.remote);
-  const cancel = async ({ id }: Ticket): Promise<unknown> =>
-    (await clientFor(temporal, repository.root)).activity
-      .getHandle(id)
-      .cancel("Nobody waits for it any more.")
-      // It may have ended already.
-      .catch(() => {});
+  const collect = async ({ id, unfinishedRef }: Ticket): Promise<number> => {
+    const reply = await end(await clientFor(temporal, repository.root), id);
+    if (!reply || "refused" in reply) return ATTEMPTS;
+    if (unfinishedRef) {
+      const { unfinished, left } = await courier.receive<Outcome>(outcomeRef(id, reply.attempt), reply.commit);
+      const work = left ?? unfinished;
+      if (work) await keepCommit(repository, unfinishedRef, work);
+    }
+    return reply.attempt;
+  };
   const sweep = async (ticket: HeldTicket): Promise<void> => {
-    const hasEnded = (): Promise<boolean> =>
-      cancel(ticket).then(
-        () => true,
-        () => false,
-      );
-    const isOver = isUnwanted(ticket) && (ticket.attempts !== undefined || (await hasEnded()));
-    if (isOver) await clearAway(courier, ticket, ticket.attempts ?? ATTEMPTS);
+    if (!isUnwanted(ticket)) return ticket.release();
+    ticket.close(ticket.attempts);
+    // Temporal, the remote or the worker may be away. The ticket then stays for a later sweep.
+    const attempts = ticket.attempts ?? (await collect(ticket).catch(() => undefined));
+    if (attempts !== undefined || isExpired(ticket)) await clearAway(courier, ticket, attempts ?? ATTEMPTS);
     else ticket.release();
   };
   await Promise.all(looseTickets(repository).map(sweep));

@@ -15,7 +15,11 @@ export interface Ticket {
   /** The agent's role, or the kind of job. */
   purpose: string;
   at: number;
-  /** Set once its result has been used: how many workers had it. Only its refs are left to remove. */
+  /** Where a writer's work is kept if nobody waits for it. */
+  unfinishedRef?: string;
+  /** The same job would be a new one. */
+  isClosed?: true;
+  /** Set once it has ended and its result has been used: how many workers had it. Only its refs are left to remove. */
   attempts?: number;
 }
 
@@ -23,14 +27,16 @@ export interface Ticket {
 export interface HeldTicket extends Ticket {
   /** It was there already. */
   isOld: boolean;
-  /** From now on the same job is a new one. */
-  close(attempts: number): void;
+  close(attempts: number | undefined): void;
   release(): void;
   /** After `close`. */
   discard(): void;
 }
 
 export const ticketsDir = ({ stateDir }: Repository): string => path.join(stateDir, "jobs");
+
+/** docs/unattended.md states it. */
+export const isExpired = ({ at }: Ticket): boolean => Date.now() - at > 7 * 24 * 60 * 60_000;
 
 function hold(file: string, fresh?: Ticket): HeldTicket | undefined {
   const lock = tryLock(`${file}.lock`);
@@ -49,7 +55,7 @@ function hold(file: string, fresh?: Ticket): HeldTicket | undefined {
     isOld: stored !== undefined,
     release,
     close(attempts) {
-      writeJson(closed, { ...ticket, attempts });
+      writeJson(closed, { ...ticket, isClosed: true, attempts });
       if (closed !== file) remove(file);
     },
     discard: () => [closed, `${closed}.lock`].forEach(remove),
@@ -57,11 +63,15 @@ function hold(file: string, fresh?: Ticket): HeldTicket | undefined {
 }
 
 /** The ticket of the job with this fingerprint. If another process is waiting for that job, this is a second one. */
-export function takeTicket(repository: Repository, fingerprint: string, owner: string, purpose: string): HeldTicket {
-  const id = `${purpose}-${fingerprint.slice(0, 8)}-${randomBytes(6).toString("hex")}`;
+export function takeTicket(
+  repository: Repository,
+  fingerprint: string,
+  about: Pick<Ticket, "owner" | "purpose" | "unfinishedRef">,
+): HeldTicket {
+  const id = `${about.purpose}-${fingerprint.slice(0, 8)}-${randomBytes(6).toString("hex")}`;
   const file = path.join(ticketsDir(repository), `${fingerprint}.json`);
-  const fresh: Ticket = { version: 1, id, owner, purpose, at: Date.now() };
-  return hold(file, fresh) ?? takeTicket(repository, randomBytes(10).toString("hex"), owner, purpose);
+  const fresh: Ticket = { version: 1, id, ...about, at: Date.now() };
+  return hold(file, fresh) ?? takeTicket(repository, randomBytes(10).toString("hex"), about);
 }
 
 /** Those that nobody is waiting for. The caller releases them. */

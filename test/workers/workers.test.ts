@@ -73,6 +73,9 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     await reached(project, "second");
     first.child.kill("SIGKILL");
     await first.ended;
+    project.write({
+      "foldloop.local.yaml": project.read("foldloop.local.yaml").replace("{", '{"limits":{"ready":12},'),
+    });
 
     const again = project.start("run", "--until-idle");
     await eventually("it to find its job", () => /hello: +on /.test(again.stderr));
@@ -132,8 +135,35 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     await run.ended;
     project.drag("hello", "8-paused");
     await project.runUntilIdle();
-    await eventually("the agent to end", () => !isRunning(project.calls()[0].pid));
-    expect(fs.readdirSync(project.path(".git/foldloop/jobs"))).toEqual([]);
+    const tickets = fs.readdirSync(project.path(".git/foldloop/jobs"));
+    expect([isRunning(project.calls()[0].pid), tickets, leftovers(project)]).toEqual([false, [], ""]);
+    const work = project.git("for-each-ref", "--format=%(objectname)", "refs/foldloop/work");
+    expect(project.git("diff", "--name-only", "main", work)).toContain("src/hello.js");
+  });
+
+  test("Unknown is not green: a worker that lacks a `copy` file, or cannot push, runs nothing", async ({ project }) => {
+    coordinate(project.create({ settings: { copy: ["*.env"] }, script: { writer: HELLO } }));
+    project.addTask("hello", prompted()).write({ "test.env": "A=1" });
+    const own = machine(project);
+    const hook = project.path("../remote.git/hooks/pre-receive");
+    fs.writeFileSync(hook, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+    expect(await own.foldloop("worker")).toMatchObject({ code: 2, stderr: expect.stringContaining("push") });
+    fs.rmSync(hook);
+    await startWorker(own);
+    const { code, stderr } = await project.runUntilIdle();
+    expect([code, project.calls(), leftovers(project)]).toEqual([2, [], ""]);
+    expect(stderr).toContain("lacks test.env");
+  });
+
+  test("a worker with two jobs runs one ladder at a time", { tags: "long" }, async ({ project }) => {
+    const [busy, clash] = [project.path("../busy"), project.path("../clash")];
+    const verify = [{ name: "alone", run: `mkdir ${busy} || touch ${clash}; sleep 2; rm -rf ${busy}` }];
+    const settings = { verify, limits: { parallel: 2 } };
+    coordinate(project.create({ settings, script: { writer: HELLO } }));
+    project.addTask("one", prompted()).addTask("two", prompted());
+    machine(project).start("worker", "--jobs", "2");
+    await project.runUntilIdle();
+    expect([(await project.status()).counts.ready, fs.existsSync(clash)]).toEqual([2, false]);
   });
 
   test("a worker that is stopped hands its job on at once", { tags: "long" }, async ({ project }) => {
