@@ -3,7 +3,7 @@ import path from "node:path";
 import { installSdk, isInstalled, startTemporal } from "../test/workers/temporal.mjs";
 import { Project, SCRATCH, until } from "./support.mjs";
 
-const [TASKS, WAIT_SECONDS] = [8, 15];
+const [TASKS, WAIT_SECONDS] = [8, 30];
 
 async function backlog(address, count) {
   const settings = { temporal: { address, queue: `of-${count}` }, limits: { parallel: count, ready: 1000 } };

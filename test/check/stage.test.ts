@@ -145,7 +145,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect([...running(project), ...[runner].filter(isRunning)]).toEqual([]);
   });
 
-  test("no UI surface is verified by tests only, and a reservation where UI files changed", async ({ project }) => {
+  test("no UI surface is verified by tests only, and a reservation where UI files changed", { tags: "long" }, async ({
+    project,
+  }) => {
     const script = { checker: NO_SURFACE, "writer style": { files: { "public/site.css": "li { color: red }\n" } } };
     withOrders(project, script).addTask("style", "Red.\n\n## Apply Prompt\nMake it red.\n");
     await project.runUntilIdle();
@@ -233,7 +235,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     await expectEnvironment(project, /state\.json\), which may have expired/);
   });
 
-  test("one that only the change stops from starting is the writer's to repair", async ({ project }) => {
+  test("one that only the change stops from starting is the writer's to repair", { tags: "long" }, async ({
+    project,
+  }) => {
     const writer = [{ files: { "src/cell.js": `${cell("")}throw new Error("half written");\n` } }, RIGHT];
     await withOrders(project, { writer, checker: NO_SURFACE }).runUntilIdle();
     expect(project.calls("writer")[1].prompt).toMatch(/does not happen on the base.*half written/s);

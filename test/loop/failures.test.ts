@@ -71,7 +71,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     expect(project.calls()).toEqual([]);
   });
 
-  test("one error on three tasks in a row stops the loop", async ({ project }) => {
+  test("one error on three tasks in a row stops the loop", { tags: "long" }, async ({ project }) => {
     project.create({
       settings: notifying(project),
       script: { expander: { shell: 'echo "boom in $FOLDLOOP_TASK" >&2', exit: 3 } },

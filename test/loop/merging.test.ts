@@ -46,7 +46,9 @@ describe.concurrent("approve", () => {
     ]);
   });
 
-  test("never overwrites uncommitted work, and from another branch moves only the base", async ({ project }) => {
+  test("never overwrites uncommitted work, and from another branch moves only the base", { tags: "long" }, async ({
+    project,
+  }) => {
     await withReadyTask(project);
     project.write({ "src/hello.js": "mine" });
     expect(await project.foldloop("approve", "hello")).toMatchObject({

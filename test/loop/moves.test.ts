@@ -95,7 +95,9 @@ describe.concurrent("The folder wins", () => {
     expect(project.taskText("hello").match(/\*\*(Proved|Unverified)/g)).toEqual(["**Proved"]);
   });
 
-  test("to 2 with the person's broken commit: blocked, and no writer touches it", async ({ project }) => {
+  test("to 2 with the person's broken commit: blocked, and no writer touches it", { tags: "long" }, async ({
+    project,
+  }) => {
     await withReadyTask(project, { settings: {} });
     const theirs = commitOn(project, "loop/hello", { "src/words.js": WORDS.replace("toUpperCase", "trim") });
     expect((await project.task("hello")).verdict).toBe("unverified");
@@ -273,7 +275,9 @@ describe.concurrent("The person's checkout is theirs", () => {
     ]);
   });
 
-  test("a checked-out branch is not moved, and rework goes above the person's commit", async ({ project }) => {
+  test("a checked-out branch is not moved, and rework goes above the person's commit", { tags: "long" }, async ({
+    project,
+  }) => {
     await withReadyTask(project, { script: { writer: [HELLO, REWORK] } });
     project.git("switch", "-q", "loop/hello");
     const theirs = project.commit("By hand", { "mine.txt": "mine" });

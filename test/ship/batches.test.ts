@@ -141,7 +141,7 @@ test("the wait for CI is bounded: the person is told once, and other work goes o
   ]);
 });
 
-test("a base that has moved is verified again before the merge", async ({ project }) => {
+test("a base that has moved is verified again before the merge", { tags: "long" }, async ({ project }) => {
   const host = await shipping(project, ["one"], {
     ship: { ci: "required" },
     settings: { ...LADDER, limits: { attempts: 1 } },

@@ -120,21 +120,16 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
     expect(project.git("status", "--porcelain") + project.git("log", "--format=%s")).toBe("Begin");
   });
 
-  test("a page that is blank only in production is rolled back once, across kills, and halts shipping", {
-    timeout: 600_000,
-  }, async ({ project, onTestFinished }) => {
+  async function blankInProduction({ project, onTestFinished }, isKilled) {
     const shop = await openShop(project, { hasPreview: false });
     onTestFinished(shop.close);
     const host = await withIssues(project, shop, { blank: blanking("blank") }, { ci: "none" });
     const before = await host.tip("main");
-    const killedAt = killAtEveryPhase(project);
+    const killedAt = isKilled && killAtEveryPhase(project);
     await burnDown(project, host);
 
-    expect(killedAt()).toEqual(
-      expect.arrayContaining(
-        sidesOf(["opening", "merging", "deploying:deploying", "rolling-back", "rolling-back:done"]),
-      ),
-    );
+    const phases = ["opening", "merging", "deploying:deploying", "rolling-back", "rolling-back:done"];
+    if (killedAt) expect(killedAt()).toEqual(expect.arrayContaining(sidesOf(phases)));
     const [pull] = await host.pulls();
     expect(pull.body).toContain("not seen to mount before the deploy");
     expect(logged(project)).toEqual([`deploy web ${pull.mergeCommit}`, `rollback web ${before}`]);
@@ -145,5 +140,12 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
     );
     expect(tasks).toMatchObject([{ folder: "5-in-review", stage: "merged", court: "person" }]);
     expect((await host.issue(1)).state).toBe("open");
-  });
+  }
+
+  test("a page that is blank only in production is rolled back, and halts shipping", ({ project, onTestFinished }) =>
+    blankInProduction({ project, onTestFinished }, false));
+
+  test("it is rolled back once, across kills", { tags: "long", timeout: 600_000 }, ({ project, onTestFinished }) =>
+    blankInProduction({ project, onTestFinished }, true),
+  );
 });

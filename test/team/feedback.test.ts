@@ -72,7 +72,9 @@ async function withToken(project, { forge: { tokenEnv, ...forge } }) {
   return host;
 }
 
-test.concurrent("failed CI that the base does not have is reworked, within the budget", async ({ project }) => {
+test.concurrent("failed CI that the base does not have is reworked, within the budget", { tags: "long" }, async ({
+  project,
+}) => {
   const script = { writer: [adds("hello"), says("hello!")] };
   const { host, pull } = await inReview(project, { script, settings: { forge: { reworks: 1 } } });
   for (const commit of [await host.tip("main"), pull.head]) await host.mate.setStatus(commit, "old", "failure");

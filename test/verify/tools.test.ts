@@ -149,7 +149,7 @@ describe.runIf(has("turbo")).concurrent("turbo", () => {
     npm_config_update_notifier: "false",
   };
 
-  test("Unknown is not green: a cached result is never replayed", async ({ project }) => {
+  test("Unknown is not green: a cached result is never replayed", { tags: "long" }, async ({ project }) => {
     Object.assign(project.env, offline);
     // Outside both packages, so turbo's hashes stay as they were.
     change(create(project, workspace("1"), rung), { "shared.json": "2" });
