@@ -9,7 +9,16 @@ import { licences } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = path.resolve(root, process.argv[2] ?? "dist");
-const LIBRARIES = ["zod", "yaml", "markdown-it", "luxon"];
+const LIBRARIES = [
+  "zod",
+  "yaml",
+  "markdown-it",
+  "luxon",
+  "@pydantic/genai-prices",
+  "@secretlint/core",
+  "@secretlint/secretlint-rule-preset-recommend",
+];
+const fileOf = (part) => path.join(outdir, `${path.basename(part)}.cjs`);
 const INSTALLED = ["fs-native-extensions", "playwright"];
 
 // zod's sixty other languages are never used.
@@ -60,7 +69,7 @@ const built = await Promise.all([
       // yaml's build for Node reads the environment for every token, and prints them all if LOG_TOKENS is set.
       alias: { yaml: "./node_modules/yaml/browser/index.js" },
       outdir: undefined,
-      outfile: path.join(outdir, `${name}.cjs`),
+      outfile: fileOf(name),
     }),
   ),
   build({
@@ -78,7 +87,7 @@ writeFileSync(path.join(outdir, "LICENSES.txt"), licences(root, built));
 
 const hash = createHash("sha256");
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-for (const file of ["main", "quick", ...LIBRARIES].map((name) => path.join(outdir, `${name}.cjs`))) {
+for (const file of ["main", "quick", ...LIBRARIES].map(fileOf)) {
   // esbuild escapes what is not ASCII everywhere but in regular expressions.
   const code = readFileSync(file, "utf8").replace(/[\u0080-\uFFFF]/g, escaped);
   writeFileSync(file, code);

@@ -32,8 +32,8 @@ process.once(LARGE_BOARD, () => {
 
 function load(part: string): unknown {
   if (loaded.has(part)) return loaded.get(part);
-  const filename = fileURLToPath(new URL(`${part}.cjs`, import.meta.url));
-  const use = LIBRARIES.includes(part) ? part : `${part}-${command}`;
+  const filename = fileURLToPath(new URL(`${path.basename(part)}.cjs`, import.meta.url));
+  const use = LIBRARIES.includes(part) ? path.basename(part) : `${part}-${command}`;
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
   const cachedData = atNoRisk(() => fs.readFileSync(compiled));
   optimise(true);

@@ -6,3 +6,4 @@ export const yaml = (): typeof import("yaml") => require("yaml");
 export const luxon = (): typeof import("luxon") => require("luxon");
 export const markdownIt = (): typeof MarkdownIt => require("markdown-it");
 export const atomic = (): typeof import("write-file-atomic") => require("write-file-atomic");
+export const prices = (): typeof import("@pydantic/genai-prices") => require("@pydantic/genai-prices");
