@@ -21,10 +21,12 @@ export interface Launch extends Reader {
   /** Added to the request's environment. An undefined value takes the variable out. */
   env?: Environment;
   input: string;
+  /** It prints no events, so its lines need not be read one by one. */
+  isPlainText?: boolean;
 }
 
 export interface Reader {
-  /** Reads one line of output, and tells `progress` what it means. */
+  /** Reads one line of output, and tells `progress` what it means. With `isPlainText` it may be given several. */
   read(line: string, stream: "stdout" | "stderr"): void;
   /** How the run ended, once the program has exited by itself. Undefined: it crashed, or never said. */
   ending(exitCode: number | undefined, lastOutput: string): Ending | undefined;

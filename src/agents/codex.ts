@@ -4,7 +4,7 @@ import { luxon } from "../system/libraries.ts";
 import { runProcess } from "../system/process.ts";
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
-import { finished, promptWithSchema } from "./answer.ts";
+import { finished, promptWithSchema, TextEnd } from "./answer.ts";
 import { because, byError, notReadOnly, outage, type Vendor } from "./failures.ts";
 import { type JsonObject, listAt, numberAt, parseObject, sumAt, textAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
@@ -35,7 +35,7 @@ function readConfig({ cwd }: AgentRequest): string[] {
 /** The person's own MCP servers run outside the sandbox, and Codex turns them off only by name. */
 async function withoutServers(request: AgentRequest): Promise<string[]> {
   const { cwd, env, signal } = request;
-  let listed = "";
+  const listed = new TextEnd();
   await runProcess({
     command: ["codex", "mcp", "list", "--json", ...readConfig(request)],
     cwd,
@@ -43,10 +43,10 @@ async function withoutServers(request: AgentRequest): Promise<string[]> {
     signal,
     timeoutMs: 60_000,
     onLine(line, stream): void {
-      if (stream === "stdout") listed += line;
+      if (stream === "stdout") listed.add(line);
     },
   });
-  const servers = listAt(parseObject(`{"servers":${listed}}`), "servers") ?? [];
+  const servers = listAt(parseObject(`{"servers":${listed.text}}`), "servers") ?? [];
   const off = servers.map((server) => `${JSON.stringify(textAt(server, "name"))}={enabled=false}`);
   return off.length > 0 ? config(`mcp_servers={${off}}`) : [];
 }

@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from "node:util";
-import { oneLine } from "../system/text.ts";
 import { EXIT } from "../system/trouble.ts";
 import type { Adapter, Launch } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
@@ -23,10 +22,11 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   return {
     command: agent.sandbox ? confined(request, commandLine(agent)) : commandLine(agent),
     input: request.prompt,
-    read(line, stream): void {
-      if (stream === "stdout") stdout.add(`${line}\n`);
-      progress.log(line);
-      if (/^\s*\p{L}/u.test(line)) request.onAction(oneLine(line.slice(0, 2000)));
+    isPlainText: true,
+    read(lines, stream): void {
+      if (stream === "stdout") stdout.add(`${lines}\n`);
+      progress.log(lines);
+      progress.doing(lines.slice(0, 4000).match(/^[ \t]*\p{L}.*/gmu) ?? []);
     },
     ending(exitCode, lastOutput): Ending | undefined {
       const text = stripVTControlCharacters(stdout.text);

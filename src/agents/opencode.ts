@@ -1,6 +1,6 @@
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
-import { finished, promptWithSchema } from "./answer.ts";
+import { finished, promptWithSchema, TextEnd } from "./answer.ts";
 import { byError, loggedOut, notReadOnly, outage, unknownModel, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, sumAt, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
@@ -34,7 +34,7 @@ function apiError(error: unknown): Ending | undefined {
 }
 
 function reader({ access }: AgentRequest, progress: Progress): Reader {
-  let words = "";
+  const words = new TextEnd();
   let finish: string | undefined;
   let error: unknown;
   let missingModel: string | undefined;
@@ -70,11 +70,12 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
       else if (event?.type === "tool_use") tool(event);
       else if (event?.type === "error") error = event.error;
       else if (event?.type === "step_start") {
-        [words, finish, error] = ["", undefined, undefined];
+        [finish, error] = [undefined, undefined];
+        words.clear();
         progress.working(STEP);
       } else if (event?.type === "text") {
         const text = textAt(event, "part.text") ?? "";
-        words += `${text}\n`;
+        words.add(`${text}\n`);
         progress.replied(text);
       } else if (event?.type === "step_finish") {
         progress.toolEnded(STEP);
@@ -85,7 +86,7 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
     },
     ending(exitCode): Ending | undefined {
       if (missingModel) return unknownModel(VENDOR, missingModel);
-      if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(words) : undefined;
+      if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(words.text) : undefined;
       const message = textAt(error, "data.message") ?? JSON.stringify(error);
       // Its words for an error of its own would pass for an outage.
       const known = valueAt(error, "data.ref") === undefined ? apiError(error) : undefined;

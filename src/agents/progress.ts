@@ -6,6 +6,10 @@ import { type JsonObject, parseObject, textAt } from "./json.ts";
 /** Before the model's first reply, no work is lost by giving up. After it, the CLI's own patience is worth having. */
 const RETRIES = { beforeWork: 4, duringWork: 12 };
 const KEPT_COMPLAINTS = 4000;
+/** No log holds more, so the rest is not worth splitting into lines. */
+const LOGGED_CHARACTERS = 2_500_000;
+/** Each action is a line on the terminal. After this many, there is at most one more for each second. */
+const FREE_ACTIONS = 100;
 const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path", "path", "query", "url"];
 
 /** Where a run stands, in terms that every CLI shares. It is what tells a stuck model from stuck work. */
@@ -20,9 +24,11 @@ export class Progress {
   hasReplied = false;
   /** When the model or a tool last did anything. */
   movedAt = performance.now();
-  /** The end of what it printed that was no event, for the message about a crash. */
-  complaints = "";
+  private said = "";
   private retries = 0;
+  private logged = 0;
+  private actions = 0;
+  private readonly beganAt = performance.now();
   private readonly tools = new Set<string>();
   private readonly cut = new AbortController();
 
@@ -32,12 +38,28 @@ export class Progress {
     return this.cut.signal;
   }
 
+  /** The end of what it printed that was no event, for the message about a crash. */
+  get complaints(): string {
+    return this.said.slice(-KEPT_COMPLAINTS);
+  }
+
   get isInTool(): boolean {
     return this.tools.size > 0;
   }
 
   log(text: string): void {
+    if (this.logged > LOGGED_CHARACTERS) return;
+    this.logged += text.length + 1;
     for (const line of text.split("\n")) if (line.trim()) this.request.onLog(line);
+  }
+
+  /** Tells the listeners what it does now. */
+  doing(actions: readonly string[]): void {
+    const allowed = FREE_ACTIONS + Math.floor((performance.now() - this.beganAt) / 1000) - this.actions;
+    for (const action of actions.slice(0, allowed)) {
+      this.actions++;
+      this.request.onAction(oneLine(action));
+    }
   }
 
   /** The event on a line of stdout. Any other line is only logged: stderr and stray prints decide nothing. */
@@ -45,7 +67,8 @@ export class Progress {
     const event = stream === "stdout" && line.startsWith("{") ? parseObject(line) : undefined;
     if (event) return event;
     this.log(line);
-    this.complaints = `${this.complaints}\n${line}`.slice(-KEPT_COMPLAINTS);
+    this.said += `\n${line}`;
+    if (this.said.length > 16 * KEPT_COMPLAINTS) this.said = this.complaints;
     return undefined;
   }
 
@@ -69,7 +92,7 @@ export class Progress {
     const action = `${name} ${subject.replaceAll(`${this.request.cwd}/`, "")}`;
     // Whole, since a secret that is cut in two can no longer be masked.
     this.log(`> ${action}`);
-    this.request.onAction(oneLine(action));
+    this.doing([action]);
   }
 
   toolEnded(id: string, error?: string): void {
@@ -81,7 +104,7 @@ export class Progress {
   troubled(trouble: Ending): void {
     this.trouble = trouble;
     if ("reason" in trouble) this.log(trouble.reason);
-    this.request.onAction("Waiting for the model");
+    this.doing(["Waiting for the model"]);
   }
 
   /** Trouble that the CLI would go on retrying for minutes. */

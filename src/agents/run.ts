@@ -40,7 +40,7 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     timeoutMs: request.timeoutMs,
     idleMs: request.idleMs ?? adapter.idleMs,
     signal: AbortSignal.any([request.signal, progress.signal]),
-    onLine: launch.read,
+    [launch.isPlainText ? "onLines" : "onLine"]: launch.read,
   }).finally(launch.close);
   if (progress.verdict) return progress.verdict;
   if (result.ending === "unstartable") return unusable(result.lastOutput);

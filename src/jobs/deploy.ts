@@ -5,14 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { masker } from "../agents/secrets.ts";
 import { endFamily, isMarked } from "../system/descendants.ts";
 import { ifPresent, readText, remove } from "../system/files.ts";
-import {
-  describeEnding,
-  type Environment,
-  endOfFile,
-  type ProcessResult,
-  runProcess,
-  shell,
-} from "../system/process.ts";
+import { capOutput, endOfFile } from "../system/output.ts";
+import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash, tail } from "../system/text.ts";
 import { type JobContext, Stopped } from "./job.ts";
@@ -86,7 +80,8 @@ export async function deployOnce(context: JobContext, job: DeployJob): Promise<D
   const trace = path.join(tracesDir(context.repository), hash(job.name));
   const watched = fs.existsSync(`${trace}.began`) ? undefined : await begin(context, job, trace);
   if (watched?.ending === "stopped") throw new Stopped();
-  await outwait(context, job, trace);
+  const output = ifPresent(() => fs.openSync(`${trace}.out`, fs.constants.O_RDWR | fs.constants.O_APPEND));
+  await outwait(context, job, trace).finally(output === undefined ? undefined : capOutput(output));
   const code = Number.parseInt(readText(`${trace}.ended`) ?? "", 10);
   // A signal that nobody saw may have been the one that stopped the loop.
   const isKnown = watched ? watched.ending !== "exited" || code >= 0 : code <= 128;

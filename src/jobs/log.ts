@@ -13,6 +13,10 @@ export interface Log {
 
 /** Past this a log says that it was cut, so that a runaway tool cannot fill the disk. */
 const MAX_CHARACTERS = 2_000_000;
+/** Each write is a call to the disk, so a short one counts as this long. */
+const LEAST_CHARACTERS = 40;
+/** A secret that lies across the cut must be whole when it is masked. */
+const MARGIN = 50_000;
 
 /** A new log for one job. Names sort by time. Known secrets are masked. */
 export function openLog({ logDir, repository, settings }: JobContext, title: string): Log {
@@ -24,9 +28,11 @@ export function openLog({ logDir, repository, settings }: JobContext, title: str
     file,
     write(text) {
       if (written > MAX_CHARACTERS) return;
-      written += text.length + 1;
+      const room = MAX_CHARACTERS - written;
+      written += Math.max(text.length + 1, LEAST_CHARACTERS);
+      const kept = mask(text.slice(0, room + MARGIN)).slice(0, written > MAX_CHARACTERS ? room : undefined);
       try {
-        fs.appendFileSync(file, `${mask(text)}\n${written > MAX_CHARACTERS ? "[the rest was cut]\n" : ""}`);
+        fs.appendFileSync(file, `${kept}\n${written > MAX_CHARACTERS ? "[the rest was cut]\n" : ""}`);
       } catch {
         // A log that cannot be written must not end the job that it describes.
       }

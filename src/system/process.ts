@@ -1,12 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-import path from "node:path";
-import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { endFamily, OWNER } from "./descendants.ts";
-import { ifPresent } from "./files.ts";
+import { capOutput, endOfFile, inWholeLines, KEPT_CHARACTERS, MAX_OUTPUT_MB, openOutput } from "./output.ts";
 import { errorCode, messageOf } from "./trouble.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -21,9 +18,14 @@ export interface ProcessRequest {
   idleMs?: number;
   signal?: AbortSignal;
   input?: string;
-  /** Both streams go straight to this file, so output of any size costs no memory. */
+  /**
+   * Both streams go straight to this file, which costs no memory. Past `MAX_OUTPUT_MB` the file is cut, and the process
+   * is ended unless it has `keepDescendants`: a deploy or a service is not ended for being talkative.
+   */
   outputFile?: string;
   onLine?(line: string, stream: "stdout" | "stderr"): void;
+  /** Like `onLine`, with all the lines that came together. It keeps up with a flood of short ones. */
+  onLines?(text: string, stream: "stdout" | "stderr"): void;
   /** For a command that starts services: what it leaves running stays until `endLeftovers`. */
   keepDescendants?: boolean;
   /** A variable that marks its processes in place of this loop's, so that a later loop does not end them as orphans. */
@@ -31,8 +33,11 @@ export interface ProcessRequest {
 }
 
 export interface ProcessResult {
-  /** `stopped`: by the request's signal. `unstartable`: the program is missing or cannot be run. */
-  ending: "exited" | "timeout" | "idle" | "stopped" | "unstartable";
+  /**
+   * `stopped`: by the request's signal. `unstartable`: the program is missing or cannot be run. `flooded`: its
+   * `outputFile` was cut, so nothing may be concluded from it.
+   */
+  ending: "exited" | "timeout" | "idle" | "flooded" | "stopped" | "unstartable";
   /** Only for `exited`, and not where a signal ended it. */
   exitCode: number | undefined;
   /** The end of what it printed, for messages. */
@@ -41,10 +46,9 @@ export interface ProcessResult {
   endLeftovers(): Promise<void>;
 }
 
-const KEPT_CHARACTERS = 4000;
-/** Of a longer line, only the end is passed on. */
-const LONGEST_LINE = 16_000_000;
 const BEAT_MS = 250;
+/** A longer gap between two beats is a laptop's sleep, which is not held against the process. */
+const LONGEST_BEAT_MS = 5000;
 let started = 0;
 
 export function shell(line: string): string[] {
@@ -59,7 +63,8 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const [program = "", ...args] = request.command;
   let lastOutput = "";
   let group: number | undefined;
-  const endLeftovers = (): Promise<void> => endFamily(`${owner}=${serial}`, group);
+  let closeOutput = (): void => {};
+  const endLeftovers = (): Promise<void> => endFamily(`${owner}=${serial}`, group).finally(closeOutput);
   const result = (ending: ProcessResult["ending"], exitCode?: number): ProcessResult => ({
     ending,
     exitCode,
@@ -77,11 +82,13 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     // A session of its own: Ctrl-C reaches the loop alone, which decides what to stop.
     detached: true,
   });
-  if (output !== "pipe") fs.closeSync(output);
+  const flood = new AbortController();
+  if (output !== "pipe") closeOutput = capOutput(output, () => request.keepDescendants || flood.abort());
   try {
     await once(child, "spawn");
   } catch (error) {
     lastOutput = errorCode(error) === "ENOENT" ? `${program} was not found` : messageOf(error);
+    closeOutput();
     return result("unstartable");
   }
   group = child.pid;
@@ -96,9 +103,17 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     stream.on("data", (text: string) => {
       clock.quiet = 0;
       lastOutput = (lastOutput + text).slice(-KEPT_CHARACTERS);
+      // Timers and other jobs get a turn after each piece, however fast the pieces come.
+      stream.pause();
+      setImmediate(() => stream.resume());
     });
-    const { onLine } = request;
-    if (onLine) eachLine(stream, (line) => onLine(line, name));
+    const { onLine, onLines } = request;
+    if (onLines) inWholeLines(stream, (text) => onLines(text, name));
+    if (onLine) {
+      inWholeLines(stream, (text) => {
+        for (const line of text.split("\n")) onLine(line, name);
+      });
+    }
   }
 
   let beat: NodeJS.Timeout | undefined;
@@ -108,10 +123,13 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     stop = () => end("stopped");
     if (request.signal?.aborted) stop();
     request.signal?.addEventListener("abort", stop);
-    // Time is counted in beats, so the hours of a laptop's sleep are not held against the process.
+    flood.signal.addEventListener("abort", () => end("flooded"));
+    let beatAt = performance.now();
     beat = setInterval(() => {
-      clock.total += BEAT_MS;
-      clock.quiet += BEAT_MS;
+      const passed = Math.min(performance.now() - beatAt, LONGEST_BEAT_MS);
+      beatAt = performance.now();
+      clock.total += passed;
+      clock.quiet += passed;
       if (clock.total >= request.timeoutMs) end("timeout");
       else if (output === "pipe" && clock.quiet >= (request.idleMs ?? Infinity)) end("idle");
     }, BEAT_MS);
@@ -120,42 +138,14 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   request.signal?.removeEventListener("abort", stop);
 
   if (ending !== "exited" || !request.keepDescendants) await endLeftovers();
-  await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
+  // One long wait could run out while the loop is busy, before the last output has been read.
+  for (let turns = 0; turns < 40; turns++) if (await Promise.race([closed, sleep(25, false, { ref: false })])) break;
   child.stdout?.destroy();
   child.stderr?.destroy();
   await closed;
   if (request.outputFile) lastOutput = endOfFile(request.outputFile);
+  if (ending === "exited" && flood.signal.aborted) return result("flooded");
   return result(ending, ending === "exited" ? (child.exitCode ?? undefined) : undefined);
-}
-
-/** Not readline: that holds a line of any length, and in later Node releases also breaks at U+2028, inside JSON events. */
-function eachLine(stream: Readable, onLine: (line: string) => void): void {
-  let held = "";
-  stream.on("data", (text: string) => {
-    const [first = "", ...others] = text.split("\n");
-    held += first;
-    if (held.length > 2 * LONGEST_LINE) held = held.slice(-LONGEST_LINE);
-    for (const next of others) {
-      onLine(held.replace(/\r$/, ""));
-      held = next;
-    }
-  });
-  stream.on("close", () => held && onLine(held));
-}
-
-function openOutput(file: string): number {
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.rmSync(file, { force: true });
-  return fs.openSync(file, "a");
-}
-
-export function endOfFile(file: string): string {
-  const fd = ifPresent(() => fs.openSync(file, "r"));
-  if (fd === undefined) return "";
-  const bytes = Buffer.alloc(KEPT_CHARACTERS);
-  const length = fs.readSync(fd, bytes, 0, bytes.length, Math.max(0, fs.fstatSync(fd).size - bytes.length));
-  fs.closeSync(fd);
-  return stripVTControlCharacters(bytes.toString("utf8", 0, length));
 }
 
 /** How a process ended, as the rest of a sentence: "exited with 3". */
@@ -165,6 +155,7 @@ export function describeEnding({ ending, exitCode }: Pick<ProcessResult, "ending
     exited,
     timeout: "ran past its deadline",
     idle: "went silent for too long",
+    flooded: `printed more than the limit of ${MAX_OUTPUT_MB} MB`,
     stopped: "was stopped",
     unstartable: "could not be started",
   }[ending];
