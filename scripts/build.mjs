@@ -29,6 +29,16 @@ const englishOnly = {
   },
 };
 
+// secretlint's profiler keeps every mark for the life of the process, and searches them all for each new one.
+const noProfiler = {
+  name: "no-profiler",
+  setup({ onLoad }) {
+    onLoad({ filter: /@secretlint.profiler./ }, () => ({
+      contents: "export const secretLintProfiler = { mark() {} };",
+    }));
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 const common = {
   absWorkingDir: root,
@@ -39,7 +49,7 @@ const common = {
   // Less to parse at each start. Names stay, so a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 120,
-  plugins: [englishOnly],
+  plugins: [englishOnly, noProfiler],
   external: INSTALLED,
   metafile: true,
   logLevel: "warning",

@@ -6,7 +6,7 @@ import type { Settings } from "../settings/schema.ts";
 import { listFolder } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 
-const MASK = "[masked]";
+export const MASK = "[masked]";
 const SECRET_NAME =
   /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(KEY|PASS|PAT|DSN|AUTH|WEBHOOK(_URL)?)$/i;
 /** `TOKEN_FILE` and `SECRET_NAME` say where a secret is. */
@@ -25,12 +25,18 @@ const TOKEN_SHAPES = [
   "sk-(ant|proj|svcacct|or)-[\\w-]{32,}",
   "sk-[A-Za-z0-9]{32,}",
   "[sr]k_live_[A-Za-z0-9]{20,}",
-  "AIza[\\w-]{35}",
   "(AKIA|ASIA)[A-Z0-9]{16}\\b",
   "xox[abprs]-\\d[\\w-]{20,}",
-  "eyJ[\\w-]{10,}\\.eyJ[\\w-]{10,}\\.[\\w-]{10,}",
+  "SG\\.[\\w-]{22}\\.[\\w-]{43}",
+  "shp(at|ca|pa|ss)_[A-Za-z0-9]{32,}",
+  "lin_api_\\w{32,}",
+  "https://hooks\\.slack\\.com/services/T\\w+/B\\w+/\\w+",
 ];
-const TOKEN = new RegExp(`(?<![A-Za-z0-9_-])(${TOKEN_SHAPES.join("|")})`, "g");
+/** Code may rightly hold these: a web app's Google key is public, and tests are full of JSON web tokens. */
+const SHAPES_TO_MASK = ["AIza[\\w-]{35}", "eyJ[\\w-]{10,}\\.eyJ[\\w-]{10,}\\.[\\w-]{10,}"];
+const anyShape = (shapes: string[]): RegExp => new RegExp(`(?<![A-Za-z0-9_-])(${shapes.join("|")})`, "g");
+const ACCESS_TOKEN = anyShape(TOKEN_SHAPES);
+const TOKEN = anyShape([...TOKEN_SHAPES, ...SHAPES_TO_MASK]);
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[A-Za-z0-9+/=\s]|\\n){40,20000}(?=-----END )/g;
 
 function readDotenv(file: string): [string, string][] {
@@ -73,20 +79,24 @@ export function secretsIn(entries: [string, string | undefined][]): string[] {
     .filter((value) => !isOrdinary(value));
 }
 
-/** A function that hides secrets in any text: those of this environment and the project's `.env`, and known shapes. */
-export function masker(repository: Repository, settings: Settings): (text: string) => string {
+/** What has the form of an access token, less the placeholders that manuals use. */
+export function tokensIn(text: string): string[] {
+  return (text.match(ACCESS_TOKEN) ?? []).filter((token) => !/EXAMPLE|(.)\1{7}/.test(token));
+}
+
+/** The secrets of this environment and of the project's `.env`. */
+export function knownSecrets(repository: Repository, settings: Settings): string[] {
   const direnv = readDotenv(path.join(repository.root, ".envrc")).filter(([, value]) => !value.startsWith("$"));
   const tokens = [settings.forge?.tokenEnv, settings.temporal?.apiKeyEnv].map((name): [string, string | undefined] => [
     "TOKEN",
     process.env[name ?? ""],
   ]);
-  const known = secretsIn([
-    ...Object.entries(process.env),
-    ...tokens,
-    ...dotenvEntries(repository, settings),
-    ...direnv,
-  ]);
-  const spellings = known.flatMap((secret) => [
+  return secretsIn([...Object.entries(process.env), ...tokens, ...dotenvEntries(repository, settings), ...direnv]);
+}
+
+/** A function that hides secrets in any text: the known ones, and those of a known shape. */
+export function masker(repository: Repository, settings: Settings): (text: string) => string {
+  const spellings = knownSecrets(repository, settings).flatMap((secret) => [
     secret,
     JSON.stringify(secret).slice(1, -1),
     encodeURIComponent(secret),

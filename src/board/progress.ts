@@ -22,6 +22,14 @@ export interface Footing {
 /** Why a writer is called. All but the first two use up a repair. */
 export type Errand = "write" | "new-brief" | "repair" | "add-test" | "tidy";
 
+/** Something that the writer left in its worktree, and that is not in the commit. */
+export interface LeftOut {
+  file: string;
+  why: string;
+  /** It looks like part of the change. */
+  isSource?: boolean;
+}
+
 export interface Work {
   commit: string;
   tree: string;
@@ -33,6 +41,7 @@ export interface Work {
   hypothesis?: string;
   /** A read-only shell command that passes once the change is live. */
   probe?: string;
+  leftOut?: LeftOut[];
   /** Errands on which the writer changed nothing. They are not asked again for this tree. */
   declined: Errand[];
 }
@@ -47,6 +56,7 @@ export interface Delivery {
   untestable?: string;
   hypothesis?: string;
   probe?: string;
+  leftOut?: LeftOut[];
   questions: { question: string; options: string[] }[];
   lessons: string[];
 }
@@ -55,6 +65,12 @@ export interface Finding {
   severity: "blocker" | "mechanical" | "judgement";
   file: string;
   message: string;
+}
+
+/** A finding, with whose it is and which work it was about. */
+export interface OpenFinding extends Finding {
+  reviewer: string;
+  tree: string;
 }
 
 export interface Review {
@@ -158,10 +174,14 @@ export interface Progress extends Footing {
   askedForTest: boolean;
   /** Writer runs that were recorded. */
   writes: number;
+  /** Writer runs that were for an edit of the brief. */
+  rewrites?: number;
   delivery?: Delivery;
   work?: Work;
   measured?: Measured;
   reviews: Review[];
+  /** Unlike `reviews`, these outlive a repair: each reviewer's last findings, and every doubt that none has cleared. */
+  findings?: OpenFinding[];
   spec?: Spec;
   checked?: Checked;
   /** The loop itself has put the work on its branch, and queued it for the UI check. */

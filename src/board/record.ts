@@ -31,6 +31,15 @@ export interface Spend {
   usd: number;
   /** Calls whose agent reported no price. */
   unpriced: number;
+  /** Calls whose dollars are an estimate. */
+  estimated?: number;
+}
+
+export interface CallCount {
+  /** Agent calls that were begun since the loop last gave the task to the person. */
+  byRole: Record<string, number>;
+  /** When work on it has started, or started again, within the last day. */
+  starts: number[];
 }
 
 /** What the loop knows of a task that its file cannot be trusted to say. It is made when the loop first acts on one. */
@@ -84,6 +93,9 @@ export interface TaskRecord {
   rollout?: Rollout;
   /** The commit with which its work was verified in production, and what was seen there. */
   live?: { commit: string; sentences: string[] };
+  calls?: CallCount;
+  /** The latest agent calls in `spend`, by id, so that none is counted twice after a crash. */
+  counted?: string[];
   /** By role. */
   spend: Record<string, Spend>;
 }
@@ -146,11 +158,13 @@ export function newRecord(stateDir: string, id: string, folder: Folder): TaskRec
 export const NO_SPEND: Spend = { calls: 0, tokens: 0, usd: 0, unpriced: 0 };
 
 export function addSpend(one: Spend, other: Spend): Spend {
+  const estimated = (one.estimated ?? 0) + (other.estimated ?? 0);
   return {
     calls: one.calls + other.calls,
     tokens: one.tokens + other.tokens,
     usd: one.usd + other.usd,
     unpriced: one.unpriced + other.unpriced,
+    ...(estimated > 0 && { estimated }),
   };
 }
 

@@ -3,19 +3,22 @@ import path from "node:path";
 import { type AgentResult, INPUT_FOLDER } from "../agents/agent.ts";
 import { agentEnvironment } from "../agents/environment.ts";
 import { runAgent } from "../agents/run.ts";
-import { masker } from "../agents/secrets.ts";
+import { knownSecrets, MASK, masker } from "../agents/secrets.ts";
+import type { LeftOut } from "../board/progress.ts";
 import type { Agent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
-import { ifPresent, remove } from "../system/files.ts";
+import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import { oneLine } from "../system/text.ts";
+import { capture, findIgnoredSource } from "./capture.ts";
 import { type JobContext, Unprepared } from "./job.ts";
+import { withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
 import { forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
 import { forgetUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
-import { capture, checkOut, listIgnored } from "./worktree.ts";
+import { checkOut, listIgnored } from "./worktree.ts";
 
 export interface AgentJob {
   agent: Agent;
@@ -49,6 +52,7 @@ export interface AgentJobResult extends AgentResult {
   /** What it left, less ignored files. Only the writer's is ever used. */
   tree: string;
   changedAnything: boolean;
+  leftOut?: LeftOut[];
 }
 
 export async function runAgentHere(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
@@ -67,14 +71,42 @@ async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<Age
     unlessUnprepared,
   );
   const ignored = new Set(await listIgnored(worktree));
+  const began = fileClock(slot);
   const result = await run(context, slot, job, {});
   const planted = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
   for (const file of planted) remove(path.join(worktree.path, file));
-  const tree = await capture(worktree).catch((error: unknown) =>
-    error instanceof GitFailure ? "" : Promise.reject(error),
+  const left = await capture(context.repository, worktree, job.tree, { began }).catch((error: unknown) =>
+    error instanceof GitFailure ? undefined : Promise.reject(error),
   );
   if (explores) await forgetSetupIfChanged(context, slot);
-  return { ...result, tree: job.tree, changedAnything: tree !== job.tree || planted.length > 0 };
+  return {
+    ...result,
+    tree: job.tree,
+    changedAnything: left?.tree !== job.tree || left.leftOut.length + planted.length > 0,
+  };
+}
+
+/** A time after that of every file which is there now, on the file system's own coarse clock. */
+function fileClock({ scratch }: Slot): number {
+  const marker = path.join(scratch, "began");
+  fs.writeFileSync(marker, "");
+  return fs.statSync(marker).ctimeMs + 0.001;
+}
+
+function mapTexts<T>(value: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value, (_, part: unknown) => (typeof part === "string" ? change(part) : part)));
+}
+
+/** Secrets that were found only in the writer's files may be in its words and its transcript too. */
+function hideSecrets({ logDir }: JobContext, result: AgentResult, secrets: readonly string[]): AgentResult {
+  if (secrets.length === 0) return result;
+  const lines = secrets
+    .flatMap((secret) => secret.split(/\r?\n|\\n/))
+    .filter((line) => line && !line.startsWith("-----"));
+  const hide = (text: string): string => withoutSecrets(text, lines, MASK);
+  for (const file of listFolder(logDir).map((name) => path.join(logDir, name)))
+    ifPresent(() => fs.writeFileSync(file, hide(fs.readFileSync(file, "utf8"))));
+  return mapTexts(result, hide);
 }
 
 function unlessUnprepared(error: unknown): void {
@@ -94,22 +126,26 @@ async function write(
   const copies = await prepare(context, slot, job.commit).catch(tolerate);
   if (!copies) await checkOut(slot.worktree, job.commit, context.repository.root).catch(unlessUnprepared);
   const notWork = [...(copies ?? []), path.join(slot.worktree.path, INPUT_FOLDER)];
+  const known = knownSecrets(context.repository, context.settings);
+  let began = 0;
   const start = (variables: Environment): Promise<AgentResult> => {
+    began = fileClock(slot);
     noteUnfinished(slot, { ref: writes.unfinishedRef, parents: writes.parents, tree: job.tree, notWork });
     return run(context, slot, job, variables);
   };
   const result = (await withServices(context, slot, start).catch(tolerate)) ?? (await start({}));
   if (result.ending.kind !== "finished") {
-    await salvage(context.repository, slot);
+    const secrets = await salvage(context.repository, slot, known);
     await forgetSetupIfChanged(context, slot);
-    return { ...result, tree: job.tree, changedAnything: false };
+    return { ...hideSecrets(context, result, secrets), tree: job.tree, changedAnything: false };
   }
   try {
     for (const file of notWork) remove(file);
-    const tree = await capture(slot.worktree);
+    const { tree, leftOut, secrets } = await capture(context.repository, slot.worktree, job.tree, { began, known });
+    leftOut.push(...(await findIgnoredSource(slot.worktree, began)));
     await forgetSetupIfChanged(context, slot);
     forgetUnfinished(slot);
-    return { ...result, tree, changedAnything: tree !== job.tree };
+    return { ...hideSecrets(context, result, secrets), tree, leftOut, changedAnything: tree !== job.tree };
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
     const reason = `What it left cannot be committed: ${oneLine(error.message, 300)}`;
@@ -169,5 +205,5 @@ async function runIn(
   });
   remove(inputs);
   // Everything that an agent says may end up in a receipt, a commit or a notification.
-  return JSON.parse(JSON.stringify(result, (_, value: unknown) => (typeof value === "string" ? mask(value) : value)));
+  return mapTexts(result, mask);
 }

@@ -5,8 +5,8 @@ import { listFolder, readStored, remove, writeJson } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import { keepCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
+import { capture } from "./capture.ts";
 import { type Slot, slotsDir, trySlot } from "./pool.ts";
-import { capture } from "./worktree.ts";
 
 /** Left in a slot while a writer works there, so that its files can be saved even after a `kill -9`. */
 interface Unfinished {
@@ -37,19 +37,25 @@ export async function keepUnfinished(
   await keepCommit(repository, ref, await makeCommit(repository, { tree, parents, message: "Unfinished work" }));
 }
 
-/** Keeps what a writer that was cut off left in the slot. */
-export async function salvage(repository: Repository, slot: Slot): Promise<void> {
+/** Keeps what a writer that was cut off left in the slot, and gives the secrets that were removed from it. */
+export async function salvage(repository: Repository, slot: Slot, known: readonly string[] = []): Promise<string[]> {
   const unfinished = readStored<Unfinished & { version: 1 }>(noteOf(slot), 1);
-  if (!unfinished) return;
+  if (!unfinished) return [];
+  let secrets: string[] = [];
   try {
     for (const file of unfinished.notWork) remove(file);
-    const tree = fs.existsSync(slot.worktree.path) ? await capture(slot.worktree) : unfinished.tree;
-    if (tree !== unfinished.tree) await keepUnfinished(repository, unfinished.ref, tree, unfinished.parents);
+    if (fs.existsSync(slot.worktree.path)) {
+      const left = await capture(repository, slot.worktree, unfinished.tree, { known });
+      secrets = left.secrets;
+      if (left.tree !== unfinished.tree)
+        await keepUnfinished(repository, unfinished.ref, left.tree, unfinished.parents);
+    }
   } catch (error) {
     // What git cannot take must not keep the slot from being used again.
     if (!(error instanceof GitFailure)) throw error;
   }
   forgetUnfinished(slot);
+  return secrets;
 }
 
 /** Salvages every free slot, and gives the refs that running writers would be kept under. */

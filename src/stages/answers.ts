@@ -76,7 +76,10 @@ const severity = z.preprocess(
 );
 
 export const FINDINGS = {
-  schema: z.object({ findings: z.array(z.object({ severity, file: z.string().default(""), message: said })) }),
+  schema: z.object({
+    findings: z.array(z.object({ severity, file: z.string().default(""), message: said })),
+    cleared: z.array(z.coerce.number()).default([]),
+  }),
   request: ask(
     {
       findings: [

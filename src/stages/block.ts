@@ -119,6 +119,8 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
     if (progress?.id !== before.id) return undefined;
     progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
     Object.assign(progress, { ...unjudged(), work: undefined, delivery: undefined, repairs: 0, askedForTest: false });
+    // The next attempt starts again from the first one's commit, so only doubts about that still apply.
+    progress.findings = progress.startTree === progress.baseTree ? undefined : progress.findings;
     const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
     if (!isLast) return { attempt: lastStrikeEntry(label, progress.strikes) };
     const opening =

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Footing, Measured, Work } from "../board/progress.ts";
+import type { Finding, Footing, Measured, Work } from "../board/progress.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { salvageAll } from "../jobs/unfinished.ts";
 import { isAncestor, treeOf } from "../system/commits.ts";
@@ -19,6 +19,8 @@ interface Latest extends Footing {
   branch: string;
   work: Work;
   measured?: Measured;
+  /** From reviews of its earlier forms. */
+  doubts?: Finding[];
   /** What a gate said against it. */
   refusal?: string;
 }
@@ -47,7 +49,10 @@ async function unpublished(
   const branch = task.record.branch && branches.get(task.record.branch.name);
   // Whatever the person has put on the branch since is newer still.
   const isSuperseded = branch && branch.commit !== progress.branchTip && branch.commit !== latest?.work.commit;
-  return latest && !isSuperseded ? { ...latest, base, builtOn } : undefined;
+  const doubts = progress.findings?.filter(
+    ({ severity, tree }) => severity === "judgement" && tree !== latest?.work.tree,
+  );
+  return latest && !isSuperseded ? { ...latest, doubts, base, builtOn } : undefined;
 }
 
 /** Puts a task's latest work on its branch, whatever the gates made of it. */
@@ -117,6 +122,7 @@ export async function accept(engine: Engine, task: RecordedTask, reason: string)
       ...reviews.flatMap(({ findings }) =>
         findings.map((finding) => `The reviewer (${finding.severity}): ${describeFinding(finding)}`),
       ),
+      ...(latest.doubts ?? []).map((doubt) => `The reviewer (judgement): ${describeFinding(doubt)}`),
       ...(wasReviewed ? [] : ["No reviewer has read this commit."]),
     ],
   });

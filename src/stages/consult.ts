@@ -1,12 +1,14 @@
+import type { LeftOut } from "../board/progress.ts";
 import { loadRecord, NO_SPEND, type TaskRecord, totalSpend } from "../board/record.ts";
 import type { AgentJob, AgentJobResult } from "../jobs/agent-job.ts";
-import { type JobContext, Stopped } from "../jobs/job.ts";
+import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
 import { type Agent, fallbackAgent } from "../settings/roles.ts";
 import { oneLine } from "../system/text.ts";
 import type { Trouble } from "../system/trouble.ts";
 import { runAgentJob } from "../workers/dispatch.ts";
 import { absenceOf, noteAbsence } from "./absence.ts";
 import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
+import { NO_CALLS, withOneMore } from "./call-budget.ts";
 import { type Engine, Later, update } from "./engine.ts";
 import { composePrompt, type Part } from "./prompt.ts";
 import { budgetLeft, capReached, dailyCap, recordDailySpend, spentOn, withCall } from "./spend.ts";
@@ -23,7 +25,7 @@ export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema
 }
 
 export type Counsel<T> =
-  | { answer: T; by: string; tree: string; closingWords: string }
+  | { answer: T; by: string; tree: string; leftOut: LeftOut[]; closingWords: string }
   /** The run went wrong, or its answer cannot be used. */
   | { failure: string; tree?: string };
 
@@ -82,6 +84,22 @@ function budgetFor({ repository, settings: { limits } }: Engine, key: string | u
   return budgetLeft(limits, totalSpend(spentOn(repository, now)), spend);
 }
 
+/** It is counted before it is made, so that a call which is cut off counts too. It gives a way to take that back. */
+function countCall(engine: Engine, key: string | undefined, role: string): () => void {
+  if (key === undefined) return () => {};
+  let before: TaskRecord["calls"];
+  update(engine, key, (record) => {
+    before = record.calls;
+    const counted = withOneMore(before ?? NO_CALLS, engine.settings, role, Date.now());
+    if ("refusal" in counted) throw new OverTaskCap(counted.refusal);
+    record.calls = counted;
+  });
+  return () =>
+    void update(engine, key, (record) => {
+      record.calls = before;
+    });
+}
+
 async function call<T>(
   engine: Engine,
   context: JobContext,
@@ -94,9 +112,18 @@ async function call<T>(
   const began = performance.now();
   const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
   const answerSchema = jsonSchemaOf(form);
-  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema }, parts);
+  const uncount = countCall(engine, key, role);
+  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema }, parts).catch(
+    (error: unknown) => {
+      // A worktree that could not be set up has started no agent.
+      if (error instanceof Unprepared) uncount();
+      throw error;
+    },
+  );
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
+  // An agent that is away is waited for, which costs the task nothing.
+  if (wasTurnedAway && ending.kind !== "stopped") uncount();
   if (!wasTurnedAway) {
     if (key !== undefined) {
       update(engine, key, (record) => {
@@ -114,7 +141,7 @@ async function call<T>(
 function judge<T>(
   { role, form }: Consultation<T>,
   agent: Agent,
-  { ending, tree, changedAnything }: AgentJobResult,
+  { ending, tree, changedAnything, leftOut = [] }: AgentJobResult,
 ): Counsel<T> {
   if (ending.kind !== "finished") return { failure: oneLine("reason" in ending ? ending.reason : ending.kind, 600) };
   if (role === "reviewer" && changedAnything)
@@ -124,5 +151,5 @@ function judge<T>(
   const read = readAnswer(form, ending.answer ?? {});
   if ("problem" in read)
     return { failure: `${agent.name} gave an invalid answer (${oneLine(read.problem, 300)})`, tree };
-  return { answer: read.answer, by: agent.name, tree, closingWords: ending.answer ? "" : ending.text };
+  return { answer: read.answer, by: agent.name, tree, leftOut, closingWords: ending.answer ? "" : ending.text };
 }

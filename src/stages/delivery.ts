@@ -10,6 +10,7 @@ import { plural, short } from "../system/text.ts";
 import { endStreak, strike } from "./block.ts";
 import { type Engine, update } from "./engine.ts";
 import { keepWork } from "./footing.ts";
+import { describeLeftOut, stillLeftOut } from "./left-out.ts";
 import { unjudged } from "./next-step.ts";
 
 async function stillMarked({ root }: Repository, tree: string, files: readonly string[]): Promise<string | undefined> {
@@ -40,6 +41,12 @@ async function workAfter(
     untestable: delivery.untestable ?? before?.untestable,
     hypothesis: delivery.hypothesis ?? before?.hypothesis,
     probe: delivery.probe ?? before?.probe ?? progress.probe,
+    leftOut: await stillLeftOut(
+      repository,
+      { from: before?.tree ?? tree, to: tree },
+      before?.leftOut,
+      delivery.leftOut,
+    ),
   };
   if (before?.tree === tree) {
     const hasDeclined = errand !== "new-brief" && questions.length === 0 && told.probe === before.probe;
@@ -78,9 +85,10 @@ export async function takeDelivery(
     const guess = marked
       ? "The two changes disagree in a way that needs a decision"
       : "The writer believes that the work is done already, or could not tell what to change";
+    const { notes, doubts } = describeLeftOut(delivery.leftOut);
     return strike(engine, task, {
       summary: marked ? `Conflict markers are left in ${marked}.` : "The writer changed nothing.",
-      details: summary && `It said: ${summary}`,
+      details: [...doubts, ...notes, ...(summary ? [`It said: ${summary}`] : [])].join("\n"),
       hypothesis: hypothesis ? `${hypothesis} (the writer's)` : `${guess} (the loop's guess)`,
     });
   }
@@ -91,6 +99,7 @@ export async function takeDelivery(
     stored.delivery = undefined;
     stored.writes += 1;
     if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
+    if (errand === "new-brief") stored.rewrites = (stored.rewrites ?? 0) + 1;
     if (errand === "add-test") stored.askedForTest = true;
     if (work?.tree !== stored.work?.tree) Object.assign(stored, unjudged());
     if (work?.probe !== stored.work?.probe) stored.reviews = [];

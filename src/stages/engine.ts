@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
+import { isInLoopsCourt } from "../board/folders.ts";
 import { reasonFor } from "../board/reason.ts";
 import { isVisionTask, type RecordedTask, titleOf } from "../board/task.ts";
 import { type Decide, type Updated, updateTask } from "../board/update.ts";
@@ -8,6 +9,7 @@ import type { Settings } from "../settings/schema.ts";
 import type { Emit } from "../system/events.ts";
 import type { Repository } from "../system/repository.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
+import { renewBudget } from "./call-budget.ts";
 
 /** An agent that cannot be called now. */
 export interface Absence {
@@ -56,7 +58,11 @@ export function jobContext({ repository, settings, emit, signal }: Engine, task:
 
 /** `updateTask`, with a word to the listeners if the task moved. */
 export function update({ place, emit }: Pick<Engine, "place" | "emit">, key: string, decide?: Decide): Updated {
-  const updated = updateTask(place, key, decide);
+  const updated = updateTask(place, key, (record, now) => {
+    const change = decide?.(record, now) ?? undefined;
+    if (change?.move && !isInLoopsCourt(change.move.to)) renewBudget(record);
+    return change;
+  });
   const { task, from } = updated;
   if (task && from) {
     const reason = reasonFor(task, { ruling: task.record.ruling }) ?? "";

@@ -11,7 +11,7 @@ import { verdictOf } from "../verify/verdict.ts";
 import { ownBranch, publish } from "./branch.ts";
 import { type Engine, update } from "./engine.ts";
 import { carry, keepWork } from "./footing.ts";
-import { describeFinding, type Now, standingCheck, standingFindings, unjudged } from "./next-step.ts";
+import { describeFinding, type Now, standingCheck, unjudged, unrepairedFindings } from "./next-step.ts";
 import { NO_PROBE } from "./probe.ts";
 import { NO_CHECK, type ReceiptFacts, writeReceipt } from "./receipt.ts";
 
@@ -148,7 +148,7 @@ export async function handOver(
     ({ by, findings }) =>
       `Review by ${by}: ${findings.length > 0 ? plural(findings.length, "finding") : "no findings"}.`,
   );
-  const unrepaired = standingFindings(progress, now).map(
+  const unrepaired = unrepairedFindings(progress, now).map(
     (finding) =>
       `${finding.severity === "judgement" ? "The reviewer's doubt" : "Not corrected"}: ${describeFinding(finding)}`,
   );
@@ -156,6 +156,10 @@ export async function handOver(
   const checked = standingCheck(progress, now);
   // With no test rung, nothing says that the rest still works, so pictures alone do not make it proved.
   const isShown = checked?.proved === true && engine.settings.verify.some(({ tests }) => tests);
+  const unseen =
+    progress.mode === "write" && work.brief !== now.brief
+      ? ["The task's text changed during run after run of the writer, so only the reviewer has read its last form."]
+      : [];
   const rule = await ruleOn(engine, task, {
     base: progress.base,
     builtOn: progress.builtOn,
@@ -163,7 +167,7 @@ export async function handOver(
     work,
     provedBy: proved ? "test" : isShown ? "check" : undefined,
     measured: [...sentences, ...reviews, ...(checked?.sentences ?? [])],
-    reservations: [...reservations, ...new Set(unrepaired), ...(checked?.reservations ?? [])],
+    reservations: [...reservations, ...new Set(unrepaired), ...(checked?.reservations ?? []), ...unseen],
     notShown: [
       ...(checked?.notShown ?? [NO_CHECK]),
       ...(engine.settings.delivery === "ship" && !work.probe ? [NO_PROBE] : []),

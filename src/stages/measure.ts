@@ -1,9 +1,13 @@
+import { knownSecrets } from "../agents/secrets.ts";
 import type { Progress, Work } from "../board/progress.ts";
 import { isVisionTask, type RecordedTask } from "../board/task.ts";
+import { describeLeaks, findSecrets } from "../jobs/leaks.ts";
 import type { Settings } from "../settings/schema.ts";
 import { hash } from "../system/text.ts";
+import type { Measurement } from "../verify/verdict.ts";
 import { endStreak } from "./block.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
+import { describeLeftOut } from "./left-out.ts";
 import type { Now } from "./next-step.ts";
 import { withScenarios } from "./scenario-gate.ts";
 import { verifyChange } from "./verify.ts";
@@ -11,6 +15,39 @@ import { verifyChange } from "./verify.ts";
 /** A measurement that was made under other settings is made again. */
 export function gateHash({ verify, testFiles, setup, up, copy }: Settings): string {
   return hash(verify, testFiles, setup, up, copy);
+}
+
+/** Before the ladder, whose output could repeat the secret. */
+async function refuseSecrets(
+  { repository, settings }: Engine,
+  { base }: Progress,
+  { commit }: Work,
+): Promise<Measurement | undefined> {
+  const leaks = await findSecrets(repository, base, commit, knownSecrets(repository, settings));
+  if (leaks.length === 0) return undefined;
+  const summary = `The change adds a secret, at ${describeLeaks(leaks)}.`;
+  const details =
+    "Read it from the environment. In a test or an example, use a plain placeholder such as `password`. " +
+    "If a file must hold such text, the owner can list it in their .secretlintignore.";
+  const sentences = ["The ladder was not run, as the change adds a secret"];
+  return {
+    refusal: { summary, details, repairable: true },
+    sentences,
+    reservations: [],
+    proved: false,
+    wantsTest: false,
+  };
+}
+
+/** A failure may come from a file that is missing, which the writer cannot see in its own worktree. */
+function withLeftOut({ refusal, sentences, reservations, ...rest }: Measurement, { leftOut }: Work): Measurement {
+  const { notes, doubts } = describeLeftOut(leftOut);
+  return {
+    ...rest,
+    refusal: refusal && { ...refusal, details: [...doubts, ...notes, refusal.details].join("\n\n") },
+    sentences: [...sentences, ...notes],
+    reservations: [...reservations, ...doubts],
+  };
 }
 
 /** Puts the work through the verify gate, and records what that measured. */
@@ -24,8 +61,11 @@ export async function measure(
   engine.emit({ type: "step", task: task.id, step: "verifying" });
   const context = jobContext(engine, task);
   const change = { base: progress.base, commit: work.commit, kind };
-  const ladder = await verifyChange(context, change);
-  const measurement = isVisionTask(task) ? await withScenarios(context, task, change, ladder) : ladder;
+  const verify = async (): Promise<Measurement> => {
+    const ladder = await verifyChange(context, change);
+    return isVisionTask(task) ? withScenarios(context, task, change, ladder) : ladder;
+  };
+  const measurement = withLeftOut((await refuseSecrets(engine, progress, work)) ?? (await verify()), work);
   update(engine, task.record.key, (record) => {
     if (record.progress?.id === progress.id) record.progress.measured = { ...measurement, kind, gate };
   });

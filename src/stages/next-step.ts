@@ -39,17 +39,27 @@ export function standingCheck({ checked }: Progress, { brief, check }: Now): Che
   return checked?.brief === brief && checked.gate === check ? checked : undefined;
 }
 
+/** What the reviews of this work have found, and the doubts about its earlier forms that no review has cleared. */
+export function unrepairedFindings(progress: Progress, now: Now): Finding[] {
+  const doubts = (progress.findings ?? []).filter(({ severity }) => severity === "judgement");
+  return [...standingFindings(progress, now), ...doubts];
+}
+
 /** For work whose tree is new: no gate has seen it. */
 export function unjudged(): Pick<Progress, "measured" | "reviews" | "checked"> {
   return { measured: undefined, reviews: [], checked: undefined };
 }
+
+/** A writer that keeps notes in its task's file edits the brief in every run. Past this, the reviewer reads the new text. */
+const MOST_REWRITES = 2;
 
 /** The whole road from a brief to a verdict, as a function of what has been recorded. So a restart repeats nothing. */
 export function nextStep(progress: Progress, now: Now): Step {
   const { work, measured } = progress;
   if (!work) return { do: "write", errand: "write" };
   const hasWriter = progress.mode === "write";
-  if (hasWriter && work.brief !== now.brief) return { do: "write", errand: "new-brief" };
+  if (hasWriter && work.brief !== now.brief && (progress.rewrites ?? 0) < MOST_REWRITES)
+    return { do: "write", errand: "new-brief" };
   if (measured?.kind !== now.kind || measured.gate !== now.gate) return { do: "verify", work };
 
   const repairsLeft = hasWriter ? now.repairs - progress.repairs : 0;

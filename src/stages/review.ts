@@ -1,5 +1,5 @@
 import { INPUT_FOLDER } from "../agents/agent.ts";
-import type { Progress, Work } from "../board/progress.ts";
+import type { Finding, OpenFinding, Progress, Work } from "../board/progress.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
 import { findAgent } from "../settings/roles.ts";
@@ -11,6 +11,7 @@ import { FINDINGS } from "./answers.ts";
 import { endStreak, stumble } from "./block.ts";
 import { consult } from "./consult.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
+import { describeFinding } from "./next-step.ts";
 import { probeToReview } from "./probe.ts";
 import { briefParts, bullets, type Part } from "./prompt.ts";
 
@@ -52,6 +53,22 @@ export async function diffParts(
   };
 }
 
+const isDoubt = ({ severity }: Finding): boolean => severity === "judgement";
+
+function earlierParts(earlier: readonly OpenFinding[]): Part[] {
+  const faults = earlier.filter((one) => !isDoubt(one)).map((one) => `${one.severity}: ${describeFinding(one)}`);
+  const doubts = earlier.filter(isDoubt).map((one, index) => `${index + 1}. ${describeFinding(one)}`);
+  const clearing =
+    'The owner is shown each of these unless you clear it. Where the change as it is now settles one, put its number in a list called `cleared` beside `findings`, as in `"cleared": [1]`. Do not report them again.';
+  return [
+    [
+      "What an earlier review wanted repaired",
+      faults.length > 0 && `Report again whichever still holds.\n\n${fenced(faults.join("\n"))}`,
+    ],
+    ["Doubts from an earlier review", doubts.length > 0 && `${clearing}\n\n${fenced(doubts.join("\n"))}`],
+  ];
+}
+
 /** A fresh, read-only agent reads the diff against the brief and the measurements. */
 export async function review(
   engine: Engine,
@@ -72,6 +89,10 @@ export async function review(
     work.summary,
     work.untestable && `No test can show it, because: ${work.untestable}`,
   ].filter(Boolean);
+  // What another reviewer has said of this very work is not this one's to clear.
+  const isEarlier = (one: OpenFinding): boolean =>
+    one.reviewer === reviewer || (isDoubt(one) && one.tree !== work.tree);
+  const earlier = (progress.findings ?? []).filter(isEarlier);
   const counsel = await consult(engine, jobContext(engine, task), {
     key: task.record.key,
     role: "reviewer",
@@ -84,6 +105,7 @@ export async function review(
       ["What the loop measured", bullets([...sentences, ...reservations.map((doubt) => `Reservation: ${doubt}`)])],
       ["What the author claims, which nothing has checked", fenced(claims.join("\n\n"))],
       probeToReview(work.probe),
+      ...earlierParts(earlier),
       ...diff.parts,
     ],
     form: FINDINGS,
@@ -95,11 +117,17 @@ export async function review(
     file: oneLine(file, 300),
     message: oneLine(message),
   }));
+  const open = [
+    ...(progress.findings ?? []).filter((one) => !isEarlier(one)),
+    ...earlier.filter(isDoubt).filter((_, index) => !counsel.answer.cleared.includes(index + 1)),
+    ...findings.map((finding) => ({ ...finding, reviewer, tree: work.tree })),
+  ];
   update(engine, task.record.key, (record) => {
     record.stumbles = 0;
     if (record.progress?.id !== progress.id) return;
     const others = record.progress.reviews.filter((other) => other.reviewer !== reviewer);
     record.progress.reviews = [...others, { reviewer, by: counsel.by, brief, findings }];
+    record.progress.findings = [...new Map(open.map((one) => [one.severity + describeFinding(one), one])).values()];
   });
   endStreak(engine, "reviewer");
   const blockers = findings.filter(({ severity }) => severity === "blocker").length;

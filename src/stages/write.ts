@@ -148,7 +148,7 @@ export async function write(
     },
     keep({ progress: stored }, given) {
       if (stored?.id !== progress.id || "failure" in given) return;
-      const { answer, tree, closingWords } = given;
+      const { answer, tree, leftOut, closingWords } = given;
       const line = (text = "", max = 1000): string | undefined => oneLine(text, max) || undefined;
       stored.delivery = {
         errand,
@@ -159,6 +159,7 @@ export async function write(
         untestable: line(answer.untestable, 500),
         hypothesis: line(answer.hypothesis),
         probe: usableProbe(engine.settings, answer.probe),
+        leftOut,
         questions: answer.questions?.slice(0, 20) ?? [],
         lessons: answer.lessons?.slice(0, 20) ?? [],
       };

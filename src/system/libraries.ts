@@ -7,3 +7,6 @@ export const luxon = (): typeof import("luxon") => require("luxon");
 export const markdownIt = (): typeof MarkdownIt => require("markdown-it");
 export const atomic = (): typeof import("write-file-atomic") => require("write-file-atomic");
 export const prices = (): typeof import("@pydantic/genai-prices") => require("@pydantic/genai-prices");
+export const secretlint = (): typeof import("@secretlint/core") => require("@secretlint/core");
+export const secretlintRules = (): typeof import("@secretlint/secretlint-rule-preset-recommend") =>
+  require("@secretlint/secretlint-rule-preset-recommend");

@@ -1,0 +1,133 @@
+// Turns the files that an agent left in a worktree into a tree that is fit to commit.
+import fs from "node:fs";
+import path from "node:path";
+import type { LeftOut } from "../board/progress.ts";
+import { readBlobs } from "../system/blobs.ts";
+import { ifPresent, remove } from "../system/files.ts";
+import { nulSeparated } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import { parseRawDiff, SUBMODULE, type Version } from "../verify/change.ts";
+import { findSecrets, REMOVED, withoutSecrets } from "./leaks.ts";
+import { installedFolder, sourceSpotter, whyNotCommitted } from "./litter.ts";
+import { inWorktree, listIgnored, type Worktree } from "./worktree.ts";
+
+export interface Captured {
+  tree: string;
+  leftOut: LeftOut[];
+  /** What was removed from its files. The caller hides these wherever else the agent has put them. */
+  secrets: string[];
+}
+
+const KEY_FILE_BYTES = 50_000;
+const MOST_NAMED = 40;
+
+const listFiles = async (worktree: Worktree, ...flags: string[]): Promise<string[]> =>
+  nulSeparated(await inWorktree(worktree, ["ls-files", "-z", ...flags]));
+
+function changedSince(worktree: Worktree, file: string, began: number): boolean {
+  return (ifPresent(() => fs.lstatSync(path.join(worktree.path, file)).ctimeMs) ?? 0) >= began;
+}
+
+/** The new files and folders that must stay out of the commit. */
+async function findLitter(worktree: Worktree): Promise<LeftOut[]> {
+  const untracked = await listFiles(worktree, "--others", "--exclude-standard");
+  const environments = untracked.filter((file) => file.endsWith("/pyvenv.cfg")).map(path.dirname);
+  const folderOf = (file: string): string | undefined =>
+    environments.find((folder) => file.startsWith(`${folder}/`)) ?? installedFolder(file);
+  // A project may commit packages on purpose, as a resolver's tests do.
+  const committed = new Set(untracked.some(folderOf) ? (await listFiles(worktree)).map(installedFolder) : []);
+  const litter = new Map<string, string>();
+  for (const file of untracked) {
+    const folder = folderOf(file);
+    if (folder !== undefined && !committed.has(folder)) litter.set(folder, "it holds installed or compiled files");
+    else if (file.endsWith("/")) litter.set(file.slice(0, -1), "it is a repository of its own");
+    else {
+      const why = whyNotCommitted(file, () => smallText(path.join(worktree.path, file)));
+      if (why) litter.set(file, why);
+    }
+  }
+  return [...litter].map(([file, why]) => ({ file, why }));
+}
+
+function smallText(file: string): string {
+  const stats = ifPresent(() => fs.lstatSync(file));
+  return stats?.isFile() && stats.size <= KEY_FILE_BYTES ? fs.readFileSync(file, "latin1") : "";
+}
+
+/** Puts back each file that differs from its old version in its line ends alone, and gives their paths. */
+async function restoreLineEnds(repository: Repository, worktree: Worktree, start: string): Promise<string[]> {
+  const raw = await inWorktree(worktree, ["diff-index", "--cached", "-z", "--raw", "--diff-filter=M", start]);
+  const pairs = parseRawDiff(raw).flatMap(({ before, after }): [Version, Version][] =>
+    before && after && before.mode === after.mode && after.mode !== SUBMODULE ? [[before, after]] : [],
+  );
+  const blobs = await readBlobs(
+    repository,
+    pairs.flat().map(({ blob }) => blob),
+  );
+  const plain = (at: number): string | undefined => blobs[at]?.toString("latin1").replaceAll("\r\n", "\n");
+  const olds = pairs
+    .filter((_, index) => !blobs[2 * index]?.includes(0) && plain(2 * index) === plain(2 * index + 1))
+    .map(([before]) => before);
+  const entries = olds.map(({ mode, blob, path: file }) => `${mode} ${blob}\t${file}\0`).join("");
+  if (entries) await inWorktree(worktree, ["update-index", "-z", "--index-info"], entries);
+  return olds.map(({ path: file }) => file);
+}
+
+async function stage(worktree: Worktree, litter: readonly LeftOut[]): Promise<void> {
+  const exclusions = litter.map(({ file }) => `:(exclude,literal)${file}\0`).join("");
+  const paths = exclusions ? ["--pathspec-from-file=-", "--pathspec-file-nul"] : [];
+  await inWorktree(worktree, ["add", "--all", ...paths], exclusions && `.\0${exclusions}`);
+}
+
+/**
+ * Stores a worktree's files in the person's object store. `start` is the tree that was checked out, and `began` is when
+ * the agent started. Secrets are taken out here, before any commit holds them, since a worker pushes its commits.
+ */
+export async function capture(
+  repository: Repository,
+  worktree: Worktree,
+  start: string,
+  { began = Infinity, known = [] }: { began?: number; known?: readonly string[] } = {},
+): Promise<Captured> {
+  remove(`${worktree.index}.lock`);
+  const litter = await findLitter(worktree);
+  const store = async (): Promise<{ tree: string; restored: string[] }> => {
+    await stage(worktree, litter);
+    const restored = await restoreLineEnds(repository, worktree, start);
+    return { tree: await inWorktree(worktree, ["write-tree"]), restored };
+  };
+  const first = await store();
+  const found = first.tree === start ? [] : await findSecrets(repository, start, first.tree, known);
+  const leaks = found.filter(({ secret }) => secret !== REMOVED);
+  const secrets = [...new Set(leaks.map(({ secret }) => secret))];
+  for (const name of new Set(leaks.map(({ file }) => file))) {
+    const file = path.join(worktree.path, name);
+    if (fs.lstatSync(file).isFile())
+      fs.writeFileSync(file, withoutSecrets(fs.readFileSync(file, "latin1"), secrets, REMOVED), "latin1");
+  }
+  const { tree, restored } = leaks.length > 0 ? await store() : first;
+  // A rule in .gitattributes makes git rewrite a file that nobody has touched.
+  const rewritten = restored
+    .filter((file) => changedSince(worktree, file, began))
+    .map((file) => ({ file, why: "only its line ends changed" }));
+  return { tree, leftOut: [...litter, ...rewritten].slice(0, MOST_NAMED), secrets };
+}
+
+/** The source files that were written since `began`, and that an ignore rule keeps out of the captured tree. */
+export async function findIgnoredSource(worktree: Worktree, began: number): Promise<LeftOut[]> {
+  const entries = (await listIgnored(worktree)).map((entry) => entry.replace(/\/$/, ""));
+  if (entries.every((entry) => installedFolder(entry) !== undefined)) return [];
+  const spotter = sourceSpotter(await listFiles(worktree));
+  const found = new Set<string>();
+  const visit = (file: string, entry: string): void => {
+    const full = path.join(worktree.path, file);
+    if (found.size >= MOST_NAMED || !spotter.mayHoldSource(file)) return;
+    if (!ifPresent(() => fs.lstatSync(full).isDirectory())) {
+      if (spotter.isSource(file, entry) && changedSince(worktree, file, began)) found.add(file);
+    } else if (![".git", "pyvenv.cfg", "CACHEDIR.TAG"].some((mark) => fs.existsSync(path.join(full, mark)))) {
+      for (const name of fs.readdirSync(full)) visit(`${file}/${name}`, entry);
+    }
+  };
+  for (const entry of entries) visit(entry, entry);
+  return [...found].map((file) => ({ file, why: "an ignore rule matches it", isSource: true }));
+}

@@ -1,0 +1,105 @@
+// Secrets that a change adds to the project's files.
+import path from "node:path";
+import ignore from "ignore";
+import { tokensIn } from "../agents/secrets.ts";
+import { readBlobs } from "../system/blobs.ts";
+import { readText } from "../system/files.ts";
+import { askGit, git } from "../system/git.ts";
+import { secretlint, secretlintRules } from "../system/libraries.ts";
+import type { Repository } from "../system/repository.ts";
+import { listed, parseRawDiff, SUBMODULE } from "../verify/change.ts";
+
+/** What stands in a writer's file in place of a secret. It is put together so that this file does not hold it. */
+export const REMOVED = ["SECRET", "REMOVED", "BY", "FOLDLOOP"].join("_");
+
+export interface Leak {
+  file: string;
+  line: number;
+  /** For people: how it was recognised. */
+  kind: string;
+  /** It must never be shown or stored. */
+  secret: string;
+}
+
+type Found = Pick<Leak, "kind" | "secret">;
+
+/** The first lets a comment in the change turn the scan off, and the second names files, not secrets. */
+const UNUSED_RULES = /filter-comments$|gcp$/;
+/** A shorter value from the environment could be an ordinary word of the code. */
+const SHORTEST_KNOWN = 12;
+
+async function scan(file: string, content: string, known: readonly string[]): Promise<Found[]> {
+  const rules = secretlintRules()
+    .rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id))
+    .map((rule) => ({ id: rule.meta.id, rule }));
+  const { messages } = await secretlint().lintSource({
+    source: { filePath: file, ext: path.extname(file), content, contentType: "text" },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  // The value is read from the message's data, since the AWS rule's range misses it.
+  const reported = messages.map(({ ruleId, data = {} }) => ({
+    kind: `secretlint's ${ruleId.replace(/^.*secretlint-rule-/, "")} rule`,
+    secret: String(Object.values(data)[0]).replace(/^([\w+:]+:\/\/[^@]+)@.*/s, "$1"),
+  }));
+  return [
+    ...reported,
+    ...tokensIn(content).map((secret) => ({ kind: "the form of an access token", secret })),
+    ...known
+      .filter((secret) => secret.length >= SHORTEST_KNOWN)
+      .map((secret) => ({ kind: "a value from your environment or .env", secret })),
+  ].filter(({ secret }) => content.includes(secret));
+}
+
+async function holds({ root }: Repository, tree: string, secret: string): Promise<boolean> {
+  // git searches line by line, and every key has the same first line.
+  const [line = ""] = secret.split(/\r?\n/).sort((one, other) => other.length - one.length);
+  return (await askGit(root, ["grep", "-qF", "-e", line, tree, "--"])) !== undefined;
+}
+
+/**
+ * The secrets in `to` that `from` does not hold, and the places from which one was removed. Each is a commit or a tree.
+ * `known` are values that are secret whatever their form. Only the person's own .secretlintignore exempts a file.
+ */
+export async function findSecrets(
+  repository: Repository,
+  from: string,
+  to: string,
+  known: readonly string[] = [],
+): Promise<Leak[]> {
+  const { root } = repository;
+  const exempt = ignore().add(readText(path.join(root, ".secretlintignore")) ?? "");
+  const raw = await git(root, ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to]);
+  const files = parseRawDiff(raw).flatMap(({ after }) =>
+    after && after.mode !== SUBMODULE && !exempt.ignores(after.path) ? after : [],
+  );
+  const blobs = await readBlobs(
+    repository,
+    files.map(({ blob }) => blob),
+  );
+  const leaks: Leak[] = [];
+  for (const [index, { path: file }] of files.entries()) {
+    // Every byte is a character in this encoding, so a file that is not UTF-8 is read too.
+    const content = blobs[index]?.toString("latin1") ?? "";
+    const add = ({ kind, secret }: Found): void => {
+      const line = content.slice(0, content.indexOf(secret)).split("\n").length;
+      leaks.push({ file, line, kind, secret });
+    };
+    const found = new Map((await scan(file, content, known)).reverse().map((one) => [one.secret, one]));
+    for (const one of found.values()) if (!(await holds(repository, from, one.secret))) add(one);
+    if (!content.includes(REMOVED)) continue;
+    const before = await askGit(root, ["cat-file", "blob", `${from}:${file}`]);
+    if (!before?.includes(REMOVED)) add({ kind: `now replaced by ${REMOVED}`, secret: REMOVED });
+  }
+  return leaks;
+}
+
+/** Where they are, and never what they are. */
+export function describeLeaks(leaks: readonly Leak[]): string {
+  return listed(leaks.map(({ file, line, kind }) => `${file}:${line} (${kind})`));
+}
+
+export function withoutSecrets(text: string, secrets: readonly string[], replacement: string): string {
+  return secrets
+    .toSorted((one, other) => other.length - one.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, replacement), text);
+}
