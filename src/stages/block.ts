@@ -1,8 +1,9 @@
-import type { Folder } from "../board/folders.ts";
+import { type Folder, isInLoopsCourt } from "../board/folders.ts";
 import type { Strike } from "../board/progress.ts";
 import type { Change, TaskRecord } from "../board/record.ts";
 import { inertLine } from "../board/sections.ts";
 import type { RecordedTask } from "../board/task.ts";
+import { currentTask } from "../board/update.ts";
 import { recordIncident } from "../memory/incidents.ts";
 import { clip, localTime, oneLine, plural, short } from "../system/text.ts";
 import { updateCheckpoint } from "./checkpoint.ts";
@@ -36,20 +37,36 @@ export function stuck(record: TaskRecord, reason: string, details = "", from = r
   };
 }
 
-/** The same error on three tasks in a row is the set-up's, and going on would only block the whole backlog. */
-function stopOnStreak({ repository }: Engine, task: RecordedTask, stage: string, reason: string): void {
-  const words = reason.split(/[\s"':,.()]+/).filter((word) => word !== task.id);
-  const error = words.join(" ").replace(/\d+/g, "0");
-  const isThird = updateCheckpoint(repository, ({ streaks }) => {
-    const tasks = [...new Set([...(streaks[stage]?.error === error ? streaks[stage].tasks : []), task.record.key])];
+function isThirdInARow({ repository }: Engine, key: string, stage: string, error: string): boolean {
+  return updateCheckpoint(repository, ({ streaks }) => {
+    const tasks = [...new Set([...(streaks[stage]?.error === error ? streaks[stage].tasks : []), key])];
     if (tasks.length < 3) streaks[stage] = { error, tasks };
     else delete streaks[stage];
     return tasks.length >= 3;
   });
-  if (!isThird) return;
+}
+
+/** The same error on three tasks in a row is the set-up's, and going on would only block the whole backlog. */
+function stopOnStreak(engine: Engine, task: RecordedTask, stage: string, reason: string): void {
+  const words = reason.split(/[\s"':,.()]+/).filter((word) => word !== task.id);
+  if (!isThirdInARow(engine, task.record.key, stage, words.join(" ").replace(/\d+/g, "0"))) return;
   const next =
     "Fix that (`foldloop doctor` may help), then move those tasks back to 1-outstanding and run foldloop again.";
   throw new Halt(`Three tasks in a row were blocked by the same error, so the loop has stopped. ${reason}`, next);
+}
+
+/**
+ * Call it when work on a task has come to rest. An agent that renames its task's file and rewrites it makes a new task
+ * with a new budget of calls, and could do so for ever.
+ */
+export function stopIfTasksVanish(engine: Engine, key: string): void {
+  const task = currentTask(engine.place, key);
+  if (task && !isInLoopsCourt(task.folder)) endStreak(engine, "vanish");
+  if (task || !isThirdInARow(engine, key, "vanish", "")) return;
+  throw new Halt(
+    "The files of three tasks in a row disappeared while they were worked on, so the loop has stopped.",
+    "If an agent is told to rename or rewrite task files, take that out of its instructions. Then run foldloop again.",
+  );
 }
 
 export function endStreak({ repository }: Engine, stage: string): void {
