@@ -1,7 +1,7 @@
 // Secrets that a change adds to the project's files.
 import path from "node:path";
 import ignore from "ignore";
-import { tokensIn } from "../agents/secrets.ts";
+import { MASK, tokensIn } from "../agents/secrets.ts";
 import { readBlobs } from "../system/blobs.ts";
 import { readText } from "../system/files.ts";
 import { askGit, git } from "../system/git.ts";
@@ -102,4 +102,10 @@ export function withoutSecrets(text: string, secrets: readonly string[], replace
   return secrets
     .toSorted((one, other) => other.length - one.length)
     .reduce((rest, secret) => rest.replaceAll(secret, replacement), text);
+}
+
+/** For a text that is about to be published, such as a commit message. */
+export async function withoutFoundSecrets(text: string): Promise<string> {
+  const secrets = (await scan("text.md", text, [])).map(({ secret }) => secret);
+  return withoutSecrets(text, secrets, MASK);
 }
