@@ -6,7 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import { LARGE_BOARD } from "../board/listing.ts";
-import { atNoRisk, cacheHome, keepBytes } from "../system/cache.ts";
+import { cacheHome, keepBytes, recallBytes } from "../system/cache.ts";
 
 /** From the build: the hash of the parts, since V8 compares only their length; and the libraries that are parts. */
 declare const BUILD: string;
@@ -35,7 +35,8 @@ function load(part: string): unknown {
   const filename = fileURLToPath(new URL(`${path.basename(part)}.cjs`, import.meta.url));
   const use = LIBRARIES.includes(part) ? path.basename(part) : `${part}-${command}`;
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
-  const cachedData = atNoRisk(() => fs.readFileSync(compiled));
+  // V8 does not check what it is given, and crashes on damaged code.
+  const cachedData = recallBytes(compiled);
   optimise(true);
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
@@ -45,7 +46,7 @@ function load(part: string): unknown {
     process.once("exit", () => {
       optimise(true);
       const data = script.createCachedData();
-      if (data.length > 1.02 * size) keepBytes(compiled, data, true);
+      if (data.length > 1.02 * size) keepBytes(compiled, data);
     });
   }
   const made = { exports: {} };

@@ -3,13 +3,13 @@ import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { masker } from "../agents/secrets.ts";
-import type { AppSettings } from "../settings/schema.ts";
+import type { AppSettings, Rung } from "../settings/schema.ts";
 import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
 import { duration, short, tail } from "../system/text.ts";
-import { clearAfterCrash, leavingNoData } from "./app-leftovers.ts";
 import { type JobContext, Stopped, Unprepared } from "./job.ts";
-import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
+import { buildsBefore, notingBuilds } from "./ladder-builds.ts";
 import { removeCold } from "./ladder-cold.ts";
+import { inLadderTurn } from "./ladder-turns.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
 import { prepare, slotEnvironment, withServices } from "./prepare.ts";
@@ -66,13 +66,13 @@ async function awaitAnswer(port: number, ready: string, signal: AbortSignal): Pr
   return last;
 }
 
-/** Ignored files survive in the slot, so what a rung built for another commit would be served as this one. */
-async function rebuild(context: JobContext, slot: Slot, commit: string, env: Environment): Promise<void> {
+/** Runs the rungs that may build what the app serves. */
+async function build(context: JobContext, slot: Slot, rungs: readonly Rung[], env: Environment): Promise<void> {
   const { limits } = context.settings;
-  for (const rung of staleBuilds(context, slot, "app", commit)) {
+  for (const rung of rungs) {
     context.emit({ type: "action", task: context.task, action: `${rung.name}: ${rung.run}` });
     await removeCold(slot.worktree, rung.cold);
-    await notingBuilds(context, slot, rung, commit, async () => {
+    await notingBuilds(context, slot, rung, async () => {
       const { signal } = context;
       const command = shell(rung.run);
       const result = await runProcess({ command, cwd: slot.worktree.path, env, signal, timeoutMs: limits.rungTimeout });
@@ -103,7 +103,7 @@ async function serve<T>(
     env: { ...env, PORT: String(port), BROWSER: "none" },
     timeoutMs: app.timeout + lifeMs,
     signal: AbortSignal.any([context.signal, stop.signal]),
-    onLine: log.write,
+    onLines: log.write,
   }).finally(() => gone.abort());
   const deadline = setTimeout(() => gone.abort(), app.timeout);
   const finish = async (): Promise<Down & { byItself: boolean }> => {
@@ -147,12 +147,12 @@ export function withApp<T>(
 ): Promise<AppResult<T>> {
   return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
     try {
-      await clearAfterCrash(slot);
       await prepare(context, slot, job.commit);
       return await withServices(context, slot, async (variables) => {
         const env = { ...slotEnvironment(context, slot), ...variables };
-        await rebuild(context, slot, job.commit, env);
-        return leavingNoData(slot, () => serve(context, slot, job, env, use));
+        const builds = buildsBefore(context, "app");
+        if (builds.length > 0) await inLadderTurn(context, () => build(context, slot, builds, env));
+        return serve(context, slot, job, env, use);
       });
     } catch (error) {
       if (!(error instanceof Unprepared)) throw error;

@@ -1,14 +1,16 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { commandEnvironment } from "../agents/environment.ts";
 import type { Rung } from "../settings/schema.ts";
 import { atNoRisk } from "../system/cache.ts";
-import { ifPresent, listFolder, packageVersion, remove, writeAtomic } from "../system/files.ts";
+import { listFolder, packageVersion, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 import type { Reading } from "../verify/reading.ts";
 import { isWorthKeeping } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
-import { filesToCopy } from "./prepare.ts";
+import { rungsBefore } from "./ladder-builds.ts";
+import { digestOfCopy, filesToCopy } from "./prepare.ts";
+import { measureKey } from "./variables.ts";
 
 /** Readings of whole rungs by tree, so a change's reading is the baseline once it is merged. */
 export interface ReadingCache {
@@ -21,23 +23,25 @@ export interface ReadingCache {
 /** The machine changes in ways that no key can hold. */
 const KEPT_MS = 7 * 24 * 3_600_000;
 
+/** With the file's name, so that one reading cannot stand in for another. */
+const sumOf = (file: string, reading: unknown): string => hash(path.basename(file), reading);
+
 export function openReadingCache(context: JobContext): ReadingCache {
   const { repository, settings } = context;
   const folder = path.join(repository.cacheDir, "readings");
-  const digest = (file: string): string | undefined =>
-    ifPresent(() =>
-      createHash("sha256")
-        .update(fs.readFileSync(path.join(repository.root, file)))
-        .digest("hex"),
-    );
   const inputs = hash(
     [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
-    filesToCopy(context).map((file) => [file, digest(file)]),
+    filesToCopy(context).map((file) => [file, digestOfCopy(context, file)]),
+    measureKey(commandEnvironment(repository, settings)),
     // A submodule stays empty until the person has set it up.
     listFolder(path.join(repository.gitDir, "modules")),
   );
-  const fileFor = (tree: string, { run, tests, cold, report }: Rung, isCold = context.isCold): string =>
-    path.join(folder, `${hash(inputs, tree, run, tests, cold, report)}${isCold ? "-cold" : ""}.json`);
+  const fileFor = (tree: string, rung: Rung, isCold = context.isCold): string => {
+    // An earlier rung may build what this one tests.
+    const earlier = rungsBefore(settings.verify, rung).map(({ run }) => run);
+    const key = hash(inputs, tree, earlier, rung.run, rung.tests, rung.cold, rung.report);
+    return path.join(folder, `${key}${isCold ? "-cold" : ""}.json`);
+  };
   // A cold reading serves a warm job too, and never the other way round.
   const filesFor = (tree: string, rung: Rung): string[] => [
     ...new Set([fileFor(tree, rung), fileFor(tree, rung, false)]),
@@ -51,13 +55,14 @@ export function openReadingCache(context: JobContext): ReadingCache {
       atNoRisk(() => {
         const file = fileFor(tree, rung);
         const { sum, reading } = JSON.parse(fs.readFileSync(file, "utf8")) ?? {};
-        return sum === hash(reading) && !expired(file) ? (reading as Reading) : undefined;
+        return sum === sumOf(file, reading) && !expired(file) ? (reading as Reading) : undefined;
       }),
     keep(tree, rung, reading) {
       forget(tree, rung);
       if (!isWorthKeeping(reading)) return;
       atNoRisk(() => {
-        for (const file of filesFor(tree, rung)) writeAtomic(file, JSON.stringify({ sum: hash(reading), reading }));
+        for (const file of filesFor(tree, rung))
+          writeAtomic(file, JSON.stringify({ sum: sumOf(file, reading), reading }));
         for (const file of listFolder(folder).map((name) => path.join(folder, name))) if (expired(file)) remove(file);
       });
     },

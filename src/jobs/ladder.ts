@@ -9,11 +9,13 @@ import type { Reading } from "../verify/reading.ts";
 import { reportFiles } from "../verify/report-files.ts";
 import { cannotRun } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
-import { notingBuilds, staleBuilds } from "./ladder-builds.ts";
+import { buildsBefore, notingBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
+import { inLadderTurn } from "./ladder-turns.ts";
 import { logOutput } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
-import { copyIn, forgetSetup, prepare, runInSlot, slotEnvironment, withServices } from "./prepare.ts";
+import { copyIn, prepare, runInSlot, slotEnvironment, withServices } from "./prepare.ts";
+import { forgetSetup } from "./setup-outputs.ts";
 import { checkOut, listUntracked } from "./worktree.ts";
 
 export interface Step {
@@ -35,24 +37,29 @@ export interface LadderJob {
 
 /** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `Unprepared`. */
 export function runLadderHere(context: JobContext, job: LadderJob): Promise<Reading[]> {
+  return inLadderTurn(context, () => climb(context, job));
+}
+
+function climb(context: JobContext, job: LadderJob): Promise<Reading[]> {
   return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
     await prepare(context, slot, job.commit);
     return withServices(context, slot, async (variables) => {
       const env = { ...slotEnvironment(context, slot), ...variables };
       // `down` may need what `up` wrote, such as a file with a process id.
       const spared = context.settings.up === undefined ? [] : await listUntracked(slot.worktree);
-      let used = false;
+      const ran = new Set<string>();
       const runClean = async (step: Step): Promise<Reading> => {
+        const used = ran.size > 0;
         if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
         await removeCold(slot.worktree, step.rung.cold);
         if (used || step.rung.cold.length > 0) await copyIn(context, slot);
-        used = true;
-        return notingBuilds(context, slot, step.rung, job.commit, () => runRung(context, slot, step, job.title, env));
+        ran.add(step.rung.name);
+        return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job.title, env));
       };
       const readings: Reading[] = [];
       for (const step of job.steps) {
         const { rung, baseline } = step;
-        for (const build of staleBuilds(context, slot, rung, job.commit)) await runClean({ rung: build });
+        for (const build of buildsBefore(context, rung)) if (!ran.has(build.name)) await runClean({ rung: build });
         const reading = await runClean(step);
         readings.push(reading);
         const options = { tests: rung.tests, renames: new Map(job.renames) };
@@ -83,7 +90,7 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
     command: line,
   });
   remove(outputFile);
-  // A run may have deleted what `setup` installed, and a retry must not inherit that.
+  // What `setup` installed outside the worktree may be gone, and a retry must not inherit that.
   if (!reading.timedOut && quick === undefined && cannotRun(reading)) forgetSetup(slot);
   const mask = masker(context.repository, context.settings);
   return {

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
+import { atNoRisk, keep, recall } from "../system/cache.ts";
 import { remove, requireFreeSpace } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
-import type { Worktree } from "./worktree.ts";
+import { makeSlotsDir, slotsDir } from "./pool-place.ts";
+import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 
 /** No agent enters the ladder's pool, so the ladder measures what was committed and not what a writer left about. */
 export type Pool = "agent" | "ladder" | "cold" | `deploy-${string}`;
@@ -19,26 +21,26 @@ export interface Slot {
   scratch: string;
 }
 
-export function slotsDir({ cacheDir }: Repository): string {
-  return path.join(cacheDir, "slots");
-}
-
 /** Runs `use` unless another job has the slot. The lock is not in the cache, which may be deleted at any time. */
 export async function trySlot<T>(
   repository: Repository,
   name: string,
   use: (slot: Slot) => Promise<T>,
+  folder = slotsDir(repository),
 ): Promise<{ value: T } | undefined> {
   const lock = tryLock(path.join(repository.stateDir, "slots", `${name}.lock`));
   if (!lock) return undefined;
-  const dir = path.join(slotsDir(repository), name);
+  const dir = path.join(folder, name);
   // Named like the person's checkout, since some tools take a project's name from its folder.
+  const own = path.basename(repository.root);
+  const wasLeft = fs.existsSync(path.join(dir, "tree", own)) && fs.existsSync(path.join(dir, "unfinished.json"));
   const worktree = {
-    path: path.join(dir, "tree", path.basename(repository.root)),
+    path: path.join(dir, "tree", wasLeft ? own : own.replace(/^\.+|^node_modules$/, "_")),
     gitDir: repository.gitDir,
     index: path.join(dir, "index"),
   };
   try {
+    dropDamagedIndex(worktree);
     return { value: await use({ name, dir, worktree, scratch: path.join(dir, "scratch") }) };
   } finally {
     lock.release();
@@ -47,29 +49,45 @@ export async function trySlot<T>(
 
 /** Runs one job in the first free slot of a pool. The pool grows when all are busy. */
 export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot: Slot) => Promise<T>): Promise<T> {
+  const folder = makeSlotsDir(repository);
+  const run = async (slot: Slot): Promise<T> => {
+    // What was set up went with the worktree.
+    if (pool === "cold" || !atNoRisk(() => fs.lstatSync(slot.worktree.path).isDirectory())) remove(slot.dir);
+    remove(slot.scratch);
+    fs.mkdirSync(slot.scratch, { recursive: true });
+    requireFreeSpace(slot.dir);
+    try {
+      return await use(slot);
+    } finally {
+      if (fs.existsSync(slot.dir)) keep(endNote(slot), "", Date.now() + 1);
+    }
+  };
   for (let number = 1; ; number++) {
-    const done = await trySlot(repository, `${pool}-${number}`, (slot) => {
-      // What was set up went with the worktree.
-      if (pool === "cold" || !fs.existsSync(slot.worktree.path)) remove(slot.dir);
-      remove(slot.scratch);
-      fs.mkdirSync(slot.scratch, { recursive: true });
-      requireFreeSpace(slot.dir);
-      // Tools print real paths, and readers must recognise them.
-      const real = path.join(fs.realpathSync(slot.dir), path.relative(slot.dir, slot.worktree.path));
-      return use({ ...slot, worktree: { ...slot.worktree, path: real } });
-    });
+    const done = await trySlot(repository, `${pool}-${number}`, run, folder);
     if (done) return done.value;
   }
 }
 
-/** Call it after a job's command has ended: a full disk or a deleted cache says nothing about the work. */
+const endNote = (slot: Slot): string => path.join(slot.dir, "ended");
+
+/** When the slot's last job ended in good order. A file that was written later was not written by a whole job. */
+export function lastEnd(slot: Slot): number {
+  return recall<number>(endNote(slot), "") ?? 0;
+}
+
+/** Call it after a job's command has ended: a full disk or a deleted or damaged cache says nothing about the work. */
 export function requireIntact(slot: Slot): void {
   requireFreeSpace(slot.dir);
+  dropDamagedIndex(slot.worktree);
   if (!fs.existsSync(slot.worktree.index) || !fs.existsSync(slot.worktree.path)) throw new Vanished();
 }
 
 export class Vanished extends Trouble {
   constructor() {
-    super("The worktree was removed while a job ran in it.", "Nothing was lost: the job runs again.", EXIT.later);
+    super(
+      "The worktree was removed or damaged while a job ran in it.",
+      "Nothing was lost: the job runs again.",
+      EXIT.later,
+    );
   }
 }

@@ -1,39 +1,55 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { commandEnvironment } from "../agents/environment.ts";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { agentEnvironment, commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
-import { readText, remove } from "../system/files.ts";
+import type { Agent } from "../settings/roles.ts";
+import { ifPresent, isFile, remove } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
-import { hash, tail } from "../system/text.ts";
+import { hash, shellWord, tail } from "../system/text.ts";
 import { type JobContext, Stopped, Unprepared } from "./job.ts";
 import { openLog } from "./log.ts";
 import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
-import { checkOut, inWorktree } from "./worktree.ts";
+import { intoWorktree } from "./search-paths.ts";
+import { listTracked, manifestsOf, type Reads, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
+import { CARGO_TARGET, forgetSetup, isBuilt, readStamp, record, restore, sweep, writeStamp } from "./setup-outputs.ts";
+import { forSetup, installKey, withDevDependencies } from "./variables.ts";
+import { checkOut, checkOutOver, inWorktree } from "./worktree.ts";
 
-/** A change to one of these may change what `setup` installs. */
-const MANIFESTS = [
-  ...["package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", ".npmrc", ".yarnrc*", "bun.lockb"],
-  ...["pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*", "Pipfile", "environment.y*ml"],
-  ...["go.mod", "go.sum", "go.work", "Cargo.toml", "Gemfile", "composer.json", "mix.exs", "pom.xml", "*.gradle*"],
-  ...["*.csproj", "*.lock", "*.patch", ".tool-versions", ".nvmrc", ".python-version", ".gitmodules"],
-  // What `setup` installed is cleaned away at a commit that does not ignore it.
-  ".gitignore",
-].map((name) => `:(glob)**/${name}`);
-
-/** The environment of commands in a slot. Task runners would otherwise replay a result from another worktree. */
+/** The environment of commands in a slot. Ask for it once the commit is in place, since paths in it lead there. */
 export function slotEnvironment(context: JobContext, slot: Slot): Environment {
-  return {
-    ...commandEnvironment(context.repository, context.settings),
-    ...slotVariables(slot),
-  };
+  const { repository, settings } = context;
+  const env = intoWorktree(commandEnvironment(repository, settings), repository, slot.worktree.path);
+  // A deploy may well mean to leave dev dependencies out.
+  return { ...(slot.name.startsWith("deploy") ? env : withDevDependencies(env)), ...slotVariables(slot) };
 }
 
+/** An agent's environment in a worktree. Its own program may be among the packages in the person's checkout. */
+export function agentInWorktree({ repository, settings }: JobContext, agent: Agent, worktree: string): Environment {
+  const env = agentEnvironment(repository, settings, agent);
+  const program = ADAPTERS[agent.kind].program(agent);
+  const moved = withDevDependencies(intoWorktree(env, repository, worktree));
+  const folderIn = ({ PATH = "" }: Environment): string | undefined =>
+    PATH.split(":").find((folder) => isFile(path.join(folder, program), "run"));
+  const theirs = folderIn(moved) === undefined ? folderIn(env) : undefined;
+  return theirs === undefined ? moved : { ...moved, PATH: `${moved.PATH}:${theirs}` };
+}
+
+/** Task runners and cargo would otherwise replay a result from another worktree, or from the person's checkout. */
 export function slotVariables(slot: Slot): Environment {
-  const caches = { TURBO_CACHE_DIR: path.join(slot.dir, "turbo"), NX_CACHE_DIRECTORY: path.join(slot.dir, "nx") };
+  const caches = {
+    TURBO_CACHE_DIR: path.join(slot.scratch, "turbo"),
+    NX_CACHE_DIRECTORY: path.join(slot.scratch, "nx"),
+    ...Object.fromEntries(
+      ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]
+        .filter((name) => process.env[name])
+        .map((name) => [name, path.join(slot.worktree.path, CARGO_TARGET)]),
+    ),
+  };
   if (slot.name.startsWith("agent")) return caches;
   // Python trusts bytecode by size and whole seconds, so it would run one commit's code on the next.
   return { ...caches, TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", PYTHONDONTWRITEBYTECODE: "1" };
@@ -60,43 +76,88 @@ export async function copyIn(context: JobContext, slot: Slot): Promise<string[]>
     });
 }
 
-const setupStamp = (slot: Slot): string => path.join(slot.dir, "setup-stamp");
-
-/** What `setup` depends on, as the slot's index has it now. */
-async function setupInputs({ settings }: JobContext, slot: Slot): Promise<string> {
-  // A script that the command names is an input too.
-  const named =
-    settings.setup?.match(/[\w-][\w./-]*\.\w+|(?<=\.\/)[\w/-]+/g)?.filter((word) => !word.includes("..")) ?? [];
-  return hash(settings.setup, await inWorktree(slot.worktree, ["ls-files", "--stage", "--", ...MANIFESTS, ...named]));
-}
-
-/** Makes the slot's next job run `setup` again. */
-export function forgetSetup(slot: Slot): void {
-  remove(setupStamp(slot));
-}
-
 /** A writer that changed a manifest has probably installed from it, so the next job must set up again. */
-export async function forgetSetupIfChanged(context: JobContext, slot: Slot): Promise<void> {
-  if (context.settings.setup === undefined) return;
-  if (readText(setupStamp(slot)) !== (await setupInputs(context, slot))) forgetSetup(slot);
+export async function forgetSetupIfChanged({ settings }: JobContext, slot: Slot): Promise<void> {
+  const stamp = settings.setup === undefined ? undefined : readStamp(slot);
+  if (stamp && stamp.manifests !== manifestsOf(await listTracked(slot.worktree))) forgetSetup(slot);
 }
 
-/** Checks the commit out and makes it usable. It gives the paths of the `copy` files. It may throw `Unprepared`. */
+/**
+ * Leaves the commit's files, what `setup` makes from them, and the `copy` files, whose paths it gives. Nothing else
+ * that an earlier job made is left, but for cargo's cache. It may throw `Unprepared`.
+ */
 export async function prepare(context: JobContext, slot: Slot, commit: string): Promise<string[]> {
   const { repository, settings } = context;
-  await checkOut(slot.worktree, commit, repository.root);
-  const copies = await copyIn(context, slot);
-  if (settings.setup === undefined) return copies;
-  const inputs = await setupInputs(context, slot);
-  if (readText(setupStamp(slot)) === inputs) return copies;
+  const others = await checkOutOver(slot.worktree, commit, repository.root);
+  if (settings.setup === undefined) {
+    sweep(slot, others, []);
+    return copyIn(context, slot);
+  }
+
+  const tracked = await listTracked(slot.worktree);
+  const env = forSetup(commandEnvironment(repository, settings), settings.setup);
+  const recipe = hash(settings.setup, installKey(env, settings.setup));
+  const stamp = readStamp(slot);
+  const last = stamp?.recipe === recipe ? stamp : undefined;
+  // A build that finds a compiler's cache reads only part of its sources, and only the last stamp knows the rest.
+  if (!last) for (const file of [...others, CARGO_TARGET]) remove(path.join(slot.worktree.path, file));
+  const sources = (read: Reads): string => sourcesOf(tracked, read, (file) => digestOfCopy(context, file));
+  const isInstalled = last?.manifests === manifestsOf(tracked);
+  const altered = sweep(slot, others, isInstalled ? last.made : []);
+  const lost = restore(slot, altered);
+  const isWhole = isInstalled && lost.length === 0;
+  if (isWhole && last.sources === sources(last.read)) {
+    if (altered.length > 0) writeStamp(slot, last);
+    return copyIn(context, slot);
+  }
 
   forgetSetup(slot);
+  // Where `setup` builds beside the packages, they stay. Otherwise the old source went into them.
+  const stays =
+    isWhole && last.made.some(([file]) => isBuilt(file)) ? last.made.filter(([file]) => !isBuilt(file)) : [];
+  sweep(slot, others, stays);
+  const copies = (await copyIn(context, slot)).map((copy) => path.relative(slot.worktree.path, copy));
+  const readSince = watchReads(slot, [...tracked.keys()], copies);
   context.emit({ type: "action", task: context.task, action: `setup: ${settings.setup}` });
-  await runStep(context, slot, "setup", settings.setup, slotEnvironment(context, slot));
-  fs.writeFileSync(setupStamp(slot), inputs);
+  await runStep(context, slot, "setup", settings.setup, {
+    ...(await setupPaths(context, slot, env, settings.setup)),
+    ...slotVariables(slot),
+  });
+  const seen = readSince();
   // What it wrote that is not ignored would pass for part of the change.
   await checkOut(slot.worktree, commit, repository.root);
+  const left = await checkOutOver(slot.worktree, commit, repository.root);
+  const fragile = [...new Set([...(last?.fragile ?? []), ...(lost.length <= MOST_FRAGILE ? lost : [])])];
+  const made = record(slot, left, new Set(copies), new Set(fragile));
+  const read = readsOf(
+    seen,
+    last?.read,
+    made.some(([file]) => isBuilt(file)),
+    settings.setup,
+  );
+  writeStamp(slot, { recipe, manifests: manifestsOf(tracked), read, sources: sources(read), made, fragile });
   return copyIn(context, slot);
+}
+
+/** Past this many, it is a whole package folder that a job removed or installed again. */
+const MOST_FRAGILE = 500;
+
+/** Stands for the content of one of the person's files. */
+export function digestOfCopy({ repository }: JobContext, file: string): string | undefined {
+  const bytes = ifPresent(() => fs.readFileSync(path.join(repository.root, file)));
+  return bytes && createHash("sha256").update(bytes).digest("hex");
+}
+
+/** `setup` installs, so none of its paths may lead to the packages in the person's checkout. */
+async function setupPaths(context: JobContext, slot: Slot, given: Environment, line: string): Promise<Environment> {
+  const env = intoWorktree(given, context.repository, slot.worktree.path, { installs: true });
+  const [theirs, ours] = [given.VIRTUAL_ENV, env.VIRTUAL_ENV];
+  // A bare `pip install` counts on the virtual environment that the person has activated.
+  if (theirs && ours && !fs.existsSync(ours) && /\bpip3?\b/.test(line) && !/venv|virtualenv/.test(line)) {
+    const python = shellWord(path.join(theirs, "bin", "python"));
+    await runStep(context, slot, "setup", `${python} -m venv ${shellWord(ours)}`, env);
+  }
+  return env;
 }
 
 /** Runs a shell line in the slot's worktree, with a rung's deadline. */

@@ -1,12 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
+import { atNoRisk } from "../system/cache.ts";
 import { makeCommit } from "../system/commits.ts";
-import { listFolder, readStored, remove, writeJson } from "../system/files.ts";
+import { listFolder, remove, writeJson } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import { keepCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { capture } from "./capture.ts";
-import { type Slot, slotsDir, trySlot } from "./pool.ts";
+import { type Slot, trySlot } from "./pool.ts";
+import { isWithin, realPath, slotFolders } from "./pool-place.ts";
+import { inWorktree } from "./worktree.ts";
 
 /** Left in a slot while a writer works there, so that its files can be saved even after a `kill -9`. */
 interface Unfinished {
@@ -18,9 +21,17 @@ interface Unfinished {
   notWork: string[];
 }
 
-const noteOf = (slot: Slot): string => path.join(slot.dir, "unfinished.json");
+const noteOf = ({ dir }: Pick<Slot, "dir">): string => path.join(dir, "unfinished.json");
+
+/** A damaged note is no note. The task loses nothing by that: its writer runs again. */
+function readNote(slot: Pick<Slot, "dir">): Unfinished | undefined {
+  const note = atNoRisk(() => JSON.parse(fs.readFileSync(noteOf(slot), "utf8")));
+  const lists = [note?.parents, note?.notWork, [note?.ref, note?.tree]];
+  return lists.every((list) => Array.isArray(list) && list.every((one) => typeof one === "string")) ? note : undefined;
+}
 
 export function noteUnfinished(slot: Slot, unfinished: Unfinished): void {
+  forgetUnfinished(slot);
   writeJson(noteOf(slot), { version: 1, ...unfinished });
 }
 
@@ -39,12 +50,13 @@ export async function keepUnfinished(
 
 /** Keeps what a writer that was cut off left in the slot, and gives the secrets that were removed from it. */
 export async function salvage(repository: Repository, slot: Slot, known: readonly string[] = []): Promise<string[]> {
-  const unfinished = readStored<Unfinished & { version: 1 }>(noteOf(slot), 1);
+  const unfinished = readNote(slot);
   if (!unfinished) return [];
   let secrets: string[] = [];
   try {
-    for (const file of unfinished.notWork) remove(file);
-    if (fs.existsSync(slot.worktree.path)) {
+    for (const file of unfinished.notWork) if (isWithin(slot.worktree.path, realPath(path.dirname(file)))) remove(file);
+    if (atNoRisk(() => fs.statSync(slot.worktree.path).isDirectory())) {
+      if (!fs.existsSync(slot.worktree.index)) await inWorktree(slot.worktree, ["read-tree", unfinished.tree]);
       const left = await capture(repository, slot.worktree, unfinished.tree, { known });
       secrets = left.secrets;
       if (left.tree !== unfinished.tree)
@@ -61,10 +73,12 @@ export async function salvage(repository: Repository, slot: Slot, known: readonl
 /** Salvages every free slot, and gives the refs that running writers would be kept under. */
 export async function salvageAll(repository: Repository): Promise<string[]> {
   const running: string[] = [];
-  for (const name of listFolder(slotsDir(repository)).filter((slot) => slot.startsWith("agent"))) {
-    if (await trySlot(repository, name, (slot) => salvage(repository, slot))) continue;
-    const note = readStored<Unfinished & { version: 1 }>(path.join(slotsDir(repository), name, "unfinished.json"), 1);
-    if (note) running.push(note.ref);
+  for (const folder of slotFolders(repository)) {
+    for (const name of listFolder(folder).filter((slot) => slot.startsWith("agent"))) {
+      if (await trySlot(repository, name, (slot) => salvage(repository, slot), folder)) continue;
+      const note = readNote({ dir: path.join(folder, name) });
+      if (note) running.push(note.ref);
+    }
   }
   return running;
 }

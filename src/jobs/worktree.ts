@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { atNoRisk } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
+import { crypto } from "../system/libraries.ts";
 import { hash, short } from "../system/text.ts";
 import { Unprepared } from "./job.ts";
 
@@ -24,6 +26,9 @@ const WHOLE_AND_PLAIN = [
   "core.splitIndex=false",
   "core.untrackedCache=false",
   "core.ignoreStat=false",
+  "core.trustctime=true",
+  "core.checkStat=default",
+  "index.skipHash=false",
   "core.safecrlf=false",
   "submodule.recurse=false",
 ].flatMap((setting) => ["-c", setting]);
@@ -31,6 +36,15 @@ const WHOLE_AND_PLAIN = [
 export function inWorktree(worktree: Worktree, args: readonly string[], input?: string): Promise<string> {
   const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: worktree.path, GIT_INDEX_FILE: worktree.index };
   return git(worktree.path, [...WHOLE_AND_PLAIN, ...args], { env, input });
+}
+
+/** An index ends in a checksum, which git does not look at. Without an index, every file is written anew. */
+export function dropDamagedIndex({ index }: Worktree): void {
+  const bytes = atNoRisk(() => fs.readFileSync(index));
+  const endsIn = (algorithm: string, length: number): boolean =>
+    bytes !== undefined &&
+    crypto().createHash(algorithm).update(bytes.subarray(0, -length)).digest().equals(bytes.subarray(-length));
+  if (!endsIn("sha1", 20) && !endsIn("sha256", 32)) atNoRisk(() => remove(index));
 }
 
 /**
@@ -44,6 +58,25 @@ export async function checkOut(
   spared: readonly string[] = [],
 ): Promise<void> {
   const exclusions = spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, "\\$&")}`);
+  await fillAll(worktree, commit, checkoutRoot, async (one) => {
+    await inWorktree(one, ["clean", "-ffdq", ...(one === worktree ? exclusions : [])]);
+  });
+}
+
+/** Puts the commit's files in place, and gives all else that is there, ignored or not, without looking inside folders. */
+export async function checkOutOver(worktree: Worktree, commit: string, checkoutRoot: string): Promise<string[]> {
+  const others: string[] = [];
+  await fillAll(worktree, commit, checkoutRoot, async (one) => {
+    const listed = nulSeparated(await inWorktree(one, ["ls-files", "-z", "--others", "--directory"]));
+    for (const file of listed) others.push(path.relative(worktree.path, path.join(one.path, file)));
+  });
+  return others;
+}
+
+/** `then` is called for the worktree and for each submodule, once its files are in place. */
+type Filled = (worktree: Worktree) => Promise<void>;
+
+async function fillAll(worktree: Worktree, commit: string, checkoutRoot: string, then: Filled): Promise<void> {
   const fill = async (): Promise<string> => {
     fs.mkdirSync(worktree.path, { recursive: true });
     // The slot's lock is ours, so this can only be left from a crash.
@@ -58,7 +91,7 @@ export async function checkOut(
         "refs/remotes",
       ]),
     ]);
-    await inWorktree(worktree, ["clean", "-ffdq", ...exclusions]);
+    await then(worktree);
     return refs;
   };
   const refs = await fill().catch((error: unknown) => {
@@ -69,7 +102,7 @@ export async function checkOut(
     return fill();
   });
   writeThrowawayRepository(worktree, commit, refs);
-  if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot);
+  if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot, then);
 }
 
 function writeThrowawayRepository(worktree: Worktree, commit: string, refs: string): void {
@@ -96,7 +129,7 @@ function writeThrowawayRepository(worktree: Worktree, commit: string, refs: stri
 }
 
 /** From the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
-async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string): Promise<void> {
+async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, then: Filled): Promise<void> {
   for (const entry of nulSeparated(await inWorktree(worktree, ["ls-files", "--stage", "-z"]))) {
     const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
     if (!commit || !name) continue;
@@ -113,15 +146,10 @@ async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string): Pro
       );
     }
     const gitDir = await git(theirs, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-    await checkOut({ path: ours, gitDir, index: `${worktree.index}-${hash(name)}` }, commit, theirs);
+    const submodule = { path: ours, gitDir, index: `${worktree.index}-${hash(name)}` };
+    dropDamagedIndex(submodule);
+    await fillAll(submodule, commit, theirs, then);
   }
-}
-
-/** Stores the worktree's files, less the ignored ones, in the person's object store, and gives their tree. */
-export async function capture(worktree: Worktree): Promise<string> {
-  remove(`${worktree.index}.lock`);
-  await inWorktree(worktree, ["add", "--all", "--no-warn-embedded-repo"]);
-  return inWorktree(worktree, ["write-tree"]);
 }
 
 /** Ignored files and folders, without looking inside the folders. */

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { crypto } from "./libraries.ts";
 import { errorCode } from "./trouble.ts";
 
 /** For every repository. */
@@ -18,12 +19,29 @@ export function atNoRisk<T>(act: () => T): T | undefined {
   }
 }
 
-export function keepBytes(file: string, content: string | Buffer, flush = false): void {
+const SUM_LENGTH = 40;
+
+/** With the file's name, so that one file of the cache cannot stand in for another. */
+function checksum(file: string, content: string | Buffer): string {
+  return crypto().createHash("sha1").update(path.basename(file)).update(content).digest("hex");
+}
+
+export function keepBytes(file: string, content: string | Buffer): void {
+  const temporary = `${file}.${process.pid}`;
   atNoRisk(() => {
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(`${file}.${process.pid}`, content, { mode: 0o600, flush });
-    fs.renameSync(`${file}.${process.pid}`, file);
+    fs.writeFileSync(temporary, checksum(file, content), { mode: 0o600 });
+    fs.appendFileSync(temporary, content);
+    if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(file, { recursive: true });
+    fs.renameSync(temporary, file);
   });
+}
+
+/** What `keepBytes` wrote, if it is still whole. */
+export function recallBytes(file: string): Buffer | undefined {
+  const bytes = atNoRisk(() => (fs.statSync(file).isFile() ? fs.readFileSync(file) : undefined));
+  const content = bytes?.subarray(SUM_LENGTH);
+  return content && bytes?.toString("latin1", 0, SUM_LENGTH) === checksum(file, content) ? content : undefined;
 }
 
 /** Another build of foldloop may read the same file another way. */
@@ -42,6 +60,7 @@ export function keep(file: string, key: string, value: unknown): void {
 
 /** What this build has kept there under this key. */
 export function recall<T>(file: string, key: string): T | undefined {
-  const kept = atNoRisk(() => JSON.parse(fs.readFileSync(file).toString()));
+  const bytes = recallBytes(file);
+  const kept = bytes && atNoRisk(() => JSON.parse(bytes.toString()));
   return kept?.build === thisBuild() && kept.key === key ? kept.value : undefined;
 }

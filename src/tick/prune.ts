@@ -6,8 +6,7 @@ import { isClosed } from "../board/folders.ts";
 import type { Listing } from "../board/listing.ts";
 import { recordKeys } from "../board/record.ts";
 import { withBoardLock } from "../board/update.ts";
-import { slotsDir, trySlot } from "../jobs/pool.ts";
-import { salvage } from "../jobs/unfinished.ts";
+import { pruneSlots, retireOldSlots } from "../jobs/pool-prune.ts";
 import { readCheckpoint, updateCheckpoint } from "../stages/checkpoint.ts";
 import type { Engine } from "../stages/engine.ts";
 import { cacheHome } from "../system/cache.ts";
@@ -31,6 +30,7 @@ function removeOlder(folder: string, pattern: string, ms: number): void {
 
 /** Once a day. The work of a task that is still open, its branch, its record and the board's history are never pruned. */
 export async function prune({ repository }: Engine, { tasks, unreadable }: View): Promise<void> {
+  await retireOldSlots(repository);
   const now = Date.now();
   if (Math.abs(now - (readCheckpoint(repository).prunedAt ?? 0)) < DAY) return;
   const { stateDir, cacheDir, root } = repository;
@@ -39,13 +39,7 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
   removeOlder(path.join(cacheDir, "readings"), "**", KEEP.readings * DAY);
   removeOlder(path.join(cacheHome(), "compiled"), "*", KEEP.readings * DAY);
   removeOlder(path.join(cacheHome(), "runs"), "*/*", KEEP.logs * DAY);
-  for (const name of listFolder(slotsDir(repository))) {
-    await trySlot(repository, name, async (slot) => {
-      if (!isOlder(slot.worktree.index, KEEP.worktrees * DAY)) return;
-      await salvage(repository, slot);
-      remove(slot.dir);
-    });
-  }
+  await pruneSlots(repository, KEEP.worktrees * DAY);
 
   const byKey = new Map(tasks.map((task) => [task.record?.key, task]));
   const isOver = (key: string): boolean => {
