@@ -5,9 +5,11 @@ import type { Rung } from "../settings/schema.ts";
 import { short, tail } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import type { Reading } from "../verify/reading.ts";
-import { cannotRun } from "../verify/runs.ts";
+import { cannotRun, limitPassed } from "../verify/runs.ts";
+import { lacksOf } from "../verify/unloaded.ts";
 import { runLadder } from "../workers/dispatch.ts";
 import type { Point } from "./verify-git.ts";
+import { requirePackages } from "./verify-packages.ts";
 
 export interface Baseline {
   rung: Rung;
@@ -42,6 +44,29 @@ export async function baselinesFor(
   return baselines;
 }
 
+/** Throws `Trouble` where the worktree lacks a package that it ought to have, unless the change's run has it. */
+export async function requireSetUp(
+  context: JobContext,
+  cache: ReadingCache,
+  base: Point,
+  { rung, reading }: Pick<Baseline, "rung" | "reading">,
+  withChange: Reading = reading,
+): Promise<void> {
+  const left = new Set(lacksOf(withChange).map(({ name }) => name));
+  try {
+    await requirePackages(
+      context,
+      base,
+      rung,
+      lacksOf(reading).filter(({ name }) => left.has(name)),
+    );
+  } catch (error) {
+    // The person is about to mend something, and their retry must see it.
+    cache.forget(base.tree, rung);
+    throw error;
+  }
+}
+
 const NEXT = {
   checkout: "Then try again.",
   setup: "Make `setup` in foldloop.yaml work in a fresh clone; `copy` brings in ignored files that it needs.",
@@ -61,6 +86,11 @@ export async function runAtBase(context: JobContext, base: Point, steps: Step[])
 export function requireRunnable({ settings }: JobContext, base: Point, rung: Rung, reading: Reading): void {
   const why = cannotRun(reading);
   if (why === undefined) return;
+  const limit = reading.timedOut ? undefined : limitPassed(reading);
+  if (limit) {
+    const cause = `The rung "${rung.name}" (${rung.run}) cannot be read at base (${short(base.commit)}): it ${why}.`;
+    throw new Trouble(cause, `To fix that, ${limit.fix}.`);
+  }
   const install =
     settings.setup === undefined
       ? "Rungs run in a fresh worktree: add `setup` to foldloop.yaml to install what they need there"

@@ -7,10 +7,11 @@ import { compare } from "../verify/compare.ts";
 import { emptiedFiles } from "../verify/early-exit.ts";
 import { among, byId, labelsOf, saidOf } from "../verify/failures.ts";
 import type { Comparison, Failure, Reading } from "../verify/reading.ts";
-import { cannotRun, isWhole, wentAsFar } from "../verify/runs.ts";
+import { cannotRun, isWhole, limitPassed, wentAsFar } from "../verify/runs.ts";
+import { notWatching } from "../verify/unloaded.ts";
 import type { Refusal } from "../verify/verdict.ts";
 import { runLadder } from "../workers/dispatch.ts";
-import { type Baseline, baselinesFor } from "./verify-baseline.ts";
+import { type Baseline, baselinesFor, requireSetUp } from "./verify-baseline.ts";
 import { refuseEarlyExits } from "./verify-exits.ts";
 import { compareRuns, filesOf, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
 
@@ -37,6 +38,10 @@ export async function climb(gate: Gate, rungs: readonly Rung[]): Promise<Climb> 
     }
     const reading = pending.shift();
     if (!reading) throw new Error(`The ladder gave no reading for ${rung.name}`);
+    await requireSetUp(context, cache, gate.base, baseline, reading).catch((error: unknown) => {
+      cache.forget(change.tree, rung);
+      throw error;
+    });
     const first = measured(gate, rung, baseline.reading, reading);
     if (first.comparison.outcome === "passed") cache.keep(change.tree, rung, reading);
     const settled = first.comparison.outcome === "failed" ? await doubt(gate, first, baseline) : first;
@@ -47,6 +52,8 @@ export async function climb(gate: Gate, rungs: readonly Rung[]): Promise<Climb> 
       return { passed, stopped: { rung, sentence: last.comparison.sentence, refusal: refusalOf(last) } };
     }
     gate.reservations.push(...last.comparison.reservations.map((sentence) => `${rung.name}: ${sentence}`));
+    const unwatched = rung.tests ? notWatching(last.reading) : undefined;
+    if (unwatched) gate.notes.push(`${rung.name}: ${unwatched}`);
     passed.push(last);
   }
   return { passed };
@@ -64,7 +71,7 @@ async function doubt(gate: Gate, first: Passed, { recalled }: Baseline): Promise
   const { introduced } = first.comparison;
   const missingTool = !first.reading.timedOut && cannotRun(first.reading) !== undefined;
   const certain = introduced.length > 0 && introduced.every(({ kind }) => kind === "diagnostic") && !missingTool;
-  if (certain || first.reading.timedOut) return first;
+  if (certain || first.reading.timedOut || limitPassed(first.reading)) return first;
   const second = await rerun(gate, first);
   if (second.comparison.outcome !== "failed") return second;
   const third = recalled ? await recheckBase(gate, second) : second;

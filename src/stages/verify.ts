@@ -14,7 +14,8 @@ import { nothingToProve, whyUnproved } from "../verify/proof.ts";
 import { diffReservations } from "../verify/reservations.ts";
 import { classifier, matcher } from "../verify/test-files.ts";
 import type { Measurement, Refusal } from "../verify/verdict.ts";
-import { baselinesFor, runAtBase } from "./verify-baseline.ts";
+import { reserveAltered } from "./verify-altered.ts";
+import { baselinesFor, requireSetUp, runAtBase } from "./verify-baseline.ts";
 import { findProof, tryOldTests } from "./verify-crossed.ts";
 import { openFlakyTests } from "./verify-flaky.ts";
 import { describeFounding, isFounding, verifyFounding } from "./verify-founding.ts";
@@ -41,7 +42,9 @@ async function describeBase(context: JobContext, base: string): Promise<string> 
   const always = settings.verify.filter(({ paths }) => paths === undefined);
   if (always.length === 0 && (settings.setup ?? settings.up) !== undefined) await runAtBase(context, point, []);
   if (settings.verify.length === 0) return "No rung is configured: no command will check this change.";
-  const baselines = await baselinesFor(context, openReadingCache(context), point, always);
+  const cache = openReadingCache(context);
+  const baselines = await baselinesFor(context, cache, point, always);
+  for (const baseline of baselines) await requireSetUp(context, cache, point, baseline);
   const mask = masker(repository, settings);
   const paragraphs = settings.verify.map((rung) => {
     const reading = baselines.find((baseline) => baseline.rung === rung)?.reading;
@@ -143,6 +146,7 @@ async function cross(gate: Gate, passed: readonly Passed[], kind: Kind): Promise
   const obstacle = testRungs.length === 0 ? noRung : nothingToProve(crossing);
   const proof = obstacle === undefined ? await findProof(gate, crossing, testRungs) : undefined;
   await tryOldTests(gate, crossing, testRungs);
+  for (const one of passed) await reserveAltered(gate, one);
   gate.reservations.push(
     ...diffReservations(gate.files, { settings, classify, rootManifest: gate.rootManifest }, gate.reservations),
   );

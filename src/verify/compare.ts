@@ -5,7 +5,9 @@ import { doubter, failing, foundNoTests, objectionTo, red } from "./comparing/ob
 import { Moves, pair, samePlace } from "./comparing/pairing.ts";
 import { reservationsOf } from "./comparing/reservations.ts";
 import { matchRunners, total } from "./comparing/roll.ts";
+import { alteredAmong } from "./comparing/symptoms.ts";
 import type { CompareOptions, Comparison, Failure, Reading } from "./reading.ts";
+import { limitPassed } from "./runs.ts";
 
 /** Compares two runs of one rung by the identity of their failures. Unknown is never a pass. */
 export function compare(base: Reading, change: Reading, options: CompareOptions): Comparison {
@@ -25,13 +27,14 @@ export function compare(base: Reading, change: Reading, options: CompareOptions)
     ...matches.flatMap((match) => reservationsOf(match, moves)),
     ...absent.map((part) => `the tests of ${part.id} no longer run`),
   ];
-  const findings = { introduced, fixed, reservations };
+  const findings = { introduced, fixed, altered: alteredAmong(pairs, base.failures), reservations };
   if (introduced.length > 0) {
     const names = listed(
       introduced.map(({ label }) => label),
       3,
     );
-    const sentence = `the change brings ${plural(introduced.length, "new failure")} (${names})${change.timedOut ? ", and then it timed out" : ""}`;
+    const ending = change.timedOut ? "timed out" : limitPassed(change)?.why;
+    const sentence = `the change brings ${plural(introduced.length, "new failure")} (${names})${ending ? `, and then it ${ending}` : ""}`;
     return { outcome: "failed", sentence, ...findings };
   }
   const objection = objectionTo(sides, lost, doubts.find(Boolean));

@@ -99,6 +99,10 @@ export interface Reading {
   unmeasured: Gap | undefined;
   /** Tasks that a task runner called failed, with no failure read for them. */
   unexplained: string[];
+  /** It was ended for printing too much. */
+  flooded?: true;
+  /** The limit that kept it from being read whole. `why` follows "it". */
+  overLimit?: Gap | undefined;
 }
 
 export interface CompareOptions {
@@ -117,6 +121,11 @@ export interface CompareOptions {
   onlyOldFailures?: boolean;
 }
 
+export interface Altered {
+  before: Failure;
+  after: Failure;
+}
+
 export interface Comparison {
   /** `incomparable` is never a pass, and is not the change's fault either. */
   outcome: "passed" | "failed" | "incomparable";
@@ -126,6 +135,8 @@ export interface Comparison {
   introduced: Failure[];
   /** Failing at base, and shown to pass with the change: not merely gone, skipped or never reached. */
   fixed: Failure[];
+  /** Failing in both runs, in other words. Only more runs can tell whether that is chance. */
+  altered: Altered[];
   /** A sentence for each way in which tests were removed, skipped or renamed, by name where the output has names. */
   reservations: string[];
 }

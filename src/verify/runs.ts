@@ -1,6 +1,7 @@
 // What can be said of one run of a rung, before any comparison.
 import { shellWord } from "../system/text.ts";
-import type { Reading } from "./reading.ts";
+import { OVER } from "./limits.ts";
+import type { Gap, Reading } from "./reading.ts";
 
 const MISSING_TOOL = [
   /Missing script:|could not determine executable to run|canceled due to missing packages/i,
@@ -12,9 +13,16 @@ const MISSING_TOOL = [
   /code: 'MODULE_NOT_FOUND',\s+requireStack: \[\]/,
 ];
 
+export function limitPassed({ flooded, overLimit }: Reading): Gap | undefined {
+  return flooded ? OVER.output : overLimit;
+}
+
 /** Why a run says nothing about the code, as the rest of a sentence. */
-export function cannotRun({ exitCode, timedOut, testsRun, failures, lastOutput }: Reading): string | undefined {
+export function cannotRun(reading: Reading): string | undefined {
+  const { exitCode, timedOut, testsRun, failures, lastOutput } = reading;
   if (timedOut) return "ran past its deadline";
+  const limit = limitPassed(reading);
+  if (limit) return limit.why;
   if (exitCode === undefined) return "was ended by a signal";
   if (exitCode === 0) return undefined;
   // Mocha's exit code is its count of failures, and a failing test may print anything.
@@ -32,9 +40,9 @@ export function isWorthKeeping(reading: Reading): boolean {
 }
 
 /** Every tool reached its summary, and all that failed is named. */
-export function isWhole({ parts, stopped, unmeasured, unexplained }: Reading): boolean {
+export function isWhole({ parts, stopped, unmeasured, unexplained, overLimit }: Reading): boolean {
   const told = parts.every(({ finished, gap, unlisted }) => finished && !gap && unlisted === 0);
-  return told && !stopped && !unmeasured && unexplained.length === 0;
+  return told && !overLimit && !stopped && !unmeasured && unexplained.length === 0;
 }
 
 /** Whether a run got at least as far as another. */

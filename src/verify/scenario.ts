@@ -21,6 +21,7 @@ function ranNothing(reading: Reading): boolean {
 
 /** Why a run is not a pass, as the rest of a sentence. */
 export function whyNotPassing(reading: Reading): string | undefined {
+  if (reading.overLimit) return reading.overLimit.why;
   if (ranNothing(reading)) return "runs no test";
   if (reading.failures.length > 0) return `fails (${labelsOf(reading.failures)})`;
   if (red(reading)) return cannotRun(reading) ?? `exits with ${reading.exitCode}`;
@@ -35,6 +36,7 @@ const RECIPES = /(^|\/)((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefi
 
 /** Why a run on the code from before the feature shows nothing, as the rest of a sentence. */
 export function whyNoFailure(reading: Reading, command: string): string | undefined {
+  if (reading.overLimit) return reading.overLimit.why;
   if (!red(reading) && failing(reading) === 0) return ranNothing(reading) ? "runs no test" : "passes";
   if (ranNothing(reading)) return "runs no test";
   const isFeatureMissing = JUDGES.test(command) && !reading.timedOut && reading.exitCode !== undefined;

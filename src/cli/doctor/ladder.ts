@@ -4,13 +4,14 @@ import { openReadingCache } from "../../jobs/ladder-cache.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import type { Rung } from "../../settings/schema.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
-import { requireRunnable, runAtBase } from "../../stages/verify-baseline.ts";
+import { requireRunnable, requireSetUp, runAtBase } from "../../stages/verify-baseline.ts";
 import type { Emit } from "../../system/events.ts";
 import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { compare } from "../../verify/compare.ts";
 import type { Reading } from "../../verify/reading.ts";
+import { notWatching } from "../../verify/unloaded.ts";
 import { note, paint } from "../print.ts";
 import type { Project } from "../project.ts";
 import { type Finding, failedWith, fine, skipped, warning } from "./finding.ts";
@@ -31,6 +32,8 @@ function judge({ name, tests }: Rung, reading: Reading): Finding {
   if (tests && reading.testsRun === 0 && reading.failures.length === 0) {
     return warning("rung", `${name}: it ran no tests`, "If the project has tests, correct this rung's `run`.");
   }
+  const unwatched = tests ? notWatching(reading) : undefined;
+  if (unwatched) return warning("rung", `${name}: ${unwatched}`, "Work can go on, and each receipt will say so.");
   const ran = tests && reading.testsRun ? `${plural(reading.testsRun, "test")}, ` : "";
   if (reading.failures.length === 0) return fine("rung", `${name}: ${ran}green`);
   return fine("rung", `${name}: ${ran}${reading.failures.length} failing. That is fine: only new failures count.`);
@@ -42,17 +45,19 @@ async function measure(context: JobContext, base: Branch): Promise<Finding[]> {
   const steps = verify.map((rung) => ({ rung }));
   const readings = await runAtBase(context, base, steps);
   const cache = openReadingCache(context);
-  const rungs = verify.flatMap((rung, index) => {
+  const rungs: Finding[] = [];
+  for (const [index, rung] of verify.entries()) {
     const reading = readings[index];
-    if (!reading) return [];
+    if (!reading) continue;
     cache.keep(base.tree, rung, reading);
     try {
       requireRunnable(context, base, rung, reading);
-      return judge(rung, reading);
+      await requireSetUp(context, cache, base, { rung, reading });
+      rungs.push(judge(rung, reading));
     } catch (error) {
-      return failedWith("rung", error);
+      rungs.push(failedWith("rung", error));
     }
-  });
+  }
   return [...(setup === undefined ? [] : [fine("setup", setup)]), ...rungs];
 }
 

@@ -13,7 +13,7 @@ export interface Sides {
 
 export function fixedAmong(gone: readonly Failure[], sides: Sides): Failure[] {
   const { change, matches, moves, options } = sides;
-  if (change.unmeasured || change.timedOut || change.exitCode === undefined) return [];
+  if (change.unmeasured || change.overLimit || change.timedOut || change.exitCode === undefined) return [];
   const rolls = change.parts.filter((part) => part.tests).map((part) => new Roll(part, change));
   const became = new Map(matches.flatMap(({ call }) => call.pairs.map(([old, now]) => [old.failure, now] as const)));
   return gone.filter((failure) => {

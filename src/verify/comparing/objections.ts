@@ -1,6 +1,7 @@
 // Every reason, other than a new failure, why a run is not a pass.
 import { oneLine, plural } from "../../system/text.ts";
 import { listed } from "../change.ts";
+import { OVER } from "../limits.ts";
 import type { Failure, Gap, Part, Reading } from "../reading.ts";
 import type { Sides } from "./fixed.ts";
 import { removed } from "./reservations.ts";
@@ -80,6 +81,10 @@ function absentAtBase(failure: Failure, base: Reading, change: Reading): Gap | u
 
 /** The first that applies; what the change is to blame for comes before what nobody can know. */
 export function objectionTo(sides: Sides, lost: readonly Part[], doubt: Gap | undefined): Objection | undefined {
+  const { flooded, overLimit, timedOut } = sides.change;
+  if (flooded) return failed(`with the change, it ${OVER.output.why}`);
+  // What was read of such a run would blame the tests for what is missing.
+  if (overLimit && !timedOut) return moreThanListed(sides) ?? incomparable(overLimit, "with the change, it ");
   const found = [
     unended(sides),
     unmeasured(sides),
@@ -144,12 +149,14 @@ function endedEarly({ base, change, matches, moves, options }: Sides): Objection
 function moreThanListed({ base, change }: Sides): Objection | undefined {
   const count = (reading: Reading, part: Part): number =>
     part.unlisted + reading.failures.filter((failure) => failure.part === part.id).length;
+  const beyond = change.overLimit ? `, as it ${change.overLimit.why}` : "";
   for (const part of change.parts) {
     const before = base.parts.find(({ id }) => id === part.id);
     if (!before || part.unlisted + before.unlisted === 0 || !before.finished) continue;
     if (before.gap && before.unlisted === 0) continue;
     const [old, now] = [count(base, before), count(change, part)];
-    if (now > old) return failed(`${old} failing at base, ${now} with the change; ${part.id} does not list them all`);
+    if (now > old)
+      return failed(`${old} failing at base, ${now} with the change; ${part.id} does not list them all${beyond}`);
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 // go test, plain or -v, and -json, which wraps the lines of -v in events. Also go vet and go build.
+import { MAX_TESTS_IN_PACKAGE, OVER } from "../limits.ts";
 import type { Counts } from "../reading.ts";
 import { shortened } from "./lines.ts";
 import { Recent } from "./node.ts";
@@ -6,7 +7,6 @@ import type { Desk, Reader, Sheet } from "./sheet.ts";
 
 const PACKAGE_LINE = /^(ok {2}|FAIL|\? {3})\t(\S+)(?:[\t ](.*))?$/;
 const COMPILER_LINE = /^(?:vet: )?(\S+\.go):\d+(?::\d+)?: (.*)$/;
-const MAX_HELD = 100_000;
 
 /** A package's results, held until its closing line gives its name and says whether they were real. */
 class Package {
@@ -27,7 +27,7 @@ class Package {
     const result = /^ *--- (PASS|FAIL|SKIP): (.+) \([\d.]+s\)$/.exec(text);
     const turn = /^=== (RUN|CONT|NAME) +(.+)$/.exec(text);
     const speaker = test ?? turn?.[2];
-    if (turn?.[1] === "RUN" && this.running.size < MAX_HELD) {
+    if (turn?.[1] === "RUN" && this.running.size < MAX_TESTS_IN_PACKAGE) {
       this.verbose = true;
       this.running.add(turn[2] ?? "");
       if (this.logs.size < 1000) this.logs.set(turn[2] ?? "", []);
@@ -48,7 +48,8 @@ class Package {
     const said = this.logs.get(name) ?? [];
     this.logs.delete(name);
     this.log = status === "failed" && this.results.length < 5000 ? said : [];
-    if (this.results.length < MAX_HELD) this.results.push({ name, status, said: status === "failed" ? said : [] });
+    if (this.results.length < MAX_TESTS_IN_PACKAGE)
+      this.results.push({ name, status, said: status === "failed" ? said : [] });
     else this.overflowed = true;
   }
 
@@ -135,7 +136,7 @@ class Run {
           file && place !== name ? desk.path(file, place) : undefined;
       }
     }
-    if (held.overflowed) sheet.overflow++;
+    if (held.overflowed) desk.overLimit(OVER.tests);
     if (!died) {
       sheet.unit(place);
       return;

@@ -2,6 +2,8 @@ import { biome } from "./biome.ts";
 import { cargo } from "./cargo.ts";
 import { eslint } from "./eslint.ts";
 import { fileLine } from "./file-line.ts";
+import { fileList } from "./file-list.ts";
+import { formatters } from "./formatters.ts";
 import { go } from "./go.ts";
 import { jest } from "./jest.ts";
 import { json } from "./json.ts";
@@ -20,6 +22,8 @@ import { vitest } from "./vitest.ts";
 
 /** In the order in which they are offered a line: the strictest formats first, the loosest last. */
 export const READERS: readonly ((desk: Desk) => Reader)[] = [
+  // It keeps no line from the others, and must see them all.
+  fileList,
   junit,
   json,
   vitest,
@@ -35,6 +39,7 @@ export const READERS: readonly ((desk: Desk) => Reader)[] = [
   eslint,
   biome,
   mypy,
+  formatters,
   ruff,
   rustc,
   fileLine,

@@ -1,5 +1,6 @@
 // JUnit XML, as a stream: a report with its tests' output in it can be very large.
 import { Parser } from "htmlparser2";
+import { MAX_XML_SECTION, OVER } from "../limits.ts";
 import type { Desk, Reader, Sheet } from "./sheet.ts";
 
 type Attributes = Record<string, string>;
@@ -10,8 +11,7 @@ interface Case {
   said: string;
 }
 
-/** The parser holds an unfinished attribute or CDATA section whole, so a document is read only this far. */
-const MAX_PENDING = 32_000_000;
+const MAX_SAID = 100_000;
 
 class Report {
   private readonly suites: Attributes[] = [];
@@ -37,7 +37,9 @@ class Report {
 
   line(text: string): void {
     this.pending += text.length + 100;
-    if (this.pending < MAX_PENDING) this.parser.write(`${text}\n`);
+    if (this.desk.isCut()) this.desk.overLimit(OVER.xml);
+    else if (this.pending >= MAX_XML_SECTION) this.desk.overLimit(OVER.xmlSection);
+    else this.parser.write(`${text}\n`);
   }
 
   private open(name: string, attributes: Attributes): void {
@@ -56,7 +58,8 @@ class Report {
 
   private text(text: string): void {
     this.pending = 0;
-    if (this.current && this.inFailure && this.current.said.length < 4000) this.current.said += text.slice(0, 4000);
+    if (this.current && this.inFailure && this.current.said.length < MAX_SAID)
+      this.current.said += text.slice(0, MAX_SAID);
   }
 
   private close(name: string): void {
@@ -68,7 +71,8 @@ class Report {
     if (--this.depth === 0) this.sheet.finish();
   }
 
-  private record({ attributes, status, said }: Case): void {
+  private record({ attributes, status, said: whole }: Case): void {
+    const said = withoutMiddle(whole);
     const { sheet, desk } = this;
     const { classname = "", name: own = "" } = attributes;
     const pathOf = (text: string | undefined): string | undefined =>
@@ -94,13 +98,20 @@ class Report {
       sheet.tally(status, place === "" ? undefined : place);
       if (status === "passed") sheet.pass(place, name);
       else if (status === "skipped") sheet.skip(place, name);
-      else sheet.fail("test", place, name, said).file = file ?? pythonFile(classname, said, desk);
+      else sheet.fail("test", place, name, said).file = file ?? pythonFile(classname, whole, desk);
       if (status === "failed" && /^panic: /m.test(said)) {
         sheet.fail("crash", place, "panic", said).file = undefined;
         sheet.gap = { why: "a panic kept later tests from running", fix: "fix or skip the test that panics" };
       }
     }
   }
+}
+
+/** pytest gives the error at the end of a traceback, which is where a bound would cut it. */
+function withoutMiddle(said: string): string {
+  const lines = /^E {3}/m.test(said) ? said.split("\n") : [];
+  if (lines.length <= 20) return said;
+  return [lines[0] ?? "", ...lines.slice(-19)].map((line) => line.slice(0, 200)).join("\n");
 }
 
 /** pytest gives a dotted module; its traceback shows where that ends and a class begins. */

@@ -1,3 +1,6 @@
+import { MAX_TOOL_RUNS, OVER } from "../limits.ts";
+import type { Gap } from "../reading.ts";
+import { ListEvidence } from "./file-list.ts";
 import { READERS } from "./index.ts";
 import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
@@ -13,7 +16,11 @@ export interface Layout {
 /** Shared by every lane of one output, so that the bounds hold for the whole. */
 export class Store {
   private readonly budgets = new Map<string, Budget>();
-  sheetsLeft = 20_000;
+  readonly lists = new ListEvidence();
+  sheetsLeft = MAX_TOOL_RUNS;
+  /** Of the line being read. */
+  isCut = false;
+  overLimit: Gap | undefined;
 
   constructor(readonly layout: Layout) {}
 
@@ -99,11 +106,17 @@ export class Lane {
       goFolder: (name) => this.store.layout.goFolder(name),
       path: (printed, from) => fromRoot(printed, from === undefined ? this.folder : fromRoot(from, this.folder)),
       enclose: (from) => this.enclose(seat, from),
+      isCut: () => this.store.isCut,
+      overLimit: (limit) => {
+        this.store.overLimit ??= limit;
+      },
+      lists: this.store.lists,
       open: (tool, role) => {
         const sheet = new Sheet(tool, role, desk, this.store.budget(tool));
         if (seat.sheets.at(-1)?.confirmed === false) seat.sheets.pop();
         else this.store.sheetsLeft--;
         if (this.store.sheetsLeft >= 0) seat.sheets.push(sheet);
+        else desk.overLimit(OVER.toolRuns);
         return sheet;
       },
     };

@@ -1,28 +1,27 @@
 import { createReadStream } from "node:fs";
+import { MAX_DOCUMENT } from "../limits.ts";
 
 const MAX_LINE = 4000;
-/** A JSON or XML report is often one line. */
-export const MAX_DOCUMENT = 24_000_000;
 
 /** Calls back with each line of a file, cut to a bound, so that memory does not grow with the file or the line. */
-export async function eachLine(file: string, take: (line: string) => void): Promise<void> {
+export async function eachLine(file: string, take: (line: string, isCut: boolean) => void): Promise<void> {
   let pieces: Buffer[] = [];
   let size = 0;
   const keep = (piece: Buffer): void => {
-    if (size >= MAX_DOCUMENT || piece.length === 0) return;
-    pieces.push(piece);
+    if (size <= MAX_DOCUMENT && piece.length > 0) pieces.push(piece);
     size += piece.length;
   };
   const emit = (): void => {
     const line = Buffer.concat(pieces).toString();
+    const isCut = size > MAX_DOCUMENT;
     pieces = [];
     size = 0;
-    take(line);
+    take(line, isCut);
   };
   for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
     let from = 0;
     for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, from)) {
-      if (size === 0) take(end === from ? "" : chunk.toString("utf8", from, end));
+      if (size === 0) take(end === from ? "" : chunk.toString("utf8", from, end), false);
       else {
         keep(chunk.subarray(from, end));
         emit();

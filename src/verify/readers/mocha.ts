@@ -85,8 +85,12 @@ export function mocha(desk: Desk): Reader {
         if (run.trailer(text, afterBlanks > 0)) return false;
         run = undefined;
       }
-      if (crash && /^\s/.test(text)) crash.sheet.note(crash.finding, text);
-      else crash = undefined;
+      if (crash && /^\s|^Require stack:|^- /.test(text)) {
+        crash.sheet.note(crash.finding, text);
+        // The files that required each other, from the innermost to mocha's own.
+        if (text.startsWith(`- ${ROOT}/`) && !text.includes("/node_modules/"))
+          crash.finding.file = desk.path(text.slice(2));
+      } else crash = undefined;
       if (text.startsWith(" Exception during run: ") || text.startsWith("Error: No test files found")) {
         const sheet = desk.open("mocha", "tentative tests");
         sheet.counts = { passed: 0, failed: 0, skipped: 0 };

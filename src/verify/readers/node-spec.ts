@@ -5,7 +5,6 @@ import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 const RESULT = /^((?: {2})*)([✔✖﹣⚠▶]) (.*?)(?:( \([\d.]+ms\))(?: # (.*))?)?$/;
 
 class Run {
-  private readonly said = new Recent();
   private readonly groups: { title: string; failed: boolean }[] = [];
   /** Failures by their own title, in order, until the closing list names them. */
   private readonly waiting = new Map<string, Finding[]>();
@@ -19,6 +18,7 @@ class Run {
   constructor(
     readonly sheet: Sheet,
     private readonly desk: Desk,
+    private readonly said: Recent,
   ) {}
 
   line(text: string): void {
@@ -101,6 +101,8 @@ class Run {
 
 export function nodeSpec(desk: Desk): Reader {
   let run: Run | undefined;
+  // Why the first file did not load comes before anything shows that the runner is Node.
+  const said = new Recent();
   return {
     line(text) {
       if (run?.sheet.finished) {
@@ -109,9 +111,10 @@ export function nodeSpec(desk: Desk): Reader {
         run = undefined;
       }
       if (!run && /^(?:▶ |[✔✖﹣⚠] .* \([\d.]+ms\)|ℹ tests \d+$)/.test(text)) {
-        run = new Run(desk.open("node:test", "tentative tests"), desk);
+        run = new Run(desk.open("node:test", "tentative tests"), desk, said);
       }
-      run?.line(text);
+      if (run) run.line(text);
+      else said.add(text);
       return false;
     },
     end: () => run?.end(),

@@ -7,14 +7,16 @@ export function prove(desk: Desk): Reader {
   let reporting = false;
   let failed = 0;
   /** Diagnostics by file, until the summary says what failed. */
-  const named = new Map<string, string[]>();
+  const named = new Map<string, { name: string; said: string[] }[]>();
+  let said: string[] | undefined;
   let numbers: number[] = [];
   let lastName: string | undefined;
   const settle = (open: Sheet): void => {
     // Numbers shift when a test is added above, so names are used where every failure has one.
     const names = named.get(file) ?? [];
-    const use = names.length === numbers.length ? names : numbers.map((number) => `test ${number}`);
-    for (const name of use) open.fail("test", file, name, `Failed test: ${name}`);
+    const use =
+      names.length === numbers.length ? names : numbers.map((number) => ({ name: `test ${number}`, said: [] }));
+    for (const { name, said } of use) open.fail("test", file, name, [`Failed test: ${name}`, ...said].join("\n"));
     failed += use.length;
     numbers = [];
   };
@@ -29,8 +31,10 @@ export function prove(desk: Desk): Reader {
       // They come on stderr, so perhaps before their file's own line.
       const at = lastName === undefined ? undefined : /^# {3}at (\S+) line \d+/.exec(text)?.[1];
       if (at && lastName && named.size < 1000) {
-        named.set(desk.path(at), [...(named.get(desk.path(at)) ?? []).slice(0, 1000), lastName]);
-      }
+        said = [];
+        named.set(desk.path(at), [...(named.get(desk.path(at)) ?? []).slice(0, 1000), { name: lastName, said }]);
+      } else if (said && said.length < 10 && /^# {4}/.test(text)) said.push(text.slice(1, 200).trim());
+      else said = undefined;
       lastName = /^# {3}Failed test '(.*)'$/.exec(text)?.[1];
       if (!sheet || sheet.finished) return false;
       const heading = reporting ? /^(\S+) +\(Wstat: .* Failed: (\d+)\)$/.exec(text) : null;

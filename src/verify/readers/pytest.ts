@@ -1,5 +1,5 @@
 import type { Counts } from "../reading.ts";
-import { type Desk, noTests, numberOf, type Reader, type Sheet } from "./sheet.ts";
+import { type Desk, type Finding, noTests, numberOf, type Reader, type Sheet } from "./sheet.ts";
 
 const OUTCOMES = "failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|reruns?|subtests? \\w+";
 const SUMMARY = new RegExp(
@@ -21,8 +21,9 @@ class Run {
   private verbose = false;
   /** Sessions that a test ran and printed. */
   private nested = 0;
-  /** Tracebacks by their heading, until the short summary gives the file. */
-  private readonly traces = new Map<string, string[]>();
+  /** Tracebacks by section and heading, until the short summary gives the file. Two files may use one name. */
+  private readonly traces = new Map<string, string[][]>();
+  private traceCount = 0;
   private trace: string[] | undefined;
   private listed: string[] = [];
 
@@ -82,8 +83,9 @@ class Run {
   private readTrace(text: string): void {
     const heading = /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*[^_ ].*?) _+$/.exec(text)?.[1];
     if (heading !== undefined) {
-      this.trace = this.traces.size < 500 ? [] : undefined;
-      if (this.trace) this.traces.set(heading, this.trace);
+      const key = `${this.section} ${heading}`;
+      this.trace = this.traceCount++ < 500 ? [] : undefined;
+      if (this.trace) this.traces.set(key, [...(this.traces.get(key) ?? []), this.trace]);
     } else if (/^-+ Captured /.test(text)) this.trace = undefined;
     // The assertion is at the end of a traceback.
     else if (this.trace && this.trace.push(text.slice(0, 200)) > 25) this.trace.shift();
@@ -99,7 +101,8 @@ class Run {
     const [, word, id = "", message = ""] =
       /^([A-Z]+)(?:[[(].*?[\])](?= [^(]))? ([^[]*?(?:\[.*?\])?)(?: - (.*))?$/.exec(text) ?? [];
     const [place, name] = this.split(id);
-    const trace = this.traces.get(name === "" ? id : name.replaceAll("::", "."))?.join("\n") ?? message;
+    const key = `${word === "ERROR" ? "ERRORS" : "FAILURES"} ${name === "" ? id : name.replaceAll("::", ".")}`;
+    const trace = (word === "PASSED" ? undefined : this.traces.get(key)?.shift()?.join("\n")) ?? message;
     if (word === "PASSED") {
       if (!this.verbose) this.sheet.pass(place, name);
     } else if (word) this.sheet.fail(name === "" ? "load" : "test", place, name, trace);
@@ -124,8 +127,10 @@ class Run {
 
 export function pytest(desk: Desk): Reader {
   let run: Run | undefined;
+  let unloaded: { sheet: Sheet; finding: Finding } | undefined;
   return {
     line(text) {
+      if (unloaded && text.startsWith("E   ")) unloaded.sheet.note(unloaded.finding, text);
       if (run?.sheet.finished) run = undefined;
       if (!run?.sheet.holds && /^=+ test session starts =+$/.test(text)) {
         run = new Run(desk.open("pytest", "tests"), desk);
@@ -134,7 +139,8 @@ export function pytest(desk: Desk): Reader {
       const conftest = /^ImportError while loading conftest '(.*)'/.exec(text)?.[1];
       if (conftest && !run) {
         const sheet = desk.open("pytest", "tentative tests");
-        sheet.fail("load", "", "conftest does not load", text).file = desk.path(conftest);
+        unloaded = { sheet, finding: sheet.fail("load", "", "conftest does not load", text) };
+        unloaded.finding.file = desk.path(conftest);
         sheet.counts = noTests();
         sheet.gap = { why: "pytest ran nothing, as a conftest did not load", fix: "fix that file first" };
         sheet.finish();

@@ -1,4 +1,5 @@
 import { clip, hash } from "../../system/text.ts";
+import { MAX_FAILURES } from "../limits.ts";
 import type { Counts, Failure, Gap, Named, Unit } from "../reading.ts";
 
 /** What one tool may still keep, over all its runs in one output. */
@@ -9,7 +10,7 @@ export interface Budget {
 }
 
 export function freshBudget(): Budget {
-  return { failures: 20_000, names: 100_000, detail: 2_000_000 };
+  return { failures: MAX_FAILURES, names: 100_000, detail: 2_000_000 };
 }
 
 export interface Finding extends Named {
@@ -19,6 +20,12 @@ export interface Finding extends Named {
   detail: string;
   /** The line of output at which it was found. */
   at: number;
+}
+
+/** What the whole output shows of whether bare paths in it are failures. */
+export interface Lists {
+  line(text: string): boolean;
+  counts(isRed: boolean): boolean;
 }
 
 /** What a reader can ask of the stream that it reads. */
@@ -33,6 +40,11 @@ export interface Desk {
   now(): number;
   /** What other readers found from that line on was only printed by this tool's tests. */
   enclose(from: number): void;
+  /** Whether the line being read was too long to be given whole. */
+  isCut(): boolean;
+  /** The run cannot be read whole, because of this limit. */
+  overLimit(limit: Gap): void;
+  lists: Lists;
 }
 
 export interface Reader {
@@ -43,7 +55,7 @@ export interface Reader {
   end?(): void;
 }
 
-const MAX_DETAIL = 2000;
+export const MAX_DETAIL = 2000;
 const MIN_DETAIL = 200;
 
 /** The findings of one run of one tool, within bounds. */
@@ -137,7 +149,7 @@ export class Sheet {
 
   /** A sheet for warnings, which count only if the tool says in the end that they failed the run. */
   aside(): Sheet {
-    return new Sheet(this.tool, "diagnostics", this.desk, { failures: 5000, names: 0, detail: 0 });
+    return new Sheet(this.tool, "diagnostics", this.desk, { failures: MAX_FAILURES, names: 0, detail: 0 });
   }
 
   adopt(warnings: Sheet): void {

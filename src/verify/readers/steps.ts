@@ -5,6 +5,8 @@ import type { Gap } from "../reading.ts";
 import type { Lane } from "./lane.ts";
 import type { Echo, Tasks } from "./tasks.ts";
 
+const FORMATTER = /\b(?:prettier|black|isort|dprint|shfmt|rustfmt|cargo fmt|ruff format|go(?:fmt|fumpt|imports))\b/;
+
 /** How commands spell the tools whose name is not the word. */
 const SPELLINGS: Record<string, RegExp> = {
   TAP: /--test\b|\b(?:tape?|bats|prove)\b/,
@@ -15,6 +17,8 @@ const SPELLINGS: Record<string, RegExp> = {
   "go test": /\bgo test\b|\bgotestsum\b/,
   "cargo test": /\bcargo (?:\+\S+ )?test\b/,
   rustc: /\bcargo (?:\+\S+ )?(?:build|check|clippy|test)\b/,
+  "format check": FORMATTER,
+  "file list": FORMATTER,
   "file:line":
     /\b(?:gcc|g\+\+|cc|clang\S*|shellcheck|flake8|pylint|golangci-lint|staticcheck|go vet|go build|mypy|ruff)\b/,
 };

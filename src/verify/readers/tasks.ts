@@ -1,11 +1,11 @@
 // Splits the output of turbo, pnpm, npm workspaces, yarn and make into one lane for each task, and notes what they skipped.
+import { MAX_TASKS, OVER } from "../limits.ts";
 import type { Gap } from "../reading.ts";
 import { Endings } from "./endings.ts";
 import { Lane, type Store } from "./lane.ts";
 import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
 
-const MAX_TASKS = 2000;
 const SCRIPT_HEADER = /^> (?:(@?[^@\s]+)@\S* )?([\w:.-]+)(?: (\/.*))?$/;
 
 /** A package script, as npm, pnpm or yarn echoed it. */
@@ -21,7 +21,6 @@ export class Tasks {
   readonly replayed = new Set<string>();
   /** The targets that make called failed, and whether it went on regardless. */
   readonly make = { failed: [] as string[], keptGoing: false };
-  private crowded = false;
   private readonly failed = new Map<string, Lane>();
   private readonly silentTargets = new Set<string>();
   private readonly prefixes = new Map<string, Lane>();
@@ -49,8 +48,7 @@ export class Tasks {
 
   /** Why some tasks never ran, if that is so. */
   get stopped(): Gap | undefined {
-    const crowded = this.crowded || this.store.sheetsLeft < 0;
-    return crowded ? { why: "it runs too many tasks to read", fix: "split the rung" } : this.endings.stopped;
+    return this.endings.stopped;
   }
 
   /** Failed tasks whose output gave no reason. */
@@ -63,7 +61,7 @@ export class Tasks {
     const known = lanes.get(key);
     if (known) return known;
     if (this.lanes.length >= MAX_TASKS) {
-      this.crowded = true;
+      this.store.overLimit ??= OVER.tasks;
       return this.current;
     }
     const lane = new Lane(scope, this.store);
@@ -92,6 +90,7 @@ export class Tasks {
   }
 
   private echo(lane: Lane, script: string, command: string): void {
+    this.store.lists.command(command);
     if (this.echoes.length < MAX_TASKS) this.echoes.push({ script, command: command.slice(0, 2000), lane });
   }
 
