@@ -4,12 +4,13 @@ import { detect } from "../settings/detect/detect.ts";
 import { loadSettings } from "../settings/load.ts";
 import { findBase, listBranches } from "../system/refs.ts";
 import { findRepository } from "../system/repository.ts";
-import { plural, short } from "../system/text.ts";
+import { plural } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
-import { type Finding, failedWith, fine, printFinding } from "./doctor/finding.ts";
+import { type Finding, failedWith, printFinding } from "./doctor/finding.ts";
 import { checkForge } from "./doctor/forge.ts";
+import { checkBase, checkIdentity } from "./doctor/git.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
 import { checkShip } from "./doctor/ship.ts";
@@ -59,14 +60,16 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   const project = onThisMachine({ repository, settings });
   await list.check("settings", () => checkSettingsFiles(root));
   await list.check("spec", () => checkSpec(project));
-  const base = await list.need("base", async () => findBase(repository, await listBranches(repository), settings.base));
-  if (base) list.add(fine("base", `${base.name} at ${short(base.commit)}`));
+  const branches = await list.need("base", () => listBranches(repository));
+  const base = branches && (await list.need("base", () => findBase(repository, branches, settings.base)));
+  if (branches && base) await list.check("base", () => checkBase(repository, branches, base, settings.base));
+  await list.check("git", () => checkIdentity(root));
   await list.check("board", () => checkBoard(project));
   const { temporal } = settings;
   if (temporal) await list.check("workers", () => checkWorkers(repository, temporal));
   await list.check("copy", () => checkCopies(project));
   if (settings.setup !== undefined || settings.verify.length > 0) {
-    await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root)).makes));
+    await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root, process.cwd())).makes));
   }
   if (base) {
     const { forge } = settings;

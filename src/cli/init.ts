@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { installHint, isInstalled, reportsPrice } from "../agents/installed.ts";
+import { installHint, isInstalled } from "../agents/installed.ts";
 import { canRun } from "../agents/programs.ts";
 import { boardDir, ensureBoard, FOLDERS } from "../board/folders.ts";
 import { surveyCheckout } from "../settings/detect/checkout.ts";
@@ -18,6 +18,7 @@ import { dollars } from "../system/text.ts";
 import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { type Finding, fine, printFinding, skipped, warning } from "./doctor/finding.ts";
 import { detectForge } from "./doctor/forge.ts";
+import { checkBase, checkIdentity } from "./doctor/git.ts";
 import { checkIgnored } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
 
@@ -36,7 +37,8 @@ export default async function init(): Promise<ExitCode> {
   if (branches.size === 0) {
     const text = "There are no commits yet, and work is measured against one.";
     findings.push(warning("git", text, 'git add -A && git commit -m "Begin"'));
-  }
+  } else findings.push(...(await describeBase(repository, branches)));
+  findings.push(...(await checkIdentity(repository.root)));
 
   for (const finding of findings) if (finding.level !== "warning") printFinding(finding);
   for (const finding of findings) if (finding.level === "warning") printFinding(finding);
@@ -46,21 +48,30 @@ export default async function init(): Promise<ExitCode> {
   return EXIT.fine;
 }
 
+/** A base that cannot be found does not stop `init`: the rest of its work stands. */
+async function describeBase(repository: Repository, branches: Branches): Promise<Finding[]> {
+  const { base: named } = loadSettings(repository.root);
+  try {
+    return await checkBase(repository, branches, await findBase(repository, branches, named), named);
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    return [warning("base", error.message, error.next)];
+  }
+}
+
 const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, sandbox: false, passEnv: [] });
 
 async function writeSettings(repository: Repository, branches: Branches): Promise<Finding[]> {
   const { root } = repository;
-  const survey = await surveyCheckout(root);
+  const survey = await surveyCheckout(root, process.cwd());
   const detection = detect(survey);
   const installed = CLIS.filter((kind) => isInstalled(cliAgent(kind)));
   const agent = installed[0] ?? CLIS[0];
-  const priced = reportsPrice(cliAgent(agent));
   const forge = await detectForge(repository);
   const text = firstSettings({
     forge,
     detection,
     agent,
-    reportsPrice: priced,
     tasks: isTaken(path.join(root, "todos")) ? "foldloop-todos" : undefined,
     base: await unclearBase(repository, branches),
     schema: fs.existsSync(path.join(root, SCHEMA)) ? SCHEMA : undefined,
@@ -79,7 +90,7 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
           `No agent is installed (${CLIS.join(", ")}).\nThe settings name ${agent}; \`foldloop demo\` needs none.`,
           installHint(cliAgent(agent)),
         ),
-    fine("spending", priced ? caps : `capped in tokens, since ${agent} reports no price`),
+    fine("spending", caps),
     ...(forge ? [forge.finding] : []),
     fine("settings", `wrote ${path.relative(process.cwd(), file)}`),
     ...doubts(detection, survey, root, branches.size > 0),

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, inject } from "vitest";
 import { loadSettings } from "../../src/settings/load.ts";
-import { SAMPLE, test } from "../support/project.ts";
+import { adds, SAMPLE, test } from "../support/project.ts";
 
 /** The sample with no settings, on a PATH that holds git and the named stand-ins alone. */
 function fresh(project, files = {}, programs = []) {
@@ -29,12 +29,12 @@ test("init sets a project up with no agent installed, and says so", async ({ pro
   expect(project.read(".gitignore")).toBe("node_modules\n/todos/\n/foldloop.local.yaml\n");
 });
 
-test("an agent that reports no price gets caps in tokens", async ({ project }) => {
+test("the first installed agent is chosen, and gets the caps in dollars", async ({ project }) => {
   fresh(project, { "node_modules/foldloop/schema/foldloop.schema.json": "{}" }, ["codex", "gemini"]);
   expect((await project.foldloop("init")).stdout).toContain("codex (also installed: gemini)");
   const { roles, limits } = loadSettings(project.root);
   expect(roles.default).toBe("codex");
-  expect(limits.dailyTokens).toBeGreaterThan(limits.taskTokens);
+  expect([limits.dailySpend, limits.taskSpend, limits.dailyTokens]).toEqual([20, 5, undefined]);
   const [, schema] = /^# yaml-language-server: \$schema=(.+)/.exec(project.read("foldloop.yaml"));
   expect(project.exists(schema)).toBe(true);
 });
@@ -102,4 +102,44 @@ test("outside a repository it writes nothing", async ({ project }) => {
   const { code, stderr } = await project.foldloop("init");
   expect([code, fs.readdirSync(project.root)]).toEqual([2, ["a.txt"]]);
   expect(stderr).toContain("git init");
+});
+
+test("it says which base it chose, and warns of another long-lived branch and of a missing identity", async ({
+  project,
+}) => {
+  fresh(project);
+  const quiet = (await project.foldloop("init")).stdout;
+  expect(quiet).toMatch(/✓ base +main at \w+, by default/);
+  expect(quiet).not.toMatch(/! (base|git)/);
+
+  project.git("switch", "-qc", "develop");
+  project.commit("More");
+  project.write({ "../.gitconfig": "" });
+  for (const command of [["init"], ["doctor", "--quick"]]) {
+    const { stdout } = await project.foldloop(...command);
+    expect(stdout).toMatch(/! base +You are on develop\. Tasks are built on main.*1 newer commit.*\n.*`base: develop`/);
+    expect(stdout).toMatch(/! git +git has no identity/);
+  }
+
+  project.git("switch", "-qc", "fix-typo");
+  expect((await project.foldloop("init")).stdout).toMatch(/✓ base .*\n +You are on fix-typo/);
+});
+
+test("it finds the project that it is run in, however deep, and work goes on from there", async ({ project }) => {
+  const dir = "teams/pay/examples/words";
+  const under = (files) => Object.fromEntries(Object.entries(files).map(([file, text]) => [`${dir}/${file}`, text]));
+  const outer = {
+    "package.json": JSON.stringify({ scripts: { test: "node --test outer.test.js" } }),
+    "outer.test.js": "",
+  };
+  project.create({ files: { ...outer, ...under(SAMPLE) }, script: { writer: { files: under(adds("hello").files) } } });
+  project.write({
+    "foldloop.local.yaml": project.read("foldloop.yaml").replace(/^verify:[\s\S]*/m, ""),
+    "foldloop.yaml": null,
+  });
+  project.root = project.path(dir);
+  expect((await project.foldloop("init")).stdout).toContain(`cd ${dir} && npm test`);
+  await project.foldloop("add", "hello");
+  await project.runUntilIdle();
+  expect(await project.task("hello")).toMatchObject({ verdict: "proved" });
 });

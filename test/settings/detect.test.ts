@@ -11,9 +11,7 @@ function found(files, uncommitted = []) {
     read: (file) => (typeof files[file] === "object" ? JSON.stringify(files[file]) : files[file]),
     isCommitted: (file) => file in files && !uncommitted.includes(file),
   });
-  const { setup, verify } = settingsSchema.parse(
-    parse(firstSettings({ detection, agent: "claude", reportsPrice: true })),
-  );
+  const { setup, verify } = settingsSchema.parse(parse(firstSettings({ detection, agent: "claude" })));
   return { ...detection, setup, verify, runs: Object.fromEntries(verify.map(({ name, run }) => [name, run])) };
 }
 
@@ -121,6 +119,13 @@ describe("Node", () => {
       { name: "lint", run: "npm run lint", tests: false },
       { name: "test", run: "npx vitest run", tests: true, only: "npx vitest run {files}" },
     ]);
+  });
+
+  test("a format check leaves a chain that must otherwise stay whole", () => {
+    expect(found(node({ test: "prettier -c . && tsc && node --test" })).runs).toEqual({
+      lint: "npx prettier -c .",
+      test: "npx tsc && node --test",
+    });
   });
 
   test("two linters get a rung each", () => {

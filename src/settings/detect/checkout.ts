@@ -13,7 +13,7 @@ function readOrNothing(file: string): string | undefined {
   }
 }
 
-export async function surveyCheckout(root: string): Promise<Survey> {
+export async function surveyCheckout(root: string, cwd = root): Promise<Survey> {
   const [listed, deleted, atHead] = await Promise.all([
     git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
     git(root, ["ls-files", "-z", "--deleted"]),
@@ -22,6 +22,7 @@ export async function surveyCheckout(root: string): Promise<Survey> {
   const gone = new Set(nulSeparated(deleted));
   const committed = new Set(nulSeparated(atHead ?? ""));
   return {
+    here: path.relative(root, cwd) || undefined,
     paths: [...new Set(nulSeparated(listed))].filter((file) => !gone.has(file)),
     read: (file) => readOrNothing(path.join(root, file)),
     isCommitted: (file) => committed.has(file),

@@ -1,6 +1,7 @@
+import path from "node:path";
 import { slug } from "../../system/text.ts";
 import { detectGo } from "./go.ts";
-import { detectMake } from "./make.ts";
+import { detectMake, MAKEFILES } from "./make.ts";
 import { LOCKFILES } from "./managers.ts";
 import { detectNode } from "./node.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
@@ -33,9 +34,16 @@ interface Language {
   detect(survey: Survey): Stack;
   /** Whether a project already looks after one in a folder below it. */
   covers(outer: PlacedStack, dir: string, survey: Survey): boolean;
+  /** Whether a project has one below it as a member of its workspace. */
+  includes?(outer: PlacedStack, dir: string, survey: Survey): boolean;
 }
 
 const hasTests = ({ checks }: Stack): boolean => checks.some(({ purpose }) => purpose === "test");
+
+const hasWorkspace =
+  (manifest: string, heading: string): Language["includes"] =>
+  (outer, _dir, survey) =>
+    survey.read(inFolder(outer.dir, manifest))?.includes(heading) === true;
 
 const LANGUAGES: Language[] = [
   {
@@ -46,22 +54,47 @@ const LANGUAGES: Language[] = [
       const lockfiles = Object.values(LOCKFILES).flat();
       return hasTests(outer) && !lockfiles.some((file) => survey.isCommitted(inFolder(dir, file)));
     },
+    includes(outer, dir, survey) {
+      const pack = readPackage(within(survey, outer.dir), []);
+      return pack?.isWorkspace === true && pack.members.some((member) => inFolder(outer.dir, member.dir) === dir);
+    },
   },
-  { manifests: PYTHON_MANIFESTS, detect: detectPython, covers: hasTests },
+  {
+    manifests: PYTHON_MANIFESTS,
+    detect: detectPython,
+    covers: hasTests,
+    includes: hasWorkspace("pyproject.toml", "[tool.uv.workspace]"),
+  },
   // `./...` stops at the edge of a module.
   { manifests: ["go.mod"], detect: detectGo, covers: () => false },
-  { manifests: ["Cargo.toml"], detect: detectRust, covers: () => true },
+  {
+    manifests: ["Cargo.toml"],
+    detect: detectRust,
+    covers: () => true,
+    includes: hasWorkspace("Cargo.toml", "[workspace"),
+  },
 ];
 
 const NOT_THE_PROJECT =
   /(^|\/)([._][^/]+|node_modules|vendor|third[-_]?party|examples?|samples?|fixtures?|testdata|templates?|docs?|tests?|e2e|bench(mark)?s?|dist|build|venv)(\/|$)/;
 const MAX_DEPTH = 2;
 
-function findStacks(survey: Survey, { manifests, detect, covers }: Language): PlacedStack[] {
+const isAround = (dir: string, { here = "." }: Survey): boolean => dir === here || isInside(here, dir);
+
+/** Projects are looked for a little way below the root, and below the folder that the person is in. */
+function isNear(dir: string, { here = "." }: Survey, depth: number): boolean {
+  const below = [dir, ...(isInside(dir, here) ? [path.posix.relative(here, dir)] : [])];
+  return below.some((rest) => !NOT_THE_PROJECT.test(rest) && rest.split("/").length <= depth);
+}
+
+function findStacks(survey: Survey, { manifests, detect, covers, includes }: Language, depth: number): PlacedStack[] {
   const stacks: PlacedStack[] = [];
   for (const dir of foldersWith(survey, manifests)) {
-    if (NOT_THE_PROJECT.test(dir) || dir.split("/").length > MAX_DEPTH) continue;
-    if (stacks.some((outer) => isInside(dir, outer.dir) && covers(outer, dir, survey))) continue;
+    // The project that the person is in is left to another only where that one is sure to check it.
+    const isTheirs = isAround(dir, survey);
+    if (!isTheirs && !isNear(dir, survey, depth)) continue;
+    if (stacks.some((outer) => isInside(dir, outer.dir) && (isTheirs ? includes : covers)?.(outer, dir, survey)))
+      continue;
     stacks.push({ ...detect(within(survey, dir)), dir });
   }
   return stacks;
@@ -94,15 +127,29 @@ function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
   });
 }
 
+/** The languages' stacks, then the nearest Makefile for what they leave undone in its folder. */
+function stacksWithin(survey: Survey, depth: number): PlacedStack[] {
+  const found = LANGUAGES.flatMap((language) => findStacks(survey, language, depth));
+  const dir = foldersWith(survey, MAKEFILES).findLast((folder) => isAround(folder, survey));
+  const stacks = [...found];
+  for (const folder of new Set([dir ?? ".", "."])) {
+    const related = stacks.filter(
+      (stack) => stack.dir === folder || isInside(stack.dir, folder) || isInside(folder, stack.dir),
+    );
+    const served = new Set(related.flatMap(({ checks }) => checks.map(({ purpose }) => purpose)));
+    const make = detectMake(
+      within(survey, folder),
+      PURPOSES.filter((purpose) => !served.has(purpose)),
+    );
+    if (make) stacks.push({ ...make, dir: folder });
+  }
+  return stacks;
+}
+
 /** What a project's files say about how to set it up and check it. */
 export function detect(survey: Survey): Detection {
-  const found = LANGUAGES.flatMap((language) => findStacks(survey, language));
-  const served = new Set(found.flatMap(({ checks }) => checks.map(({ purpose }) => purpose)));
-  const make = detectMake(
-    survey,
-    PURPOSES.filter((purpose) => !served.has(purpose)),
-  );
-  const all = make ? [...found, { ...make, dir: "." }] : found;
+  const near = stacksWithin(survey, MAX_DEPTH);
+  const all = near.length > 0 ? near : stacksWithin(survey, Number.POSITIVE_INFINITY);
   const stacks = all.filter(({ checks, setup }) => checks.length > 0 || setup !== undefined);
   const setups = stacks.flatMap(({ dir, setup }) => (!setup ? [] : dir === "." ? setup : `(${runIn(dir, setup)})`));
   return {

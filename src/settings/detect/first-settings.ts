@@ -2,12 +2,11 @@ import { stringify } from "yaml";
 import type { Cli } from "../vocabulary.ts";
 import type { Detection } from "./detect.ts";
 
-export const FIRST_CAPS = { dailySpend: 20, taskSpend: 5, dailyTokens: 40_000_000, taskTokens: 10_000_000 };
+export const FIRST_CAPS = { dailySpend: 20, taskSpend: 5 };
 
 export interface Choices {
   detection: Detection;
   agent: Cli;
-  reportsPrice: boolean;
   /** These three only where the default would not do. */
   tasks: string | undefined;
   base: string | undefined;
@@ -20,9 +19,8 @@ export interface Choices {
 const yaml = (value: object): string => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
 
 /** The text of a new foldloop.yaml. */
-export function firstSettings({ detection, agent, reportsPrice, tasks, base, forge, schema }: Choices): string {
+export function firstSettings({ detection, agent, tasks, base, forge, schema }: Choices): string {
   const { setup, verify } = detection;
-  const { dailySpend, taskSpend, dailyTokens, taskTokens } = FIRST_CAPS;
   const hasTests = verify.some(({ tests }) => tests);
   return [
     schema && `# yaml-language-server: $schema=${schema}\n`,
@@ -37,9 +35,8 @@ export function firstSettings({ detection, agent, reportsPrice, tasks, base, for
     !hasTests && `${verify.length > 0 ? "  # " : "#   "}- { name: test, run: ./run-tests.sh, tests: true }\n`,
     "\n# claude, codex, gemini, opencode or antigravity. The writer and the reviewer may each name their own.\n",
     yaml({ roles: { default: agent } }),
-    "\n# In US dollars.",
-    reportsPrice ? "\n" : ` ${agent} reports no price, so the caps in tokens are what hold it.\n`,
-    yaml({ limits: { dailySpend, taskSpend, ...(!reportsPrice && { dailyTokens, taskTokens }) } }),
+    "\n# In US dollars.\n",
+    yaml({ limits: FIRST_CAPS }),
     forge && "\n# Approved work becomes a pull request, and teammates' pull requests get draft reviews.\n",
     forge &&
       (forge.kind

@@ -2,6 +2,8 @@ import { hazardIn } from "./script-checks.ts";
 import { readPackage } from "./scripts.ts";
 import type { Check, Purpose, Stack, Survey } from "./survey.ts";
 
+export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+
 const TARGETS: Record<Purpose, string[]> = {
   types: ["typecheck", "type-check", "types", "mypy"],
   lint: ["lint"],
@@ -24,7 +26,7 @@ function recipeOf(text: string, target: string, seen = new Set<string>()): strin
 
 /** Makefile targets for the purposes that nothing else serves. */
 export function detectMake(survey: Survey, purposes: readonly Purpose[]): Stack | undefined {
-  const manifest = ["GNUmakefile", "makefile", "Makefile"].find((file) => survey.paths.includes(file));
+  const manifest = MAKEFILES.find((file) => survey.paths.includes(file));
   if (manifest === undefined) return undefined;
   const text = (survey.read(manifest) ?? "").replaceAll("\r\n", "\n").replaceAll("\\\n", " ");
   const pack = readPackage(survey, []);

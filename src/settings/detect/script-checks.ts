@@ -84,6 +84,17 @@ function solePurpose(step: Step, owner: Owner, ofScript: Purpose): Purpose | und
   return purposes.includes("test") ? "test" : purposes[0];
 }
 
+function isFormatCheck(step: Step, owner: Owner): boolean {
+  const tools = commandsOf(lineOf(step, owner), owner.pack).map(toolOf);
+  return tools.length > 0 && tools.every((tool) => tool === "prettier" || tool === "dprint");
+}
+
+/** It runs outside its script as it does inside: it is Node, a script or a program that the project installs. */
+function isPortable(step: Step, { pack }: Owner): boolean {
+  const [program = ""] = "script" in step ? ["node"] : step.words;
+  return program === "node" || pack.dependencies.has(program);
+}
+
 function checksOfStep(step: Step, purpose: Purpose, owner: Owner, seen: readonly string[]): Check[] | undefined {
   if ("script" in step) return checksOfScript(step.script, purpose, owner, seen);
   const calls = callsOf(step.words, owner.pack);
@@ -107,9 +118,20 @@ export function checksOfScript(
   const purposes = steps.map((step) => solePurpose(step, owner, purpose));
   // In a chain a red first tool hides the rest, so tools that do not need each other get a rung each.
   const splits = steps.length > 1 && purposes.every(Boolean);
+  // No step needs a format check before it, whatever the others are.
+  const isApart = steps.map((step) => splits || (steps.length > 1 && isFormatCheck(step, owner)));
   const parts = steps.map((step, index) =>
-    checksOfStep(step, (splits && purposes[index]) || purpose, owner, [...seen, script]),
+    checksOfStep(step, (isApart[index] && purposes[index]) || purpose, owner, [...seen, script]),
   );
+  const apart = parts.filter((_, index) => isApart[index]).flatMap((part) => part ?? []);
+  if (!splits && apart.length > 0) {
+    const rest = steps.flatMap((step, index) => {
+      if (isApart[index]) return [];
+      return parts[index]?.map(({ run }) => run) ?? outsideScript(lineOf(step, owner), owner.manager);
+    });
+    const check = checkOf(rest.join(" && "), purpose, owner);
+    if (check && steps.every((step, index) => parts[index] || isPortable(step, owner))) return [...apart, check];
+  }
   if (steps.length === 0 || parts.includes(undefined)) return asItIs && [asItIs];
   const checks = parts.flatMap((part) => part ?? []);
   const unchanged = steps.map((step) => outsideScript(lineOf(step, owner), owner.manager));

@@ -8,6 +8,8 @@ import { messageOf } from "../../system/trouble.ts";
 export interface Survey {
   /** The files that git tracks or would track. */
   paths: readonly string[];
+  /** The folder that the person is in, where that is not the root. */
+  here?: string;
   /** Text with no BOM, of ignored files too. */
   read(file: string): string | undefined;
   /** Only these reach a worktree. */

@@ -6,7 +6,7 @@ export type Words = readonly string[];
 
 const CHECKERS: Record<Purpose, string[]> = {
   types: ["tsc", "tsgo", "vue-tsc", "svelte-check", "tsd"],
-  lint: ["eslint", "biome", "oxlint", "prettier", "stylelint", "standard", "xo", "tslint", "markdownlint"],
+  lint: ["eslint", "biome", "oxlint", "prettier", "dprint", "stylelint", "standard", "xo", "tslint", "markdownlint"],
   test: ["vitest", "jest", "mocha", "ava", "tap", "uvu", "jasmine", "karma"],
 };
 /** These say what they do in their next word. */
