@@ -16,6 +16,16 @@ export interface Standing {
   builtOn: BuiltOn[];
 }
 
+/** A prerequisite's work that was merged, and that the base no longer holds. */
+export interface Lost {
+  key: string;
+  id: string;
+  base: string;
+  dependent: Task;
+  /** One of its `mergedTrees`. Undefined: the work that it is complete with. */
+  tree?: string;
+}
+
 /** That of a task with no record and no prerequisite, for which none is listed. */
 export const PLAIN: Standing = { unmet: [], builtOn: [] };
 
@@ -43,11 +53,17 @@ function contribution({ id, folder, record }: Task, standing: Standing, branches
 export function judgeStandings(
   { order, prerequisites, clearedAway }: Dependencies & Pick<Board, "clearedAway">,
   branches: Branches,
+  lost: readonly Lost[],
 ): Map<Task, Standing> {
   const standings = new Map<Task, Standing>();
   const byKey = new Map(order.filter(({ record }) => record).map((task) => [task.record?.key, task]));
+  const isLost = (key: string | undefined, tree?: string): boolean =>
+    lost.some((work) => work.key === key && work.tree === tree);
+  const treesInBase = (task: Task | undefined): string[] =>
+    (task?.record?.mergedTrees ?? []).filter((tree) => !isLost(task?.record?.key, tree));
   const isMet = (task: Task): boolean =>
     !task.held &&
+    !isLost(task.record?.key) &&
     (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.ruling !== undefined));
 
   const whyLapsed = (task: Task, ruling: Ruling, standing: Standing): string | undefined => {
@@ -56,9 +72,11 @@ export function judgeStandings(
     if (!branch) return `its branch ${name} is gone`;
     if (branch.tree !== ruling.tree && branch.tree !== ruling.carried?.tree) return `${name} has changed since`;
     if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
+    const gone = lost.find(({ dependent, tree }) => dependent === task && tree === undefined);
+    if (gone) return `the work of its prerequisite ${gone.id} is no longer in ${gone.base}`;
     for (const { id, key, tree } of ruling.builtOn) {
       const prerequisite = byKey.get(key);
-      if (prerequisite?.record?.mergedTrees?.includes(tree)) continue;
+      if (treesInBase(prerequisite).includes(tree)) continue;
       if (!prerequisite && clearedAway(key)?.ruling?.tree === tree) continue;
       if (!prerequisite) return `its prerequisite ${id} is missing`;
       if (!isMet(prerequisite) && standings.has(prerequisite))
@@ -75,9 +93,9 @@ export function judgeStandings(
   for (const task of order) {
     if (!task.record && !prerequisites.has(task)) continue;
     // Finished work stands on what the base holds of a prerequisite, whatever is being added to that one since.
-    const isInBase = ({ record }: Task): boolean => {
-      const built = task.record?.ruling?.builtOn.find(({ key }) => key === record?.key);
-      return isHandedOver(task.folder) && (record?.mergedTrees ?? []).some((tree) => !built || built.tree === tree);
+    const isInBase = (other: Task): boolean => {
+      const built = task.record?.ruling?.builtOn.find(({ key }) => key === other.record?.key);
+      return isHandedOver(task.folder) && treesInBase(other).some((tree) => !built || built.tree === tree);
     };
     const direct = (prerequisites.get(task) ?? []).filter((other) => !isInBase(other));
     const inherited = direct.flatMap((other) => {

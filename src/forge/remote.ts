@@ -112,7 +112,8 @@ export class GitRemote implements Remote {
     if (there === (await here())) return there;
     const flags = ["-q", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
     const args = ["fetch", ...flags, "--no-write-commit-graph", "--", this.name, `+${ref}:${target}`];
-    const result = await this.run("fetch", args, TRANSFER_MS);
+    // The reflog is what later shows which commits a forced push has dropped.
+    const result = await this.run("fetch", args, TRANSFER_MS, [["core.logAllRefUpdates", "always"]]);
     if (result.exitCode === 0) return here();
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
     throw this.failure("fetch", result);

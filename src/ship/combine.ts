@@ -1,17 +1,19 @@
 // The members' approved work as one branch on the base, with a commit for each.
-import { masker } from "../agents/secrets.ts";
+
 import { approvalOf } from "../board/pulls.ts";
 import type { Batch, Member } from "../board/shipping.ts";
 import { withoutClosingWords } from "../forge/closing-words.ts";
+import { Refused } from "../jobs/hooks.ts";
 import { complete, requirePrerequisites, squashMessage, wantsSigning } from "../stages/approve.ts";
 import { fetchBase } from "../stages/base.ts";
 import { blockWithoutStrike } from "../stages/block.ts";
-import type { Engine } from "../stages/engine.ts";
-import { type Approved, rebasedGo, sendBack } from "../stages/send-back.ts";
+import { blockRefused } from "../stages/hooked.ts";
+import { type Approved, rebasedGo, sendBack, whyWithdrawn } from "../stages/send-back.ts";
 import { makeCommit, transplant } from "../system/commits.ts";
 import { type Branch, keepCommit } from "../system/refs.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 import { approvedWork } from "../team/outgoing.ts";
+import { publicDraft } from "../team/publishing.ts";
 import { announce, endBatch, enter, type Shipper, type Step } from "./state.ts";
 
 /** Each member's work, if it is still approved as it was when the batch was combined. */
@@ -24,11 +26,14 @@ export async function standingMembers(shipper: Shipper, { members }: Batch): Pro
 }
 
 /** Its commit on top of `head`. Undefined: it has left the batch. */
-async function add(engine: Engine, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
+async function add(shipper: Shipper, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
+  const { engine } = shipper;
   const { repository } = engine;
   const { task, ruling, branch } = approved;
   const leave = (message: string): undefined =>
     void engine.emit({ type: "result", task: task.id, good: false, message });
+  // The hooks of the members before it may have taken minutes.
+  if (await whyWithdrawn(engine, approved)) return undefined;
   try {
     await requirePrerequisites(engine, ruling, base);
   } catch (error) {
@@ -47,9 +52,16 @@ async function add(engine: Engine, approved: Approved, base: Branch, head: strin
   // The sibling may yet fail, so the writer is not paid to rebase onto it.
   if (conflicts.length > 0)
     return leave(`It conflicts with a sibling in ${conflicts.join(", ")}, so it waits for a later batch.`);
-  const words = withoutClosingWords(masker(repository, engine.settings)(await squashMessage(repository, work)));
+  const words = withoutClosingWords(await squashMessage(repository, work));
   const message = task.record.issue ? `${words}\n\nRefs #${task.record.issue.number}` : words;
-  return makeCommit(repository, { tree, parents: [head], message, sign: await wantsSigning(repository) });
+  try {
+    const draft = await publicDraft(engine, task, base, head, { tree, message });
+    return await makeCommit(repository, { ...draft, parents: [head], sign: await wantsSigning(repository) });
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    shipper.noteRefusal();
+    return void blockRefused(engine, task, error);
+  }
 }
 
 export const combine: Step = async (shipper, batch) => {
@@ -61,7 +73,7 @@ export const combine: Step = async (shipper, batch) => {
   let head = base.commit;
   for (const approved of await standingMembers(shipper, batch)) {
     const { task, ruling } = approved;
-    const commit = await add(engine, approved, base, head);
+    const commit = await add(shipper, approved, base, head);
     if (commit) members.push({ key: task.record.key, id: task.id, approval: approvalOf(ruling) });
     head = commit ?? head;
   }

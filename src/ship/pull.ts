@@ -4,20 +4,23 @@ import { masker } from "../agents/secrets.ts";
 import type { OwnPull } from "../board/pulls.ts";
 import type { Batch, Drop } from "../board/shipping.ts";
 import type { Pull } from "../forge/forge.ts";
+import { Refused } from "../jobs/hooks.ts";
 import { currentBase, fetchBase } from "../stages/base.ts";
 import { branchNames } from "../stages/branch.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import type { Approved } from "../stages/send-back.ts";
 import { makeCommit, mergeBase, transplant } from "../system/commits.ts";
-import { keepCommit, listBranches } from "../system/refs.ts";
+import { droppedIn } from "../system/dropped.ts";
+import { type Branch, keepCommit, listBranches } from "../system/refs.ts";
 import { duration, oneLine, short } from "../system/text.ts";
 import { describeChecks } from "../team/mend.ts";
+import { askToPush, publicText } from "../team/publishing.ts";
 import { markOf, withOwnPart } from "../team/pull-text.ts";
 import { judgeCi } from "./ci.ts";
 import { standingMembers } from "./combine.ts";
 import { batchBody, batchMessage, batchTitle } from "./pull-text.ts";
 import { changedFiles, touchedServices } from "./services.ts";
-import { announce, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
+import { announce, batchContext, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 
 /** Its branch's name is the batch's alone, so any pull request from it is the one that a crash left unrecorded. */
@@ -70,6 +73,27 @@ async function requireMembers(shipper: Shipper, batch: Batch): Promise<Approved[
   return void drop(shipper, "retry", `No longer approved as it was combined: ${gone.map(({ id }) => id).join(", ")}.`);
 }
 
+/** Drops the batch if it would bring back a commit that the base has dropped since. */
+async function dropIfRewritten(shipper: Shipper, batch: Batch, base: Branch): Promise<true | undefined> {
+  const dropped = await droppedIn(shipper.engine.repository, base, batch.head ?? "", batch.base ? [batch.base] : []);
+  return dropped.length > 0 ? drop(shipper, "retry", `${base.name} was rewritten under the batch.`) : undefined;
+}
+
+/** Undefined: the person's hook lets it be pushed. */
+async function dropIfRefused(shipper: Shipper, batch: Batch, branch: string): Promise<true | undefined> {
+  const { engine } = shipper;
+  try {
+    const push = { base: await currentBase(engine), branch, commit: batch.head ?? "", tip: undefined };
+    return void (await askToPush(shipper, batchContext(engine, batch), push));
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    const { summary, details, message } = error;
+    tell(engine, batch, false, message);
+    if (batch.members.length === 1) shipper.noteRefusal();
+    return enter(engine, "dropping", { drop: blame(batch, { summary, details, repairable: false }) });
+  }
+}
+
 export const open: Step = async (shipper, batch) => {
   const { engine, forge, remote } = shipper;
   const { repository, settings } = engine;
@@ -82,17 +106,18 @@ export const open: Step = async (shipper, batch) => {
   announce(engine, batch, "opening its pull request");
   let pull = await pullOf(shipper, batch);
   if (!pull) {
+    if (await dropIfRefused(shipper, batch, branch)) return true;
+    if (await dropIfRewritten(shipper, batch, await fetchBase(engine))) return true;
     const members = await requireMembers(shipper, batch);
     if (!members) return true;
     // False would mean that someone has pushed above it since a crash, which the next phase takes in.
     await remote.push(head, branch, undefined);
-    const mask = masker(repository, settings);
     const services = touchedServices(settings.ship.services, await changedFiles(repository, base, head));
-    const body = withOwnPart("", markOf(branch), mask(batchBody(batch, members, services)));
+    const body = withOwnPart("", markOf(branch), await publicText(engine, batchBody(batch, members, services)));
     pull = await forge.openPull({
       branch,
       base: (await currentBase(engine)).name,
-      title: mask(batchTitle(batch, members)),
+      title: await publicText(engine, batchTitle(batch, members)),
       body,
     });
   }
@@ -143,6 +168,7 @@ async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefi
   const { repository } = engine;
   const { head = "" } = batch;
   const base = await fetchBase(engine);
+  if (await dropIfRewritten(shipper, batch, base)) return true;
   const fork = await mergeBase(repository, base.commit, head);
   const merge = fork === undefined ? undefined : await transplant(repository, fork, head, base.commit);
   if (!merge || merge.conflicts.length > 0)
@@ -164,11 +190,10 @@ const MERGE_PAUSE_MS = 500;
 
 async function merge(shipper: Shipper, batch: Batch, pull: Pull, members: Approved[]): Promise<boolean> {
   const { engine, forge } = shipper;
-  const mask = masker(engine.repository, engine.settings);
   const wanted = {
     head: batch.head ?? "",
-    title: mask(`${batchTitle(batch, members)} (#${pull.number})`),
-    message: mask(batchMessage(members)),
+    title: await publicText(engine, `${batchTitle(batch, members)} (#${pull.number})`),
+    message: await publicText(engine, batchMessage(members)),
   };
   updateBatch(engine, (stored) => Object.assign(stored, { phase: "merging" }));
   if (!batch.waiting?.isForPerson) announce(engine, batch, "merging");
@@ -181,6 +206,7 @@ async function merge(shipper: Shipper, batch: Batch, pull: Pull, members: Approv
       return waitFor(shipper, batch, `${why} It is deployed once it has been merged: ${pull.url}`, true);
     }
     await sleep(MERGE_PAUSE_MS);
+    if ((await followBase(shipper, batch)) || !(await requireMembers(shipper, batch))) return true;
   }
   const isOverdue = Date.now() - (batch.ciSince ?? 0) >= engine.settings.ship.ciTimeout;
   return waitFor(shipper, batch, `The host is not ready to merge it: ${pull.url}`, isOverdue);

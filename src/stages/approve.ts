@@ -1,18 +1,24 @@
 import path from "node:path";
+import { masker } from "../agents/secrets.ts";
 import type { Ruling } from "../board/progress.ts";
 import { type Change, loadRecord, type TaskRecord } from "../board/record.ts";
+import type { RecordedTask } from "../board/task.ts";
+import { openReadingCache } from "../jobs/ladder-cache.ts";
 import type { Settings } from "../settings/schema.ts";
 import { isAncestor, makeCommit, transplant, treeOf } from "../system/commits.ts";
-import { askGit, git, gitFailure, tryGit } from "../system/git.ts";
+import { fastForward, requireStill } from "../system/fast-forward.ts";
+import { askGit, git } from "../system/git.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
-import { type Branch, swapBranch } from "../system/refs.ts";
+import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
-import { tail } from "../system/text.ts";
+import { oneLine } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
+import { labelsOf } from "../verify/failures.ts";
 import { type Engine, jobContext, update } from "./engine.ts";
 import { messageOf } from "./footing.ts";
+import { throughHooks } from "./hooked.ts";
 import { commandFor, mergedReceipt } from "./receipt.ts";
-import { type Approved, isUnchanged, rebasedGo, sendBack } from "./send-back.ts";
+import { type Approved, rebasedGo, sendBack, whyWithdrawn } from "./send-back.ts";
 import { verifyChange } from "./verify.ts";
 
 /** One approval at a time, by a command or by the loop. Undefined: another is under way. */
@@ -20,7 +26,8 @@ export function lockApprovals({ stateDir }: Repository): Lock | undefined {
   return tryLock(path.join(stateDir, "approve.lock"));
 }
 
-export type Approval = { merged: string } | { sentBack: string };
+/** `notes` tell the person what else was seen. */
+export type Approval = ({ merged: string } | { sentBack: string }) & { notes: string[] };
 
 /** The record's and the file's part in completing merged work, for `update`. `stands`: it is what the verdict is for. */
 export function completion({ delivery }: Settings, record: TaskRecord, commit: string, stands: boolean): Change {
@@ -49,34 +56,6 @@ export async function squashMessage(
   return messageOf(repository, commits.split("\n")[0] || commit);
 }
 
-/** Moves the base forward, and with it the files of whichever checkout has it. Uncommitted work is never overwritten. */
-async function fastForward(repository: Repository, base: Branch, commit: string): Promise<void> {
-  if (!base.checkout) return swapBranch(repository, base.name, base.commit, commit);
-  if ((await askGit(base.checkout, ["symbolic-ref", "-q", "HEAD"])) !== `refs/heads/${base.name}`) {
-    throw new Trouble(
-      `${base.checkout} has left ${base.name} meanwhile.`,
-      "Nothing was merged. Approve again.",
-      EXIT.later,
-    );
-  }
-  const args = [
-    "merge",
-    "--ff-only",
-    "--no-autostash",
-    "--no-overwrite-ignore",
-    "--no-verify-signatures",
-    "-q",
-    commit,
-  ];
-  const { exitCode, stderr } = await tryGit(base.checkout, args);
-  if (exitCode === 0) return;
-  if (!/would be overwritten|not concluded|unmerged files/.test(stderr)) throw gitFailure(args, stderr);
-  throw new Trouble(
-    `Your uncommitted work in ${base.checkout} is in the way:\n${tail(stderr, 1000)}`,
-    "Nothing was merged. Commit or stash it, then approve again.",
-  );
-}
-
 /** A prerequisite that was only dragged to 6 is in the work's footing, and the merge would leave it behind. */
 export async function requirePrerequisites({ repository }: Engine, ruling: Ruling, base: Branch): Promise<void> {
   for (const { id, key, commit, base: from } of ruling.builtOn) {
@@ -88,21 +67,46 @@ export async function requirePrerequisites({ repository }: Engine, ruling: Rulin
   }
 }
 
-async function requireUnchanged(engine: Engine, approved: Approved): Promise<void> {
-  if (await isUnchanged(engine, approved)) return;
-  throw new Trouble("The task or its branch was changed during the approval.", "Nothing was merged.", EXIT.refused);
+/** What already fails on a base that the ladder has just measured. */
+export function redOn(engine: Engine, task: RecordedTask, base: Branch): string[] {
+  const cache = openReadingCache(jobContext(engine, task));
+  const mask = masker(engine.repository, engine.settings);
+  return engine.settings.verify.flatMap((rung) => {
+    const reading = cache.recall(base.tree, rung);
+    if (!reading || (reading.exitCode === 0 && reading.failures.length === 0)) return [];
+    const names = reading.failures.slice(0, MOST_NAMED).map((failure) => labelsOf([failure]));
+    const more = reading.failures.length > MOST_NAMED ? ` and ${reading.failures.length - MOST_NAMED} more` : "";
+    const which = names.length > 0 ? `: ${names.join(", ")}${more}` : "";
+    return oneLine(mask(`Without this work, ${base.name} already fails ${rung.name}${which}.`));
+  });
 }
 
-/** Squash-merges work with a standing verdict. If the base has moved, the result must merge cleanly and pass the ladder. */
+const MOST_NAMED = 20;
+
+/**
+ * Squash-merges work with a standing verdict. If the base has moved, the result must merge cleanly and pass the ladder.
+ * It throws `BaseMoved`, with nothing changed, if the base moves again meanwhile.
+ */
 export async function approve(engine: Engine, approved: Approved, base: Branch): Promise<Approval> {
   const { repository } = engine;
   const { task, ruling, branch } = approved;
+  const notes: string[] = [];
+  const requireApproved = async (): Promise<void> => {
+    const why = await whyWithdrawn(engine, approved);
+    if (why) throw new Trouble(`${task.id} was not merged. ${why}`, "Look at it again, then approve.", EXIT.refused);
+  };
+  const requireCurrent = async (): Promise<void> => {
+    await requireStill(repository, base);
+    await requireApproved();
+  };
   const refuse = async (why: string, details = ""): Promise<Approval> => {
-    await requireUnchanged(engine, approved);
-    sendBack(engine, task, await rebasedGo(engine, task, base, branch, `${why}\n${details}`.trim()), why, details);
-    return { sentBack: why };
+    const go = await rebasedGo(engine, task, base, branch, `${why}\n${details}`.trim());
+    await requireCurrent();
+    sendBack(engine, task, go, why, details);
+    return { sentBack: why, notes };
   };
 
+  await requireStill(repository, base);
   await requirePrerequisites(engine, ruling, base);
   const hasMoved = (await treeOf(repository, ruling.base)) !== base.tree;
   const { tree, conflicts } = hasMoved
@@ -112,32 +116,32 @@ export async function approve(engine: Engine, approved: Approved, base: Branch):
     return refuse(`The work no longer merges into ${base.name}: it conflicts in ${conflicts.join(", ")}.`);
 
   if (tree === base.tree) {
+    await requireCurrent();
     complete(engine, task.record.key, base.commit, true);
-    return { merged: base.commit };
+    return { merged: base.commit, notes };
   }
 
-  const squashed = {
-    tree,
-    parents: [base.commit],
-    message: await squashMessage(repository, { base: ruling.base, commit: branch.commit }),
-  };
+  const parents = [base.commit];
+  const squashed = { tree, message: await squashMessage(repository, { base: ruling.base, commit: branch.commit }) };
   if (hasMoved) {
     engine.emit({ type: "step", task: task.id, step: `${base.name} has moved, so running the ladder on the merge` });
-    const commit = await makeCommit(repository, squashed);
     const { refusal } = await verifyChange(jobContext(engine, task), {
       base: base.commit,
-      commit,
+      commit: await makeCommit(repository, { ...squashed, parents }),
       kind: "chore",
       ladderOnly: true,
     });
+    notes.push(...redOn(engine, task, base));
     if (refusal?.repairable)
       return refuse(`On ${base.name} as it is now, the work fails the ladder. ${refusal.summary}`, refusal.details);
+    await requireCurrent();
     if (refusal) throw new Trouble(refusal.summary, "Nothing was merged. Fix that, then approve again.", EXIT.refused);
   }
-  const commit = await makeCommit(repository, { ...squashed, sign: await wantsSigning(repository) });
-  await requireUnchanged(engine, approved);
+  const hooked = await throughHooks(engine, task, base, base.commit, squashed);
+  if (hooked.tree !== tree) notes.push("Your pre-commit hook changed files, and the result passed the ladder.");
+  const commit = await makeCommit(repository, { ...hooked, parents, sign: await wantsSigning(repository) });
   // A crash from here on is harmless: the next tick finds the work in the base, and completes the task.
-  await fastForward(repository, base, commit);
+  await fastForward(repository, base, commit, requireApproved);
   complete(engine, task.record.key, commit, true);
-  return { merged: commit };
+  return { merged: commit, notes };
 }

@@ -6,7 +6,7 @@ import type { ForgeSettings } from "../settings/schema.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { isAncestor } from "../system/commits.ts";
 import { git } from "../system/git.ts";
-import { type Branch, type Branches, findBase, listBranches } from "../system/refs.ts";
+import { type Branch, type Branches, findBase, keepCommit, listBranches, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
 import { readCheckpoint, updateCheckpoint } from "./checkpoint.ts";
@@ -29,16 +29,21 @@ export function connectionOf(repository: Repository, settings: ForgeSettings): C
 export async function currentBase({ repository, settings }: Project, branches?: Branches): Promise<Branch> {
   const local = await findBase(repository, branches ?? (await listBranches(repository)), settings.base);
   if (!settings.forge) return local;
-  const refs = [`refs/foldloop/upstream/${local.name}`, `refs/remotes/${settings.forge.remote}/${local.name}`];
+  const places = ["foldloop/upstream", `remotes/${settings.forge.remote}`, "foldloop/tracked"];
+  const refs = places.map((place) => `refs/${place}/${local.name}`);
   const listed = await git(repository.root, ["for-each-ref", "--format=%(refname) %(objectname) %(tree)", ...refs]);
-  const [ours, theirs] = listed
-    .split("\n")
-    .map((line) => line.split(" "))
-    .filter(([ref = ""]) => refs.includes(ref))
-    .map(([, commit = "", tree = ""]) => ({ name: local.name, commit, tree, checkout: undefined }));
-  // The person may have fetched since the loop did, and expects their next task to be built on that.
-  if (ours && theirs && (await isAncestor(repository, ours.commit, theirs.commit))) return theirs;
-  return ours ?? local;
+  const lines = listed.split("\n").map((line) => line.split(" "));
+  const [ours, theirs, theirsThen] = refs.map((ref): Branch | undefined => {
+    const [, commit, tree] = lines.find(([name]) => name === ref) ?? [];
+    return commit && tree ? { name: local.name, commit, tree, checkout: undefined } : undefined;
+  });
+  if (!ours || !theirs || ours.commit === theirs.commit) return ours ?? local;
+  // The person may have fetched since the loop did, and expects their next task to be built on that. After a forced
+  // push the newer commit may be the ancestor, so what counts is whether their ref has changed.
+  const isNewer = theirsThen
+    ? theirsThen.commit !== theirs.commit
+    : await isAncestor(repository, ours.commit, theirs.commit);
+  return isNewer ? theirs : ours;
 }
 
 /** What a task is built on: the base or, for a task of the vision, the vision's branch. */
@@ -52,6 +57,7 @@ export async function fetchBase(project: Project): Promise<Branch> {
   if (!settings.forge) return currentBase(project);
   const { name } = await findBase(repository, await listBranches(repository), settings.base);
   const { remote } = connectionOf(repository, settings.forge);
+  const tracked = await resolveCommit(repository, `refs/remotes/${settings.forge.remote}/${name}`);
   const commit = await remote.fetch(`refs/heads/${name}`, `upstream/${name}`);
   if (!commit) {
     throw new ForgeRefusal(
@@ -59,6 +65,7 @@ export async function fetchBase(project: Project): Promise<Branch> {
       "Push it, or correct `base` in foldloop.yaml.",
     );
   }
+  if (tracked) await keepCommit(repository, `tracked/${name}`, tracked);
   updateCheckpoint(repository, (checkpoint) => {
     checkpoint.fetchedAt = Date.now();
   });
@@ -68,4 +75,13 @@ export async function fetchBase(project: Project): Promise<Branch> {
 /** Each new base costs a baseline, so one that nothing calls for is taken at most hourly. */
 export async function fetchBaseIfStale(project: Project): Promise<void> {
   if (Math.abs(Date.now() - (readCheckpoint(project.repository).fetchedAt ?? 0)) >= HOUR) await fetchBase(project);
+}
+
+/** A forced push is followed at once, since an open pull request would bring back what it dropped. */
+export async function fetchBaseIfRewritten(project: Project): Promise<void> {
+  const { repository, settings } = project;
+  if (!settings.forge) return;
+  const { name, commit } = await currentBase(project);
+  const now = await connectionOf(repository, settings.forge).remote.fetch(`refs/heads/${name}`, `watched/${name}`);
+  if (now && !(await isAncestor(repository, commit, now))) await fetchBase(project);
 }

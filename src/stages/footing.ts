@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import type { BuiltOn, Footing, Progress, Work } from "../board/progress.ts";
 import type { TaskRecord } from "../board/record.ts";
 import { briefOf, newFeedback, type RecordedTask } from "../board/task.ts";
-import { isAncestor, makeCommit, mergeBase, parentsOf, transplant, treeOf } from "../system/commits.ts";
+import { isAncestor, makeCommit, parentsOf, transplant, treeOf } from "../system/commits.ts";
+import { forkPoint } from "../system/dropped.ts";
 import { git } from "../system/git.ts";
 import { type Branch, keepCommit, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
@@ -27,7 +28,7 @@ export async function keepWork(repository: Repository, key: string, commit: stri
 }
 
 /** The base branch, with the work of each unmerged prerequisite on top. */
-async function newFooting(repository: Repository, key: string, { base, builtOn }: Ground): Promise<Footing> {
+async function stack(repository: Repository, base: Branch, builtOn: readonly BuiltOn[]): Promise<string> {
   let commit = base.commit;
   for (const work of builtOn) {
     // A prerequisite that was finished long ago may have been pruned.
@@ -45,21 +46,32 @@ async function newFooting(repository: Repository, key: string, { base, builtOn }
       throw new NoFooting(`${cause} Approve its prerequisites first, then move it to 1-outstanding.`);
     }
     const message = `Merge the prerequisite ${work.id}`;
-    commit = await keepWork(
-      repository,
-      key,
-      await makeCommit(repository, { tree, parents: [commit, work.commit], message }),
-    );
+    commit = await makeCommit(repository, { tree, parents: [commit, work.commit], message });
   }
-  return { base: commit, builtOn };
+  return commit;
 }
 
-export async function standsOn(
-  repository: Repository,
-  { base, builtOn }: Footing,
-  { commit }: Branch,
-): Promise<boolean> {
-  return base === commit || (builtOn.length > 0 && isAncestor(repository, commit, base));
+async function newFooting(repository: Repository, key: string, { base, builtOn }: Ground): Promise<Footing> {
+  const commit = await stack(repository, base, builtOn);
+  return { base: commit === base.commit ? commit : await keepWork(repository, key, commit), builtOn };
+}
+
+/** Whether a footing is this branch with its prerequisites, and holds nothing else, such as a commit that was reset away. */
+export async function standsOn(repository: Repository, { base, builtOn }: Footing, branch: Branch): Promise<boolean> {
+  if (base === branch.commit) return true;
+  if (builtOn.length === 0 || !(await isAncestor(repository, branch.commit, base))) return false;
+  try {
+    return (await treeOf(repository, await stack(repository, branch, builtOn))) === (await treeOf(repository, base));
+  } catch (error) {
+    if (error instanceof NoFooting) return false;
+    throw error;
+  }
+}
+
+/** Commits that are known to be the task's own work. */
+export function ownCommits({ published, ruling, pulls = [] }: TaskRecord): string[] {
+  const pushed = pulls.flatMap(({ pushed }) => (pushed ? [pushed.commit, pushed.source] : []));
+  return [...published, ...pushed, ...(ruling ? [ruling.commit] : [])];
 }
 
 export function isStale({ builtOn }: Footing, current: BuiltOn[]): boolean {
@@ -78,7 +90,7 @@ export async function footingOfBranch(
   tip: string,
   base: Branch,
 ): Promise<Footing> {
-  const fork = await mergeBase(repository, base.commit, tip);
+  const fork = await forkPoint(repository, base, tip, [tip, ...ownCommits(record)]);
   if (!fork) throw new NoFooting(`Its branch shares no history with ${base.name}.`);
   const known = record.branch;
   const holds =
@@ -164,6 +176,7 @@ export async function beginOnBranch(
     parents: isOwn ? await parentsOf(repository, branch.commit) : [branch.commit],
     message: isOwn ? await messageOf(repository, branch.commit) : undefined,
     probe: task.record.progress?.work?.probe ?? task.record.progress?.probe,
+    findings: task.record.progress?.findings,
   };
 }
 
@@ -173,6 +186,15 @@ export async function beginWriting(repository: Repository, task: RecordedTask, g
   if (branch && (newFeedback(task).length > 0 || (await hasPersonsCommits(repository, task.record, ground)))) {
     const onBranch = await beginOnBranch(repository, task, base, branch);
     if (onBranch.base === base.commit || ground.builtOn.length + onBranch.builtOn.length > 0) return onBranch;
+    // The writer must not build on code that the person has taken out.
+    if (!(await isAncestor(repository, onBranch.base, base.commit)))
+      return rebase(
+        repository,
+        task,
+        onBranch,
+        ground,
+        `${base.name} was rewritten, and the earlier work was rebased.`,
+      );
     // Work that cannot merge would only come back again at its approval.
     const { conflicts } = await transplant(repository, onBranch.base, branch.commit, base.commit);
     if (conflicts.length === 0) return onBranch;
@@ -209,11 +231,11 @@ export async function beginGates(
   const message = previous?.work?.message ?? (await messageOf(repository, branch.commit));
   const work = { ...asWork(task, branch.commit, branch.tree, message), probe: progress.probe };
   if (!isSame) return { ...progress, mode: "gates", work };
-  const { summary = "", untestable } = previous.work ?? {};
+  const { summary = "", untestable, leftOut } = previous.work ?? {};
   return {
     ...progress,
     mode: "gates",
-    work: { ...work, summary, untestable },
+    work: { ...work, summary, untestable, leftOut },
     measured: previous.measured,
     reviews: previous.reviews,
   };

@@ -14,7 +14,7 @@ async function patchIds({ root }: Repository, args: string[]): Promise<string[]>
 }
 
 /** By its commit, or after a squash or a cherry-pick by its content, even where later commits changed the same lines. */
-async function holds(repository: Repository, base: Branch, from: string, commit: string): Promise<boolean> {
+export async function holds(repository: Repository, base: Branch, from: string, commit: string): Promise<boolean> {
   if (await isAncestor(repository, commit, base.commit)) return true;
   const { tree, conflicts } = await transplant(repository, from, commit, base.commit);
   if (conflicts.length === 0) return tree === base.tree;

@@ -1,12 +1,14 @@
+import { readBoard } from "../board/board.ts";
+import { openItems } from "../board/content.ts";
 import { isHandedOver } from "../board/folders.ts";
 import { returnToWork } from "../board/moves.ts";
 import type { Progress, Ruling } from "../board/progress.ts";
-import { briefOf, type RecordedTask } from "../board/task.ts";
-import { currentTask } from "../board/update.ts";
-import { type Branch, resolveCommit } from "../system/refs.ts";
+import type { RecordedTask } from "../board/task.ts";
+import { type Branch, listBranches } from "../system/refs.ts";
 import { attemptEntry } from "./block.ts";
 import { type Engine, update } from "./engine.ts";
 import { beginOnBranch, rebase } from "./footing.ts";
+import { findLost, judgeBoard } from "./prerequisites.ts";
 
 /** Work whose verdict stood when it was last looked at. */
 export interface Approved {
@@ -15,13 +17,29 @@ export interface Approved {
   branch: Branch;
 }
 
-/** The ladder takes minutes, in which the person may think again. */
-export async function isUnchanged({ repository, place }: Engine, { task, ruling, branch }: Approved): Promise<boolean> {
-  const tip = await resolveCommit(repository, `refs/heads/${branch.name}`);
-  const now = currentTask(place, task.record.key);
-  if (!now || now.record.ruling?.commit !== ruling.commit || briefOf(now).hash !== ruling.brief) return false;
+/**
+ * Why the approval no longer holds, if it does not. The ladder, a hook or a signing prompt can take minutes, so this is
+ * asked just before each effect.
+ */
+export async function whyWithdrawn(
+  { repository, settings, place }: Engine,
+  { task, ruling, branch }: Approved,
+): Promise<string | undefined> {
+  const branches = await listBranches(repository);
+  const board = readBoard(place);
+  const lost = await findLost({ repository, settings: () => settings }, board, branches);
+  const { standings, faults } = judgeBoard(board, branches, lost);
+  const now = board.tasks.find(({ record }) => record?.key === task.record.key);
   // From 5 back to 4 takes the approval away.
-  return isHandedOver(now.folder) && now.folder >= task.folder && tip === branch.commit;
+  if (!now || !isHandedOver(now.folder) || now.folder < task.folder) return "It was moved meanwhile.";
+  const standing = standings.get(now);
+  if (standing?.lapsed) return `Its verdict has lapsed: ${standing.lapsed}.`;
+  if (openItems(now.content).length > 0) return "It has an open question.";
+  const isSame =
+    standing?.ruling?.commit === ruling.commit &&
+    standing.ruling.brief === ruling.brief &&
+    branches.get(branch.name)?.commit === branch.commit;
+  return now.held ?? faults.get(now) ?? (isSame ? undefined : "The task or its branch was changed meanwhile.");
 }
 
 /** A go that starts from a task's branch, carried onto the base. */

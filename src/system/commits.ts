@@ -1,4 +1,5 @@
 import { askGit, factAbout, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
+import type { Environment } from "./process.ts";
 import type { Repository } from "./repository.ts";
 
 export interface NewCommit {
@@ -6,6 +7,8 @@ export interface NewCommit {
   parents: readonly string[];
   message: string;
   sign?: boolean;
+  /** git's variables for an author other than the person. */
+  author?: Environment;
 }
 
 const NOBODY = {
@@ -16,13 +19,28 @@ const NOBODY = {
 };
 
 /** Commits as the person, or as foldloop where git has no name for them. It moves no ref. */
-export async function makeCommit({ root }: Repository, { tree, parents, message, sign }: NewCommit): Promise<string> {
+export async function makeCommit({ root }: Repository, commit: NewCommit): Promise<string> {
+  const { tree, parents, message, sign, author } = commit;
   const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
-  const options = { input: `${message.replaceAll("\0", "").trim()}\n`, interactive: sign };
+  const options = { input: `${message.replaceAll("\0", "").trim()}\n`, interactive: sign, env: author };
   const { exitCode, stdout, stderr } = await tryGit(root, args, options);
   if (exitCode === 0) return stdout.toString("utf8").trim();
   if (!/identity unknown|empty ident/.test(stderr)) throw gitFailure(args, stderr);
-  return git(root, args, { ...options, env: NOBODY });
+  return git(root, args, { ...options, env: { ...NOBODY, ...author } });
+}
+
+/** A commit with another's author and, unless one is given, its message. */
+export async function copyCommit(
+  repository: Repository,
+  original: string,
+  changed: Omit<NewCommit, "message"> & { message?: string },
+): Promise<string> {
+  const format = ["--no-show-signature", "--date=raw", "--format=%an%n%ae%n%ad%n%B"];
+  const [name, email, date, ...lines] = (await git(repository.root, ["log", "-1", ...format, original, "--"])).split(
+    "\n",
+  );
+  const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
+  return makeCommit(repository, { ...changed, message: changed.message ?? lines.join("\n"), author });
 }
 
 export function treeOf({ root }: Repository, commit: string): Promise<string> {

@@ -16,7 +16,7 @@ export interface GitOptions {
 
 export class GitFailure extends Trouble {}
 
-// Hooks are code that the ladder has not judged, and background helpers would outlive their deadline.
+// The person's hooks are run apart, at a delivery. Background helpers would outlive their deadline.
 const ALWAYS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -37,11 +37,17 @@ function notStarted(cwd: string, why: string): Trouble {
   return new Trouble(`git could not be started in ${cwd} (${why}).`, "Install git 2.38 or newer, on PATH.");
 }
 
+function gitEnvironment(): Environment {
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name)));
+  return { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
+}
+
+const withSettings = (args: readonly string[]): string[] => [...ALWAYS.flatMap((setting) => ["-c", setting]), ...args];
+
 /** Runs git and gives its result, whatever the exit code. */
 export async function tryGit(cwd: string, given: readonly string[], options: GitOptions = {}): Promise<Output> {
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCATION.test(name)));
-  const env = { ...inherited, LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
-  const args = [...ALWAYS.flatMap((setting) => ["-c", setting]), ...given];
+  const env = gitEnvironment();
+  const args = withSettings(given);
   const { input, interactive, timeoutMs, env: more = {} } = options;
   // A shell cannot carry a NUL.
   const isText = !Buffer.isBuffer(input) && ![input ?? "", ...args].some((word) => word.includes("\0"));
@@ -107,6 +113,46 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   const { exitCode, stdout, stderr } = await tryGit(cwd, args, options);
   if (exitCode !== 0) throw gitFailure(args, stderr);
   return stdout.toString("utf8").replace(/\n$/, "");
+}
+
+/**
+ * Moves a ref from one commit to another, and holds git's lock on it while `act` runs. If that throws or this process
+ * dies, the ref stays. False: it was not at `from`.
+ */
+export async function withLockedRef(
+  cwd: string,
+  ref: string,
+  from: string,
+  to: string,
+  act: () => Promise<void>,
+): Promise<boolean> {
+  const args = ["update-ref", "-m", "foldloop", "--stdin"];
+  const child = spawn("git", withSettings(args), { cwd, env: gitEnvironment(), detached: true });
+  const said = { stdout: "", stderr: "" };
+  const exited = new Promise<number | null>((resolve, reject) => {
+    child.on("error", (error) => reject(notStarted(cwd, error.message))).on("close", resolve);
+  });
+  const prepared = new Promise<true>((resolve) => {
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text: string) => {
+        said[name] += text;
+        if (said.stdout.includes("prepare: ok")) resolve(true);
+      });
+    }
+  });
+  child.stdin.on("error", () => {}).write(`start\nupdate ${ref} ${to} ${from}\nprepare\n`);
+  try {
+    if ((await Promise.race([prepared, exited])) === true) {
+      await act();
+      child.stdin.write("commit\n");
+    }
+  } finally {
+    child.stdin.end();
+    await exited;
+  }
+  if (said.stdout.includes("commit: ok")) return true;
+  if (/but expected|unable to resolve reference/.test(said.stderr)) return false;
+  throw gitFailure(args, said.stderr);
 }
 
 const facts = new Map<string, string>();

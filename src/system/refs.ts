@@ -1,30 +1,35 @@
 import path from "node:path";
 import { readStored, writeJson } from "./files.ts";
 import { askGit, git } from "./git.ts";
+import { detachedOperations, type Operation } from "./operations.ts";
 import type { Repository } from "./repository.ts";
-import { Trouble } from "./trouble.ts";
+import { EXIT, Trouble } from "./trouble.ts";
 
 export interface Branch {
   name: string;
   commit: string;
   tree: string;
-  /** The checkout that has it checked out, if one does. */
+  /** The checkout that has it checked out, or is rebasing or bisecting it, if one does. */
   checkout: string | undefined;
+  operation?: Operation;
 }
 
 /** The local branches by name. `remoteDefault` is the one that origin's HEAD names. */
 export type Branches = ReadonlyMap<string, Branch> & { remoteDefault?: string };
 
-export async function listBranches({ root }: Repository): Promise<Branches> {
+export async function listBranches(repository: Repository): Promise<Branches> {
+  const { root } = repository;
   const format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(worktreepath)%00%(symref:lstrip=3)";
   const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]);
   const branches = new Map<string, Branch>();
+  const operations = detachedOperations(repository);
   let remoteDefault: string | undefined;
   for (const line of listed.split("\n").filter(Boolean)) {
     const [ref = "", commit = "", tree = "", checkout, target] = line.split("\0");
     const name = ref.replace(/^refs\/heads\//, "");
+    const operation = operations.get(name);
     if (name === ref) remoteDefault = target;
-    else branches.set(name, { name, commit, tree, checkout: checkout || undefined });
+    else branches.set(name, { name, commit, tree, checkout: checkout || operation?.checkout, operation });
   }
   return Object.assign(branches, { remoteDefault });
 }
@@ -70,14 +75,19 @@ export function resolveCommit({ root }: Repository, name: string): Promise<strin
   return askGit(root, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`]);
 }
 
-/** Moves a branch only if it is still at `from`; with no `from`, only if there is no such branch. */
+/** Moves a branch only if it is still at `from` and nobody has it checked out; with no `from`, only if there is none. */
 export async function swapBranch(
-  { root }: Repository,
+  repository: Repository,
   name: string,
   from: string | undefined,
   to: string,
 ): Promise<void> {
-  await git(root, ["update-ref", "-m", "foldloop", `refs/heads/${name}`, to, from ?? ""]);
+  const now = from === undefined ? undefined : (await listBranches(repository)).get(name);
+  if (now?.commit !== from || now?.checkout) {
+    const what = now?.checkout ? `checked out in ${now.checkout}` : "changed";
+    throw new Trouble(`${name} has just been ${what}, so it was not moved.`, "Nothing is lost. Try again.", EXIT.later);
+  }
+  await git(repository.root, ["update-ref", "-m", "foldloop", `refs/heads/${name}`, to, from ?? ""]);
 }
 
 /** Keeps a commit safe from git's garbage collection, under `refs/foldloop/`. */

@@ -1,4 +1,3 @@
-import { masker } from "../agents/secrets.ts";
 import type { Carried } from "../board/progress.ts";
 import { approvalOf, hasOwnPull, type OwnPull } from "../board/pulls.ts";
 import type { TaskRecord } from "../board/record.ts";
@@ -7,14 +6,16 @@ import { complete, requirePrerequisites, squashMessage } from "../stages/approve
 import { fetchBase } from "../stages/base.ts";
 import { blockWithoutStrike } from "../stages/block.ts";
 import { branchNames } from "../stages/branch.ts";
-import { update } from "../stages/engine.ts";
+import { jobContext, update } from "../stages/engine.ts";
 import { keepWork } from "../stages/footing.ts";
-import { type Approved, isUnchanged, sendBack } from "../stages/send-back.ts";
+import { type Approved, sendBack, whyWithdrawn } from "../stages/send-back.ts";
 import { isAncestor } from "../system/commits.ts";
+import { BaseMoved } from "../system/fast-forward.ts";
 import { type Branch, listBranches, swapBranch } from "../system/refs.ts";
 import { oneLine, short } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
-import { outgoing } from "./outgoing.ts";
+import { droppedUnder, outgoing } from "./outgoing.ts";
+import { askToPush, publicCommits, publicText } from "./publishing.ts";
 import { BODY_ROOM, describeTask, markOf, withOwnPart } from "./pull-text.ts";
 import type { Team } from "./team.ts";
 
@@ -67,9 +68,11 @@ async function recordIntent({ engine }: Team, { task, branch }: Approved, name: 
   const { repository } = engine;
   const { key } = task.record;
   await keepWork(repository, key, push.commit);
-  const isRenamed = name !== branch.name && !(await listBranches(repository)).has(name);
+  await keepWork(repository, key, branch.commit);
+  const branches = await listBranches(repository);
+  const isRenamed = name !== branch.name && !branches.has(name);
   if (isRenamed) await swapBranch(repository, name, undefined, push.commit);
-  const isMoved = name === branch.name && !branch.checkout && !task.record.branch?.borrowed;
+  const isMoved = name === branch.name && !branches.get(name)?.checkout && !task.record.branch?.borrowed;
   update(engine, key, (record) => {
     if (record.ruling) record.ruling.carried = push;
     if (isRenamed || isMoved) record.branch = { name, base: push.base, builtOn: [] };
@@ -98,20 +101,19 @@ async function show(team: Team, approved: Approved, record: TaskRecord, base: Br
   const { forge, engine } = team;
   const { task, ruling } = approved;
   const own = record.pulls?.at(-1) as OwnPull;
-  const mask = masker(engine.repository, engine.settings);
   const moved =
     push.tree === ruling.tree
       ? []
       : [`Pushed as \`${short(push.commit)}\`, which is that change on newer commits. It passed the ladder there too.`];
   const closes = record.issue ? [`Closes #${record.issue.number}`] : [];
-  const part = mask([describeTask(task, ruling, BODY_ROOM), ...moved, ...closes].join("\n\n"));
+  const part = await publicText(engine, [describeTask(task, ruling, BODY_ROOM), ...moved, ...closes].join("\n\n"));
   const [subject = ""] = (await squashMessage(engine.repository, push)).split("\n");
   const pull =
     (own.number === undefined ? await findOpened(team, record, own) : await forge.pull(own.number)) ??
     (await forge.openPull({
       branch: own.branch,
       base: base.name,
-      title: oneLine(mask(subject), 240) || task.id,
+      title: oneLine(await publicText(engine, subject), 240) || task.id,
       body: withOwnPart("", markFor(record), part),
     }));
   const body = withOwnPart(pull.body, markFor(record), part);
@@ -119,18 +121,31 @@ async function show(team: Team, approved: Approved, record: TaskRecord, base: Br
   return pull;
 }
 
-/** Pushes approved work, and opens or updates its one pull request. The caller holds the approval lock. */
+/**
+ * Pushes approved work, and opens or updates its one pull request. The caller holds the approval lock. It throws
+ * `Refused` or `BaseMoved` with nothing pushed.
+ */
 export async function deliver(team: Team, approved: Approved): Promise<Delivered> {
   const { engine, remote } = team;
   const { task, ruling } = approved;
   const { key } = task.record;
   engine.emit({ type: "step", task: task.id, step: "pushing" });
   const base = await fetchBase(engine);
+  const withdrawn = async (): Promise<Delivered | undefined> => {
+    // A base that has only grown is the pull request's to follow. One that was rewritten changes what may be pushed.
+    const now = await fetchBase(engine);
+    if (!(await isAncestor(engine.repository, base.commit, now.commit))) throw new BaseMoved(base.name);
+    const why = await whyWithdrawn(engine, approved);
+    return why === undefined ? undefined : { good: false, message: `${why} Nothing was pushed.` };
+  };
+  const stale = await whyWithdrawn(engine, approved);
+  if (stale) return { good: false, message: `${stale} Nothing was pushed.` };
   await requirePrerequisites(engine, ruling, base);
   const { name, tip, lost } = await destination(team, approved, base);
-  const next = await outgoing(engine, approved, base, tip ?? lost);
-  if (!(await isUnchanged(engine, approved)))
-    return { good: false, message: "It was moved or changed meanwhile, so nothing was pushed." };
+  const known = tip ?? lost;
+  const next = await outgoing(engine, approved, base, known);
+  const unwanted = "push" in next ? undefined : await withdrawn();
+  if (unwanted) return unwanted;
   if ("sendBack" in next) {
     sendBack(engine, task, next.sendBack, next.why, next.details);
     return { good: false, message: `${next.why} It is back in 1-outstanding, for the writer.` };
@@ -144,11 +159,18 @@ export async function deliver(team: Team, approved: Approved): Promise<Delivered
     return { good: true, message: `${base.name} holds this change already, so there is nothing to push.` };
   }
 
-  const isBehind = lost !== undefined && (await isAncestor(engine.repository, next.push.commit, lost));
-  const { push } = next;
+  const push = await publicCommits(engine, approved, base, next.push, known ? [known] : []);
+  // What others have added above the work stays, unless it holds commits that the base has dropped.
+  const isAhead =
+    known !== undefined &&
+    (await isAncestor(engine.repository, push.commit, known)) &&
+    (await droppedUnder(engine.repository, approved, base, known)).length === 0;
+  const commit = isAhead ? known : push.commit;
+  if (commit !== tip) await askToPush(team, jobContext(engine, task), { base, branch: name, commit, tip });
+  const late = await withdrawn();
+  if (late) return late;
   await recordIntent(team, approved, name, push);
-  const isThere = tip !== undefined && (await isAncestor(engine.repository, push.commit, tip));
-  if (!isThere && !(await remote.push(isBehind ? lost : push.commit, name, tip)))
+  if (commit !== tip && !(await remote.push(commit, name, tip)))
     throw new Trouble(
       `Someone pushed to ${name} at the same moment.`,
       "The next tick takes their commits in.",
@@ -163,10 +185,8 @@ export async function deliver(team: Team, approved: Approved): Promise<Delivered
     state: "open",
     ...(state === "open" && { approval: approvalOf(ruling) }),
   }));
-  return {
-    good: true,
-    message: `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}`,
-  };
+  const done = `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}`;
+  return { good: true, message: [done, ...(next.notes ?? [])].join("\n") };
 }
 
 function noteOnPull({ engine }: Team, key: string, change: (own: OwnPull) => Partial<OwnPull>): TaskRecord {

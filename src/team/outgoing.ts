@@ -1,17 +1,18 @@
 // Which commit to push for an approval.
 import type { Carried, Progress } from "../board/progress.ts";
-import { squashMessage, wantsSigning } from "../stages/approve.ts";
+import { redOn, squashMessage } from "../stages/approve.ts";
 import { type Engine, jobContext } from "../stages/engine.ts";
-import { beginOnBranch, carry, messageOf } from "../stages/footing.ts";
+import { beginOnBranch, carry, messageOf, ownCommits } from "../stages/footing.ts";
 import { type Approved, rebasedGo } from "../stages/send-back.ts";
 import { verifyChange } from "../stages/verify.ts";
-import { isAncestor, makeCommit, mergeBase, parentsOf, transplant, treeOf } from "../system/commits.ts";
+import { isAncestor, makeCommit, mergeBase, transplant, treeOf } from "../system/commits.ts";
+import { droppedIn, forkPoint, replay } from "../system/dropped.ts";
 import { git } from "../system/git.ts";
 import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 
 export type Outgoing =
-  | { push: Carried }
+  | { push: Carried; notes?: string[] }
   | { alreadyMerged: true }
   | { sendBack: Progress; why: string; details?: string }
   /** The ladder can say neither yes nor no. */
@@ -63,7 +64,7 @@ async function join(
 ): Promise<Carried | Outgoing> {
   const from = await lastShared(repository, approved, work, tip);
   const isOwn = await isRewritable(repository, approved, work.commit, [from, base.commit]);
-  const fork = (await mergeBase(repository, base.commit, tip)) ?? work.base;
+  const fork = (await forkPoint(repository, base, tip, [tip, ...ownCommits(approved.task.record)])) ?? work.base;
   const isBaseNewer =
     !(await isAncestor(repository, work.base, tip)) && (await isAncestor(repository, work.base, base.commit));
   const parents = isOwn ? [tip, ...(isBaseNewer ? [work.base] : [])] : [tip, work.commit];
@@ -74,14 +75,43 @@ async function join(
     const message = isOwn
       ? await messageOf(repository, work.commit)
       : `Merge what was pushed to ${approved.branch.name}`;
-    const sign = await wantsSigning(repository);
-    return { commit: await makeCommit(repository, { tree, parents, message, sign }), tree, base: footing };
+    return { commit: await makeCommit(repository, { tree, parents, message }), tree, base: footing };
   }
   const why = `Others have pushed to its branch, and the work conflicts with their commits in ${conflicts.join(", ")}.`;
   const { task, branch } = approved;
   const onBranch = await beginOnBranch(repository, task, base, branch);
   const carried = await carry(repository, task.record.key, onBranch, { from, onto: tip, parents, why });
   return { why, sendBack: { ...carried, base: footing, builtOn: [], baseTree: await treeOf(repository, footing) } };
+}
+
+/** The commits in a history that the base has dropped, and that a push would bring back. */
+export async function droppedUnder(
+  repository: Repository,
+  { task, ruling }: Pick<Approved, "task" | "ruling">,
+  base: Branch,
+  commit: string,
+): Promise<string[]> {
+  const own = ownCommits(task.record);
+  const dropped = await droppedIn(repository, base, commit, ruling.builtOn.length === 0 ? [ruling.base] : []);
+  // Work that was merged and then taken out is being delivered again on purpose.
+  return dropped.filter((one) => !own.includes(one));
+}
+
+/** The work's own commits on the base. What cannot be copied one by one becomes a last commit. */
+async function withoutDropped(
+  repository: Repository,
+  work: Carried,
+  base: Branch,
+  dropped: string[],
+  tree: string,
+): Promise<Carried> {
+  const others = [work.base, base.commit, ...dropped].map((commit) => `^${commit}`);
+  const { head } = await replay(repository, [work.commit, ...others], base.commit);
+  const commit =
+    (await treeOf(repository, head)) === tree
+      ? head
+      : await makeCommit(repository, { tree, parents: [head], message: await squashMessage(repository, work) });
+  return { commit, tree, base: base.commit };
 }
 
 /** Gives the work a history in which the pull request shows its own change and no other. */
@@ -93,26 +123,17 @@ async function ground(
   isPushed: boolean,
 ): Promise<Carried | { conflicts: string[] } | { alreadyMerged: true }> {
   const isRewritten = !isPushed && (await isRewritable(repository, approved, work.commit, [work.base]));
-  const sign = await wantsSigning(repository);
-  if (work.base === base.commit && !(isRewritten && sign)) return work;
+  const dropped = await droppedUnder(repository, approved, base, work.commit);
+  if (work.base === base.commit && dropped.length === 0) return work;
   const { tree, conflicts } = await transplant(repository, work.base, work.commit, base.commit);
   if (conflicts.length > 0) return { conflicts };
   if (tree === base.tree && !isPushed) return { alreadyMerged: true };
-  if (!isRewritten && (await isAncestor(repository, work.base, base.commit)))
-    return signTip(repository, approved, work, sign);
+  if (!isRewritten && dropped.length > 0) return withoutDropped(repository, work, base, dropped, tree);
+  if (!isRewritten && (await isAncestor(repository, work.base, base.commit))) return work;
   const made = isRewritten
     ? { parents: [base.commit], message: await squashMessage(repository, work) }
     : { parents: [work.commit, base.commit], message: `Merge ${base.name} into ${approved.branch.name}` };
-  return { commit: await makeCommit(repository, { ...made, tree, sign }), tree, base: base.commit };
-}
-
-async function signTip(repository: Repository, { task }: Approved, work: Carried, sign: boolean): Promise<Carried> {
-  if (!sign || !task.record.published.includes(work.commit)) return work;
-  const [parents, message] = await Promise.all([
-    parentsOf(repository, work.commit),
-    messageOf(repository, work.commit),
-  ]);
-  return { ...work, commit: await makeCommit(repository, { tree: work.tree, parents, message, sign }) };
+  return { commit: await makeCommit(repository, { ...made, tree }), tree, base: base.commit };
 }
 
 /** `tip` is where the branch stands on the remote. A tree that the verdict is not for must pass the ladder first. */
@@ -125,7 +146,8 @@ export async function outgoing(
   const { repository } = engine;
   const { task, branch } = approved;
   const work = await approvedWork(repository, approved);
-  if (tip && (await isAncestor(repository, work.commit, tip))) return { push: work };
+  const isThere = tip !== undefined && (await isAncestor(repository, work.commit, tip));
+  if (isThere && (await droppedUnder(repository, approved, base, tip)).length === 0) return { push: work };
   const joined =
     !tip || (await isAncestor(repository, tip, work.commit)) ? work : await join(engine, approved, work, base, tip);
   if (!("commit" in joined)) return joined;
@@ -146,7 +168,7 @@ export async function outgoing(
   const step = `${joined === work ? base.name : "its branch on the remote"} has moved, so running the ladder again`;
   engine.emit({ type: "step", task: task.id, step });
   const { refusal } = await verifyChange(jobContext(engine, task), { ...push, kind: "chore", ladderOnly: true });
-  if (!refusal) return { push };
+  if (!refusal) return { push, notes: push.base === base.commit ? redOn(engine, task, base) : [] };
   if (!refusal.repairable) return { undecided: refusal.summary };
   const where = joined === work ? `On ${base.name} as it is now` : "With what others have pushed to its branch";
   return refuse(`${where}, the work fails the ladder. ${refusal.summary}`, refusal.details);

@@ -2,11 +2,14 @@ import { isDelivered, type OwnPull } from "../board/pulls.ts";
 import type { RecordedTask, Task } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
 import type { Pull } from "../forge/forge.ts";
+import { currentBase } from "../stages/base.ts";
+import { update } from "../stages/engine.ts";
 import { readComments } from "./comments.ts";
 import { findOpened } from "./deliver.ts";
 import { followClosing, followMerge, followReopening } from "./endings.ts";
 import { mend } from "./mend.ts";
-import { catchUp } from "./rework.ts";
+import { droppedUnder } from "./outgoing.ts";
+import { catchUp, fetchHead } from "./rework.ts";
 import type { Team } from "./team.ts";
 
 /** One pull request of the loop's own, and the records of its tasks. */
@@ -63,11 +66,23 @@ export async function followFeedback(
     const [task, own] = (pull.state === "open" && ownerOf(team, followed)) || [];
     // A host can show the head from before a push for a moment, and that one's CI is old news.
     const isCurrent = task && own && isInReview(task) && (await isHeadCurrent(team, own, pull));
-    if (isCurrent) await mend(team, task, own, pull);
+    if (isCurrent && !(await withdrawIfRewritten(team, task, pull))) await mend(team, task, own, pull);
   } finally {
     const [task] = (pull.state === "open" && ownerOf(team, followed)) || [];
     if (task) await catchUp(team, task, pull);
   }
+}
+
+/** A pull request that would bring back a commit that the base has dropped no longer shows the approval, and is pushed anew. */
+async function withdrawIfRewritten(team: Team, task: RecordedTask, pull: Pull): Promise<boolean> {
+  const { engine } = team;
+  const { ruling, key } = task.record;
+  const head = await fetchHead(team, key, pull);
+  if (!ruling || !head) return false;
+  const dropped = await droppedUnder(engine.repository, { task, ruling }, await currentBase(engine), head);
+  if (dropped.length > 0)
+    update(engine, key, ({ pulls }) => void Object.assign(pulls?.at(-1) ?? {}, { approval: undefined }));
+  return dropped.length > 0;
 }
 
 async function isHeadCurrent({ remote }: Team, own: OwnPull, { head }: Pull): Promise<boolean> {

@@ -8,6 +8,7 @@ import { ensureRecord, withBoardLock, writeKeys } from "../board/update.ts";
 import { currentBase } from "../stages/base.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { isMerged } from "../stages/merged.ts";
+import { findLost } from "../stages/prerequisites.ts";
 import { shownReceipt } from "../stages/receipt.ts";
 import { type Branch, listBranches } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
@@ -100,21 +101,22 @@ export async function gather(engine: Engine, isSettled: (task: Task) => boolean,
   const { repository, place } = engine;
   const branches = await listBranches(repository);
   const problems: Problem[] = [];
-  const read = (listed?: Listing): View => {
+  const read = async (listed?: Listing): Promise<View> => {
     const board = readBoard(place, listed);
     for (const task of problems.length > 0 ? board.tasks : [])
       task.held ??= problems.find(({ file }) => file === placeOf(task))?.message;
-    return viewOf(place, { ...board, problems: [...board.problems, ...problems] }, branches);
+    const lost = await findLost({ repository, settings: () => engine.settings }, board, branches);
+    return viewOf(place, { ...board, problems: [...board.problems, ...problems] }, branches, lost);
   };
 
-  let view = read(listing);
+  let view = await read(listing);
   const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && isSettled(task));
   for (const task of untidy) {
     const problem = reconcile(engine, task);
     if (problem) problems.push({ file: placeOf(task), message: `Left alone: ${problem}.` });
   }
-  if (untidy.length > 0) view = read();
+  if (untidy.length > 0) view = await read();
   const mayBeMerged = view.tasks.some((task) => task.record?.branch && !task.record.merged && !isVisionTask(task));
-  if (mayBeMerged && (await completeMerged(engine, view, await currentBase(engine, branches)))) view = read();
+  if (mayBeMerged && (await completeMerged(engine, view, await currentBase(engine, branches)))) view = await read();
   return correctReceipts(engine, view, view.tasks.filter(isSettled)) ? read() : view;
 }

@@ -1,13 +1,17 @@
 // The tick's dealings with the forge. Whatever goes wrong there is noted, and never stops local work.
 import { hasOwnPull, isDelivered } from "../board/pulls.ts";
 import { ForgeTrouble, type Pull } from "../forge/forge.ts";
+import { Refused } from "../jobs/hooks.ts";
 import { Stopped } from "../jobs/job.ts";
 import { lockApprovals } from "../stages/approve.ts";
-import { fetchBaseIfStale } from "../stages/base.ts";
+import { fetchBaseIfRewritten, fetchBaseIfStale } from "../stages/base.ts";
 import { updateCheckpoint } from "../stages/checkpoint.ts";
+import { blockRefused } from "../stages/hooked.ts";
+import type { Approved } from "../stages/send-back.ts";
+import { whileBaseMoves } from "../system/fast-forward.ts";
 import { oneLine } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
-import { deliver } from "../team/deliver.ts";
+import { type Delivered, deliver } from "../team/deliver.ts";
 import { draftReviews } from "../team/drafts.ts";
 import { reportOnIssue } from "../team/issue-reports.ts";
 import { sweepIssues } from "../team/issues.ts";
@@ -62,6 +66,8 @@ export class Sweeps {
     const pulls = new Map<Followed, Pull | undefined>();
     for (const one of followed) pulls.set(one, await this.attempt(() => followState(team, one)));
     if (isIdle) return;
+    if (followed.some(({ own }) => own.state === "open" && !own.isBatch))
+      await this.attempt(() => fetchBaseIfRewritten(team.engine));
     await this.attempt(async () => sweepIssues(team, (await this.round.survey()).tasks));
     // Comments come before a push, or work that is known to be wrong would be pushed and then taken back.
     try {
@@ -69,6 +75,16 @@ export class Sweeps {
         if (pull) await this.attempt(() => followFeedback(team, one, pull, this.round.isOpen));
     } finally {
       await this.deliverApproved();
+    }
+  }
+
+  private async deliver(approved: Approved): Promise<Delivered | undefined> {
+    try {
+      return await whileBaseMoves(() => deliver(this.team, approved));
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      this.round.refusals++;
+      return void blockRefused(this.team.engine, approved.task, error);
     }
   }
 
@@ -83,7 +99,7 @@ export class Sweeps {
         // In ship mode, and in a batch that is left from it, work has no pull request of its own unless it had one before.
         const isBatched = team.engine.settings.delivery === "ship" ? !hasOwnPull(task.record) : isInBatch(view, task);
         if (!approved || isBatched || isDelivered(approved.task.record) || !this.round.isOpen()) continue;
-        const delivered = await this.attempt(() => deliver(team, approved), task.id);
+        const delivered = await this.attempt(() => this.deliver(approved), task.id);
         if (delivered) team.engine.emit({ type: "result", task: task.id, ...delivered });
       }
     } finally {

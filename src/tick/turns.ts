@@ -2,9 +2,11 @@
 import { isHandedOver, isInLoopsCourt } from "../board/folders.ts";
 import { barOf, readScores, standingResult, trackOf } from "../board/scores.ts";
 import { isInFlight, isVisionTask, type Task } from "../board/task.ts";
+import { Refused } from "../jobs/hooks.ts";
 import { Stopped } from "../jobs/job.ts";
 import { loadVision, type Scenario, scenariosOf } from "../settings/vision.ts";
 import { VISION_FILE } from "../settings/vocabulary.ts";
+import { blockRefused } from "../stages/hooked.ts";
 import { forgetScenarioRuns, runScenario } from "../stages/scenario-test.ts";
 import type { Branch } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
@@ -101,7 +103,14 @@ export class Turns {
       const { ruling } = standingOf(view, task);
       if (!record || record.merged || record.folder !== task.folder || !ruling || heldFromApproval(view, task))
         continue;
-      await land(engine, { ...task, record }, ruling, tip);
+      const branch = view.branches.get(record.branch?.name ?? "");
+      if (!branch) continue;
+      try {
+        await land(engine, { task: { ...task, record }, ruling, branch }, tip);
+      } catch (error) {
+        if (!(error instanceof Refused)) throw error;
+        blockRefused(engine, { ...task, record }, error);
+      }
       tip = await openBranch(engine);
     }
 

@@ -2,9 +2,12 @@
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { currentBase } from "../stages/base.ts";
 import type { Engine } from "../stages/engine.ts";
-import { isAncestor, makeCommit } from "../system/commits.ts";
+import { hasLeft } from "../stages/presence.ts";
+import { isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
+import { forkPoint, replay } from "../system/dropped.ts";
 import { git } from "../system/git.ts";
 import { type Branch, type Branches, listBranches, swapBranch } from "../system/refs.ts";
+import { short } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
 
 type Project = Pick<Engine, "repository" | "settings">;
@@ -25,13 +28,47 @@ export async function emptyCommit({ repository }: Project): Promise<{ commit: st
   return { tree, commit: await makeCommit(repository, { tree, parents: [], message: "Begin" }) };
 }
 
-export function requireFree({ checkout }: Branch): void {
+export function requireFree({ checkout, operation }: Branch): void {
+  if (operation) {
+    const cause = `You are in the middle of ${operation.name} on ${VISION_BRANCH}, in ${checkout}.`;
+    throw new Trouble(cause, "Finish or abort it. The work goes on where it stopped.", EXIT.later);
+  }
   if (!checkout) return;
   throw new Trouble(
     `You have ${VISION_BRANCH} checked out in ${checkout}, and the loop never moves it then.`,
     "Switch to another branch, or `git switch --detach`. The work goes on where it stopped.",
     EXIT.later,
   );
+}
+
+/** The latest commit under the branch whose work the person has taken out of their base. */
+async function droppedStart({ repository }: Project, own: Branch, trunk: Branch): Promise<string | undefined> {
+  const fork = await mergeBase(repository, trunk.commit, own.commit);
+  if (!fork) return undefined;
+  // Landings that the person merged and then took out again stay on the branch.
+  const range = `${fork}..${own.commit}`;
+  const landings = (await git(repository.root, ["rev-list", "--grep=^Task: ", range])).split("\n");
+  const start = await forkPoint(repository, trunk, own.commit, landings);
+  if (!start || start === fork) return undefined;
+  for (const commit of (await git(repository.root, ["rev-list", "--no-merges", `${fork}..${start}`])).split("\n"))
+    if (commit && (await hasLeft(repository, trunk, { base: `${commit}^`, commit }, commit))) return start;
+  return undefined;
+}
+
+/** A merge of the branch would bring the dropped work back, so the branch is rebased. */
+async function leaveBehind(project: Project, own: Branch, trunk: Branch, start: string): Promise<Branch> {
+  const { repository } = project;
+  requireFree(own);
+  const { head, conflicts } = await replay(repository, [own.commit, `^${start}`], trunk.commit);
+  const hasMerges = (await git(repository.root, ["rev-list", "--merges", `${start}..${own.commit}`])) !== "";
+  if (conflicts.length > 0 || hasMerges) {
+    throw new Trouble(
+      `${VISION_BRANCH} is built on ${short(start)}, which ${trunk.name} no longer has, and it cannot be rebased cleanly.`,
+      `Run \`git rebase --onto ${trunk.name} ${short(start)} ${VISION_BRANCH}\`, and switch back. The work goes on from there.`,
+    );
+  }
+  await swapBranch(repository, VISION_BRANCH, own.commit, head);
+  return { ...own, commit: head, tree: await treeOf(repository, head) };
 }
 
 /** Makes the branch if there is none. Once the person has merged it, it goes on from their base. */
@@ -46,7 +83,10 @@ export async function openBranch(project: Project): Promise<Branch> {
     !own.checkout &&
     own.commit !== trunk.commit &&
     (await isAncestor(repository, own.commit, trunk.commit));
-  if (own && !isBehind) return own;
+  if (own && !isBehind) {
+    const start = trunk && (await droppedStart(project, own, trunk));
+    return start ? leaveBehind(project, own, trunk, start) : own;
+  }
   const { commit, tree } = trunk ?? (await emptyCommit(project));
   await swapBranch(repository, VISION_BRANCH, own?.commit, commit);
   return { name: VISION_BRANCH, commit, tree, checkout: undefined };

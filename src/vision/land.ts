@@ -1,15 +1,16 @@
 // Finished work becomes one commit on the vision's branch.
-import type { Ruling } from "../board/progress.ts";
 import { type Landing, readScores, trackOf, updateScores } from "../board/scores.ts";
-import { type RecordedTask, titleOf } from "../board/task.ts";
+import { titleOf } from "../board/task.ts";
 import { VISION_BRANCH, VISION_FILE } from "../settings/vocabulary.ts";
 import { squashMessage } from "../stages/approve.ts";
 import { ownBranch } from "../stages/branch.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { standsOn } from "../stages/footing.ts";
+import { throughHooks } from "../stages/hooked.ts";
 import { presenceIn } from "../stages/presence.ts";
 import { landedReceipt } from "../stages/receipt.ts";
 import { manifestAt } from "../stages/scenario-test.ts";
+import { type Approved, whyWithdrawn } from "../stages/send-back.ts";
 import { readDiff } from "../stages/verify-git.ts";
 import { isAncestor, makeCommit } from "../system/commits.ts";
 import { git, nulSeparated } from "../system/git.ts";
@@ -19,7 +20,7 @@ import { oneLine, short } from "../system/text.ts";
 import { pathsOf } from "../verify/change.ts";
 import { namedAsTest } from "../verify/scenario.ts";
 import { classifier } from "../verify/test-files.ts";
-import { requireFree } from "./branch.ts";
+import { requireFree, trunkOf } from "./branch.ts";
 
 /** The work's tree with vision.json as the branch has it: merged later, an agent's edit would move the bar. */
 async function withOldBar({ root }: Repository, tree: string, tip: Branch): Promise<string> {
@@ -106,22 +107,23 @@ export async function forgetDiscarded({ repository }: Engine, tip: Branch): Prom
   });
 }
 
-/** Work that was judged on an older tip goes through the gates again instead. */
-export async function land(engine: Engine, task: RecordedTask, ruling: Ruling, tip: Branch): Promise<void> {
+/** Work that was judged on an older tip goes through the gates again instead. It throws `Refused`. */
+export async function land(engine: Engine, approved: Approved, tip: Branch): Promise<void> {
+  const { task, ruling } = approved;
   const { repository } = engine;
   const { key } = task.record;
-  if (!(await standsOn(repository, ruling, tip)))
-    return void update(engine, key, () => ({ move: { from: task.folder, to: "2-branched" } }));
+  const judgeAgain = (): void => void update(engine, key, () => ({ move: { from: task.folder, to: "2-branched" } }));
+  if (!(await standsOn(repository, ruling, tip))) return judgeAgain();
   requireFree(tip);
   const scenarios = task.content.scenarios ?? [];
   const words = (await squashMessage(repository, ruling)).replace(/^(Scenario|Task):/gim, " $&");
   const trailers = [`Task: ${oneLine(task.id)}`, ...scenarios.map((id) => `Scenario: ${oneLine(id)}`)];
   const tree = await withOldBar(repository, ruling.tree, tip);
-  const commit = await makeCommit(repository, {
-    tree,
-    parents: [tip.commit],
-    message: `${words}\n\n${trailers.join("\n")}`,
-  });
+  // The hooks are those of the base, since earlier tasks may have changed the ones on the vision's branch.
+  const trunk = (await trunkOf(engine, await listBranches(repository))) ?? tip;
+  const message = `${words}\n\n${trailers.join("\n")}`;
+  const draft = await throughHooks(engine, task, trunk, tip.commit, { tree, message });
+  const commit = await makeCommit(repository, { ...draft, parents: [tip.commit] });
   const classify = classifier(engine.settings.testFiles);
   const { files } = await readDiff(repository, tip.commit, commit);
   const landing = {
@@ -135,6 +137,10 @@ export async function land(engine: Engine, task: RecordedTask, ruling: Ruling, t
     reservations: ruling.reservations ?? [],
     isDone: false,
   };
+  if (await whyWithdrawn(engine, approved)) return;
+  const now = (await listBranches(repository)).get(VISION_BRANCH);
+  if (now?.commit !== tip.commit) return judgeAgain();
+  requireFree(now);
   // Scores name commits, which must outlive the branch.
   await keepCommit(repository, `vision/${short(commit)}`, commit);
   updateScores(repository, (scores) => scores.landings.push(landing));

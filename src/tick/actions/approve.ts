@@ -4,13 +4,17 @@ import { hasOwnPull, isDelivered } from "../../board/pulls.ts";
 import { briefOf, isVisionTask, type RecordedTask, type Task } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import { ForgeDown, ForgeTrouble } from "../../forge/forge.ts";
+import { Refused } from "../../jobs/hooks.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import { lockApprovals, approve as merge } from "../../stages/approve.ts";
-import { currentBase } from "../../stages/base.ts";
-import type { Engine } from "../../stages/engine.ts";
+import { baseOf, currentBase } from "../../stages/base.ts";
+import { type Engine, update } from "../../stages/engine.ts";
+import { changeOf, hasLeft } from "../../stages/presence.ts";
 import { commandFor } from "../../stages/receipt.ts";
 import type { Approved } from "../../stages/send-back.ts";
+import { whileBaseMoves } from "../../system/fast-forward.ts";
+import type { Branch } from "../../system/refs.ts";
 import { short } from "../../system/text.ts";
 import { EXIT, Trouble } from "../../system/trouble.ts";
 import { deliver } from "../../team/deliver.ts";
@@ -33,7 +37,9 @@ export async function approveTask(engine: Engine, task: Task, seen?: Seen): Prom
   const lock = lockApprovals(engine.repository);
   if (!lock) throw approvalUnderWay();
   try {
-    return await approveAlone(engine, task, seen);
+    // Each round looks at the board afresh, and all are for the work that the first one saw.
+    const pinned = { seen };
+    return await whileBaseMoves(() => approveAlone(engine, task, pinned));
   } finally {
     lock.release();
   }
@@ -60,12 +66,24 @@ function watchTask(
   return { signal: AbortSignal.any([engine.signal, changed.signal]), stop: () => clearInterval(timer) };
 }
 
-async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined): Promise<string> {
+async function approveAlone(engine: Engine, named: Task, pinned: { seen?: Seen }): Promise<string> {
+  const { seen } = pinned;
   const { settings } = engine;
   // Only this task is filed, but any prerequisite that the person has merged by hand is found too.
   const view = await gather(engine, (other) => other.path === named.path);
-  const task = pickTask(view, named.id);
-  if (/^[56]/.test(task.folder) && task.record?.merged) return `${task.id} is merged already.`;
+  const key = named.record?.key;
+  const task = key ? view.tasks.find(({ record }) => record?.key === key) : pickTask(view, named.id);
+  if (!task) throw new Trouble(`${named.id} is no longer on the board.`, "Nothing was merged.", EXIT.refused);
+  if (/^[56]/.test(task.folder) && task.record?.merged) {
+    const base = await baseOf(engine, task, view.branches);
+    if (!(await hasLeft(engine.repository, base, changeOf(task.record), task.record.merged)))
+      return `${task.id} is merged already.`;
+    const next =
+      settings.forge || isVisionTask(task)
+        ? `\`${commandFor("move", task.id, "1")}\` has it written again.`
+        : `To merge it again, run \`${commandFor("move", task.id, "4")}\` and approve it.`;
+    throw new Trouble(`${task.id} was merged, but its work is no longer in ${base.name}.`, next, EXIT.refused);
+  }
   if (!isHandedOver(task.folder)) {
     const next =
       task.folder === "7-blocked"
@@ -80,10 +98,11 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
   const refused = `${task.id} was not ${route === "merge" ? "merged" : "approved"}.`;
   const held = route === "merge" ? heldFromMerging(view, task) : heldFromApproval(view, task);
   if (held || !ruling || !record || !branch) {
-    const next = ruling
-      ? "Deal with that, then approve again."
-      : `\`${commandFor("move", task.id, "2")}\` puts it through the gates, and \`foldloop accept\` overrules them.`;
-    throw new Trouble(`${refused} ${held}`, next, EXIT.refused);
+    const next =
+      ruling || view.faults.has(task)
+        ? "Deal with that, then approve again."
+        : `\`${commandFor("move", task.id, "2")}\` puts it through the gates, and \`foldloop accept\` overrules them.`;
+    throw new Trouble([refused, held, !ruling && view.faults.get(task)].filter(Boolean).join(" "), next, EXIT.refused);
   }
   if (seen && (seen.commit !== ruling.commit || seen.brief !== ruling.brief)) {
     throw new Trouble(
@@ -92,10 +111,12 @@ async function approveAlone(engine: Engine, named: Task, seen: Seen | undefined)
       EXIT.refused,
     );
   }
+  pinned.seen = ruling;
 
   if (isVisionTask(task)) return `${task.id} needs no approval: \`foldloop vision run\` lands it.`;
   const team = teamOf(engine);
-  if (!team) return mergeNow(engine, { task: { ...task, record }, ruling, branch });
+  if (!team)
+    return mergeNow(engine, { task: { ...task, record }, ruling, branch }, await currentBase(engine, view.branches));
   if (task.folder === "5-in-review" && isDelivered(record))
     return `${task.id} is in review already: ${record.pulls?.at(-1)?.url}`;
   const moved = changeByHand(engine, task, "5-in-review");
@@ -121,19 +142,19 @@ async function watched<T>(
     if (!(error instanceof Stopped)) throw error;
     throw engine.signal.aborted
       ? new Trouble("The approval was stopped.", nothing, EXIT.later)
-      : new Trouble(`${task.id} was moved or edited while the ladder ran.`, nothing, EXIT.refused);
+      : new Trouble(`${task.id} was moved or edited during the approval.`, nothing, EXIT.refused);
   } finally {
     watch.stop();
   }
 }
 
-async function mergeNow(outer: Engine, approved: Approved): Promise<string> {
+async function mergeNow(outer: Engine, approved: Approved, base: Branch): Promise<string> {
   const { id } = approved.task;
-  const base = await currentBase(outer);
   const approval = await watched(outer, approved, "Nothing was merged.", (engine) => merge(engine, approved, base));
-  if ("merged" in approval) return `Merged ${id} into ${base.name} as ${short(approval.merged)}.`;
+  const told = (first: string): string => [first, ...approval.notes].join("\n");
+  if ("merged" in approval) return told(`Merged ${id} into ${base.name} as ${short(approval.merged)}.`);
   throw new Trouble(
-    `${id} was not merged. ${approval.sentBack}`,
+    told(`${id} was not merged. ${approval.sentBack}`),
     "It is back in 1-outstanding: `foldloop run` has the writer rebase it, and proves it again.",
     EXIT.refused,
   );
@@ -153,6 +174,10 @@ async function pushNow(team: Team, approved: Approved): Promise<string> {
       EXIT.refused,
     );
   } catch (error) {
+    // Left in 5, the loop would ask the hook again.
+    if (error instanceof Refused) {
+      update(team.engine, approved.task.record.key, () => ({ move: { from: "5-in-review", to: "4-ready" } }));
+    }
     if (error instanceof ForgeDown)
       return `Approved ${id}. ${error.message} The loop pushes it when the forge is back.`;
     if (!(error instanceof ForgeTrouble)) throw error;

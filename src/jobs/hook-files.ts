@@ -1,0 +1,164 @@
+// The files that say what the person's hooks do. A hook runs with the person's version of each, whatever a task did to it.
+import fs from "node:fs";
+import path from "node:path";
+import { isFile, listFolder, remove } from "../system/files.ts";
+import { git, nulSeparated, tryGit } from "../system/git.ts";
+import type { Branch } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+
+export interface HookFile {
+  content: Buffer;
+  isExecutable: boolean;
+}
+
+/** The person's version of a file, by its path from the project's root. */
+export type ReadOwn = (file: string) => Promise<HookFile | undefined>;
+
+const FOLDERS = [".husky", ".githooks", ".git-hooks", ".lefthook", ".lefthook-local"];
+/** The settings of hook managers, and of the tools that check messages and secrets for them. */
+const SETTINGS = new RegExp(
+  `(^|/)(${[
+    "\\.?lefthook(-local)?\\.(ya?ml|toml|jsonc?)|\\.pre-commit-config\\.ya?ml|\\.?prek\\.toml|\\.overcommit\\.yml",
+    "\\.(husky|lintstaged|commitlint|secretlint|talisman|npm)rc(\\.\\w+)?|(lint-staged|commitlint|husky)\\.config\\.\\w+",
+    "\\.?simple-git-hooks\\.\\w+|\\.gitlint|\\.gitleaks(\\.toml|ignore)|\\.secretlintignore|\\.secrets\\.baseline|\\.gitallowed",
+  ].join("|")})$`,
+);
+const MANIFEST_KEYS = ["scripts", "lint-staged", "husky", "commitlint", "simple-git-hooks", "pre-commit", "secretlint"];
+/** Tools that run what a file of theirs says. */
+const RUNNERS: Record<string, string[]> = { make: ["Makefile"], just: ["justfile", "Justfile"] };
+/** The word after one of these is a program or its settings, and not a file to be checked. */
+const TAKES_PROGRAM =
+  /^(\.|source|(ba|z|da)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|--config|--file|-\w*f)$/;
+
+/** From their checkout. On another branch, which may be a task's, a file that differs from the base's is the base's. */
+export async function ownFiles({ root }: Repository, base: Branch): Promise<{ read: ReadOwn; offBase: string[] }> {
+  const head = (await tryGit(root, ["symbolic-ref", "-q", "HEAD"])).stdout.toString("utf8").trim();
+  const compare = ["diff-tree", "-rz", "--name-only", base.commit, "HEAD", "--"];
+  const offBase =
+    head === `refs/heads/${base.name}` ? [] : nulSeparated((await tryGit(root, compare)).stdout.toString("utf8"));
+  const read: ReadOwn = async (file) => {
+    if (offBase.includes(file)) {
+      const [mode, , blob] = (await git(root, ["--literal-pathspecs", "ls-tree", base.commit, "--", file])).split(/\s/);
+      if (!blob || !mode?.startsWith("100")) return undefined;
+      return { content: (await tryGit(root, ["cat-file", "blob", blob])).stdout, isExecutable: mode === "100755" };
+    }
+    const own = path.join(root, file);
+    return isFile(own, "read") ? { content: fs.readFileSync(own), isExecutable: isFile(own, "run") } : undefined;
+  };
+  return { read, offBase };
+}
+
+function parseManifest(content: Buffer | undefined): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(content?.toString("utf8") ?? "{}") };
+  } catch {
+    return {};
+  }
+}
+
+function filesUnder(root: string, folder: string): string[] {
+  return listFolder(path.join(root, folder)).flatMap((name) => {
+    const file = path.join(folder, name);
+    return fs.lstatSync(path.join(root, file)).isDirectory() ? filesUnder(root, file) : file;
+  });
+}
+
+/** The places that a word of a script may name: `$root/scripts/check.sh` is tried without its start too. */
+function placesOf(word: string, dir: string): string[] {
+  const parts = word.split("/");
+  const places = parts.flatMap((_, at) => [path.join(...parts.slice(at)), path.join(dir, ...parts.slice(at))]);
+  return places.filter((place) => !/^(\.\.?|\.git)(\/|$)|(^|\/)(node_modules|\.?venv)\//.test(place));
+}
+
+/** The scripts that these texts run, and the scripts that those run. */
+async function scriptsOf(read: ReadOwn, texts: { dir: string; text: string }[]): Promise<Set<string>> {
+  const scripts = new Map(Object.entries(parseManifest((await read("package.json"))?.content).scripts ?? {}));
+  const found = new Set<string>();
+  // The list grows while it is walked.
+  for (const { dir, text } of texts) {
+    const words = text.replace(/^\s*#.*/gm, "").match(/[\p{L}\p{N}_@:./-]+/gu) ?? [];
+    for (const [index, word] of words.entries()) {
+      const [earlier = "", before = ""] = [words[index - 2], words[index - 1]];
+      if (scripts.has(word) && /\b(npm|pnpm|yarn|bun|run)\b/.test(`${earlier} ${before}`)) {
+        texts.push({ dir: ".", text: String(scripts.get(word)) });
+        scripts.delete(word);
+      }
+      const isImport = /^(from|import|require)$/.test(before) && /^\.\/[^/]+$/.test(word);
+      const isRunner = Object.hasOwn(RUNNERS, word);
+      const isNamed = isRunner || isImport || (TAKES_PROGRAM.test(before) && !/^(test|if|rm|then)$/.test(earlier));
+      for (const place of (isRunner && RUNNERS[word]) || placesOf(word, dir)) {
+        const file = found.has(place) ? undefined : await read(place);
+        if (!file || !(isNamed || file.isExecutable || /\.(ba)?sh$/.test(place))) continue;
+        found.add(place);
+        if (!file.content.includes(0)) texts.push({ dir: path.dirname(place), text: file.content.toString("utf8") });
+      }
+    }
+  }
+  return found;
+}
+
+interface Sources {
+  /** Where the hooks are, if that is among the project's files. */
+  folder: string | undefined;
+  /** The project's files that hooks are links to. */
+  linked: string[];
+  /** The hooks that are kept elsewhere. */
+  texts: string[];
+  /** Every path that the person or the work has. */
+  paths: string[];
+}
+
+/** The paths of the hooks, their settings, and the scripts that they run. */
+export async function listHookFiles(root: string, read: ReadOwn, sources: Sources): Promise<string[]> {
+  const { folder, linked, paths } = sources;
+  const folders = [...FOLDERS, ...(folder && folder !== "." ? [folder] : [])];
+  const local = [...listFolder(root), ...listFolder(path.join(root, ".config")).map((name) => `.config/${name}`)];
+  const files = new Set([
+    ...linked,
+    ...folders.flatMap((one) => filesUnder(root, one)),
+    ...[...local, ...paths].filter((file) => SETTINGS.test(file) || folders.some((one) => file.startsWith(`${one}/`))),
+  ]);
+  const manifest = parseManifest((await read("package.json"))?.content);
+  const settings = MANIFEST_KEYS.filter((key) => key !== "scripts").map((key) => JSON.stringify(manifest[key] ?? ""));
+  const texts = [...sources.texts, ...settings].map((text) => ({ dir: ".", text }));
+  for (const file of files)
+    texts.push({ dir: path.dirname(file), text: (await read(file))?.content.toString("utf8") ?? "" });
+  return [...new Set([...files, ...(await scriptsOf(read, texts))])];
+}
+
+/** A manifest stays the work's, but for the keys that hooks run. */
+async function ownManifest(read: ReadOwn, file: string, theirs: Buffer | undefined): Promise<HookFile | undefined> {
+  const own = await read(file);
+  if (!own || !theirs) return own ?? (theirs && { content: theirs, isExecutable: false });
+  const [before, after] = [parseManifest(own.content), parseManifest(theirs)];
+  const kept = Object.fromEntries(MANIFEST_KEYS.map((key) => [key, before[key]]));
+  const text = JSON.stringify({ ...after, ...kept }, null, 2);
+  return { content: text === JSON.stringify(after, null, 2) ? theirs : Buffer.from(`${text}\n`), isExecutable: false };
+}
+
+/** The work may have put a link or a file where a folder was, and nothing may be written through it. */
+export function clearWayTo(worktree: string, file: string): void {
+  let dir = worktree;
+  for (const name of file.split("/").slice(0, -1)) {
+    dir = path.join(dir, name);
+    if (fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() === false) fs.unlinkSync(dir);
+  }
+}
+
+/** Puts the person's version of each file into a worktree, and gives the paths that this changed. */
+export async function putOwnFiles(worktree: string, read: ReadOwn, files: readonly string[]): Promise<string[]> {
+  const changed: string[] = [];
+  for (const file of files) {
+    const target = path.join(worktree, file);
+    clearWayTo(worktree, file);
+    const there = isFile(target, "read") ? fs.readFileSync(target) : undefined;
+    const own = await (path.basename(file) === "package.json" ? ownManifest(read, file, there) : read(file));
+    if (own ? there?.equals(own.content) && own.isExecutable === isFile(target, "run") : !there) continue;
+    changed.push(file);
+    remove(target);
+    if (!own) continue;
+    fs.mkdirSync(path.dirname(target), { recursive: true });
+    fs.writeFileSync(target, own.content, { mode: own.isExecutable ? 0o755 : 0o644 });
+  }
+  return changed;
+}

@@ -1,0 +1,166 @@
+// Runs the person's git hooks, as githooks(5) describes them, on work that is about to be delivered.
+import fs from "node:fs";
+import path from "node:path";
+import { commandEnvironment } from "../agents/environment.ts";
+import { masker } from "../agents/secrets.ts";
+import { ifPresent, isFile, readText, remove } from "../system/files.ts";
+import { git, nulSeparated } from "../system/git.ts";
+import { describeEnding, type Environment, runProcess } from "../system/process.ts";
+import type { Branch } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+import { duration } from "../system/text.ts";
+import { EXIT, Trouble } from "../system/trouble.ts";
+import { type HookScene, inProject, setScene } from "./hook-worktree.ts";
+import { type JobContext, Stopped, Unprepared } from "./job.ts";
+import { openLog } from "./log.ts";
+import { withSlot } from "./pool.ts";
+
+/** A hook or the secret scan said no. A second try would only repeat that, and it is no strike. */
+export class Refused extends Trouble {
+  constructor(
+    readonly summary: string,
+    readonly details = "",
+  ) {
+    const next = "Nothing was delivered. Mend that on the task's branch or with `foldloop reject`, then approve again.";
+    super(`${summary}\n${details}`.trim(), next, EXIT.refused);
+  }
+}
+
+type Hook = "pre-commit" | "commit-msg" | "pre-push";
+const SHOWN_CHARACTERS = 3000;
+
+async function hooksDir({ root, gitDir }: Repository): Promise<string> {
+  // foldloop's own git calls turn hooks off with a setting on the command line.
+  const listed = (
+    await git(root, ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"])
+  ).split("\0");
+  const named = listed.filter((_, index) => index % 2 === 1).at(-2);
+  if (named === undefined) return path.join(gitDir, "hooks");
+  const dir = path.resolve(root, named);
+  return ifPresent(() => fs.realpathSync(dir)) ?? dir;
+}
+
+interface Session {
+  worktree: string;
+  /** The files that are the person's and not the commit's. */
+  replaced: string[];
+  /** It throws `Refused`. */
+  run(hook: Hook, args: string[], more: { env?: Environment; input?: string }): Promise<void>;
+}
+
+/** Undefined: the person has none of these hooks. */
+async function withHooks<T>(
+  context: JobContext,
+  hooks: Hook[],
+  scene: HookScene,
+  use: (session: Session) => Promise<T>,
+): Promise<T | undefined> {
+  const { repository, settings, signal } = context;
+  const theirs = await hooksDir(repository);
+  const folder = inProject(repository, theirs);
+  const files = hooks.map((hook) => path.join(theirs, hook));
+  // The branch that the person is on may lack a hook that the base has.
+  const listBase = ["--literal-pathspecs", "ls-tree", scene.base.commit, "--", ...files];
+  const hasAny = files.some((file) => isFile(file, "run")) || (folder && (await git(repository.root, listBase)));
+  if (!hasAny) return undefined;
+  const tools = [await git(repository.root, ["--exec-path"]), process.env.PATH];
+  const env = { ...commandEnvironment(repository, settings), PATH: tools.join(path.delimiter) };
+  const timeoutMs = settings.limits.rungTimeout;
+
+  return withSlot(repository, "cold", async (slot) => {
+    const worktree = slot.worktree.path;
+    try {
+      const { dir, replaced } = await setScene(context, slot, theirs, scene);
+      const run: Session["run"] = async (hook, args, more) => {
+        const file = path.join(dir, hook);
+        if (!isFile(file, "run")) return;
+        context.emit({ type: "step", task: context.task, step: `running your ${hook} hook` });
+        // Like git, the shell runs a script that has no `#!` line.
+        const command = ["/bin/sh", "-c", '"$0" "$@"', file, ...args];
+        const result = await runProcess({
+          ...more,
+          command,
+          cwd: worktree,
+          env: { ...env, ...more.env },
+          timeoutMs,
+          signal,
+        });
+        if (result.ending === "stopped") throw new Stopped();
+        const masked = masker(repository, settings)(result.lastOutput).replaceAll(`${worktree}/`, "");
+        // The cut is made after masking, so that it leaves no half of a secret.
+        const said = masked.length > SHOWN_CHARACTERS ? `…${masked.slice(-SHOWN_CHARACTERS)}` : masked;
+        openLog(context, hook).write(`$ ${hook}\n${said}\n[${describeEnding(result)}]`);
+        if (result.exitCode === 0) return;
+        const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)} (limits.rungTimeout)` : "";
+        throw new Refused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, said);
+      };
+      return await use({ worktree, replaced, run });
+    } catch (error) {
+      if (error instanceof Unprepared) throw new Refused("No worktree could be made for your hooks.", error.message);
+      throw error;
+    } finally {
+      remove(slot.dir);
+    }
+  });
+}
+
+/** The tree that a hook has left staged, brought into the person's object store. */
+async function stagedTree(
+  { root, gitDir }: Repository,
+  { worktree, replaced }: Session,
+  commit: string,
+): Promise<string> {
+  if (replaced.length > 0) {
+    const input = replaced.map((file) => `${file}\0`).join("");
+    const reset = ["reset", "-q", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await git(worktree, ["--literal-pathspecs", ...reset], { input });
+  }
+  const tree = await git(worktree, ["write-tree"]);
+  const changed = nulSeparated(await git(worktree, ["diff-tree", "-rz", "--name-only", commit, tree]));
+  if (changed.length > 0) {
+    const pack = path.join(gitDir, "objects", "pack", "pack");
+    await git(worktree, ["pack-objects", "-q", "--revs", "--local", pack], { input: `${tree}\n` });
+  }
+  return git(root, ["rev-parse", "--verify", `${tree}^{tree}`]);
+}
+
+/** Runs `pre-commit` and `commit-msg`, and gives what git would commit after them. */
+export function runCommitHooks(
+  context: JobContext,
+  scene: HookScene,
+  message: string,
+): Promise<{ tree: string; message: string } | undefined> {
+  return withHooks(context, ["pre-commit", "commit-msg"], scene, async (session) => {
+    const env = { GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(session.worktree, ".git", "index") };
+    await session.run("pre-commit", [], { env });
+    const tree = await stagedTree(context.repository, session, scene.commit);
+    const name = path.join(".git", "COMMIT_EDITMSG");
+    fs.writeFileSync(path.join(session.worktree, name), `${message}\n`);
+    await session.run("commit-msg", [name], { env });
+    const edited = readText(path.join(session.worktree, name))?.trim();
+    if (!edited) throw new Refused("Your commit-msg hook left the message empty.");
+    return { tree, message: edited };
+  });
+}
+
+export interface Pushing {
+  base: Branch;
+  remote: string;
+  url: string;
+  branch: string;
+  commit: string;
+  /** Where the branch stands on the remote. */
+  tip: string | undefined;
+}
+
+export async function runPushHook(context: JobContext, pushing: Pushing): Promise<void> {
+  const { base, remote, url, branch, commit, tip = "0".repeat(commit.length) } = pushing;
+  await withHooks(context, ["pre-push"], { base, branch, head: commit, commit }, async ({ worktree, run }) => {
+    // Hooks find the new commits by what the remote is known to have.
+    await git(worktree, ["update-ref", `refs/remotes/${remote}/${base.name}`, base.commit]);
+    if (pushing.tip) await git(worktree, ["update-ref", `refs/remotes/${remote}/${branch}`, tip]);
+    const input = `refs/heads/${branch} ${commit} refs/heads/${branch} ${tip}\n`;
+    // The push itself uploads large files, once every hook has agreed.
+    await run("pre-push", [remote, url], { input, env: { GIT_LFS_SKIP_PUSH: "1" } });
+  });
+}

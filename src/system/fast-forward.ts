@@ -1,0 +1,103 @@
+// Moves a branch that the person may have checked out, by compare-and-swap.
+import fs from "node:fs";
+import path from "node:path";
+import { git, gitFailure, nulSeparated, tryGit, withLockedRef } from "./git.ts";
+import { attachedOperation } from "./operations.ts";
+import { type Branch, listBranches } from "./refs.ts";
+import type { Repository } from "./repository.ts";
+import { tail } from "./text.ts";
+import { EXIT, Trouble } from "./trouble.ts";
+
+/** What was prepared for one commit of the base must be prepared again. */
+export class BaseMoved extends Trouble {
+  constructor(name: string) {
+    super(`${name} keeps changing.`, "Nothing was delivered. Approve again when it is still.", EXIT.later);
+  }
+}
+
+const ROUNDS = 3;
+
+/** Runs a delivery again, a few times, if the base moves under it. */
+export async function whileBaseMoves<T>(deliver: () => Promise<T>): Promise<T> {
+  for (let round = 1; ; round++) {
+    try {
+      return await deliver();
+    } catch (error) {
+      if (!(error instanceof BaseMoved) || round === ROUNDS) throw error;
+    }
+  }
+}
+
+/** Throws unless the branch is as it was seen, and the person is not in the middle of changing it. */
+export async function requireStill(repository: Repository, seen: Branch): Promise<void> {
+  const now = (await listBranches(repository)).get(seen.name);
+  if (now?.checkout && !fs.existsSync(now.checkout)) {
+    const next = "Nothing was merged. Bring it back or run `git worktree prune`, then approve again.";
+    throw new Trouble(`${seen.name} is checked out in ${now.checkout}, which is missing.`, next);
+  }
+  const operation = now?.operation ?? (now?.checkout ? await attachedOperation(now.checkout) : undefined);
+  if (operation) {
+    throw new Trouble(
+      `You are in the middle of ${operation.name} on ${seen.name}, in ${operation.checkout}.`,
+      "Nothing was merged. Finish or abort it, then approve again.",
+      EXIT.later,
+    );
+  }
+  if (now?.commit !== seen.commit || now.checkout !== seen.checkout) throw new BaseMoved(seen.name);
+}
+
+/** Ignored files where the commit adds a file or needs a folder. git would overwrite them without a word. */
+async function ignoredInTheWay(checkout: string, from: string, to: string): Promise<string[]> {
+  const added = nulSeparated(await git(checkout, ["diff-tree", "-rz", "--name-only", "--diff-filter=A", from, to]));
+  const taken = added.flatMap((file) => {
+    const parts = file.split("/");
+    for (let depth = 1; depth <= parts.length; depth++) {
+      const name = parts.slice(0, depth).join("/");
+      const stats = fs.lstatSync(path.join(checkout, name), { throwIfNoEntry: false });
+      if (!stats) break;
+      if (name === file || !stats.isDirectory()) return name;
+    }
+    return [];
+  });
+  if (taken.length === 0) return [];
+  const ignored = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
+  return nulSeparated(await git(checkout, [...ignored, ...taken]));
+}
+
+async function updateFiles(checkout: string, from: string, to: string): Promise<void> {
+  const inTheWay = (what: string): Trouble =>
+    new Trouble(
+      `Your uncommitted work in ${checkout} is in the way:\n${tail(what, 1000)}`,
+      "Nothing was merged. Commit, stash or move it, then approve again.",
+    );
+  const ignored = await ignoredInTheWay(checkout, from, to);
+  if (ignored.length > 0) throw inTheWay(ignored.join("\n"));
+  // read-tree takes a file that was only touched for one that was edited.
+  await tryGit(checkout, ["update-index", "-q", "--refresh"]);
+  const args = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
+  const { exitCode, stderr } = await tryGit(checkout, args);
+  if (exitCode === 0) return;
+  throw /would be (overwritten|removed)|would lose|not uptodate|resolve your current index/.test(stderr)
+    ? inTheWay(stderr)
+    : gitFailure(args, stderr);
+}
+
+/**
+ * Moves the branch from where it was seen, and with it the files of whichever checkout has it. Uncommitted work is never
+ * overwritten. `confirm` is the last chance to throw: git's lock on the branch is held by then.
+ */
+export async function fastForward(
+  repository: Repository,
+  seen: Branch,
+  to: string,
+  confirm: () => Promise<void>,
+): Promise<void> {
+  const { name, commit: from, checkout } = seen;
+  await requireStill(repository, seen);
+  const isMoved = await withLockedRef(checkout ?? repository.root, `refs/heads/${name}`, from, to, async () => {
+    await confirm();
+    await requireStill(repository, seen);
+    if (checkout) await updateFiles(checkout, from, to);
+  });
+  if (!isMoved) throw new BaseMoved(name);
+}
