@@ -33,7 +33,7 @@ const TAKES_PROGRAM =
 /** From their checkout. On another branch, which may be a task's, a file that differs from the base's is the base's. */
 export async function ownFiles({ root }: Repository, base: Branch): Promise<{ read: ReadOwn; offBase: string[] }> {
   const head = (await tryGit(root, ["symbolic-ref", "-q", "HEAD"])).stdout.toString("utf8").trim();
-  const compare = ["diff-tree", "-rz", "--name-only", base.commit, "HEAD", "--"];
+  const compare = ["diff-tree", "-r", "-z", "--name-only", base.commit, "HEAD", "--"];
   const offBase =
     head === `refs/heads/${base.name}` ? [] : nulSeparated((await tryGit(root, compare)).stdout.toString("utf8"));
   const read: ReadOwn = async (file) => {

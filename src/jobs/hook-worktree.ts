@@ -98,7 +98,7 @@ export async function setScene(
   const { repository } = context;
   const { root } = repository;
   const worktree = slot.worktree.path;
-  const changed = nulSeparated(await git(root, ["diff-tree", "-rz", "--name-only", base.commit, commit]));
+  const changed = nulSeparated(await git(root, ["diff-tree", "-r", "-z", "--name-only", base.commit, commit]));
   // What the person has installed will do, unless the work needs other dependencies.
   if (changed.some((file) => DEPENDENCIES.test(file))) {
     await prepare(context, slot, commit);

@@ -116,7 +116,7 @@ async function stagedTree(
     await git(worktree, ["--literal-pathspecs", ...reset], { input });
   }
   const tree = await git(worktree, ["write-tree"]);
-  const changed = nulSeparated(await git(worktree, ["diff-tree", "-rz", "--name-only", commit, tree]));
+  const changed = nulSeparated(await git(worktree, ["diff-tree", "-r", "-z", "--name-only", commit, tree]));
   if (changed.length > 0) {
     const pack = path.join(gitDir, "objects", "pack", "pack");
     await git(worktree, ["pack-objects", "-q", "--revs", "--local", pack], { input: `${tree}\n` });

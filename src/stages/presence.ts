@@ -48,7 +48,7 @@ async function hasRewritten({ root }: Repository, base: Branch, commit: string):
 /** Whether the base has one of the change's files exactly as the change left it. */
 async function sharesFile({ root }: Repository, base: Branch, change: Change): Promise<boolean> {
   const differing = async (other: string): Promise<string[]> =>
-    nulSeparated(await git(root, ["diff-tree", "-rz", "--name-only", "--diff-filter=d", other, change.commit]));
+    nulSeparated(await git(root, ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", other, change.commit]));
   const fromBase = new Set(await differing(base.commit));
   return (await differing(change.base)).some((file) => !fromBase.has(file));
 }

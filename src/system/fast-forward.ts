@@ -48,7 +48,9 @@ export async function requireStill(repository: Repository, seen: Branch): Promis
 
 /** Ignored files where the commit adds a file or needs a folder. git would overwrite them without a word. */
 async function ignoredInTheWay(checkout: string, from: string, to: string): Promise<string[]> {
-  const added = nulSeparated(await git(checkout, ["diff-tree", "-rz", "--name-only", "--diff-filter=A", from, to]));
+  const added = nulSeparated(
+    await git(checkout, ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to]),
+  );
   const taken = added.flatMap((file) => {
     const parts = file.split("/");
     for (let depth = 1; depth <= parts.length; depth++) {

@@ -5,7 +5,7 @@ import type { RecordedTask } from "../board/task.ts";
 import { noSuchRemote, remoteUrl } from "../forge/place.ts";
 import { Refused, runPushHook } from "../jobs/hooks.ts";
 import type { JobContext } from "../jobs/job.ts";
-import { describeLeaks, findSecrets } from "../jobs/leaks.ts";
+import { describeLeaks, findSecrets, withoutFoundSecrets } from "../jobs/leaks.ts";
 import { wantsSigning } from "../stages/approve.ts";
 import type { Engine } from "../stages/engine.ts";
 import { messageOf } from "../stages/footing.ts";
@@ -18,8 +18,8 @@ import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
 import type { Team } from "./team.ts";
 
-export async function publicText({ repository, settings }: Engine, text: string): Promise<string> {
-  return masker(repository, settings)(text);
+export function publicText({ repository, settings }: Engine, text: string): Promise<string> {
+  return withoutFoundSecrets(masker(repository, settings)(text));
 }
 
 async function requireNoSecret(
