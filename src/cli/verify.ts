@@ -43,6 +43,8 @@ export default async function verify(options: Options): Promise<ExitCode> {
     await takeOverFromTheDead(repository, settings, emit);
     const context = { repository, settings, task: "verify", logDir, signal: stop.signal, emit };
     const measurement = await verifyChange(context, { base, commit, kind });
+    if ((await resolveCommit(repository, "HEAD")) !== commit)
+      note(`HEAD has moved meanwhile: this verdict is of the commit ${short(commit)}.`);
     report(measurement, options.json ?? false);
     if (!measurement.refusal) return EXIT.fine;
     note(`\n${inert(measurement.refusal.details)}\n\nThe logs are in ${logDir}`);

@@ -9,7 +9,7 @@ import type { Reading } from "../verify/reading.ts";
 import { isWorthKeeping } from "../verify/runs.ts";
 import type { JobContext } from "./job.ts";
 import { rungsBefore } from "./ladder-builds.ts";
-import { digestOfCopy, filesToCopy } from "./prepare.ts";
+import { digestsOfCopies } from "./prepare.ts";
 import { measureKey } from "./variables.ts";
 
 /** Readings of whole rungs by tree, so a change's reading is the baseline once it is merged. */
@@ -29,13 +29,15 @@ const sumOf = (file: string, reading: unknown): string => hash(path.basename(fil
 export function openReadingCache(context: JobContext): ReadingCache {
   const { repository, settings } = context;
   const folder = path.join(repository.cacheDir, "readings");
-  const inputs = hash(
-    [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
-    filesToCopy(context).map((file) => [file, digestOfCopy(context, file)]),
-    measureKey(commandEnvironment(repository, settings)),
-    // A submodule stays empty until the person has set it up.
-    listFolder(path.join(repository.gitDir, "modules")),
-  );
+  const readInputs = (): string =>
+    hash(
+      [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
+      [...digestsOfCopies(context)],
+      measureKey(commandEnvironment(repository, settings)),
+      // A submodule stays empty until the person has set it up.
+      listFolder(path.join(repository.gitDir, "modules")),
+    );
+  const inputs = readInputs();
   const fileFor = (tree: string, rung: Rung, isCold = context.isCold): string => {
     // An earlier rung may build what this one tests.
     const earlier = rungsBefore(settings.verify, rung).map(({ run }) => run);
@@ -59,7 +61,8 @@ export function openReadingCache(context: JobContext): ReadingCache {
       }),
     keep(tree, rung, reading) {
       forget(tree, rung);
-      if (!isWorthKeeping(reading)) return;
+      // The person may have edited a `copy` file since the key was made, and the run may have had either version.
+      if (!isWorthKeeping(reading) || readInputs() !== inputs) return;
       atNoRisk(() => {
         for (const file of filesFor(tree, rung))
           writeAtomic(file, JSON.stringify({ sum: sumOf(file, reading), reading }));

@@ -95,6 +95,7 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
   const mask = masker(context.repository, context.settings);
   return {
     ...reading,
+    ...(result.ending === "flooded" && { flooded: true }),
     lastOutput: mask(reading.lastOutput),
     failures: reading.failures.map((failure) => ({ ...failure, detail: mask(failure.detail) })),
   };

@@ -19,13 +19,13 @@ async function removeSlots(repository: Repository, folder: string, isDue: (slot:
     await salvage(repository, slot);
     remove(slot.dir);
   };
-  for (const name of slotsIn(folder)) await trySlot(repository, name, retire, folder);
+  // A server may still run from the slot of a deploy.
+  for (const name of slotsIn(folder)) if (!name.startsWith("deploy")) await trySlot(repository, name, retire, folder);
 }
 
-/** Removes the slots in the place that earlier releases used. A server may still run from that of a deploy. */
+/** Removes the slots in the place that earlier releases used. */
 export async function retireOldSlots(repository: Repository): Promise<void> {
-  for (const folder of slotFolders(repository).slice(1))
-    await removeSlots(repository, folder, ({ name }) => !name.startsWith("deploy"));
+  for (const folder of slotFolders(repository).slice(1)) await removeSlots(repository, folder, () => true);
 }
 
 /** Removes unused slots, also those of repositories that are gone, which nothing else would come back for. */

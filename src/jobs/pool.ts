@@ -5,7 +5,7 @@ import { remove, requireFreeSpace } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
-import { makeSlotsDir, slotsDir } from "./pool-place.ts";
+import { makeSlotsDir, slotFolders, slotsDir } from "./pool-place.ts";
 import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 
 /** No agent enters the ladder's pool, so the ladder measures what was committed and not what a writer left about. */
@@ -49,7 +49,9 @@ export async function trySlot<T>(
 
 /** Runs one job in the first free slot of a pool. The pool grows when all are busy. */
 export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot: Slot) => Promise<T>): Promise<T> {
-  const folder = makeSlotsDir(repository);
+  // What a deploy has started may still run from the place that an earlier release used.
+  const hasDeployed = (folder: string): boolean => fs.existsSync(path.join(folder, `${pool}-1`));
+  const folder = (pool.startsWith("deploy") && slotFolders(repository).find(hasDeployed)) || makeSlotsDir(repository);
   const run = async (slot: Slot): Promise<T> => {
     // What was set up went with the worktree.
     if (pool === "cold" || !atNoRisk(() => fs.lstatSync(slot.worktree.path).isDirectory())) remove(slot.dir);

@@ -15,8 +15,19 @@ import { openLog } from "./log.ts";
 import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
 import { intoWorktree } from "./search-paths.ts";
-import { listTracked, manifestsOf, type Reads, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
-import { CARGO_TARGET, forgetSetup, isBuilt, readStamp, record, restore, sweep, writeStamp } from "./setup-outputs.ts";
+import { listTracked, manifestsOf, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
+import {
+  CARGO_TARGET,
+  forgetSetup,
+  hasBuilt,
+  isPartlyRewritten,
+  type Made,
+  readStamp,
+  record,
+  restore,
+  sweep,
+  writeStamp,
+} from "./setup-outputs.ts";
 import { forSetup, installKey, withDevDependencies } from "./variables.ts";
 import { checkOut, checkOutOver, inWorktree } from "./worktree.ts";
 
@@ -89,63 +100,77 @@ export async function forgetSetupIfChanged({ settings }: JobContext, slot: Slot)
 export async function prepare(context: JobContext, slot: Slot, commit: string): Promise<string[]> {
   const { repository, settings } = context;
   const others = await checkOutOver(slot.worktree, commit, repository.root);
-  if (settings.setup === undefined) {
-    sweep(slot, others, []);
-    return copyIn(context, slot);
-  }
+  if (settings.setup === undefined) sweep(slot, others, []);
+  else if (!(await setUp(context, slot, commit, settings.setup, others))) return prepare(context, slot, commit);
+  return copyIn(context, slot);
+}
 
-  const tracked = await listTracked(slot.worktree);
-  const env = forSetup(commandEnvironment(repository, settings), settings.setup);
-  const recipe = hash(settings.setup, installKey(env, settings.setup));
+/** Runs `setup` unless what it last made still holds. False means that it must run again, from nothing. */
+async function setUp(
+  context: JobContext,
+  slot: Slot,
+  commit: string,
+  line: string,
+  others: string[],
+): Promise<boolean> {
+  const { repository, settings } = context;
+  const { worktree } = slot;
+  const tracked = await listTracked(worktree);
+  const env = forSetup(commandEnvironment(repository, settings), line);
+  const [recipe, manifests] = [hash(line, installKey(env, line)), manifestsOf(tracked)];
+  const digests = digestsOfCopies(context);
   const stamp = readStamp(slot);
   const last = stamp?.recipe === recipe ? stamp : undefined;
-  // A build that finds a compiler's cache reads only part of its sources, and only the last stamp knows the rest.
-  if (!last) for (const file of [...others, CARGO_TARGET]) remove(path.join(slot.worktree.path, file));
-  const sources = (read: Reads): string => sourcesOf(tracked, read, (file) => digestOfCopy(context, file));
-  const isInstalled = last?.manifests === manifestsOf(tracked);
-  const altered = sweep(slot, others, isInstalled ? last.made : []);
-  const lost = restore(slot, altered);
-  const isWhole = isInstalled && lost.length === 0;
-  if (isWhole && last.sources === sources(last.read)) {
-    if (altered.length > 0) writeStamp(slot, last);
-    return copyIn(context, slot);
+
+  let [kept, lost]: [Made[], string[]] = [[], []];
+  if (last?.manifests === manifests) {
+    const isCurrent = last.sources === sourcesOf(tracked, last.read, digests);
+    // Where `setup` builds beside the packages, they stay. Otherwise the old source went into them.
+    kept = isCurrent ? last.made : hasBuilt(last.made) ? last.made.filter(({ isPackage }) => isPackage) : [];
+    const altered = sweep(slot, others, kept);
+    lost = restore(slot, altered);
+    if (isCurrent && altered.length > 0 && lost.length === 0) writeStamp(slot, last);
+    if (isCurrent && lost.length === 0) return true;
+  }
+  forgetSetup(slot);
+  if (kept.length === 0 || lost.length > 0) {
+    // A build that finds a compiler's cache reads only part of its sources, and only the last stamp knows the rest.
+    sweep(slot, await checkOutOver(worktree, commit, repository.root), [], { withCaches: !last });
+    kept = [];
   }
 
-  forgetSetup(slot);
-  // Where `setup` builds beside the packages, they stay. Otherwise the old source went into them.
-  const stays =
-    isWhole && last.made.some(([file]) => isBuilt(file)) ? last.made.filter(([file]) => !isBuilt(file)) : [];
-  sweep(slot, others, stays);
-  const copies = (await copyIn(context, slot)).map((copy) => path.relative(slot.worktree.path, copy));
+  const copies = (await copyIn(context, slot)).map((copy) => path.relative(worktree.path, copy));
+  const paths = await setupPaths(context, slot, env, line);
   const readSince = watchReads(slot, [...tracked.keys()], copies);
-  context.emit({ type: "action", task: context.task, action: `setup: ${settings.setup}` });
-  await runStep(context, slot, "setup", settings.setup, {
-    ...(await setupPaths(context, slot, env, settings.setup)),
-    ...slotVariables(slot),
-  });
+  // Alone among installers, `npm ci` throws away packages that are right. This runs the same hooks of the project.
+  const run =
+    kept.length > 0 ? line.replace(/(?<=^|[\s(;&])npm ci(?=$|[\s);&])/g, "npm install --no-save --no-audit") : line;
+  context.emit({ type: "action", task: context.task, action: `setup: ${run}` });
+  await runStep(context, slot, "setup", run, { ...paths, ...slotVariables(slot) });
   const seen = readSince();
+  // Watching has touched every file. Written anew, they would be younger than what was built from them.
+  await inWorktree(worktree, ["update-index", "-q", "--refresh"]);
   // What it wrote that is not ignored would pass for part of the change.
-  await checkOut(slot.worktree, commit, repository.root);
-  const left = await checkOutOver(slot.worktree, commit, repository.root);
+  await checkOut(worktree, commit, repository.root);
   const fragile = [...new Set([...(last?.fragile ?? []), ...(lost.length <= MOST_FRAGILE ? lost : [])])];
-  const made = record(slot, left, new Set(copies), new Set(fragile));
-  const read = readsOf(
-    seen,
-    last?.read,
-    made.some(([file]) => isBuilt(file)),
-    settings.setup,
-  );
-  writeStamp(slot, { recipe, manifests: manifestsOf(tracked), read, sources: sources(read), made, fragile });
-  return copyIn(context, slot);
+  const made = record(slot, await checkOutOver(worktree, commit, repository.root), new Set(copies), new Set(fragile));
+  if (isPartlyRewritten(kept, made)) return false;
+  const read = readsOf(seen, last?.read, hasBuilt(made), line);
+  writeStamp(slot, { recipe, manifests, read, sources: sourcesOf(tracked, read, digests), made, fragile });
+  return true;
 }
 
 /** Past this many, it is a whole package folder that a job removed or installed again. */
 const MOST_FRAGILE = 500;
 
-/** Stands for the content of one of the person's files. */
-export function digestOfCopy({ repository }: JobContext, file: string): string | undefined {
-  const bytes = ifPresent(() => fs.readFileSync(path.join(repository.root, file)));
-  return bytes && createHash("sha256").update(bytes).digest("hex");
+/** Each of the person's files that `copy` names, with a hash of what it holds now. */
+export function digestsOfCopies(context: JobContext): Map<string, string | undefined> {
+  return new Map(
+    filesToCopy(context).map((file) => {
+      const bytes = ifPresent(() => fs.readFileSync(path.join(context.repository.root, file)));
+      return [file, bytes && createHash("sha256").update(bytes).digest("hex")];
+    }),
+  );
 }
 
 /** `setup` installs, so none of its paths may lead to the packages in the person's checkout. */

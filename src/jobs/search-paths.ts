@@ -2,11 +2,12 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
 import { atNoRisk } from "../system/cache.ts";
-import { listFolder, readText, writeAtomic } from "../system/files.ts";
+import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
+import { hash, shellWord } from "../system/text.ts";
+import { editableFolders, pythonHook } from "./editable-installs.ts";
 import { isWithin, realPath, slotsDir } from "./pool-place.ts";
 
 /** They hold logins and caches, which stay where they are even if that is in the checkout. */
@@ -38,12 +39,53 @@ export function intoWorktree(
   const env = Object.fromEntries(
     Object.entries(given).map(([name, value = ""]) => [name, STAYS.test(name) ? value : moveValue(move, name, value)]),
   );
-  // Python looks at PYTHONPATH before it looks at what is installed.
-  const editable = editableFolders(env).flatMap((folder) => counterpart(repository, worktree, folder) ?? []);
-  if (editable.length > 0) env.PYTHONPATH = [...new Set([env.PYTHONPATH || [], editable].flat())].join(":");
+  for (const name of ["PATH", "NODE_PATH", "PYTHONPATH"]) {
+    const value = env[name];
+    if (value)
+      env[name] = value
+        .split(":")
+        .flatMap((folder) => [...relinked(move, name, folder), folder])
+        .join(":");
+  }
+  const editable = editableFolders(env).flatMap((theirs) => {
+    const ours = counterpart(repository, worktree, theirs);
+    return ours === undefined ? [] : [{ theirs, ours }];
+  });
+  if (editable.length > 0) {
+    const hook = scratchFile(move, "python/sitecustomize.py");
+    writeAtomic(hook, pythonHook(editable));
+    env.PYTHONPATH = [path.dirname(hook), env.PYTHONPATH || []].flat().join(":");
+  }
   if (env.GOWORK && path.isAbsolute(env.GOWORK) && !isWithin(worktree, env.GOWORK))
     env.GOWORK = moveGoWork(move, env.GOWORK);
   return env;
+}
+
+const scratchFile = ({ worktree }: Move, name: string): string => path.join(worktree, "..", "..", "scratch", name);
+
+/** A folder to search before this one, if this one has links into the checkout, as `npm link` makes. */
+function relinked(move: Move, variable: string, folder: string): string[] {
+  const { root, worktree } = move;
+  // The system's folders have hundreds of links, and none of the person's.
+  if (!path.isAbsolute(folder) || /^(\/usr)?\/s?bin$/.test(folder) || isWithin(worktree, folder)) return [];
+  const linksIn = (sub: string): string[] =>
+    (atNoRisk(() => fs.readdirSync(path.join(folder, sub), { withFileTypes: true })) ?? []).flatMap((entry) => {
+      if (entry.isSymbolicLink()) return [path.join(sub, entry.name)];
+      return entry.name.startsWith("@") && sub === "" ? linksIn(entry.name) : [];
+    });
+  const ours = scratchFile(move, `links-${hash(variable, folder)}`);
+  const moved = linksIn("").filter((name) => {
+    const real = realPath(path.join(folder, name));
+    if (!isWithin(root, real) || PACKAGES.test(path.relative(root, real))) return false;
+    const [link, target] = [path.join(ours, name), path.join(worktree, path.relative(root, real))];
+    remove(link);
+    fs.mkdirSync(path.dirname(link), { recursive: true });
+    // A shell passes over a link that leads nowhere, and would find the person's program next.
+    if (variable === "PATH") fs.writeFileSync(link, `#!/bin/sh\nexec ${shellWord(target)} "$@"\n`, { mode: 0o755 });
+    else fs.symlinkSync(target, link);
+    return true;
+  });
+  return moved.length > 0 ? [ours] : [];
 }
 
 function moveValue(move: Move, name: string, value: string): string {
@@ -122,28 +164,9 @@ function counterpart(repository: Repository, worktree: string, folder: string): 
   return relative.includes("site-packages") ? undefined : path.join(worktree, relative);
 }
 
-/** The source folders of editable installs, in the Python environments that the variables lead to. */
-function editableFolders({ PATH = "", VIRTUAL_ENV, CONDA_PREFIX, HOME }: Environment): string[] {
-  const onPath = PATH.split(":").filter((folder) => path.isAbsolute(folder) && fs.existsSync(`${folder}/python3`));
-  const prefixes = [VIRTUAL_ENV, CONDA_PREFIX, onPath[0] && path.dirname(onPath[0]), HOME && `${HOME}/.local`];
-  const versions = [...new Set(prefixes)].flatMap((prefix) =>
-    (atNoRisk(() => listFolder(prefix ? `${prefix}/lib` : "")) ?? [])
-      .filter((name) => name.startsWith("python"))
-      .map((name) => `${prefix}/lib/${name}/site-packages`),
-  );
-  return versions
-    .flatMap((cwd) => globSync(["*.pth", "__editable__*.py"], { cwd, absolute: true, deep: 1 }))
-    .flatMap((file) => {
-      const text = atNoRisk(() => readText(file)) ?? "";
-      if (file.endsWith(".pth")) return text.split(/\r?\n/).filter((line) => line.startsWith("/"));
-      // The finder that setuptools writes maps each package to its folder.
-      const mapping = /^MAPPING\b.*$/m.exec(text)?.[0] ?? "";
-      return [...mapping.matchAll(/'(\/[^']+)'/g)].map(([, folder = ""]) => path.dirname(folder));
-    });
-}
-
 /** A go.work that the commit does not hold names the checkout's modules, so the job gets a copy that names ours. */
-function moveGoWork({ root, worktree }: Move, file: string): string {
+function moveGoWork(move: Move, file: string): string {
+  const { root, worktree } = move;
   const text = atNoRisk(() => readText(file));
   if (text === undefined) return file;
   const moved = text.replace(/(?<=^|[\s("])(\.\.?(?=[\s)"/]|$)|\/(?!\/))[^\s)"]*/gm, (found) => {
@@ -151,7 +174,7 @@ function moveGoWork({ root, worktree }: Move, file: string): string {
     const relative = inCheckout(root, full);
     return relative === undefined ? full : path.join(worktree, relative);
   });
-  const copy = path.join(worktree, "..", "..", "scratch", "go.work");
+  const copy = scratchFile(move, "go.work");
   writeAtomic(copy, moved);
   return copy;
 }

@@ -60,8 +60,8 @@ function foldersOf(files: Iterable<string>): Map<string, Set<string>> {
 }
 
 /** Stands for the content of all that was read. */
-export function sourcesOf(tracked: Tracked, read: Reads, digestOfCopy: (file: string) => string | undefined): string {
-  const copies = read.copies.map(digestOfCopy);
+export function sourcesOf(tracked: Tracked, read: Reads, digests: Map<string, string | undefined>): string {
+  const copies = [[...digests.keys()], read.copies.map((file) => digests.get(file))];
   if (read.isAll) return hash([...tracked], copies);
   const folders = foldersOf(read.folders.length > 0 ? tracked.keys() : []);
   return hash(

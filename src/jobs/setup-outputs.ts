@@ -6,8 +6,14 @@ import { listFolder, remove } from "../system/files.ts";
 import { lastEnd, type Slot } from "./pool.ts";
 import type { Reads } from "./setup-inputs.ts";
 
-/** A path from the worktree's root, how it looked, and how its spare copy looked if it has one. */
-export type Made = [file: string, look: string, spare?: string];
+export interface Made {
+  /** From the worktree's root. */
+  file: string;
+  look: string;
+  /** How its spare copy looked, if it has one. */
+  spare?: string;
+  isPackage: boolean;
+}
 
 /** What the last `setup` in a slot was given, and what it made. */
 export interface Stamp {
@@ -27,12 +33,32 @@ export const CARGO_TARGET = "../../cargo-target";
 
 const FOLDER = "folder";
 const INSTALLED =
-  /(^|\/)(node_modules|bower_components|vendor|\.?venv[^/]*|site-packages|[^/]+\.egg-info|\.bundle|\.yarn|\.pnp\.[^/]+|\.husky|\.tox|\.pixi|Pods)(\/|$)/;
+  /(^|\/)(node_modules|bower_components|vendor|site-packages|[^/]+\.egg-info|\.bundle|\.yarn|\.pnp\.[^/]+|\.husky|\.tox|\.pixi|Pods)(\/|$)/;
+const PYTHON_ENVIRONMENT = ["pyvenv.cfg", "conda-meta"];
 /** Tools keep their state there, beside the packages. */
 const REWRITTEN = /(^|\/)node_modules\/\.(?!(pnpm|store|bun)(\/|$))/;
 
-/** Whether it is something other than an installed package. */
-export const isBuilt = (file: string): boolean => !INSTALLED.test(file);
+/** What a deploy keeps about a running service is no build, and cannot be made again. */
+const isState = (slot: Slot, file: string): boolean =>
+  slot.name.startsWith("deploy") &&
+  !INSTALLED.test(file) &&
+  /(^|[/.])(pid|log|db|sqlite3?|tfstate(\.backup)?|terraform)(-wal|-shm)?$/.test(file);
+
+/** Whether `setup` made something other than installed packages. */
+export function hasBuilt(made: readonly Made[]): boolean {
+  return made.some(({ look, isPackage }) => !isPackage && look !== FOLDER);
+}
+
+/** An installer writes a package whole. A build into node_modules does not, and may leave files of the old source. */
+export function isPartlyRewritten(before: readonly Made[], after: readonly Made[]): boolean {
+  const looks = new Map(before.map(({ file, look }) => [file, look]));
+  const [same, rewritten] = [new Set<string>(), new Set<string>()];
+  for (const { file, look } of before.length > 0 ? after : []) {
+    const name = /^.*\bnode_modules\/(@[^/]+\/)?[^./][^/]*\//.exec(file)?.[0];
+    if (name && look !== FOLDER) (looks.get(file) === look ? same : rewritten).add(name);
+  }
+  return [...rewritten].some((name) => same.has(name));
+}
 
 /** Cargo checks these against the sources by itself, and links its programs into the folder above them anew. */
 export function isCargoCache(full: string): boolean {
@@ -76,33 +102,37 @@ function copy(from: string, to: string): string {
 export function record(slot: Slot, others: readonly string[], copies: Set<string>, fragile: Set<string>): Made[] {
   remove(sparesDir(slot));
   const made: Made[] = [];
-  const visit = (file: string): void => {
+  const visit = (file: string, isInPackage: boolean): void => {
     const full = path.join(slot.worktree.path, file);
     const stats = statsOf(full);
-    if (!stats || copies.has(file) || isCargoCache(full)) return;
-    if (stats.isDirectory()) {
-      made.push([file, FOLDER]);
-      for (const name of listFolder(full)) visit(`${file}/${name}`);
-    } else if (stats.isFile() || stats.isSymbolicLink()) {
-      const needsSpare = isBuilt(file) || REWRITTEN.test(file) || fragile.has(file);
-      const spare = needsSpare ? atNoRisk(() => copy(full, spareOf(slot, file))) : undefined;
-      made.push(spare ? [file, lookOf(stats), spare] : [file, lookOf(stats)]);
-    }
+    if (!stats || copies.has(file) || isCargoCache(full) || isState(slot, file)) return;
+    const names = stats.isDirectory() ? listFolder(full) : [];
+    const isPackage = isInPackage || INSTALLED.test(file) || names.some((name) => PYTHON_ENVIRONMENT.includes(name));
+    const needsSpare = !stats.isDirectory() && (!isPackage || REWRITTEN.test(file) || fragile.has(file));
+    const spare = needsSpare ? atNoRisk(() => copy(full, spareOf(slot, file))) : undefined;
+    made.push({ file, look: lookOf(stats), spare, isPackage });
+    for (const name of names) visit(`${file}/${name}`, isPackage);
   };
-  for (const file of [...others, CARGO_TARGET]) visit(file);
+  for (const file of [...others, CARGO_TARGET]) visit(file, false);
   return made;
 }
 
 /** Removes all of `others` but what is in `kept` and unchanged. It gives what `kept` has and the worktree now lacks. */
-export function sweep(slot: Slot, others: readonly string[], kept: readonly Made[]): Made[] {
-  const wanted = new Map(kept.map((one) => [one[0], one]));
+export function sweep(
+  slot: Slot,
+  others: readonly string[],
+  kept: readonly Made[],
+  { withCaches = false } = {},
+): Made[] {
+  const wanted = new Map(kept.map((one) => [one.file, one]));
   const caches: string[] = [];
   const stays = (file: string): boolean => {
     const full = path.join(slot.worktree.path, file);
     const stats = statsOf(full);
     if (!stats) return false;
-    if (stats.isDirectory() && isCargoCache(full)) return caches.push(full) > 0;
-    const isKept = wanted.get(file)?.[1] === lookOf(stats) && wanted.delete(file);
+    if (isState(slot, file)) return true;
+    if (!withCaches && stats.isDirectory() && isCargoCache(full)) return caches.push(full) > 0;
+    const isKept = wanted.get(file)?.look === lookOf(stats) && wanted.delete(file);
     // Some tools leave folders that even their owner may not write to.
     if (stats.isDirectory() && (stats.mode & 0o700) !== 0o700) fs.chmodSync(full, stats.mode | 0o700);
     const holds = stats.isDirectory() && listFolder(full).filter((name) => stays(`${file}/${name}`)).length > 0;
@@ -125,7 +155,7 @@ function changedSince(full: string, time: number): boolean {
 /** Puts files back from their spare copies, and updates how they look. It gives those that cannot be put back. */
 export function restore(slot: Slot, missing: readonly Made[]): string[] {
   const isBack = (made: Made): boolean => {
-    const [file, look, spare] = made;
+    const { file, look, spare } = made;
     const full = path.join(slot.worktree.path, file);
     const folder = path.dirname(full);
     // The commit may have a file of its own there, or a link that leads out of the worktree.
@@ -135,8 +165,8 @@ export function restore(slot: Slot, missing: readonly Made[]): string[] {
       return true;
     }
     if (statsOf(full) || spare !== lookOf(statsOf(spareOf(slot, file)))) return false;
-    made[1] = copy(spareOf(slot, file), full);
+    made.look = copy(spareOf(slot, file), full);
     return true;
   };
-  return missing.filter((made) => !atNoRisk(() => isBack(made))).map(([file]) => file);
+  return missing.filter((made) => !atNoRisk(() => isBack(made))).map(({ file }) => file);
 }

@@ -12,7 +12,7 @@ export interface Repository {
   gitDir: string;
   /** Durable: locks, journal, records. */
   stateDir: string;
-  /** Disposable: worktrees and baselines. */
+  /** Disposable: baselines, indexes and, where its path suits them, worktrees. */
   cacheDir: string;
 }
 

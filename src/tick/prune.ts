@@ -11,7 +11,7 @@ import { readCheckpoint, updateCheckpoint } from "../stages/checkpoint.ts";
 import type { Engine } from "../stages/engine.ts";
 import { cacheHome } from "../system/cache.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
-import { git } from "../system/git.ts";
+import { git, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { isExpired, ticketsDir } from "../workers/tickets.ts";
 import type { View } from "./view.ts";
@@ -49,10 +49,13 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
       return unreadable.size === 0 && isOlder(path.join(stateDir, "tasks", `${key}.json`), 3 * KEEP.work * DAY);
     return isClosed(task.folder) && now - (task.record?.closedAt ?? now) > KEEP.work * DAY;
   };
-  const refs = (await git(root, ["for-each-ref", "--format=%(refname)", "refs/foldloop/work"])).split("\n");
-  const over = refs.filter((ref) => ref && isOver(ref.split("/")[3] ?? ""));
+  const refs = (await git(root, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/foldloop/work"])).split(
+    "\n",
+  );
+  // Each is deleted only at the commit where it was seen.
+  const over = refs.filter((ref) => ref && isOver(ref.split(/[/ ]/)[3] ?? ""));
   if (over.length > 0)
-    await git(root, ["update-ref", "--stdin"], { input: over.map((ref) => `delete ${ref}\n`).join("") });
+    await tryGit(root, ["update-ref", "--stdin"], { input: over.map((ref) => `delete ${ref}\n`).join("") });
   updateCheckpoint(repository, (checkpoint) => {
     checkpoint.prunedAt = now;
   });

@@ -36,6 +36,7 @@ describe.concurrent("build output of another commit", () => {
       (build) => ({ verify: [{ ...suite(`${build}; node --test`), name: "unit" }, COUNTED] }),
     ],
     ["setup", "dist", (build) => ({ setup: `${INSTALL}; ${build}` })],
+    ["setup, in two places", "node_modules/own", (build) => ({ setup: `${build}; ${buildInto("dist")}` })],
     ["setup, in node_modules", "node_modules/own", (build) => ({ setup: build })],
   ])("made by %s neither passes nor fails a change", async ([, folder, settingsFor], { project }) => {
     const settings = { setup: INSTALL, ...settingsFor(buildInto(folder)) };
@@ -45,6 +46,42 @@ describe.concurrent("build output of another commit", () => {
     change(project, { "src/old.js": null });
     await expectVerdict(project, "failed", /old/);
     expect(project.lines("../installs")).toHaveLength(settings.setup.includes(INSTALL) ? 1 : 0);
+  });
+
+  test("a workspace that `npm ci` builds follows the commit, and its packages are installed once", async ({
+    project,
+  }) => {
+    const json = JSON.stringify;
+    const kit = { name: "kit", version: "1.0.0", bin: "kit.js", scripts: { postinstall: tally("installs") } };
+    const lib = {
+      name: "lib",
+      version: "1.0.0",
+      main: "dist/n.js",
+      scripts: { prepare: "mkdir -p dist; cp src/* dist" },
+    };
+    project.write({
+      "../kit/package.json": json(kit),
+      "../kit/kit.js": "",
+      "package.json": json({ workspaces: ["lib"], dependencies: { kit: "file:kit-1.0.0.tgz" } }),
+      "lib/package.json": json(lib),
+    });
+    Object.assign(project.env, {
+      npm_config_offline: "1",
+      npm_config_audit: "false",
+      npm_config_update_notifier: "false",
+    });
+    const inProject = { cwd: project.root, env: project.env, stdio: "pipe" };
+    execFileSync("sh", ["-c", "npm pack ../kit && npm install --package-lock-only --ignore-scripts"], inProject);
+    const verify = [{ name: "load", run: `node -p 'require("lib")' >> "$HOME/seen"` }];
+    project.create({
+      files: { ...IGNORED, "lib/src/n.js": "module.exports = 1;\n" },
+      settings: { setup: "npm ci", verify },
+    });
+    change(project, { "lib/src/n.js": "module.exports = 2;\n" });
+    await expectVerdict(project, "unproved");
+    change(project, { "notes.md": "Nothing that is built.\n" });
+    expect((await expectVerdict(project, "unproved")).stderr).not.toContain("setup:");
+    expect([project.lines("../seen"), project.lines("../installs")]).toEqual([["1", "2", "2"], ["x"]]);
   });
 
   test("what `setup` made is put back after a rung changes it, with no second install", async ({ project }) => {
@@ -115,6 +152,23 @@ describe.concurrent("the person's environment", () => {
     change(project, { "lib/till.py": "n = 2\n" });
     await expectVerdict(project, "unproved");
     expect(project.lines("../seen")).toEqual(["1", "2"]);
+    change(project, { "lib/till.py": null });
+    project.write({ "lib/till.py": "n = 3\n" });
+    await expectVerdict(project, "failed");
+  });
+
+  test("a program and a package that are linked from the checkout are the commit's", async ({ project }) => {
+    const files = (n) => ({ "bin/till": `echo ${n}\n`, "lib/index.js": `console.log(${n});\n` });
+    const verify = [{ name: "load", run: `(till; node -e 'require("till")') >> "$HOME/seen"` }];
+    project.write({ ...files(1), "lib/package.json": "{}", "../global/bin/other": "" });
+    fs.chmodSync(project.path("bin/till"), 0o755);
+    change(project.create({ settings: { verify } }), files(2));
+    fs.symlinkSync(project.path("bin/till"), project.path("../global/bin/till"));
+    fs.symlinkSync(project.path("lib"), project.path("../global/till"));
+    project.env.PATH = `${project.path("../global/bin")}:${project.env.PATH}`;
+    project.env.NODE_PATH = project.path("../global");
+    await expectVerdict(project, "unproved");
+    expect(project.lines("../seen")).toEqual(["1", "1", "2", "2"]);
   });
 
   test.for(["NODE_ENV=production", "npm_config_omit=dev", "NPM_CONFIG_PRODUCTION=true"])(
