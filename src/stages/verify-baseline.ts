@@ -4,6 +4,7 @@ import type { ReadingCache } from "../jobs/ladder-cache.ts";
 import type { Rung } from "../settings/schema.ts";
 import { short, tail } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
+import { isAboutFormat } from "../verify/readers/formatters.ts";
 import type { Reading } from "../verify/reading.ts";
 import { cannotRun, limitPassed } from "../verify/runs.ts";
 import { lacksOf } from "../verify/unloaded.ts";
@@ -65,6 +66,15 @@ export async function requireSetUp(
     cache.forget(base.tree, rung);
     throw error;
   }
+}
+
+/** Behind a red format check in the same command nothing runs, so every task would be paid for and then blocked. */
+export function requireFormatApart({ rung, reading: { stopped, failures } }: Baseline): void {
+  if (!stopped || failures.length === 0 || !failures.every(isAboutFormat)) return;
+  throw new Trouble(
+    `The rung "${rung.name}" (${rung.run}) stops at a format check that is red at base: ${stopped.why}.`,
+    `In foldloop.yaml, ${stopped.fix}. Files that are misformatted already may then stay so.`,
+  );
 }
 
 const NEXT = {

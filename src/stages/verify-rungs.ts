@@ -100,11 +100,10 @@ async function rerun(gate: Gate, first: Passed): Promise<Passed> {
   const files = onlyTestsFailed(first) ? filesOf(comparison.introduced) : [];
   const at = { commit: gate.change.commit, title: "again with the change" };
   const some = await runAt(gate, at, rung, files, first.reading);
-  // A test that a quick run skipped or left out has not passed.
-  const settled = [...some.reading.failures, ...turnedGreen(rung, first.reading, some)];
-  const silent =
-    some.quick !== undefined && among(comparison.introduced, settled).length < comparison.introduced.length;
-  const { reading, quick } = silent ? await runAt(gate, at, rung, [], first.reading) : some;
+  // A quick run can confirm a failure but not clear one: it may skip the test, or leave out the file that breaks it.
+  const repeats = among(comparison.introduced, some.reading.failures).length === comparison.introduced.length;
+  const { reading, quick } =
+    some.quick === undefined || repeats ? some : await runAt(gate, at, rung, [], first.reading);
   const second = measured(gate, rung, baseline, reading);
   const again = second.comparison.introduced;
   if (quick === undefined && second.comparison.outcome === "passed") {
@@ -112,12 +111,7 @@ async function rerun(gate: Gate, first: Passed): Promise<Passed> {
     return second;
   }
   if (!onlyTestsFailed(first)) return first;
-  // A quick run may name a test differently, so any new failure in it stands.
-  const cleared =
-    quick === undefined
-      ? onlyTestsFailed(second) && tookTurns(rung, first, second)
-      : again.length === 0 && isWhole(reading);
-  if (cleared) {
+  if (quick === undefined && onlyTestsFailed(second) && tookTurns(rung, first, second)) {
     noteFlakes(gate, rung, [...comparison.introduced, ...again], comparison.sentence);
     return excused(first);
   }

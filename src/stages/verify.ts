@@ -15,7 +15,7 @@ import { diffReservations } from "../verify/reservations.ts";
 import { classifier, matcher } from "../verify/test-files.ts";
 import type { Measurement, Refusal } from "../verify/verdict.ts";
 import { reserveAltered } from "./verify-altered.ts";
-import { baselinesFor, requireSetUp, runAtBase } from "./verify-baseline.ts";
+import { baselinesFor, requireFormatApart, requireSetUp, runAtBase } from "./verify-baseline.ts";
 import { findProof, tryOldTests } from "./verify-crossed.ts";
 import { openFlakyTests } from "./verify-flaky.ts";
 import { describeFounding, isFounding, verifyFounding } from "./verify-founding.ts";
@@ -44,7 +44,10 @@ async function describeBase(context: JobContext, base: string): Promise<string> 
   if (settings.verify.length === 0) return "No rung is configured: no command will check this change.";
   const cache = openReadingCache(context);
   const baselines = await baselinesFor(context, cache, point, always);
-  for (const baseline of baselines) await requireSetUp(context, cache, point, baseline);
+  for (const baseline of baselines) {
+    await requireSetUp(context, cache, point, baseline);
+    requireFormatApart(baseline);
+  }
   const mask = masker(repository, settings);
   const paragraphs = settings.verify.map((rung) => {
     const reading = baselines.find((baseline) => baseline.rung === rung)?.reading;

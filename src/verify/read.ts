@@ -47,7 +47,7 @@ export async function readRun(output: RunOutput): Promise<Reading> {
     lastOutput,
     parts,
     scopes: [...new Set(tasks.lanes.map((lane) => lane.scope))],
-    stopped: exitCode === 0 ? undefined : (tasks.stopped ?? unreached(output.command, tasks)),
+    stopped: exitCode === 0 ? undefined : (tasks.stopped ?? unreached(output.command, tasks, output.root)),
     unmeasured: reportMissing ? NO_REPORT : replayed(tasks),
     unexplained: fromReport || exitCode === 0 ? [] : [...tasks.unexplained(), ...unlisted],
     overLimit:

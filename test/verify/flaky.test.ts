@@ -31,6 +31,17 @@ describe.concurrent("flaky tests", () => {
     expect(project.lines("../runs")).toHaveLength(3);
   });
 
+  test("a test that another file breaks fails the change, though it passes alone", async ({ project }) => {
+    const tidy = `import fs from "node:fs";\n${testsFor("words", { "finds no litter": 'assert.ok(!fs.existsSync("litter"))' })}`;
+    const run = "node --test --test-concurrency=1";
+    const verify = [{ name: "test", run, tests: true, only: `${run} {files}` }];
+    project.create({ files: { ...SAMPLE, "test/z.test.js": tidy }, settings: { verify } });
+    change(project, {
+      "src/words.js": `${WORDS}if (process.argv[1].endsWith("words.test.js")) (await import("node:fs")).writeFileSync("litter", "");\n`,
+    });
+    await expectVerdict(project, "failed", /finds no litter/);
+  });
+
   test("a failure that `only` skips has not passed", async ({ project }) => {
     const only = "node --test --test-name-pattern=first {files}";
     project.create({ settings: { verify: [{ ...COUNTED, only }] } });

@@ -1,5 +1,6 @@
 // Format checks that print only the names of files: `prettier -l`, `gofmt -l` and the like.
 import { MAX_FAILURES } from "../limits.ts";
+import { NOT_FORMATTED } from "./formatters.ts";
 import type { Desk, Lists, Reader } from "./sheet.ts";
 
 export const FILE_LIST = "file list";
@@ -50,7 +51,7 @@ export function fileList(desk: Desk): Reader {
     end() {
       if (files.size === 0 || !desk.lists.counts(true)) return;
       const sheet = desk.open(FILE_LIST, "diagnostics");
-      for (const file of files) sheet.diagnose(file, "not formatted", "");
+      for (const file of files) sheet.diagnose(file, NOT_FORMATTED, "");
     },
   };
 }

@@ -1,7 +1,15 @@
 // Format checks: prettier, black, isort, rustfmt, dprint, and the diffs of gofmt, shfmt and ruff.
 // A file is one failure, however many of its lines are wrong.
 import { MAX_FAILURES } from "../limits.ts";
+import type { Named } from "../reading.ts";
 import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
+
+export const NOT_FORMATTED = "not formatted";
+
+/** Biome and ruff have readers of their own, and their own words. */
+export function isAboutFormat({ name }: Named): boolean {
+  return name === NOT_FORMATTED || /^(?:format|unformatted): /.test(name);
+}
 
 const UNFORMATTED = [
   /^would reformat (.+)$/,
@@ -57,8 +65,8 @@ export function formatters(desk: Desk): Reader {
       previous = text;
       isConfirmed ||= CONFIRMS.test(text);
       if (perhaps !== undefined && waiting.length <= MAX_FAILURES) waiting.push(perhaps);
-      if (isConfirmed) for (const file of waiting.splice(0)) add(file, "not formatted", "");
-      if (unformatted !== undefined) add(unformatted, "not formatted", "");
+      if (isConfirmed) for (const file of waiting.splice(0)) add(file, NOT_FORMATTED, "");
+      if (unformatted !== undefined) add(unformatted, NOT_FORMATTED, "");
       else if (unparsed !== undefined) add(unparsed, "cannot be parsed", text);
       else if (/^(?:[ +]|-(?!-- )|@@ )/.test(text)) sheet?.note(current, text);
       else current = undefined;

@@ -1,4 +1,5 @@
 // ruff check, in its full and concise forms, and ruff format --check. flake8 shares the concise form.
+import { NOT_FORMATTED } from "./formatters.ts";
 import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
 
 export function ruff(desk: Desk): Reader {
@@ -20,7 +21,7 @@ export function ruff(desk: Desk): Reader {
       if (full && /^(?:[A-Z]+\d+:? |[a-z][\w[\]-]*: )/.test(heading) && !/^(?:warning|info|help)\b/.test(heading)) {
         current = add(full, heading, `${heading}\n${text}`);
       } else if (concise) current = add(concise[1] ?? "", concise[2] ?? "", text);
-      else if (unformatted) add(unformatted, "not formatted", text);
+      else if (unformatted) add(unformatted, NOT_FORMATTED, text);
       else if (text === "ruff failed") {
         sheet ??= desk.open("ruff", "diagnostics");
         current = sheet.fail("load", "", "ruff could not run");

@@ -3,6 +3,7 @@ import { parse } from "shell-quote";
 import { oneLine } from "../../system/text.ts";
 import type { Gap } from "../reading.ts";
 import type { Lane } from "./lane.ts";
+import { recipeAt, scriptsIn } from "./recipes.ts";
 import type { Echo, Tasks } from "./tasks.ts";
 
 const FORMATTER = /\b(?:prettier|black|isort|dprint|shfmt|rustfmt|cargo fmt|ruff format|go(?:fmt|fumpt|imports))\b/;
@@ -23,12 +24,15 @@ const SPELLINGS: Record<string, RegExp> = {
     /\b(?:gcc|g\+\+|cc|clang\S*|shellcheck|flake8|pylint|golangci-lint|staticcheck|go vet|go build|mypy|ruff)\b/,
 };
 
-export function unreached(command: string | undefined, tasks: Tasks): Gap | undefined {
+export function unreached(command: string | undefined, tasks: Tasks, root: string): Gap | undefined {
   const lines = [
     ...(command === undefined ? [] : [{ command, lanes: tasks.lanes }]),
     ...tasks.echoes.map((echo) => ({ command: echo.command, lanes: [echo.lane] })),
   ];
-  for (const line of lines) {
+  const scripts = lines.flatMap(({ command, lanes }) =>
+    scriptsIn(command, root, lanes[0]?.scope ?? "").map((script) => ({ command: script, lanes })),
+  );
+  for (const line of [...lines, ...scripts]) {
     const gap = inChain(line.command, line.lanes, tasks.echoes) ?? inMake(line.command, tasks.make);
     if (gap) return gap;
     if (/--continue[= ]dependencies-successful/.test(line.command)) {
@@ -39,7 +43,26 @@ export function unreached(command: string | undefined, tasks: Tasks): Gap | unde
       return { why: "it stops at the first failure", fix: `remove \`${flag}\`` };
     }
   }
+  return inRecipes(tasks, root);
+}
+
+/** Even with `-k`, make leaves a recipe at its first red line. */
+function inRecipes({ make, lanes, echoes }: Tasks, root: string): Gap | undefined {
+  for (const stop of make.stops) {
+    const { commands, failed } = recipeAt(root, stop);
+    const gap = inChain(failed === undefined ? commands.join(" && ") : (commands[failed] ?? ""), lanes, echoes);
+    const left = failed === undefined ? [] : commands.slice(failed + 1).filter(checks);
+    if (left.length > 0) {
+      const why = `make gave up on \`${oneLine(stop.target, 80)}\`, so \`${oneLine(left.join("; "), 80)}\` never ran`;
+      return { why, fix: "give each step of that target a rung of its own", stepsLeft: left.length };
+    }
+    if (gap) return gap;
+  }
   return undefined;
+}
+
+function checks(step: string): boolean {
+  return !/^(?:$|#|(?:echo|printf|true|rm|cd|exit|popd)\b)/.test(step);
 }
 
 /**
@@ -83,7 +106,7 @@ function inChain(command: string, lanes: readonly Lane[], echoes: readonly Echo[
       return running[Math.min(times, running.length) - 1] ?? -1;
     });
     const last = Math.max(-1, ...reached);
-    const left = steps.slice(last + 1).filter((step) => !/^(?:echo|printf|true|rm|cd|exit)\b/.test(step));
+    const left = steps.slice(last + 1).filter(checks);
     if (last >= 0 && left.length > 0) {
       const why = `\`${oneLine(steps[last] ?? "", 80)}\` failed, so \`${oneLine(left.join(" && "), 80)}\` never ran`;
       return { why, fix: "give each step of the `&&` a rung of its own", stepsLeft: left.length };

@@ -5,6 +5,7 @@ import { Endings } from "./endings.ts";
 import { Lane, type Store } from "./lane.ts";
 import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
+import type { MakeStop } from "./recipes.ts";
 
 const SCRIPT_HEADER = /^> (?:(@?[^@\s]+)@\S* )?([\w:.-]+)(?: (\/.*))?$/;
 
@@ -20,7 +21,7 @@ export class Tasks {
   readonly echoes: Echo[] = [];
   readonly replayed = new Set<string>();
   /** The targets that make called failed, and whether it went on regardless. */
-  readonly make = { failed: [] as string[], keptGoing: false };
+  readonly make = { failed: [] as string[], keptGoing: false, stops: [] as MakeStop[] };
   private readonly failed = new Map<string, Lane>();
   private readonly silentTargets = new Set<string>();
   private readonly prefixes = new Map<string, Lane>();
@@ -182,8 +183,11 @@ export class Tasks {
     } else if (text.includes(": Leaving directory ")) {
       lane.flush();
       lane.folder = this.folders.pop() ?? lane.scope;
-    } else if (text.includes("not remade because of errors")) this.make.keptGoing = true;
-    else if (failed && this.make.failed.length < MAX_TASKS) {
+    } else if (text.includes("not remade because of errors")) {
+      const target = /Target [`'](.*)' not/.exec(text)?.[1] ?? "";
+      this.make.keptGoing = true;
+      if (this.make.stops.length < MAX_TASKS) this.make.stops.push({ target, folder: lane.folder, isUnmade: true });
+    } else if (failed && this.make.failed.length < MAX_TASKS) {
       lane.flush();
       const target = failed[2] ?? "";
       const failures = this.lanes.reduce((sum, each) => sum + each.failures(), 0);
@@ -192,6 +196,8 @@ export class Tasks {
       if (failures === this.failuresAtTarget && !passedUp) this.silentTargets.add(`make ${target}`);
       this.failuresAtTarget = failures;
       this.make.failed.push(target);
+      const [, file, line] = /\*\*\* \[(.+):(\d+): /.exec(text) ?? [];
+      this.make.stops.push({ target, folder: lane.folder, at: file ? { file, line: Number(line) } : undefined });
     }
     return true;
   }

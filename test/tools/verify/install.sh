@@ -13,5 +13,6 @@ wanted=""
 /usr/bin/python3 -m pytest --version >/dev/null 2>&1 || wanted="$wanted python3-pytest"
 git lfs version >/dev/null 2>&1 || wanted="$wanted git-lfs"
 command -v ps >/dev/null || wanted="$wanted procps"
+command -v make >/dev/null || wanted="$wanted make"
 # shellcheck disable=SC2086
 sh ../debian.sh $wanted
