@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { unescape as unescapeUrl } from "node:querystring";
 import { escapePath, globSync } from "tinyglobby";
-import { asText, ifPresent, isFile } from "../system/files.ts";
-import { splitLines } from "./document.ts";
-import { evidenceFolder, evidenceIds, isLoopPicture, loopFiles } from "./evidence.ts";
-import { outline } from "./sections.ts";
-import type { Task } from "./task.ts";
+import { atNoRisk } from "../system/cache.ts";
+import { asText, isFile } from "../system/files.ts";
+import type { BoardPlace } from "./board.ts";
+import { otherKeys } from "./content.ts";
+import { isLoopPicture } from "./evidence.ts";
+import { type Link, linksIn } from "./links.ts";
+import { personsEvidence } from "./own-evidence.ts";
+import { briefOf, type Task } from "./task.ts";
 
 export interface Attachment {
   /** A file name that no other attachment of the task has. */
@@ -18,25 +20,22 @@ export interface Attachment {
 
 export interface Attachments {
   files: Attachment[];
-  /** What the task embeds but an agent cannot be given, each with the reason. */
+  /** What the task embeds or links to but an agent cannot be given, each with the reason. */
   missing: string[];
+  /** Why no agent should be paid yet: the person's files are past a limit, or cannot be read. */
+  refusal?: string;
 }
 
 const MAX_FILES = 50;
+const MAX_LINKS = 100;
 const MAX_BYTES = 25 * 1024 * 1024;
 const MAX_INLINE_BYTES = 20_000;
-const EMBED = /!\[\[([^[\]|#\n]+)[^[\]\n]*\]\]|!\[[^[\]\n]*\]\(\s*(?:<([^<>\n]+)>|([^()"\n]+))[^()\n]*\)/g;
-
-function embedsIn(markdown: string): string[] {
-  const { lines, code } = outline(splitLines(markdown));
-  const prose = lines
-    .filter((_, line) => !code.has(line))
-    .join("\n")
-    .replace(/`[^`\n]+`/g, "");
-  return [...prose.matchAll(EMBED)]
-    .map(([, wikilink, angled, plain]) => (wikilink ?? angled ?? unescapeUrl(plain ?? "")).trim())
-    .filter((target) => target && target.length < 1000 && !target.includes("\0") && !/^[a-z][\w+.-]*:/i.test(target));
-}
+const NOTE = /\.(md|markdown|mdx|txt|rst|adoc|org|log)$/i;
+/** Code that a task links to is read in the worktree. */
+const DOCUMENT = /\.(pdf|png|jpe?g|gif|webp|avif|svg|csv|tsv|canvas|excalidraw|docx)$/i;
+const SECRET_NAME =
+  /\.(env|pem|key|p12|pfx|jks|keystore|kdbx|tfstate|tfvars)$|^id_(rsa|dsa|ecdsa|ed25519)|^(secrets?|credentials?)(\.(?!md$)\w+)?$/i;
+const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY/m;
 
 /** The notes vault around the board, if there is one; else the board. Embeds are looked for by name in it. */
 function vaultOf(dir: string): string {
@@ -48,25 +47,33 @@ function vaultOf(dir: string): string {
 
 const isReadable = (file: string): boolean => isFile(file, "read");
 
-/** An embed is outside text, so it may name only a visible file in the vault or the project: never `.env` or `~/.ssh`. */
+/** A link may be outside text, so it names only a visible file in the vault or the project: never `.env` or a key. */
 function isAllowed(file: string, roots: string[]): boolean {
   if (!isReadable(file)) return false;
   const real = fs.realpathSync(file);
+  if (SECRET_NAME.test(path.basename(real))) return false;
   return roots.some((root) => !/(^|\/)\./.test(path.relative(fs.realpathSync(root), real)));
 }
 
-function resolveEmbed(target: string, from: string, dir: string, project: string): string | undefined {
+function resolve(
+  { target, isEmbed, isWikilink }: Link,
+  from: string,
+  dir: string,
+  project: string,
+): string | undefined {
   const vault = vaultOf(dir);
   const roots = [vault, project];
-  const names = [target, `${target}.md`];
-  const nearby = [path.dirname(from), dir, vault, project].flatMap((folder) =>
-    names.map((name) => path.join(folder, name)),
-  );
+  const names = [target, `${target}.md`].filter((name) => isEmbed || NOTE.test(name) || DOCUMENT.test(name));
+  const starts = [path.dirname(from), dir, vault, project];
+  const nearby = [
+    ...starts.flatMap((folder) => names.map((name) => path.join(folder, name))),
+    ...names.filter((name) => path.isAbsolute(name)),
+  ];
   const found = nearby.find((file) => isAllowed(file, roots));
   if (found) return found;
   // The loop moves tasks between folders, and note apps link by name alone.
   const patterns = names.map((name) => `**/${escapePath(path.basename(name))}`);
-  for (const cwd of roots) {
+  for (const cwd of isEmbed || isWikilink ? roots : [vault]) {
     const ignore = ["**/node_modules/**", "**/9-abandoned/*.md"];
     const matches = globSync(patterns, {
       cwd,
@@ -81,39 +88,61 @@ function resolveEmbed(target: string, from: string, dir: string, project: string
   return undefined;
 }
 
-/** The person's evidence files for a task, what its brief embeds, and what those notes embed in turn. */
-export function readAttachments(task: Task, brief: string, dir: string, project: string): Attachments {
+/** A wikilink, or a link to a note or a picture. */
+function namesDocument({ target, isWikilink }: Link): boolean {
+  return isWikilink || NOTE.test(target) || DOCUMENT.test(target);
+}
+
+/** Whoever writes an issue or a comment must not choose which of the person's notes an agent is shown. */
+function isFromOutside({ record }: Task, { target }: Link): boolean {
+  return record?.outsideLinks?.includes(target) ?? record?.issue !== undefined;
+}
+
+/** The person's evidence files for a task, what it embeds or links to, and what those notes embed in turn. */
+export function readAttachments(place: BoardPlace, task: Task, project: string): Attachments {
   const attachments: Attachments = { files: [], missing: [] };
   const { files, missing } = attachments;
-  const attach = (file: string): void => {
+  const refuse = (why: string): undefined => {
+    attachments.refusal ??= why;
+  };
+  const attach = (file: string, isLinked: boolean): undefined => {
     if (file === task.path || files.some((known) => known.path === file)) return;
     const plain = path.basename(file);
-    if (!isReadable(file)) return void missing.push(`${plain} (it cannot be read)`);
-    const size = ifPresent(() => fs.statSync(file).size) ?? 0;
-    if (files.length >= MAX_FILES || size > MAX_BYTES) {
-      missing.push(`${plain} (past the limit of ${MAX_FILES} files of 25 MB each)`);
-      return;
-    }
+    const size = isReadable(file) ? atNoRisk(() => fs.statSync(file).size) : undefined;
+    if (size === undefined) return refuse(`Its file ${plain} cannot be read.`);
+    if (size > MAX_BYTES) return refuse(`Its file ${plain} is over the limit of 25 MB for an attachment.`);
+    if (files.length >= MAX_FILES)
+      return refuse(`It has more than the limit of ${MAX_FILES} attachments, and ${plain} is the first too many.`);
+    const isShort = size <= MAX_INLINE_BYTES;
+    const isMarkdown = /\.md$/i.test(file);
+    const text = isShort || isMarkdown ? atNoRisk(() => asText(fs.readFileSync(file))) : undefined;
+    if (isLinked && PRIVATE_KEY.test(text ?? "")) return void missing.push(`${plain} (it holds a private key)`);
     const name = files.some((known) => known.name === plain) ? `${files.length + 1}-${plain}` : plain;
-    const text = size <= MAX_INLINE_BYTES ? ifPresent(() => asText(fs.readFileSync(file))) : undefined;
-    const isNote = /\.(md|txt|log)$/i.test(file);
-    files.push({ name, path: file, text: isNote ? text : undefined });
-    if (text && /\.md$/i.test(file)) embed(text, file);
+    files.push({ name, path: file, text: isShort && NOTE.test(file) ? text : undefined });
+    if (text && isMarkdown)
+      follow(
+        linksIn(text).filter(({ isEmbed }) => isEmbed),
+        file,
+      );
   };
-  const embed = (markdown: string, from: string): void => {
-    for (const target of new Set(embedsIn(markdown).slice(0, 2 * MAX_FILES))) {
-      const file = resolveEmbed(target, from, dir, project);
-      if (!file) missing.push(`${target} (not found in the board, its vault or the project)`);
-      else if (isLoopPicture(dir, file)) missing.push(`${target} (the loop's own screenshot of an earlier check)`);
-      else attach(file);
+  const follow = (links: Link[], from: string): undefined => {
+    if (links.length > MAX_LINKS)
+      return refuse(`${path.basename(from)} embeds or links to ${links.length} files, and the limit is ${MAX_LINKS}.`);
+    for (const link of links) {
+      const { target } = link;
+      const file = resolve(link, from, place.dir, project);
+      if (!file) missing.push(`${target} (hidden, secret, or not found in the board, its vault or the project)`);
+      else if (isLoopPicture(place.dir, file))
+        missing.push(`${target} (the loop's own screenshot of an earlier check)`);
+      else attach(file, true);
     }
   };
 
-  for (const id of evidenceIds(task)) {
-    const own = loopFiles(dir, id);
-    const folder = evidenceFolder(dir, id);
-    for (const name of globSync("**", { cwd: folder }).sort()) if (!own.has(name)) attach(path.join(folder, name));
-  }
-  embed(brief, task.path);
+  for (const file of personsEvidence(place, task)) attach(file.path, false);
+  const links = [briefOf(task).text, otherKeys(task.content)].flatMap(linksIn);
+  follow(
+    links.filter((link) => link.isEmbed || (namesDocument(link) && !isFromOutside(task, link))),
+    task.path,
+  );
   return attachments;
 }

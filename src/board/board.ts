@@ -2,18 +2,18 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
-import { Trouble } from "../system/trouble.ts";
+import { giveRecords, groupBy } from "./claims.ts";
+import { otherCloneOf } from "./clones.ts";
 import { Unreadable } from "./document.ts";
-import { boardDir, FOLDERS, isClosed } from "./folders.ts";
-import { listTasks } from "./listing.ts";
-import { keyFor, keyStem, loadRecord, recordKeys, recordsNamed, type TaskRecord } from "./record.ts";
+import { type BoardDirs, boardDir, FOLDERS } from "./folders.ts";
+import { keepsWording } from "./identity.ts";
+import { BoardAway, listTasks } from "./listing.ts";
+import type { TaskRecord } from "./record.ts";
+import { lackOfRoom } from "./room.ts";
 import { type Problem, readTaskFile, scanBoard, type TaskFile } from "./scan.ts";
 import type { RecordedTask, Task } from "./task.ts";
 
-/** Where a board's files and its records are. */
-export interface BoardPlace {
-  dir: string;
-  stateDir: string;
+export interface BoardPlace extends BoardDirs {
   /** Where what its files say is cached. */
   indexFile?: string;
 }
@@ -38,9 +38,10 @@ export function placeOf({ folder, path: file }: TaskFile): string {
   return `${folder}/${path.basename(file)}`;
 }
 
-/** Every task with its record. It writes nothing on the board. */
-export function readBoard({ dir, stateDir, indexFile }: BoardPlace, listing = listTasks(dir)): Board {
-  const { files, problems, unreadable } = scanBoard(listing, indexFile);
+/** Every task with its record. It writes nothing on the board, and throws `BoardAway`. */
+export function readBoard(place: BoardPlace, listing = listTasks(place.dir)): Board {
+  const scan = scanBoard(listing, place.indexFile);
+  const { files, problems, unreadable } = scan;
   let tasks: Task[] = files;
   const hold = (task: Task, message: string): void => {
     task.held ??= message;
@@ -58,74 +59,54 @@ export function readBoard({ dir, stateDir, indexFile }: BoardPlace, listing = li
     }
   }
 
-  const keys = new Set(recordKeys(stateDir));
-  const claims = groupBy(tasks, ({ content }) => content.loopKeys.loop_id ?? "");
-  for (const [key, claimants] of claims) {
-    if (!keys.has(key)) continue;
-    try {
-      const record = loadRecord(stateDir, key);
-      if (!record) continue;
-      const byAge = claimants.toSorted((one, other) => one.id.length - other.id.length);
-      const owner = claimants.find(({ id }) => id === record.id) ?? (unreadable.has(record.id) ? undefined : byAge[0]);
-      if (owner) owner.record = record;
-      // Any other copy is a task that the person started from this one, and gets a record of its own.
-      for (const copy of claimants.filter(
-        ({ id }) => id !== record.id && id !== owner?.id && id.startsWith(record.id),
-      )) {
-        hold(copy, `Not run: it looks like a copy of ${record.id}. Delete it, or remove its loop_id line to run it.`);
-      }
-    } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
-      for (const task of claimants) hold(task, `${error.message} ${error.next}`);
-    }
+  const unclaimed = giveRecords(place, scan, tasks, hold);
+  for (const task of tasks) {
+    const lack = lackOfRoom(task);
+    if (lack && !task.held) hold(task, lack);
   }
-
-  // A file may have lost its `loop_id`. Only a record that no file claims can be its own.
-  const stems = new Set([...keys].filter((key) => !claims.has(key)).map((key) => key.slice(0, key.lastIndexOf("-"))));
-  for (const task of stems.size > 0 ? tasks : []) {
-    if (task.record || task.held || !stems.has(keyStem(task.id)) || !keys.has(keyFor(task.id, 0))) continue;
-    try {
-      const record = recordsNamed(stateDir, task.id).at(-1);
-      const isFree = record?.id === task.id && !claims.has(record.key);
-      if (isFree && (record.folder === task.folder || !isClosed(record.folder))) task.record = record;
-    } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
-      hold(task, `${error.message} ${error.next}`);
-    }
-  }
+  let merged: Map<string, TaskRecord> | undefined;
   const clearedAway = (name: string): TaskRecord | undefined => {
-    try {
-      const record = keys.has(name) ? loadRecord(stateDir, name) : recordsNamed(stateDir, name).at(-1);
-      return record?.merged && !unreadable.has(record.id) ? record : undefined;
-    } catch (error) {
-      if (error instanceof Trouble) return undefined;
-      throw error;
-    }
+    merged ??= new Map(
+      unclaimed()
+        .filter((record) => record.merged && !unreadable.has(record.id))
+        .flatMap((record) => [...record.formerIds, record.id, record.key].map((known) => [known, record] as const)),
+    );
+    return merged.get(name);
   };
   return { tasks, problems, unreadable, clearedAway };
 }
 
-function groupBy(tasks: Task[], keyOf: (task: Task) => string): Map<string, Task[]> {
-  const groups = new Map<string, Task[]>();
-  for (const task of tasks) {
-    const group = groups.get(keyOf(task));
-    if (group) group.push(task);
-    else groups.set(keyOf(task), [task]);
-  }
-  return groups;
-}
-
-/** A record's task as it is now, wherever it has gone; undefined while its file is missing, unreadable or held. */
-export function findRecorded(place: BoardPlace, record: TaskRecord): RecordedTask | undefined {
+/** The file that has both the record's name and its key, which spares reading the board. */
+function findByName(place: BoardPlace, record: TaskRecord): TaskFile | undefined {
   try {
     for (const folder of new Set([record.folder, ...FOLDERS])) {
       const file = readTaskFile(folder, path.join(place.dir, folder, `${record.id}.md`));
-      if (file && (file.content.loopKeys.loop_id ?? record.key) === record.key) return { ...file, record };
+      if (file?.content.loopKeys.loop_id !== record.key || otherCloneOf(place, file, true)) continue;
+      if (folder === record.folder || keepsWording(record, file.content)) return file;
     }
   } catch (error) {
-    if (error instanceof Unreadable) return undefined;
+    if (!(error instanceof Unreadable)) throw error;
+  }
+  return undefined;
+}
+
+/** A record's task as it is now, wherever it has gone. `unknown`: it may be there, but cannot be read or used for now. */
+export function whereIs(place: BoardPlace, record: TaskRecord): RecordedTask | "gone" | "unknown" {
+  const file = findByName(place, record);
+  if (file) return { ...file, record };
+  try {
+    const { tasks, problems } = readBoard(place);
+    const task = tasks.find((found) => found.record?.key === record.key);
+    if (task) return task.held ? "unknown" : { ...task, record };
+    return problems.some(({ file }) => file === `${record.folder}/${record.id}.md`) ? "unknown" : "gone";
+  } catch (error) {
+    if (error instanceof BoardAway) return "unknown";
     throw error;
   }
-  const task = readBoard(place).tasks.find((found) => found.record?.key === record.key);
-  return task && !task.held ? { ...task, record } : undefined;
+}
+
+/** The same, or undefined while its file is missing, unreadable or held. */
+export function findRecorded(place: BoardPlace, record: TaskRecord): RecordedTask | undefined {
+  const found = whereIs(place, record);
+  return typeof found === "string" ? undefined : found;
 }

@@ -8,6 +8,8 @@ export interface Dependencies {
   order: Task[];
   /** Of those that name any. */
   prerequisites: ReadonlyMap<Task, Task[]>;
+  /** Of those that name a task with a record: the key that each such name stands for. */
+  bindings: ReadonlyMap<Task, Record<string, string>>;
   /** What only the person can mend: a cycle, or a prerequisite that is missing or abandoned. */
   faults: ReadonlyMap<Task, string>;
 }
@@ -58,24 +60,38 @@ export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dep
   const find = taskFinder(tasks);
   const faults = new Map<Task, string>();
   const prerequisites = new Map<Task, Task[]>();
+  const bindings = new Map<Task, Record<string, string>>();
+  const byKey = new Map(tasks.filter(({ record }) => record).map((task) => [task.record?.key, task]));
   for (const task of tasks) {
     // Finished work waits for nothing, and its prerequisites may have been cleared away since.
     const values = task.content.dependsOn;
     if (values.length === 0 || task.folder === "6-complete") continue;
     const found = new Set<Task>();
+    const known = new Map(Object.entries(task.record?.prerequisites ?? {}));
+    const bound = new Map<string, string>();
     for (const name of values.flatMap((value) => namesIn(value, (whole) => find(whole) !== undefined))) {
-      const prerequisite = find(name);
+      // A name goes on meaning the task that it meant, though another has taken it since.
+      const key = known.get(name);
+      const meant = key === undefined ? undefined : byKey.get(key);
+      if (key !== undefined && !meant && clearedAway(key)) {
+        bound.set(name, key);
+        continue;
+      }
+      const prerequisite = meant ?? find(name);
+      const keyNow = prerequisite?.record?.key ?? key;
+      if (keyNow !== undefined) bound.set(name, keyNow);
       if (prerequisite) found.add(prerequisite);
       if (prerequisite?.folder === "9-abandoned")
         faults.set(task, `It depends on ${prerequisite.id}, which was abandoned. Edit its depends_on.`);
-      else if (unreadable.size > 0 && unreadable.has(linkedId(name)))
+      else if (!meant && unreadable.size > 0 && unreadable.has(linkedId(name)))
         faults.set(task, `It depends on ${name}, which cannot be read.`);
       else if (!prerequisite && !clearedAway(linkedId(name)))
         faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
     }
     prerequisites.set(task, [...found]);
+    if (bound.size > 0) bindings.set(task, Object.fromEntries(bound));
   }
-  return { order: sort(tasks, prerequisites, faults), prerequisites, faults };
+  return { order: sort(tasks, prerequisites, faults), prerequisites, bindings, faults };
 }
 
 /** Depth first, with a stack of its own: a chain of tasks may be longer than the call stack. */

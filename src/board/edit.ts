@@ -8,7 +8,8 @@ import { ownLinesIn } from "./content.ts";
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "./document.ts";
 import { FOLDERS, type Folder, statusOf } from "./folders.ts";
 import { type Keys, readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
-import { type Change, keyFor, recordKeys } from "./record.ts";
+import { recordsNamed } from "./identity.ts";
+import type { Change } from "./record.ts";
 import { MAX_TASK_BYTES, readTaskText, type TaskFile } from "./scan.ts";
 import { addToSection, outline, sectionText } from "./sections.ts";
 
@@ -56,7 +57,7 @@ export function moveFile(file: string, to: Folder): string | undefined {
   });
 }
 
-/** Makes a task and gives its path. Its name is in no folder, and is not that of a deleted task whose branch it would inherit. */
+/** Makes a task and gives its path. Its name is in no folder, and is not that of a deleted task, which others may still name. */
 export function createTask(
   { dir, stateDir }: BoardPlace,
   title: string,
@@ -78,7 +79,7 @@ export function createTask(
     const id = nth > 1 ? `${stem}-${nth}` : stem;
     const file = path.join(dir, folder, `${id}.md`);
     const isOnBoard = FOLDERS.some((any) => fs.existsSync(path.join(dir, any, `${id}.md`)));
-    if (!isOnBoard && !recordKeys(stateDir).includes(keyFor(id, 0)) && createNew(file, text)) return file;
+    if (!isOnBoard && recordsNamed(stateDir, id).length === 0 && createNew(file, text)) return file;
   }
 }
 

@@ -17,6 +17,12 @@ export const FOLDERS = [
 ] as const;
 export type Folder = (typeof FOLDERS)[number];
 
+/** Where a board's files and its records are. */
+export interface BoardDirs {
+  dir: string;
+  stateDir: string;
+}
+
 export function statusOf(folder: Folder): string {
   return folder.slice(2);
 }
@@ -41,7 +47,7 @@ export function isClosed(folder: Folder): boolean {
   return folder === "6-complete" || folder === "9-abandoned";
 }
 
-export function boardDir({ root, gitDir }: Repository, { tasks }: Settings): string {
+export function boardDir({ root, gitDir }: Repository, { tasks }: Pick<Settings, "tasks">): string {
   const named = tasks.replace(/^~(?=\/|$)/, () => os.homedir());
   const [here, main] = [path.resolve(root, named), path.resolve(gitDir, "..", named)];
   // The board is ignored by git, so a linked worktree does not have it.

@@ -3,8 +3,8 @@
 import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import { atNoRisk } from "../system/cache.ts";
-import { listFolder } from "../system/files.ts";
 import { crypto } from "../system/libraries.ts";
+import { EXIT, errorCode, messageOf, Trouble } from "../system/trouble.ts";
 import type { Content } from "./content.ts";
 import { FOLDERS, type Folder } from "./folders.ts";
 
@@ -43,11 +43,66 @@ function foldersAt(dir: string): number {
   return Math.max(...FOLDERS.map((name) => atNoRisk(() => fs.statSync(`${dir}/${name}`, QUIET))?.ctimeMs ?? 0));
 }
 
+/** Part of the board cannot be seen for now, so nothing may be concluded from what is not on it. */
+export class BoardAway extends Trouble {
+  constructor(cause: string) {
+    super(
+      `The board cannot be read: ${cause}.`,
+      "Work goes on when it is back. If it was deleted, `foldloop restore` brings it back.",
+      EXIT.later,
+    );
+  }
+}
+
+/** The same for a refusal by the system to read or write anything on the board. */
+export function boardTrouble(dir: string, error: unknown): BoardAway | undefined {
+  const isOnBoard = error instanceof Error && "path" in error && `${error.path}/`.startsWith(`${dir}/`);
+  return isOnBoard && !/ENOSPC|EDQUOT/.test(errorCode(error) ?? "") ? new BoardAway(error.message) : undefined;
+}
+
+/** Undefined where the folder is not there. */
+function namesIn(dir: string, folder: Folder): string[] | undefined {
+  try {
+    return fs.readdirSync(`${dir}/${folder}`).sort();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return undefined;
+    // Nothing in 9 is worked on, so the others need not wait for it.
+    if (folder === "9-abandoned") return [];
+    throw new BoardAway(messageOf(error));
+  }
+}
+
+/** A sync tool may take a folder away and put it back. After this long, it was deleted. */
+const GRACE_MS = 60_000;
+
+let lastSeen: Listing | undefined;
+let missedAt: number | undefined;
+
+/** A folder that had tasks a moment ago, and is not there, is waited for. A whole board is waited for without end. */
+function requireNoneVanished(listing: Listing, missing: readonly Folder[]): void {
+  const before = missing.length > 0 && lastSeen?.dir === listing.dir ? lastSeen.entries : [];
+  const names = new Set(before.length > 0 ? listing.entries.map(({ name }) => name) : []);
+  const lost = before.find(({ folder, name }) => missing.includes(folder) && /\.md$/i.test(name) && !names.has(name));
+  if (lost) {
+    missedAt ??= listing.at;
+    if (missing.length === FOLDERS.length) throw new BoardAway(`${listing.dir} has gone`);
+    if (listing.at - missedAt < GRACE_MS) throw new BoardAway(`${listing.dir}/${lost.folder} has gone`);
+  }
+  lastSeen = listing;
+  missedAt = undefined;
+}
+
+/** It throws `BoardAway`. */
 export function listTasks(dir: string): Listing {
   const listing: Listing = { dir, at: Date.now(), entries: [], foldersAt: foldersAt(dir) };
+  const missing: Folder[] = [];
   for (const folder of FOLDERS) {
     const start = `${dir === "/" ? "" : dir}/${folder}/`;
-    const names = listFolder(start);
+    const names = namesIn(dir, folder);
+    if (!names) {
+      missing.push(folder);
+      continue;
+    }
     if (names.length > 1000) (process as EventEmitter).emit(LARGE_BOARD);
     for (const name of names) {
       const path = start + name;
@@ -56,6 +111,7 @@ export function listTasks(dir: string): Listing {
       listing.entries.push({ folder, name, path, ino, size, mtimeMs, ctimeMs, birthtimeMs, content: undefined });
     }
   }
+  requireNoneVanished(listing, missing);
   return listing;
 }
 

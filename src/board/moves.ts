@@ -1,7 +1,7 @@
 import { openItems } from "./content.ts";
 import { type Folder, isInLoopsCourt } from "./folders.ts";
 import type { Change, TaskRecord } from "./record.ts";
-import type { Task } from "./task.ts";
+import { isInFlight, type Task } from "./task.ts";
 
 /** Whatever returns to 1 has no verdict until it has been through the gates again. */
 export function returnToWork(record: TaskRecord, from: Folder): Change {
@@ -66,9 +66,12 @@ export function sweepAmbiguity({ folder, content, record }: Task): "block" | "fr
   return folder === "7-blocked" && record?.blocked?.cause === "questions" ? "free" : undefined;
 }
 
-/** What the person is told of a task that is marked `manual`, while it is in the queue. */
-export function onlyByHand({ folder, content: { manual } }: Task): string | undefined {
-  if (manual === undefined || folder !== "1-outstanding") return undefined;
+/** What the person is told of a task that is marked `manual`, until it is handed over. Their own branch may be checked. */
+export function onlyByHand(task: Task): string | undefined {
+  const { folder, content, record } = task;
+  const { manual } = content;
+  const isBeingChecked = isInLoopsCourt(folder) && isInFlight(task) && record?.progress?.branched;
+  if (manual === undefined || (folder !== "1-outstanding" && !isBeingChecked)) return undefined;
   return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
 

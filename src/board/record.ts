@@ -1,7 +1,8 @@
 import path from "node:path";
 import type { Kind } from "../settings/vocabulary.ts";
 import { listFolder, readStored, writeJson } from "../system/files.ts";
-import { hash, slug } from "../system/text.ts";
+import { crypto } from "../system/libraries.ts";
+import { slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
 import type { Block, Footing, Progress, Ruling, Strike } from "./progress.ts";
@@ -49,6 +50,16 @@ export interface TaskRecord {
   key: string;
   id: string;
   formerIds: string[];
+  /** The clone that works on it, as `host:path`. Its file says the same, for other clones that share the board. */
+  clone?: string;
+  /** The words of the person's lines, by which its file is known when an editor saves it without `loop_id`. */
+  wording?: string[];
+  /** The person's evidence files that were seen under its name, each with its size and time. */
+  evidence?: string[];
+  /** The key of the task that each name in its `depends_on` stood for, since a name may pass to another task. */
+  prerequisites?: Record<string, string>;
+  /** Link targets that an agent or a forge brought into its text. They attach nothing. */
+  outsideLinks?: string[];
   /** Where the loop last saw it or put it. A file found elsewhere was moved by the person. */
   folder: Folder;
   /** Recorded before they are made, so that a crash never looks like a move by the person. */
@@ -123,23 +134,9 @@ export function keyStem(id: string): string {
   return plain.slice(0, 24).replace(/-$/, "");
 }
 
-/** Keys follow from the id, so that a record is found again when an editor saves an old copy without `loop_id`. */
-export function keyFor(id: string, nth: number): string {
-  return `${keyStem(id)}-${hash(id, nth).slice(0, 6)}`;
-}
-
-/** The records ever made for this id, oldest first. */
-export function recordsNamed(stateDir: string, id: string): TaskRecord[] {
-  const records: TaskRecord[] = [];
-  for (;;) {
-    const record = loadRecord(stateDir, keyFor(id, records.length));
-    if (!record) return records;
-    records.push(record);
-  }
-}
-
-export function newRecord(stateDir: string, id: string, folder: Folder): TaskRecord {
-  const key = keyFor(id, recordsNamed(stateDir, id).length);
+export function newRecord(id: string, folder: Folder): TaskRecord {
+  // It is random, so that two clones which share a board never give two tasks one key.
+  const key = `${keyStem(id)}-${crypto().randomBytes(4).toString("hex")}`;
   return {
     version: 1,
     key,

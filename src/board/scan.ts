@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { atNoRisk } from "../system/cache.ts";
 import { asText, ifPresent, listFolder } from "../system/files.ts";
 import { errorCode, messageOf } from "../system/trouble.ts";
 import { type Content, parseContent, readContent } from "./content.ts";
@@ -15,6 +16,7 @@ export interface TaskFile {
   folder: Folder;
   path: string;
   content: Content;
+  size: number;
   modifiedAt: number;
   /** When it came onto the board. */
   addedAt: number;
@@ -33,7 +35,7 @@ export interface Scan {
   unreadable: Set<string>;
 }
 
-type Times = Pick<Listed, "mtimeMs" | "birthtimeMs">;
+type Times = Pick<Listed, "size" | "mtimeMs" | "birthtimeMs">;
 
 const MARKDOWN = /\.md$/i;
 const DROPPING = /^[.~]|^readme\.md$/i;
@@ -74,7 +76,8 @@ export function readTaskText(file: string, listed?: Listed): { text: string; sta
     return ifPresent(() => {
       const stats = listed ?? fs.statSync(file);
       if ("isFile" in stats && !stats.isFile()) throw new Unreadable("it is not a regular file");
-      if (stats.size > MAX_TASK_BYTES) throw new Unreadable("it is over 1 MB; move long logs to its evidence folder");
+      if (stats.size > MAX_TASK_BYTES)
+        throw new Unreadable("it is over 1 MB, the limit for a task; move long logs to its evidence folder");
       // Reading straight to text is twice as quick, and marks what it cannot decode.
       const quick = fs.readFileSync(file, "utf8");
       const text = quick.includes("\uFFFD") || quick.includes("\0") ? asText(fs.readFileSync(file)) : quick;
@@ -88,7 +91,7 @@ export function readTaskText(file: string, listed?: Listed): { text: string; sta
 
 function taskFile(folder: Folder, file: string, name: string, content: Content, times: Times): TaskFile {
   const addedAt = content.addedAt ?? Math.floor(Math.min(times.birthtimeMs || Infinity, times.mtimeMs));
-  return { id: name.slice(0, -3), folder, path: file, content, modifiedAt: times.mtimeMs, addedAt };
+  return { id: name.slice(0, -3), folder, path: file, content, size: times.size, modifiedAt: times.mtimeMs, addedAt };
 }
 
 /** One task file, or undefined if it has gone. It throws `Unreadable`. */
@@ -100,7 +103,9 @@ export function readTaskFile(
 ): TaskFile | undefined {
   const name = path.basename(file);
   if (folder === "9-abandoned")
-    return fs.existsSync(file) ? taskFile(folder, file, name, UNOPENED, { mtimeMs: 0, birthtimeMs: 0 }) : undefined;
+    return fs.existsSync(file)
+      ? taskFile(folder, file, name, UNOPENED, { size: 0, mtimeMs: 0, birthtimeMs: 0 })
+      : undefined;
   const found = readTaskText(file, listed);
   return found && taskFile(folder, file, name, read(found.text), found.stats);
 }
@@ -143,7 +148,8 @@ function scanEntry(scan: Scan, entry: Listed, read: typeof readContent): TaskFil
   } else if (DROPPING.test(name)) {
     return undefined;
   } else if (!MARKDOWN.test(name)) {
-    const holdsNotes = folder !== "9-abandoned" && listFolder(file).some((inner) => MARKDOWN.test(inner));
+    const holdsNotes =
+      folder !== "9-abandoned" && atNoRisk(() => listFolder(file))?.some((inner) => MARKDOWN.test(inner));
     if (holdsNotes) report(`Not run: tasks go directly in ${folder}, not in a folder inside it.`);
     else if (/\.(txt|markdown)$/i.test(name)) report("Not run: a task's file name ends in .md.");
   } else if (SYNC_CONFLICT.test(name)) {

@@ -1,5 +1,6 @@
 import type { MarkdownIt, Token } from "markdown-it";
 import { markdownIt } from "../system/libraries.ts";
+import { blankComments } from "./comments.ts";
 import { isBlank, type TaskDocument, withoutEnding } from "./document.ts";
 
 /** In the order that they stand in a file. */
@@ -43,23 +44,7 @@ function sectionNamed(heading: string): SectionName | undefined {
   return BY_SPELLING.get(heading.toLowerCase().replace(/\(.*/, "").replace(/\P{L}/gu, ""));
 }
 
-/** Blanks `<!-- comments -->` that start a line and are closed. Templates keep their examples in them. */
-function blankComments(lines: string[]): void {
-  for (let start = 0; start < lines.length; start++) {
-    if (!/^ {0,3}<!--/.test(lines[start] ?? "")) continue;
-    let end = start;
-    while (end < lines.length && !lines[end]?.includes("-->")) end++;
-    const closing = lines[end];
-    if (closing === undefined) return;
-    lines.fill("", start, end);
-    lines[end] = closing.slice(closing.indexOf("-->") + 3);
-    start = end;
-  }
-}
-
-export function outline(body: readonly string[]): Outline {
-  const lines = body.map(withoutEnding);
-  blankComments(lines);
+function parseBlocks(lines: readonly string[]): Token[] {
   const source = lines.map((line) => line.replace(/^(#{2,6})(?=\p{L})/u, "$1 "));
   let tokens = blocksOf(source);
   // A fence that is never closed would hide every section after it, the loop's own among them.
@@ -70,13 +55,25 @@ export function outline(body: readonly string[]): Outline {
     source[last.map[0]] = "";
     tokens = blocksOf(source);
   }
+  return tokens;
+}
 
+function fencedLines(tokens: readonly Token[]): Set<number> {
   const code = new Set<number>();
+  for (const { type, map } of tokens)
+    if (type === "fence" && map) for (let line = map[0]; line < map[1]; line++) code.add(line);
+  return code;
+}
+
+export function outline(body: readonly string[]): Outline {
+  const lines = body.map(withoutEnding);
+  blankComments(lines, () => fencedLines(parseBlocks(lines)));
+  const tokens = parseBlocks(lines);
+  const code = fencedLines(tokens);
   const sections: Section[] = [];
   let open: { section: Section; level: number } | undefined;
   let title: string | undefined;
   for (const [index, { type, level: nesting, map, tag, markup }] of tokens.entries()) {
-    if (type === "fence" && map) for (let line = map[0]; line < map[1]; line++) code.add(line);
     if (type !== "heading_open" || nesting > 0 || !map) continue;
     const text = tokens[index + 1]?.content ?? "";
     const level = Number(tag.slice(1));

@@ -8,9 +8,18 @@ export interface Task extends TaskFile {
   record?: TaskRecord;
   /** Why the loop must not touch it, as when its id is in two folders. */
   held?: string;
+  /** Names the clone that has its record, where that is not this one. */
+  otherClone?: string;
+  /** Its `loop_id` is that of a clone which is gone, and is to be dropped. */
+  isHandedOn?: boolean;
 }
 
 export type RecordedTask = Task & { record: TaskRecord };
+
+/** What tells a task from the others across a wait, as far as anything can before it has a record. */
+export function identityOf({ id, record }: Task): string {
+  return record?.key ?? `${id}.md`;
+}
 
 export function titleOf({ id, content }: TaskFile): string {
   return content.title ?? (id.includes(" ") ? id : (content.opening ?? id));
@@ -63,11 +72,12 @@ export function stageOf(task: Task): string {
 export function loopKeysOf(task: Task): Record<string, string | undefined> {
   const keys = { status: statusOf(task.folder), loop_stage: stageOf(task) };
   const { record } = task;
-  if (!record) return keys;
+  if (!record) return task.isHandedOn ? { ...keys, loop_id: undefined, loop_clone: undefined } : keys;
   const base = isInFlight(task) ? record.progress?.base : record.branch?.base;
   return {
     ...keys,
     loop_id: record.key,
+    loop_clone: record.clone,
     loop_branch: record.branch?.name,
     loop_base_sha: base || undefined,
     loop_pr: record.pulls?.at(-1)?.url,

@@ -1,12 +1,16 @@
 import path from "node:path";
 import { withLock } from "../system/lock.ts";
 import { hash } from "../system/text.ts";
-import { type BoardPlace, findRecorded } from "./board.ts";
-import { fingerprint, readContent } from "./content.ts";
+import { type BoardPlace, findRecorded, whereIs } from "./board.ts";
+import { thisClone } from "./clones.ts";
+import { type Content, fingerprint, readContent } from "./content.ts";
 import { documentText, isBlank, type TaskDocument, Unreadable } from "./document.ts";
 import { applyChange, editFile, moveFile, requireRoom } from "./edit.ts";
-import type { Folder } from "./folders.ts";
+import { type Folder, isInLoopsCourt } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
+import { allRecords, hasLostItsKey, recordsNamed, wordingOf } from "./identity.ts";
+import { linksIn } from "./links.ts";
+import { personsEvidence } from "./own-evidence.ts";
 import { type Change, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
 import { readTaskFile } from "./scan.ts";
 import { hasTrueKeys, loopKeysOf, type RecordedTask, type Task } from "./task.ts";
@@ -16,20 +20,70 @@ export function withBoardLock<T>({ stateDir }: BoardPlace, act: () => T): T {
   return withLock(path.join(stateDir, "board.lock"), act);
 }
 
-/** The key of a task's record, which is made if there is none. */
-export function ensureRecord(place: BoardPlace, task: Task): string {
-  if (task.record) return task.record.key;
-  const record = newRecord(place.stateDir, task.id, task.folder);
-  const { loop_branch: name, loop_id: copiedFrom } = task.content.loopKeys;
-  // A copy must not show its original's receipt, and a branch that only the file names may be anyone's.
-  const original = loadRecord(place.stateDir, copiedFrom ?? "");
-  if (original) Object.assign(record, { ownLines: original.ownLines, pending: [{ receipt: "" }] });
-  else if (name) record.branch = { name, borrowed: true, base: "", builtOn: [] };
+/**
+ * The key of a task's record, which is made if there is none. It is empty, and so names no record, if the task is
+ * another clone's or its file has become another task since it was read. It throws `Unreadable`.
+ */
+export function ensureRecord(place: BoardPlace, seen: Task): string {
+  if (seen.record) return seen.record.key;
+  const task = seen.otherClone ? undefined : readTaskFile(seen.folder, seen.path);
+  if (!task || !isStill(seen, task.content)) return "";
+  const { content } = task;
+  const { loop_branch: name, loop_id: copiedFrom, loop_issue: issue } = content.loopKeys;
+  const record: TaskRecord = {
+    ...newRecord(task.id, task.folder),
+    clone: thisClone(place),
+    wording: wordingOf(content),
+  };
+  // Its text is an issue's or the planner's.
+  if (issue !== undefined || content.scenarios) record.outsideLinks = targetsIn(content.text);
+  // A copy must not show its original's receipt or take its branch, and a branch that only the file names may be anyone's.
+  const original =
+    loadRecord(place.stateDir, copiedFrom ?? "") ??
+    (name ? allRecords(place.stateDir).find(({ branch }) => branch?.name === name) : undefined);
+  if (original) {
+    Object.assign(record, { ownLines: original.ownLines, pending: [{ receipt: "" }] });
+    record.outsideLinks ??= original.outsideLinks;
+  } else if (name) {
+    record.branch = { name, borrowed: true, base: "", builtOn: [] };
+  }
+  const replaced = recordsNamed(place.stateDir, task.id).find((old) => wasReplaced(place, old, task.id));
+  // An agent that overwrites its own task in every run must not get a new budget each time.
+  record.calls = replaced?.calls;
   saveRecord(place.stateDir, record);
-  // Not through its record: a task that was copied from another still names that one's.
-  writeKeys({ ...task, record });
-  if (original) updateTask(place, record.key);
+  if (replaced) saveRecord(place.stateDir, { ...replaced, calls: undefined });
+  // This write is the claim: of two clones that make it at once, the second finds the first one's key.
+  if (!writeKeys({ ...task, record })) return "";
+  updateTask(place, record.key);
   return record.key;
+}
+
+/** The record's file had this id, and vanished while it was being worked on. */
+function wasReplaced(place: BoardPlace, record: TaskRecord, id: string): boolean {
+  const wasAtWork = record.id === id && record.calls !== undefined && isInLoopsCourt(record.folder);
+  return wasAtWork && whereIs(place, record) === "gone";
+}
+
+const targetsIn = (text: string): string[] => linksIn(text).map(({ target }) => target);
+
+/** Whether what is now at a task's path is still that task. */
+function isStill(task: Task, content: Content): boolean {
+  const { record } = task;
+  const key = content.loopKeys.loop_id;
+  if (key !== undefined) return key === record?.key || key === task.content.loopKeys.loop_id;
+  return record
+    ? content.text === task.content.text || hasLostItsKey(record, { ...task, content })
+    : !task.content.loopKeys.loop_id;
+}
+
+/** `editFile`, unless another task has taken the file's name. False: the task is not there. */
+function editTask(task: Task, edit: (document: TaskDocument) => TaskDocument): boolean {
+  let isSame = true;
+  const isThere = editFile(task.path, (document) => {
+    isSame = isStill(task, readContent(documentText(document)));
+    return isSame ? edit(document) : document;
+  });
+  return isThere && isSame;
 }
 
 export function currentTask(place: BoardPlace, key: string): RecordedTask | undefined {
@@ -50,9 +104,9 @@ function withTrueKeys(task: Task, document: TaskDocument): TaskDocument {
   return setKeys(document, { ...loopKeysOf(edited), ...added });
 }
 
-/** It throws `Unreadable`. */
-export function writeKeys(task: Task): void {
-  if (task.folder !== "9-abandoned") editFile(task.path, (document) => withTrueKeys(task, document));
+/** False: the task is not there. It throws `Unreadable`. */
+export function writeKeys(task: Task): boolean {
+  return task.folder === "9-abandoned" || editTask(task, (document) => withTrueKeys(task, document));
 }
 
 /** Does what the person would do by hand: edits the file, drags it, or both. It throws `Unreadable`. */
@@ -89,8 +143,10 @@ export function updateTask(place: BoardPlace, key: string, decide: Decide = () =
     if (!record) return { task: undefined };
     const before = JSON.stringify(record);
     const task = findRecorded(place, record);
+    if (task) observe(place, task);
     const change = decide(record, task) ?? undefined;
     if (change) {
+      noteOutsideLinks(record, change, task);
       const lines = `${change.attempt ?? ""}\n${change.receipt ?? ""}`.split("\n").filter((line) => !isBlank(line));
       record.ownLines = [...new Set([...record.ownLines, ...lines.map(fingerprint)])];
       if (change.receipt !== undefined) record.shownReceipt = change.receipt ? hash(change.receipt) : undefined;
@@ -105,6 +161,26 @@ export function updateTask(place: BoardPlace, key: string, decide: Decide = () =
       throw error;
     }
   });
+}
+
+/** Notes what the task is known by, should its name pass to another. */
+function observe(place: BoardPlace, task: RecordedTask): void {
+  const { record, folder, content } = task;
+  if (folder === "9-abandoned") return;
+  record.clone = thisClone(place);
+  record.wording = wordingOf(content, record.wording ?? []);
+  const evidence = personsEvidence(place, task).map(({ stamp }) => stamp);
+  if (evidence.length > 0) record.evidence = evidence;
+}
+
+/** A link that an agent or a commenter wrote must not fetch a file from the person's disk. */
+function noteOutsideLinks(record: TaskRecord, change: Change, task: RecordedTask | undefined): void {
+  const asked = (change.questions ?? []).flatMap(({ question, options }) => [question, ...options]);
+  const texts = [...Object.values(change.fill ?? {}), ...asked, change.feedback, change.attempt, change.receipt];
+  const brought = texts.flatMap((text) => targetsIn(text ?? ""));
+  if (brought.length === 0) return;
+  const there = new Set(targetsIn(task?.content.text ?? ""));
+  record.outsideLinks = [...new Set([...(record.outsideLinks ?? []), ...brought.filter((one) => !there.has(one))])];
 }
 
 function flushWhereItWent(place: BoardPlace, record: TaskRecord): Updated {
@@ -126,7 +202,7 @@ function flush(place: BoardPlace, task: RecordedTask): Updated | undefined {
       return withTrueKeys({ ...task, folder: to }, changed);
     };
     requireRoom(task.path, to);
-    if (!editFile(task.path, edit)) return undefined;
+    if (!editTask(task, edit)) return undefined;
   }
   const moved = moveFile(task.path, to);
   if (!moved) return undefined;

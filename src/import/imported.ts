@@ -4,7 +4,8 @@ import { type BoardPlace, readBoard } from "../board/board.ts";
 import { readContent } from "../board/content.ts";
 import { Unreadable } from "../board/document.ts";
 import { FOLDERS, type Folder } from "../board/folders.ts";
-import { keyFor, recordKeys } from "../board/record.ts";
+import { recordsNamed } from "../board/identity.ts";
+import { recordKeys } from "../board/record.ts";
 import { idOf } from "../board/scan.ts";
 import { ifPresent, listFolder, readStored, writeJson } from "../system/files.ts";
 
@@ -80,6 +81,6 @@ export function readHoldings(place: BoardPlace): Holdings {
     const task = unmarked.get(id) ?? (!taken.has(id) && clearedAway(id) && { id, folder: "6-complete" as const });
     if (task) imported.set(key, task);
   }
-  const records = new Set(recordKeys(place.stateDir));
-  return { imported, isTaken: (id) => taken.has(id) || records.has(keyFor(id, 0)) };
+  const records = recordKeys(place.stateDir);
+  return { imported, isTaken: (id) => taken.has(id) || recordsNamed(place.stateDir, id, records).length > 0 };
 }

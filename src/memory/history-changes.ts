@@ -5,6 +5,9 @@ export interface Difference {
   path: string;
   before?: string;
   after?: string;
+  /** The `loop_id` in each, where they have been read. */
+  beforeKey?: string;
+  afterKey?: string;
 }
 
 export interface FileChange extends Difference {
@@ -36,24 +39,47 @@ export function differences(before: Tree, after: Tree): Difference[] {
     .map((path) => ({ path, before: before.get(path), after: after.get(path) }));
 }
 
-/** Pairs a file that went with one that came, if they are the same task, or else have the same bytes. */
-export function asChanges(found: readonly Difference[]): FileChange[] {
+/**
+ * Pairs a file that went with one that came, if they are the same task, or else have the same bytes. `differ` says of
+ * two blobs with one name that they are two tasks.
+ */
+export function asChanges(
+  all: readonly Difference[],
+  differ: (before: string, after: string) => boolean = () => false,
+): FileChange[] {
+  const [went, came] = [new Set(all.map((one) => one.beforeKey)), new Set(all.map((one) => one.afterKey))];
+  const isReplaced = ({ before, after, beforeKey, afterKey }: Difference): boolean => {
+    if (!before || !after || beforeKey === afterKey) return false;
+    return Boolean((beforeKey && came.has(beforeKey)) || (afterKey && went.has(afterKey))) || differ(before, after);
+  };
+  const found = all.flatMap((one): Difference[] => {
+    const { path, before, beforeKey, after, afterKey } = one;
+    return isReplaced(one)
+      ? [
+          { path, before, beforeKey },
+          { path, after, afterKey },
+        ]
+      : [one];
+  });
   const gone = new Set(found.filter(({ after }) => !after));
   const origins = new Map<Difference, Difference>();
+  const byKey = ({ beforeKey, afterKey }: Difference): string | undefined => beforeKey ?? afterKey;
   const byId = ({ path }: Difference): string | undefined => taskIdAt(path);
   const byBytes = ({ path, before, after }: Difference): string | undefined =>
     isNote(path) ? undefined : `${Boolean(taskIdAt(path))} ${before ?? after}`;
-  for (const keyOf of [byId, byBytes]) {
+  for (const keyOf of [byKey, byId, byBytes]) {
     const candidates = new Map([...gone].map((one) => [keyOf(one), one]));
     candidates.delete(undefined);
     for (const come of found.filter((one) => !one.before && !origins.has(one))) {
       const origin = candidates.get(keyOf(come));
+      if (keyOf === byId && differ(origin?.before ?? "", come.after ?? "")) continue;
       if (origin && gone.delete(origin)) origins.set(come, origin);
     }
   }
   return found.flatMap((one): FileChange[] => {
     const origin = origins.get(one);
-    if (origin) return [{ ...one, kind: "moved", from: origin.path, before: origin.before }];
+    if (origin)
+      return [{ ...one, kind: "moved", from: origin.path, before: origin.before, beforeKey: origin.beforeKey }];
     if (!one.after) return gone.has(one) ? [{ ...one, kind: "removed" }] : [];
     return [{ ...one, kind: one.before ? "edited" : "added" }];
   });
@@ -83,27 +109,36 @@ export function lossesIn(snapshots: readonly Snapshot[]): Loss[] {
   const seenLater = new Set<string>();
   for (const { commit, mark, changes } of snapshots) {
     if (mark === "restored") break;
-    const keyOf = (path: string): string => (taskIdAt(path) ? `task/${taskIdAt(path)}` : `file/${path}`);
-    for (const { kind, path, before } of changes) {
+    const nameOf = (path: string): string => (taskIdAt(path) ? `task/${taskIdAt(path)}` : `file/${path}`);
+    for (const { kind, path, before, beforeKey } of changes) {
       // A tick makes a fresh STATE.md, so a memory file that is there again may still lack what it had.
       const isLost = isNote(path)
         ? mark === "wiped"
-        : mark !== "changed" && kind === "removed" && !seenLater.has(keyOf(path));
+        : mark !== "changed" && kind === "removed" && !seenLater.has(beforeKey ?? nameOf(path));
       if (isLost && before) losses.push({ path, blob: before, commit });
     }
-    for (const { path } of changes) seenLater.add(keyOf(path));
+    for (const { path, beforeKey, afterKey } of changes)
+      for (const known of [nameOf(path), beforeKey, afterKey]) if (known) seenLater.add(known);
   }
   return losses;
 }
 
-/** The snapshots that touched a task or its evidence, under this id or an earlier one, with those changes alone. */
+/** The snapshots that touched the last task with this id, or its evidence, under any of its names, with those changes alone. */
 export function historyOf(snapshots: readonly Snapshot[], id: string): Snapshot[] {
-  const ids = new Set([id.normalize("NFC")]);
-  const concerns = (path = ""): boolean =>
-    ids.has(taskIdAt(path) ?? /^evidence\/([^/]+)\//.exec(path)?.[1]?.normalize("NFC") ?? "/");
+  let name = id.normalize("NFC");
+  // The change that is next in time. Where that added the file, only the loss of the same task comes before it.
+  let next: FileChange | undefined;
   return snapshots.flatMap((snapshot) => {
-    const changes = snapshot.changes.filter(({ path, from }) => concerns(path) || concerns(from));
-    for (const { from = "" } of changes) ids.add(taskIdAt(from) ?? id);
+    const named = snapshot.changes.filter(({ path }) => taskIdAt(path) === name);
+    const own =
+      next?.kind === "added"
+        ? named.find(({ kind, beforeKey }) => kind === "removed" && beforeKey === next?.afterKey)
+        : (named.find(({ after }) => after) ??
+          (next ? undefined : (named[0] ?? snapshot.changes.find(({ from = "" }) => taskIdAt(from) === name))));
+    const isEvidence = (path = ""): boolean => path.normalize("NFC").startsWith(`evidence/${name}/`);
+    const changes = snapshot.changes.filter((one) => one === own || isEvidence(one.path) || isEvidence(one.from));
+    next = own ?? next;
+    name = taskIdAt(own?.from ?? "") ?? name;
     return changes.length > 0 ? [{ ...snapshot, changes }] : [];
   });
 }

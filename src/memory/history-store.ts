@@ -8,7 +8,8 @@ import { resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { Trouble } from "../system/trouble.ts";
 import { asChanges, type Difference, MARKS, type Mark, type Snapshot, type Tree } from "./history-changes.ts";
-import { attempt } from "./history-files.ts";
+import { attempt, taskIdAt } from "./history-files.ts";
+import { isAnotherTask, loopIdIn } from "./history-identity.ts";
 
 export const HISTORY_REF = "refs/foldloop/history";
 const SUBJECT = /^Board (\w+) \(format (\d+)\)$/;
@@ -124,10 +125,20 @@ export async function readSnapshots(repository: Repository, limit?: number): Pro
       current = found.get(field);
     }
   }
+  const ofTasks = [...found.values()].flat().filter(({ path: file }) => taskIdAt(file));
+  const blobs = await readVersions(
+    repository,
+    ofTasks.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
+  );
+  for (const one of ofTasks) {
+    one.beforeKey = loopIdIn(blobs.get(one.before ?? ""));
+    one.afterKey = loopIdIn(blobs.get(one.after ?? ""));
+  }
+  const differ = (before: string, after: string): boolean => isAnotherTask(blobs.get(before), blobs.get(after));
   return rows.map(([commit = "", seconds, subject = ""]) => ({
     commit,
     at: Number(seconds) * 1000,
     mark: markOf(subject),
-    changes: asChanges(found.get(commit) ?? []),
+    changes: asChanges(found.get(commit) ?? [], differ),
   }));
 }

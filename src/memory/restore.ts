@@ -1,11 +1,12 @@
 import path from "node:path";
-import { isBlank, openDocument, Unreadable } from "../board/document.ts";
+import { isBlank, Unreadable } from "../board/document.ts";
 import { asText, createNew, replaceIfUnchanged } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 import { asTrouble, Trouble } from "../system/trouble.ts";
 import { takeSnapshot, withHistoryLock } from "./history.ts";
 import { type Loss, lossesIn, type Snapshot, type Tree } from "./history-changes.ts";
 import { isHeld, isNote, listBoardFiles, taskIdAt } from "./history-files.ts";
+import { isAnotherTask, loopIdIn } from "./history-identity.ts";
 import { readSnapshots, readTree, readVersions } from "./history-store.ts";
 import { openNote } from "./note.ts";
 import { editNote, glanceAt, readNoteText, withMemoryLock } from "./note-file.ts";
@@ -26,21 +27,18 @@ interface Whereabouts {
   byKey: Map<string, string>;
 }
 
-/** Not through the YAML parser: a task whose frontmatter is broken must not be doubled either. */
-function loopIdIn(bytes: Buffer | undefined): string | undefined {
-  try {
-    const { head } = openDocument(bytes?.toString("utf8") ?? "");
-    return head.map((line) => /^\s*loop_id\s*:\s*["']?([^\s"'#]+)/.exec(line)?.[1]).find(Boolean);
-  } catch (error) {
-    if (error instanceof Unreadable) return undefined;
-    throw error;
-  }
-}
-
 function remember({ byId, byKey }: Whereabouts, file: string, bytes: Buffer | undefined): void {
   const [id, key] = [taskIdAt(file), loopIdIn(bytes)];
   if (id) byId.set(id, file);
   if (id && key) byKey.set(key, file);
+}
+
+/** For a task whose name a new one has taken. */
+function freeName({ byId }: Whereabouts, file: string): string {
+  for (let nth = 1; ; nth++) {
+    const renamed = file.replace(/\.md$/i, `-restored${nth > 1 ? `-${nth}` : ""}.md`);
+    if (!byId.has(taskIdAt(renamed) ?? "")) return renamed;
+  }
 }
 
 /** A ref can be fetched from elsewhere, so its paths are not trusted to stay in the board. */
@@ -71,15 +69,19 @@ async function bringBack(repository: Repository, dir: string, now: Tree, losses:
   const restored: Restored = { brought: [], present: [], failed: [] };
   // Tasks that were lost together may share a `loop_id`, as a copy does, and each of them comes back.
   const lostIn = new Map<string, string>();
+  const cameBack = new Map<string, Buffer>();
   // Tasks last, so that a running loop does not start on one before its evidence is there.
   const isTask = (loss: Loss): number => (taskIdAt(loss.path) ? 1 : 0);
-  for (const { path: file, blob, commit } of losses.toSorted((one, other) => isTask(one) - isTask(other))) {
+  for (const { path: lostAt, blob, commit } of losses.toSorted((one, other) => isTask(one) - isTask(other))) {
     const bytes = blobs.get(blob);
-    if (!bytes || !isSafe(file)) continue;
+    if (!bytes || !isSafe(lostAt)) continue;
+    const namesake = where.byId.get(taskIdAt(lostAt) ?? "") ?? "";
+    const isNameTaken = isAnotherTask(bytes, blobs.get(now.get(namesake) ?? "") ?? cameBack.get(namesake));
+    const file = isNameTaken ? freeName(where, lostAt) : lostAt;
     const id = taskIdAt(file);
     const at = id && (where.byId.get(id) ?? where.byKey.get(loopIdIn(bytes) ?? ""));
     if (at && lostIn.get(at) !== commit) {
-      restored.present.push({ path: file, at });
+      restored.present.push({ path: lostAt, at });
       continue;
     }
     try {
@@ -87,6 +89,7 @@ async function bringBack(repository: Repository, dir: string, now: Tree, losses:
         restored.brought.push({ path: file, merged: false });
         remember(where, file, bytes);
         lostIn.set(file, commit);
+        cameBack.set(file, bytes);
       } else if (isNote(file) && mergeInto(repository, path.join(dir, file), bytes)) {
         if (!restored.brought.some((one) => one.path === file)) restored.brought.push({ path: file, merged: true });
       }
@@ -134,11 +137,15 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
     const { snapshots, now } = await lookBack(repository, dir);
     const name = lastName(snapshots, id.normalize("NFC"));
     const [at, good] = [...now].find(([file]) => taskIdAt(file) === name) ?? [];
-    if (at && good) return refill(repository, dir, at, good);
-
     const removal = snapshots
       .flatMap(({ commit, changes }) => changes.map((change) => ({ commit, ...change })))
       .find((change) => change.kind === "removed" && taskIdAt(change.path) === name);
+    if (at && good) {
+      const refilled = await refill(repository, dir, at, good);
+      const blobs = await readVersions(repository, [good, removal?.before ?? good]);
+      if (refilled.brought.length > 0 || !isAnotherTask(blobs.get(removal?.before ?? ""), blobs.get(good)))
+        return refilled;
+    }
     if (!removal?.before) {
       throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists what was removed.");
     }

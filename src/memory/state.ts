@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
@@ -30,7 +31,7 @@ export interface TickSummary {
   /** Those that completed in this tick. */
   completed: { id: string; outcome: string }[];
   /** Every task that is blocked now. */
-  escalated: { id: string; reason: string }[];
+  escalated: { id: string; key?: string; reason: string }[];
   stopConditions: string[];
 }
 
@@ -42,7 +43,7 @@ interface Ledger {
   /** Fingerprints of the loop's In progress lines. Old ones stay a while, since editors save old copies. */
   own: string[];
   /** What has been escalated for the tasks that are still blocked. */
-  escalated: { id: string; line: string }[];
+  escalated: { id: string; key?: string; line: string }[];
   /** Entries that have not reached the file yet. */
   waiting: Addition[];
 }
@@ -88,7 +89,9 @@ export function addLessons(place: BoardPlace, lessons: readonly string[]): void 
   withMemoryLock(place.stateDir, () => {
     const ledger = loadLedger(place);
     ledger.waiting.push(...said.map((text) => lesson(text, Date.now())));
-    write(place, ledger, (same) => same, ledger.lastRun);
+    // A board that is away for a moment must not be made anew.
+    if (fs.existsSync(place.dir)) write(place, ledger, (same) => same, ledger.lastRun);
+    else writeJson(ledgerFile(place), ledger);
   });
 }
 
@@ -96,18 +99,18 @@ export function addLessons(place: BoardPlace, lessons: readonly string[]): void 
 export function recordTick(place: BoardPlace, tick: TickSummary): string | undefined {
   return withMemoryLock(place.stateDir, () => {
     const before = loadLedger(place);
-    const blocked = new Set(tick.escalated.map(({ id }) => id));
-    const escalated = before.escalated.filter(({ id }) => blocked.has(id));
+    const blocked = new Set(tick.escalated.flatMap(({ id, key }) => [id, key]));
+    const escalated = before.escalated.filter(({ id, key }) => blocked.has(key ?? id));
     const told = new Set(escalated.map(({ line }) => line));
     const waiting = [
       ...before.waiting,
       ...tick.completed.map(({ id, outcome }) => completion(id, outcome, tick.at)),
       ...tick.stopConditions.map((text) => stopCondition(text, tick.at)),
     ];
-    for (const { id, reason } of tick.escalated) {
+    for (const { id, key, reason } of tick.escalated) {
       const addition = escalation(id, reason);
       if (told.has(lineKey(addition.text))) continue;
-      escalated.push({ id, line: lineKey(addition.text) });
+      escalated.push({ id, key, line: lineKey(addition.text) });
       waiting.push(addition);
     }
 

@@ -1,9 +1,9 @@
-import fs from "node:fs";
+import { readAttachments } from "../board/attachments.ts";
 import { openItems } from "../board/content.ts";
 import type { Folder } from "../board/folders.ts";
-import { returnToWork } from "../board/moves.ts";
+import { onlyByHand, returnToWork } from "../board/moves.ts";
 import type { BuiltOn, Progress } from "../board/progress.ts";
-import { isEvicted } from "../board/scan.ts";
+import { lackOfRoom } from "../board/room.ts";
 import { briefOf, isInFlight, isVisionTask, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
 import { Stopped, Unprepared } from "../jobs/job.ts";
@@ -27,6 +27,7 @@ import { gateHash, measure } from "./measure.ts";
 import { type Now, nextStep } from "./next-step.ts";
 import { review } from "./review.ts";
 import { measureBaseline } from "./verify.ts";
+import { watchForMove } from "./watch.ts";
 import { write } from "./write.ts";
 
 /**
@@ -38,21 +39,32 @@ export async function advance(
   first: Task,
   key: string,
   builtOn: BuiltOn[],
-  mayGoOn: (task: Task) => boolean,
+  mayGoOn: (task: RecordedTask) => Promise<boolean>,
 ): Promise<number> {
   const moved = new AbortController();
-  const engine = { ...outer, signal: AbortSignal.any([outer.signal, moved.signal]) };
-  const watch = watchForMove(engine, first, key, moved);
+  const signal = AbortSignal.any([outer.signal, moved.signal]);
+  const watch = watchForMove(outer.place, first, key, moved);
+  const readAgain = async (): Promise<RecordedTask | undefined> => {
+    const task = currentTask(outer.place, key);
+    const isOurs =
+      task?.folder === first.folder && task.record.folder === first.folder && task.record.pending.length === 0;
+    if (!isOurs || openItems(task.content).length > 0 || onlyByHand(task) || lackOfRoom(task)) return undefined;
+    return !signal.aborted && (await mayGoOn(task)) ? task : undefined;
+  };
   let steps = 0;
   let vanished = 0;
   try {
     for (; ; steps++) {
-      const task = currentTask(engine.place, key);
-      const isOurs =
-        task?.folder === first.folder && task.record.folder === first.folder && task.record.pending.length === 0;
-      if (!isOurs || openItems(task.content).length > 0 || engine.signal.aborted || !mayGoOn(task)) return steps;
+      const task = await readAgain();
+      if (!task) return steps;
+      // The settings may have been edited during the last step.
+      const engine = { ...outer, signal };
+      const isUnchanged = async (): Promise<boolean> => {
+        const now = await readAgain();
+        return now?.path === task.path && now.content.text === task.content.text && outer.settings === engine.settings;
+      };
       try {
-        if (!(await takeStep(engine, task, builtOn))) return steps;
+        if (!(await takeStep(engine, task, builtOn, isUnchanged))) return steps;
       } catch (error) {
         if (error instanceof Stopped) {
           if (moved.signal.aborted)
@@ -64,7 +76,8 @@ export async function advance(
             });
           return steps + 1;
         }
-        if (error instanceof OverTaskCap || error instanceof NoFooting) blockWithoutStrike(engine, task, error.message);
+        if (error instanceof OverTaskCap || error instanceof Unattachable || error instanceof NoFooting)
+          blockWithoutStrike(engine, task, error.message);
         else if (error instanceof Unprepared)
           throw new Trouble(
             `A worktree could not be made usable. ${error.message}`,
@@ -78,28 +91,17 @@ export async function advance(
   }
 }
 
-const LOOK_MS = 200;
-/** Some editors save by deleting the file and making it again. */
-const LOOKS_BEFORE_GONE = 8;
+/** Whether the task and the settings are still as they were when the step began, and work may go on. */
+type IsUnchanged = () => Promise<boolean>;
 
-/** A move by the person is an instruction even in the middle of a stage, so it ends the running job. */
-function watchForMove({ place }: Engine, { path, folder }: Task, key: string, moved: AbortController): NodeJS.Timeout {
-  let file = path;
-  let misses = 0;
-  return setInterval(() => {
-    if (moved.signal.aborted) return;
-    if (fs.existsSync(file) || isEvicted(file)) {
-      misses = 0;
-      return;
-    }
-    try {
-      const found = currentTask(place, key);
-      if (found?.folder === folder) file = found.path;
-      else if (found || ++misses >= LOOKS_BEFORE_GONE) moved.abort();
-    } catch {
-      // The next step reads the same files, and reports what is wrong with them.
-    }
-  }, LOOK_MS);
+/** The agents would not get all of the person's files. */
+class Unattachable extends Error {}
+
+/** It gives what the task names and no agent can be given. */
+function requireAttachments({ place, repository }: Engine, task: RecordedTask): string[] {
+  const { refusal, missing } = readAttachments(place, task, repository.root);
+  if (refusal) throw new Unattachable(`${refusal} Put that right, then move it to 1-outstanding.`);
+  return missing;
 }
 
 async function groundOf(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<Ground> {
@@ -110,12 +112,17 @@ async function groundOf(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]):
 }
 
 /** False: nothing can be done for the task now. */
-async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]): Promise<boolean> {
+async function takeStep(
+  engine: Engine,
+  task: RecordedTask,
+  builtOn: BuiltOn[],
+  isUnchanged: IsUnchanged,
+): Promise<boolean> {
   const { progress } = task.record;
   const isQueued = task.folder !== "1-outstanding";
   const mode = isQueued && !(await isStillBranched(engine, task)) ? "gates" : "write";
   if (!progress || !isInFlight(task) || progress.mode !== mode) {
-    return begin(engine, task, await groundOf(engine, task, builtOn), mode);
+    return begin(engine, task, await groundOf(engine, task, builtOn), mode, isUnchanged);
   }
   if (progress.delivery) {
     await takeDelivery(engine, task, progress, progress.delivery);
@@ -136,15 +143,22 @@ async function takeStep(engine: Engine, task: RecordedTask, builtOn: BuiltOn[]):
   const now: Now = {
     brief: briefOf(task).hash,
     kind: task.content.kind ?? "feature",
-    gate: gateHash(engine.settings),
+    // The gate runs the tests of the task's scenarios too.
+    gate: gateHash(engine.settings) + (task.content.scenarios?.join() ?? ""),
     check: engine.settings.app && checkHash(engine.settings),
     reviewers: agentsFor(engine.settings, "reviewer").map(({ name }) => name),
     repairs: engine.settings.limits.repairs,
   };
   const step = nextStep(progress, now);
+  if (step.do === "write" || step.do === "review" || step.do === "check") requireAttachments(engine, task);
   switch (step.do) {
     case "write":
       if (isQueued) return move(engine, task, "1-outstanding");
+      if (step.errand !== "repair") {
+        // The baseline can take many minutes, and the writer is paid only for the task as it is after them.
+        await measureBaseline(jobContext(engine, task), progress.base);
+        if (!(await isUnchanged())) return true;
+      }
       await write(engine, task, progress, step.errand, step.problem);
       return true;
     case "verify":
@@ -191,7 +205,13 @@ function store(engine: Engine, task: RecordedTask, progress: Progress): true {
   return true;
 }
 
-async function begin(engine: Engine, task: RecordedTask, ground: Ground, mode: Progress["mode"]): Promise<true> {
+async function begin(
+  engine: Engine,
+  task: RecordedTask,
+  ground: Ground,
+  mode: Progress["mode"],
+  isUnchanged: IsUnchanged,
+): Promise<true> {
   const { repository } = engine;
   if (mode === "gates") {
     if (ground.branch) return store(engine, task, await beginGates(repository, task, ground.base, ground.branch));
@@ -203,6 +223,7 @@ async function begin(engine: Engine, task: RecordedTask, ground: Ground, mode: P
     engine.emit({ type: "result", task: task.id, good: false, message: why });
     return true;
   }
+  const missing = requireAttachments(engine, task);
   const progress = await beginWriting(repository, task, ground);
   const needsExpanding = !task.content.hasApplyPrompt;
   // A project that cannot be measured, or an agent that is missing, is found out before anyone is paid.
@@ -210,10 +231,14 @@ async function begin(engine: Engine, task: RecordedTask, ground: Ground, mode: P
   if (needsExpanding) requireInstalled(engine, ["expander"]);
   if (engine.settings.app) requireInstalled(engine, ["checker"]);
   noteRejection(engine, task);
-  if (!needsExpanding) return store(engine, task, progress);
+  if (!needsExpanding) {
+    if (missing.length > 0)
+      engine.emit({ type: "result", task: task.id, good: false, message: `not attached: ${missing.join("; ")}` });
+    return store(engine, task, progress);
+  }
   engine.emit({ type: "step", task: task.id, step: "measuring the baseline" });
   await measureBaseline(jobContext(engine, task), progress.base);
-  await expand(engine, task, progress.start);
+  if (await isUnchanged()) await expand(engine, task, progress.start);
   return true;
 }
 

@@ -9,7 +9,7 @@ import { standingContext } from "../memory/context.ts";
 import { loadVision, type Scenario, scenariosOf } from "../settings/vision.ts";
 import { VISION_FILE } from "../settings/vocabulary.ts";
 import { packageFile, readText } from "../system/files.ts";
-import { clip, fenced } from "../system/text.ts";
+import { fenced } from "../system/text.ts";
 import type { Engine } from "./engine.ts";
 
 /** A heading and what stands under it. One with no text is left out. */
@@ -52,7 +52,7 @@ const MAX_INLINED = 60_000;
 /** What every role is told of a task, and the files that go with it. */
 export function briefParts({ place, repository }: Engine, task: Task): { parts: Part[]; files: AgentJob["files"] } {
   const brief = briefOf(task).text;
-  const { files, missing } = readAttachments(task, brief, place.dir, repository.root);
+  const { files, missing } = readAttachments(place, task, repository.root);
   let room = MAX_INLINED;
   const listed = files.map(({ name, text }) => {
     room -= text?.length ?? 0;
@@ -66,10 +66,10 @@ export function briefParts({ place, repository }: Engine, task: Task): { parts: 
     files,
     parts: [
       ["The task", brief ? `${heading}\n\n${fenced(brief, "markdown")}` : heading],
-      ["The task's other properties", properties && fenced(clip(properties, 10_000), "yaml")],
+      ["The task's other properties", properties && fenced(properties, "yaml")],
       barPart(repository.root, task),
       ["Files that come with the task", listed.length > 0 && `${attached}\n\n${listed.join("\n")}`],
-      ["Files that the task embeds, but that you cannot be given", bullets(missing)],
+      ["Files that the task embeds or links to, but that you cannot be given", bullets(missing)],
     ],
   };
 }

@@ -1,5 +1,6 @@
 import path from "node:path";
-import type { Task } from "../board/task.ts";
+import { BoardAway, boardTrouble } from "../board/listing.ts";
+import { identityOf, type Task } from "../board/task.ts";
 import { leaveNothingBehind, takeOverFromTheDead } from "../jobs/orphans.ts";
 import { forgetAbsences } from "../stages/absence.ts";
 import { type Engine, Halt, Later } from "../stages/engine.ts";
@@ -30,6 +31,8 @@ export interface LoopOptions {
 const SETTLE_MS = 5000;
 /** For trouble that names no time, such as a full disk or a git lock. */
 const RETRY_MS = [10_000, 20_000, 60_000, 5 * 60_000];
+
+const AWAY_RETRY_MS = 5000;
 
 function lockLoop({ stateDir }: Repository): { release(): void } {
   const lock = tryLock(path.join(stateDir, "lock"));
@@ -72,13 +75,14 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
   const { until, maxTasks = Infinity, stopping, onRest } = options;
   const reload = settingsReloader(engine);
   const worked = new Set<string>();
-  const mayTake = ({ id }: Task, advanced: readonly Task[]): boolean =>
-    new Set([...worked, ...advanced.map((task) => task.id), id]).size <= maxTasks;
+  const mayTake = (task: Task, advanced: readonly Task[]): boolean =>
+    new Set([...worked, ...[...advanced, task].map(identityOf)]).size <= maxTasks;
   const tickOptions = {
     force: options.force ?? false,
     isLast: until === "once",
     settleMs: until === "stopped" ? SETTLE_MS : 0,
     mayTake,
+    reload,
     turn: options.turn,
     isStopping: () => stopping.aborted,
   };
@@ -92,11 +96,11 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       result = await tick(engine, tickOptions);
       trouble = result.trouble;
     } catch (error) {
-      trouble = asTrouble(error);
+      trouble = boardTrouble(engine.place.dir, error) ?? asTrouble(error);
       if (!trouble) throw error;
     }
     if (result?.refusals) exitCode = EXIT.refused;
-    if (maxTasks < Infinity) for (const { id } of result?.advanced ?? []) worked.add(id);
+    if (maxTasks < Infinity) for (const task of result?.advanced ?? []) worked.add(identityOf(task));
     const hasAdvanced = Boolean(result?.advanced.length || result?.hasShipped);
     pace.moved ||= hasAdvanced;
     if (!trouble || hasAdvanced) pace.retries = 0;
@@ -126,6 +130,7 @@ async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCo
       trouble &&
       (trouble instanceof Later ? trouble.until : Date.now() + (RETRY_MS[pace.retries++] ?? Math.max(...RETRY_MS)));
     const wakeAt = Math.min(
+      trouble instanceof BoardAway ? Date.now() + AWAY_RETRY_MS : Infinity,
       retryAt ??
         result?.closed?.until ??
         Date.now() + Math.min(restMs(result, pace), engine.settings.forge?.poll ?? Infinity),

@@ -35,7 +35,7 @@ export function settingsReloader(engine: Engine): () => Promise<boolean> {
       const settings = await currentSettings(repository);
       if (complaint) emit({ type: "notice", message: "The settings can be read again, and are in force." });
       if (casting(settings) !== casting(engine.settings)) engine.absences.clear();
-      Object.assign(engine, { settings, place: boardPlace(repository, settings) });
+      if (hash(settings) !== before) Object.assign(engine, { settings, place: boardPlace(repository, settings) });
       files = now;
       complaint = undefined;
     } catch (error) {

@@ -54,7 +54,7 @@ const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits f
 export function writeState(engine: Engine, view: View, planned: Plan, outcome: string, stopConditions: string[]): void {
   const at = Date.now();
   const isUnderWay = (task: Task): boolean =>
-    (isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder);
+    !task.otherClone && ((isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder));
   const status = (task: Task): string => {
     if (isInLoopsCourt(task.folder)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
     return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}${WAITS[courtOf(view, planned, task)] ?? ""}`;
@@ -79,7 +79,7 @@ export function writeState(engine: Engine, view: View, planned: Plan, outcome: s
       })),
     escalated: view.tasks
       .filter(({ folder, record }) => folder === "7-blocked" && record?.blocked)
-      .map((task) => ({ id: task.id, reason: reasonFor(task, {}) ?? "" })),
+      .map((task) => ({ id: task.id, key: task.record?.key, reason: reasonFor(task, {}) ?? "" })),
   });
   if (problem) engine.emit({ type: "notice", message: problem });
   for (const { record } of closed) {

@@ -1,10 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
+import { Unreadable } from "../board/document.ts";
 import { isOwnWrite } from "../board/edit.ts";
 import { type Listing, listTasks } from "../board/listing.ts";
-import type { Task } from "../board/task.ts";
+import { loadRecord } from "../board/record.ts";
+import { isVisionTask, type RecordedTask, type Task } from "../board/task.ts";
 import { currentTask, ensureRecord, withBoardLock } from "../board/update.ts";
 import { inProgressIds } from "../memory/state.ts";
 import type { Engine } from "../stages/engine.ts";
 import { dailyCap } from "../stages/spend.ts";
+import { bindPrerequisites } from "./bind.ts";
 import { flow } from "./flow.ts";
 import { closure } from "./gate.ts";
 import { gather } from "./gather.ts";
@@ -22,6 +26,8 @@ export interface TickOptions {
   settleMs: number;
   /** Whether `--max-tasks` leaves room for this task. */
   mayTake(task: Task, advanced: readonly Task[]): boolean;
+  /** Picks up edits to the settings. */
+  reload?(): Promise<unknown>;
   /** The person has asked for a stop at the next boundary. */
   isStopping(): boolean;
   /** With this, the tick works on the vision's tasks and on no others. */
@@ -78,9 +84,11 @@ export class Round {
     // A task that is being worked on may change while the board is read.
     const busy = new Set<string | undefined>(this.running.keys());
     const mayFile = (task: Task): boolean => !busy.has(task.record?.key) && this.isSettled(task);
-    const view = this.isIdle
+    let view = this.isIdle
       ? await look(engine.repository, engine.place, listing)
       : await gather(engine, mayFile, listing);
+    if (!this.isIdle && bindPrerequisites(engine.place, view, mayFile))
+      view = await look(engine.repository, engine.place);
     this.now = { view, listing, stamp, plan: plan(view, engine.settings, new Set(inProgressIds(engine.place))) };
     return view;
   }
@@ -133,11 +141,38 @@ export class Round {
     return record !== undefined && this.running.has(record.key);
   }
 
+  /** The key of the task's record, unless another clone or the person got to its file first. */
+  private claim(task: Task): string | undefined {
+    const { place } = this.engine;
+    try {
+      return withBoardLock(place, () => ensureRecord(place, task));
+    } catch (error) {
+      if (error instanceof Unreadable) return undefined;
+      throw error;
+    }
+  }
+
+  /** Whether the facts on which a task was chosen still hold. If not, the next plan deals with it. */
+  private async isAsPlanned(latest: RecordedTask, planned: Task, then: View): Promise<boolean> {
+    if (isVisionTask(latest) !== isVisionTask(planned)) return false;
+    if (latest.content.dependsOn.length + planned.content.dependsOn.length === 0) return true;
+    const view = await look(this.engine.repository, this.engine.place);
+    const task = view.tasks.find(({ record }) => record?.key === latest.record.key);
+    if (!task || view.faults.has(task)) return false;
+    const { unmet, builtOn } = standingOf(view, task);
+    const trees = (works: typeof builtOn): string[] => works.map(({ tree }) => tree);
+    return unmet.length === 0 && isDeepStrictEqual(trees(builtOn), trees(standingOf(then, planned).builtOn));
+  }
+
   private async takeOne(task: Task, view: View, mayGoOn: (task: Task) => boolean): Promise<(Task | undefined)[]> {
     const { engine } = this;
     const capped = dailyCap(engine.repository, engine.settings.limits, Date.now());
     if (capped) throw capped;
-    const key = withBoardLock(engine.place, () => ensureRecord(engine.place, task));
+    const key = this.claim(task);
+    if (!key) {
+      this.setAside(task);
+      return [];
+    }
     const tell = (): void => {
       this.isCrowded ||= this.running.size > 1;
       if (this.isCrowded) engine.emit({ type: "together", tasks: [...this.running.values()].map(({ id }) => id) });
@@ -149,9 +184,12 @@ export class Round {
       // A quiet tick never gets here, and need not load the stages.
       const { advance } = await import("../stages/advance.ts");
       const { builtOn } = standingOf(view, task);
-      const steps = await advance(engine, task, key, builtOn, (latest) => mayGoOn(latest) && this.isSettled(latest));
+      const steps = await advance(engine, task, key, builtOn, async (latest) => {
+        await this.options.reload?.();
+        return mayGoOn(latest) && this.isSettled(latest) && this.isAsPlanned(latest, task, view);
+      });
       const after = currentTask(engine.place, key);
-      if (steps > 0) this.advanced.push(task);
+      if (steps > 0) this.advanced.push({ ...task, record: after?.record ?? loadRecord(engine.place.stateDir, key) });
       else this.setAside(task);
       if (after?.record.blocked?.cause === "gate") this.refusals += 1;
       return steps > 0 ? [after] : [];

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { FOLDERS, isPaused } from "../board/folders.ts";
-import { listTasks, stampOf } from "../board/listing.ts";
+import { BoardAway, type Listing, listTasks, stampOf } from "../board/listing.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE, VISION_FILE } from "../settings/vocabulary.ts";
 import type { Engine } from "../stages/engine.ts";
 import { writeAtomic } from "../system/files.ts";
@@ -17,7 +17,7 @@ export function nudge(repository: Watched["repository"]): void {
 }
 
 /** It changes with any task file, PAUSE, the settings or the person's HEAD, and not with what a quiet tick writes. */
-export function boardStamp({ place, repository }: Watched, listing = listTasks(place.dir)): string {
+export function boardStamp({ place, repository }: Watched, listing?: Listing): string {
   const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE, VISION_FILE].map((name) => path.join(repository.root, name));
   // A switch of branch frees a task that waited for it, and a commit may be a merge.
   const heads = ["HEAD", "logs/HEAD"].map((name) => path.join(repository.gitDir, name));
@@ -29,7 +29,12 @@ export function boardStamp({ place, repository }: Watched, listing = listTasks(p
       return file;
     }
   });
-  return hash(stampOf(listing), stamps, isPaused(place.dir));
+  try {
+    return hash(stampOf(listing ?? listTasks(place.dir)), stamps, isPaused(place.dir));
+  } catch (error) {
+    if (error instanceof BoardAway) return error.message;
+    throw error;
+  }
 }
 
 /** Timers stand still while a laptop sleeps and network disks send no events, so the clock and the board are looked at too. */

@@ -1,6 +1,6 @@
 import { ensureBoard } from "../board/folders.ts";
-import { afterOwnWrites, listTasks } from "../board/listing.ts";
-import type { Task } from "../board/task.ts";
+import { afterOwnWrites, boardTrouble, listTasks } from "../board/listing.ts";
+import { identityOf, type Task } from "../board/task.ts";
 import { openIncidents } from "../memory/incidents.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { currentBase } from "../stages/base.ts";
@@ -11,6 +11,7 @@ import { asTrouble, type Trouble } from "../system/trouble.ts";
 import { teamOf } from "../team/team.ts";
 import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
+import { noteBoard } from "./last-board.ts";
 import { cancelStrayJobs, clearDebris, prune } from "./prune.ts";
 import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
 import { Round, type Survey, type TickOptions } from "./round.ts";
@@ -35,8 +36,10 @@ export interface TickResult extends Survey {
 export async function tick(engine: Engine, options: TickOptions): Promise<TickResult> {
   const { repository, settings, place } = engine;
   const { writesPerTick, parallel = 1 } = settings.limits;
-  ensureBoard(place.dir);
+  // The listing comes first: a board that is away for a moment must not be made anew.
   const listing = listTasks(place.dir);
+  ensureBoard(place.dir);
+  noteBoard(repository, place.dir);
   clearDebris(place, listing);
   await snapshot(engine, listing);
 
@@ -60,7 +63,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
     try {
       await steps();
     } catch (error) {
-      const met = asTrouble(error);
+      const met = boardTrouble(place.dir, error) ?? asTrouble(error);
       if (!met) throw error;
       trouble ??= met;
       await round.survey();
@@ -99,7 +102,7 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   const summary = digest(now.view, now.plan, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
   writeStatus(engine, summary, Date.now());
   if (!isIdle) {
-    const count = new Set(advanced.map(({ id }) => id)).size;
+    const count = new Set(advanced.map(identityOf)).size;
     const outcome = `${count > 0 ? `worked on ${plural(count, "task")}` : "nothing more to do"} ${summary.counts}`;
     writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop);
     announceProblems(engine, now.view, options.settleMs);

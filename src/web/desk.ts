@@ -19,17 +19,19 @@ import type { Live } from "./shapes.ts";
 import type { Reader } from "./snapshot.ts";
 
 const id = z.string();
+/** The record that the page showed under that id, if it had one. */
+const key = z.string().optional();
 const folder = z.enum(FOLDERS);
 // A NUL would make the task's file unreadable.
 const text = z.string().refine((typed) => !typed.includes("\0"));
 
 export const orderSchema = z.discriminatedUnion("do", [
   z.object({ do: z.literal("add"), text }),
-  z.object({ do: z.literal("answer"), id, number: z.int(), stamp: z.string(), text }),
+  z.object({ do: z.literal("answer"), id, key, number: z.int(), stamp: z.string(), text }),
   z.object({ do: z.literal("approve"), id, commit: z.string(), brief: z.string() }),
-  z.object({ do: z.literal("reject"), id, from: folder, text }),
-  z.object({ do: z.literal("move"), id, from: folder, to: folder }),
-  z.object({ do: z.literal("dismiss"), id }),
+  z.object({ do: z.literal("reject"), id, key, from: folder, text }),
+  z.object({ do: z.literal("move"), id, key, from: folder, to: folder }),
+  z.object({ do: z.literal("dismiss"), id, key }),
   z.object({ do: z.literal("pause") }),
   z.object({ do: z.literal("resume") }),
 ]);
@@ -86,6 +88,8 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
     const task = (await board.current()).view.tasks.find((one) => one.id === order.id);
     const refuse = (cause: string): Trouble => new Trouble(cause, "Nothing was changed.", EXIT.refused);
     if (!task) throw refuse(`${order.id} is no longer on the board.`);
+    if ("key" in order && order.key && order.key !== task.record?.key)
+      throw refuse(`${order.id} is now the name of another task.`);
     if (task.held) throw refuse(task.held);
     if (order.do === "approve") return approve(task, order);
     if (order.do === "dismiss") return dismissRemarks(engine, task);

@@ -123,6 +123,6 @@ export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> 
     })),
     proof: ruling && proofOf(place.dir, task, ruling),
     change: range && (await readChange(repository, range.base, range.commit)),
-    ownFiles: folder === "9-abandoned" ? [] : ownFiles(place.dir, task),
+    ownFiles: folder === "9-abandoned" ? [] : ownFiles(place, task),
   };
 }

@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
-import { type Evidence, evidenceFolder, evidenceIds, loopFiles, taskEvidence } from "../board/evidence.ts";
+import type { BoardPlace } from "../board/board.ts";
+import { type Evidence, taskEvidence } from "../board/evidence.ts";
+import { personsEvidence } from "../board/own-evidence.ts";
 import type { Ruling } from "../board/progress.ts";
 import type { Task } from "../board/task.ts";
 import { asText, ifPresent } from "../system/files.ts";
@@ -58,22 +59,17 @@ export function readProof(dir: string, task: Task, ruling: Ruling | undefined, n
 }
 
 /** Whatever in a task's evidence folders is not provably the loop's. */
-export function ownFiles(dir: string, task: Task): OwnFile[] {
-  return evidenceIds(task).flatMap((id) => {
-    const cwd = evidenceFolder(dir, id);
-    if (!isInside(dir, cwd)) return [];
-    const loops = loopFiles(dir, id);
-    return globSync("**", { cwd, followSymbolicLinks: false })
-      .filter((name) => !loops.has(name))
-      .sort()
-      .slice(0, MAX_FILES)
-      .map((name) => ({ path: `${id}/${name}`, name: visible(name), isImage: IMAGE.test(name) }));
-  });
+export function ownFiles(place: BoardPlace, task: Task): OwnFile[] {
+  return personsEvidence(place, task)
+    .filter((file) => isInside(place.dir, file.path))
+    .slice(0, MAX_FILES)
+    .map(({ id, name }) => ({ path: `${id}/${name}`, name: visible(name), isImage: IMAGE.test(name) }));
 }
 
 /** A picture as a picture, any text (HTML and SVG too) as plain text, and the rest as a download. */
-export function readOwn(dir: string, task: Task, wanted: string): Served | undefined {
-  const file = ownFiles(dir, task).find((one) => one.path === wanted);
+export function readOwn(place: BoardPlace, task: Task, wanted: string): Served | undefined {
+  const { dir } = place;
+  const file = ownFiles(place, task).find((one) => one.path === wanted);
   const bytes = file && readInside(dir, path.join(dir, "evidence", file.path));
   if (!bytes) return undefined;
   const ending = IMAGE.exec(wanted)?.[1]?.toLowerCase().replace("jpg", "jpeg");

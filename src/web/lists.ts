@@ -22,7 +22,15 @@ export function pageOf<T>(all: T[], wanted: number, size: number): Page<T> {
 
 export function cardOf({ view, plan }: Snapshot, task: Task): Card {
   const { id, title, folder, stage, verdict, reason } = reportTask(view, plan, task);
-  return { id, title: visible(title), folder, stage, verdict, note: reason && visible(reason) };
+  return {
+    id,
+    key: task.record?.key ?? "",
+    title: visible(title),
+    folder,
+    stage,
+    verdict,
+    note: reason && visible(reason),
+  };
 }
 
 export function openQuestions(task: Task): ReturnType<typeof openItems> {

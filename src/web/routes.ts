@@ -95,7 +95,7 @@ export function routes(token: string, repository: Repository, board: Reader, des
   });
   app.get(at("/own"), async (c) => {
     const [{ place }, task] = await named(c);
-    return send(c, found(readOwn(place.dir, task, asked(c, "path"))));
+    return send(c, found(readOwn(place, task, asked(c, "path"))));
   });
   app.get(at("/events"), (c) =>
     streamSSE(c, async (stream) => {

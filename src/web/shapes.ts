@@ -8,6 +8,8 @@ export type Verdict = "proved" | "unproved" | "reservations" | "unverified";
 
 export interface Card {
   id: string;
+  /** Its `loop_id`, or empty. It is sent back with an action, since its id may pass to another task. */
+  key: string;
   title: string;
   folder: string;
   stage: string;

@@ -6,7 +6,7 @@ import type { Task } from "../board/task.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/schema.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
-import { ifPresent } from "../system/files.ts";
+import { atNoRisk } from "../system/cache.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
@@ -41,7 +41,7 @@ function linksOut(dir: string): Set<string> {
     FOLDERS.flatMap((name) => {
       const folder = path.join(dir, name);
       const isOut = !isInside(dir, folder);
-      return (ifPresent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
+      return (atNoRisk(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
         .filter((entry) => isOut || (entry.isSymbolicLink() && !isInside(dir, path.join(folder, entry.name))))
         .map((entry) => path.join(folder, entry.name));
     }),
@@ -96,7 +96,7 @@ export function reader(repository: Repository, first: Settings): Reader {
     );
     const shown = (snapshot?.view.tasks ?? []).filter(({ folder }) => /^[457]/.test(folder)).slice(0, 100);
     const evidence = shown.map(({ id }) => path.join(place.dir, "evidence", id));
-    const times = [...folders, ...evidence].flatMap((file) => ifPresent(() => fs.statSync(file).mtimeMs) ?? []);
+    const times = [...folders, ...evidence].flatMap((file) => atNoRisk(() => fs.statSync(file).mtimeMs) ?? []);
     const version = hash(boardStamp({ place, repository }), [...branches.values()], times);
     const took = performance.now() - began;
     if (snapshot?.version !== version) snapshot = read(repository, settings, branches, version);

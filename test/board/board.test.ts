@@ -7,7 +7,8 @@ import { editFile } from "../../src/board/edit.ts";
 import { setKeys } from "../../src/board/frontmatter.ts";
 import { test } from "../support/project.ts";
 
-const read = (project) => readBoard({ dir: project.path("todos"), stateDir: project.path("state") });
+const placeOf = (project) => ({ dir: project.path("todos"), stateDir: project.path("state") });
+const read = (project) => readBoard(placeOf(project));
 const after = (...ids) => `---\ndepends_on: ${JSON.stringify(ids)}\n---\nText.\n`;
 
 describe("reading the board", () => {
@@ -113,12 +114,8 @@ test("Outside text is data: embeds are found by name in the vault, and never out
     ".env": "SECRET=1",
     "../secret.txt": "secret",
   });
-  const { files, missing } = readAttachments(
-    read(project).tasks[0],
-    `${brief} ![[${"修".repeat(90)}.png]]`,
-    project.path("todos"),
-    project.root,
-  );
+  project.editTask("a", () => `${brief} ![[${"修".repeat(90)}.png]]`);
+  const { files, missing } = readAttachments(placeOf(project), read(project).tasks[0], project.root);
   expect(files.map(({ name, text }) => [name, text])).toEqual([
     ["trace.log", "boom"],
     ["bug.png", undefined],

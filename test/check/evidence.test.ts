@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, vi } from "vitest";
 import { readAttachments } from "../../src/board/attachments.ts";
+import { parseContent } from "../../src/board/content.ts";
 import { loopEvidence, replaceEvidence, taskEvidence } from "../../src/board/evidence.ts";
 import { test } from "../support/project.ts";
 
@@ -13,7 +14,11 @@ const TASK = taskNamed("late");
 const shot = (text) => ({ label: "1-after", claim: "It works", commit: "abc", png: Buffer.from(text) });
 const listing = (project, id = "late") => fs.readdirSync(project.path(`evidence/${id}`));
 const inputs = (project, task = TASK, brief = "") =>
-  readAttachments(task, brief, project.root, project.root).files.map(({ name }) => name);
+  readAttachments(
+    { dir: project.root, stateDir: project.path("state") },
+    { ...task, content: parseContent(`Text. ${brief}`) },
+    project.root,
+  ).files.map(({ name }) => name);
 
 describe("The person's bytes are safe: evidence", () => {
   test("a file is the loop's only with the prefix and the manifest's hash, and all else is input", ({ project }) => {

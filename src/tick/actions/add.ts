@@ -2,6 +2,7 @@ import type { BoardPlace } from "../../board/board.ts";
 import { kindNamed } from "../../board/content.ts";
 import { createTask } from "../../board/edit.ts";
 import { ensureBoard } from "../../board/folders.ts";
+import { MAX_NEW_TASK_BYTES, tooLarge } from "../../board/room.ts";
 import { inertBlock } from "../../board/sections.ts";
 import { KINDS } from "../../settings/vocabulary.ts";
 import { oneLine } from "../../system/text.ts";
@@ -19,6 +20,9 @@ export function addTask(place: BoardPlace, typed: string, { priority, kind, depe
   const text = requireText(typed, "title");
   if (kind !== undefined && !kindNamed(kind))
     throw new Trouble(`There is no kind "${kind}".`, `Choose from ${KINDS.join(", ")}.`);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_NEW_TASK_BYTES)
+    throw new Trouble(tooLarge(bytes, MAX_NEW_TASK_BYTES), "Put long logs in the task's evidence folder.");
   ensureBoard(place.dir);
   const title = oneLine(text.split("\n", 1)[0] ?? text, 200);
   // A title that looks like a heading must not become a section. An embed in it is the person's own, and stays one.

@@ -1,10 +1,10 @@
-import type { Folder } from "../../board/folders.ts";
+import { type Folder, isInLoopsCourt } from "../../board/folders.ts";
 import { reasonFor } from "../../board/reason.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Engine } from "../../stages/engine.ts";
 import { commandFor } from "../../stages/receipt.ts";
 import { type Route, routeOf } from "../plan.ts";
-import { changeByHand } from "./task.ts";
+import { changeByHand, takeOver } from "./task.ts";
 
 /** Where a task has ended up, and what happens to it there. */
 export function describePlace({ settings }: Engine, task: Task): string {
@@ -26,5 +26,7 @@ export function describePlace({ settings }: Engine, task: Task): string {
 }
 
 export function moveTask(engine: Engine, task: Task, to: Folder): string {
-  return describePlace(engine, changeByHand(engine, task, to));
+  if (!task.otherClone || !isInLoopsCourt(to)) return describePlace(engine, changeByHand(engine, task, to));
+  const taken = changeByHand(engine, takeOver(engine, task), to);
+  return `Taken over from ${task.otherClone}. ${describePlace(engine, taken)}`;
 }

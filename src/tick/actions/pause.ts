@@ -4,10 +4,13 @@ import type { Engine } from "../../stages/engine.ts";
 import { createNew, remove } from "../../system/files.ts";
 import { nudge } from "../sleep.ts";
 
-type Project = Pick<Engine, "repository" | "place">;
+type Project = Pick<Engine, "repository" | "place"> & {
+  /** Where a running loop may be on another board than the settings name: both. */
+  dirs?: string[];
+};
 
 export function pauseBoard(project: Project): string {
-  createNew(pauseFile(project.place.dir), "");
+  for (const dir of project.dirs ?? [project.place.dir]) createNew(pauseFile(dir), "");
   const { batch } = shippingOf(project);
   return `Paused. ${batch ? `Batch ${batch.number}` : "A step that is under way"} will finish, and nothing more starts until \`foldloop resume\`.`;
 }
@@ -25,7 +28,7 @@ function liftHalt(project: Project): void {
 
 /** One thing at a time: to end a pause must not deploy what has failed. */
 export function resumeBoard(project: Project): string {
-  const files = pauseFiles(project.place.dir);
+  const files = (project.dirs ?? [project.place.dir]).flatMap(pauseFiles);
   const { halt } = shippingOf(project);
   for (const file of files) remove(file);
   if (files.length > 0)

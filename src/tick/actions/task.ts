@@ -62,8 +62,13 @@ export function changeByHand(
   edit?: (document: TaskDocument) => TaskDocument,
 ): Task {
   if (task.held) throw cannotChange(task, task.held);
+  // A task that had no record may be given one here, but is never one that was worked on under another name.
+  const isSame = ({ id, record, otherClone }: Task): boolean =>
+    task.record
+      ? record?.key === task.record.key
+      : id === task.id && (record?.id ?? id) === id && otherClone === task.otherClone;
   const reread = (): Task => {
-    const found = readAgain(engine.place, task) ?? readBoard(engine.place).tasks.find(({ id }) => id === task.id);
+    const found = readAgain(engine.place, task) ?? readBoard(engine.place).tasks.find(isSame);
     if (!found) throw cannotChange(task, "it was moved meanwhile");
     return found;
   };
@@ -79,6 +84,18 @@ export function changeByHand(
     reconcile(engine, reread());
     return reread();
   });
+}
+
+/** Makes another clone's task this one's. That clone stops work on it when it sees the new key. */
+export function takeOver({ place }: Engine, task: Task): Task {
+  try {
+    const key = withBoardLock(place, () => ensureRecord(place, { ...task, otherClone: undefined }));
+    const taken = currentTask(place, key);
+    if (!taken) throw cannotChange(task, "it was moved meanwhile");
+    return taken;
+  } catch (error) {
+    throw error instanceof Unreadable ? cannotChange(task, error.message) : error;
+  }
 }
 
 /** The task with its record, once that knows of any move that the person has made. */

@@ -39,13 +39,13 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
       {label}
     </button>
   );
-  const move = (to: string): Order => ({ do: "move", id, from, to });
+  const move = (to: string): Order => ({ do: "move", id, key: task.key, from, to });
   const stopWriting = (): void => {
     setFeedback("");
     setWriting(false);
   };
   const sendBack = async (): Promise<void> => {
-    if (feedback.trim() && (await run({ do: "reject", id, from, text: feedback }))) stopWriting();
+    if (feedback.trim() && (await run({ do: "reject", id, key: task.key, from, text: feedback }))) stopWriting();
   };
   const startWriting = (): void => {
     asked.current = !isWriting;
@@ -84,7 +84,11 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
             {isBlocked ? "Try again with a hint" : "Request changes"}
           </button>
           {hasRemarks &&
-            button(remarks.length > 1 ? "Dismiss the remarks" : "Dismiss the remark", { do: "dismiss", id })}
+            button(remarks.length > 1 ? "Dismiss the remarks" : "Dismiss the remark", {
+              do: "dismiss",
+              id,
+              key: task.key,
+            })}
           {isBlocked && button("Abandon", move("9-abandoned"), "quiet")}
           <span class="aside" role="status">
             {step ? <span class="busy">{capital(step)}…</span> : cost}

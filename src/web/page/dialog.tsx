@@ -7,12 +7,12 @@ import { TaskCard } from "./task.tsx";
 import { FOLDERS, folderName } from "./words.ts";
 
 /** The way to move a task where there is nothing to drag with. */
-function Move({ task: { id, folder } }: { task: Detail }): JSX.Element {
+function Move({ task: { id, key, folder } }: { task: Detail }): JSX.Element {
   const [chosen, setChosen] = useState<string>();
   const { run, refusal, isBusy } = useAction();
   const to = chosen ?? folder;
   const move = async (): Promise<void> => {
-    if (to !== folder && (await run({ do: "move", id, from: folder, to }))) setChosen(undefined);
+    if (to !== folder && (await run({ do: "move", id, key, from: folder, to }))) setChosen(undefined);
   };
   return (
     <form class="line" onSubmit={submitting(move)}>

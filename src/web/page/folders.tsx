@@ -120,10 +120,10 @@ export function Folders({ search }: { search: string }): JSX.Element {
     document.querySelector<HTMLElement>(`[data-task="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   });
 
-  const onMove = async ({ id, folder }: Card, to: string): Promise<void> => {
+  const onMove = async ({ id, key, folder }: Card, to: string): Promise<void> => {
     if (folder === to) return;
     setPending({ id, to });
-    const outcome = await act({ do: "move", id, from: folder, to });
+    const outcome = await act({ do: "move", id, key, from: folder, to });
     setPending(undefined);
     if (!outcome.good) announce(outcome);
   };

@@ -6,11 +6,13 @@ import { clicking, Field, nodes, Refusal, submitting } from "./parts.tsx";
 
 function Asked({
   id,
+  taskKey,
   item,
   field,
   isGone,
 }: {
   id: string;
+  taskKey: string;
   item: Question;
   field: string;
   isGone: boolean;
@@ -19,7 +21,7 @@ function Asked({
   const [draft, setDraft] = useDraft(id, field);
   const { run, refusal, isBusy } = useAction();
   const answer = async (text: string): Promise<void> => {
-    if (text.trim() && (await run({ do: "answer", id, number, stamp, text }))) setDraft("");
+    if (text.trim() && (await run({ do: "answer", id, key: taskKey, number, stamp, text }))) setDraft("");
   };
   return (
     <form class="question" onSubmit={submitting(() => answer(draft))}>
@@ -65,7 +67,7 @@ function Asked({
   );
 }
 
-export function Questions({ task: { id, questions } }: { task: Detail }): JSX.Element {
+export function Questions({ task: { id, key: taskKey, questions } }: { task: Detail }): JSX.Element {
   // The same words may be asked twice, and a question's number changes when one above it is deleted.
   const keyFor = (one: Question): string =>
     `${one.stamp}-${questions.filter(({ stamp }) => stamp === one.stamp).indexOf(one)}`;
@@ -73,7 +75,7 @@ export function Questions({ task: { id, questions } }: { task: Detail }): JSX.El
   return (
     <>
       {shown.map(({ key, item, isGone }) => (
-        <Asked key={key} id={id} field={key} item={item} isGone={isGone} />
+        <Asked key={key} id={id} taskKey={taskKey} field={key} item={item} isGone={isGone} />
       ))}
     </>
   );

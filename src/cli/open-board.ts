@@ -1,0 +1,48 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { BoardPlace } from "../board/board.ts";
+import { boardDir } from "../board/folders.ts";
+import { currentSettings } from "../settings/recall.ts";
+import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { atNoRisk } from "../system/cache.ts";
+import { readText } from "../system/files.ts";
+import { yaml } from "../system/libraries.ts";
+import { findRepository, type Repository } from "../system/repository.ts";
+import { asTrouble } from "../system/trouble.ts";
+import { readActivity } from "../tick/activity.ts";
+import { lastBoard } from "../tick/last-board.ts";
+import { inert, note } from "./print.ts";
+
+/** The value of `tasks`, from a file that may be broken elsewhere. */
+function tasksIn(file: string): string | undefined {
+  const text = atNoRisk(() => readText(file)) ?? "";
+  const line = /^["']?tasks["']?\s*:.*/m.exec(text)?.[0];
+  const value = yaml()
+    .parseDocument(line ?? text, { logLevel: "silent" })
+    .get("tasks");
+  return typeof value === "string" ? value : undefined;
+}
+
+/** A loop that is running keeps its last good settings, so its board may not be the one that the files name. */
+async function boardsOf(repository: Repository): Promise<string[]> {
+  const last = lastBoard(repository);
+  try {
+    const named = boardDir(repository, await currentSettings(repository));
+    return last && readActivity(repository).state !== "off" ? [named, last] : [named];
+  } catch (error) {
+    const trouble = asTrouble(error);
+    if (!trouble) throw error;
+    note(inert(`The settings have a mistake. ${trouble.message}`));
+    const typed = [LOCAL_SETTINGS_FILE, SETTINGS_FILE].map((name) => tasksIn(path.join(repository.root, name)));
+    const named = boardDir(repository, { tasks: typed.find(Boolean) ?? "todos" });
+    const there = [named, last ?? named].filter((dir) => fs.existsSync(dir));
+    return there.length > 0 ? there : [last ?? named];
+  }
+}
+
+/** For `pause` and `resume`, which must work whatever is wrong with the settings. */
+export async function openBoards(): Promise<{ repository: Repository; place: BoardPlace; dirs: string[] }> {
+  const repository = await findRepository(process.cwd());
+  const dirs = [...new Set(await boardsOf(repository))];
+  return { repository, place: { dir: dirs[0] ?? "", stateDir: repository.stateDir }, dirs };
+}
