@@ -38,8 +38,8 @@ function mayBeUnreadable({ dir }: BoardDirs, scan: Scan, record: TaskRecord, cla
 function settleClaim(place: BoardDirs, scan: Scan, record: TaskRecord, claimants: Task[], hold: Hold): void {
   const owner = mayBeUnreadable(place, scan, record, claimants) ? undefined : originalAmong(record, claimants);
   if (owner) owner.record = record;
-  // After an upgrade or a move of the clone, this makes the next tick write the name into the file.
-  if (owner && !isClosed(owner.folder)) record.clone = thisClone(place);
+  // After a move of the clone, this makes the next tick write the name into the file.
+  if (owner && record.clone && !isClosed(owner.folder)) record.clone = thisClone(place);
   // Any other copy is a task that the person started from this one, and gets a record of its own.
   for (const copy of claimants.filter((task) => task !== owner && (!owner || looksLikeCopy(task, record))))
     hold(copy, `Not run: it looks like a copy of ${record.id}. Delete it, or remove its loop_id line to run it.`);

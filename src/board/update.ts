@@ -8,7 +8,7 @@ import { documentText, isBlank, type TaskDocument, Unreadable } from "./document
 import { applyChange, editFile, moveFile, requireRoom } from "./edit.ts";
 import { type Folder, isInLoopsCourt } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
-import { allRecords, hasLostItsKey, recordsNamed, wordingOf } from "./identity.ts";
+import { allRecords, hasLostItsKey, wordingOf } from "./identity.ts";
 import { linksIn } from "./links.ts";
 import { personsEvidence } from "./own-evidence.ts";
 import { type Change, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
@@ -47,7 +47,7 @@ export function ensureRecord(place: BoardPlace, seen: Task): string {
   } else if (name) {
     record.branch = { name, borrowed: true, base: "", builtOn: [] };
   }
-  const replaced = recordsNamed(place.stateDir, task.id).find((old) => wasReplaced(place, old, task.id));
+  const replaced = allRecords(place.stateDir).find((old) => wasReplaced(place, old, task.id));
   // An agent that overwrites its own task in every run must not get a new budget each time.
   record.calls = replaced?.calls;
   saveRecord(place.stateDir, record);

@@ -1,8 +1,12 @@
+import fs from "node:fs";
+import path from "node:path";
 import { readAttachments } from "../board/attachments.ts";
+import { whereIs } from "../board/board.ts";
 import { openItems } from "../board/content.ts";
-import type { Folder } from "../board/folders.ts";
+import { FOLDERS, type Folder } from "../board/folders.ts";
 import { onlyByHand, returnToWork } from "../board/moves.ts";
 import type { BuiltOn, Progress } from "../board/progress.ts";
+import { loadRecord } from "../board/record.ts";
 import { lackOfRoom } from "../board/room.ts";
 import { briefOf, isInFlight, isVisionTask, newFeedback, type RecordedTask, type Task } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
@@ -15,7 +19,7 @@ import { hash } from "../system/text.ts";
 import { Trouble } from "../system/trouble.ts";
 import { requireInstalled } from "./absence.ts";
 import { baseOf } from "./base.ts";
-import { attemptEntry, blockWithoutStrike, strike } from "./block.ts";
+import { attemptEntry, blockWithoutStrike, stopIfTasksVanish, strike } from "./block.ts";
 import { check, checkHash } from "./check.ts";
 import { OverTaskCap } from "./consult.ts";
 import { takeDelivery } from "./delivery.ts";
@@ -56,7 +60,10 @@ export async function advance(
   try {
     for (; ; steps++) {
       const task = await readAgain();
-      if (!task) return steps;
+      if (!task) {
+        if (steps > 0 && !outer.signal.aborted) stopIfGone(outer, key);
+        return steps;
+      }
       // The settings may have been edited during the last step.
       const engine = { ...outer, signal };
       const isUnchanged = async (): Promise<boolean> => {
@@ -74,6 +81,7 @@ export async function advance(
               good: true,
               message: "you moved it, so work on it has stopped",
             });
+          if (!outer.signal.aborted) stopIfGone(outer, key);
           return steps + 1;
         }
         if (error instanceof OverTaskCap || error instanceof Unattachable || error instanceof NoFooting)
@@ -89,6 +97,16 @@ export async function advance(
   } finally {
     clearInterval(watch);
   }
+}
+
+/** A task that took the name of one that vanished has its count of calls too, so only a lost name needs this guard. */
+function stopIfGone(engine: Engine, key: string): void {
+  const { dir, stateDir } = engine.place;
+  const record = loadRecord(stateDir, key);
+  if (!record) return;
+  const found = whereIs(engine.place, record);
+  const hasNamesake = FOLDERS.some((folder) => fs.existsSync(path.join(dir, folder, `${record.id}.md`)));
+  if (found !== "unknown" && (found !== "gone" || !hasNamesake)) stopIfTasksVanish(engine, key);
 }
 
 /** Whether the task and the settings are still as they were when the step began, and work may go on. */
