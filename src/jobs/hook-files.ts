@@ -64,9 +64,9 @@ function filesUnder(root: string, folder: string): string[] {
 }
 
 /** The places that a word of a script may name: `$root/scripts/check.sh` is tried without its start too. */
-function placesOf(word: string, dir: string): string[] {
+function placesOf(word: string, dirs: readonly string[]): string[] {
   const parts = word.split("/");
-  const places = parts.flatMap((_, at) => [path.join(...parts.slice(at)), path.join(dir, ...parts.slice(at))]);
+  const places = parts.flatMap((_, at) => dirs.map((dir) => path.join(dir, ...parts.slice(at))));
   return places.filter((place) => !/^(\.\.?|\.git)(\/|$)|(^|\/)(node_modules|\.?venv)\//.test(place));
 }
 
@@ -76,7 +76,8 @@ async function scriptsOf(read: ReadOwn, texts: { dir: string; text: string }[]):
   const found = new Set<string>();
   // The list grows while it is walked.
   for (const { dir, text } of texts) {
-    const words = text.replace(/^\s*#.*/gm, "").match(/[\p{L}\p{N}_@:./-]+/gu) ?? [];
+    const words = text.replace(/^\s*#.*/gm, "").match(/[\p{L}\p{N}_@:./-]+|[[!]/gu) ?? [];
+    const dirs = [".", dir, ...words.filter((word, index) => words[index - 1] === "cd" && !word.startsWith("/"))];
     for (const [index, word] of words.entries()) {
       const [earlier = "", before = ""] = [words[index - 2], words[index - 1]];
       if (scripts.has(word) && /\b(npm|pnpm|yarn|bun|run)\b/.test(`${earlier} ${before}`)) {
@@ -85,8 +86,8 @@ async function scriptsOf(read: ReadOwn, texts: { dir: string; text: string }[]):
       }
       const isImport = /^(from|import|require)$/.test(before) && /^\.\/[^/]+$/.test(word);
       const isRunner = Object.hasOwn(RUNNERS, word);
-      const isNamed = isRunner || isImport || (TAKES_PROGRAM.test(before) && !/^(test|if|rm|then)$/.test(earlier));
-      for (const place of (isRunner && RUNNERS[word]) || placesOf(word, dir)) {
+      const isNamed = isRunner || isImport || (TAKES_PROGRAM.test(before) && !/^(test|rm|\[|!)$/.test(earlier));
+      for (const place of (isRunner && RUNNERS[word]) || placesOf(word, dirs)) {
         const file = found.has(place) ? undefined : await read(place);
         if (!file || !(isNamed || file.isExecutable || /\.(ba)?sh$/.test(place))) continue;
         found.add(place);
@@ -111,7 +112,9 @@ interface Sources {
 /** The paths of the hooks, their settings, and the scripts that they run. */
 export async function listHookFiles(root: string, read: ReadOwn, sources: Sources): Promise<string[]> {
   const { folder, linked, paths } = sources;
-  const folders = [...FOLDERS, ...(folder && folder !== "." ? [folder] : [])];
+  // husky keeps its stubs in `_`, and the hooks themselves in the folder above.
+  const named = folder && path.basename(folder) === "_" ? path.dirname(folder) : folder;
+  const folders = [...FOLDERS, ...(named && named !== "." ? [named] : [])];
   const local = [...listFolder(root), ...listFolder(path.join(root, ".config")).map((name) => `.config/${name}`)];
   const files = new Set([
     ...linked,

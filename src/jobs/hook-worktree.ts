@@ -36,6 +36,8 @@ export function inProject({ root }: Repository, file: string): string | undefine
 async function linkInstalled({ root }: Repository, worktree: string): Promise<void> {
   const listed = await git(root, ["ls-files", "-z", "--others", "--directory"]);
   for (const entry of nulSeparated(listed).filter((one) => INSTALLED.test(one) || INSTALLED.test(`${one}/`))) {
+    // A hook that stages everything must not stage the links.
+    fs.appendFileSync(path.join(worktree, ".git", "info", "exclude"), `\n/${entry.replace(/[\\*?[ ]/g, "\\$&")}\n`);
     const inside = listFolder(path.join(root, entry)).filter((name) => name !== ".cache");
     for (const file of isFile(path.join(root, entry), "read")
       ? [entry]

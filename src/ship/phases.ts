@@ -8,7 +8,7 @@ import { deploy, soak, verifyLive } from "./deploy.ts";
 import { dropBatch } from "./drop.ts";
 import type { Releasing } from "./live.ts";
 import { follow, open } from "./pull.ts";
-import { planRelease } from "./release.ts";
+import { isDropped, planRelease } from "./release.ts";
 import { rollBack } from "./roll-back.ts";
 import { enter, halt, type Shipper, type Step, shippingOf } from "./state.ts";
 import { verify } from "./verify.ts";
@@ -18,6 +18,12 @@ const released =
   async (shipper, { release, ...batch }) =>
     release ? step(shipper, { ...batch, release }) : enter(shipper.engine, "merged");
 
+/** In place of a commit that the base has dropped, the base's head is released. */
+async function deployUnlessDropped(shipper: Shipper, batch: Releasing): Promise<boolean> {
+  if (!(await isDropped(shipper.engine, batch.release))) return deploy(shipper, batch);
+  return enter(shipper.engine, "merged", { merged: undefined, candidate: undefined, release: undefined });
+}
+
 const STEPS: Record<Exclude<Phase, "writing">, Step> = {
   combining: combine,
   verifying: verify,
@@ -26,7 +32,7 @@ const STEPS: Record<Exclude<Phase, "writing">, Step> = {
   merging: follow,
   dropping: dropBatch,
   merged: planRelease,
-  deploying: released(deploy),
+  deploying: released(deployUnlessDropped),
   "live-verifying": released(verifyLive),
   soaking: released(soak),
   closing: released(close),

@@ -3,6 +3,7 @@ import { approvalOf } from "../board/pulls.ts";
 import { type Batch, type Member, type Release, type Rollout, type Target, waitsForHand } from "../board/shipping.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { currentTask } from "../board/update.ts";
+import { ForgeTrouble } from "../forge/forge.ts";
 import { CannotTell } from "../jobs/probes.ts";
 import type { Service } from "../settings/schema.ts";
 import { completion } from "../stages/approve.ts";
@@ -182,3 +183,14 @@ export const planRelease: Step = async (shipper, batch) => {
   });
   return enter(engine, "deploying", { release: { commit, tasks, targets } });
 };
+
+/** Whether a forced push has dropped a release of which nothing is deployed yet. With the forge down, it goes on. */
+export async function isDropped(engine: Engine, { commit, targets }: Release): Promise<boolean> {
+  if (targets.some(({ tries }) => tries > 0)) return false;
+  try {
+    return !(await isAncestor(engine.repository, commit, (await fetchBase(engine)).commit));
+  } catch (error) {
+    if (error instanceof ForgeTrouble) return false;
+    throw error;
+  }
+}

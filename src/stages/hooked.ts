@@ -2,7 +2,7 @@
 
 import type { RecordedTask } from "../board/task.ts";
 import { Refused, runCommitHooks } from "../jobs/hooks.ts";
-import { makeCommit } from "../system/commits.ts";
+import { makeCommit, treeOf } from "../system/commits.ts";
 import type { Branch } from "../system/refs.ts";
 import { tail } from "../system/text.ts";
 import { blockWithoutStrike } from "./block.ts";
@@ -32,6 +32,8 @@ export async function throughHooks(
   const scene = { base, branch: task.record.branch?.name ?? base.name, head: parent, commit };
   const hooked = (await runCommitHooks(context, scene, draft.message)) ?? draft;
   if (hooked.tree === draft.tree) return hooked;
+  if (hooked.tree === (await treeOf(repository, parent)))
+    throw new Refused("Your pre-commit hook left nothing staged.");
 
   engine.emit({ type: "step", task: task.id, step: "your pre-commit hook changed files, so running the ladder again" });
   const rewritten = await makeCommit(repository, { ...hooked, parents: [commit] });

@@ -42,12 +42,15 @@ export async function followMerge(team: Team, task: RecordedTask, own: OwnPull, 
   const base = await fetchBase(engine);
   const commit = pull.merge?.commit ?? base.commit;
   const isAhead = task.folder !== "6-complete" && (await hasUnmergedWork(team, task, own, pull));
-  const isAskedFor =
-    (isInLoopsCourt(task.folder) || task.folder === "7-blocked") &&
-    newFeedback(task).some((line) => !own.mendLines?.includes(fingerprint(line)));
+  // The person may have asked for changes while the host was being asked, so this reads the task as it is at the write.
+  const asksForMore = (now: RecordedTask): boolean =>
+    (isInLoopsCourt(now.folder) || now.folder === "7-blocked") &&
+    newFeedback(now).some((line) => !own.mendLines?.includes(fingerprint(line)));
+  let isAskedFor = false;
   if (isAhead) await fetchHead(team, task.record.key, pull);
   const stands = await isWhatWasPushed(engine.repository, own, pull, commit);
-  update(engine, task.record.key, (record) => {
+  update(engine, task.record.key, (record, now) => {
+    isAskedFor = asksForMore(now ?? task);
     const ended = { state: "merged", head: pull.head.commit, endedAt: pull.merge?.at ?? Date.now() };
     Object.assign(record.pulls?.at(-1) ?? {}, ended);
     if (isAhead) return undefined;

@@ -1,5 +1,5 @@
 // What the loop tells an issue.
-import { masker } from "../agents/secrets.ts";
+
 import type { Strike } from "../board/progress.ts";
 import type { OwnIssue } from "../board/pulls.ts";
 import type { TaskRecord } from "../board/record.ts";
@@ -8,6 +8,7 @@ import type { Task } from "../board/task.ts";
 import { update } from "../stages/engine.ts";
 import { clip, fenced, oneLine, plural } from "../system/text.ts";
 import { BLOCKED_LABEL } from "./issue-text.ts";
+import { publicText } from "./publishing.ts";
 import { markOf } from "./pull-text.ts";
 import type { Team } from "./team.ts";
 
@@ -15,7 +16,7 @@ import type { Team } from "./team.ts";
 export async function commentOnce({ engine, forge }: Team, number: number, name: string, text: string): Promise<void> {
   const mark = markOf(name);
   if ((await forge.issueComments(number)).some(({ body }) => body.startsWith(mark))) return;
-  await forge.comment(number, `${mark}\n${masker(engine.repository, engine.settings)(text)}`);
+  await forge.comment(number, `${mark}\n${await publicText(engine, text)}`);
 }
 
 function noteOnIssue({ engine }: Team, key: string, noted: Partial<OwnIssue>): void {

@@ -68,8 +68,12 @@ async function completeMerged(engine: Engine, view: View, base: Branch): Promise
     const unmergedAt = `${base.commit} ${branch?.commit}`;
     if (record.unmergedAt === unmergedAt || record.ruling?.base === base.commit) continue;
     if (await isMerged(engine.repository, record, base, branch)) {
-      const { complete } = await import("../stages/approve.ts");
-      complete(engine, record.key, base.commit, (branch?.tree ?? record.ruling?.tree) === record.ruling?.tree);
+      const { completion } = await import("../stages/approve.ts");
+      const stands = (branch?.tree ?? record.ruling?.tree) === record.ruling?.tree;
+      // A move that the person has made meanwhile is followed first.
+      update(engine, record.key, (stored, now) =>
+        now?.folder === task.folder ? completion(engine.settings, stored, base.commit, stands) : undefined,
+      );
       found = true;
     } else {
       update(engine, record.key, (stored) => {

@@ -1,8 +1,9 @@
 // A commit that is dropped from the base does not come back through work that was built on it.
 import { expect } from "vitest";
+import { parse, stringify } from "yaml";
 import { scripts } from "../hooks/support.ts";
 import { commitOn, prompted, reached } from "../loop/turns.ts";
-import { folders, holds, shipping } from "../ship/support.ts";
+import { folders, holds, logged, shipping } from "../ship/support.ts";
 import { adds, test } from "../support/project.ts";
 import { envision, landed, run, scenario } from "../vision/support.ts";
 import { filesOf, withHost } from "./support.ts";
@@ -69,4 +70,21 @@ test.concurrent("the vision's branch is rebased off it, but keeps landings that 
   project.git("merge", "-q", "foldloop-vision");
   project.git("reset", "-q", "--hard", "HEAD~1");
   expect([(await run(project)).code, landed(project)]).toEqual([0, ["build-ant"]]);
+});
+
+test.concurrent("a merged batch that is dropped before its deploy is not deployed", async ({ project }) => {
+  const host = await shipping(project, ["ant"], { ship: { ci: "required" } });
+  const before = project.git("rev-parse", "main");
+  await project.runUntilIdle();
+  // A merge by hand onto a base that has moved is verified before the deploy, which takes time.
+  await host.mate.push("main", { "other.txt": "" });
+  await host.mate.merge((await host.pulls())[0].number);
+  const verify = [{ name: "slow", run: holds(project, "ladder") }];
+  project.write({ "foldloop.yaml": stringify({ ...parse(project.read("foldloop.yaml")), verify }) });
+  const running = project.runUntilIdle();
+  await reached(project, "ladder");
+  await host.inClone("mate", (git) => git("push", "-qf", "origin", `${before}:refs/heads/main`));
+  project.release("ladder");
+  await running;
+  expect([folders(project), logged(project)]).toEqual([{ ant: 7 }, []]);
 });
