@@ -138,7 +138,8 @@ export function readAttachments(place: BoardPlace, task: Task, project: string):
     }
   };
 
-  for (const file of personsEvidence(place, task)) attach(file.path, false);
+  const evidence = atNoRisk(() => personsEvidence(place, task)) ?? refuse("Its evidence folder cannot be read.");
+  for (const file of evidence ?? []) attach(file.path, false);
   const links = [briefOf(task).text, otherKeys(task.content)].flatMap(linksIn);
   follow(
     links.filter((link) => link.isEmbed || (namesDocument(link) && !isFromOutside(task, link))),

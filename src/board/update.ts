@@ -1,4 +1,5 @@
 import path from "node:path";
+import { atNoRisk } from "../system/cache.ts";
 import { withLock } from "../system/lock.ts";
 import { hash } from "../system/text.ts";
 import { type BoardPlace, findRecorded, whereIs } from "./board.ts";
@@ -169,8 +170,8 @@ function observe(place: BoardPlace, task: RecordedTask): void {
   if (folder === "9-abandoned") return;
   record.clone = thisClone(place);
   record.wording = wordingOf(content, record.wording ?? []);
-  const evidence = personsEvidence(place, task).map(({ stamp }) => stamp);
-  if (evidence.length > 0) record.evidence = evidence;
+  const evidence = atNoRisk(() => personsEvidence(place, task));
+  if (evidence?.length) record.evidence = evidence.map(({ stamp }) => stamp);
 }
 
 /** A link that an agent or a commenter wrote must not fetch a file from the person's disk. */

@@ -5,6 +5,7 @@ import { Unreadable } from "../board/document.ts";
 import { idOf } from "../board/scan.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { hash } from "../system/text.ts";
+import { Trouble } from "../system/trouble.ts";
 import { type Note, openNote, spellingOf } from "./note.ts";
 import { editNote, glanceAt, STATE_FILE, withMemoryLock } from "./note-file.ts";
 import {
@@ -86,13 +87,18 @@ function write(place: BoardPlace, ledger: Ledger, edit: (note: Note) => Note, la
 export function addLessons(place: BoardPlace, lessons: readonly string[]): void {
   const said = lessons.filter((text) => /[\p{L}\p{N}]/u.test(text)).slice(0, LESSONS_PER_CALL);
   if (said.length === 0) return;
-  withMemoryLock(place.stateDir, () => {
-    const ledger = loadLedger(place);
-    ledger.waiting.push(...said.map((text) => lesson(text, Date.now())));
-    // A board that is away for a moment must not be made anew.
-    if (fs.existsSync(place.dir)) write(place, ledger, (same) => same, ledger.lastRun);
-    else writeJson(ledgerFile(place), ledger);
-  });
+  try {
+    withMemoryLock(place.stateDir, () => {
+      const ledger = loadLedger(place);
+      ledger.waiting.push(...said.map((text) => lesson(text, Date.now())));
+      // A board that is away for a moment must not be made anew.
+      if (fs.existsSync(place.dir)) write(place, ledger, (same) => same, ledger.lastRun);
+      else writeJson(ledgerFile(place), ledger);
+    });
+  } catch (error) {
+    // A damaged ledger is not worth a task's work, and the tick names it.
+    if (!(error instanceof Trouble)) throw error;
+  }
 }
 
 /** Gives a message if STATE.md is unreadable, and then leaves it alone. */

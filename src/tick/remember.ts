@@ -10,7 +10,7 @@ import { updateCheckpoint } from "../stages/checkpoint.ts";
 import { type Engine, update } from "../stages/engine.ts";
 import { writeAtomic } from "../system/files.ts";
 import { hash, short } from "../system/text.ts";
-import { asTrouble } from "../system/trouble.ts";
+import { asTrouble, EXIT } from "../system/trouble.ts";
 import { type Digest, statusMarkdown } from "./digest.ts";
 import type { Plan } from "./plan.ts";
 import { courtOf, type TaskReport } from "./report.ts";
@@ -18,6 +18,17 @@ import { standingOf, type View } from "./view.ts";
 
 export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
   writeAtomic(path.join(place.dir, "STATUS.md"), statusMarkdown(digest, now));
+}
+
+/** For bookkeeping, whose failure is no reason to stop working. A full disk still is. */
+export async function inPassing({ emit }: Pick<Engine, "emit">, failure: string, act: () => unknown): Promise<void> {
+  try {
+    await act();
+  } catch (error) {
+    const trouble = asTrouble(error);
+    if (!trouble || trouble.exitCode === EXIT.later) throw error;
+    emit({ type: "notice", message: `${failure} ${trouble.message} ${trouble.next}` });
+  }
 }
 
 /** The history is a safety net, and a hole in it is no reason to stop working. */

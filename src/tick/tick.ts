@@ -13,7 +13,7 @@ import { type Digest, digest } from "./digest.ts";
 import { type Closure, closure, loopNotes } from "./gate.ts";
 import { noteBoard } from "./last-board.ts";
 import { cancelStrayJobs, clearDebris, prune } from "./prune.ts";
-import { announceProblems, snapshot, writeState, writeStatus } from "./remember.ts";
+import { announceProblems, inPassing, snapshot, writeState, writeStatus } from "./remember.ts";
 import { Round, type Survey, type TickOptions } from "./round.ts";
 
 export interface TickResult extends Survey {
@@ -100,13 +100,15 @@ export async function tick(engine: Engine, options: TickOptions): Promise<TickRe
   // 6. The digest, STATUS.md and STATE.md.
   const stop = trouble ? [trouble.message.split("\n", 1)[0] ?? ""] : [];
   const summary = digest(now.view, now.plan, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
-  writeStatus(engine, summary, Date.now());
+  await inPassing(engine, "STATUS.md could not be written.", () => writeStatus(engine, summary, Date.now()));
   if (!isIdle) {
     const count = new Set(advanced.map(identityOf)).size;
     const outcome = `${count > 0 ? `worked on ${plural(count, "task")}` : "nothing more to do"} ${summary.counts}`;
-    writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop);
+    await inPassing(engine, "STATE.md could not be written.", () =>
+      writeState(engine, now.view, now.plan, outcome, trouble instanceof Later ? [] : stop),
+    );
     announceProblems(engine, now.view, options.settleMs);
-    await prune(engine, now.view);
+    await inPassing(engine, "Old files could not be cleared away.", () => prune(engine, now.view));
   }
   await snapshot(engine, afterOwnWrites(now.listing));
   const shipped = { hasShipped: batches?.hasEnded ?? false, batchDueAt: batches?.dueAt(Date.now()) };

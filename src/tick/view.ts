@@ -17,7 +17,7 @@ export interface View extends Board, Judged {
   branches: Branches;
 }
 
-export function viewOf(place: BoardPlace, board: Board, branches: Branches, lost: readonly Lost[] = []): View {
+export function viewOf(place: BoardPlace, board: Board, branches: Branches, lost: readonly Lost[]): View {
   const judged = judgeBoard(board, branches, lost);
   const faults = [...judged.faults].filter(([task]) => !isClosed(task.folder));
   return {

@@ -6,6 +6,7 @@ import type { Task } from "../board/task.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/schema.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { findLost } from "../stages/prerequisites.ts";
 import { atNoRisk } from "../system/cache.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
@@ -48,7 +49,7 @@ function linksOut(dir: string): Set<string> {
   );
 }
 
-function read(repository: Repository, last: Settings, branches: Branches, version: string): Snapshot {
+async function read(repository: Repository, last: Settings, branches: Branches, version: string): Promise<Snapshot> {
   let settings = last;
   const problems = [];
   try {
@@ -75,7 +76,13 @@ function read(repository: Repository, last: Settings, branches: Branches, versio
     return { ...task, content, held: message };
   };
   const tasks = board.tasks.map((task) => (out.has(task.path) ? withheld(task) : task));
-  const view = viewOf(place, { ...board, tasks, problems: [...problems, ...board.problems] }, branches);
+  const shown = { ...board, tasks, problems: [...problems, ...board.problems] };
+  const view = viewOf(
+    place,
+    shown,
+    branches,
+    await findLost({ repository, settings: () => settings }, shown, branches),
+  );
   return { version, repository, settings, place, view, plan: plan(view, settings) };
 }
 
@@ -99,7 +106,7 @@ export function reader(repository: Repository, first: Settings): Reader {
     const times = [...folders, ...evidence].flatMap((file) => atNoRisk(() => fs.statSync(file).mtimeMs) ?? []);
     const version = hash(boardStamp({ place, repository }), [...branches.values()], times);
     const took = performance.now() - began;
-    if (snapshot?.version !== version) snapshot = read(repository, settings, branches, version);
+    if (snapshot?.version !== version) snapshot = await read(repository, settings, branches, version);
     trustedUntil = snapshot.view.tasks.length > 500 ? performance.now() + TRUST * took : 0;
     return snapshot;
   };

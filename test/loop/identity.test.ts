@@ -137,6 +137,16 @@ describe("small faults stop nothing", () => {
     expect([project.exists("../vault/PAUSE"), project.exists("todos")]).toEqual([true, false]);
   });
 
+  test("work goes on when STATUS.md and STATE.md cannot be written", async ({ project }) => {
+    project
+      .create({ script: { writer: { ...adds("hello"), answer: { lessons: ["Keep it short."] } } } })
+      .addTask("a")
+      .write({ "todos/STATUS.md/x": "", ".git/foldloop/state-ledger.json": "{" });
+    const { code, stderr } = await project.runUntilIdle();
+    expect([code, (await project.task("a")).verdict]).toEqual([0, "proved"]);
+    expect(stderr).toMatch(/STATUS.md could not be written.*STATE.md could not be written/s);
+  });
+
   test("a loop waits for a board that goes away, at work or asleep, and repeats nothing", async ({ project }) => {
     const rename = (from, to) => fs.renameSync(project.path(from), project.path(to));
     project.create({ script: { writer: { ...adds("hello"), hold: "write" } } });

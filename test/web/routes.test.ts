@@ -171,3 +171,21 @@ test("run --board ends with its loop", async ({ project }) => {
   const { code, stdout } = await project.create().foldloop("run", "--board", "--until-idle");
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+\/\w{32}\/\n/)]);
 });
+
+test("the board outlives a folder that cannot be read, and a click never reaches a task that has taken another's name", async ({
+  project,
+}) => {
+  await project.create().addTask("Untitled", ASKING).foldloop("tick");
+  const { act, get, json, live } = await openBoard(project);
+  const { key } = await json("task", { id: "Untitled" });
+  project.write({ "todos/8-paused": null });
+  project.write({ "todos/8-paused": "Not a folder." });
+  expect((await get("overview")).text).toContain("The board cannot be read");
+  await live(({ version }) => version === "unreadable");
+  project.write({ "todos/8-paused": null });
+
+  project.drag("Untitled", "7-blocked", "export");
+  project.addTask("Untitled", "Add bee.\n", "7-blocked");
+  const { status, message } = await act({ do: "move", id: "Untitled", key, from: "7-blocked", to: "9-abandoned" });
+  expect([status, message]).toEqual([409, expect.stringContaining("another task")]);
+});
