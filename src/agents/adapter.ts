@@ -1,16 +1,18 @@
 import type { Environment } from "../system/process.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import type { Progress } from "./progress.ts";
+import type { SessionReader } from "./sessions.ts";
 
 /** All that foldloop knows about one kind of agent: how to start it, and how to read what it prints. */
 export interface Adapter {
   /** What to do when the program is missing. */
   install: string;
-  reportsPrice: boolean;
   /** The variables that make it bill an API key, in the order that it prefers them. */
   billedKeys: readonly string[];
   /** Undefined: silence is no sign of trouble. */
   idleMs: number | undefined;
+  /** For a CLI that keeps its usage in files of its own. */
+  readSession?: SessionReader;
   program(agent: AgentRequest["agent"]): string;
   /** An `Ending` in place of a launch refuses the run. */
   launch(request: AgentRequest, progress: Progress): Launch | Ending | Promise<Launch | Ending>;
@@ -30,7 +32,7 @@ export interface Reader {
   read(line: string, stream: "stdout" | "stderr"): void;
   /** How the run ended, once the program has exited by itself. Undefined: it crashed, or never said. */
   ending(exitCode: number | undefined, lastOutput: string): Ending | undefined;
-  /** Called last, however the run ended: to put files back, and to count what a run that was cut off spent. */
+  /** Called once the program has gone, however it ended, and before `ending`. */
   close?(): void;
 }
 

@@ -1,6 +1,8 @@
 import type { Agent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import type { Environment } from "../system/process.ts";
+import type { Usage } from "./meter.ts";
+import type { Session } from "./sessions.ts";
 
 /** Where the files that the person attached are, inside `cwd`. */
 export const INPUT_FOLDER = ".foldloop-input";
@@ -23,8 +25,10 @@ export interface AgentRequest {
   timeoutMs: number;
   /** Undefined: the adapter's own default. */
   idleMs: number | undefined;
-  /** What is left under the spend caps, for the CLIs that can stop themselves. */
+  /** What is left under the caps. A run that passes either is stopped. */
   budgetUsd: number | undefined;
+  budgetTokens?: number;
+  watcher?: Watcher;
   signal: AbortSignal;
   /** What the agent does now, in a few words: "Edit src/sum.ts". */
   onAction(action: string): void;
@@ -32,10 +36,15 @@ export interface AgentRequest {
   onLog(line: string): void;
 }
 
-export interface Usage {
-  tokens: number;
-  /** Undefined where the CLI reports no price. */
-  usd: number | undefined;
+/** Hears what one run spends. */
+export interface Watcher {
+  /**
+   * Called just before the program starts, and with each new total. Undefined takes the run back: it was turned away
+   * before it spent anything.
+   */
+  onUsage(usage: Usage | undefined, session?: Session): void;
+  /** Whether other runs have meanwhile used up the budget that this one was given. */
+  isOverCap(): boolean;
 }
 
 export type Ending =

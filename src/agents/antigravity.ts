@@ -3,17 +3,17 @@ import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
 import { byError, type Vendor } from "./failures.ts";
-import { isObject, sumAt, textAt, valueAt } from "./json.ts";
+import { isObject, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
 import { setAside } from "./set-aside.ts";
+import { antigravityTokens } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "Antigravity", login: "Run `agy` once and log in." };
-const TOKENS = ["usage.input_tokens", "usage.output_tokens", "usage.cache_read_tokens"];
 const PROJECT_SETTINGS = [".agents", ".agent", ".gemini"];
 
 function reader(progress: Progress): Reader {
-  const tokensByStep = new Map<string, number>();
+  const { meter } = progress.spending;
   let result: unknown;
 
   function step(update: unknown): void {
@@ -24,9 +24,7 @@ function reader(progress: Progress): Reader {
       progress.toolBegan(id, textAt(update, "tool_name") ?? "", valueAt(update, "tool_info.parameters"));
       if (textAt(update, "state") !== "ACTIVE") progress.toolEnded(id, textAt(update, "tool_info.error.message"));
     }
-    const [counted, tokens] = [tokensByStep.get(id) ?? 0, sumAt(update, TOKENS)];
-    progress.usage.tokens += Math.max(0, tokens - counted);
-    tokensByStep.set(id, Math.max(tokens, counted));
+    meter.count(id, antigravityTokens(valueAt(update, "usage")));
   }
 
   return {
@@ -35,7 +33,7 @@ function reader(progress: Progress): Reader {
       if (event?.event === "step_update") step(event.step_update);
       else if (event?.event === "result") {
         result = event.result;
-        progress.usage.tokens = Math.max(progress.usage.tokens, sumAt(result, TOKENS));
+        meter.countTotal(antigravityTokens(valueAt(result, "usage")));
         progress.log(textAt(result, "response") ?? "");
       }
     },
@@ -73,7 +71,6 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
 
 export const antigravity: Adapter = {
   install: "Install Antigravity's CLI, `agy`, from antigravity.google.",
-  reportsPrice: false,
   billedKeys: [],
   idleMs: CLI_IDLE_MS,
   program: () => "agy",

@@ -12,19 +12,20 @@ import {
   usageLimit,
   type Vendor,
 } from "./failures.ts";
-import { isObject, type JsonObject, listAt, numberAt, sumAt, textAt, valueAt } from "./json.ts";
+import { isObject, type JsonObject, listAt, numberAt, textAt, valueAt } from "./json.ts";
+import { eachKind } from "./price.ts";
 import { canRun } from "./programs.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
-import { inHome, sessionRecords } from "./sessions.ts";
+import { inHome } from "./sessions.ts";
+import { claudeSession, claudeTokens, countClaudeReply } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
 const READ_TOOLS = ["Read", "Grep", "Glob"];
+const ANSWER_TOOL = "StructuredOutput";
 /** Claude Code adds these by itself, and they touch nothing. */
-const INERT_TOOLS = ["StructuredOutput", "DeferredToolPlaceholder"];
+const INERT_TOOLS = [ANSWER_TOOL, "DeferredToolPlaceholder"];
 const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
-const TOKENS = ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-const MODEL_TOKENS = ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"];
 
 function accessFlags({ access, agent }: AgentRequest): string[] {
   if (access === "read") {
@@ -66,14 +67,12 @@ function apiError(name: string | undefined, status: number | undefined, detail: 
 function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   let isCleared = access === "write";
   let result: JsonObject | undefined;
-  let session = "";
+  const { spending } = progress;
   let errorName: string | undefined;
   let resetsAt: number | undefined;
-  // One reply comes as several events that repeat its usage.
-  const tokensByReply = new Map<string | undefined, number>();
 
   function system(event: JsonObject): void {
-    session ||= textAt(event, "session_id") ?? "";
+    spending.follow(claudeSession, env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), textAt(event, "session_id"));
     if (event.subtype === "init" && access === "read") {
       const unsafe = unsafeOffer(event);
       if (unsafe) progress.cutShort(notReadOnly(VENDOR, unsafe));
@@ -89,12 +88,10 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     errorName = textAt(event, "error");
     if (errorName) return;
     if (!isCleared) progress.cutShort(notReadOnly(VENDOR, "it did not list its tools"));
-    const id = textAt(event, "message.id");
-    const tokens = sumAt(valueAt(event, "message.usage"), TOKENS);
-    progress.usage.tokens += tokens - (tokensByReply.get(id) ?? 0);
-    tokensByReply.set(id, tokens);
+    countClaudeReply(spending.meter, event);
     for (const block of listAt(event, "message.content") ?? []) {
-      if (textAt(block, "type") !== "tool_use") progress.replied(textAt(block, "text"));
+      const isWork = textAt(block, "type") === "tool_use" && textAt(block, "name") !== ANSWER_TOOL;
+      if (!isWork) progress.replied(textAt(block, "text"));
       else progress.toolBegan(textAt(block, "id") ?? "", textAt(block, "name") ?? "", valueAt(block, "input"));
     }
   }
@@ -108,10 +105,11 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
 
   function total(event: JsonObject): void {
     result = event;
-    const models = isObject(event.modelUsage) ? Object.values(event.modelUsage) : [];
-    const tokens = models.reduce<number>((sum, model) => sum + sumAt(model, MODEL_TOKENS), 0);
-    progress.usage.tokens = Math.max(progress.usage.tokens, tokens, sumAt(event.usage, TOKENS));
-    progress.usage.usd = numberAt(event, "total_cost_usd");
+    const models = (isObject(event.modelUsage) ? Object.values(event.modelUsage) : []).map(claudeTokens);
+    spending.finishSession();
+    spending.meter.countTotal(eachKind((kind) => models.reduce((sum, tokens) => sum + tokens[kind], 0)));
+    spending.meter.countTotal(claudeTokens(event.usage));
+    spending.meter.reportedUsd = numberAt(event, "total_cost_usd");
   }
 
   return {
@@ -140,12 +138,6 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       if (result.is_error || exitCode !== 0) return failed(VENDOR, text || String(result.subtype));
       return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
     },
-    close(): void {
-      if (result || !/^[\w-]+$/.test(session)) return;
-      const home = env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude");
-      const totals = sessionRecords(home, `projects/*/${session}.jsonl`, '"totalCostUSD"');
-      progress.usage.usd = numberAt(totals.at(-1), "totalCostUSD");
-    },
   };
 }
 
@@ -157,7 +149,7 @@ async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined
 
 async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
   const { agent, access, budgetUsd } = request;
-  if (budgetUsd !== undefined && budgetUsd <= 0) return { kind: "over-budget" };
+  progress.spending.stopsItself = true;
   const refusal = agent.sandbox && access === "write" && (await sandboxRefusal(request));
   if (refusal) return refusal;
   return {
@@ -181,9 +173,9 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
 
 export const claude: Adapter = {
   install: "Install it with `npm install -g @anthropic-ai/claude-code`.",
-  reportsPrice: true,
   billedKeys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
   idleMs: CLI_IDLE_MS,
+  readSession: claudeSession,
   program: () => "claude",
   launch,
 };

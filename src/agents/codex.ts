@@ -6,10 +6,11 @@ import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, promptWithSchema, TextEnd } from "./answer.ts";
 import { because, byError, notReadOnly, outage, type Vendor } from "./failures.ts";
-import { type JsonObject, listAt, numberAt, parseObject, sumAt, textAt } from "./json.ts";
+import { type JsonObject, listAt, parseObject, textAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
-import { inHome, sessionRecords } from "./sessions.ts";
+import { inHome } from "./sessions.ts";
 import { strictSchema } from "./strict-schema.ts";
+import { codexSession, codexTokens } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "Codex", login: "Run `codex login`, or check its provider's API key." };
 const TOOLS: Record<string, string> = {
@@ -93,7 +94,8 @@ function classify(message: string): Ending | undefined {
 }
 
 function reader({ access, env }: AgentRequest, progress: Progress): Reader {
-  let thread = "";
+  const { spending } = progress;
+  const home = env.CODEX_HOME ?? inHome(env, ".codex");
   let words = "";
   let isComplete = false;
   let failure: string | undefined;
@@ -130,26 +132,19 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   return {
     read(line, stream): void {
       const event = progress.event(line, stream);
-      if (event?.type === "thread.started") thread = textAt(event, "thread_id") ?? "";
+      if (event?.type === "thread.started") spending.follow(codexSession, home, textAt(event, "thread_id"));
       else if (event?.type === "item.started" || event?.type === "item.completed") item(event);
       else if (event?.type === "error") retry(textAt(event, "message") ?? "");
       else if (event?.type === "turn.failed") failure = textAt(event, "error.message") ?? "";
       else if (event?.type === "turn.completed") {
         isComplete = true;
-        progress.usage.tokens = sumAt(event, ["usage.input_tokens", "usage.output_tokens"]);
+        spending.finishSession();
+        spending.meter.countTotal(codexTokens(event.usage));
       }
     },
     ending(exitCode): Ending | undefined {
       if (failure !== undefined) return classify(failure) ?? progress.unexplained(VENDOR, failure);
       return isComplete && exitCode === 0 ? finished(words) : undefined;
-    },
-    close(): void {
-      if (isComplete || !/^[\w-]+$/.test(thread)) return;
-      const home = env.CODEX_HOME ?? inHome(env, ".codex");
-      for (const record of sessionRecords(home, `sessions/*/*/*/*-${thread}.jsonl`, '"token_count"')) {
-        progress.usage.tokens =
-          numberAt(record, "payload.info.total_token_usage.total_tokens") ?? progress.usage.tokens;
-      }
     },
   };
 }
@@ -177,9 +172,9 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
 
 export const codex: Adapter = {
   install: "Install it with `npm install -g @openai/codex`.",
-  reportsPrice: false,
   billedKeys: ["CODEX_API_KEY"],
   idleMs: CLI_IDLE_MS,
+  readSession: codexSession,
   program: () => "codex",
   launch,
 };

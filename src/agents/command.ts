@@ -4,7 +4,7 @@ import type { Adapter, Launch } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { closingJson, finished, TextEnd } from "./answer.ts";
 import { because } from "./failures.ts";
-import { numberAt } from "./json.ts";
+import { type JsonObject, numberAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { confined, refusalWithoutBubblewrap } from "./sandbox.ts";
 
@@ -17,6 +17,8 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   const refusal = agent.sandbox && (await refusalWithoutBubblewrap(request));
   if (refusal) return refusal;
   const stdout = new TextEnd();
+  let text = "";
+  let closing: JsonObject | undefined;
   // Nothing is known of a model behind it, so a hang is the program's own.
   progress.hasModel = false;
   return {
@@ -29,15 +31,18 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
       progress.doing(lines.slice(0, 4000).match(/^[ \t]*\p{L}.*/gmu) ?? []);
     },
     ending(exitCode, lastOutput): Ending | undefined {
-      const text = stripVTControlCharacters(stdout.text);
-      const closing = closingJson(text);
-      const { usage, ...answer } = closing ?? {};
-      progress.usage.tokens = Math.round(numberAt(usage, "tokens") ?? 0);
-      progress.usage.usd = numberAt(usage, "usd");
+      const { usage: _usage, ...answer } = closing ?? {};
       if (exitCode === 0) return finished(text, closing && answer);
       if (exitCode !== EXIT.later) return undefined;
       const reason = because(`${agent.name} asked to be tried later`, lastOutput.split("\n").at(-1) ?? "");
       return { kind: "usage-limit", reason, resetsAt: undefined };
+    },
+    // A run that is cut off may have stated its cost so far, too.
+    close(): void {
+      text = stripVTControlCharacters(stdout.text);
+      closing = closingJson(text);
+      const tokens = Math.round(numberAt(closing, "usage.tokens") ?? 0);
+      progress.spending.stated = { tokens, usd: numberAt(closing, "usage.usd") };
     },
   };
 }
@@ -45,7 +50,6 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
 /** Any program: the prompt on stdin, and the answer at the end of stdout. */
 export const command: Adapter = {
   install: "Check this agent's `run` in foldloop.yaml. A relative path is taken from the task's worktree.",
-  reportsPrice: false,
   billedKeys: [],
   idleMs: undefined,
   program: (agent) => commandLine(agent)[0] ?? "",

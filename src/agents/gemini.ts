@@ -5,11 +5,12 @@ import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "
 import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
 import { finished, promptWithSchema, TextEnd } from "./answer.ts";
 import { byError, loggedOut, notReadOnly, outage, type Vendor } from "./failures.ts";
-import { type JsonObject, numberAt, textAt } from "./json.ts";
+import { isObject, type JsonObject, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
-import { inHome, sessionRecords } from "./sessions.ts";
+import { inHome } from "./sessions.ts";
 import { setAside } from "./set-aside.ts";
+import { geminiSession, geminiTotal } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "Gemini CLI", login: "Run `gemini` once and log in, or check GEMINI_API_KEY." };
 const READ_TOOLS = ["list_directory", "read_file", "grep_search", "glob"];
@@ -52,7 +53,8 @@ function classify(message: string, status: number | undefined): Ending | undefin
 function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   const words = new TextEnd();
   const toolNames = new Map<string, string>();
-  let session = "";
+  const { spending } = progress;
+  const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
   let result: JsonObject | undefined;
   let warning = "";
 
@@ -70,6 +72,18 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     words.clear();
   }
 
+  /** They include the small requests that choose a model or shorten the history, which the session's files lack. */
+  function countTotals(stats: unknown): void {
+    const { meter } = spending;
+    spending.finishSession();
+    const models = valueAt(stats, "models");
+    for (const [model, total] of Object.entries(meter.isEmpty && isObject(models) ? models : {})) {
+      meter.model = model;
+      meter.count(model, geminiTotal(total));
+    }
+    meter.countTotal(geminiTotal(stats));
+  }
+
   function toolResult(event: JsonObject): void {
     const id = textAt(event, "tool_id") ?? "";
     const name = toolNames.get(id) ?? "an unknown tool";
@@ -83,8 +97,10 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     read(line, stream): void {
       const event = progress.event(line, stream);
       if (stream === "stderr") notice(line);
-      else if (event?.type === "init") session = textAt(event, "session_id") ?? "";
-      else if (event?.type === "message" && event.role === "assistant") {
+      else if (event?.type === "init") {
+        spending.meter.model = textAt(event, "model") ?? spending.meter.model;
+        spending.follow(geminiSession, home, textAt(event, "session_id"));
+      } else if (event?.type === "message" && event.role === "assistant") {
         words.add(textAt(event, "content") ?? "");
         progress.replied();
       } else if (event?.type === "tool_use") {
@@ -98,7 +114,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
         progress.log(warning);
       } else if (event?.type === "result") {
         result = event;
-        progress.usage.tokens = numberAt(event, "stats.total_tokens") ?? 0;
+        countTotals(event.stats);
       }
     },
     ending(exitCode, lastOutput): Ending | undefined {
@@ -109,15 +125,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       const status = STATUSES.find((one) => one % 256 === exitCode);
       return classify(message, status) ?? progress.trouble ?? progress.unexplained(VENDOR, message);
     },
-    close(): void {
-      progress.log(words.text);
-      if (progress.usage.tokens > 0 || !/^[\w-]+$/.test(session)) return;
-      const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
-      const records = sessionRecords(home, `tmp/*/chats/session-*-${session.slice(0, 8)}.jsonl`, '"tokens"');
-      // A reply is written again each time one of its tools moves on.
-      const byReply = new Map(records.map((record) => [record.id, numberAt(record, "tokens.total") ?? 0]));
-      progress.usage.tokens = [...byReply.values()].reduce((sum, tokens) => sum + tokens, 0);
-    },
+    close: () => progress.log(words.text),
   };
 }
 
@@ -164,9 +172,9 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
 
 export const gemini: Adapter = {
   install: "Install it with `npm install -g @google/gemini-cli`.",
-  reportsPrice: false,
   billedKeys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
   idleMs: CLI_IDLE_MS,
+  readSession: geminiSession,
   program: () => "gemini",
   launch,
 };

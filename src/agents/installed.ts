@@ -17,8 +17,3 @@ export function billingNote(agent: Agent, env: Environment): string | undefined 
   const key = ADAPTERS[agent.kind].billedKeys.find((name) => env[name]);
   return key && `${key} is set, so ${agent.name} bills that API key rather than a subscription.`;
 }
-
-/** Whether the caps in dollars can be relied on to see this agent's spending. */
-export function reportsPrice(agent: Agent): boolean {
-  return ADAPTERS[agent.kind].reportsPrice;
-}

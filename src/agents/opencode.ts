@@ -2,10 +2,11 @@ import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, promptWithSchema, TextEnd } from "./answer.ts";
 import { byError, loggedOut, notReadOnly, outage, unknownModel, type Vendor } from "./failures.ts";
-import { isObject, type JsonObject, numberAt, parseObject, sumAt, textAt, valueAt } from "./json.ts";
+import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
 import { setAside } from "./set-aside.ts";
+import { opencodeTokens } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "OpenCode", login: "Run `opencode auth login`, or check its provider's API key." };
 const READ_TOOLS = ["read", "grep", "glob"];
@@ -15,7 +16,6 @@ const READER = { "*": "deny", ...Object.fromEntries(READ_TOOLS.map((tool) => [to
 const WRITER = { external_directory: "deny", question: "deny", task: "deny" };
 /** It runs a project's plugins even with its project settings turned off, and `--pure` would drop login plugins. */
 const PROJECT_SETTINGS = [".opencode", "opencode.json", "opencode.jsonc"];
-const TOKENS = ["input", "output", "reasoning", "cache.read", "cache.write"];
 /** It prints a tool only once the tool has ended, so a whole step counts as one. */
 const STEP = "step";
 /** At a usage limit it sleeps until the reset without a word. A passing rate limit is retried sooner than this. */
@@ -37,6 +37,7 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
   const words = new TextEnd();
   let finish: string | undefined;
   let error: unknown;
+  let steps = 0;
   let missingModel: string | undefined;
   let patience: NodeJS.Timeout | undefined;
 
@@ -80,8 +81,9 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
       } else if (event?.type === "step_finish") {
         progress.toolEnded(STEP);
         finish = textAt(event, "part.reason") ?? "";
-        progress.usage.tokens += sumAt(valueAt(event, "part.tokens"), TOKENS);
-        progress.usage.usd = (progress.usage.usd ?? 0) + (numberAt(event, "part.cost") ?? 0);
+        const tokens = opencodeTokens(valueAt(event, "part.tokens"));
+        progress.spending.meter.count(String(++steps), tokens, numberAt(event, "part.cost"));
+        progress.watchSpend(finish === "tool-calls");
       }
     },
     ending(exitCode): Ending | undefined {
@@ -137,7 +139,6 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
 
 export const opencode: Adapter = {
   install: "Install it with `npm install -g opencode-ai`.",
-  reportsPrice: true,
   billedKeys: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"],
   idleMs: CLI_IDLE_MS,
   program: () => "opencode",

@@ -1,7 +1,8 @@
 import { oneLine } from "../system/text.ts";
-import type { AgentRequest, Ending, Usage } from "./agent.ts";
+import type { AgentRequest, Ending } from "./agent.ts";
 import { because, failed, type Vendor } from "./failures.ts";
 import { type JsonObject, parseObject, textAt } from "./json.ts";
+import { Spending } from "./spending.ts";
 
 /** Before the model's first reply, no work is lost by giving up. After it, the CLI's own patience is worth having. */
 const RETRIES = { beforeWork: 4, duringWork: 12 };
@@ -14,25 +15,32 @@ const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path"
 
 /** Where a run stands, in terms that every CLI shares. It is what tells a stuck model from stuck work. */
 export class Progress {
-  readonly usage: Usage = { tokens: 0, usd: undefined };
+  readonly spending: Spending;
   /** The ending that the run was cut short with. */
   verdict: Ending | undefined;
   /** What the CLI is retrying now. */
   trouble: Ending | undefined;
   /** False where no events tell waiting for a model from working. */
   hasModel = true;
+  hasStarted = false;
   hasReplied = false;
   /** When the model or a tool last did anything. */
   movedAt = performance.now();
   private said = "";
   private retries = 0;
+  private isAwaitingReply = true;
   private logged = 0;
   private actions = 0;
   private readonly beganAt = performance.now();
   private readonly tools = new Set<string>();
   private readonly cut = new AbortController();
 
-  constructor(private readonly request: Pick<AgentRequest, "cwd" | "onAction" | "onLog">) {}
+  /** What kept its spend from being recorded, such as a full disk. The run is ended, and this is thrown. */
+  fault: unknown;
+
+  constructor(private readonly request: AgentRequest) {
+    this.spending = new Spending(request);
+  }
 
   get signal(): AbortSignal {
     return this.cut.signal;
@@ -74,6 +82,8 @@ export class Progress {
 
   replied(words = ""): void {
     this.hasReplied = true;
+    if (this.isAwaitingReply) this.spending.replies++;
+    this.isAwaitingReply = false;
     this.trouble = undefined;
     this.retries = 0;
     this.movedAt = performance.now();
@@ -84,6 +94,7 @@ export class Progress {
   working(id: string): void {
     this.replied();
     this.tools.add(id);
+    this.watchSpend();
   }
 
   toolBegan(id: string, name: string, input: unknown): void {
@@ -96,9 +107,20 @@ export class Progress {
   }
 
   toolEnded(id: string, error?: string): void {
-    this.tools.delete(id);
+    this.watchSpend();
+    if (this.tools.delete(id) && !this.isInTool) this.isAwaitingReply = true;
     this.movedAt = performance.now();
     if (error) this.log(`! ${oneLine(error)}`);
+  }
+
+  /** Reports what it has spent, and ends it if that is too much. While a tool runs, the model is sure to be asked again. */
+  watchSpend(goesOn = this.isInTool): void {
+    try {
+      if (this.spending.mustStop(goesOn)) this.cutShort({ kind: "over-budget" });
+    } catch (error) {
+      this.fault ??= error;
+      this.cut.abort();
+    }
   }
 
   troubled(trouble: Ending): void {

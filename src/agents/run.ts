@@ -4,23 +4,38 @@ import type { Launch } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { AgentRequest, AgentResult, Ending } from "./agent.ts";
 import { because } from "./failures.ts";
+import type { Usage } from "./meter.ts";
 import { canRun } from "./programs.ts";
 import { Progress } from "./progress.ts";
 
 /** At the deadline, a model that has said nothing for this long is to blame for it. */
 const STALLED_MS = 5 * 60_000;
 
+const SPEND_LOOK_MS = 500;
+
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the result, and is never thrown. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
   const progress = new Progress(request);
   const ending = await run(request, progress);
   if ("reason" in ending) progress.log(ending.reason);
-  return { ending, usage: progress.usage };
+  progress.spending.finishSession();
+  const usage = spentBy(progress, ending);
+  request.watcher?.onUsage(usage);
+  if (progress.fault) throw progress.fault;
+  return { ending, usage: usage ?? { tokens: 0, usd: undefined } };
+}
+
+/** Undefined: it never started, or was turned away before any reply. */
+function spentBy({ spending, hasStarted, hasReplied }: Progress, { kind }: Ending): Usage | undefined {
+  const hasWorked = hasReplied || !spending.meter.isEmpty || spending.stated.tokens > 0 || !!spending.stated.usd;
+  const isCounted = hasWorked || (hasStarted && (kind === "finished" || kind === "failed" || kind === "stopped"));
+  return isCounted ? spending.usage() : undefined;
 }
 
 async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   const { agent, cwd, env } = request;
   if (request.signal.aborted) return { kind: "stopped" };
+  if ((request.budgetUsd ?? 1) <= 0 || (request.budgetTokens ?? 1) <= 0) return { kind: "over-budget" };
   const adapter = ADAPTERS[agent.kind];
   const unusable = (cause: string): Ending => ({
     kind: "unusable",
@@ -32,6 +47,9 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   const launch = await adapter.launch(request, progress);
   if ("kind" in launch) return launch;
 
+  progress.hasStarted = !request.signal.aborted;
+  progress.watchSpend();
+  const watch = setInterval(() => progress.watchSpend(), SPEND_LOOK_MS);
   const result = await runProcess({
     command: launch.command,
     cwd,
@@ -41,7 +59,10 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     idleMs: request.idleMs ?? adapter.idleMs,
     signal: AbortSignal.any([request.signal, progress.signal]),
     [launch.isPlainText ? "onLines" : "onLine"]: launch.read,
-  }).finally(launch.close);
+  }).finally(() => {
+    clearInterval(watch);
+    launch.close?.();
+  });
   if (progress.verdict) return progress.verdict;
   if (result.ending === "unstartable") return unusable(result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };

@@ -1,26 +1,80 @@
+// A CLI's own files of one session. Most CLIs print their usage only at the end, and never when they are cut off, but
+// write it there as they go. The format is the CLI's private one, so finding nothing is no error.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import type { Environment } from "../system/process.ts";
-import { isObject, type JsonObject, parseObject } from "./json.ts";
+import { type JsonObject, parseObject } from "./json.ts";
+import type { Meter } from "./meter.ts";
+
+/** Enough to find the files again, also after the loop was killed. */
+export interface Session {
+  /** The CLI's own folder. */
+  home: string;
+  id: string;
+  beganAt: number;
+}
+
+/** Each call of the function that it gives counts what the files have gained. */
+export type SessionReader = (session: Session, meter: Meter) => (isLast: boolean) => void;
 
 export function inHome(env: Environment, name: string): string {
   return path.join(env.HOME ?? os.homedir(), name);
 }
 
-/**
- * The records that hold `word` in a CLI's own file of one session. A CLI that is cut off prints no totals, but has
- * kept them there. The format is the CLI's private one, so finding nothing is no error.
- */
-export function sessionRecords(folder: string, glob: string, word: string): JsonObject[] {
+const PIECE_BYTES = 4_000_000;
+/** A subagent adds a file now and then, and a search costs more than a read. */
+const SEARCH_MS = 5000;
+
+/** Reads on from `offset` to the last line break, and gives the new offset. */
+function readOn(file: string, offset: number, onLine: (line: string) => void): number {
+  const fd = fs.openSync(file, "r");
   try {
-    return globSync(glob, { cwd: folder, absolute: true })
-      .flatMap((file) => fs.readFileSync(file, "utf8").split("\n"))
-      .filter((line) => line.includes(word))
-      .map(parseObject)
-      .filter(isObject);
-  } catch {
-    return [];
+    const { size } = fs.fstatSync(fd);
+    // A shorter file has been written anew. A reply that is read twice still counts once.
+    let at = size < offset ? 0 : offset;
+    while (at < size) {
+      const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - at));
+      const length = fs.readSync(fd, piece, 0, piece.length, at);
+      const end = piece.subarray(0, length).lastIndexOf("\n") + 1;
+      if (end === 0 && length < PIECE_BYTES) break;
+      for (const line of piece.toString("utf8", 0, end).split("\n")) onLine(line);
+      // A line that fills a whole piece is a tool's output, and is passed over.
+      at += end || length;
+    }
+    return at;
+  } finally {
+    fs.closeSync(fd);
   }
+}
+
+/** Gives `onRecord` each new record that matches `wanted`, from the files of `globs` that were written since the run began. */
+export function followFiles(
+  { home, beganAt }: Session,
+  globs: () => string[],
+  wanted: RegExp,
+  onRecord: (record: JsonObject, file: string) => void,
+): ReturnType<SessionReader> {
+  const offsets = new Map<string, number>();
+  let searchedAt = 0;
+  return (isLast) => {
+    try {
+      if (isLast || offsets.size === 0 || performance.now() - searchedAt > SEARCH_MS) {
+        searchedAt = performance.now();
+        for (const file of globSync(globs(), { cwd: home, absolute: true }))
+          if (!offsets.has(file) && fs.statSync(file).mtimeMs >= beganAt - SEARCH_MS) offsets.set(file, 0);
+      }
+      for (const [file, offset] of offsets) {
+        const next = readOn(file, offset, (line) => {
+          const record = wanted.test(line) && parseObject(line);
+          if (record) onRecord(record, file);
+        });
+        offsets.set(file, next);
+      }
+    } catch {
+      // A file has gone. The next look finds those that are left.
+      offsets.clear();
+    }
+  };
 }

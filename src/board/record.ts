@@ -105,8 +105,8 @@ export interface TaskRecord {
   /** The commit with which its work was verified in production, and what was seen there. */
   live?: { commit: string; sentences: string[] };
   calls?: CallCount;
-  /** The latest agent calls in `spend`, by id, so that none is counted twice after a crash. */
-  counted?: string[];
+  /** What `spend` holds for each agent run whose cost may still change, by the run's id. */
+  counted?: Record<string, Spend>;
   /** By role. */
   spend: Record<string, Spend>;
 }

@@ -30,8 +30,11 @@ function fit(text: string, columns: number): string {
   return characters.join("");
 }
 
-function costOf({ tokens, usd }: { tokens: number; usd?: number }): string[] {
-  return [...(usd ? [dollars(usd)] : []), ...(tokens > 0 ? [`${tokens.toLocaleString("en-US")} tokens`] : [])];
+function costOf({ tokens, usd, isEstimate }: { tokens: number; usd?: number; isEstimate?: true }): string[] {
+  return [
+    ...(usd ? [`${isEstimate ? "about " : ""}${dollars(usd)}`] : []),
+    ...(tokens > 0 ? [`${tokens.toLocaleString("en-US")} tokens`] : []),
+  ];
 }
 
 function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved" }>): string {

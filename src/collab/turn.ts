@@ -3,6 +3,7 @@ import path from "node:path";
 import { z } from "zod";
 import { addSpend } from "../board/record.ts";
 import type { JobContext } from "../jobs/job.ts";
+import { spendOf } from "../jobs/spent.ts";
 import { findAgent } from "../settings/roles.ts";
 import { ask, said } from "../stages/answers.ts";
 import { consult } from "../stages/consult.ts";
@@ -228,12 +229,7 @@ export async function takeTurn(
     // A stand-in could be the very model whose work it is to judge.
     settings: { ...outer.settings, roles: { ...outer.settings.roles, fallback: undefined } },
     emit(event) {
-      const call = event.type === "agent" && {
-        calls: 1,
-        tokens: event.tokens,
-        usd: event.usd ?? 0,
-        unpriced: Number(event.usd === undefined),
-      };
+      const call = event.type === "agent" && spendOf({ ...event, usd: event.usd });
       if (call) updateRecord(feature, (record) => Object.assign(record, { spend: addSpend(record.spend, call) }));
       outer.emit(event);
     },

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type AgentResult, INPUT_FOLDER } from "../agents/agent.ts";
+import { type AgentResult, INPUT_FOLDER, type Watcher } from "../agents/agent.ts";
 import { agentEnvironment } from "../agents/environment.ts";
 import { runAgent } from "../agents/run.ts";
 import { knownSecrets, MASK, masker } from "../agents/secrets.ts";
@@ -29,6 +29,9 @@ export interface AgentJob {
   answerSchema: Record<string, unknown>;
   files: ({ name: string } & ({ path: string } | { text: string }))[];
   budgetUsd: number | undefined;
+  budgetTokens?: number;
+  /** Set by the machine that runs it. */
+  watcher?: Watcher;
   /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
   /** It needs something that runs on this machine, so it is never sent to a worker. */
@@ -199,6 +202,8 @@ async function runIn(
     timeoutMs: settings.limits.agentTimeout,
     idleMs: settings.limits.agentIdle,
     budgetUsd: job.budgetUsd,
+    budgetTokens: job.budgetTokens,
+    watcher: job.watcher,
     signal: context.signal,
     onAction: (action) => emit({ type: "action", task, action: oneLine(mask(action), 200) }),
     onLog: log.write,

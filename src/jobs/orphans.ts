@@ -40,6 +40,7 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
   for (const { name, lock } of dead) {
     const folder = path.join(owners, name);
     await endFamily(`${name}=`);
+    (await import("./ledger.ts")).settleRunsOf(repository, name);
     for (const note of listFolder(folder).filter((file) => file.endsWith(".json"))) {
       const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
       const problem = services && (await runDown(repository, services, commandEnvironment(repository, settings)));

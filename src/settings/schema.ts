@@ -70,7 +70,7 @@ const limits = z.strictObject({
   rungTimeout: milliseconds.prefault("15m").describe("Also the deadline of setup, up and down."),
   dailySpend: z.number().min(0).optional().describe("US dollars in one local day."),
   taskSpend: z.number().min(0).optional().describe("US dollars for one task."),
-  dailyTokens: count(0).optional().describe("Tokens in one local day, for agents that report no price."),
+  dailyTokens: count(0).optional().describe("Tokens in one local day."),
   taskTokens: count(0).optional().describe("Tokens for one task."),
   onUsageLimit: z.enum(["wait", "stop"]).default("wait").describe("Sleep until the limit resets, or stop there."),
 });

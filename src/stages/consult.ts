@@ -11,16 +11,17 @@ import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
 import { NO_CALLS, withOneMore } from "./call-budget.ts";
 import { type Engine, Later, update } from "./engine.ts";
 import { composePrompt, type Part } from "./prompt.ts";
-import { budgetLeft, capReached, dailyCap, recordDailySpend, spentOn, withCall } from "./spend.ts";
+import { type Budget, budgetLeft, capReached, dailyCap, spentOn } from "./spend.ts";
+import { withSpendWatched } from "./spend-watch.ts";
 
-export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema" | "budgetUsd"> {
+export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema" | "watcher" | keyof Budget> {
   /** The record that pays for it. */
   key: string | undefined;
   /** The name of the prompt file. Default: the role's. */
   instructions?: string;
   parts: Part[];
   form: AnswerForm<T>;
-  /** Stores the answer in the same write as its cost, for a caller that has slow work to do with it. */
+  /** Stores the answer at once, for a caller that has slow work to do with it. */
   keep?(record: TaskRecord, counsel: Counsel<T>): void;
 }
 
@@ -55,7 +56,7 @@ export async function consult<T>(
     if (ending.kind === "stopped") throw new Stopped();
     if (ending.kind === "over-budget") {
       budgetFor(engine, consultation.key);
-      return { failure: `${agent.name} stopped at its budget` };
+      throw capNearlyReached();
     }
     if (ending.kind === "failed" || ending.kind === "finished") {
       engine.absences.delete(agent.name);
@@ -73,15 +74,26 @@ export async function consult<T>(
   throw soonest ?? troubles[0];
 }
 
-/** The dollars that the next call may cost. It throws if a cap is reached. */
-function budgetFor({ repository, settings: { limits } }: Engine, key: string | undefined): number | undefined {
+/** Runs in flight count by estimates, so some of the budget may come back when they end. It is never the work's failure. */
+function capNearlyReached(): Later {
+  return new Later(
+    "The agents at work have used up what the spend caps leave.",
+    "Work goes on if they prove to have cost less, or when you raise the cap.",
+    Date.now() + 60_000,
+  );
+}
+
+/** What the next call may spend. It throws if a cap is reached. */
+function budgetFor({ repository, settings: { limits } }: Engine, key: string | undefined): Budget {
   const now = Date.now();
   const spend = key === undefined ? NO_SPEND : totalSpend(loadRecord(repository.stateDir, key)?.spend ?? {});
   const capped = dailyCap(repository, limits, now);
   if (capped) throw capped;
   const reached = capReached(spend, limits, "task");
   if (reached) throw new OverTaskCap(`It has cost ${reached}. Raise that, then move it to 1-outstanding.`);
-  return budgetLeft(limits, totalSpend(spentOn(repository, now)), spend);
+  const today = totalSpend(spentOn(repository, now));
+  if (capReached(today, limits, "daily")) throw capNearlyReached();
+  return budgetLeft(limits, today, spend);
 }
 
 /** It is counted before it is made, so that a call which is cut off counts too. It gives a way to take that back. */
@@ -108,31 +120,24 @@ async function call<T>(
 ): Promise<AgentJobResult> {
   const { key, instructions, parts, form, keep, ...job } = consultation;
   const { role } = job;
-  const budgetUsd = budgetFor(engine, key);
+  const budget = budgetFor(engine, key);
   const began = performance.now();
   const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
   const answerSchema = jsonSchemaOf(form);
   const uncount = countCall(engine, key, role);
-  const result = await runAgentJob(context, { ...job, agent, prompt, budgetUsd, answerSchema }, parts).catch(
-    (error: unknown) => {
-      // A worktree that could not be set up has started no agent.
-      if (error instanceof Unprepared) uncount();
-      throw error;
-    },
-  );
+  const result = await withSpendWatched(engine, { key, role, agent }, (watcherFor) =>
+    runAgentJob(context, { ...job, ...budget, agent, prompt, answerSchema }, parts, watcherFor),
+  ).catch((error: unknown) => {
+    // A worktree that could not be set up has started no agent.
+    if (error instanceof Unprepared) uncount();
+    throw error;
+  });
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
   // An agent that is away is waited for, which costs the task nothing.
   if (wasTurnedAway && ending.kind !== "stopped") uncount();
-  if (!wasTurnedAway) {
-    if (key !== undefined) {
-      update(engine, key, (record) => {
-        record.spend = withCall(record.spend, role, usage);
-        keep?.(record, judge(consultation, agent, result));
-      });
-    }
-    recordDailySpend(engine.repository, role, usage);
-  }
+  if (keep && key !== undefined && (ending.kind === "finished" || ending.kind === "failed"))
+    update(engine, key, (record) => void keep(record, judge(consultation, agent, result)));
   const ms = Math.round(performance.now() - began);
   engine.emit({ type: "agent", task: context.task, role, agent: agent.name, ending: ending.kind, ...usage, ms });
   return result;

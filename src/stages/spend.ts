@@ -1,29 +1,23 @@
-import path from "node:path";
-import type { Usage } from "../agents/agent.ts";
-import { addSpend, NO_SPEND, type Spend, totalSpend } from "../board/record.ts";
+import { NO_SPEND, type Spend, totalSpend } from "../board/record.ts";
+import { type ByRole, readDay, replaced } from "../jobs/spent.ts";
 import type { Limits } from "../settings/schema.ts";
-import { readStored, writeJson } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
-import { dollars, localDay, plural } from "../system/text.ts";
+import { dollars, plural } from "../system/text.ts";
 import { Later } from "./engine.ts";
 
-type ByRole = Record<string, Spend>;
-
-const fileOf = ({ stateDir }: Repository, at: number): string => path.join(stateDir, "spend", `${localDay(at)}.json`);
+/** The ids of the runs that this process is waiting for. */
+export const runsInFlight = new Set<string>();
 
 /** What was spent on the local day of `at`, by role. */
 export function spentOn(repository: Repository, at: number): ByRole {
-  return readStored<{ version: 1; roles: ByRole }>(fileOf(repository, at), 1)?.roles ?? {};
+  return readDay(repository, at).roles;
 }
 
-export function withCall(byRole: ByRole, role: string, { tokens, usd }: Usage): ByRole {
-  const call = { calls: 1, tokens, usd: usd ?? 0, unpriced: usd === undefined ? 1 : 0 };
-  return { ...byRole, [role]: addSpend(byRole[role] ?? NO_SPEND, call) };
-}
-
-export function recordDailySpend(repository: Repository, role: string, usage: Usage): void {
-  const now = Date.now();
-  writeJson(fileOf(repository, now), { version: 1, roles: withCall(spentOn(repository, now), role, usage) });
+/** The day's total without these runs. */
+export function spentBesides(repository: Repository, at: number, ids: ReadonlySet<string>): Spend {
+  const { roles, open } = readDay(repository, at);
+  const runs = Object.values(open).filter(({ id }) => ids.has(id));
+  return totalSpend(runs.reduce((rest, { role, spend }) => replaced(rest, role, spend, NO_SPEND), roles));
 }
 
 const count = (tokens: number): string => String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -38,9 +32,9 @@ export function capReached(spend: Spend, limits: Limits, scope: "daily" | "task"
   return `${count(spend.tokens)} tokens, and limits.${scope}Tokens is ${count(tokens)}`;
 }
 
-/** Set while today's cap is reached. */
+/** Set while today's cap is reached. A run in flight may yet prove cheaper than it seems, so it closes no day. */
 export function dailyCap(repository: Repository, limits: Limits, now: number): Later | undefined {
-  const reached = capReached(totalSpend(spentOn(repository, now)), limits, "daily");
+  const reached = capReached(spentBesides(repository, now, runsInFlight), limits, "daily");
   if (!reached) return undefined;
   const midnight = new Date(now).setHours(24, 0, 0, 0);
   return new Later(
@@ -50,16 +44,30 @@ export function dailyCap(repository: Repository, limits: Limits, now: number): L
   );
 }
 
-/** Dollars left under the nearer cap. */
-export function budgetLeft(limits: Limits, today: Spend, task: Spend): number | undefined {
-  const left = Math.min((limits.dailySpend ?? Infinity) - today.usd, (limits.taskSpend ?? Infinity) - task.usd);
-  return Number.isFinite(left) ? left : undefined;
+export interface Budget {
+  budgetUsd: number | undefined;
+  budgetTokens?: number;
 }
 
-/** "$0.42 and 31,000 tokens in 3 agent calls". It never shows a missing price as free. */
-export function describeSpend({ calls, tokens, usd, unpriced }: Spend): string {
-  if (calls === 0) return "no agent calls";
-  const amounts = [unpriced < calls && dollars(usd), tokens > 0 && `${count(tokens)} tokens`]
+/** What is left under the nearer cap. */
+export function budgetLeft(limits: Limits, today: Spend, task: Spend): Budget {
+  const left = (field: "usd" | "tokens", daily = Infinity, perTask = Infinity): number | undefined => {
+    const least = Math.min(daily - today[field], perTask - task[field]);
+    return Number.isFinite(least) ? least : undefined;
+  };
+  return {
+    budgetUsd: left("usd", limits.dailySpend, limits.taskSpend),
+    budgetTokens: left("tokens", limits.dailyTokens, limits.taskTokens),
+  };
+}
+
+/** "$0.42 and 31,000 tokens in 3 agent calls". It never shows a missing price as free, or an estimate as a bill. */
+export function describeSpend({ calls, tokens, usd, unpriced, estimated = 0 }: Spend): string {
+  if (calls + tokens === 0) return "no agent calls";
+  const amounts = [
+    (unpriced < calls || usd > 0) && `${estimated > 0 ? "an estimated " : ""}${dollars(usd)}`,
+    tokens > 0 && `${count(tokens)} tokens`,
+  ]
     .filter(Boolean)
     .join(" and ");
   const caveat =

@@ -16,6 +16,7 @@ export type LoopEvent =
       ending: string;
       tokens: number;
       usd?: number;
+      isEstimate?: true;
       ms: number;
     }
   /** The loop moved a task. */

@@ -143,6 +143,8 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   child.stdout?.destroy();
   child.stderr?.destroy();
   await closed;
+  // What has an owner of its own outlives this loop, and is not watched for ever.
+  if (request.owner) closeOutput();
   if (request.outputFile) lastOutput = endOfFile(request.outputFile);
   if (ending === "exited" && flood.signal.aborted) return result("flooded");
   return result(ending, ending === "exited" ? (child.exitCode ?? undefined) : undefined);

@@ -4,6 +4,7 @@ import type { JobContext } from "../jobs/job.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { hash, oneLine } from "../system/text.ts";
 import { EXIT, Trouble } from "../system/trouble.ts";
+import type { Heartbeat, Runs } from "./runs.ts";
 import { type Client, connectionOptions, type Handle, loadSdk, temporalTrouble } from "./sdk.ts";
 
 const clients = new Map<string, Promise<Client>>();
@@ -47,6 +48,7 @@ export async function follow(
   client: Client,
   handle: Handle,
   done: AbortSignal,
+  onRuns: (runs: Runs | undefined) => void,
 ): Promise<never> {
   const began = Date.now();
   let [told, attempts] = ["", 1];
@@ -62,11 +64,13 @@ export async function follow(
         EXIT.later,
       );
     }
-    const doing = oneLine(String((await state.getHeartbeatDetails()) ?? ""), 200);
+    const beat = (await state.getHeartbeatDetails()) as Heartbeat | undefined;
+    const doing = oneLine(beat?.doing ?? "", 200);
     const action = isTaken
       ? `on ${oneLine(state.lastWorkerIdentity ?? "", 100)}${doing && `: ${doing}`}`
       : "waiting for a worker";
     done.throwIfAborted();
+    onRuns(beat?.runs);
     if (state.attempt > attempts)
       emit({ type: "notice", message: `A worker was lost, and its job for ${task} runs again. It is no strike.` });
     if (action !== told) emit({ type: "action", task, action });

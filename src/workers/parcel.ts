@@ -12,6 +12,7 @@ import { makeCommit } from "../system/commits.ts";
 import { git, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { type ExitCode, Trouble } from "../system/trouble.ts";
+import type { Runs } from "./runs.ts";
 
 export const ACTIVITY = "foldloop-job";
 /** Workers that may die under one job. */
@@ -60,7 +61,10 @@ export interface Call {
 }
 
 /** The activity's result. Temporal accepts only one, so a worker that was given up for dead cannot add a second. */
-export type Reply = { worker: string } & ({ attempt: number; commit: string } | { refused: string; next: string });
+export type Reply = { worker: string; runs?: Runs } & (
+  | { attempt: number; commit: string }
+  | { refused: string; next: string }
+);
 
 export const orderRef = (id: string): string => `refs/foldloop/jobs/${id}/order`;
 export const outcomeRef = (id: string, attempt: number): string => `refs/foldloop/jobs/${id}/outcome-${attempt}`;

@@ -30,7 +30,7 @@ export interface Client {
 }
 
 export interface Activity {
-  info: { attempt: number };
+  info: { attempt: number; heartbeatDetails?: unknown };
   cancellationSignal: AbortSignal;
   cancellationDetails?: { cancelRequested: boolean };
   heartbeat(details?: unknown): void;

@@ -1,6 +1,7 @@
 // One job on a worker, from the coordinator's side.
 import fs from "node:fs";
 import path from "node:path";
+import type { Usage } from "../agents/meter.ts";
 import { masker } from "../agents/secrets.ts";
 import { ForgeRefusal } from "../forge/forge.ts";
 import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
@@ -24,6 +25,7 @@ import {
   outcomeRef,
   type Reply,
 } from "./parcel.ts";
+import { lastRuns, type Runs, runsOf } from "./runs.ts";
 import { type Client, causesOf, type Handle, isNamed, temporalTrouble } from "./sdk.ts";
 import { clearAway, PARTING_MS, sweepJobs } from "./sweep.ts";
 import { takeTicket } from "./tickets.ts";
@@ -42,12 +44,15 @@ function orderFor(context: JobContext, given: Job): Order {
   return { ...job, task, isCold, files, copies: filesToCopy(context), settings: needed };
 }
 
+export type OnUsage = (runId: string, usage: Usage | undefined) => void;
+
 /** `identity` is what makes it the same job after a restart. */
 export async function send<T>(
   context: JobContext,
   settings: TemporalSettings,
   job: Job,
   identity: unknown,
+  onUsage?: OnUsage,
 ): Promise<T> {
   const { repository, signal } = context;
   if (signal.aborted) throw new Stopped();
@@ -60,6 +65,12 @@ export async function send<T>(
   const unfinishedRef = job.kind === "agent" ? job.job.writes?.unfinishedRef : undefined;
   const fingerprint = hash(owner, asked, settings.queue, packageVersion());
   const ticket = takeTicket(repository, fingerprint, { owner, purpose, unfinishedRef });
+  let told = "";
+  const onRuns = (runs: Runs | undefined): void => {
+    if (!runs || JSON.stringify(runs) === told) return;
+    told = JSON.stringify(runs);
+    for (const [id, usage] of runsOf(ticket.id, runs)) onUsage?.(id, usage);
+  };
   let isAnswered = false;
   let attempts: number | undefined;
   try {
@@ -71,7 +82,8 @@ export async function send<T>(
       );
     const handle =
       (ticket.isOld && (await find(client, ticket.id))) || (await start(client, settings, courier, ticket.id, order));
-    const reply = await wait(context, settings, client, handle);
+    const reply = await wait(context, settings, client, handle, onRuns);
+    onRuns(reply.runs);
     if ("refused" in reply) throw new Trouble(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
     isAnswered = true;
     const outcome = await courier.receive<Outcome>(outcomeRef(ticket.id, reply.attempt), reply.commit);
@@ -127,7 +139,13 @@ async function start(
   });
 }
 
-async function wait(context: JobContext, settings: TemporalSettings, client: Client, handle: Handle): Promise<Reply> {
+async function wait(
+  context: JobContext,
+  settings: TemporalSettings,
+  client: Client,
+  handle: Handle,
+  onRuns: (runs: Runs | undefined) => void,
+): Promise<Reply> {
   const { signal } = context;
   const done = new AbortController();
   let parting: NodeJS.Timeout | undefined;
@@ -139,8 +157,9 @@ async function wait(context: JobContext, settings: TemporalSettings, client: Cli
   signal.addEventListener("abort", cancel);
   try {
     const result = client.withAbortSignal(done.signal, () => handle.result());
-    return (await Promise.race([result, follow(context, settings, client, handle, done.signal)])) as Reply;
+    return (await Promise.race([result, follow(context, settings, client, handle, done.signal, onRuns)])) as Reply;
   } catch (error) {
+    if (isNamed(error, "ActivityExecutionFailedError")) onRuns(await lastRuns(handle).catch(() => undefined));
     if (signal.aborted) throw new Stopped();
     if (error instanceof NoWorker) await handle.cancel(error.message);
     if (!isNamed(error, "ActivityExecutionFailedError")) throw error;

@@ -1,6 +1,7 @@
 // `foldloop worker`: takes jobs from the queue, for as long as it is let.
 import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Watcher } from "../agents/agent.ts";
 import { noSuchRemote, remoteUrl } from "../forge/place.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
@@ -9,6 +10,7 @@ import { duration, oneLine } from "../system/text.ts";
 import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
 import { ACTIVITY, type Call, Courier, type Order, orderRef, outcomeRef, type Reply } from "./parcel.ts";
 import { type Bench, perform } from "./perform.ts";
+import { budgetAfter, type Heartbeat, type Runs } from "./runs.ts";
 import { type Activity, connectionOptions, loadSdk, temporalTrouble } from "./sdk.ts";
 
 /** A cancellation reaches a worker only in the answer to a heartbeat. */
@@ -89,7 +91,16 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
   const { attempt } = activity.info;
   const began = Date.now();
   let [task, doing] = [call.id, ""];
-  const beat = setInterval(() => activity.heartbeat(doing), BEAT_MS);
+  const runs: Runs = { ...(activity.info.heartbeatDetails as Heartbeat | undefined)?.runs };
+  const tell = (): void => activity.heartbeat({ doing, runs } satisfies Heartbeat);
+  const beat = setInterval(tell, BEAT_MS);
+  const watcher: Watcher = {
+    isOverCap: () => false,
+    onUsage(usage) {
+      runs[attempt] = usage ?? null;
+      tell();
+    },
+  };
   const signal = AbortSignal.any([bench.signal, activity.cancellationSignal]);
   // Only a job that the coordinator has cancelled is still waited for.
   const requireWanted = (): void => {
@@ -122,6 +133,7 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
       if (event.type === "action") doing = oneLine(event.action.replace(/:.*/s, ""), 200);
       bench.emit(event);
     };
+    if (order.kind === "agent") Object.assign(order.job, budgetAfter(runs, order.job), { watcher });
     const outcome = await perform({ ...bench, signal, emit }, order);
     const commits = [outcome.left, outcome.unfinished].filter((commit) => commit !== undefined);
     const commit = await patiently(signal, waiting, () => {
@@ -130,12 +142,12 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
     });
     const how = signal.aborted ? "was cancelled" : "is done";
     bench.emit({ type: "result", task, good: true, message: `${step} ${how} (${duration(Date.now() - began)})` });
-    return { worker, attempt, commit };
+    return { worker, runs, attempt, commit };
   } catch (error) {
     bench.emit({ type: "result", task, good: false, message: messageOf(error) });
     const trouble = asTrouble(error);
     if (!trouble || trouble.exitCode === EXIT.later) throw error;
-    return { worker, refused: trouble.message, next: trouble.next };
+    return { worker, runs, refused: trouble.message, next: trouble.next };
   } finally {
     clearInterval(beat);
   }

@@ -1,10 +1,12 @@
 // What is left of jobs that nobody waits for any more.
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { JobContext } from "../jobs/job.ts";
+import { enterRun } from "../jobs/ledger.ts";
 import { keepCommit } from "../system/refs.ts";
 import { asTrouble } from "../system/trouble.ts";
 import { clientFor } from "./client.ts";
 import { ATTEMPTS, Courier, type Outcome, outcomeRef, type Reply } from "./parcel.ts";
+import { lastRuns, runsOf } from "./runs.ts";
 import { type Client, isNamed } from "./sdk.ts";
 import { type HeldTicket, isExpired, looseTickets, type Ticket } from "./tickets.ts";
 
@@ -39,15 +41,19 @@ async function end(client: Client, id: string): Promise<Reply | undefined> {
   }
 }
 
-/** Ends those of them that are `isUnwanted`, keeps what a writer had written, and removes their refs. */
+/** Ends those of them that are `isUnwanted`, counts what they spent, keeps what a writer had written, and removes their refs. */
 export async function sweepJobs(
   { repository, settings: { temporal } }: Pick<JobContext, "repository" | "settings">,
   isUnwanted: (ticket: Ticket) => boolean,
 ): Promise<void> {
   if (!temporal) return;
   const courier = new Courier(repository, temporal.remote);
-  const collect = async ({ id, unfinishedRef }: Ticket): Promise<number> => {
-    const reply = await end(await clientFor(temporal, repository.root), id);
+  const collect = async ({ id, owner, purpose, unfinishedRef }: Ticket): Promise<number> => {
+    const client = await clientFor(temporal, repository.root);
+    const reply = await end(client, id);
+    const runs = reply ? reply.runs : await lastRuns(client.activity.getHandle(id)).catch(() => undefined);
+    for (const [runId, usage] of runsOf(id, runs))
+      enterRun(repository, { id: runId, key: owner, role: purpose }, { usage });
     if (!reply || "refused" in reply) return ATTEMPTS;
     if (unfinishedRef) {
       const { unfinished, left } = await courier.receive<Outcome>(outcomeRef(id, reply.attempt), reply.commit);

@@ -6,6 +6,7 @@ import { bunPreload, everyCli, failures, marker, unusable } from "./support/ever
 describe.runIf(hasCli("claude"))("the real Claude Code", () => {
   everyCli("claude", {
     hasPrice: true,
+    usdPerReply: 0.005,
     readTools: ["Glob", "Grep", "Read", "StructuredOutput"],
   });
 
@@ -66,13 +67,6 @@ describe.runIf(hasCli("claude"))("the real Claude Code", () => {
     bench.use("claude");
     bench.model.play({ hang: true });
     expect((await bench.run({ idleMs: 2000 })).ending.kind).toBe("outage");
-  });
-
-  test("it stops itself at the budget", async ({ bench }) => {
-    bench.model.play(bench.use("claude").shell("true"));
-    const { ending, usage } = await bench.run({ budgetUsd: 0.001 });
-    expect(ending).toEqual({ kind: "over-budget" });
-    expect(usage.usd).toBeGreaterThan(0.001);
   });
 
   test("a writer may finish with words alone, or with answers that never fit", async ({ bench }) => {

@@ -14,7 +14,7 @@ function server(bench, name) {
 }
 
 describe.runIf(hasCli("codex"))("the real Codex", () => {
-  everyCli("codex", { hasPrice: false });
+  everyCli("codex", { hasPrice: false, usdPerReply: 0.0125 });
 
   const reset = (Math.floor(Date.now() / 60_000) + 3000) * 60;
   failures(

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, describe, expect } from "vitest";
 import { agentEnvironment, commandEnvironment } from "../../src/agents/environment.ts";
-import { billingNote, isInstalled, reportsPrice } from "../../src/agents/installed.ts";
+import { billingNote, isInstalled } from "../../src/agents/installed.ts";
 import { masker } from "../../src/agents/secrets.ts";
 import { test } from "./support/bench.ts";
 
@@ -128,13 +128,9 @@ test("an agent is installed if its program is on PATH", ({ bench }) => {
   expect(isInstalled({ kind: "command", run: [process.execPath] })).toBe(true);
 });
 
-test("billing notes name the key and never its value, and only some CLIs report a price", () => {
+test("billing notes name the key and never its value", () => {
   const claude = { kind: "claude", name: "deep" };
   expect(billingNote(claude, { ANTHROPIC_API_KEY: "hidden" })).toMatch(/^ANTHROPIC_API_KEY is set, so deep bills/);
   expect(billingNote(claude, { ANTHROPIC_API_KEY: "hidden" })).not.toContain("hidden");
   expect(billingNote(claude, { ANTHROPIC_API_KEY: "", CODEX_API_KEY: "x" })).toBeUndefined();
-  expect(["claude", "codex", "gemini", "opencode"].filter((kind) => reportsPrice({ kind }))).toEqual([
-    "claude",
-    "opencode",
-  ]);
 });

@@ -170,7 +170,7 @@ test.for(CLIS)("%s reads events of any shape without throwing", async (kind, { b
     fc.property(event, (one) => {
       launch.read(JSON.stringify(one), "stdout");
       launch.ending(1, "");
-      expect(progress.usage.tokens).toBeGreaterThanOrEqual(0);
+      expect(progress.spending.usage().tokens).toBeGreaterThanOrEqual(0);
     }),
     { seed: 20_260_302, numRuns: 1000 },
   );
@@ -196,7 +196,7 @@ describe("Antigravity, by its documented events", () => {
 
       expect(await bench.run({ access })).toEqual({
         ending: { kind: "finished", answer: { findings: [] }, text: "Done" },
-        usage: { tokens: 125, usd: undefined },
+        usage: { tokens: 125, usd: expect.closeTo(0.002005, 6), isEstimate: true },
       });
       const { args, input, settings } = JSON.parse(bench.read("../seen.json"));
       expect(JSON.parse(input).message.content).toMatch(/^Do the task/);

@@ -38,6 +38,7 @@ const committed = {
 describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
   everyCli("gemini", {
     hasPrice: false,
+    usdPerReply: 0.00175,
     committed,
     readTools: ["glob", "grep_search", "list_directory", "read_file"],
     inputFolder: (_bench, request) => /\.foldloop-input\/ from (\S+)\/\./.exec(request.text)[1],

@@ -24,7 +24,7 @@ const committed = {
 
 // Without ripgrep on PATH, OpenCode would download it.
 describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () => {
-  everyCli("opencode", { hasPrice: true, readTools: ["glob", "grep", "read"], committed });
+  everyCli("opencode", { hasPrice: true, usdPerReply: 0.00375, readTools: ["glob", "grep", "read"], committed });
 
   failures("opencode", {
     "a refused key": [anthropicError(401, "authentication_error", "invalid x-api-key"), unusable(/not logged in/)],

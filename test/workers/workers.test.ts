@@ -5,6 +5,8 @@ import http2 from "node:http2";
 import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { CLIS, hasCli, PATH } from "../agents/support/clis.ts";
+import { ModelServer } from "../agents/support/model-server.ts";
 import { hasBrowser, withOrders } from "../check/orders.ts";
 import { HELLO, NO_LADDER, prompted, reached, roles } from "../loop/turns.ts";
 import { available } from "../support/needs.ts";
@@ -100,6 +102,30 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     expect(project.taskText("hello")).not.toContain("## Attempts");
     expect((await project.foldloop("logs", "hello")).stdout).toMatch(/writer.log\n# on .*hello speaks/s);
     expect([leftovers(project), fs.readdirSync(project.path(".git/foldloop/jobs"))]).toEqual(["", []]);
+  });
+
+  test.runIf(hasCli("codex"))("what an agent spent on a worker that was lost is counted once", async ({ project }) => {
+    const model = await new ModelServer().start();
+    onTestFinished(() => model.stop());
+    const { codex } = CLIS;
+    const agents = { scripted: project.scriptedAgent };
+    project.create({ settings: { ...NO_LADDER, agents, roles: { default: "scripted", writer: "codex" } } });
+    coordinate(project, { heartbeat: "10s" }).addTask("hello", prompted());
+    const own = machine(project);
+    const { env, files } = codex.login(model.url);
+    own.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`../${name}`, text])));
+    Object.assign(own.env, env, { PATH });
+    model.play(codex.shell("true"), { hang: true }, codex.write("hello.txt", "Hello\n"), codex.answer({}));
+    const lost = await startWorker(own);
+    const first = project.start("run", "--until-idle");
+    await eventually("its first reply", async () => (await project.status()).spentToday.writer?.tokens === 1050);
+    for (const { child } of [lost, first]) child.kill("SIGKILL");
+    await Promise.all([lost.ended, first.ended]);
+    await startWorker(own);
+    await project.runUntilIdle();
+    const writer = { calls: 2, tokens: 3150, usd: 0.0375, unpriced: 0, estimated: 2 };
+    expect((await project.status()).spentToday.writer).toEqual(writer);
+    expect(project.taskText("hello")).toContain("an estimated $0.04 and 3,150 tokens in 3 agent calls");
   });
 
   test("The folder wins: a move cancels the job on its worker, and what it had written comes back", async ({

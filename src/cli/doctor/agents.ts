@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { AgentResult } from "../../agents/agent.ts";
+import type { AgentResult, Watcher } from "../../agents/agent.ts";
 import { agentEnvironment } from "../../agents/environment.ts";
-import { billingNote, installHint, isInstalled, reportsPrice } from "../../agents/installed.ts";
+import { billingNote, installHint, isInstalled } from "../../agents/installed.ts";
 import { canRun } from "../../agents/programs.ts";
 import { runAgent } from "../../agents/run.ts";
 import { masker } from "../../agents/secrets.ts";
@@ -11,6 +11,7 @@ import { Stopped } from "../../jobs/job.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
 import type { Limits, Settings } from "../../settings/schema.ts";
 import { ROLES, type Role } from "../../settings/vocabulary.ts";
+import { withSpendWatched } from "../../stages/spend-watch.ts";
 import { remove } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { dollars, duration, localTime } from "../../system/text.ts";
@@ -52,7 +53,12 @@ export function playersOf(settings: Settings): Player[] {
 }
 
 /** In an empty folder, so that nothing of the project is sent or paid for. */
-async function ping({ repository, settings }: Project, agent: Agent, signal: AbortSignal): Promise<AgentResult> {
+async function ping(
+  { repository, settings }: Project,
+  agent: Agent,
+  signal: AbortSignal,
+  watcher: Watcher,
+): Promise<AgentResult> {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-doctor-")));
   const [cwd, scratch] = [path.join(folder, "empty"), path.join(folder, "scratch")];
   try {
@@ -72,6 +78,7 @@ async function ping({ repository, settings }: Project, agent: Agent, signal: Abo
       timeoutMs: Math.min(DEADLINE_MS, settings.limits.agentTimeout),
       idleMs: undefined,
       budgetUsd: undefined,
+      watcher,
       signal,
       onAction: () => {},
       onLog: () => {},
@@ -88,7 +95,10 @@ function judge(who: string, { ending, usage }: AgentResult, ms: number): Finding
       throw new Stopped();
     case "finished":
       if (ending.answer?.ok !== true) return failed("agent", `${who} ran, but not to the answer asked for.`, byHand);
-      return fine("agent", `${who} answered in ${duration(ms)}${usage.usd ? `, for ${dollars(usage.usd)}` : ""}`);
+      return fine(
+        "agent",
+        `${who} answered in ${duration(ms)}${usage.usd ? `, for ${usage.isEstimate ? "about " : ""}${dollars(usage.usd)}` : ""}`,
+      );
     case "usage-limit": {
       const when = ending.resetsAt ? `until ${localTime(ending.resetsAt)}` : "for it to reset";
       return warning("agent", `${who}: ${ending.reason}`, `Wait ${when}, or name a \`fallback\` under \`roles\`.`);
@@ -121,7 +131,9 @@ async function tryAgent(project: Project, { agent, roles }: Player, signal: Abor
   }
   if (!signal) return fine("agent", `${who} is installed; no prompt was sent`);
   const began = performance.now();
-  return judge(who, await ping(project, agent, signal), performance.now() - began);
+  const payer = { key: undefined, role: "doctor", agent };
+  const result = await withSpendWatched(project, payer, (watcherFor) => ping(project, agent, signal, watcherFor()));
+  return judge(who, result, performance.now() - began);
 }
 
 /** With no signal, no prompt is sent. */
@@ -156,14 +168,14 @@ export function checkCaps(limits: Limits, players: readonly Player[]): Finding[]
   if (set.length === 0) {
     return [warning("spending", "Nothing caps it.", "Set `dailySpend` and `taskSpend` under `limits`.")];
   }
-  const unseen = players.filter(({ agent }) => !reportsPrice(agent)).map(({ agent }) => agent.name);
+  const unseen = players.filter(({ agent }) => agent.kind === "command").map(({ agent }) => agent.name);
   const blind = caps.filter(({ usd, tokens }) => usd !== undefined && tokens === undefined);
   if (unseen.length === 0 || blind.length === 0) return [fine("spending", `at most ${set.join(", ")}`)];
   const keys = (index: number): string => blind.map((cap) => `\`${cap.keys[index]}\``).join(" and ");
   return [
     warning(
       "spending",
-      `${keys(0)} cannot see what ${unseen.join(" and ")} may spend: no price is reported.`,
+      `${keys(0)} cannot see what ${unseen.join(" and ")} may spend, unless its answers state a price.`,
       `Set ${keys(1)} under \`limits\`.`,
     ),
   ];

@@ -38,7 +38,13 @@ function keptFrom(names) {
  * a reviewer loaded, and the marks in `byWriter` show that those settings do work. `escapes` are more turns for a reviewer.
  */
 export function everyCli(kind, options) {
-  const { hasPrice, readTools, committed, inputFolder = (bench) => bench.path(".foldloop-input") } = options;
+  const {
+    hasPrice,
+    usdPerReply,
+    readTools,
+    committed,
+    inputFolder = (bench) => bench.path(".foldloop-input"),
+  } = options;
   test("a writer gets a long prompt whole, edits, runs a shell and answers, and its talk of limits is no limit", async ({
     bench,
   }) => {
@@ -56,8 +62,8 @@ export function everyCli(kind, options) {
     expect(bench.model.requests[0].text).toContain("END-OF-BRIEF");
     expect(bench.model.requests[0].text).toContain("findings");
     expect(bench.actions[0]).toMatch(/^\w+ hello\.txt$/);
-    expect(usage).toEqual({ tokens: 3 * TOKENS_PER_REPLY, usd: hasPrice ? expect.any(Number) : undefined });
-    expect(usage.usd).not.toBe(0);
+    const isEstimate = hasPrice ? undefined : true;
+    expect(usage).toEqual({ tokens: 3 * TOKENS_PER_REPLY, usd: expect.closeTo(3 * usdPerReply, 6), isEstimate });
 
     // A foldloop that this CLI's shell started would hand none of the CLI's own variables on.
     const exported = bench.read("env.txt").match(/^\w+(?==)/gm);
@@ -114,9 +120,17 @@ export function everyCli(kind, options) {
       expect(ending).toEqual({ kind: "stopped" });
       expect(isRunning(bench.read("pid.txt").trim())).toBe(false);
       expect(usage.tokens).toBeGreaterThanOrEqual(TOKENS_PER_REPLY);
-      expect(usage.usd > 0).toBe(hasPrice);
+      expect(usage.usd).toBeCloseTo((usage.tokens / TOKENS_PER_REPLY) * usdPerReply, 6);
     },
   );
+
+  test("a run that passes its budget is stopped in the middle", longIfSlow(kind), async ({ bench }) => {
+    const cli = bench.use(kind);
+    bench.model.play(cli.shell("true"), cli.shell("true 2"), cli.shell("sleep 1"), { hang: true });
+    const { ending, usage } = await bench.run({ budgetUsd: 1.5 * usdPerReply });
+    expect(ending).toEqual({ kind: "over-budget" });
+    expect(usage.usd).toBeGreaterThan(1.5 * usdPerReply);
+  });
 }
 
 /** `cases` maps a title to [the model's turn, the ending]. */

@@ -1,5 +1,6 @@
 // A scripted model on loopback that speaks Anthropic's, OpenAI's and Google's APIs. It is the only stand-in: the CLIs are real.
 // A turn is { say }, { tool, input }, { status, body, headers } or { hang: true }. The last turn repeats.
+// For OpenAI and Google, a turn's `usage` overrides fields of the reply's.
 import { once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -35,12 +36,12 @@ const APIS = {
   openai: {
     path: /^\/v1\/responses$/,
     tools: (body) => body.tools?.map((tool) => tool.name ?? tool.type) ?? [],
-    reply({ say, tool, input }, id) {
+    reply({ say, tool, input, usage: more }, id) {
       const call = { call_id: `call_${id}`, name: tool };
       let item = { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: say }] };
       if (typeof input === "string") item = { type: "custom_tool_call", ...call, input };
       else if (tool) item = { type: "function_call", ...call, arguments: JSON.stringify(input) };
-      const usage = { input_tokens: INPUT, output_tokens: OUTPUT, total_tokens: TOKENS_PER_REPLY };
+      const usage = { input_tokens: INPUT, output_tokens: OUTPUT, total_tokens: TOKENS_PER_REPLY, ...more };
       return named([
         { type: "response.created", response: { id: `resp_${id}` } },
         { type: "response.output_item.done", item },
@@ -51,12 +52,13 @@ const APIS = {
   google: {
     path: /:streamGenerateContent/,
     tools: (body) => body.tools?.flatMap((group) => group.functionDeclarations ?? []).map((tool) => tool.name) ?? [],
-    reply({ say, tool, input }) {
+    reply({ say, tool, input, usage }) {
       const parts = [tool ? { functionCall: { name: tool, args: input } } : { text: say }];
       const usageMetadata = {
         promptTokenCount: INPUT,
         candidatesTokenCount: OUTPUT,
         totalTokenCount: TOKENS_PER_REPLY,
+        ...usage,
       };
       const candidates = [{ content: { role: "model", parts }, finishReason: "STOP" }];
       return `data: ${JSON.stringify({ candidates, usageMetadata })}\n\n`;

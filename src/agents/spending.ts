@@ -1,0 +1,67 @@
+import type { AgentRequest } from "./agent.ts";
+import { Meter, type Usage } from "./meter.ts";
+import type { Session, SessionReader } from "./sessions.ts";
+
+/** A CLI writes a reply's usage a moment after it acts on the reply, so the first few are not held against it. */
+const UNTOLD_REPLIES = 5;
+
+type Request = Pick<AgentRequest, "agent" | "prompt" | "budgetUsd" | "budgetTokens" | "watcher">;
+
+/** Reports what a run spends while it runs, and says when it has to stop. */
+export class Spending {
+  readonly meter: Meter;
+  /** What a `command` agent says that it spent. Nothing is assumed or priced for one. */
+  stated: Usage = { tokens: 0, usd: undefined };
+  /** The CLI knows its prices better than an estimate does, and has been given the budget. */
+  stopsItself = false;
+  /** How often the model has replied, as far as the events show. */
+  replies = 0;
+  private readonly beganAt = Date.now();
+  private session: Session | undefined;
+  private readSession: ReturnType<SessionReader> | undefined;
+  private reported = "";
+  private wasOver = false;
+
+  constructor(private readonly request: Request) {
+    this.meter = new Meter("model" in request.agent ? request.agent.model : undefined);
+  }
+
+  /** Follows the CLI's session files from now on. The id becomes part of a path, so only a plain one is taken. */
+  follow(reader: SessionReader, home: string, id: string | undefined): void {
+    if (this.session || !id || !/^[\w-]+$/.test(id)) return;
+    this.session = { home, id, beganAt: this.beganAt };
+    this.readSession = reader(this.session, this.meter);
+  }
+
+  /** Reads the session's files for the last time. Call it before counting a closing total. */
+  finishSession(): void {
+    this.readSession?.(true);
+    this.readSession = undefined;
+  }
+
+  usage(replies = this.replies): Usage {
+    if (this.request.agent.kind === "command") return this.stated;
+    return this.meter.isEmpty ? this.meter.assume(this.request.prompt, replies) : this.meter.usage;
+  }
+
+  /**
+   * Reports any change, and says whether to stop the run. A run that passes its budget with its answer is left to give
+   * that, so it is stopped only where it `goesOn`, or has spent more since.
+   */
+  mustStop(goesOn: boolean): boolean {
+    const { budgetUsd = Infinity, budgetTokens = Infinity, watcher } = this.request;
+    this.readSession?.(false);
+    const isEarly = this.meter.isEmpty && this.replies < UNTOLD_REPLIES;
+    const usage = this.usage(isEarly ? 0 : this.replies);
+    const report = JSON.stringify([usage, this.session]);
+    const hasChanged = report !== this.reported;
+    this.reported = report;
+    if (hasChanged) watcher?.onUsage(usage, this.session);
+    if (isEarly) return false;
+    const isOver =
+      usage.tokens >= budgetTokens || (!this.stopsItself && (usage.usd ?? 0) >= budgetUsd) || !!watcher?.isOverCap();
+    const mustStop = isOver && (goesOn || (this.wasOver && hasChanged));
+    this.wasOver = isOver;
+    return mustStop;
+  }
+}

@@ -1,0 +1,82 @@
+// What agents have cost, by day and by task. A run is entered before it starts and corrected as its usage comes, so one
+// that is killed or lost has been counted already, and entering it again changes nothing.
+import path from "node:path";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { Meter, type Usage } from "../agents/meter.ts";
+import type { Session } from "../agents/sessions.ts";
+import { loadRecord, type Spend, saveRecord } from "../board/record.ts";
+import { OWNER } from "../system/descendants.ts";
+import { writeJson } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
+import type { Repository } from "../system/repository.ts";
+import { type ByRole, dayFile, type OpenRun, type Run, readDay, replaced, spendOf } from "./spent.ts";
+
+/** A job on a worker is given up after a week. */
+const DAYS = 8;
+
+/** The days on which a run that is still open may have been entered, latest first. */
+function recentDays(): number[] {
+  return Array.from({ length: DAYS }, (_, back) => {
+    const date = new Date();
+    return date.setDate(date.getDate() - back);
+  });
+}
+
+interface Entry {
+  /** Its cost so far. Undefined: it was turned away, and is no call. */
+  usage: Usage | undefined;
+  /** It will never be entered again. */
+  isFinal?: boolean;
+  session?: OpenRun["session"];
+}
+
+/** Sets what one run has cost. What it has gained since it was last entered counts on the day of `at`. */
+export function enterRun(repository: Repository, run: Run, { usage, isFinal, session }: Entry, at = Date.now()): void {
+  const spend = spendOf(usage);
+  const change = (byRole: ByRole, before: Spend | undefined): ByRole => replaced(byRole, run.role, before, spend);
+  // Records are written under the board's lock, so that one lock serves for both.
+  withLock(path.join(repository.stateDir, "board.lock"), () => {
+    const record = run.key === undefined ? undefined : loadRecord(repository.stateDir, run.key);
+    if (record) {
+      const { [run.id]: before, ...others } = record.counted ?? {};
+      // A final entry stays until the next run is entered, in case a crash has it made again.
+      const open = new Set(recentDays().flatMap((day) => Object.keys(readDay(repository, day).open)));
+      const kept = Object.entries(others).filter(([id]) => open.has(id));
+      record.spend = change(record.spend, before);
+      record.counted = { ...Object.fromEntries(kept), [run.id]: spend };
+      saveRecord(repository.stateDir, record);
+    }
+    const day = readDay(repository, at);
+    const before = recentDays().reduce<OpenRun | undefined>(
+      (found, one) => found ?? readDay(repository, one).open[run.id],
+      undefined,
+    );
+    const { [run.id]: _, ...others } = day.open;
+    const open = isFinal ? others : { ...others, [run.id]: { ...run, spend, owner: OWNER, session } };
+    writeJson(dayFile(repository, at), { ...day, roles: change(day.roles, before?.spend), open });
+    if (isFinal) for (const one of recentDays()) forget(repository, one, run.id);
+  });
+}
+
+/** For a run that began before midnight. */
+function forget(repository: Repository, at: number, id: string): void {
+  const day = readDay(repository, at);
+  const { [id]: found, ...open } = day.open;
+  if (found) writeJson(dayFile(repository, at), { ...day, open });
+}
+
+function recount(kind: keyof typeof ADAPTERS, session: Session): Usage | undefined {
+  const meter = new Meter(undefined);
+  ADAPTERS[kind].readSession?.(session, meter)(true);
+  return meter.isEmpty ? undefined : meter.usage;
+}
+
+/** Adds what the agents of a killed foldloop spent after it last heard from them. Call it once they have been ended. */
+export function settleRunsOf(repository: Repository, owner: string): void {
+  for (const at of recentDays()) {
+    for (const { id, key, role, session, ...entered } of Object.values(readDay(repository, at).open)) {
+      const usage = entered.owner === owner && session && recount(session.kind, session);
+      if (usage) enterRun(repository, { id, key, role }, { usage, isFinal: true }, at);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+// The stored form of a day's cost. `ledger.ts` writes it.
+import path from "node:path";
+import type { Usage } from "../agents/meter.ts";
+import type { Session } from "../agents/sessions.ts";
+import { NO_SPEND, type Spend } from "../board/record.ts";
+import type { Agent } from "../settings/roles.ts";
+import { readStored } from "../system/files.ts";
+import type { Repository } from "../system/repository.ts";
+import { localDay } from "../system/text.ts";
+
+export type ByRole = Record<string, Spend>;
+
+/** One start of an agent's program. */
+export interface Run {
+  id: string;
+  /** The record that pays for it. */
+  key: string | undefined;
+  role: string;
+}
+
+/** A run whose cost may still change. */
+export interface OpenRun extends Run {
+  /** What has been counted for it. */
+  spend: Spend;
+  /** The foldloop that entered it last. */
+  owner: string;
+  session?: Session & { kind: Agent["kind"] };
+}
+
+interface Day {
+  version: 1;
+  roles: ByRole;
+  open: Record<string, OpenRun>;
+}
+
+export const dayFile = ({ stateDir }: Repository, at: number): string =>
+  path.join(stateDir, "spend", `${localDay(at)}.json`);
+
+/** The local day of `at`. */
+export function readDay(repository: Repository, at: number): Day {
+  return { version: 1, roles: {}, open: {}, ...readStored<Day>(dayFile(repository, at), 1) };
+}
+
+export function spendOf(usage: Usage | undefined): Spend {
+  if (!usage) return NO_SPEND;
+  const { tokens, usd, isEstimate } = usage;
+  return { calls: 1, tokens, usd: usd ?? 0, unpriced: Number(usd === undefined), ...(isEstimate && { estimated: 1 }) };
+}
+
+/** `byRole` with `after` in the place of `before`, in one role. */
+export function replaced(byRole: ByRole, role: string, before: Spend | undefined, after: Spend): ByRole {
+  const { [role]: total, ...others } = byRole;
+  // Rounding keeps the errors of many small corrections from adding up.
+  const field = (name: keyof Spend): number =>
+    Math.max(0, Number(((total?.[name] ?? 0) - (before?.[name] ?? 0) + (after[name] ?? 0)).toFixed(9)));
+  const [calls, tokens, usd, unpriced] = [field("calls"), field("tokens"), field("usd"), field("unpriced")];
+  if (calls + tokens + usd === 0) return others;
+  const estimated = field("estimated");
+  return { ...byRole, [role]: { calls, tokens, usd, unpriced, ...(estimated > 0 && { estimated }) } };
+}
