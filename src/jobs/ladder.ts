@@ -8,6 +8,7 @@ import { readRun } from "../verify/read.ts";
 import type { Reading } from "../verify/reading.ts";
 import { reportFiles } from "../verify/report-files.ts";
 import { cannotRun } from "../verify/runs.ts";
+import { lacksOf } from "../verify/unloaded.ts";
 import type { JobContext } from "./job.ts";
 import { buildsBefore, notingBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
@@ -90,8 +91,9 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
     command: line,
   });
   remove(outputFile);
-  // What `setup` installed outside the worktree may be gone, and a retry must not inherit that.
-  if (!reading.timedOut && quick === undefined && cannotRun(reading)) forgetSetup(slot);
+  // The person may mend what `setup` needs without touching a manifest, and their retry must see that.
+  const lacksPackage = title === "at base" && lacksOf(reading).some(({ inTest }) => !inTest);
+  if (!reading.timedOut && quick === undefined && (cannotRun(reading) || lacksPackage)) forgetSetup(slot);
   const mask = masker(context.repository, context.settings);
   return {
     ...reading,

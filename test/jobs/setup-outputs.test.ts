@@ -1,0 +1,14 @@
+import { expect } from "vitest";
+import { sweep } from "../../src/jobs/setup-outputs.ts";
+import { test } from "../support/project.ts";
+
+test.for([
+  ["deploy-1", [false, true, true]],
+  ["ladder-1", [false, false, false]],
+])("only a deploy keeps its state files, and no job keeps a build: %s", ([name, kept], { project }) => {
+  const files = ["out/app.js", "out/server.pid", "terraform.tfstate"];
+  project.write(Object.fromEntries(files.map((file) => [`slot/tree/words/${file}`, ""])));
+  const slot = { name, dir: project.path("slot"), worktree: { path: project.path("slot/tree/words") } };
+  sweep(slot, ["out", "terraform.tfstate"], []);
+  expect(files.map((file) => project.exists(`slot/tree/words/${file}`))).toEqual(kept);
+});
