@@ -16,7 +16,7 @@ import { type JobContext, Unprepared } from "./job.ts";
 import { withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
-import { forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
+import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
 import { forgetUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
 import { checkOut, listIgnored } from "./worktree.ts";
 
@@ -195,7 +195,9 @@ async function runIn(
     cwd: folder.cwd,
     scratch,
     env: {
-      ...agentEnvironment(repository, settings, job.agent),
+      ...(job.folder
+        ? agentEnvironment(repository, settings, job.agent)
+        : agentInWorktree(context, job.agent, folder.cwd)),
       ...variables,
       ...job.variables,
     },
