@@ -50,6 +50,7 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   progress.hasStarted = !request.signal.aborted;
   progress.watchSpend();
   const watch = setInterval(() => progress.watchSpend(), SPEND_LOOK_MS);
+  let overdue: Ending | undefined;
   const result = await runProcess({
     command: launch.command,
     cwd,
@@ -59,6 +60,10 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     idleMs: request.idleMs ?? adapter.idleMs,
     signal: AbortSignal.any([request.signal, progress.signal]),
     [launch.isPlainText ? "onLines" : "onLine"]: launch.read,
+    // A CLI may close its tools as it is being ended, which would make stuck work look like a silent model.
+    onOverdue(ending): void {
+      overdue = cutOff(request, progress, ending);
+    },
   }).finally(() => {
     clearInterval(watch);
     launch.close?.();
@@ -66,7 +71,7 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   if (progress.verdict) return progress.verdict;
   if (result.ending === "unstartable") return unusable(result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };
-  return result.ending === "exited" ? exited(request, launch, progress, result) : cutOff(request, progress, result);
+  return overdue ?? exited(request, launch, progress, result);
 }
 
 function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {
@@ -79,13 +84,13 @@ function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, res
   return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, said) };
 }
 
-function cutOff({ agent, timeoutMs }: AgentRequest, progress: Progress, result: ProcessResult): Ending {
+function cutOff({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): Ending {
   if (progress.trouble) return progress.trouble;
   const waited = performance.now() - progress.movedAt;
-  const isStalled = result.ending === "idle" || !progress.hasReplied || waited >= STALLED_MS;
+  const isStalled = ending === "idle" || !progress.hasReplied || waited >= STALLED_MS;
   if (progress.hasModel && !progress.isInTool && isStalled) {
     return { kind: "outage", reason: `${agent.name} had no reply from its model for ${duration(waited)}` };
   }
-  const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)}` : "";
-  return { kind: "failed", reason: `${agent.name} ${describeEnding(result)}${limit}` };
+  const limit = ending === "timeout" ? ` of ${duration(timeoutMs)}` : "";
+  return { kind: "failed", reason: `${agent.name} ${describeEnding({ ending, exitCode: undefined })}${limit}` };
 }

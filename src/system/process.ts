@@ -26,6 +26,8 @@ export interface ProcessRequest {
   onLine?(line: string, stream: "stdout" | "stderr"): void;
   /** Like `onLine`, with all the lines that came together. It keeps up with a flood of short ones. */
   onLines?(text: string, stream: "stdout" | "stderr"): void;
+  /** Called when its deadline or its silence ends it, before it is signalled. */
+  onOverdue?(ending: "timeout" | "idle"): void;
   /** For a command that starts services: what it leaves running stays until `endLeftovers`. */
   keepDescendants?: boolean;
   /** A variable that marks its processes in place of this loop's, so that a later loop does not end them as orphans. */
@@ -137,6 +139,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   clearInterval(beat);
   request.signal?.removeEventListener("abort", stop);
 
+  if (ending === "timeout" || ending === "idle") request.onOverdue?.(ending);
   if (ending !== "exited" || !request.keepDescendants) await endLeftovers();
   // One long wait could run out while the loop is busy, before the last output has been read.
   for (let turns = 0; turns < 40; turns++) if (await Promise.race([closed, sleep(25, false, { ref: false })])) break;

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
-import { describe, expect, inject, onTestFinished } from "vitest";
+import { describe, expect, inject, onTestFinished, vi } from "vitest";
 import { NO_TOKENS, priceOf } from "../../src/agents/price.ts";
 import { enterRun, settleRunsOf } from "../../src/jobs/ledger.ts";
 import { spentOn } from "../../src/stages/spend.ts";
@@ -76,6 +76,19 @@ describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
     expect(await writerSpend(project)).toMatchObject({ calls: 1, unpriced: 0, estimated: 1 });
   });
 
+  benchTest("fails when a tool hangs, which is no outage, and is counted", async ({ bench }) => {
+    bench.model.play(bench.use("codex").shell("touch began; exec sleep 100"), { hang: true });
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const running = bench.run({ idleMs: 1000 });
+    await eventually("the command", () => bench.actions.length > 0 && bench.exists("began"));
+    vi.advanceTimersByTime(2000);
+    expect(await running).toEqual({
+      ending: { kind: "failed", reason: "codex went silent for too long" },
+      usage: { tokens: 1050, usd: 0.0125, isEstimate: true },
+    });
+  });
+
   test("in two tasks at once shares what is left of the day", async ({ project }) => {
     const model = await writtenBy(project, "codex", { dailySpend: 0.25, parallel: 2 });
     model.play(codex.shell("sleep 0.2"));
@@ -85,7 +98,7 @@ describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
 });
 
 describe.runIf(hasCli("gemini"))("Gemini CLI", () => {
-  benchTest("pays for its thoughts as output", { tags: "long" }, async ({ bench }) => {
+  benchTest("pays for its thoughts as output", async ({ bench }) => {
     const usage = { cachedContentTokenCount: 800, thoughtsTokenCount: 950, totalTokenCount: 2000 };
     bench.model.play({ ...bench.use("gemini").answer({}), usage });
     const usd = expect.closeTo((200 * 1.25 + 800 * 0.125 + 1000 * 10) / 1e6, 8);

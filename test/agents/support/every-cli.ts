@@ -124,7 +124,7 @@ export function everyCli(kind, options) {
     },
   );
 
-  test("a run that passes its budget is stopped in the middle", longIfSlow(kind), async ({ bench }) => {
+  test("a run that passes its budget is stopped in the middle", async ({ bench }) => {
     const cli = bench.use(kind);
     bench.model.play(cli.shell("true"), cli.shell("true 2"), cli.shell("sleep 1"), { hang: true });
     const { ending, usage } = await bench.run({ budgetUsd: 1.5 * usdPerReply });
