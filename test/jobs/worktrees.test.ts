@@ -171,6 +171,16 @@ describe.concurrent("the person's environment", () => {
     expect(project.lines("../seen")).toEqual(["1", "1", "2", "2"]);
   });
 
+  test("an agent's search path leads to its own worktree", async ({ project }) => {
+    project.env.NODE_PATH = project.path("src");
+    await project
+      .create({ settings: { verify: [] } })
+      .addTask("hello")
+      .runUntilIdle();
+    const [{ cwd, env }] = project.calls("writer");
+    expect(env.NODE_PATH).toBe(`${cwd}/src`);
+  });
+
   test.for(["NODE_ENV=production", "npm_config_omit=dev", "NPM_CONFIG_PRODUCTION=true"])(
     "%s does not keep dev dependencies out",
     async (setting, { project }) => {
