@@ -1,3 +1,4 @@
+import { allRecords } from "../board/identity.ts";
 import type { Footing } from "../board/progress.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { type Branch, type Branches, swapBranch } from "../system/refs.ts";
@@ -32,7 +33,11 @@ export async function publish(
 ): Promise<string> {
   const known = task.record.branch;
   if (known && branches.get(known.name)?.commit === commit) return known.name;
-  const used = [...branches.keys(), ...(task.record.pulls ?? []).map(({ branch }) => branch)];
+  // Another task keeps its branch's name even while that branch is deleted.
+  const others = allRecords(engine.place.stateDir).flatMap(({ key, branch, merged }) =>
+    key !== task.record.key && branch && !merged ? branch.name : [],
+  );
+  const used = [...branches.keys(), ...others, ...(task.record.pulls ?? []).map(({ branch }) => branch)];
   const name = known && !known.borrowed ? known.name : branchNames(task.id, used).next().value;
   // The intent first: after a crash, the branch must be known as the loop's own.
   update(engine, task.record.key, (record) => {
