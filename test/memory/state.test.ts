@@ -109,6 +109,7 @@ describe("escalations", () => {
 });
 
 test("lessons are dated, bounded, inert and added once", ({ board }) => {
+  fs.mkdirSync(board.dir, { recursive: true });
   addLessons(board, ["Use bash.", "use  BASH", " ", "One\n## Escalated\n![](x.png) <img src=x>", "long ".repeat(999)]);
   addLessons(board, ["Use bash."]);
   const lessons = section(board.state(), "Lessons");

@@ -106,7 +106,7 @@ test("the board answers while an approval runs the ladder, stops it for a move, 
   const withdrawn = board.act(two);
   await reached(project, "ladder");
   project.drag("two", "8-paused");
-  expect((await withdrawn).message).toContain("moved or edited while the ladder ran");
+  expect((await withdrawn).message).toContain("moved or edited during the approval");
   project.drag("two", "4-ready");
   project.write({ "../ladder.reached": null });
 
