@@ -72,7 +72,8 @@ test("a task that conflicts with a sibling does not stall it, and is rebased for
 });
 
 test("the combined branch gets a new worktree, so a stale build cannot pass it", async ({ project }) => {
-  const run = "[ ! -e src/one.js ] || [ -e built.ignored ] || exit 1; touch built.ignored";
+  // Beside the worktree, where only a new slot is free of it.
+  const run = "[ ! -e src/one.js ] || [ -e ../built ] || exit 1; touch ../built";
   const host = await shipping(project, ["one"], {
     settings: { verify: [{ name: "build", run }], limits: { attempts: 1 } },
   });
