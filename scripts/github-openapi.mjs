@@ -32,6 +32,17 @@ const OPERATIONS = {
   [`${REPO}/commits/{ref}/check-runs`]: "get",
   [`${REPO}/check-runs`]: "post",
   [`${REPO}/check-runs/{check_run_id}/annotations`]: "get",
+  [`${REPO}/commits/{ref}/check-suites`]: "get",
+  [`${REPO}/commits/{commit_sha}/pulls`]: "get",
+  [`${REPO}/actions/workflows`]: "get",
+  [`${REPO}/actions/runs`]: "get",
+  [`${REPO}/actions/runs/{run_id}/jobs`]: "get",
+  [`${REPO}/actions/jobs/{job_id}`]: "get",
+  [`${REPO}/actions/jobs/{job_id}/logs`]: "get",
+  [`${REPO}/branches/{branch}`]: "get",
+  [`${REPO}/branches/{branch}/protection`]: "get",
+  [`${REPO}/rules/branches/{branch}`]: "get",
+  [`${REPO}/pulls/{pull_number}/reviews/{review_id}/dismissals`]: "put",
 };
 const PROSE = /^(description|summary|title|examples?|externalDocs|tags|headers|operationId|discriminator|x-.*)$/;
 

@@ -3,6 +3,7 @@ import type { ForgeSettings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { knownDialect } from "./address.ts";
 import { Cache } from "./cache.ts";
+import { checksBy } from "./checks.ts";
 import { type Forge, ForgeRefusal } from "./forge.ts";
 import { Outage } from "./outage.ts";
 import { findPlace, type Place } from "./place.ts";
@@ -66,11 +67,13 @@ export function connect(repository: Repository, settings: ForgeSettings, line = 
   const lazy = <Name extends keyof Forge>(name: Name): Forge[Name] =>
     (async (...args: unknown[]) => {
       const { forge } = await session();
-      return Reflect.apply(forge[name], forge, args);
+      const owner = (name in forge.ci ? forge.ci : forge) as Forge;
+      return Reflect.apply(owner[name], owner, args);
     }) as Forge[Name];
   return {
     remote: new GitRemote(repository, settings.remote, line, tokenFor),
     forge: {
+      ...checksBy(lazy),
       self: lazy("self"),
       mayWrite: lazy("mayWrite"),
       openPulls: lazy("openPulls"),
@@ -80,7 +83,6 @@ export function connect(repository: Repository, settings: ForgeSettings, line = 
       editPull: lazy("editPull"),
       closePull: lazy("closePull"),
       pullComments: lazy("pullComments"),
-      checks: lazy("checks"),
       merge: lazy("merge"),
       issues: lazy("issues"),
       issue: lazy("issue"),

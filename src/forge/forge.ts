@@ -1,4 +1,5 @@
 import { EXIT, Trouble } from "../system/trouble.ts";
+import type { Checks } from "./checks.ts";
 
 export interface Pull {
   number: number;
@@ -35,16 +36,6 @@ export interface Comment {
   verdict?: "approved" | "changes-requested";
 }
 
-/** A check run or a commit status; of several with one name, the latest. */
-export interface Check {
-  name: string;
-  /** `void`: it ended without judging the code: cancelled, stale, or waiting for someone to allow it. */
-  state: "pending" | "passed" | "failed" | "skipped" | "void";
-  url: string | undefined;
-  /** What the host says of a failure: its summary and annotations, clipped. */
-  details: string;
-}
-
 export interface Issue {
   number: number;
   url: string;
@@ -67,7 +58,7 @@ export type Merging =
   | { outcome: "later" };
 
 /** One repository on GitHub or Gitea. Every call may throw `ForgeDown` or `ForgeRefusal`. Lists hold every page. */
-export interface Forge {
+export interface Forge extends Checks {
   /** The login that the token acts as. Undefined for a token that may not ask, such as an app's. */
   self(): Promise<string | undefined>;
   mayWrite(login: string): Promise<boolean>;
@@ -82,8 +73,6 @@ export interface Forge {
   closePull(number: number): Promise<void>;
   /** All three streams, oldest first. */
   pullComments(number: number): Promise<Comment[]>;
-  /** Check runs and statuses together. None is an empty list. */
-  checks(commit: string): Promise<Check[]>;
   /** Squashes, only if the head is still `head`. One that is merged already gives `merged`. */
   merge(number: number, wanted: { head: string; title: string; message: string }): Promise<Merging>;
 

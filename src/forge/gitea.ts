@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { type Api, type Rejection, unless } from "./api.ts";
-import { type Check, type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "./forge.ts";
+import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "./forge.ts";
+import { giteaChecks } from "./gitea-checks.ts";
+import { allPages, pages } from "./gitea-pages.ts";
 import * as reply from "./replies.ts";
 import { RestForge, type Squash, type Wanted } from "./rest-forge.ts";
 import { exchange, type Line, parseJson } from "./transport.ts";
 
-const PAGE = 50;
 /** Just after a push Gitea does not know the branch yet. Its 404 says that nothing was made, so asking again is safe. */
 const WAITS_FOR_BRANCH_MS = [250, 500, 1000, 2000, 4000];
 
-const numbered = z.array(z.looseObject({ id: z.number() })).nullable();
 const labelReply = z.object({ id: z.number(), name: z.string() });
 const inlineReply = reply.commentFields.extend({
   path: reply.words,
@@ -40,26 +40,11 @@ export class Gitea extends RestForge {
     api: Api,
     private readonly line: Line,
   ) {
-    super(api);
+    super(api, giteaChecks(api));
   }
 
-  /** Some lists have no `Link`, some ignore paging, and the timeline's total is only that of the page. */
-  private async *pages(route: string, parameters: object): AsyncGenerator<{ id: number }[]> {
-    const seen = new Set<number>();
-    for (let page = 1; ; page++) {
-      const { data, headers } = await this.api.send(route, { ...parameters, limit: PAGE, page });
-      const fresh = (this.api.read(numbered, data, route) ?? []).filter(({ id }) => !seen.has(id));
-      for (const { id } of fresh) seen.add(id);
-      yield fresh;
-      const isCounted = !route.endsWith("/timeline") && !headers.link;
-      if (fresh.length === 0 || (isCounted && seen.size >= Number(headers["x-total-count"]))) return;
-    }
-  }
-
-  protected async all<T>(shape: z.ZodType<T>, route: string, parameters: object = {}): Promise<T[]> {
-    const items: unknown[] = [];
-    for await (const page of this.pages(route, parameters)) items.push(...page);
-    return this.api.read(z.array(shape), items, route);
+  protected all<T>(shape: z.ZodType<T>, route: string, parameters: object = {}): Promise<T[]> {
+    return allPages(this.api, shape, route, parameters);
   }
 
   /** Only an admin of the repository may ask for another's permission. Anyone may list who can be assigned: its writers. */
@@ -82,7 +67,7 @@ export class Gitea extends RestForge {
     const known = this.line.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
     const branches = new Map(known.pulls);
     let { newest } = known;
-    for await (const page of this.pages("GET pulls", { state: "all" })) {
+    for await (const page of pages(this.api, "GET pulls", { state: "all" })) {
       for (const { number, head } of this.api.read(z.array(reply.pullReply), page, "GET pulls")) {
         if (!head.isFork) branches.set(number, head.branch);
       }
@@ -136,13 +121,6 @@ export class Gitea extends RestForge {
       };
     });
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
-  }
-
-  async checks(commit: string): Promise<Check[]> {
-    // By index, since times are in whole seconds and pages that are sorted by them overlap.
-    return reply.statusChecks(
-      await this.all(reply.statusReply, "GET statuses/{commit}", { commit, sort: "highestindex" }),
-    );
   }
 
   protected async squash(number: number, { head, title, message }: Squash): Promise<void> {

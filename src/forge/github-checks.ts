@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { clip } from "../system/text.ts";
 import { type Api, isRejection, unless } from "./api.ts";
-import { type Check, ForgeRefusal } from "./forge.ts";
+import type { Check, Checks } from "./checks.ts";
+import { ForgeRefusal } from "./forge.ts";
 import { maybeNumber, maybeWords, uniqueBy, words } from "./replies.ts";
+import { statusChecks, statusReply } from "./status-checks.ts";
 
 const LONGEST_DETAILS = 4000;
 
@@ -62,7 +64,7 @@ async function detailsOf(api: Api, { id, output }: Run): Promise<string> {
   return clip(parts.filter(Boolean).join("\n"), LONGEST_DETAILS);
 }
 
-export async function checkRuns(api: Api, commit: string): Promise<Check[]> {
+async function checkRuns(api: Api, commit: string): Promise<Check[]> {
   const runs = await api.linked(runReply, "GET commits/{commit}/check-runs", { commit }).catch((error) => {
     if (!isRejection(error, 403)) throw error;
     throw new ForgeRefusal(
@@ -81,4 +83,14 @@ export async function checkRuns(api: Api, commit: string): Promise<Check[]> {
     });
   }
   return checks;
+}
+
+export function githubChecks(api: Api): Checks {
+  return {
+    // Not the combined status, which is `pending` where there are no statuses.
+    async checks(commit) {
+      const statuses = await api.linked(statusReply, "GET commits/{commit}/statuses", { commit });
+      return [...(await checkRuns(api, commit)), ...statusChecks(statuses)];
+    },
+  };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Api, isRejection, type Rejection, unless } from "./api.ts";
-import type { Check, Comment, Forge, Issue, Pull } from "./forge.ts";
-import { checkRuns } from "./github-checks.ts";
+import type { Comment, Forge, Issue, Pull } from "./forge.ts";
+import { githubChecks } from "./github-checks.ts";
 import * as reply from "./replies.ts";
 import { RestForge, type Squash, type Wanted } from "./rest-forge.ts";
 import { REDIRECTED } from "./transport.ts";
@@ -38,6 +38,10 @@ const lastEditReply = z.object({
 });
 
 export class GitHub extends RestForge {
+  constructor(api: Api) {
+    super(api, githubChecks(api));
+  }
+
   protected all<T>(shape: z.ZodType<T>, route: string, parameters: Record<string, unknown> = {}): Promise<T[]> {
     return this.api.linked(shape, route, parameters);
   }
@@ -73,12 +77,6 @@ export class GitHub extends RestForge {
     const drafts = new Set(reviews.filter((review) => !reply.isSubmitted(review)).map(({ id }) => id));
     const placed = inline.filter(({ review }) => !drafts.has(review ?? 0)).map(({ comment }) => comment);
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
-  }
-
-  /** Not the combined status, which is `pending` where there are no statuses. */
-  async checks(commit: string): Promise<Check[]> {
-    const statuses = await this.all(reply.statusReply, "GET commits/{commit}/statuses", { commit });
-    return [...(await checkRuns(this.api, commit)), ...reply.statusChecks(statuses)];
   }
 
   protected async squash(number: number, { head, title, message }: Squash): Promise<void> {

@@ -1,6 +1,6 @@
 // What GitHub and Gitea send alike. Only what cannot be done without is required: real replies break their own schemas.
 import { z } from "zod";
-import type { Check, Comment, Issue, Pull } from "./forge.ts";
+import type { Comment, Issue, Pull } from "./forge.ts";
 
 export const words = z.string().catch("");
 export const maybeWords = z.string().min(1).optional().catch(undefined);
@@ -143,35 +143,4 @@ export function uniqueBy<T>(items: T[], key: (item: T) => unknown): T[] {
 
 export function oldestFirst(comments: Comment[]): Comment[] {
   return uniqueBy(comments, ({ id }) => id).sort((one, other) => one.createdAt - other.createdAt);
-}
-
-export const statusReply = z.object({
-  id: z.number(),
-  context: words,
-  state: maybeWords,
-  status: maybeWords,
-  target_url: maybeWords,
-  description: words,
-});
-
-const STATUSES: Record<string, Check["state"]> = {
-  pending: "pending",
-  success: "passed",
-  failure: "failed",
-  error: "failed",
-  skipped: "skipped",
-};
-
-export function statusChecks(statuses: z.infer<typeof statusReply>[]): Check[] {
-  const latest = uniqueBy(
-    statuses.toSorted((one, other) => one.id - other.id),
-    ({ context }) => context,
-  );
-  return latest.map(({ context, state, status, target_url, description }) => ({
-    name: context,
-    // Gitea's own runner reports a cancelled job as a failure, in these words.
-    state: description === "Has been cancelled" ? "void" : (STATUSES[state ?? status ?? ""] ?? "void"),
-    url: target_url,
-    details: description,
-  }));
 }

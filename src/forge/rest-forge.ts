@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { clip } from "../system/text.ts";
 import { type Api, isRejection, type Rejection, unless } from "./api.ts";
-import type { Check, Comment, Forge, Issue, Merging, Pull } from "./forge.ts";
+import type { Checks } from "./checks.ts";
+import type { Comment, Forge, Issue, Merging, Pull } from "./forge.ts";
 import { conversationReply, issueReply, oldestFirst, pullReply, sameName, uniqueBy } from "./replies.ts";
 
 const REMEMBER_MS = 3 * 60_000;
@@ -18,15 +19,17 @@ const repositoryReply = z.object({
 });
 
 /** What GitHub and Gitea do alike. */
-export abstract class RestForge implements Forge {
+export abstract class RestForge implements Omit<Forge, keyof Checks> {
   private readonly remembered = new Map<string, { at: number; value: unknown }>();
 
-  constructor(protected readonly api: Api) {}
+  constructor(
+    protected readonly api: Api,
+    readonly ci: Checks,
+  ) {}
 
   abstract mayWrite(login: string): Promise<boolean>;
   abstract pullsFrom(branch: string): Promise<Pull[]>;
   abstract pullComments(number: number): Promise<Comment[]>;
-  abstract checks(commit: string): Promise<Check[]>;
   abstract issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]>;
   abstract addLabel(number: number, label: string): Promise<void>;
   abstract removeLabel(number: number, label: string): Promise<void>;

@@ -1,8 +1,7 @@
 // A batch's one pull request, from its push to its merge.
 import { setTimeout as sleep } from "node:timers/promises";
-import { masker } from "../agents/secrets.ts";
 import type { OwnPull } from "../board/pulls.ts";
-import type { Batch, Drop } from "../board/shipping.ts";
+import type { Batch } from "../board/shipping.ts";
 import type { Pull } from "../forge/forge.ts";
 import { Refused } from "../jobs/hooks.ts";
 import { currentBase, fetchBase } from "../stages/base.ts";
@@ -12,15 +11,14 @@ import type { Approved } from "../stages/send-back.ts";
 import { makeCommit, mergeBase, transplant } from "../system/commits.ts";
 import { droppedIn } from "../system/dropped.ts";
 import { type Branch, keepCommit, listBranches } from "../system/refs.ts";
-import { duration, oneLine, short } from "../system/text.ts";
-import { describeChecks } from "../team/mend.ts";
+import { oneLine, short } from "../system/text.ts";
 import { askToPush, publicText } from "../team/publishing.ts";
 import { markOf, withOwnPart } from "../team/pull-text.ts";
-import { judgeCi } from "./ci.ts";
+import { awaitCi } from "./ci.ts";
 import { standingMembers } from "./combine.ts";
 import { batchBody, batchMessage, batchTitle } from "./pull-text.ts";
 import { changedFiles, touchedServices } from "./services.ts";
-import { announce, batchContext, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
+import { announce, batchContext, drop, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 
 /** Its branch's name is the batch's alone, so any pull request from it is the one that a crash left unrecorded. */
@@ -61,9 +59,6 @@ export function followMerge(
   tell(engine, batch, true, `pull request #${number} is merged as ${short(commit)}`);
   return enter(engine, "merged", { merged: commit, pull: { number, url }, drop: undefined });
 }
-
-const drop = ({ engine }: Shipper, fate: Drop["fate"], summary: string): true =>
-  enter(engine, "dropping", { drop: { fate, summary } });
 
 /** The members, or undefined once the batch is being dropped: it holds work that is no longer approved. */
 async function requireMembers(shipper: Shipper, batch: Batch): Promise<Approved[] | undefined> {
@@ -125,42 +120,6 @@ export const open: Step = async (shipper, batch) => {
   tell(engine, batch, true, `opened pull request #${pull.number}: ${pull.url}`);
   return enter(engine, "ci", { pull: { number: pull.number, url: pull.url }, ciSince: Date.now() });
 };
-
-/** Unless CI is green on the head, it gives the step's own result. */
-async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" | boolean> {
-  const { head = "", base = "" } = batch;
-  const { engine, forge } = shipper;
-  const { ci: mode, ciTimeout } = engine.settings.ship;
-  const checks = await forge.checks(head);
-  const isFailing = checks.some(({ state }) => state === "failed");
-  // CI may run on the branch as it is, or on its merge with the base as that is now.
-  const tip = isFailing ? (await fetchBase(engine)).commit : base;
-  const atBase = [];
-  for (const commit of isFailing ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
-  const ci = judgeCi(checks, atBase, mode);
-  if (ci.is === "green") return "green";
-  if (ci.is === "red") {
-    const mask = masker(engine.repository, engine.settings);
-    const summary = mask(
-      oneLine(`CI fails at ${short(head)}, and not on the base: ${ci.failures.map(({ name }) => name).join(", ")}`),
-    );
-    tell(engine, batch, false, summary);
-    return enter(engine, "dropping", {
-      drop: blame(batch, { summary, details: mask(describeChecks(ci.failures)), repairable: true }),
-    });
-  }
-  if (ci.is === "inherited" && tip !== base)
-    return drop(shipper, "retry", `${ci.why} The base has moved, so the work is combined again.`);
-  const byHand = "merge the pull request yourself, or close it";
-  if (ci.is === "inherited") return waitFor(shipper, batch, `${ci.why} Mend the base, ${byHand}.`, true);
-  if (Date.now() - (batch.ciSince ?? 0) < ciTimeout) return waitFor(shipper, batch, ci.why);
-  return waitFor(
-    shipper,
-    batch,
-    `CI is not green after ${duration(ciTimeout)}. ${ci.why} Get it to finish, ${byHand}.`,
-    true,
-  );
-}
 
 /** Undefined: what the merge would make has been verified. */
 async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefined> {

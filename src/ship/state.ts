@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import {
   type Batch,
   batchName,
+  type Drop,
   isMergedPhase,
   type Member,
   type Phase,
@@ -122,3 +123,6 @@ export function announce(engine: Engine, batch: Batch, step: string): void {
 export function tell(engine: Engine, batch: Batch, good: boolean, message: string): void {
   engine.emit({ type: "result", task: batchName(batch), good, message });
 }
+
+export const drop = ({ engine }: Shipper, fate: Drop["fate"], summary: string): true =>
+  enter(engine, "dropping", { drop: { fate, summary } });

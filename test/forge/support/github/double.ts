@@ -35,7 +35,8 @@ async function serveGit(store, request, reply, who) {
 
 /** One page of a list, and the `Link` to the next. */
 function paged(url, whole, mostPerPage) {
-  const items = Array.isArray(whole) ? whole : whole?.check_runs;
+  const field = whole?.total_count === undefined ? "" : Object.keys(whole).find((name) => Array.isArray(whole[name]));
+  const items = Array.isArray(whole) ? whole : whole?.[field];
   if (!items) return { body: whole };
   const size = Math.min(Number(url.searchParams.get("per_page") ?? 30), mostPerPage);
   const page = Number(url.searchParams.get("page") ?? 1);
@@ -43,7 +44,7 @@ function paged(url, whole, mostPerPage) {
   const next = new URL(url);
   next.searchParams.set("page", String(page + 1));
   const link = items.length > page * size ? `<${next}>; rel="next"` : undefined;
-  return { body: whole === items ? shown : { ...whole, check_runs: shown }, link };
+  return { body: whole === items ? shown : { ...whole, [field]: shown }, link };
 }
 
 export function startDouble(address) {

@@ -1,4 +1,5 @@
 // What the double answers. Each handler gets { who, body, ...parameters }, and gives a reply or [status, reply].
+import { checkRoutes } from "./checks.ts";
 import { now, Refusal, RIGHTS } from "./store.ts";
 
 const REPO = "/repos/{owner}/{repo}";
@@ -62,18 +63,6 @@ export function routes(store) {
     state: review.state,
     submitted_at: review.state === "PENDING" ? undefined : review.created_at,
   });
-  const asStatus = ({ id, context, state, description }) => ({ id, context, state, description: description ?? null });
-  const asRun = ({ id, name, status, conclusion, output = {}, suite }) => {
-    const { annotations = [], ...words } = output;
-    return {
-      id,
-      name,
-      status,
-      conclusion,
-      check_suite: { id: suite },
-      output: { ...words, annotations_count: annotations.length },
-    };
-  };
   const touch = (issue, edit = {}) => Object.assign(issue, edit, { updated_at: now() });
   const edit = (issue, body) => {
     if (body.title !== undefined && body.title !== issue.title)
@@ -197,22 +186,6 @@ export function routes(store) {
       return { name };
     },
 
-    [`POST ${REPO}/statuses/{sha}`]: ({ sha, body }) => [201, asStatus(store.add(store.statuses, { sha, ...body }))],
-    [`GET ${REPO}/commits/{ref}/statuses`]: ({ ref }) =>
-      store.statuses
-        .filter(({ sha }) => sha === ref)
-        .map(asStatus)
-        .reverse(),
-    [`POST ${REPO}/check-runs`]: ({ body }) => {
-      const status = body.conclusion ? "completed" : (body.status ?? "queued");
-      // `external_id` stands in for the workflow that a run belongs to.
-      return [201, asRun(store.add(store.runs, { ...body, status, suite: Number(body.external_id ?? 1) }))];
-    },
-    [`GET ${REPO}/commits/{ref}/check-runs`]: ({ ref }) => {
-      const runs = store.runs.filter(({ head_sha }) => head_sha === ref).map(asRun);
-      return { total_count: runs.length, check_runs: runs };
-    },
-    [`GET ${REPO}/check-runs/{check_run_id}/annotations`]: ({ check_run_id }) =>
-      store.found(store.runs, check_run_id).output?.annotations ?? [],
+    ...checkRoutes(store),
   };
 }

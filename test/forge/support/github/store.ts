@@ -25,8 +25,6 @@ export class Store {
   comments = [];
   inline = [];
   reviews = [];
-  statuses = [];
-  runs = [];
   protect;
 
   constructor(url) {
