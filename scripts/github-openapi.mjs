@@ -14,6 +14,7 @@ const OPERATIONS = {
   [`${REPO}/pulls`]: "get post",
   [`${REPO}/pulls/{pull_number}`]: "get patch",
   [`${REPO}/pulls/{pull_number}/merge`]: "put",
+  [`${REPO}/pulls/{pull_number}/update-branch`]: "put",
   [`${REPO}/pulls/{pull_number}/comments`]: "get post",
   [`${REPO}/pulls/comments/{comment_id}`]: "patch",
   [`${REPO}/pulls/{pull_number}/reviews`]: "get post",
