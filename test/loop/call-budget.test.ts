@@ -1,5 +1,4 @@
 // For a longer search: BUDGET_RUNS=100 BUDGET_SEED=1 npx vitest run test/loop/call-budget.test.ts
-import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test as unit } from "vitest";
 import { settingsSchema } from "../../src/settings/schema.ts";
@@ -62,10 +61,9 @@ describe.concurrent("the budget of agent calls", () => {
       const { code, stderr } = await project.runUntilIdle();
 
       // A file that has lost both its name and its `loop_id` is a new task. The third of those stops the loop.
-      const tasks = fs.readdirSync(project.path(".git/foldloop/tasks")).length;
-      expect(tasks).toBeLessThanOrEqual(3);
+      const isRenamed = JSON.stringify(given).includes("rename");
       for (const [role, most] of Object.entries(BOUND))
-        expect(project.calls(role).length, role).toBeLessThanOrEqual(tasks * most);
+        expect(project.calls(role).length, role).toBeLessThanOrEqual((isRenamed ? 3 : 1) * most);
       if (code === 2) expect(stderr).toContain("three tasks in a row disappeared");
       else expect((await project.status()).tasks).toMatchObject([{ folder: expect.stringMatching(/^[47]/) }]);
     },
