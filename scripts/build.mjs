@@ -14,6 +14,7 @@ const LIBRARIES = [
   "yaml",
   "markdown-it",
   "luxon",
+  "undici",
   "@pydantic/genai-prices",
   "@secretlint/core",
   "@secretlint/secretlint-rule-preset-recommend",

@@ -68,6 +68,10 @@ export interface Batch {
   pull?: { number: number; url: string };
   ciSince?: number;
   waiting?: { reason: string; isForPerson: boolean };
+  /** The reasons for waiting that the person has been told. */
+  told?: string[];
+  /** Its entry in the merge queue, and the last removal from the queue before that entry. */
+  queued?: { head: string; at: number; lastRemoval?: string };
   drop?: Drop;
   merged?: string;
   release?: Release;

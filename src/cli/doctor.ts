@@ -13,7 +13,7 @@ import { checkForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
-import { checkShip } from "./doctor/ship.ts";
+import { checkMerging, checkShip } from "./doctor/ship.ts";
 import { checkWorkers } from "./doctor/workers.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
@@ -75,6 +75,8 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
     const { forge } = settings;
     if (forge) await list.check("forge", () => checkForge(repository, forge, base));
     if (settings.delivery === "ship") await list.check("ship", () => checkShip(project, base.commit));
+    if (forge && settings.delivery === "ship")
+      await list.check("merge", async () => [await checkMerging(repository, forge, base.name)]);
     await list.check("submodule", () => checkSubmodules(root, base.commit));
     await list.check("git-lfs", () => checkLfs(root, base.commit));
     await list.check("ladder", () => checkLadder(project, base, signal));

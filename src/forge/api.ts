@@ -3,12 +3,16 @@ import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
 import { oneLine } from "../system/text.ts";
 import { apiUrl } from "./address.ts";
+import { adviceOn } from "./advice.ts";
 import { ForgeRefusal, ForgeTrouble } from "./forge.ts";
 import type { Place } from "./place.ts";
 import type { Token } from "./token.ts";
 import { type Line, transport } from "./transport.ts";
 
 type Parameters = Record<string, unknown>;
+
+/** The next version, 2026-03-10, leaves `merge_commit_sha` out of a pull request. Enterprise Server has this one too. */
+const GITHUB_API_VERSION = "2022-11-28";
 
 /** A 4xx that is no rate limit. */
 export class Rejection extends ForgeRefusal {
@@ -67,6 +71,9 @@ export class Api {
       userAgent: "foldloop",
       request: { fetch: transport(line, token.value), log: { warn: quiet } },
     });
+    this.octokit.hook.before("request", ({ headers }) => {
+      if (place.dialect === "github") headers["x-github-api-version"] = GITHUB_API_VERSION;
+    });
     this.octokit.hook.error("request", (error, request) => {
       if (error.cause instanceof ForgeTrouble) throw error.cause;
       if (!("response" in error) || !error.response) throw error;
@@ -84,7 +91,7 @@ export class Api {
     };
     const said = words?.replaceAll(value, "[masked]");
     const cause = `${new URL(this.place.url).host} refused ${asked} (${[code, said].filter(Boolean).join(": ")}).`;
-    return new Rejection(code, said, cause, next[code] ?? "Put right what the host names.");
+    return new Rejection(code, said, cause, next[code] ?? adviceOn(said ?? ""));
   }
 
   /** `GET pulls` is under the repository, and `GET /user` is not. */

@@ -1,5 +1,6 @@
 import { EXIT, Trouble } from "../system/trouble.ts";
 import type { Checks } from "./checks.ts";
+import type { Merges } from "./merging.ts";
 
 export interface Pull {
   number: number;
@@ -14,7 +15,7 @@ export interface Pull {
   head: { branch: string; commit: string; isFork: boolean };
   /** The branch that it is to be merged into. */
   base: string;
-  /** Only once it is merged. */
+  /** Only once it is merged, and the host has said as what. */
   merge?: { commit: string; at: number };
   /** False means conflicts. Undefined: the host has not said, as in a list. A hint only: hosts say false while they work it out. */
   mergeable: boolean | undefined;
@@ -48,17 +49,8 @@ export interface Issue {
   updatedAt: number;
 }
 
-export type Merging =
-  | { outcome: "merged"; commit: string }
-  /** The head is no longer the expected one. */
-  | { outcome: "moved" }
-  /** Branch protection, a merge queue or the token's rights. Someone else has to merge it. */
-  | { outcome: "forbidden"; why: string }
-  /** The host is still working out whether it can. */
-  | { outcome: "later" };
-
 /** One repository on GitHub or Gitea. Every call may throw `ForgeDown` or `ForgeRefusal`. Lists hold every page. */
-export interface Forge extends Checks {
+export interface Forge extends Checks, Merges {
   /** The login that the token acts as. Undefined for a token that may not ask, such as an app's. */
   self(): Promise<string | undefined>;
   mayWrite(login: string): Promise<boolean>;
@@ -73,8 +65,6 @@ export interface Forge extends Checks {
   closePull(number: number): Promise<void>;
   /** All three streams, oldest first. */
   pullComments(number: number): Promise<Comment[]>;
-  /** Squashes, only if the head is still `head`. One that is merged already gives `merged`. */
-  merge(number: number, wanted: { head: string; title: string; message: string }): Promise<Merging>;
 
   /** Open issues that really carry the label, and no pull requests. */
   issues(label: string): Promise<Issue[]>;

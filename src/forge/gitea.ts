@@ -4,10 +4,13 @@ import { type Api, type Rejection, unless } from "./api.ts";
 import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "./forge.ts";
 import { giteaChecks } from "./gitea-checks.ts";
 import { allPages, pages } from "./gitea-pages.ts";
+import { giteaRules } from "./gitea-rules.ts";
+import type { MergeRequest, MergeRules, MergeState } from "./merging.ts";
 import * as reply from "./replies.ts";
-import { RestForge, type Squash, type Wanted } from "./rest-forge.ts";
+import { RestForge, type Wanted } from "./rest-forge.ts";
 import { exchange, type Line, parseJson } from "./transport.ts";
 
+const NO_QUEUE = "Gitea has no merge queue.";
 /** Just after a push Gitea does not know the branch yet. Its 404 says that nothing was made, so asking again is safe. */
 const WAITS_FOR_BRANCH_MS = [250, 500, 1000, 2000, 4000];
 
@@ -123,9 +126,30 @@ export class Gitea extends RestForge {
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
   }
 
-  protected async squash(number: number, { head, title, message }: Squash): Promise<void> {
-    const wanted = { Do: "squash", head_commit_id: head, MergeTitleField: title, MergeMessageField: message };
-    await this.api.send(`POST pulls/${number}/merge`, wanted);
+  mergeRules(branch: string): Promise<MergeRules> {
+    return giteaRules(this.api, branch);
+  }
+
+  /** Gitea gives the rest of its judgement only as the refusal of a merge. */
+  async mergeState(number: number): Promise<MergeState> {
+    return { status: (await this.pull(number)).isDraft ? "draft" : "clean" };
+  }
+
+  async enqueue(): Promise<string> {
+    return NO_QUEUE;
+  }
+
+  async dequeue(): Promise<string> {
+    return NO_QUEUE;
+  }
+
+  protected sendMerge(number: number, { head, method, title, message }: MergeRequest): Promise<unknown> {
+    const wanted = { Do: method, head_commit_id: head, MergeTitleField: title, MergeMessageField: message };
+    return this.api.send(`POST pulls/${number}/merge`, wanted);
+  }
+
+  protected sendUpdate(number: number, { method }: Pick<MergeRequest, "method">): Promise<unknown> {
+    return this.api.send(`POST pulls/${number}/update?style=${method === "fast-forward-only" ? "rebase" : "merge"}`);
   }
 
   protected isEarly({ code, words = "" }: Rejection): boolean {

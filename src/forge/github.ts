@@ -2,8 +2,11 @@ import { z } from "zod";
 import { type Api, isRejection, type Rejection, unless } from "./api.ts";
 import type { Comment, Forge, Issue, Pull } from "./forge.ts";
 import { githubChecks } from "./github-checks.ts";
+import { askGraph, dequeue, enqueue, githubMergeState } from "./github-merging.ts";
+import { githubRules } from "./github-rules.ts";
+import type { MergeRequest, MergeRules, MergeState } from "./merging.ts";
 import * as reply from "./replies.ts";
-import { RestForge, type Squash, type Wanted } from "./rest-forge.ts";
+import { RestForge, type Wanted } from "./rest-forge.ts";
 import { REDIRECTED } from "./transport.ts";
 
 const inlineReply = reply.commentFields
@@ -34,7 +37,7 @@ const LAST_EDIT = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
 }`;
 const lastEditReply = z.object({
-  data: z.object({ repository: z.object({ issue: z.object({ lastEditedAt: z.string().nullable() }) }) }),
+  repository: z.object({ issue: z.object({ lastEditedAt: z.string().nullable() }) }),
 });
 
 export class GitHub extends RestForge {
@@ -79,9 +82,29 @@ export class GitHub extends RestForge {
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
   }
 
-  protected async squash(number: number, { head, title, message }: Squash): Promise<void> {
-    const wanted = { merge_method: "squash", sha: head, commit_title: title, commit_message: message };
-    await this.api.send(`PUT pulls/${number}/merge`, wanted);
+  mergeRules(branch: string): Promise<MergeRules> {
+    return githubRules(this.api, branch);
+  }
+
+  mergeState(number: number, rules: MergeRules): Promise<MergeState> {
+    return githubMergeState(this.api, number, rules);
+  }
+
+  enqueue(number: number, head: string): Promise<string | undefined> {
+    return enqueue(this.api, number, head);
+  }
+
+  dequeue(number: number): Promise<string | undefined> {
+    return dequeue(this.api, number);
+  }
+
+  protected sendMerge(number: number, { head, method, title, message }: MergeRequest): Promise<unknown> {
+    const words = method === "rebase" ? {} : { commit_title: title, commit_message: message };
+    return this.api.send(`PUT pulls/${number}/merge`, { merge_method: method, sha: head, ...words });
+  }
+
+  protected sendUpdate(number: number, { head }: Pick<MergeRequest, "head">): Promise<unknown> {
+    return this.api.send(`PUT pulls/${number}/update-branch`, { expected_head_sha: head });
   }
 
   protected isEarly({ code, words = "" }: Rejection, { mergeable }: Pull): boolean {
@@ -107,11 +130,8 @@ export class GitHub extends RestForge {
     const given = events.findLast((event) => event.event === "labeled" && reply.sameName(event.label?.name, label));
     const renamedAt = events.findLast(({ event }) => event === "renamed")?.created_at ?? 0;
     const [owner, name] = this.api.place.repo.split("/");
-    const asked = this.api.send(`POST ${this.api.url.replace(/\/v3$/, "")}/graphql`, {
-      query: LAST_EDIT,
-      variables: { owner, name, number },
-    });
-    const issue = lastEditReply.safeParse((await unless([403, 404], asked))?.data).data?.data.repository.issue;
+    const asked = askGraph(this.api, LAST_EDIT, { owner, name, number });
+    const issue = lastEditReply.safeParse((await unless([403, 404], asked))?.data).data?.repository.issue;
     return {
       labelledAt: given?.created_at || undefined,
       editedAt: issue && Math.max(renamedAt, reply.time.parse(issue.lastEditedAt)),

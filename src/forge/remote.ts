@@ -2,6 +2,7 @@ import { askGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import type { Output } from "../system/starter.ts";
+import { adviceOn } from "./advice.ts";
 import { ForgeRefusal, type Remote } from "./forge.ts";
 import { noSuchRemote, remoteUrl } from "./place.ts";
 import { classify, gitWords } from "./remote-failures.ts";
@@ -83,7 +84,7 @@ export class GitRemote implements Remote {
     const next =
       kind === "login"
         ? `Make \`git ${doing} ${this.name}\` work without a prompt: with a credential helper, or a key in ssh-agent.`
-        : "Put right what it names.";
+        : adviceOn(gitWords(result));
     return new ForgeRefusal(
       `The ${doing} ${doing === "push" ? "to" : "from"} "${this.name}" failed: ${gitWords(result)}`,
       next,

@@ -1,6 +1,7 @@
 // What GitHub and Gitea send alike. Only what cannot be done without is required: real replies break their own schemas.
 import { z } from "zod";
 import type { Comment, Issue, Pull } from "./forge.ts";
+import type { Verdict } from "./merging.ts";
 
 export const words = z.string().catch("");
 export const maybeWords = z.string().min(1).optional().catch(undefined);
@@ -56,7 +57,8 @@ export const pullReply = z
       head: { branch, commit: head.sha, isFork: !head.repo || head.repo.id !== base.repo?.id },
       base: base.ref,
       // Before the merge, `merge_commit_sha` is a trial's.
-      ...(isMerged && { merge: { commit: pull.merge_commit_sha, at: pull.merged_at || pull.updated_at } }),
+      ...(isMerged &&
+        pull.merge_commit_sha && { merge: { commit: pull.merge_commit_sha, at: pull.merged_at || pull.updated_at } }),
       mergeable: state === "open" ? pull.mergeable : undefined,
       updatedAt: pull.updated_at,
     };
@@ -134,6 +136,18 @@ export function reviewComments(reviews: Review[]): Comment[] {
       return [];
     return [{ ...asComment("review", { ...review, created_at: review.submitted_at }), ...(verdict && { verdict }) }];
   });
+}
+
+/** GitHub replaces a dismissed review's state, and Gitea marks it. */
+export function latestVerdicts(reviews: Review[]): Verdict[] {
+  const ordered = reviews
+    .filter(isSubmitted)
+    .sort((one, other) => one.submitted_at - other.submitted_at || one.id - other.id);
+  const verdicts = ordered.flatMap(({ user: author, state, dismissed }): Verdict[] => {
+    const verdict = state === "DISMISSED" ? "dismissed" : VERDICTS[state];
+    return author && verdict ? [{ author, verdict: dismissed ? "dismissed" : verdict }] : [];
+  });
+  return uniqueBy(verdicts, ({ author }) => author);
 }
 
 /** Lists shift while they are paged, so an item may come twice. */

@@ -2,15 +2,24 @@ import { z } from "zod";
 import { clip } from "../system/text.ts";
 import { type Api, isRejection, type Rejection, unless } from "./api.ts";
 import type { Checks } from "./checks.ts";
-import type { Comment, Forge, Issue, Merging, Pull } from "./forge.ts";
-import { conversationReply, issueReply, oldestFirst, pullReply, sameName, uniqueBy } from "./replies.ts";
+import type { Comment, Forge, Issue, Pull } from "./forge.ts";
+import type { MergeRequest, MergeRules, MergeState, Merging, Verdict } from "./merging.ts";
+import {
+  conversationReply,
+  issueReply,
+  latestVerdicts,
+  oldestFirst,
+  pullReply,
+  reviewReply,
+  sameName,
+  uniqueBy,
+} from "./replies.ts";
 
 const REMEMBER_MS = 3 * 60_000;
 const LONGEST_TITLE = 255;
 const LONGEST_BODY = 65_000;
 
 export type Wanted = Parameters<Forge["openPull"]>[0];
-export type Squash = Parameters<Forge["merge"]>[1];
 
 const repositoryReply = z.object({
   url: z.string().catch(""),
@@ -30,6 +39,10 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   abstract mayWrite(login: string): Promise<boolean>;
   abstract pullsFrom(branch: string): Promise<Pull[]>;
   abstract pullComments(number: number): Promise<Comment[]>;
+  abstract mergeRules(branch: string): Promise<MergeRules>;
+  abstract mergeState(number: number, rules: MergeRules): Promise<MergeState>;
+  abstract enqueue(number: number, head: string): Promise<string | undefined>;
+  abstract dequeue(number: number): Promise<string | undefined>;
   abstract issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]>;
   abstract addLabel(number: number, label: string): Promise<void>;
   abstract removeLabel(number: number, label: string): Promise<void>;
@@ -37,7 +50,8 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   protected abstract all<T>(shape: z.ZodType<T>, route: string, parameters?: Record<string, unknown>): Promise<T[]>;
   protected abstract labelled(label: string): Promise<(Issue | undefined)[]>;
   protected abstract createPull(wanted: Wanted): Promise<Pull>;
-  protected abstract squash(number: number, wanted: Squash): Promise<void>;
+  protected abstract sendMerge(number: number, wanted: MergeRequest): Promise<unknown>;
+  protected abstract sendUpdate(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<unknown>;
   /** Whether a merge was turned away only because the host has not caught up. */
   protected abstract isEarly(rejection: Rejection, pull: Pull): boolean;
 
@@ -88,17 +102,24 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
     if ((await this.pull(number)).state === "open") await this.api.send(`PATCH pulls/${number}`, { state: "closed" });
   }
 
-  async merge(number: number, wanted: Squash): Promise<Merging> {
-    const rejection = await this.squash(number, wanted).catch((error) => {
-      if (isRejection(error, 403, 404, 405, 409, 422)) return error;
-      throw error;
-    });
+  async verdicts(number: number): Promise<Verdict[]> {
+    return latestVerdicts(await this.all(reviewReply, `GET pulls/${number}/reviews`));
+  }
+
+  async updateBranch(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<string | undefined> {
+    const rejection = await rejectionOf(this.sendUpdate(number, wanted));
+    return rejection && (rejection.words || rejection.message);
+  }
+
+  async merge(number: number, wanted: MergeRequest): Promise<Merging> {
+    const rejection = await rejectionOf(this.sendMerge(number, wanted));
     // The codes mean several things each, so the pull request itself is asked what happened.
     const pull = await this.pull(number);
-    if (pull.merge?.commit) return { outcome: "merged", commit: pull.merge.commit };
-    if (!rejection || pull.merge) return { outcome: "later" };
+    if (pull.merge) return { outcome: "merged", commit: pull.merge.commit };
+    if (!rejection || pull.state === "merged") return { outcome: "later" };
     if (pull.state === "closed") return { outcome: "forbidden", why: "The pull request is closed." };
     if (pull.head.commit !== wanted.head) return { outcome: "moved" };
+    if (/is behind the base/i.test(rejection.words ?? "")) return { outcome: "behind" };
     if (this.isEarly(rejection, pull)) return { outcome: "later" };
     return { outcome: "forbidden", why: rejection.words || rejection.message };
   }
@@ -134,6 +155,15 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
 
   async closeIssue(number: number): Promise<void> {
     await this.api.send(`PATCH issues/${number}`, { state: "closed" });
+  }
+}
+
+async function rejectionOf(sent: Promise<unknown>): Promise<Rejection | undefined> {
+  try {
+    return void (await sent);
+  } catch (error) {
+    if (isRejection(error, 403, 404, 405, 409, 422)) return error;
+    throw error;
   }
 }
 

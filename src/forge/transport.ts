@@ -6,6 +6,7 @@ import type { Cache } from "./cache.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
 import { type Limit, limitIn } from "./limits.ts";
 import type { Outage } from "./outage.ts";
+import { hostFetch, proxyVariable } from "./proxy.ts";
 
 export interface Line {
   cache: Cache;
@@ -35,7 +36,7 @@ export const REDIRECTED = "x-foldloop-redirected";
 async function follow(address: string, init: RequestInit): Promise<Reply> {
   let url = new URL(address);
   for (let hops = 0; ; hops++) {
-    const reply = await fetch(url, { ...init, redirect: "manual" });
+    const reply = await hostFetch(url, { ...init, redirect: "manual" });
     const body = await reply.text();
     const location = reply.headers.get("location");
     if (!location || ![301, 302, 303, 307, 308].includes(reply.status)) {
@@ -55,13 +56,14 @@ async function follow(address: string, init: RequestInit): Promise<Reply> {
   }
 }
 
+const causeOf = (error: unknown): unknown => (error instanceof Error && error.cause ? causeOf(error.cause) : error);
+
 /** One exchange, within the deadline. */
 export async function exchange(line: Line, url: string, init: RequestInit): Promise<Reply> {
   line.outage.throwIfRecent();
   const began = Date.now();
   const signal = AbortSignal.timeout(line.deadlineMs);
   const attempt = (): Promise<Reply> => follow(url, { ...init, signal });
-  const causeOf = (error: unknown): unknown => (error instanceof Error && error.cause) || error;
   try {
     return await attempt().catch((error) => {
       // The host may close an idle connection just as it is used again. Only a read is safe to repeat.
@@ -80,10 +82,15 @@ export async function exchange(line: Line, url: string, init: RequestInit): Prom
         "Name the file of its authority in NODE_EXTRA_CA_CERTS.",
       );
     }
-    throw line.outage.note(
-      signal.aborted ? `${host} did not answer in time.` : `${host} cannot be reached (${why}).`,
-      began,
-    );
+    const variable = proxyVariable(url);
+    if (variable && /^Proxy .*\(40[37]\)/.test(why)) {
+      throw new ForgeRefusal(
+        `The proxy in ${variable} does not let foldloop through to ${host} (${why}).`,
+        `Put its user and password in ${variable}, or name the host in NO_PROXY.`,
+      );
+    }
+    const what = signal.aborted ? "did not answer in time" : `cannot be reached (${why})`;
+    throw line.outage.note(`${host} ${what}${variable ? `, with ${variable} set` : ""}.`, began);
   }
 }
 
@@ -115,7 +122,7 @@ export function transport(line: Line, token: string): (url: string, init: Reques
 
   async function send(url: string, init: RequestInit): Promise<Response> {
     const { host, pathname } = new URL(url);
-    // GraphQL has a quota of its own, and foldloop only reads through it.
+    // GraphQL has a quota of its own, and is nearly always a read, though it is sent by POST.
     const isGraph = pathname.endsWith("/api/graphql") || pathname === "/graphql";
     const limitKey = ["limit", host, token];
     const limit = cache.read<Limit>(limitKey) ?? latest;

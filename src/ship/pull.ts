@@ -1,5 +1,4 @@
 // A batch's one pull request, from its push to its merge.
-import { setTimeout as sleep } from "node:timers/promises";
 import type { OwnPull } from "../board/pulls.ts";
 import type { Batch } from "../board/shipping.ts";
 import type { Pull } from "../forge/forge.ts";
@@ -11,14 +10,15 @@ import type { Approved } from "../stages/send-back.ts";
 import { makeCommit, mergeBase, transplant } from "../system/commits.ts";
 import { droppedIn } from "../system/dropped.ts";
 import { type Branch, keepCommit, listBranches } from "../system/refs.ts";
-import { oneLine, short } from "../system/text.ts";
+import { short } from "../system/text.ts";
 import { askToPush, publicText } from "../team/publishing.ts";
 import { markOf, withOwnPart } from "../team/pull-text.ts";
 import { awaitCi } from "./ci.ts";
 import { standingMembers } from "./combine.ts";
-import { batchBody, batchMessage, batchTitle } from "./pull-text.ts";
+import { merge } from "./merge.ts";
+import { batchBody, batchTitle } from "./pull-text.ts";
 import { changedFiles, touchedServices } from "./services.ts";
-import { announce, batchContext, drop, enter, type Shipper, type Step, tell, updateBatch, waitFor } from "./state.ts";
+import { announce, batchContext, drop, enter, type Shipper, type Step, tell, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 
 /** Its branch's name is the batch's alone, so any pull request from it is the one that a crash left unrecorded. */
@@ -129,46 +129,18 @@ async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefi
   const base = await fetchBase(engine);
   if (await dropIfRewritten(shipper, batch, base)) return true;
   const fork = await mergeBase(repository, base.commit, head);
-  const merge = fork === undefined ? undefined : await transplant(repository, fork, head, base.commit);
-  if (!merge || merge.conflicts.length > 0)
+  const joined = fork === undefined ? undefined : await transplant(repository, fork, head, base.commit);
+  if (!joined || joined.conflicts.length > 0)
     return drop(shipper, "retry", `${base.name} has moved, and the batch conflicts with it.`);
-  if (merge.tree === batch.verified?.tree) return undefined;
+  if (joined.tree === batch.verified?.tree) return undefined;
   const commit = await makeCommit(repository, {
-    tree: merge.tree,
+    tree: joined.tree,
     parents: [base.commit],
     message: `Batch ${batch.number}`,
   });
   await keepCommit(repository, "ship/candidate", commit);
   tell(engine, batch, true, `${base.name} or the branch has moved, so their merge is verified again`);
   return enter(engine, "verifying", { candidate: { commit, base: base.commit } });
-}
-
-/** A host takes a moment to see that a new pull request can be merged. */
-const MERGE_TRIES = 12;
-const MERGE_PAUSE_MS = 500;
-
-async function merge(shipper: Shipper, batch: Batch, pull: Pull, members: Approved[]): Promise<boolean> {
-  const { engine, forge } = shipper;
-  const wanted = {
-    head: batch.head ?? "",
-    title: await publicText(engine, `${batchTitle(batch, members)} (#${pull.number})`),
-    message: await publicText(engine, batchMessage(members)),
-  };
-  updateBatch(engine, (stored) => Object.assign(stored, { phase: "merging" }));
-  if (!batch.waiting?.isForPerson) announce(engine, batch, "merging");
-  for (let tries = 0; tries < MERGE_TRIES; tries++) {
-    const merging = await forge.merge(pull.number, wanted);
-    if (merging.outcome === "merged") return followMerge(shipper, batch, pull, merging.commit);
-    if (merging.outcome === "moved") break;
-    if (merging.outcome === "forbidden") {
-      const why = `The host does not let foldloop merge it: ${oneLine(merging.why, 300).replace(/\.$/, "")}.`;
-      return waitFor(shipper, batch, `${why} It is deployed once it has been merged: ${pull.url}`, true);
-    }
-    await sleep(MERGE_PAUSE_MS);
-    if ((await followBase(shipper, batch)) || !(await requireMembers(shipper, batch))) return true;
-  }
-  const isOverdue = Date.now() - (batch.ciSince ?? 0) >= engine.settings.ship.ciTimeout;
-  return waitFor(shipper, batch, `The host is not ready to merge it: ${pull.url}`, isOverdue);
 }
 
 /** The phases `ci` and `merging`. Every condition of a merge is asked afresh each time, so a restart trusts no old answer. */
@@ -193,5 +165,9 @@ export const follow: Step = async (shipper, batch) => {
   await shipper.followIssues();
   if (await followBase(shipper, batch)) return true;
   const members = await requireMembers(shipper, batch);
-  return members ? merge(shipper, batch, pull, members) : true;
+  if (!members) return true;
+  const isOvertaken = async (): Promise<boolean> =>
+    (await followBase(shipper, batch)) ?? !(await requireMembers(shipper, batch));
+  const merged = await merge(shipper, batch, pull, members, isOvertaken);
+  return typeof merged === "string" ? followMerge(shipper, batch, pull, merged) : merged;
 };

@@ -10,13 +10,12 @@ import { completion } from "../stages/approve.ts";
 import { fetchBase } from "../stages/base.ts";
 import { stuck } from "../stages/block.ts";
 import { type Engine, update } from "../stages/engine.ts";
-import { messageOf } from "../stages/footing.ts";
 import { changeOf, presenceIn } from "../stages/presence.ts";
 import { isAncestor, treeOf } from "../system/commits.ts";
-import { git } from "../system/git.ts";
 import { keepCommit, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
+import { mergedOnto } from "../team/merged-onto.ts";
 import { noteOnMembers } from "./pull.ts";
 import { changedFiles, isManual, touchedServices } from "./services.ts";
 import { endBatch, enter, halt, type Step, shippingOf, updateShipping, waitFor } from "./state.ts";
@@ -33,7 +32,7 @@ export function describeWayOn(tasks: readonly { id: string }[]): string {
 
 /** A member that has been sent back or set aside meanwhile stays where it is. */
 function fileMembers(engine: Engine, batch: Batch, commit: string): void {
-  if (batch.pull) noteOnMembers(engine, batch, batch.pull, { state: "merged", endedAt: Date.now() });
+  if (batch.pull) noteOnMembers(engine, batch, batch.pull, { state: "merged", head: batch.head, endedAt: Date.now() });
   for (const { key, approval } of batch.members) {
     update(engine, key, (record) => {
       if (record.merged || !record.ruling || approvalOf(record.ruling) !== approval) return undefined;
@@ -88,15 +87,6 @@ function targetsFor(services: readonly Service[], planned: readonly Planned[], m
   });
 }
 
-/** The base before the batch. A person may have merged it by rebasing, which keeps its commits apart. */
-async function baseBefore(repository: Repository, { base, head = "" }: Batch, merged: string): Promise<string> {
-  const isRebased = (await messageOf(repository, merged)) === (await messageOf(repository, head));
-  const steps = isRebased
-    ? await git(repository.root, ["rev-list", "--count", "--first-parent", `${base}..${head}`])
-    : 1;
-  return (await resolveCommit(repository, `${merged}~${steps}`)) ?? merged;
-}
-
 /** Changes that were rolled back and are still in the base, though their tasks are no longer there to be probed. */
 async function unmended(engine: Engine, tasks: readonly Member[], commit: string): Promise<string[]> {
   const ids: string[] = [];
@@ -112,8 +102,11 @@ async function unmended(engine: Engine, tasks: readonly Member[], commit: string
 async function earliestBase(repository: Repository, tasks: readonly RecordedTask[], commit: string): Promise<string> {
   let earliest = commit;
   for (const { record } of tasks) {
-    const isOwnMerge = record.pulls?.at(-1)?.state === "merged";
-    const base = await resolveCommit(repository, isOwnMerge ? `${record.merged}^` : changeOf(record).base);
+    const own = record.pulls?.at(-1);
+    const from = changeOf(record).base;
+    const base = await (own?.state === "merged"
+      ? mergedOnto(repository, record.merged ?? "", own.head, from)
+      : resolveCommit(repository, from));
     if (base && (await isAncestor(repository, base, earliest))) earliest = base;
   }
   return earliest;
@@ -121,13 +114,16 @@ async function earliestBase(repository: Repository, tasks: readonly RecordedTask
 
 /** The phase `merged`. A batch with no members releases the base's head, for tasks that were merged earlier. */
 export const planRelease: Step = async (shipper, batch) => {
-  const { engine } = shipper;
+  const { engine, remote } = shipper;
   const { repository, settings } = engine;
   const base = await fetchBase(engine);
   const commit = batch.merged ?? base.commit;
   if (!(await resolveCommit(repository, commit)))
     return waitFor(shipper, batch, `The remote's ${base.name} does not have ${short(commit)} yet.`, true);
   await keepCommit(repository, "ship/merged", commit);
+  // Someone may have pushed to the branch and merged it between two ticks.
+  const head = batch.merged && batch.pull && (await remote.fetch(`refs/pull/${batch.pull.number}/head`, "ship/remote"));
+  if (head && head !== batch.head) return enter(engine, "merged", { head, hasOthersCommits: true });
   if (batch.merged) fileMembers(engine, batch, commit);
 
   const planned: Planned[] = [];
@@ -150,7 +146,7 @@ export const planRelease: Step = async (shipper, batch) => {
   const wanted = targetsFor(settings.ship.services, planned, [...owed, ...own.map(({ name }) => name)]);
   if (tasks.length + wanted.length === 0) return endBatch(engine, (shipping) => Object.assign(shipping, { owed: [] }));
 
-  const parent = batch.merged ? await baseBefore(repository, batch, commit) : commit;
+  const parent = (batch.merged && (await mergedOnto(repository, commit, batch.head, candidate?.base))) ?? commit;
   const before = await earliestBase(
     repository,
     planned.flatMap(([task]) => (task.record.merged === batch.merged ? [] : task)),

@@ -86,9 +86,12 @@ export function endBatch(engine: Stored, change?: (shipping: Shipping) => void):
 
 /** The next tick asks again. What needs the person is told to them once. */
 export function waitFor({ engine }: Shipper, batch: Batch, reason: string, isForPerson = false): false {
-  updateBatch(engine, (stored) => Object.assign(stored, { waiting: { reason, isForPerson } }));
-  if (isForPerson && batch.waiting?.reason !== reason)
-    engine.emit({ type: "attention", message: `Batch ${batch.number}: ${reason}` });
+  const { told = [], waiting } = batch;
+  const isNews = isForPerson && waiting?.reason !== reason && !told.includes(reason);
+  updateBatch(engine, (stored) =>
+    Object.assign(stored, { waiting: { reason, isForPerson } }, isNews && { told: [...told, reason].slice(-10) }),
+  );
+  if (isNews) engine.emit({ type: "attention", message: `Batch ${batch.number}: ${reason}` });
   return false;
 }
 

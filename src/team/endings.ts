@@ -12,15 +12,16 @@ import { update } from "../stages/engine.ts";
 import { commandFor } from "../stages/receipt.ts";
 import { isAncestor, transplant, treeOf } from "../system/commits.ts";
 import { resolveCommit } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
+import { mergedOnto } from "./merged-onto.ts";
 import { fetchHead } from "./rework.ts";
 import type { Team } from "./team.ts";
 
 /** Others may have merged the base into the branch, which changes nothing, or added to it, which does. */
-async function isWhatWasPushed(repository: Repository, own: OwnPull, pull: Pull, merge: string): Promise<boolean> {
+async function isWhatWasPushed(team: Team, key: string, own: OwnPull, pull: Pull, merge: string): Promise<boolean> {
+  const { repository } = team.engine;
   const pushed = [own.pushed, own.intended].find((one) => one?.commit === pull.head.commit) ?? own.pushed;
   if (!pushed || pushed.commit === pull.head.commit) return pushed !== undefined;
-  const before = await resolveCommit(repository, `${merge}^`);
+  const before = await mergedOnto(repository, merge, await fetchHead(team, key, pull), pushed.base);
   if (!before) return false;
   return (await transplant(repository, pushed.base, pushed.commit, before)).tree === (await treeOf(repository, merge));
 }
@@ -48,7 +49,7 @@ export async function followMerge(team: Team, task: RecordedTask, own: OwnPull, 
     newFeedback(now).some((line) => !own.mendLines?.includes(fingerprint(line)));
   let isAskedFor = false;
   if (isAhead) await fetchHead(team, task.record.key, pull);
-  const stands = await isWhatWasPushed(engine.repository, own, pull, commit);
+  const stands = await isWhatWasPushed(team, task.record.key, own, pull, commit);
   update(engine, task.record.key, (record, now) => {
     isAskedFor = asksForMore(now ?? task);
     const ended = { state: "merged", head: pull.head.commit, endedAt: pull.merge?.at ?? Date.now() };

@@ -14,12 +14,19 @@ export function teamOf(engine: Engine): Team | undefined {
   return settings && { engine, settings, ...connectionOf(engine.repository, settings) };
 }
 
+/** Copilot's review has the second login, and the inline comments of that same review have the first. */
+const COPILOT = ["copilot", "copilot-pull-request-reviewer[bot]"];
+
+/** GitHub shows an app as `name`, and its login is `name[bot]`. */
+function loginsOf(bot: string): string[] {
+  const spellings = [bot.toLowerCase(), `${bot.toLowerCase()}[bot]`];
+  return spellings.some((login) => COPILOT.includes(login)) ? COPILOT : spellings;
+}
+
 /** Whether someone's words may cause work: they can write to the repository, or are a bot that the settings name. */
 export async function trusts({ forge, settings }: Team, login: string | undefined): Promise<boolean> {
   if (!login) return false;
-  // GitHub shows an app as `name`, and its login is `name[bot]`.
-  const spellings = (bot: string): string[] => [bot.toLowerCase(), `${bot.toLowerCase()}[bot]`];
-  return settings.bots.flatMap(spellings).includes(login.toLowerCase()) || forge.mayWrite(login);
+  return settings.bots.flatMap(loginsOf).includes(login.toLowerCase()) || forge.mayWrite(login);
 }
 
 /** Starts every comment that the loop posts. With a personal token, its author is the person. */

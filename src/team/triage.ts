@@ -10,6 +10,7 @@ import { isAncestor, PLAIN_DIFF, treeOf } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
 import { clip, fenced } from "../system/text.ts";
+import { mergedOnto } from "./merged-onto.ts";
 import { fetchHead } from "./rework.ts";
 import type { Team } from "./team.ts";
 
@@ -32,6 +33,11 @@ async function latestCode(team: Team, { record }: RecordedTask, pull: Pull): Pro
   return own && (await isAncestor(repository, head, own)) ? own : head;
 }
 
+async function mergedRange(team: Team, { record }: RecordedTask, pull: Pull, merged: string): Promise<string> {
+  const head = await fetchHead(team, record.key, pull);
+  return `${(await mergedOnto(team.engine.repository, merged, head, record.ruling?.base)) ?? merged}..${merged}`;
+}
+
 function quote({ author, body, place }: Comment): string {
   const where = place ? `, on ${place.file}${place.line ? `:${place.line}` : ""}\n${place.hunk ?? ""}` : "";
   return fenced(`${author ?? "Someone"} wrote${where}\n\n${clip(body, MAX_COMMENT)}`);
@@ -50,7 +56,9 @@ export async function triage(
   const [agent] = agentsFor(engine.settings, "triager");
   if (!agent) return { failure: "there is no triager" };
   const commit = await latestCode(team, task, pull);
-  const range = pull.merge ? `${pull.merge.commit}^!` : `${(await currentBase(engine)).commit}...${commit}`;
+  const range = pull.merge
+    ? await mergedRange(team, task, pull, pull.merge.commit)
+    : `${(await currentBase(engine)).commit}...${commit}`;
   const diff = await askGit(repository.root, ["diff", ...PLAIN_DIFF, range, "--"]);
   const briefs = tasks.map((one) => ({ id: one.id, ...briefParts(engine, one) }));
   const named = briefs.flatMap(({ id, parts }) =>

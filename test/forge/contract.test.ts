@@ -70,9 +70,9 @@ describe.each(HOSTS)("%s", (_name, on) => {
     const theirs = await host.mate.push(branch, { "b.txt": "b\n" });
     expect(await remote.push(base, branch, first)).toBe(false);
     expect(await remote.fetch(`refs/pull/${number}/head`, "pulls/1")).toBe(theirs);
-    const squash = { head: theirs, title: "Add a and b", message: "Both." };
+    const squash = { head: theirs, method: "squash", title: "Add a and b", message: "Both." };
     expect(await merged(forge, number, { ...squash, head: first })).toEqual({ outcome: "moved" });
-    await host.owner.protect("main");
+    await host.owner.protect("main", { approvals: 1, enforceAdmins: true });
     expect(await merged(forge, number, squash)).toEqual({ outcome: "forbidden", why: expect.stringMatching(/approv/) });
     const refused = await remote.push(first, "main", base).catch((error) => error);
     expect(refused).toBeInstanceOf(ForgeRefusal);
@@ -94,6 +94,34 @@ describe.each(HOSTS)("%s", (_name, on) => {
     expect(await forge.openPulls()).toEqual([]);
     expect(await forge.issue(again.number)).toBeUndefined();
     expect([await host.file("main", "b.txt"), await host.file("main", "c.txt")]).toEqual(["b\n", undefined]);
+  });
+
+  test("reads what a branch asks of a merge, with a token that may not read its protection too", async ({
+    project,
+  }) => {
+    const host = await on(project.create());
+    const base = "release/1";
+    await host.mate.push(base, { "a.txt": "a\n" });
+    const { number } = await host.owner.openPull({ branch: "b", base, files: { "b.txt": "b\n" } });
+    await host.owner.protect(base, { approvals: 2, checks: ["ci / test"] });
+    await host.owner.allowMethods("rebase");
+    const { forge } = await connected(project, host.settings);
+    const rules = { isProtected: true, methods: ["rebase"], requiredChecks: [{ name: "ci / test" }], hasQueue: false };
+    expect(await forge.mergeRules(base)).toMatchObject({ ...rules, approvals: 2 });
+    expect(await forge.mergeRules("main")).toMatchObject({ isProtected: false, approvals: 0, requiredChecks: [] });
+    project.env.AS_MATE = host.tokens.mate;
+    const asMate = await connected(project, { ...host.settings, tokenEnv: "AS_MATE" });
+    expect(await asMate.forge.mergeRules(base)).toMatchObject(rules);
+
+    const verdicts = async () => (await forge.verdicts(number)).map(({ author, verdict }) => `${author} ${verdict}`);
+    await host.mate.review(number, "", "approved");
+    const objection = await host.mate.review(number, "No", "changes-requested");
+    await host.mate.review(number, "Any news?");
+    expect(await verdicts()).toEqual(["mate changes-requested"]);
+    await host.owner.dismiss(number, objection);
+    expect(await verdicts()).toEqual(["mate dismissed"]);
+    await host.mate.review(number, "", "approved");
+    expect(await verdicts()).toEqual(["mate approved"]);
   });
 
   test("lists issues by label, knows who may write, and tells an outage from a refusal", async ({ project }) => {

@@ -195,7 +195,7 @@ test("where the host forbids the merge it says so, and a sleeping loop deploys o
   const host = await shipping(project, ["one"], { settings: { forge: { poll: "200ms" } } });
   await host.owner.protect("main");
   const running = project.start("run");
-  await eventually("the refusal", () => running.stdout.includes("does not let foldloop merge it"));
+  await eventually("the refusal", () => running.stdout.includes("needs 1 approving review"));
   expect(logged(project)).toEqual([]);
   await host.mate.review(1, "", "approved");
   await eventually("the task to be live", () => project.exists("todos/6-complete/one.md"));

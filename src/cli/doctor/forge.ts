@@ -12,10 +12,10 @@ import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type Finding, failed, fine, skipped, warning } from "./finding.ts";
 
-const DEADLINE_MS = 10_000;
+export const FORGE_DEADLINE_MS = 10_000;
 
 export async function checkForge(repository: Repository, settings: ForgeSettings, base: Branch): Promise<Finding[]> {
-  const line = lineFor(repository, DEADLINE_MS);
+  const line = lineFor(repository, FORGE_DEADLINE_MS);
   const { place, token, forge } = await openSession(repository, settings, line);
   const { permissions } = await forge.repository();
   const who = (await forge.self()) ?? "an app";
@@ -52,7 +52,7 @@ export async function detectForge(repository: Repository): Promise<{ kind?: stri
   if (!knownDialect(address.url) && !names.some((name) => process.env[name]))
     return local(`There is no token for ${new URL(address.url).host}.`);
   try {
-    const { place, token } = await openSession(repository, settings, lineFor(repository, DEADLINE_MS));
+    const { place, token } = await openSession(repository, settings, lineFor(repository, FORGE_DEADLINE_MS));
     const text = `${place.repo} on ${place.url}, by ${token.source}: approved work becomes a pull request`;
     return { kind: place.dialect, finding: fine("forge", text) };
   } catch (error) {

@@ -1,13 +1,18 @@
 // What shipping would leave unchecked. It deploys nothing, and asks nothing of production.
 import { findBrowser, noBrowser } from "../../check/browser.ts";
-import type { Service, Settings } from "../../settings/schema.ts";
+import { connect, lineFor } from "../../forge/connect.ts";
+import type { ForgeSettings, Service, Settings } from "../../settings/schema.ts";
 import { checksOf } from "../../ship/live.ts";
 import { describeServices, isManual } from "../../ship/services.ts";
 import { previewOf } from "../../ship/verify.ts";
 import { git, nulSeparated } from "../../system/git.ts";
+import type { Repository } from "../../system/repository.ts";
+import { plural } from "../../system/text.ts";
+import { listed } from "../../verify/change.ts";
 import { matcher } from "../../verify/test-files.ts";
 import type { Project } from "../project.ts";
 import { type Finding, failed, fine, warning } from "./finding.ts";
+import { FORGE_DEADLINE_MS } from "./forge.ts";
 
 function doubts(settings: Settings, service: Service, files: readonly string[]): Finding[] {
   const { name, paths, rollback, mount } = service;
@@ -44,4 +49,22 @@ export async function checkShip({ repository, settings }: Project, base: string)
   if (services.some(({ mount }) => mount) && !findBrowser(named, repository.root))
     findings.push(failed("ship", `The mount check needs a browser, and ${noBrowser(named)}.`, "Then run this again."));
   return findings;
+}
+
+/** How a batch would be merged into the base, and what it would wait for. */
+export async function checkMerging(repository: Repository, settings: ForgeSettings, base: string): Promise<Finding> {
+  const { forge } = connect(repository, settings, lineFor(repository, FORGE_DEADLINE_MS));
+  const { methods, hasQueue, approvals, requiredChecks, isProtected } = await forge.mergeRules(base);
+  const [method] = methods;
+  if (!method && !hasQueue) {
+    const text = `No merge method is allowed both by the repository and by the rules of ${base}.`;
+    return failed("merge", text, "Allow squash merging, merge commits or rebase merging on the host.");
+  }
+  const awaited = [
+    ...(approvals > 0 ? [plural(approvals, "approving review")] : []),
+    ...requiredChecks.map(({ name }) => `the check ${name}`),
+  ];
+  const how = hasQueue ? "through its merge queue" : `by the method "${method}"`;
+  const protection = isProtected ? `; its protection is obeyed${awaited.length > 0 ? `: ${listed(awaited)}` : ""}` : "";
+  return fine("merge", `batches go into ${base} ${how}${protection}`);
 }

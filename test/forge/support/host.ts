@@ -170,7 +170,7 @@ export class Host {
 
   /**
    * The next `times` requests whose "METHOD /path" fits the pattern `match` get { status, headers, body }, or `hang`,
-   * or with `loseReply` are carried out and never answered.
+   * or with `loseReply` are carried out and never answered. The first `skip` of them pass.
    */
   fail(fault) {
     return order("fail", { url: this.url, fault });

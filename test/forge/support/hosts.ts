@@ -17,7 +17,7 @@ async function serve(front, request, reply) {
   reply.on("finish", () => Object.assign(entry, { status: reply.statusCode }));
   if (front.isDown) return request.socket.destroy();
   const fault = front.faults.find(({ match = "", times }) => times > 0 && new RegExp(match).test(line));
-  if (!fault) return front.backend.handle(request, reply);
+  if (!fault || fault.skip-- > 0) return front.backend.handle(request, reply);
   fault.times--;
   if (fault.hang) return;
   if (!fault.loseReply) return reply.writeHead(fault.status, fault.headers).end(fault.body);

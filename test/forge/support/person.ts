@@ -68,11 +68,11 @@ export class Person {
     return this.host.pull(number);
   }
 
-  /** Squashes, and gives the new commit on the base. */
-  async merge(number) {
+  /** Gives the base's new commit. */
+  async merge(number, method = "squash") {
     await this.host.settled();
-    if (this.isGitea) await this.patiently(405, "POST", `pulls/${number}/merge`, { Do: "squash" });
-    else await this.api("PUT", `pulls/${number}/merge`, { merge_method: "squash" });
+    if (this.isGitea) await this.patiently(405, "POST", `pulls/${number}/merge`, { Do: method });
+    else await this.api("PUT", `pulls/${number}/merge`, { merge_method: method });
     return eventually("the merge", async () => (await this.host.pull(number)).mergeCommit);
   }
 
@@ -128,10 +128,34 @@ export class Person {
     await this.api("POST", `statuses/${commit}`, { context: name, state, description });
   }
 
-  /** From now on the branch takes no push, and a merge only after `approvals` approving reviews. For `owner`. */
-  async protect(branch, { approvals = 1 } = {}) {
-    if (!this.isGitea) return this.host.tune({ protect: { branch, approvals } });
-    await this.api("POST", "branch_protections", { rule_name: branch, required_approvals: approvals });
+  async dismiss(number, id) {
+    const route = `pulls/${number}/reviews/${id.replace("review-", "")}/dismissals`;
+    await this.api(this.isGitea ? "POST" : "PUT", route, { message: "No longer applies." });
+  }
+
+  /** From now on the branch takes no push, and has these rules. For `owner`. The double knows more: see github/merging.ts. */
+  async protect(branch, rules = { approvals: 1 }) {
+    if (!this.isGitea) return this.host.tune({ protect: { branch, ...rules } });
+    await this.api("POST", "branch_protections", {
+      rule_name: branch,
+      required_approvals: rules.approvals,
+      enable_status_check: rules.checks !== undefined,
+      status_check_contexts: rules.checks,
+      block_on_outdated_branch: rules.strict,
+    });
+  }
+
+  /** The only merge methods that the repository allows from now on. For `owner`. */
+  async allowMethods(...methods) {
+    if (!this.isGitea) return this.host.tune({ methods });
+    await this.api("PATCH", "", {
+      has_pull_requests: true,
+      allow_squash_merge: methods.includes("squash"),
+      allow_merge_commits: methods.includes("merge"),
+      allow_rebase: methods.includes("rebase"),
+      allow_rebase_explicit: methods.includes("rebase-merge"),
+      allow_fast_forward_only_merge: methods.includes("fast-forward-only"),
+    });
   }
 
   /** Gives its number. `owner` adds the labels, as `stranger` may not. */

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { buffer, text } from "node:stream/consumers";
+import { answerGraph, leaveQueue } from "./graphql.ts";
 import { operation } from "./openapi.ts";
 import { routes } from "./routes.ts";
 import { Refusal, RIGHTS, Store } from "./store.ts";
@@ -33,6 +34,14 @@ async function serveGit(store, request, reply, who) {
   reply.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
 }
 
+const VERSIONS = ["2022-11-28", "2026-03-10"];
+
+/** The description is of the first version, and marks this field as one that the second removes. */
+function inVersion(version, body) {
+  if (version === VERSIONS[0] || body === undefined) return body;
+  return JSON.parse(JSON.stringify(body), (name, value) => (name === "merge_commit_sha" ? undefined : value));
+}
+
 /** One page of a list, and the `Link` to the next. */
 function paged(url, whole, mostPerPage) {
   const field = whole?.total_count === undefined ? "" : Object.keys(whole).find((name) => Array.isArray(whole[name]));
@@ -54,7 +63,7 @@ export function startDouble(address) {
   );
   const breaches = [];
   /** GitHub's pages hold up to 100. Fewer here make paging cheap to reach. */
-  const tuned = { mostPerPage: 50, quota: 5000, resetsIn: 3600 };
+  const tuned = { mostPerPage: 50, quota: 5000, resetsIn: 3600, defaultVersion: VERSIONS[0] };
   const table = Object.entries(routes(store)).map(([line, handle]) => ({
     line,
     handle,
@@ -63,12 +72,14 @@ export function startDouble(address) {
     ),
   }));
 
-  function answer(method, url, who, body) {
-    // The one question that REST cannot answer. No OpenAPI description covers it.
+  async function answer(method, url, who, body, version = tuned.defaultVersion) {
     if (url.pathname === "/api/graphql") {
-      const lastEditedAt = store.found(store.issues, body.variables.number).editedAt ?? null;
-      return { status: 200, body: { data: { repository: { issue: { lastEditedAt } } } } };
+      if (!who) throw new Refusal(401, "Bad credentials");
+      const answered = await answerGraph(store, body);
+      breaches.push(...answered.breaches);
+      return { status: 200, body: answered.body };
     }
+    if (!VERSIONS.includes(version)) throw new Refusal(400, `The API version ${version} is not supported`);
     const route = table.find(({ pattern }) => pattern.test(`${method} ${url.pathname}`));
     if (!route) {
       breaches.push(`${method} ${url.pathname}: the double has no such operation`);
@@ -96,7 +107,7 @@ export function startDouble(address) {
     const { body: shown, link } = method === "GET" ? paged(url, given, tuned.mostPerPage) : { body: given };
     const checked = reply(status, shown);
     breaches.push(...[...wrong, ...checked.breaches].map((breach) => `${route.line}: ${breach}`));
-    return { status, body: checked.body, link };
+    return { status, body: inVersion(version, checked.body), link };
   }
 
   async function serveApi(request, reply, who) {
@@ -110,11 +121,12 @@ export function startDouble(address) {
         .end(json);
     };
     if (isCounted && tuned.quota === 0) return end(403, JSON.stringify({ message: "API rate limit exceeded" }));
-    const { status, body, link } = answer(
+    const { status, body, link } = await answer(
       request.method,
       new URL(request.url, address),
       who,
       sent ? JSON.parse(sent) : undefined,
+      request.headers["x-github-api-version"] ?? (isCounted ? undefined : VERSIONS[0]),
     );
     const json = JSON.stringify(body);
     if (link) headers.link = link;
@@ -138,10 +150,18 @@ export function startDouble(address) {
         reply.writeHead(error.status ?? 500).end(JSON.stringify({ message: error.message }));
       }
     },
-    /** Takes `mostPerPage`, `quota`, `resetsIn`, and `protect`: { branch, approvals, queue }. */
-    tune({ protect, ...rest }) {
+    /**
+     * Takes `mostPerPage`, `quota`, `resetsIn`, `defaultVersion`, the allowed `methods`, `isUnstable`, `lacksWorkflowScope`,
+     * `protect` (see merging.ts), and `leaveQueue`: [number, reason]. It gives how often the merge queue was joined.
+     */
+    tune({ protect, leaveQueue: leaving, lacksWorkflowScope, methods, isUnstable, ...rest }) {
       if (protect) store.setProtection(protect);
+      if (leaving) leaveQueue(store, store.pull(leaving[0]), leaving[1]);
+      if (lacksWorkflowScope) store.refuseWorkflows();
+      store.methods = methods ?? store.methods;
+      store.isUnstable = isUnstable ?? store.isUnstable;
       Object.assign(tuned, rest);
+      return { enqueued: store.enqueued };
     },
     stop() {
       fs.rmSync(store.home, { recursive: true, force: true });

@@ -38,6 +38,8 @@ function errorsAt(ajv, at, value) {
 
 const branches = (schema) => [schema, ...["allOf", "anyOf", "oneOf"].flatMap((key) => schema[key] ?? []).map(resolve)];
 
+const fieldsOf = (schema) => Object.assign({}, ...branches(schema).map(({ properties }) => properties));
+
 /** The schemas allow any extra field, so a misspelt one would pass. */
 function unknownFields(node, value) {
   const schemas = branches(resolve(node));
@@ -45,7 +47,9 @@ function unknownFields(node, value) {
     const items = schemas.find((schema) => schema.items)?.items;
     return items ? value.flatMap((item) => unknownFields(items, item)) : [];
   }
-  const known = Object.assign({}, ...schemas.flatMap(branches).map(({ properties }) => properties));
+  // Of several choices, such as a ruleset's rules, `type` says which is meant.
+  const meant = schemas.map(fieldsOf).filter(({ type }) => resolve(type)?.enum?.includes(value?.type));
+  const known = Object.assign({}, ...(meant.length > 0 ? meant : schemas.map(fieldsOf)));
   if (typeof value !== "object" || value === null || Object.keys(known).length === 0) return [];
   return Object.entries(value).flatMap(([name, inner]) =>
     known[name] ? unknownFields(known[name], inner) : `unknown field ${name}`,
@@ -61,8 +65,12 @@ function filled(node, value) {
   if (schema.allOf) return schema.allOf.reduce((sofar, part) => filled(part, sofar), value);
   const choices = schema.anyOf ?? schema.oneOf;
   if (choices && !schema.properties) {
-    const fits = ({ properties = {}, type }) =>
-      typeof value === "object" ? Object.keys(value).every((name) => name in properties) : type === typeof value;
+    const fits = (choice) => {
+      const properties = fieldsOf(choice);
+      if (typeof value !== "object") return choice.type === typeof value;
+      const isOfType = resolve(properties.type)?.enum?.includes(value.type) ?? true;
+      return isOfType && Object.keys(value).every((name) => name in properties);
+    };
     return filled(choices.map(resolve).find(fits) ?? choices[0], value);
   }
   if (schema.type === "array") return (value ?? []).map((item) => filled(schema.items, item));

@@ -1,5 +1,6 @@
 // What the double answers. Each handler gets { who, body, ...parameters }, and gives a reply or [status, reply].
 import { checkRoutes } from "./checks.ts";
+import { mergeableState, mergeRoutes } from "./merging.ts";
 import { now, Refusal, RIGHTS } from "./store.ts";
 
 const REPO = "/repos/{owner}/{repo}";
@@ -31,6 +32,7 @@ export function routes(store) {
   const asListedPull = ({ pull, ...issue }) => ({
     ...core(issue),
     html_url: `${page}/pull/${issue.id}`,
+    node_id: `PR_${issue.id}`,
     draft: pull.draft ?? false,
     head: side(pull.branch, pull.sha),
     base: side(pull.base, pull.baseSha),
@@ -42,7 +44,8 @@ export function routes(store) {
     const { pull, state } = issue;
     const mergeable = pull.isKnown && state === "open" ? store.mergedTree(pull) !== undefined : null;
     pull.isKnown = true;
-    return { ...asListedPull(issue), merged: pull.commit !== undefined, mergeable };
+    const mergeable_state = mergeableState(store, issue, mergeable);
+    return { ...asListedPull(issue), merged: pull.commit !== undefined, mergeable, mergeable_state };
   };
   const said = ({ id, author, body, on }) => ({
     id,
@@ -80,7 +83,13 @@ export function routes(store) {
   return {
     "GET /meta": () => ({ verifiable_password_authentication: true }),
     "GET /user": ({ who }) => user(who),
-    [`GET ${REPO}`]: ({ who }) => ({ ...repository, permissions: { push: RIGHTS[who] !== "read" } }),
+    [`GET ${REPO}`]: ({ who }) => ({
+      ...repository,
+      permissions: { push: RIGHTS[who] !== "read" },
+      allow_squash_merge: store.methods.includes("squash"),
+      allow_merge_commit: store.methods.includes("merge"),
+      allow_rebase_merge: store.methods.includes("rebase"),
+    }),
     [`GET ${REPO}/collaborators/{username}/permission`]: ({ username }) => {
       if (!RIGHTS[username]) throw new Refusal(404, `${username} is not a user`);
       return { permission: RIGHTS[username], user: user(username) };
@@ -107,20 +116,7 @@ export function routes(store) {
         throw new Refusal(422, "Validation Failed", [{ code: "custom", message: "body is too long" }]);
       return asPull(edit(store.pull(pull_number), body));
     },
-    [`PUT ${REPO}/pulls/{pull_number}/merge`]: ({ who, pull_number, body }) => {
-      const issue = store.pull(pull_number);
-      const { branch, approvals = 0, queue } = store.protect ?? {};
-      const given = of(store.reviews, pull_number).filter(({ state }) => state === "APPROVED").length;
-      requireWrite(who);
-      if (issue.state !== "open") throw new Refusal(405, "Pull Request is not mergeable");
-      if (body.sha && body.sha !== issue.pull.sha)
-        throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
-      if (branch === issue.pull.base && queue && body.sha)
-        throw new Refusal(405, "Changes must be made through the merge queue");
-      if (branch === issue.pull.base && given < approvals)
-        throw new Refusal(405, `At least ${approvals} approving review is required by reviewers with write access.`);
-      return { sha: store.squash(issue, body), merged: true, message: "Pull Request successfully merged" };
-    },
+    ...mergeRoutes(store),
     [`GET ${REPO}/pulls/{pull_number}/comments`]: ({ pull_number }) => of(store.inline, pull_number).map(asInline),
     [`POST ${REPO}/pulls/{pull_number}/comments`]: ({ who, pull_number, body: { body, path, line } }) => {
       const { id: on, pull } = touch(store.pull(pull_number));
@@ -136,11 +132,15 @@ export function routes(store) {
         .filter(({ state, author }) => state !== "PENDING" || author === who)
         .map(asReview),
     [`POST ${REPO}/pulls/{pull_number}/reviews`]: ({ who, pull_number, body: { body, event } }) => {
-      const on = touch(store.pull(pull_number)).id;
-      return asReview(store.add(store.reviews, { on, author: who, body, state: VERDICTS[event] ?? "PENDING" }));
+      const { id: on, pull } = touch(store.pull(pull_number));
+      return asReview(
+        store.add(store.reviews, { on, author: who, body, sha: pull.sha, state: VERDICTS[event] ?? "PENDING" }),
+      );
     },
     [`PUT ${REPO}/pulls/{pull_number}/reviews/{review_id}`]: ({ review_id, body }) =>
       asReview(Object.assign(store.found(store.reviews, review_id), body)),
+    [`PUT ${REPO}/pulls/{pull_number}/reviews/{review_id}/dismissals`]: ({ review_id }) =>
+      asReview(Object.assign(store.found(store.reviews, review_id), { state: "DISMISSED" })),
 
     [`GET ${REPO}/issues`]: ({ state, labels }) =>
       inState(state)

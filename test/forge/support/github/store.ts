@@ -26,6 +26,9 @@ export class Store {
   inline = [];
   reviews = [];
   protect;
+  methods = ["squash", "merge", "rebase"];
+  /** How often a pull request has joined the merge queue. */
+  enqueued = 0;
 
   constructor(url) {
     this.url = url;
@@ -84,12 +87,26 @@ export class Store {
     }
   }
 
-  squash(issue, { commit_title = `${issue.title} (#${issue.id})`, commit_message }) {
+  /** GitHub makes every commit anew, even where the branch could be fast-forwarded, and leaves merge commits out. */
+  rebased({ baseSha, sha }) {
+    const folder = path.join(this.home, "rebase");
+    this.git("worktree", "add", "--detach", folder, sha);
+    this.git("-C", folder, "rebase", "--force-rebase", baseSha);
+    const commit = this.git("-C", folder, "rev-parse", "HEAD");
+    this.git("worktree", "remove", folder);
+    return commit;
+  }
+
+  merge(issue, method, { commit_title = `${issue.title} (#${issue.id})`, commit_message }) {
     const { pull } = issue;
     const tree = this.mergedTree(pull);
     if (!tree) throw new Refusal(405, "Pull Request is not mergeable");
     const message = commit_message ?? this.git("log", "--format=%B", `${pull.baseSha}..${pull.sha}`);
-    const commit = this.git("commit-tree", "-p", pull.baseSha, "-m", commit_title, "-m", message, tree);
+    const parents = ["-p", pull.baseSha, ...(method === "merge" ? ["-p", pull.sha] : [])];
+    const commit =
+      method === "rebase"
+        ? this.rebased(pull)
+        : this.git("commit-tree", ...parents, "-m", commit_title, "-m", message, tree);
     this.git("update-ref", `refs/heads/${pull.base}`, commit, pull.baseSha);
     Object.assign(pull, { mergedAt: now(), commit });
     Object.assign(issue, { state: "closed", updated_at: now() });
@@ -99,6 +116,18 @@ export class Store {
       Object.assign(this.issues[number - 1] ?? {}, { state: "closed", updated_at: now() });
     this.followBranches();
     return commit;
+  }
+
+  /** From now on, pushes are those of a token without the `workflow` scope. */
+  refuseWorkflows() {
+    const words = "refusing to allow an OAuth App to create or update workflow `$file` without `workflow` scope";
+    const hook = `#!/bin/sh
+while read -r old new ref; do
+  file=$(git diff --name-only main "$new" -- .github/workflows)
+  [ -z "$file" ] || { echo "${words.replaceAll("`", "\\`")}" >&2; exit 1; }
+done
+`;
+    fs.writeFileSync(path.join(this.dir, "hooks/pre-receive"), hook, { mode: 0o755 });
   }
 
   setProtection(protect) {
