@@ -1,6 +1,7 @@
 import path from "node:path";
 import { masker } from "../agents/secrets.ts";
 import type { Rung } from "../settings/schema.ts";
+import { keepBytes, recallBytes } from "../system/cache.ts";
 import { remove } from "../system/files.ts";
 import { describeEnding, type Environment } from "../system/process.ts";
 import { compare } from "../verify/compare.ts";
@@ -9,6 +10,7 @@ import type { Reading } from "../verify/reading.ts";
 import { reportFiles } from "../verify/report-files.ts";
 import { cannotRun } from "../verify/runs.ts";
 import { lacksOf } from "../verify/unloaded.ts";
+import { runPastFormat } from "./format-steps.ts";
 import type { JobContext } from "./job.ts";
 import { buildsBefore, notingBuilds } from "./ladder-builds.ts";
 import { isInside, removeCold } from "./ladder-cold.ts";
@@ -43,6 +45,10 @@ export function runLadderHere(context: JobContext, job: LadderJob): Promise<Read
 
 function climb(context: JobContext, job: LadderJob): Promise<Reading[]> {
   return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
+    if (job.title === AT_BASE && recallBytes(lackNote(slot))?.toString() === job.commit) {
+      forgetSetup(slot);
+      remove(lackNote(slot));
+    }
     await prepare(context, slot, job.commit);
     return withServices(context, slot, async (variables) => {
       const env = { ...slotEnvironment(context, slot), ...variables };
@@ -55,7 +61,7 @@ function climb(context: JobContext, job: LadderJob): Promise<Reading[]> {
         await removeCold(slot.worktree, step.rung.cold);
         if (used || step.rung.cold.length > 0) await copyIn(context, slot);
         ran.add(step.rung.name);
-        return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job.title, env));
+        return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job, env));
       };
       const readings: Reading[] = [];
       for (const step of job.steps) {
@@ -71,9 +77,36 @@ function climb(context: JobContext, job: LadderJob): Promise<Reading[]> {
   });
 }
 
-async function runRung(context: JobContext, slot: Slot, step: Step, title: string, env: Environment): Promise<Reading> {
+async function runRung(
+  context: JobContext,
+  slot: Slot,
+  step: Step,
+  job: LadderJob,
+  env: Environment,
+): Promise<Reading> {
   const { rung, quick } = step;
-  const line = quick ?? rung.run;
+  const reading = await runPastFormat(slot, quick ?? rung.run, (line, variables) =>
+    runLine(context, slot, step, { line, title: job.title }, { ...env, ...variables }),
+  );
+  if (reading.timedOut || quick !== undefined) return reading;
+  // The person may mend what `setup` needs without touching a manifest, and their retry must see that.
+  if (cannotRun(reading)) forgetSetup(slot);
+  else if (job.title === AT_BASE && lacksOf(reading).some(({ inTest }) => !inTest))
+    keepBytes(lackNote(slot), job.commit);
+  return reading;
+}
+
+/** Names the last base at which a file lacked a package. That may be an ordinary red trunk, so only a retry sets up anew. */
+const lackNote = (slot: Slot): string => path.join(slot.dir, "lacked-package");
+const AT_BASE = "at base";
+
+async function runLine(
+  context: JobContext,
+  slot: Slot,
+  { rung, quick }: Step,
+  { line, title }: { line: string; title: string },
+  env: Environment,
+): Promise<Reading> {
   const outputFile = path.join(slot.scratch, "rung.out");
   const report = clearReport(slot, rung);
   context.emit({ type: "action", task: context.task, action: `${rung.name} ${title}: ${line}` });
@@ -91,9 +124,6 @@ async function runRung(context: JobContext, slot: Slot, step: Step, title: strin
     command: line,
   });
   remove(outputFile);
-  // The person may mend what `setup` needs without touching a manifest, and their retry must see that.
-  const lacksPackage = title === "at base" && lacksOf(reading).some(({ inTest }) => !inTest);
-  if (!reading.timedOut && quick === undefined && (cannotRun(reading) || lacksPackage)) forgetSetup(slot);
   const mask = masker(context.repository, context.settings);
   return {
     ...reading,

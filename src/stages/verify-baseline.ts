@@ -68,7 +68,7 @@ export async function requireSetUp(
   }
 }
 
-/** Behind a red format check in the same command nothing runs, so every task would be paid for and then blocked. */
+/** Behind a red format check in a recipe or a shell script nothing runs, so every task would be paid for and then blocked. */
 export function requireFormatApart({ rung, reading: { stopped, failures } }: Baseline): void {
   if (!stopped || failures.length === 0 || !failures.every(isAboutFormat)) return;
   throw new Trouble(

@@ -41,10 +41,15 @@ test.for([
   expect((await outcomeOf(project, "./check.sh", { "check.sh": script })).outcome).toBe(outcome);
 });
 
-test("tests behind a red format check are found out before any agent is called", async ({ project }) => {
-  const verify = [{ name: "test", run: "sh prettier -l . && node --test", tests: true }];
+test("tests behind a red format check in a shell script are found out before any agent is called", async ({
+  project,
+}) => {
+  const verify = [{ name: "test", run: "sh check.sh", tests: true }];
   project
-    .create({ files: { ...SAMPLE, prettier: "echo src/words.js; exit 1" }, settings: { verify } })
+    .create({
+      files: { ...SAMPLE, prettier: "echo src/words.js; exit 1", "check.sh": "sh prettier -l . && node --test\n" },
+      settings: { verify },
+    })
     .addTask("hello");
   const { code, stderr } = await project.runUntilIdle();
   expect([code, project.calls()]).toEqual([2, []]);

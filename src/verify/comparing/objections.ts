@@ -192,8 +192,10 @@ function unexplained({ base, change }: Sides): Objection | undefined {
   ) {
     return red(base) ? undefined : failed(`green at base, but ${exit} with the change`);
   }
-  if (!red(base))
-    return failing(base) > 0 && failing(change) > 0 ? undefined : failed(`green at base, but ${exit} with the change`);
+  if (!red(base)) {
+    const isExplained = failing(base) > 0 && failing(change) > 0 && change.unexplained.length === 0;
+    return isExplained ? undefined : failed(`green at base, but ${exit} with the change`);
+  }
   const fresh = change.unexplained.filter((task) => !base.unexplained.includes(task));
   if (fresh.length > 0 && !base.stopped)
     return failed(`${listed(fresh)} failed with the change, for a reason that cannot be read`);

@@ -6,7 +6,8 @@ import type { Lane } from "./lane.ts";
 import { recipeAt, scriptsIn } from "./recipes.ts";
 import type { Echo, Tasks } from "./tasks.ts";
 
-const FORMATTER = /\b(?:prettier|black|isort|dprint|shfmt|rustfmt|cargo fmt|ruff format|go(?:fmt|fumpt|imports))\b/;
+export const FORMATTER =
+  /\b(?:prettier|black|isort|dprint|shfmt|rustfmt|cargo fmt|ruff format|go(?:fmt|fumpt|imports))\b/;
 
 /** How commands spell the tools whose name is not the word. */
 const SPELLINGS: Record<string, RegExp> = {
