@@ -14,6 +14,7 @@ import { runLadder } from "../workers/dispatch.ts";
 import { type Baseline, baselinesFor, requireSetUp } from "./verify-baseline.ts";
 import { refuseEarlyExits } from "./verify-exits.ts";
 import { compareRuns, filesOf, type Gate, type Passed, runAt, runBaseAgain, turnedGreen } from "./verify-gate.ts";
+import { lackingIgnored } from "./verify-ignored.ts";
 
 export interface Climb {
   passed: Passed[];
@@ -54,6 +55,8 @@ export async function climb(gate: Gate, rungs: readonly Rung[]): Promise<Climb> 
     gate.reservations.push(...last.comparison.reservations.map((sentence) => `${rung.name}: ${sentence}`));
     const unwatched = rung.tests ? notWatching(last.reading) : undefined;
     if (unwatched) gate.notes.push(`${rung.name}: ${unwatched}`);
+    const lacking = rung.tests ? await lackingIgnored(context.repository, last.reading) : undefined;
+    if (lacking) gate.reservations.push(`${rung.name}: ${lacking}`);
     passed.push(last);
   }
   return { passed };

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect } from "vitest";
 import { lacksOf, notWatching } from "../../src/verify/unloaded.ts";
 import { adds, SAMPLE, test, testsFor } from "../support/project.ts";
-import { change, expectVerdict } from "./gate.ts";
+import { change, expectVerdict, tally } from "./gate.ts";
 import { hasPytest, PYTHON } from "./python.ts";
 import { fixture, read } from "./read-support.ts";
 
@@ -101,3 +101,35 @@ test.runIf(hasPytest())(
     expect([code, stderr]).toEqual([2, expect.stringContaining("test_a.py cannot load kit")]);
   },
 );
+
+test("a file that lacks what nobody has costs no second install", async ({ project }) => {
+  change(project.create({ files: NEEDS_KIT, settings: { setup: tally("installs") } }), adds("hello").files);
+  await expectVerdict(project, "proved");
+  expect(project.lines("../installs")).toEqual(["x"]);
+});
+
+test("a test that needs an ignored file of the checkout is a reservation, until `copy` names it", async ({
+  project,
+}) => {
+  const files = {
+    ...SAMPLE,
+    ".gitignore": `${SAMPLE[".gitignore"]}made\n`,
+    "test/a.test.js": 'import "../made/client.js";\n',
+    "test/b.test.js": `import fs from "node:fs";\n${testsFor("words", { reads: 'fs.readFileSync("made/data")' })}`,
+  };
+  project.create({ files }).write({ "made/client.js": "", "made/data": "" });
+  change(project, adds("hello").files);
+  await expectVerdict(project, "reservations", /cannot run without made\/client\.js.*made\/data.*`copy`/);
+  project.settings({ copy: ["made/*"] });
+  await expectVerdict(project, "proved");
+});
+
+test("a retry sets up anew, since the person may have mended the cause outside the repository", async ({ project }) => {
+  project.create({
+    files: { ...NEEDS_KIT, ...DECLARED },
+    settings: { setup: `test ! -f "$HOME/ok" || { ${INSTALL}; }` },
+  });
+  expect((await project.foldloop("verify")).code).toBe(2);
+  project.write({ "../ok": "" });
+  await expectVerdict(project, "unproved");
+});

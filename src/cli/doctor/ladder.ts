@@ -5,6 +5,7 @@ import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import type { Rung } from "../../settings/schema.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { requireRunnable, requireSetUp, runAtBase } from "../../stages/verify-baseline.ts";
+import { lackingIgnored } from "../../stages/verify-ignored.ts";
 import type { Emit } from "../../system/events.ts";
 import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
@@ -53,7 +54,9 @@ async function measure(context: JobContext, base: Branch): Promise<Finding[]> {
     try {
       requireRunnable(context, base, rung, reading);
       await requireSetUp(context, cache, base, { rung, reading });
-      rungs.push(judge(rung, reading));
+      const lacking = rung.tests ? await lackingIgnored(context.repository, reading) : undefined;
+      const next = "Until then, all work is handed over with that reservation.";
+      rungs.push(lacking ? warning("rung", `${rung.name}: ${lacking}.`, next) : judge(rung, reading));
     } catch (error) {
       rungs.push(failedWith("rung", error));
     }
