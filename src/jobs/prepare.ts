@@ -15,7 +15,7 @@ import { openLog } from "./log.ts";
 import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
 import { intoWorktree } from "./search-paths.ts";
-import { listTracked, manifestsOf, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
+import { installHooks, listTracked, manifestsOf, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
 import {
   CARGO_TARGET,
   forgetSetup,
@@ -155,7 +155,7 @@ async function setUp(
   const fragile = [...new Set([...(last?.fragile ?? []), ...(lost.length <= MOST_FRAGILE ? lost : [])])];
   const made = record(slot, await checkOutOver(worktree, commit, repository.root), new Set(copies), new Set(fragile));
   if (isPartlyRewritten(kept, made)) return false;
-  const read = readsOf(seen, last?.read, hasBuilt(made), line);
+  const read = readsOf(seen, last?.read, hasBuilt(made), line, installHooks(worktree, tracked));
   writeStamp(slot, { recipe, manifests, read, sources: sourcesOf(tracked, read, digests), made, fragile });
   return true;
 }

@@ -4,8 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
 import { atNoRisk } from "../system/cache.ts";
+import { readText } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { hash } from "../system/text.ts";
+import { fieldsOf } from "../verify/dependencies.ts";
 import type { Slot } from "./pool.ts";
 import { inWorktree, type Worktree } from "./worktree.ts";
 
@@ -94,7 +96,13 @@ export function watchReads(slot: Slot, tracked: readonly string[], copies: reado
 }
 
 /** What counts of this run's reads and those of earlier runs, since an incremental build skips what has not changed. */
-export function readsOf(seen: Reads, earlier: Reads | undefined, hasBuilt: boolean, line: string): Reads {
+export function readsOf(
+  seen: Reads,
+  earlier: Reads | undefined,
+  hasBuilt: boolean,
+  line: string,
+  hooks: readonly string[],
+): Reads {
   const named = line.match(/[\w-][\w./-]*\.\w+|(?<=\.\/)[\w/-]+/g) ?? [];
   // An installer lists folders too, in search of packages. A build reads the files that it finds there.
   const withSources = foldersOf(seen.files.filter((file) => !isManifest(file)));
@@ -104,6 +112,19 @@ export function readsOf(seen: Reads, earlier: Reads | undefined, hasBuilt: boole
     files: both([...seen.files, ...named], earlier?.files),
     folders: both(folders, earlier?.folders),
     copies: both(seen.copies, earlier?.copies),
-    isAll: seen.isAll && (hasBuilt || /build|compile|generate|codegen/i.test(line)),
+    isAll: seen.isAll && (hasBuilt || BUILDS.test(line) || hooks.some((hook) => !READS_NO_SOURCE.test(hook))),
   };
+}
+
+/** pip copies a folder of the project among the packages, unless the install is editable. */
+const BUILDS = /build|compile|generate|codegen|\bpip3? install\b[^;&|]*(?<! -e| --editable|-r) ["']?\.(?:[/[\s"']|$)/i;
+const READS_NO_SOURCE = /^(npx )?(husky|lefthook|simple-git-hooks|patch-package|only-allow|prisma generate)\b[^;&]*$/;
+
+/** The scripts that an install runs in the project's own packages. */
+export function installHooks({ path: root }: Worktree, tracked: Tracked): string[] {
+  return [...tracked.keys()]
+    .filter((file) => path.basename(file) === "package.json")
+    .map((file) => fieldsOf(fieldsOf(atNoRisk(() => readText(path.join(root, file))) ?? "{}").scripts))
+    .flatMap((scripts) => ["preinstall", "install", "postinstall", "prepare"].map((name) => scripts[name]))
+    .filter((hook) => typeof hook === "string");
 }

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { readsOf } from "../../src/jobs/setup-inputs.ts";
 import { sweep } from "../../src/jobs/setup-outputs.ts";
 import { test } from "../support/project.ts";
 
@@ -11,4 +12,16 @@ test.for([
   const slot = { name, dir: project.path("slot"), worktree: { path: project.path("slot/tree/words") } };
   sweep(slot, ["out", "terraform.tfstate"], []);
   expect(files.map((file) => project.exists(`slot/tree/words/${file}`))).toEqual(kept);
+});
+
+test.for([
+  ["npm ci", [], false],
+  ["npm ci", ["husky install"], false],
+  ["npm ci", ["node tools/client.js"], true],
+  ["pip install -e .", [], false],
+  ["pip install -r ./requirements.txt", [], false],
+  ["pip install '.[dev]'", [], true],
+])("where reads are not recorded, `%s` with the hooks %j may read every file: %s", ([line, hooks, isAll]) => {
+  const seen = { files: [], folders: [], copies: [], isAll: true };
+  expect(readsOf(seen, undefined, false, line, hooks).isAll).toBe(isAll);
 });
