@@ -1,9 +1,8 @@
 // One agent's turn: in its own copy of the feature's folder, from which only its own files come back.
 import path from "node:path";
 import { z } from "zod";
-import { addSpend } from "../board/record.ts";
 import type { JobContext } from "../jobs/job.ts";
-import { spendOf } from "../jobs/spent.ts";
+import { corrected } from "../jobs/spent.ts";
 import { findAgent } from "../settings/roles.ts";
 import { ask, said } from "../stages/answers.ts";
 import { consult } from "../stages/consult.ts";
@@ -228,11 +227,6 @@ export async function takeTurn(
     ...outer,
     // A stand-in could be the very model whose work it is to judge.
     settings: { ...outer.settings, roles: { ...outer.settings.roles, fallback: undefined } },
-    emit(event) {
-      const call = event.type === "agent" && spendOf({ ...event, usd: event.usd });
-      if (call) updateRecord(feature, (record) => Object.assign(record, { spend: addSpend(record.spend, call) }));
-      outer.emit(event);
-    },
   };
   const agent = findAgent(engine.settings, player.agent);
   if (!agent)
@@ -261,6 +255,10 @@ export async function takeTurn(
         instructions: "collab",
         parts,
         form: TURN,
+        onSpend: (before, after) =>
+          void updateRecord(feature, (stored) => {
+            stored.spend = corrected(stored.spend, before, after);
+          }),
       });
       if ("failure" in counsel) return counsel.failure;
       const taken = weigh(recordOf(feature), player, players, seen, readFiles(folder.cwd), counsel.answer);

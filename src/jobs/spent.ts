@@ -47,14 +47,19 @@ export function spendOf(usage: Usage | undefined): Spend {
   return { calls: 1, tokens, usd: usd ?? 0, unpriced: Number(usd === undefined), ...(isEstimate && { estimated: 1 }) };
 }
 
-/** `byRole` with `after` in the place of `before`, in one role. */
-export function replaced(byRole: ByRole, role: string, before: Spend | undefined, after: Spend): ByRole {
-  const { [role]: total, ...others } = byRole;
+/** `total` with `after` in the place of `before`. */
+export function corrected(total: Spend | undefined, before: Spend | undefined, after: Spend): Spend {
   // Rounding keeps the errors of many small corrections from adding up.
   const field = (name: keyof Spend): number =>
     Math.max(0, Number(((total?.[name] ?? 0) - (before?.[name] ?? 0) + (after[name] ?? 0)).toFixed(9)));
   const [calls, tokens, usd, unpriced] = [field("calls"), field("tokens"), field("usd"), field("unpriced")];
-  if (calls + tokens + usd === 0) return others;
   const estimated = field("estimated");
-  return { ...byRole, [role]: { calls, tokens, usd, unpriced, ...(estimated > 0 && { estimated }) } };
+  return { calls, tokens, usd, unpriced, ...(estimated > 0 && { estimated }) };
+}
+
+/** The same, in one role. */
+export function replaced(byRole: ByRole, role: string, before: Spend | undefined, after: Spend): ByRole {
+  const { [role]: total, ...others } = byRole;
+  const spend = corrected(total, before, after);
+  return spend.calls + spend.tokens + spend.usd === 0 ? others : { ...byRole, [role]: spend };
 }

@@ -12,11 +12,13 @@ import { NO_CALLS, withOneMore } from "./call-budget.ts";
 import { type Engine, Later, update } from "./engine.ts";
 import { composePrompt, type Part } from "./prompt.ts";
 import { type Budget, budgetLeft, capReached, dailyCap, spentOn } from "./spend.ts";
-import { withSpendWatched } from "./spend-watch.ts";
+import { type OnSpend, withSpendWatched } from "./spend-watch.ts";
 
 export interface Consultation<T> extends Omit<AgentJob, "prompt" | "answerSchema" | "watcher" | keyof Budget> {
   /** The record that pays for it. */
   key: string | undefined;
+  /** For a caller that keeps an account of its own. It is called before the run starts, and as its cost grows. */
+  onSpend?: OnSpend;
   /** The name of the prompt file. Default: the role's. */
   instructions?: string;
   parts: Part[];
@@ -118,14 +120,14 @@ async function call<T>(
   consultation: Consultation<T>,
   agent: Agent,
 ): Promise<AgentJobResult> {
-  const { key, instructions, parts, form, keep, ...job } = consultation;
+  const { key, instructions, parts, form, keep, onSpend, ...job } = consultation;
   const { role } = job;
   const budget = budgetFor(engine, key);
   const began = performance.now();
   const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
   const answerSchema = jsonSchemaOf(form);
   const uncount = countCall(engine, key, role);
-  const result = await withSpendWatched(engine, { key, role, agent }, (watcherFor) =>
+  const result = await withSpendWatched(engine, { key, role, agent, onSpend }, (watcherFor) =>
     runAgentJob(context, { ...job, ...budget, agent, prompt, answerSchema }, parts, watcherFor),
   ).catch((error: unknown) => {
     // A worktree that could not be set up has started no agent.

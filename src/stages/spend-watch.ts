@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Watcher } from "../agents/agent.ts";
-import { totalSpend } from "../board/record.ts";
+import { NO_SPEND, type Spend, totalSpend } from "../board/record.ts";
 import { enterRun } from "../jobs/ledger.ts";
+import { spendOf } from "../jobs/spent.ts";
 import type { Agent } from "../settings/roles.ts";
 import type { Engine } from "./engine.ts";
 import { capReached, runsInFlight, spentBesides, spentOn } from "./spend.ts";
+
+/** Hears that what a run has cost is now `after`, and no longer `before`. */
+export type OnSpend = (before: Spend, after: Spend) => void;
 
 /**
  * Makes one agent call, and keeps the ledger up to date while it runs. `watcherFor` gives the watcher of its run on this
@@ -12,13 +16,14 @@ import { capReached, runsInFlight, spentBesides, spentOn } from "./spend.ts";
  */
 export async function withSpendWatched<T>(
   { repository, settings: { limits } }: Pick<Engine, "repository" | "settings">,
-  { key, role, agent }: { key: string | undefined; role: string; agent: Agent },
+  { key, role, agent, onSpend }: { key: string | undefined; role: string; agent: Agent; onSpend?: OnSpend },
   call: (watcherFor: (id?: string) => Watcher) => Promise<T>,
 ): Promise<T> {
   const localId = randomUUID();
   const ids = new Set<string>();
   const before = spentBesides(repository, Date.now(), ids);
   let last: Parameters<Watcher["onUsage"]> | undefined;
+  const told = new Map<string, Spend>();
   const isOverCap = (): boolean => {
     // Its own budget holds a run that is alone, and does so more exactly.
     const others = spentBesides(repository, Date.now(), ids);
@@ -32,6 +37,8 @@ export async function withSpendWatched<T>(
       runsInFlight.add(id);
       if (id === localId) last = [usage];
       enterRun(repository, { id, key, role }, { usage, session: session && { ...session, kind: agent.kind } });
+      onSpend?.(told.get(id) ?? NO_SPEND, spendOf(usage));
+      told.set(id, spendOf(usage));
     },
   });
   try {

@@ -6,6 +6,12 @@ import { AGREE, AUTH, builds, collab, delivered, PLANS, refuses, seats, standing
 
 const LOG = `${AUTH}/collab/collab.md`;
 
+function recordOf(project) {
+  const folder = ".git/foldloop/collab";
+  const names = fs.readdirSync(project.path(folder), { recursive: true }).filter((name) => name.endsWith(".json"));
+  return names.map((name) => JSON.parse(project.read(`${folder}/${name}`))).find(({ spend }) => spend);
+}
+
 test("init makes the layout, says when the agents are alike, and overwrites nothing when it adds a feature", async ({
   project,
 }) => {
@@ -99,6 +105,8 @@ test("The disk is the state: after a kill no finished turn is repeated, and the 
   await reached(project, "executor");
   killed.child.kill("SIGKILL");
   await killed.ended;
+  // The run that was killed counts towards the feature's caps.
+  expect(recordOf(project).spend.calls).toBe(project.calls().length);
   project.write({
     "../executor.reached": null,
     [LOG]: `${project.read(LOG)}### 2026-01-02 03:04 - Ann -> validator\r\n* Type: Question\r\n* message: Even\r\n  on phones?`,
