@@ -6,10 +6,12 @@ import { Refused } from "../jobs/hooks.ts";
 import { Stopped } from "../jobs/job.ts";
 import { loadVision, type Scenario, scenariosOf } from "../settings/vision.ts";
 import { VISION_FILE } from "../settings/vocabulary.ts";
+import { Halt } from "../stages/engine.ts";
 import { blockRefused } from "../stages/hooked.ts";
 import { forgetScenarioRuns, runScenario } from "../stages/scenario-test.ts";
 import type { Branch } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
+import { EXIT } from "../system/trouble.ts";
 import { openBranch, requireFree } from "../vision/branch.ts";
 import { needsOnlyJudging } from "../vision/check-plan.ts";
 import { visionContext } from "../vision/context.ts";
@@ -22,16 +24,29 @@ import { heldFromApproval } from "./report.ts";
 import type { Round } from "./round.ts";
 import { standingOf } from "./view.ts";
 
+/** Each edit of a scenario pays for new planning, scoring and revisions, so an agent that keeps editing must be stopped. */
+const MOST_EDITS = 10;
+
 /** It lasts for one `vision run`. */
 export class Turns {
   private isFirst = true;
+  /** In how many turns the scenarios changed while agents were at work. */
+  private edits = 0;
   /** What this run has said, or has tried in vain and must not pay for again. */
   private readonly spent = new Set<string>();
 
   async take(round: Round): Promise<void> {
     if (!round.isOpen()) return;
+    const wording = (): string => hash(scenariosOf(loadVision(round.engine.repository.root)));
     try {
+      const before = wording();
       await this.turn(round);
+      if (wording() !== before && ++this.edits >= MOST_EDITS)
+        throw new Halt(
+          `${VISION_FILE} has changed during ${MOST_EDITS} turns of this run, which is the limit.`,
+          "If an agent is editing it, put it right and stop that. Then run this again.",
+          EXIT.refused,
+        );
     } catch (error) {
       if (!(error instanceof Stopped)) throw error;
     }

@@ -231,3 +231,13 @@ test("a test that this machine could not run is tried again by the next run, and
   expect([(await run(project)).code, project.calls("writer").length]).toEqual([0, 1]);
   expect((await project.status()).counts).toMatchObject({ blocked: 0, abandoned: 1 });
 });
+
+test("an agent that keeps rewording the bar in the checkout is not paid without end", async ({ project }) => {
+  const shell = `sed -i.bak "s/small/small $$/" ${project.path("vision.json")}`;
+  // A task that asks a question ends its turn at once.
+  const asks = { answer: { questions: [{ question: "Which?", options: [] }] } };
+  envision(project, [ant], { script: { planner: { shell, ...planned([builds("ant")]) }, expander: asks } });
+  const { code, stderr } = await run(project);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("changed during 10 turns")]);
+  expect(project.calls("planner").length).toBeLessThanOrEqual(10);
+});
