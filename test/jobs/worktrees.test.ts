@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
+import { available } from "../support/needs.ts";
 import { adds, eventually, isRunning, SAMPLE, test, WORDS } from "../support/project.ts";
 import { COUNTED, change, expectVerdict, tally } from "../verify/gate.ts";
 
@@ -109,7 +110,7 @@ describe.concurrent("build output of another commit", () => {
 });
 
 const hasCargo = spawnSync("cargo", ["--version"]).status === 0;
-describe.runIf(hasCargo)("cargo", () => {
+describe.runIf(available("cargo", hasCargo, "sh test/tools/verify/install.sh"))("cargo", () => {
   test("keeps its cache, and loses the program of a file that is gone", async ({ project }) => {
     const cargo = execFileSync("sh", ["-c", "rustup which cargo || command -v cargo"], { encoding: "utf8" }).trim();
     project.env.PATH = `${path.dirname(cargo)}:${project.env.PATH}`;

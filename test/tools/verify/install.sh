@@ -14,5 +14,6 @@ wanted=""
 git lfs version >/dev/null 2>&1 || wanted="$wanted git-lfs"
 command -v ps >/dev/null || wanted="$wanted procps"
 command -v make >/dev/null || wanted="$wanted make"
+cargo --version >/dev/null 2>&1 || wanted="$wanted cargo"
 # shellcheck disable=SC2086
 sh ../debian.sh $wanted
