@@ -30,6 +30,8 @@ export interface OwnPull {
   mended: string[];
   /** Fingerprints of the lines of Feedback that say so. A merge makes them moot. */
   mendLines?: string[];
+  /** What its checks need that only a person can give. They have been told. */
+  waiting?: string;
   /** It is a batch's, and other tasks share it. */
   isBatch?: boolean;
 }

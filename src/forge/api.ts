@@ -4,6 +4,7 @@ import { z } from "zod";
 import { oneLine } from "../system/text.ts";
 import { apiUrl } from "./address.ts";
 import { adviceOn } from "./advice.ts";
+import { download } from "./download.ts";
 import { ForgeRefusal, ForgeTrouble } from "./forge.ts";
 import type { Place } from "./place.ts";
 import type { Token } from "./token.ts";
@@ -61,7 +62,7 @@ export class Api {
   constructor(
     readonly place: Place,
     private readonly token: Token,
-    line: Line,
+    private readonly line: Line,
   ) {
     this.url = apiUrl(place.dialect, place.url);
     const quiet = (): void => {};
@@ -116,6 +117,12 @@ export class Api {
 
   async ask<T>(shape: z.ZodType<T>, route: string, parameters: Parameters = {}): Promise<T> {
     return this.read(shape, (await this.send(route, parameters)).data, route);
+  }
+
+  /** The end of a text file under the repository. Undefined where it cannot be had. */
+  download(path: string): Promise<string | undefined> {
+    const headers = { authorization: `token ${this.token.value}`, "user-agent": "foldloop" };
+    return download(`${this.url}/repos/${this.place.repo}/${path}`, headers, this.line.deadlineMs);
   }
 
   /** Every page, by the `Link` header. */

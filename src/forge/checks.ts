@@ -1,20 +1,47 @@
-/** A check run or a commit status; of several with one name, the latest. */
+export const WORKFLOW_FOLDERS = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
+
+/** Where a check of GitHub Actions or Gitea Actions comes from. */
+export interface Workflow {
+  name: string;
+  /** What started the run, such as `push`. */
+  event: string;
+  /** Undefined where the check stands for a whole run, whose jobs do not tell how it went. */
+  job?: string;
+  jobId?: number;
+  /** The workflow's path in the repository, if its run could not start. */
+  brokenFile?: string;
+}
+
+/** A check run, a commit status, or a workflow run whose jobs are still to come. Two may have one name. */
 export interface Check {
   name: string;
-  /** `void`: it ended without judging the code: cancelled, stale, or waiting for someone to allow it. */
-  state: "pending" | "passed" | "failed" | "skipped" | "void";
+  /** `void`: it was cancelled or has gone stale. `held`: it waits for someone to allow it, or could not start. */
+  state: "pending" | "passed" | "failed" | "skipped" | "void" | "held";
   url: string | undefined;
-  /** What the host says of a failure: its summary and annotations, clipped. */
+  /** What the host says of it: for a failed check run, its summary and annotations, clipped. */
   details: string;
+  workflow?: Workflow;
+  /** The outside app that made a check run. */
+  app?: string;
+}
+
+/** What the host has kept of a failed job. */
+export interface JobLog {
+  /** The name of the first step that failed. */
+  step?: string;
+  /** The end of its raw log. Undefined: that has expired, is forbidden or could not be fetched. */
+  text?: string;
 }
 
 /** What a host says about CI. */
 export interface Checks {
-  /** Check runs and statuses together. None is an empty list. */
+  /** Check runs and statuses together, without those that a later run has replaced. None is an empty list. */
   checks(commit: string): Promise<Check[]>;
+  /** Empty for a check of an outside service. */
+  jobLog(commit: string, check: Check): Promise<JobLog>;
 }
 
 /** Each call of `Checks`, as `make` makes it. */
 export function checksBy(make: <Name extends keyof Checks>(name: Name) => Checks[Name]): Checks {
-  return { checks: make("checks") };
+  return { checks: make("checks"), jobLog: make("jobLog") };
 }

@@ -1,61 +1,32 @@
+// Asks GitHub about a commit's CI. github-checks-state.ts works out what the answers come to.
 import { z } from "zod";
 import { clip } from "../system/text.ts";
-import { type Api, isRejection, unless } from "./api.ts";
-import type { Check, Checks } from "./checks.ts";
+import { type Api, unless } from "./api.ts";
+import type { Check, Checks, JobLog } from "./checks.ts";
 import { ForgeRefusal } from "./forge.ts";
-import { maybeNumber, maybeWords, uniqueBy, words } from "./replies.ts";
+import {
+  ACTIONS,
+  type CheckRun,
+  checkRunReply,
+  currentChecks,
+  suiteReply,
+  type WorkflowRun,
+  workflowRunReply,
+} from "./github-checks-state.ts";
+import { maybeNumber, words } from "./replies.ts";
 import { statusChecks, statusReply } from "./status-checks.ts";
 
 const LONGEST_DETAILS = 4000;
-
-const runReply = z.object({
-  id: z.number(),
-  name: words,
-  status: words,
-  conclusion: words,
-  html_url: maybeWords,
-  check_suite: z.object({ id: z.number() }).optional().catch(undefined),
-  output: z
-    .object({ title: words, summary: words, text: words, annotations_count: maybeNumber })
-    .optional()
-    .catch(undefined),
-});
-type Run = z.infer<typeof runReply>;
+/** The token lacks the right, or the server has Actions turned off. */
+const UNREADABLE = [403, 404];
 
 const annotationReply = z.object({ path: words, start_line: maybeNumber, annotation_level: words, message: words });
+const jobReply = z.object({ steps: z.array(z.object({ name: words, conclusion: words })).catch([]) });
 
-const CONCLUSIONS: Record<string, Check["state"]> = {
-  success: "passed",
-  failure: "failed",
-  timed_out: "failed",
-  neutral: "skipped",
-  skipped: "skipped",
-};
-
-function stateOf({ status, conclusion }: Run): Check["state"] {
-  return status === "completed" ? (CONCLUSIONS[conclusion] ?? "void") : "pending";
-}
-
-/**
- * A rerun replaces a run of its own suite. Two workflows may each have a job of one name, and then the worse one
- * counts, so that a pass in one never hides a failure in the other. A cancelled run gives way to any later one.
- */
-function deciding(runs: Run[]): Run[] {
-  const ordered = runs.toSorted((one, other) => one.id - other.id);
-  const current = uniqueBy(ordered, ({ name, check_suite }) => `${check_suite?.id} ${name}`).filter(
-    (run) => stateOf(run) !== "void" || !runs.some(({ id, name }) => name === run.name && id > run.id),
-  );
-  const rank = (run: Run): number => ["skipped", "passed", "void", "pending", "failed"].indexOf(stateOf(run));
-  return uniqueBy(
-    current.sort((one, other) => rank(one) - rank(other)),
-    ({ name }) => name,
-  );
-}
-
-async function detailsOf(api: Api, { id, output }: Run): Promise<string> {
+async function detailsOf(api: Api, { id, output }: CheckRun): Promise<string> {
   const route = `GET check-runs/${id}/annotations`;
   const notes = output?.annotations_count
-    ? await unless([403, 404], api.ask(z.array(annotationReply), route, { per_page: 50 }))
+    ? await unless(UNREADABLE, api.ask(z.array(annotationReply), route, { per_page: 50 }))
     : [];
   const lines = (notes ?? [])
     .filter(({ annotation_level }) => annotation_level !== "notice")
@@ -64,33 +35,44 @@ async function detailsOf(api: Api, { id, output }: Run): Promise<string> {
   return clip(parts.filter(Boolean).join("\n"), LONGEST_DETAILS);
 }
 
-async function checkRuns(api: Api, commit: string): Promise<Check[]> {
-  const runs = await api.linked(runReply, "GET commits/{commit}/check-runs", { commit }).catch((error) => {
-    if (!isRejection(error, 403)) throw error;
+/** A fine-grained token may not read check runs, but it may read the jobs of Actions, which are check runs too. */
+async function jobsAsCheckRuns(api: Api, runs: WorkflowRun[] | undefined): Promise<CheckRun[]> {
+  if (!runs)
     throw new ForgeRefusal(
-      `The token may not read check runs, so it is not known how CI went (${error.words}).`,
-      "Use the token of `gh auth login`, a classic token, or an app's with the Checks right.",
+      "The token may read neither check runs nor Actions, so it is not known how CI went.",
+      "Give it read access to Actions, or use the token of `gh auth login` or a classic token.",
     );
-  });
-  const checks: Check[] = [];
-  for (const run of deciding(runs)) {
-    const state = stateOf(run);
-    checks.push({
-      name: run.name,
-      state,
-      url: run.html_url,
-      details: state === "failed" ? await detailsOf(api, run) : "",
-    });
+  const jobs: CheckRun[] = [];
+  for (const { id, check_suite_id } of runs) {
+    for (const job of await api.linked(checkRunReply, `GET actions/runs/${id}/jobs`))
+      jobs.push({ ...job, check_suite: { id: check_suite_id ?? 0 }, app: { slug: ACTIONS, name: "" } });
   }
-  return checks;
+  return jobs;
+}
+
+async function checks(api: Api, commit: string): Promise<Check[]> {
+  // Runs and suites come before their jobs. The other way round, a job that began and failed in between would be missed.
+  const runs = await unless(UNREADABLE, api.linked(workflowRunReply, "GET actions/runs", { head_sha: commit }));
+  const suites = await unless([403], api.linked(suiteReply, "GET commits/{commit}/check-suites", { commit }));
+  const checkRuns =
+    (await unless([403], api.linked(checkRunReply, "GET commits/{commit}/check-runs", { commit }))) ??
+    (await jobsAsCheckRuns(api, runs));
+  const found: Check[] = [];
+  for (const { source, ...check } of currentChecks(runs ?? [], suites ?? [], checkRuns)) {
+    const isTold = source?.status === "completed" && (check.state === "failed" || check.state === "held");
+    found.push(isTold ? { ...check, details: await detailsOf(api, source) } : check);
+  }
+  // Not the combined status, which is `pending` where there are no statuses.
+  return [...found, ...statusChecks(await api.linked(statusReply, "GET commits/{commit}/statuses", { commit }))];
+}
+
+async function jobLog(api: Api, id: number | undefined): Promise<JobLog> {
+  const job = id && (await unless([...UNREADABLE, 410], api.ask(jobReply, `GET actions/jobs/${id}`)));
+  if (!job) return {};
+  const step = job.steps.find(({ conclusion }) => conclusion === "failure")?.name;
+  return { step, text: await api.download(`actions/jobs/${id}/logs`) };
 }
 
 export function githubChecks(api: Api): Checks {
-  return {
-    // Not the combined status, which is `pending` where there are no statuses.
-    async checks(commit) {
-      const statuses = await api.linked(statusReply, "GET commits/{commit}/statuses", { commit });
-      return [...(await checkRuns(api, commit)), ...statusChecks(statuses)];
-    },
-  };
+  return { checks: (commit) => checks(api, commit), jobLog: (_commit, { workflow }) => jobLog(api, workflow?.jobId) };
 }

@@ -20,6 +20,12 @@ const STATUSES: Record<string, Check["state"]> = {
   skipped: "skipped",
 };
 
+/** Gitea Actions reports a cancelled job as a failure, and older releases report a skipped one as a success. */
+const GITEA_WORDS = new Map<string, Check["state"]>([
+  ["Has been cancelled", "void"],
+  ["Has been skipped", "skipped"],
+]);
+
 export function statusChecks(statuses: z.infer<typeof statusReply>[]): Check[] {
   const latest = uniqueBy(
     statuses.toSorted((one, other) => one.id - other.id),
@@ -27,8 +33,7 @@ export function statusChecks(statuses: z.infer<typeof statusReply>[]): Check[] {
   );
   return latest.map(({ context, state, status, target_url, description }) => ({
     name: context,
-    // Gitea's own runner reports a cancelled job as a failure, in these words.
-    state: description === "Has been cancelled" ? "void" : (STATUSES[state ?? status ?? ""] ?? "void"),
+    state: GITEA_WORDS.get(description) ?? STATUSES[state ?? status ?? ""] ?? "void",
     url: target_url,
     details: description,
   }));

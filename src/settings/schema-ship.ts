@@ -40,6 +40,9 @@ export const ship = z.strictObject({
     .default(["proved"])
     .describe("Verdicts that ship without approval."),
   ci: z.enum(["required", "none"]).default("required").describe("`none` merges a pull request that has no checks."),
+  testChecks: oneOrMore
+    .default([])
+    .describe("The checks that run the tests, all of which must pass. Default: told from the checks' names."),
   ciTimeout: milliseconds.prefault("1h").describe("How long CI may take before you are told."),
   integration: z
     .strictObject({ up: shellLine.optional(), run: shellLine, down: shellLine.optional() })

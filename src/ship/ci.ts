@@ -1,60 +1,42 @@
 import { masker } from "../agents/secrets.ts";
 import type { Batch } from "../board/shipping.ts";
-import type { Check } from "../forge/checks.ts";
-import type { ShipSettings } from "../settings/schema.ts";
+import { WORKFLOW_FOLDERS } from "../forge/checks.ts";
 import { fetchBase } from "../stages/base.ts";
+import { factAbout } from "../system/git.ts";
 import { duration, oneLine, short } from "../system/text.ts";
-import { describeChecks, newFailures } from "../team/mend.ts";
-import { listed } from "../verify/change.ts";
-import { drop, enter, type Shipper, tell, waitFor } from "./state.ts";
+import { describeChecks, describeWait, explain, nameOf } from "../team/failed-checks.ts";
+import { judgeCi } from "./judge-ci.ts";
+import { drop, enter, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
-
-export type Ci =
-  | { is: "green" }
-  | { is: "red"; failures: Check[] }
-  /** `inherited`: all that fails, fails on the base too. */
-  | { is: "unfinished" | "inherited"; why: string };
-
-/** What the checks of one head come to. Only a check that has passed is green: none, skipped and cancelled are not. */
-export function judgeCi(head: readonly Check[], base: readonly Check[], mode: ShipSettings["ci"]): Ci {
-  const named = (wanted: Check["state"]): string =>
-    listed(head.flatMap(({ name, state }) => (state === wanted ? name : [])));
-  const failures = newFailures(head, base);
-  if (failures.length > 0) return { is: "red", failures };
-  const failed = head.filter(({ state }) => state === "failed");
-  if (failed.length > 0) {
-    const isSettled = failed.every(({ name }) => base.some((other) => other.name === name && other.state === "failed"));
-    const there = isSettled ? "on the base too" : "it is still running on the base";
-    return { is: isSettled ? "inherited" : "unfinished", why: `CI fails in ${named("failed")}, and ${there}.` };
-  }
-  if (named("pending")) return { is: "unfinished", why: `Still running: ${named("pending")}.` };
-  if (named("void")) return { is: "unfinished", why: `Cancelled, or waiting to be allowed: ${named("void")}.` };
-  if (named("passed") || mode === "none") return { is: "green" };
-  const none = head.length > 0 ? "Every check was skipped" : "No check has reported";
-  return { is: "unfinished", why: `${none}, which is not green. With no CI, set \`ship.ci: none\`.` };
-}
 
 /** Unless CI is green on the head, it gives the step's own result. */
 export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" | boolean> {
   const { head = "", base = "" } = batch;
   const { engine, forge } = shipper;
-  const { ci: mode, ciTimeout } = engine.settings.ship;
+  const { repository, settings } = engine;
+  const { ciTimeout } = settings.ship;
   const checks = await forge.checks(head);
   const isFailing = checks.some(({ state }) => state === "failed");
   // CI may run on the branch as it is, or on its merge with the base as that is now.
   const tip = isFailing ? (await fetchBase(engine)).commit : base;
   const atBase = [];
-  for (const commit of isFailing ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
-  const ci = judgeCi(checks, atBase, mode);
+  for (const commit of checks.length > 0 ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
+  const hasWorkflows = (await factAbout([head], repository.root, ["ls-tree", head, "--", ...WORKFLOW_FOLDERS])) !== "";
+  const explained = await explain(shipper, { fork: base, head }, checks, atBase);
+  const ci = judgeCi(explained, atBase, { ...settings.ship, hasWorkflows });
   if (ci.is === "green") return "green";
-  if (ci.is === "red") {
-    const mask = masker(engine.repository, engine.settings);
-    const summary = mask(
-      oneLine(`CI fails at ${short(head)}, and not on the base: ${ci.failures.map(({ name }) => name).join(", ")}`),
-    );
+  if ("checks" in ci) {
+    const mask = masker(repository, settings);
+    if (ci.is === "held") {
+      // The time that the person takes is not CI's.
+      updateBatch(engine, (stored) => Object.assign(stored, { ciSince: Date.now() }));
+      return waitFor(shipper, batch, mask(describeWait(ci.checks, batch.pull?.url ?? "")), true);
+    }
+    const failing = [...new Set(ci.checks.map(nameOf))].join(", ");
+    const summary = oneLine(mask(`CI fails at ${short(head)}, and not on the base: ${failing}`));
     tell(engine, batch, false, summary);
     return enter(engine, "dropping", {
-      drop: blame(batch, { summary, details: mask(describeChecks(ci.failures)), repairable: true }),
+      drop: blame(batch, { summary, details: mask(describeChecks(ci.checks)), repairable: true }),
     });
   }
   if (ci.is === "inherited" && tip !== base)

@@ -10,7 +10,7 @@ import { duration, oneLine } from "../system/text.ts";
 import { publicText } from "../team/publishing.ts";
 import { trusts } from "../team/team.ts";
 import { type Hold, holdOf, type MergeFacts, type Objection, objectionsIn } from "./holds.ts";
-import { batchMessage, batchTitle } from "./pull-text.ts";
+import { batchMessage, squashSubject } from "./pull-text.ts";
 import { announce, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
 
 /** A host takes a moment to work out whether a pull request can be merged. */
@@ -142,7 +142,7 @@ async function attempt(shipper: Shipper, batch: Batch, pull: Pull, members: Appr
     const why = `The protection of ${pull.base} blocks the merge, and the pull request's page says why. It is merged once that is met.`;
     return { why, isForPerson: true };
   }
-  const title = await publicText(engine, `${batchTitle(batch, members)} (#${pull.number})`);
+  const title = await publicText(engine, squashSubject(pull));
   const message = await publicText(engine, batchMessage(members));
   const merging = await forge.merge(pull.number, { head, method, title, message });
   if (merging.outcome === "merged") return merging.commit;

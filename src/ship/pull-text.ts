@@ -2,11 +2,15 @@
 import type { Batch } from "../board/shipping.ts";
 import { titleOf } from "../board/task.ts";
 import { withoutClosingWords } from "../forge/closing-words.ts";
+import type { Pull } from "../forge/forge.ts";
 import type { Service } from "../settings/schema.ts";
 import type { Approved } from "../stages/send-back.ts";
+import { git, nulSeparated } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
 import { oneLine, plural } from "../system/text.ts";
 import { quietLine } from "../team/issue-reports.ts";
 import { BODY_ROOM, describeTask } from "../team/pull-text.ts";
+import { kindOf, pullTitle, usesConventionalCommits } from "../team/pull-title.ts";
 import { describeServices } from "./services.ts";
 
 function named({ task }: Approved): string {
@@ -14,19 +18,42 @@ function named({ task }: Approved): string {
   return `${oneLine(titleOf(task), 200)}${issue ? ` (Refs #${issue.number})` : ""}`;
 }
 
-export function batchTitle({ number, subsystem }: Batch, members: readonly Approved[]): string {
-  const titles = members.map(({ task }) => titleOf(task)).join("; ");
-  return withoutClosingWords(oneLine(`Batch ${number}${subsystem && ` (${subsystem})`}: ${titles}`, 200));
+/** From the subjects of its commits, of which there is one for each member. */
+export async function batchTitle(
+  repository: Repository,
+  { base = "", head = "" }: Batch,
+  members: readonly Approved[],
+): Promise<string> {
+  const log = await git(repository.root, [
+    "log",
+    "-z",
+    "--reverse",
+    "--no-show-signature",
+    "--format=%B",
+    `${base}..${head}`,
+  ]);
+  const messages = nulSeparated(log);
+  const changes = members.map(({ task }, index) => ({ message: messages[index] ?? titleOf(task), kind: kindOf(task) }));
+  return withoutClosingWords(pullTitle(changes, await usesConventionalCommits(repository, base)));
+}
+
+/** The title as it stands, which a person may have mended for a check. */
+export function squashSubject({ title, number }: Pull): string {
+  return `${withoutClosingWords(oneLine(title, 240))} (#${number})`;
 }
 
 export function batchMessage(members: readonly Approved[]): string {
   return withoutClosingWords(members.map((member) => `- ${named(member)}`).join("\n"));
 }
 
-export function batchBody({ verified }: Batch, members: readonly Approved[], services: readonly Service[]): string {
+export function batchBody(
+  { number, subsystem, verified }: Batch,
+  members: readonly Approved[],
+  services: readonly Service[],
+): string {
   const room = Math.floor((BODY_ROOM - 6000) / members.length) - 300;
   const blocks = [
-    `foldloop ships ${plural(members.length, "task")} with this. After the merge it deploys ${describeServices(services)}, and an issue is closed only once its work is verified live.`,
+    `This is batch ${number}${subsystem && ` (${quietLine(subsystem)})`}, in which foldloop ships ${plural(members.length, "task")}. After the merge it deploys ${describeServices(services)}, and an issue is closed only once its work is verified live.`,
     "## The combined branch, from cold caches",
     (verified?.sentences ?? [])
       .slice(0, 16)

@@ -112,7 +112,7 @@ export const open: Step = async (shipper, batch) => {
     pull = await forge.openPull({
       branch,
       base: (await currentBase(engine)).name,
-      title: await publicText(engine, batchTitle(batch, members)),
+      title: await publicText(engine, await batchTitle(repository, batch, members)),
       body,
     });
   }

@@ -17,6 +17,7 @@ import { EXIT, Trouble } from "../system/trouble.ts";
 import { droppedUnder, outgoing } from "./outgoing.ts";
 import { askToPush, publicCommits, publicText } from "./publishing.ts";
 import { BODY_ROOM, describeTask, markOf, withOwnPart } from "./pull-text.ts";
+import { kindOf, pullTitle, usesConventionalCommits } from "./pull-title.ts";
 import type { Team } from "./team.ts";
 
 /** What became of an approval, in words for the person. */
@@ -107,7 +108,8 @@ async function show(team: Team, approved: Approved, record: TaskRecord, base: Br
       : [`Pushed as \`${short(push.commit)}\`, which is that change on newer commits. It passed the ladder there too.`];
   const closes = record.issue ? [`Closes #${record.issue.number}`] : [];
   const part = await publicText(engine, [describeTask(task, ruling, BODY_ROOM), ...moved, ...closes].join("\n\n"));
-  const [subject = ""] = (await squashMessage(engine.repository, push)).split("\n");
+  const change = { message: await squashMessage(engine.repository, push), kind: kindOf(task) };
+  const subject = pullTitle([change], await usesConventionalCommits(engine.repository, base.commit));
   const pull =
     (own.number === undefined ? await findOpened(team, record, own) : await forge.pull(own.number)) ??
     (await forge.openPull({

@@ -10,53 +10,65 @@ import { stuck } from "../stages/block.ts";
 import { update } from "../stages/engine.ts";
 import { mergeBase, transplant } from "../system/commits.ts";
 import { plural, short } from "../system/text.ts";
+import {
+  describeChecks,
+  describeWait,
+  type Explained,
+  explain,
+  forPerson,
+  nameOf,
+  newFailures,
+} from "./failed-checks.ts";
 import { feedbackEntry, fetchHead, requestChanges } from "./rework.ts";
 import type { Team } from "./team.ts";
-
-/** The failures that the base does not have. One that the base is still running is not known to be new yet. */
-export function newFailures(head: readonly Check[], base: readonly Check[]): Check[] {
-  const excused = new Set(
-    base.filter(({ state }) => state === "failed" || state === "pending").map(({ name }) => name),
-  );
-  return head.filter(({ name, state }) => state === "failed" && !excused.has(name));
-}
-
-export function describeChecks(checks: readonly Check[]): string {
-  return checks
-    .map(({ name, url, details }) => [[name, url].filter(Boolean).join(" "), details].join("\n").trim())
-    .join("\n\n");
-}
 
 interface Fault {
   summary: string;
   details?: string;
 }
 
-async function findFault(team: Team, key: string, pull: Pull): Promise<Fault | undefined> {
+/** The person is told once of checks that only they can mend, and the digest shows them for as long as they fail. */
+function noteWait({ engine }: Team, task: RecordedTask, own: OwnPull, pull: Pull, held: Explained[]): void {
+  const waiting =
+    held.length > 0 ? masker(engine.repository, engine.settings)(describeWait(held, pull.url)) : undefined;
+  if (waiting === own.waiting) return;
+  update(engine, task.record.key, ({ pulls }) => void Object.assign(pulls?.at(-1) ?? {}, { waiting }));
+  if (waiting) engine.emit({ type: "attention", task: task.id, message: waiting });
+}
+
+interface Found {
+  fault?: Fault;
+  /** Undefined: the checks were not looked into. */
+  held?: Explained[];
+}
+
+async function findFault(team: Team, key: string, pull: Pull): Promise<Found> {
   const { engine, forge } = team;
   const { repository } = engine;
-  const failed = (await forge.checks(pull.head.commit)).filter(({ state }) => state === "failed");
-  if (failed.length === 0 && pull.mergeable !== false) return undefined;
+  const checks = await forge.checks(pull.head.commit);
+  const isFailing = checks.some(({ state, workflow }) => state === "failed" || workflow?.brokenFile);
+  if (!isFailing && pull.mergeable !== false) return { held: forPerson(checks) };
   // The host also says "not mergeable" while it works that out, so git has the last word.
   const base = await (pull.mergeable === false ? fetchBase(engine) : currentBase(engine));
   const head = await fetchHead(team, key, pull);
   const fork = head && (await mergeBase(repository, base.commit, head));
-  if (!fork || head !== pull.head.commit) return undefined;
+  if (!fork || head !== pull.head.commit) return {};
   const { conflicts } = await transplant(repository, fork, head, base.commit);
   if (conflicts.length > 0)
-    return { summary: `Pull request #${pull.number} conflicts with ${base.name}, in ${conflicts.join(", ")}.` };
-  if (failed.length === 0) return undefined;
+    return {
+      fault: { summary: `Pull request #${pull.number} conflicts with ${base.name}, in ${conflicts.join(", ")}.` },
+    };
+  if (!isFailing) return { held: forPerson(checks) };
   // CI may run on the branch as it is, or on its merge with the base as that is now.
   const bases = new Set([fork, (await team.remote.tip(base.name)) ?? base.commit]);
   const atBase: Check[] = [];
   for (const commit of bases) atBase.push(...(await forge.checks(commit)));
-  const fresh = newFailures(failed, atBase);
-  if (fresh.length === 0) return undefined;
-  const names = fresh.map(({ name }) => name).join(", ");
-  return {
-    summary: `CI fails on pull request #${pull.number} at ${short(head)}, and not on ${base.name}: ${names}.`,
-    details: describeChecks(fresh),
-  };
+  const explained = await explain(team, { fork, head }, checks, atBase);
+  const fresh = newFailures(explained, atBase);
+  if (fresh.length === 0) return { held: forPerson(explained) };
+  const names = [...new Set(fresh.map(nameOf))].join(", ");
+  const summary = `CI fails on pull request #${pull.number} at ${short(head)}, and not on ${base.name}: ${names}.`;
+  return { fault: { summary, details: describeChecks(fresh) } };
 }
 
 /** For a task in 5 whose approval is pushed. Each head is reworked once, and a pull request `forge.reworks` times. */
@@ -64,7 +76,8 @@ export async function mend(team: Team, task: RecordedTask, own: OwnPull, pull: P
   const { engine, settings } = team;
   const head = pull.head.commit;
   if (own.mended.includes(head)) return;
-  const fault = await findFault(team, task.record.key, pull);
+  const { fault, held } = await findFault(team, task.record.key, pull);
+  if (held) noteWait(team, task, own, pull, held);
   if (!fault) return;
   const mask = masker(engine.repository, engine.settings);
   const summary = mask(fault.summary);
@@ -73,7 +86,7 @@ export async function mend(team: Team, task: RecordedTask, own: OwnPull, pull: P
     if (now?.folder !== "5-in-review" || record.folder !== now.folder) return undefined;
     const feedback = feedbackEntry(summary, mask(fault.details ?? ""));
     const mendLines = [...(own.mendLines ?? []), ...feedback.split("\n").map(fingerprint)];
-    Object.assign(record.pulls?.at(-1) ?? {}, { mended: [...own.mended, head], mendLines });
+    Object.assign(record.pulls?.at(-1) ?? {}, { mended: [...own.mended, head], mendLines, waiting: undefined });
     if (own.mended.length < settings.reworks) return requestChanges(record, feedback);
     const spent = `It has had ${plural(own.mended.length, "rework")} for CI or conflicts (forge.reworks)`;
     return { feedback, ...stuck(record, `${summary} ${spent}. Move it to 1-outstanding for one more.`) };

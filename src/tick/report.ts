@@ -88,8 +88,11 @@ export function shipsByItself(view: View, { auto }: Plan, task: Task): boolean {
   return auto.includes(standingOf(view, task).ruling?.verdict ?? "") && !heldFromApproval(view, task);
 }
 
-/** What only the person can do for a task in 5, as shipping stands. */
+/** What only the person can do for a task in 5, as its pull request or shipping stands. */
 function stalledOn(view: View, task: Task): string | undefined {
+  const { record } = task;
+  const asked = record && isDelivered(record) && record.pulls?.at(-1)?.waiting;
+  if (asked) return asked;
   const { batch, halt } = view.shipping ?? {};
   const isIn = isInBatch(view, task);
   if (halt && (isIn || (task.record?.merged && !waitsForHand(task.record.rollout)))) return "Shipping is halted.";

@@ -109,7 +109,7 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
     // Five routes together. The other two batches failed as a whole, so each task that was left shipped alone.
     const pulls = await host.pulls();
     expect(pulls.map(({ state }) => state)).toEqual(Array(5).fill("merged"));
-    const serviceOf = ({ title }) => (title.includes("(api)") ? "api" : "web");
+    const serviceOf = ({ body }) => (/batch \d+ \(api\)/.test(body) ? "api" : "web");
     expect(logged(project)).toEqual(pulls.map((pull) => `deploy ${serviceOf(pull)} ${pull.mergeCommit}`));
     expect(pulls.map(({ body }) => body).join() + (await host.git("log", "--all", "--format=%B"))).not.toMatch(
       /(fixes|closes) #/i,

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { namedFiles, readContent } from "../../src/board/content.ts";
 import { chooseBatch, mainArea } from "../../src/ship/choose.ts";
-import { judgeCi } from "../../src/ship/ci.ts";
 
 test.each([
   [["api/cart.ts", "api/cart.test.ts", "package.json", "README.md"], "api"],
@@ -54,21 +53,4 @@ test("a batch is of one subsystem and within its size, and is short only when it
     }),
     { seed: 7, numRuns: 300 },
   );
-});
-
-const checks = (states) => Object.entries(states).map(([name, state]) => ({ name, state, details: "" }));
-
-test.each([
-  [{}, {}, "required", "unfinished"],
-  [{}, {}, "none", "green"],
-  [{ a: "skipped" }, {}, "required", "unfinished"],
-  [{ a: "passed", b: "skipped" }, {}, "required", "green"],
-  [{ a: "passed", b: "pending" }, {}, "none", "unfinished"],
-  [{ a: "passed", b: "void" }, {}, "required", "unfinished"],
-  [{ a: "failed", b: "pending" }, { a: "passed" }, "none", "red"],
-  [{ a: "failed" }, { a: "failed" }, "required", "inherited"],
-  [{ a: "failed" }, { a: "pending" }, "required", "unfinished"],
-  [{ a: "failed", b: "failed" }, { a: "failed" }, "required", "red"],
-])("Unknown is not green: CI %j, with %j at the base and ci: %s, is %s", (head, base, mode, is) => {
-  expect(judgeCi(checks(head), checks(base), mode).is).toBe(is);
 });

@@ -38,7 +38,7 @@ LEVEL=Warn
 [cron.update_checker]
 ENABLED=false
 [actions]
-ENABLED=false
+ENABLED=true
 `;
 
 export async function startGitea() {

@@ -104,6 +104,7 @@ export function startDouble(address) {
       if (!(error instanceof Refusal)) throw error;
       [status, given] = [error.status, { message: error.message, ...(error.errors && { errors: error.errors }) }];
     }
+    if (status === 302) return { status, location: given };
     const { body: shown, link } = method === "GET" ? paged(url, given, tuned.mostPerPage) : { body: given };
     const checked = reply(status, shown);
     breaches.push(...[...wrong, ...checked.breaches].map((breach) => `${route.line}: ${breach}`));
@@ -121,7 +122,7 @@ export function startDouble(address) {
         .end(json);
     };
     if (isCounted && tuned.quota === 0) return end(403, JSON.stringify({ message: "API rate limit exceeded" }));
-    const { status, body, link } = await answer(
+    const { status, body, link, location } = await answer(
       request.method,
       new URL(request.url, address),
       who,
@@ -130,6 +131,7 @@ export function startDouble(address) {
     );
     const json = JSON.stringify(body);
     if (link) headers.link = link;
+    if (location) headers.location = location;
     if (request.method === "GET" && status === 200)
       headers.etag = `W/"${createHash("sha1").update(json).digest("hex")}"`;
     if (headers.etag && headers.etag === request.headers["if-none-match"]) return end(304);
@@ -152,9 +154,10 @@ export function startDouble(address) {
     },
     /**
      * Takes `mostPerPage`, `quota`, `resetsIn`, `defaultVersion`, the allowed `methods`, `isUnstable`, `lacksWorkflowScope`,
-     * `protect` (see merging.ts), and `leaveQueue`: [number, reason]. It gives how often the merge queue was joined.
+     * `ci` (see checks.ts), `protect` (see merging.ts), and `leaveQueue`: [number, reason]. It gives how often the merge queue was joined.
      */
-    tune({ protect, leaveQueue: leaving, lacksWorkflowScope, methods, isUnstable, ...rest }) {
+    tune({ protect, leaveQueue: leaving, lacksWorkflowScope, methods, isUnstable, ci, ...rest }) {
+      if (ci) return store.playCi(ci);
       if (protect) store.setProtection(protect);
       if (leaving) leaveQueue(store, store.pull(leaving[0]), leaving[1]);
       if (lacksWorkflowScope) store.refuseWorkflows();
