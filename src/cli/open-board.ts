@@ -16,7 +16,8 @@ import { inert, note } from "./print.ts";
 /** The value of `tasks`, from a file that may be broken elsewhere. */
 function tasksIn(file: string): string | undefined {
   const text = atNoRisk(() => readText(file)) ?? "";
-  const line = /^["']?tasks["']?\s*:.*/m.exec(text)?.[0];
+  // In a file that is written as JSON, the line is indented and ends in a comma.
+  const line = /^(?:["']?tasks["']?|[ \t]+"tasks")\s*:.*/m.exec(text)?.[0].replace(/,\s*$/, "").trim();
   const value = yaml()
     .parseDocument(line ?? text, { logLevel: "silent" })
     .get("tasks");

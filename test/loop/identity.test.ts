@@ -129,6 +129,9 @@ describe("small faults stop nothing", () => {
     project.write({ "foldloop.yaml": "limits: {\ntasks: ../vault # shared\n" });
     expect([(await project.foldloop("pause")).code, project.exists("../vault/PAUSE")]).toEqual([0, true]);
     expect([(await project.foldloop("resume")).code, project.exists("../vault/PAUSE")]).toEqual([0, false]);
+    project.write({ "foldloop.yaml": '{\n "roles" [: {},\n "tasks": "../vault",\n "version": 1\n}' });
+    expect([(await project.foldloop("pause")).code, project.exists("../vault/PAUSE")]).toEqual([0, true]);
+    await project.foldloop("resume");
 
     project.settings({ tasks: "../vault" });
     await project.foldloop("tick");
