@@ -70,13 +70,35 @@ function placesOf(word: string, dirs: readonly string[]): string[] {
   return places.filter((place) => !/^(\.\.?|\.git)(\/|$)|(^|\/)(node_modules|\.?venv)\//.test(place));
 }
 
-/** The scripts that these texts run, and the scripts that those run. */
-async function scriptsOf(read: ReadOwn, texts: { dir: string; text: string }[]): Promise<Set<string>> {
+/** A command or a variable that gives the folder of the path after it, as in `"$(git rev-parse --show-toplevel)/x"`. */
+const COMPUTED_FOLDER = /(\$\((?:[^()\n]|\([^()\n]*\))*\)|`[^`\n]*`|\$\{[^}\n]*\})"?(?=\/)/g;
+
+/** Whether the word at `index` is a program or its settings. Flags may stand between it and what runs it. */
+function isRun(words: readonly string[], index: number): boolean {
+  for (let at = index - 1; at >= 0; at--) {
+    const word = words[at] ?? "";
+    if (TAKES_PROGRAM.test(word)) return !/^(test|rm|\[|!)$/.test(words[at - 1] ?? "");
+    // `node --test` and `node --check` are given the work's own files.
+    if (!word.startsWith("-") || /^--(test|check)$/.test(word)) break;
+  }
+  return false;
+}
+
+/**
+ * The scripts that these texts run, and the scripts that those run. A file that they name and that is not among `paths`
+ * is the person's alone, such as an ignored list of forbidden words, so it comes too.
+ */
+async function scriptsOf(
+  read: ReadOwn,
+  texts: { dir: string; text: string }[],
+  paths: ReadonlySet<string>,
+): Promise<Set<string>> {
   const scripts = new Map(Object.entries(parseManifest((await read("package.json"))?.content).scripts ?? {}));
   const found = new Set<string>();
   // The list grows while it is walked.
   for (const { dir, text } of texts) {
-    const words = text.replace(/^\s*#.*/gm, "").match(/[\p{L}\p{N}_@:./-]+|[[!]/gu) ?? [];
+    const code = text.replace(/^\s*#.*/gm, "").replace(COMPUTED_FOLDER, "");
+    const words = code.match(/[\p{L}\p{N}_@:./-]+|[[!]/gu) ?? [];
     const dirs = [".", dir, ...words.filter((word, index) => words[index - 1] === "cd" && !word.startsWith("/"))];
     for (const [index, word] of words.entries()) {
       const [earlier = "", before = ""] = [words[index - 2], words[index - 1]];
@@ -84,14 +106,17 @@ async function scriptsOf(read: ReadOwn, texts: { dir: string; text: string }[]):
         texts.push({ dir: ".", text: String(scripts.get(word)) });
         scripts.delete(word);
       }
-      const isImport = /^(from|import|require)$/.test(before) && /^\.\/[^/]+$/.test(word);
+      const isImport = /^(from|import|require)$/.test(before) && (dir === "." ? /^\.\/[^/]+$/ : /^\.\//).test(word);
       const isRunner = Object.hasOwn(RUNNERS, word);
-      const isNamed = isRunner || isImport || (TAKES_PROGRAM.test(before) && !/^(test|rm|\[|!)$/.test(earlier));
-      for (const place of (isRunner && RUNNERS[word]) || placesOf(word, dirs)) {
+      const isNamed = isRunner || isImport || isRun(words, index);
+      const names = isImport && !path.extname(word) ? [word, `${word}.js`, `${word}.ts`] : [word];
+      for (const place of (isRunner && RUNNERS[word]) || names.flatMap((name) => placesOf(name, dirs))) {
         const file = found.has(place) ? undefined : await read(place);
-        if (!file || !(isNamed || file.isExecutable || /\.(ba)?sh$/.test(place))) continue;
-        found.add(place);
-        if (!file.content.includes(0)) texts.push({ dir: path.dirname(place), text: file.content.toString("utf8") });
+        if (!file) continue;
+        const isScript = isNamed || file.isExecutable || /\.(ba)?sh$/.test(place);
+        if (isScript || !paths.has(place)) found.add(place);
+        if (isScript && !file.content.includes(0))
+          texts.push({ dir: path.dirname(place), text: file.content.toString("utf8") });
       }
     }
   }
@@ -126,7 +151,7 @@ export async function listHookFiles(root: string, read: ReadOwn, sources: Source
   const texts = [...sources.texts, ...settings].map((text) => ({ dir: ".", text }));
   for (const file of files)
     texts.push({ dir: path.dirname(file), text: (await read(file))?.content.toString("utf8") ?? "" });
-  return [...new Set([...files, ...(await scriptsOf(read, texts))])];
+  return [...new Set([...files, ...(await scriptsOf(read, texts, new Set(paths)))])];
 }
 
 /** A manifest stays the work's, but for the keys that hooks run. */

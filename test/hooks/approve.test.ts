@@ -132,3 +132,20 @@ describe.runIf(available("husky and lefthook", fs.existsSync(TOOLS), "sh test/to
     expect(await approve(project)).toMatchObject(refusal("scanner: no speaks"));
   });
 });
+
+test.concurrent("a hook finds the person's own rules by a computed path, an import and an ignored file", async ({
+  project,
+}) => {
+  project.create({ settings: NO_LADDER });
+  project.commit("Add rules", {
+    "tools/check.cjs": 'require("./lib/rule");\n',
+    "tools/lib/package.json": "{}",
+    "tools/lib/rule.js": 'console.log("rule:", process.argv[2]);\nprocess.exit(1);\n',
+  });
+  await written(project, { "tools/check.cjs": "", "tools/lib/rule.js": "" });
+  project.write({ ".git/info/exclude": "words.txt\n", "words.txt": "forbidden" });
+  scripts(project, {
+    ".git/hooks/pre-commit": 'node --no-warnings "$(git rev-parse --show-toplevel)/tools/check.cjs" "$(cat words.txt)"',
+  });
+  expect(await approve(project)).toMatchObject(refusal("rule: forbidden"));
+});

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { checkoutOf, refusing, scripts } from "../hooks/support.ts";
 import { commitOn, NO_LADDER, prompted, reached, withReadyTask } from "../loop/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { ASKING, everything, openBoard, png, withShots } from "./board.ts";
@@ -88,6 +89,15 @@ test("an approval is bound to the commit and the brief that were shown", async (
   await throughTheGates();
   expect(await board.act(second)).toMatchObject({ status: 409, message: expect.stringContaining("brief has changed") });
   expect(project.git("rev-parse", "main")).toBe(main);
+});
+
+test("an approval that a hook refuses shows the hook's words, and merges nothing", async ({ project }) => {
+  await withReadyTask(project);
+  scripts(project, { ".git/hooks/pre-commit": refusing("speaks") });
+  const before = checkoutOf(project);
+  const board = await openBoard(project);
+  expect((await board.act(await approval(board, "hello"))).message).toContain("scanner: no speaks");
+  expect([checkoutOf(project), project.taskFile("hello")]).toEqual([before, "todos/4-ready/hello.md"]);
 });
 
 test("the board answers while an approval runs the ladder, stops it for a move, and approves again", async ({
