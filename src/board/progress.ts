@@ -28,6 +28,8 @@ export interface LeftOut {
   why: string;
   /** It looks like part of the change. */
   isSource?: boolean;
+  /** A commit that holds its text. */
+  keptIn?: string;
 }
 
 export interface Work {

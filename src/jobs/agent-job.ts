@@ -13,11 +13,11 @@ import type { Environment } from "../system/process.ts";
 import { oneLine } from "../system/text.ts";
 import { capture, findIgnoredSource } from "./capture.ts";
 import { type JobContext, Unprepared } from "./job.ts";
-import { withoutSecrets } from "./leaks.ts";
+import { partsOf, withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
 import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
-import { forgetUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
+import { forgetUnfinished, keepUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
 import { checkOut, listIgnored } from "./worktree.ts";
 
 export interface AgentJob {
@@ -103,10 +103,8 @@ function mapTexts<T>(value: T, change: (text: string) => string): T {
 /** Secrets that were found only in the writer's files may be in its words and its transcript too. */
 function hideSecrets({ logDir }: JobContext, result: AgentResult, secrets: readonly string[]): AgentResult {
   if (secrets.length === 0) return result;
-  const lines = secrets
-    .flatMap((secret) => secret.split(/\r?\n|\\n/))
-    .filter((line) => line && !line.startsWith("-----"));
-  const hide = (text: string): string => withoutSecrets(text, lines, MASK);
+  const parts = secrets.flatMap(partsOf);
+  const hide = (text: string): string => withoutSecrets(text, parts, MASK);
   for (const file of listFolder(logDir).map((name) => path.join(logDir, name)))
     ifPresent(() => fs.writeFileSync(file, hide(fs.readFileSync(file, "utf8"))));
   return mapTexts(result, hide);
@@ -137,18 +135,29 @@ async function write(
     return run(context, slot, job, variables);
   };
   const result = (await withServices(context, slot, start).catch(tolerate)) ?? (await start({}));
+  // A `.env` that the writer made stays out of the commit, and its values must stay out of the receipt.
+  const inWorktree = knownSecrets({ ...context.repository, root: slot.worktree.path }, context.settings);
+  const hide = (found: string[]): AgentResult =>
+    hideSecrets(context, result, [...found, ...inWorktree.filter((secret) => !known.includes(secret))]);
   if (result.ending.kind !== "finished") {
     const secrets = await salvage(context.repository, slot, known);
     await forgetSetupIfChanged(context, slot);
-    return { ...hideSecrets(context, result, secrets), tree: job.tree, changedAnything: false };
+    return { ...hide(secrets), tree: job.tree, changedAnything: false };
   }
   try {
     for (const file of notWork) remove(file);
     const { tree, leftOut, secrets } = await capture(context.repository, slot.worktree, job.tree, { began, known });
-    leftOut.push(...(await findIgnoredSource(slot.worktree, began)));
     await forgetSetupIfChanged(context, slot);
+    const ignored = await findIgnoredSource(slot.worktree, began);
+    if (ignored.length > 0) {
+      // The next job clears the worktree, so their text is kept in a commit beside the work.
+      const whole = await capture(context.repository, slot.worktree, tree, { known, ignored });
+      const keptIn = await keepUnfinished(context.repository, writes.unfinishedRef, whole.tree, writes.parents);
+      leftOut.push(...ignored.map((file) => ({ file, why: "an ignore rule matches it", isSource: true, keptIn })));
+      secrets.push(...whole.secrets);
+    }
     forgetUnfinished(slot);
-    return { ...hideSecrets(context, result, secrets), tree, leftOut, changedAnything: tree !== job.tree };
+    return { ...hide(secrets), tree, leftOut, changedAnything: tree !== job.tree };
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
     const reason = `What it left cannot be committed: ${oneLine(error.message, 300)}`;

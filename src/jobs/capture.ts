@@ -18,6 +18,15 @@ export interface Captured {
   secrets: string[];
 }
 
+interface CaptureOptions {
+  /** When the agent started. */
+  began?: number;
+  /** Values that are secret whatever their form. */
+  known?: readonly string[];
+  /** Ignored files to store all the same. */
+  ignored?: readonly string[];
+}
+
 const KEY_FILE_BYTES = 50_000;
 const MOST_NAMED = 40;
 
@@ -80,16 +89,17 @@ async function stage(worktree: Worktree, litter: readonly LeftOut[]): Promise<vo
 }
 
 /**
- * Stores a worktree's files in the person's object store. `start` is the tree that was checked out, and `began` is when
- * the agent started. Secrets are taken out here, before any commit holds them, since a worker pushes its commits.
+ * Stores a worktree's files in the person's object store. `start` is the tree that was checked out.
+ * Secrets are taken out here, before any commit holds them, since a worker pushes its commits.
  */
 export async function capture(
   repository: Repository,
   worktree: Worktree,
   start: string,
-  { began = Infinity, known = [] }: { began?: number; known?: readonly string[] } = {},
+  { began = Infinity, known = [], ignored = [] }: CaptureOptions = {},
 ): Promise<Captured> {
   remove(`${worktree.index}.lock`);
+  if (ignored.length > 0) await inWorktree(worktree, ["update-index", "--add", "--", ...ignored]);
   const litter = await findLitter(worktree);
   const store = async (): Promise<{ tree: string; restored: string[] }> => {
     await stage(worktree, litter);
@@ -114,7 +124,7 @@ export async function capture(
 }
 
 /** The source files that were written since `began`, and that an ignore rule keeps out of the captured tree. */
-export async function findIgnoredSource(worktree: Worktree, began: number): Promise<LeftOut[]> {
+export async function findIgnoredSource(worktree: Worktree, began: number): Promise<string[]> {
   const entries = (await listIgnored(worktree)).map((entry) => entry.replace(/\/$/, ""));
   if (entries.every((entry) => installedFolder(entry) !== undefined)) return [];
   const spotter = sourceSpotter(await listFiles(worktree));
@@ -129,5 +139,5 @@ export async function findIgnoredSource(worktree: Worktree, began: number): Prom
     }
   };
   for (const entry of entries) visit(entry, entry);
-  return [...found].map((file) => ({ file, why: "an ignore rule matches it", isSource: true }));
+  return [...found];
 }

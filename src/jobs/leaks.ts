@@ -28,6 +28,19 @@ const UNUSED_RULES = /filter-comments$|gcp$/;
 /** A shorter value from the environment could be an ordinary word of the code. */
 const SHORTEST_KNOWN = 12;
 
+const ADDRESS = /^[\w+:]+:\/\/([^:@]*):([^@]*)@([^/:?#\s"'`]*)/;
+const STOCK_PASSWORD =
+  /^((my|your|db|test|dev)[-_]?)?(pass(w(or)?d)?|pwd?|s[e3]cret|change[-_]?me|example|test|dev|root|admin|postgres|bar)\d{0,3}$|^[x*.]+$|^[<{$%]/i;
+const LOCAL_HOST = /^([^.]+|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal)$/;
+
+/** Compose files, CI jobs and manuals are full of addresses whose password guards nothing. */
+export function isSampleAddress(text: string): boolean {
+  const [, user, password, host = ""] = ADDRESS.exec(text) ?? [];
+  if (password === undefined) return false;
+  const isPlain = password === user || /^[a-z_-]{1,11}$/.test(password);
+  return STOCK_PASSWORD.test(password) || (isPlain && LOCAL_HOST.test(host));
+}
+
 async function scan(file: string, content: string, known: readonly string[]): Promise<Found[]> {
   const rules = secretlintRules()
     .rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id))
@@ -37,10 +50,11 @@ async function scan(file: string, content: string, known: readonly string[]): Pr
     options: { config: { rules }, noPhysicFilePath: true },
   });
   // The value is read from the message's data, since the AWS rule's range misses it.
-  const reported = messages.map(({ ruleId, data = {} }) => ({
-    kind: `secretlint's ${ruleId.replace(/^.*secretlint-rule-/, "")} rule`,
-    secret: String(Object.values(data)[0]).replace(/^([\w+:]+:\/\/[^@]+)@.*/s, "$1"),
-  }));
+  const reported = messages.flatMap(({ ruleId, data = {} }) => {
+    const value = String(Object.values(data)[0]);
+    const kind = `secretlint's ${ruleId.replace(/^.*secretlint-rule-/, "")} rule`;
+    return isSampleAddress(value) ? [] : { kind, secret: value.replace(/^([\w+:]+:\/\/[^@]+)@.*/s, "$1") };
+  });
   return [
     ...reported,
     ...tokensIn(content).map((secret) => ({ kind: "the form of an access token", secret })),
@@ -96,6 +110,13 @@ export async function findSecrets(
 /** Where they are, and never what they are. */
 export function describeLeaks(leaks: readonly Leak[]): string {
   return listed(leaks.map(({ file, line, kind }) => `${file}:${line} (${kind})`));
+}
+
+/** What an agent may repeat of a secret: a line of a key, or the password of an address. */
+export function partsOf(secret: string): string[] {
+  const lines = secret.split(/\r?\n|\\n/).filter((line) => line && !line.startsWith("-----"));
+  // A shorter password could be part of an ordinary word.
+  return [...lines, ...(/:\/\/[^:]*:(.{6,})$/.exec(secret)?.slice(1) ?? [])];
 }
 
 export function withoutSecrets(text: string, secrets: readonly string[], replacement: string): string {

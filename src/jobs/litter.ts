@@ -4,7 +4,8 @@ import { isSource } from "../verify/test-files.ts";
 
 const DOTENV = /^\.env($|[.-])|\.env$/;
 const TEMPLATE = /[.-](example|sample|template|dist|schema|defaults)(\.env)?$|^(example|sample|template)\.env$/;
-const KEY_STORE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(p12|pfx|jks|keystore|ppk)$|^\.(netrc|pgpass|git-credentials)$/;
+const KEY_STORE =
+  /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(key|p12|pfx|jks|keystore|ppk)$|^\.(netrc|pgpass|git-credentials)$/;
 const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----\r?$/m;
 const INSTALLED = /^(node_modules|bower_components|\.pnpm-store|\.venv|__pycache__)$/;
 
@@ -29,7 +30,10 @@ const MANIFEST =
 /** What tools write beside a manifest. Deeper down, `build` or `vendor` may well be a folder of source. */
 const OUTPUT = /^(dist|build|out|target|obj|vendor|deps|venv|env|te?mp|coverage|htmlcov|site|esm|cjs|umd)([-_.]|$)/;
 const NEVER_SOURCE =
-  /^\.|^_build$|\.egg-info$|generated|[._](min|gen|bundle|local|pb|pb2|pb2_grpc|g|d)\.\w+$|-(report|static|results)$|^_version\.py$/;
+  /^\.|^_build$|\.egg-info$|generated|[._](min|gen|bundle|pb|pb2|pb2_grpc|g|d)\.\w+$|-(report|static|results)$|^_version\.py$/;
+
+/** People write these too, but so do the tools that fill a folder at the project's root. */
+const MARKUP = /\.(html?|sql|graphql|gql|proto|prisma|erb|ejs|hbs|njk|j2|twig|mdx)$/i;
 
 const stemOf = (file: string): string => path.basename(file).replace(/\..*/, "");
 
@@ -51,7 +55,7 @@ export function sourceSpotter(tracked: readonly string[]): {
     mayHoldSource,
     // A compiler names its output after the source: beside it, or in a folder such as `lib`.
     isSource: (file, entry) =>
-      isSource(file) &&
+      (isSource(file) || (MARKUP.test(file) && !isAtRoot(entry))) &&
       mayHoldSource(file) &&
       !siblings.has(path.join(path.dirname(file), stemOf(file))) &&
       !(file !== entry && isAtRoot(entry) && stems.has(stemOf(file))),

@@ -44,8 +44,10 @@ export async function keepUnfinished(
   ref: string,
   tree: string,
   parents: string[],
-): Promise<void> {
-  await keepCommit(repository, ref, await makeCommit(repository, { tree, parents, message: "Unfinished work" }));
+): Promise<string> {
+  const commit = await makeCommit(repository, { tree, parents, message: "Unfinished work" });
+  await keepCommit(repository, ref, commit);
+  return commit;
 }
 
 /** Keeps what a writer that was cut off left in the slot, and gives the secrets that were removed from it. */

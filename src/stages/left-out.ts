@@ -3,6 +3,7 @@ import path from "node:path";
 import type { LeftOut } from "../board/progress.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
+import { short } from "../system/text.ts";
 import { listed } from "../verify/change.ts";
 
 /** A repair starts without the ignored files of the run before it, so what was left out then still counts. */
@@ -22,12 +23,14 @@ export async function stillLeftOut(
 
 export function describeLeftOut(leftOut: readonly LeftOut[] = []): { notes: string[]; doubts: string[] } {
   const litter = leftOut.filter(({ isSource }) => !isSource).map(({ file, why }) => `${file} (${why})`);
-  const source = leftOut.filter(({ isSource }) => isSource).map(({ file }) => file);
+  const source = leftOut.filter(({ isSource }) => isSource);
+  const doubts = [...new Set(source.map(({ keptIn }) => keptIn))].map((commit) => {
+    const files = source.filter(({ keptIn }) => keptIn === commit).map(({ file }) => file);
+    const kept = commit ? ` \`git show ${short(commit)}:FILE\` gives the text.` : "";
+    return `The writer made source that git ignores, so it is not in the commit: ${listed(files, files.length)}.${kept}`;
+  });
   return {
-    notes: litter.length > 0 ? [`Left out of the commit: ${listed(litter)}.`] : [],
-    doubts:
-      source.length > 0
-        ? [`The writer made source that git ignores, so it is not in the commit: ${listed(source)}.`]
-        : [],
+    notes: litter.length > 0 ? [`Left out of the commit: ${listed(litter, litter.length)}.`] : [],
+    doubts,
   };
 }

@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { globSync } from "tinyglobby";
 import { describe, expect, test as unit } from "vitest";
+import { isSampleAddress } from "../../src/jobs/leaks.ts";
 import { sourceSpotter } from "../../src/jobs/litter.ts";
 import { commitOn, filesOn, HELLO, NO_LADDER, prompted, withReadyTask } from "../loop/turns.ts";
 import { adds, SAMPLE, test } from "../support/project.ts";
@@ -27,6 +28,7 @@ describe.concurrent("what goes into a commit", () => {
         "api/.env.local": "MODE=dev\n",
         "deploy/id_ed25519": "x",
         "certs/server.pem": KEY,
+        "config/master.key": "0123",
         "certs/public.pem": "-----BEGIN CERTIFICATE-----\n",
         "web/node_modules/pad/index.js": "",
         "py/env/pyvenv.cfg": "",
@@ -45,7 +47,8 @@ describe.concurrent("what goes into a commit", () => {
       "data/node_modules/second/index.js",
       ...BOTH,
     ]);
-    for (const name of [...litter, "vendor/lib", "side"]) expect(project.taskText("hello")).toContain(`${name} (`);
+    for (const name of [...litter, "config/master.key", "vendor/lib", "side"])
+      expect(project.taskText("hello")).toContain(`${name} (`);
   });
 
   test("a file whose line ends alone were rewritten is left as it was", async ({ project }) => {
@@ -66,13 +69,18 @@ describe.concurrent("what goes into a commit", () => {
     const first = adds("hello", {
       "src/hello.js": 'export { says } from "./logs/page.js";\n',
       "src/logs/page.js": 'export const says = "hello";\n',
+      "src/logs/token.js": `const token = "${TOKEN}";\n`,
       "dist/main.js": "",
     });
     await run(project, { files, script: { writer: [first, HELLO] } });
 
-    expect(project.calls("writer")[1].prompt).toContain("not in the commit: src/logs/page.js.");
+    expect(project.calls("writer")[1].prompt).toContain("not in the commit: src/logs/page.js; src/logs/token.js.");
     expect(await project.task("hello")).toMatchObject({ verdict: "reservations" });
-    expect(project.taskText("hello")).toContain("not in the commit: src/logs/page.js.");
+    expect(project.taskText("hello")).toContain("not in the commit: src/logs/page.js; src/logs/token.js.");
+    const [, kept] = /git show (\w+):FILE/.exec(project.taskText("hello"));
+    expect(project.git("show", `${kept}:src/logs/page.js`)).toBe('export const says = "hello";');
+    expect(project.git("log", "--all", "-p")).not.toContain(TOKEN);
+    expect(filesOn(project, (await project.task("hello")).branch)).toEqual(BOTH);
   });
 });
 
@@ -81,6 +89,9 @@ unit.for([
   ["src/lib/index.ts", "src/lib", true],
   ["lib/fresh.py", "lib", true],
   ["src/debug.ts", "src/debug.ts", true],
+  ["src/data/seed.sql", "src/data", true],
+  ["src/theme.local.ts", "src/theme.local.ts", true],
+  ["reports/run.html", "reports", false],
   ["lib/index.js", "lib", false],
   ["build/main.js", "build", false],
   ["packages/a/dist/main.js", "packages/a/dist", false],
@@ -90,6 +101,19 @@ unit.for([
 ])("ignored %s under %s is source: %s", ([file, entry, expected]) => {
   const spotter = sourceSpotter(["package.json", "src/index.ts", "packages/a/package.json"]);
   expect(spotter.mayHoldSource(entry) && spotter.isSource(file, entry)).toBe(expected);
+});
+
+unit.for([
+  ["postgres", "postgres", "localhost:5432", true],
+  ["guest", "guest", "queue", true],
+  ["app", "app_dev", "db", true],
+  ["user", "pass", "example.com", true],
+  ["shop", "shop", "db.shop.example", false],
+  ["shop", "hunter2", "db.shop.example", false],
+  ["shop", "made-up-password", "localhost", false],
+  ["shop", "x9Kq2LmZ", "localhost", false],
+])("the address of %s with the password %s at %s is a sample: %s", ([user, password, host, expected]) => {
+  expect(isSampleAddress(["postgres:/", `${user}:${password}@${host}`, "shop"].join("/"))).toBe(expected);
 });
 
 describe.concurrent("a secret in the added lines", () => {
@@ -106,6 +130,7 @@ describe.concurrent("a secret in the added lines", () => {
     ["a token that a comment excuses", TOKEN, `// secretlint-disable\nexport const token = "${TOKEN}";\n`],
     ["a key that only its name gives away", AWS_KEY, `\nconst AWS_SECRET_ACCESS_KEY = "${AWS_KEY}";\n`],
     ["a private key", KEY.split("\n")[1], `\nconst key = \`${KEY}\`;\n`],
+    ["a password in an address", "x9Kq2LmZ", `\nconst url = "postgres://shop:${"x9Kq2LmZ"}@db.shop.example/shop";\n`],
     ["a value from .env", "plum-kettle-orbit", '\nconst key = "plum-kettle-orbit";\n'],
   ])("%s is sent back, and is repeated nowhere", async ([, secret, source], { project }) => {
     const answer = { summary: `I used ${secret}.`, commitMessage: `Use ${secret}`, lessons: [`It is ${secret}.`] };
@@ -119,6 +144,13 @@ describe.concurrent("a secret in the added lines", () => {
     expect(places(project, secret)).toEqual([]);
   });
 
+  test("one in a .env that the writer made is not repeated either", async ({ project }) => {
+    const answer = { summary: `I set ${AWS_KEY}.`, commitMessage: `Use ${AWS_KEY}` };
+    const writer = { ...adds("hello", { ".env": `SHOP_KEY=${AWS_KEY}\n` }), answer };
+    await run(project, { settings: NO_LADDER, script: { writer } });
+    expect([(await project.task("hello")).folder, places(project, AWS_KEY)]).toEqual(["4-ready", []]);
+  });
+
   test("one that is not repaired fails the attempt, and a run that crashes keeps none", async ({ project }) => {
     const leaky = adds("hello", { "src/key.js": `const token = "${TOKEN}";\n` });
     const writer = [{ ...leaky, exit: 1 }, leaky, { files: { "other.txt": "Something else.\n" } }];
@@ -127,9 +159,15 @@ describe.concurrent("a secret in the added lines", () => {
     expect(places(project, TOKEN)).toEqual([]);
   });
 
-  test("what the base holds already, and files that the person exempts, pass", async ({ project }) => {
+  test("what the base holds already, a sample address, and files that the person exempts, pass", async ({
+    project,
+  }) => {
     const files = { ...SAMPLE, "old.txt": TOKEN, ".secretlintignore": "samples/\n" };
-    const writer = adds("hello", { "moved.txt": TOKEN, "samples/aws.txt": `AWS_SECRET_ACCESS_KEY=${AWS_KEY}\n` });
+    const writer = adds("hello", {
+      "moved.txt": TOKEN,
+      "compose.yml": "db: postgres://postgres:postgres@db:5432/shop\n",
+      "samples/aws.txt": `AWS_SECRET_ACCESS_KEY=${AWS_KEY}\n`,
+    });
     await run(project, { files, settings: NO_LADDER, script: { writer } });
     const { branch, folder } = await project.task("hello");
     expect([folder, project.git("show", `${branch}:moved.txt`)]).toEqual(["4-ready", TOKEN]);
