@@ -3,10 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { masker } from "../agents/secrets.ts";
-import { endFamily, isMarked } from "../system/descendants.ts";
+import { endFamily } from "../system/descendants.ts";
 import { ifPresent, readText, remove } from "../system/files.ts";
 import { capOutput, endOfFile } from "../system/output.ts";
 import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
+import { hasArgument } from "../system/process-table.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash, tail } from "../system/text.ts";
 import { type JobContext, Stopped } from "./job.ts";
@@ -37,7 +38,8 @@ set -C; echo $$ >"$foldloop_trace.began" || exit; set +C; sync "$foldloop_trace.
 const SILENCE_MS = 30_000;
 const LOOK_MS = 250;
 
-const tracesDir = ({ stateDir }: Repository): string => path.join(stateDir, "deploys");
+const TRACES = "deploys";
+const tracesDir = ({ stateDir }: Repository): string => path.join(stateDir, TRACES);
 const ownerOf = (job: DeployJob): string => `FOLDLOOP_DEPLOY_${hash(job.name)}`;
 
 export function forgetDeploys(repository: Repository): void {
@@ -63,11 +65,13 @@ function begin(context: JobContext, job: DeployJob, trace: string): Promise<Proc
 }
 
 /** Waits for the command that an earlier loop began, and ends it if it hangs. What it has detached stays. */
-async function outwait({ settings, signal }: JobContext, job: DeployJob, trace: string): Promise<void> {
+async function outwait({ settings, signal }: JobContext, trace: string): Promise<void> {
   const pid = Number(readText(`${trace}.began`));
+  // Its shell has the trace as an argument, which no process that was later given its id has.
+  const isRunning = (): boolean => pid > 0 && hasArgument(pid, path.join(TRACES, path.basename(trace)));
   const printed = (): number | undefined => ifPresent(() => fs.statSync(`${trace}.out`).size);
   let size = printed();
-  for (let total = 0, quiet = 0; isMarked(pid, `${ownerOf(job)}=`); total += LOOK_MS, quiet += LOOK_MS) {
+  for (let total = 0, quiet = 0; isRunning(); total += LOOK_MS, quiet += LOOK_MS) {
     if (signal.aborted) throw new Stopped();
     if (quiet >= SILENCE_MS || total >= settings.ship.deployTimeout) return endFamily(undefined, pid);
     await sleep(LOOK_MS);
@@ -81,7 +85,7 @@ export async function deployOnce(context: JobContext, job: DeployJob): Promise<D
   const watched = fs.existsSync(`${trace}.began`) ? undefined : await begin(context, job, trace);
   if (watched?.ending === "stopped") throw new Stopped();
   const output = ifPresent(() => fs.openSync(`${trace}.out`, fs.constants.O_RDWR | fs.constants.O_APPEND));
-  await outwait(context, job, trace).finally(output === undefined ? undefined : capOutput(output));
+  await outwait(context, trace).finally(output === undefined ? undefined : capOutput(output));
   const code = Number.parseInt(readText(`${trace}.ended`) ?? "", 10);
   // A signal that nobody saw may have been the one that stopped the loop.
   const isKnown = watched ? watched.ending !== "exited" || code >= 0 : code <= 128;

@@ -9,6 +9,7 @@ import { tryLock, withLock } from "../system/lock.ts";
 import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine } from "../system/text.ts";
+import { processesOf, trackIn } from "../system/tracking.ts";
 
 // Each foldloop that runs jobs has a folder under owners/, and holds the lock in it for as long as it lives.
 // A folder whose lock is free names whatever that one left behind.
@@ -21,6 +22,7 @@ interface Services {
 }
 
 const ownersDir = ({ stateDir }: Repository): string => path.join(stateDir, "owners");
+const servicesNotes = (folder: string): string[] => listFolder(folder).filter((file) => file.endsWith(".json"));
 const registered = new Set<string>();
 
 /** Call it before the first job: it ends what killed runs left running, and lets a later run do so for this one. */
@@ -30,6 +32,7 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
   const dead = withLock(`${owners}.lock`, () => {
     if (!registered.has(own)) {
       tryLock(path.join(own, "lock"));
+      trackIn(own);
       registered.add(own);
     }
     return listFolder(owners).flatMap((name) => {
@@ -39,9 +42,9 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
   });
   for (const { name, lock } of dead) {
     const folder = path.join(owners, name);
-    await endFamily(`${name}=`);
+    await endFamily(`${name}=`, undefined, processesOf(folder));
     (await import("./ledger.ts")).settleRunsOf(repository, name);
-    for (const note of listFolder(folder).filter((file) => file.endsWith(".json"))) {
+    for (const note of servicesNotes(folder)) {
       const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
       const problem = services && (await runDown(repository, services, commandEnvironment(repository, settings)));
       if (problem) emit({ type: "notice", message: problem });
@@ -54,7 +57,9 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
 /** Call it when every job has ended in good order, so that the next run need not search for what this one left. */
 export function leaveNothingBehind(repository: Repository): void {
   const own = path.join(ownersDir(repository), OWNER);
-  if (listFolder(own).length === 1 && registered.delete(own)) remove(own);
+  if (servicesNotes(own).length > 0 || !registered.delete(own)) return;
+  trackIn(undefined);
+  remove(own);
 }
 
 /** Records that `down` is owed, before `up` runs. The function that it gives pays that, and says if it went wrong. */

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Listed, listProcesses } from "./process-table.ts";
 
 /**
  * Everything that foldloop starts carries a variable named after this process. Children inherit it, so they can be
@@ -10,64 +9,12 @@ export const OWNER = `FOLDLOOP_OWNER_${Math.floor(Math.random() * 2 ** 52)
   .toString(16)
   .padStart(13, "0")}`;
 
-interface Listed {
-  pid: number;
-  parent: number;
-  group: number;
-  marked: boolean;
-}
-
-const KERNEL_THREAD = 0x200000;
-
-function listByProc(mark: string | undefined): Listed[] {
-  return fs.readdirSync("/proc").flatMap((name) => {
-    if (!/^\d+$/.test(name)) return [];
-    const read = (file: string): string => {
-      try {
-        return fs.readFileSync(`/proc/${name}/${file}`, "utf8");
-      } catch {
-        return ""; // It has just ended, or it is another user's.
-      }
-    };
-    const stat = read("stat");
-    const [state, parent, group, , , , flags] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 7);
-    if (!stat || state === "Z" || Number(flags) & KERNEL_THREAD) return [];
-    return [
-      {
-        pid: Number(name),
-        parent: Number(parent),
-        group: Number(group),
-        marked: mark !== undefined && read("environ").includes(mark),
-      },
-    ];
-  });
-}
-
-function listByPs(mark: string | undefined): Listed[] {
-  const table = execFileSync("ps", ["axeww", "-o", "pid=,ppid=,pgid=,stat=,command="], {
-    encoding: "latin1",
-    maxBuffer: Number.POSITIVE_INFINITY,
-  });
-  return table.split("\n").flatMap((line) => {
-    const [pid, parent, group, state] = line.trim().split(/\s+/, 4);
-    if (!state || state.startsWith("Z")) return [];
-    return [
-      {
-        pid: Number(pid),
-        parent: Number(parent),
-        group: Number(group),
-        marked: mark !== undefined && line.includes(mark),
-      },
-    ];
-  });
-}
-
-export const LISTERS = { proc: listByProc, ps: listByPs };
-
-/** The marked processes, the members of `groups`, and all that descend from either. */
-function family(mark: string | undefined, groups: Set<number>): number[] {
-  const all = LISTERS[process.platform === "linux" ? "proc" : "ps"](mark);
+/** The marked processes, the members of `groups`, the groups of the `known` processes, and all that descend from any. */
+function family(mark: string | undefined, groups: Set<number>, known: readonly string[]): Listed[] {
+  const all = listProcesses(mark);
   const own = all.find((entry) => entry.pid === process.pid)?.group;
+  // A known process is in a session that foldloop made, so its group is ours even if the leader has gone.
+  for (const entry of all) if (known.includes(entry.identity)) groups.add(entry.group);
   const found = new Set<number>();
   for (let size = -1; size !== found.size; ) {
     size = found.size;
@@ -77,16 +24,16 @@ function family(mark: string | undefined, groups: Set<number>): number[] {
       if (entry.group === entry.pid) groups.add(entry.group);
     }
   }
-  return [...found];
+  return all.filter((entry) => found.has(entry.pid));
 }
 
-/** Whether this process still runs, and is not another that has been given its id. */
-export function isMarked(pid: number, mark: string): boolean {
-  return family(mark, new Set()).includes(pid);
+/** The identities of a running command's processes, by which they can be found once their parents have gone. */
+export function identifyFamily(group: number, known: readonly string[]): string[] {
+  return family(undefined, new Set([group]), known).map((entry) => entry.identity);
 }
 
-function signalAll(pids: number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
+function signalAll(living: Listed[], signal: NodeJS.Signals): void {
+  for (const { pid } of living) {
     try {
       process.kill(pid, signal);
     } catch {
@@ -97,14 +44,18 @@ function signalAll(pids: number[], signal: NodeJS.Signals): void {
 
 const GRACE_MS = 2000;
 
-/** Asks every process whose environment holds `mark` to end, with its descendants, and then makes it. */
-export async function endFamily(mark: string | undefined, group?: number): Promise<void> {
+/** Asks the processes that are marked, in the group or known to end, with their descendants, and then makes them. */
+export async function endFamily(
+  mark: string | undefined,
+  group?: number,
+  known: readonly string[] = [],
+): Promise<void> {
   const groups = new Set(group === undefined ? [] : [group]);
-  let living = family(mark, groups);
+  let living = family(mark, groups, known);
   signalAll(living, "SIGTERM");
   for (let waited = 0; living.length > 0 && waited < 2 * GRACE_MS; waited += 25) {
     await sleep(25);
-    living = family(mark, groups);
+    living = family(mark, groups, known);
     if (waited >= GRACE_MS) signalAll(living, "SIGKILL");
   }
 }

@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { endFamily, OWNER } from "./descendants.ts";
 import type { Environment } from "./process.ts";
 import { NOT_FOUND, type Output, runBriefly } from "./starter.ts";
 import { tail } from "./text.ts";
+import { markedDescriptors } from "./tracking.ts";
 import { diskFull, EXIT, Trouble } from "./trouble.ts";
 
 export interface GitOptions {
@@ -63,7 +64,9 @@ function startGit(cwd: string, args: string[], env: Environment, options: GitOpt
     cwd,
     env: { [OWNER]: mark, ...env },
     detached: !options.interactive,
-  });
+    // With the terminal it shares the person's process group, which no later run may end.
+    stdio: ["pipe", "pipe", "pipe", ...(options.interactive ? [] : markedDescriptors())],
+  }) as ChildProcessWithoutNullStreams;
   let ending: Promise<void> | undefined;
   const deadline = setTimeout(() => {
     ending = endFamily(`${OWNER}=${mark}`, options.interactive ? undefined : child.pid);

@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { endFamily, OWNER } from "./descendants.ts";
+import { endFamily, identifyFamily, OWNER } from "./descendants.ts";
 import { capOutput, endOfFile, inWholeLines, KEPT_CHARACTERS, MAX_OUTPUT_MB, openOutput } from "./output.ts";
+import { forgetProcesses, markedDescriptors, noteProcesses } from "./tracking.ts";
 import { errorCode, messageOf } from "./trouble.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -51,6 +52,8 @@ export interface ProcessResult {
 const BEAT_MS = 250;
 /** A longer gap between two beats is a laptop's sleep, which is not held against the process. */
 const LONGEST_BEAT_MS = 5000;
+/** How often the processes of a running command are listed. */
+const BEATS_PER_LOOK = 8;
 let started = 0;
 
 export function shell(line: string): string[] {
@@ -66,7 +69,20 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   let lastOutput = "";
   let group: number | undefined;
   let closeOutput = (): void => {};
-  const endLeftovers = (): Promise<void> => endFamily(`${owner}=${serial}`, group).finally(closeOutput);
+  let known: string[] = [];
+  const endLeftovers = (): Promise<void> =>
+    endFamily(`${owner}=${serial}`, group, known).finally(() => {
+      forgetProcesses(serial);
+      closeOutput();
+    });
+  const look = (leader: number): void => {
+    try {
+      known = identifyFamily(leader, known);
+      if (!request.owner) noteProcesses(serial, known);
+    } catch {
+      // A full disk must not end the command, whose processes still have their marks.
+    }
+  };
   const result = (ending: ProcessResult["ending"], exitCode?: number): ProcessResult => ({
     ending,
     exitCode,
@@ -80,7 +96,12 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const child = spawn(program, args, {
     cwd: request.cwd,
     env: { ...request.env, PWD: request.cwd, [owner]: serial },
-    stdio: [request.input === undefined ? "ignore" : "pipe", output, output],
+    stdio: [
+      request.input === undefined ? "ignore" : "pipe",
+      output,
+      output,
+      ...(request.owner ? [] : markedDescriptors()),
+    ],
     // A session of its own: Ctrl-C reaches the loop alone, which decides what to stop.
     detached: true,
   });
@@ -127,7 +148,9 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     request.signal?.addEventListener("abort", stop);
     flood.signal.addEventListener("abort", () => end("flooded"));
     let beatAt = performance.now();
+    let beats = 0;
     beat = setInterval(() => {
+      if (++beats % BEATS_PER_LOOK === 0 && group) look(group);
       const passed = Math.min(performance.now() - beatAt, LONGEST_BEAT_MS);
       beatAt = performance.now();
       clock.total += passed;

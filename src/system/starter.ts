@@ -6,6 +6,7 @@ import path from "node:path";
 import { endFamily, OWNER } from "./descendants.ts";
 import type { Environment } from "./process.ts";
 import { quoted } from "./text.ts";
+import { markedDescriptors } from "./tracking.ts";
 
 export interface Output {
   exitCode: number;
@@ -60,7 +61,12 @@ function take(env: Environment): Starter {
   }
   if (started === 0) process.on("beforeExit", () => idle.forEach(retire));
   const mark = `starter${++started}.`;
-  const shell = spawn("/bin/sh", ["-s"], { cwd: "/", env: { ...env, [OWNER]: mark }, detached: true });
+  const shell = spawn("/bin/sh", ["-s"], {
+    cwd: "/",
+    env: { ...env, [OWNER]: mark },
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", ...markedDescriptors()],
+  }) as ChildProcessWithoutNullStreams;
   const starter = { shell, key, mark };
   shell.stdin.on("error", () => {});
   shell.on("exit", () => idle.delete(starter));

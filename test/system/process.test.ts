@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
 import { expect, test } from "vitest";
-import { LISTERS } from "../../src/system/descendants.ts";
 import { runProcess, shell } from "../../src/system/process.ts";
+import { LISTERS } from "../../src/system/process-table.ts";
 import { isRunning } from "../support/project.ts";
 
 const run = (line, more) =>

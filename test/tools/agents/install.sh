@@ -12,7 +12,7 @@ if ! cmp -s package-lock.json "$stamp"; then
 fi
 
 wanted=""
-for pair in bwrap:bubblewrap socat:socat rg:ripgrep ps:procps git:git; do
+for pair in bwrap:bubblewrap socat:socat rg:ripgrep ps:procps lsof:lsof git:git; do
   command -v "${pair%:*}" >/dev/null || wanted="$wanted ${pair#*:}"
 done
 # shellcheck disable=SC2086
