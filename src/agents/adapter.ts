@@ -25,6 +25,8 @@ export interface Launch extends Reader {
   input: string;
   /** It prints no events, so its lines need not be read one by one. */
   isPlainText?: boolean;
+  /** Another way to start it, if `output` says that it refused this one before its model replied. */
+  instead?(output: string): Launch | undefined;
 }
 
 export interface Reader {

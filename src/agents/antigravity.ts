@@ -44,8 +44,11 @@ function reader(progress: Progress): Reader {
       if (status === "SUCCESS" && exitCode === 0) {
         return finished(textAt(result, "response") ?? "", isObject(answer) ? answer : undefined);
       }
-      const message = textAt(result, "error") || textAt(result, "error.message") || `status ${status}`;
-      return byError(VENDOR, message) ?? progress.unexplained(VENDOR, message);
+      const message = textAt(result, "error") || textAt(result, "error.message");
+      if (message) return byError(VENDOR, message) ?? progress.unknownError(VENDOR, message);
+      // A failure that names no error is taken for a crash.
+      const isCrash = status === "ERROR" || status === "SUCCESS";
+      return progress[isCrash ? "unexplained" : "unknownError"](VENDOR, `status ${status}`);
     },
   };
 }

@@ -1,17 +1,9 @@
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
-import {
-  byError,
-  byStatus,
-  failed,
-  loggedOut,
-  noCredit,
-  notReadOnly,
-  unknownModel,
-  usageLimit,
-  type Vendor,
-} from "./failures.ts";
+import { apiError, VENDOR, WORK_REASONS } from "./claude-errors.ts";
+import { managedServers, refusesStrictMcp } from "./claude-managed.ts";
+import { byError, failed, notReadOnly, outage } from "./failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, textAt, valueAt } from "./json.ts";
 import { eachKind } from "./price.ts";
 import { canRun } from "./programs.ts";
@@ -20,26 +12,26 @@ import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
 import { inHome } from "./sessions.ts";
 import { claudeSession, claudeTokens, countClaudeReply } from "./usage.ts";
 
-const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
 const READ_TOOLS = ["Read", "Grep", "Glob"];
 const ANSWER_TOOL = "StructuredOutput";
 /** Claude Code adds these by itself, and they touch nothing. */
 const INERT_TOOLS = [ANSWER_TOOL, "DeferredToolPlaceholder"];
 const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
 
-function accessFlags({ access, agent }: AgentRequest): string[] {
+function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): string[] {
+  const settings = { disableAllHooks: true, ...(isManaged && { deniedMcpServers: managedServers() }) };
   if (access === "read") {
     // `--restricted` would also skip the person's own settings, and a login can live there.
     return [
       ...["--tools", READ_TOOLS.join(","), "--permission-mode", "dontAsk", "--setting-sources", "user"],
-      ...["--disable-slash-commands", "--settings", JSON.stringify({ disableAllHooks: true })],
+      ...["--disable-slash-commands", "--settings", JSON.stringify(settings)],
     ];
   }
   // Write and Edit are not in `--allowedTools`: there they would reach outside the worktree.
   return [
     ...["--tools", [...READ_TOOLS, "Edit", "Write", "Bash"].join(",")],
     ...["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
-    ...["--settings", JSON.stringify({ disableAllHooks: true, ...(agent.sandbox && { sandbox: SANDBOX }) })],
+    ...["--settings", JSON.stringify({ ...settings, ...(agent.sandbox && { sandbox: SANDBOX }) })],
   ];
 }
 
@@ -51,17 +43,6 @@ function unsafeOffer(init: JsonObject): string | undefined {
   if (extra.length > 0) return `it offered ${extra.join(", ")}`;
   if (servers.length > 0) return `it loaded the MCP server ${servers.map((one) => textAt(one, "name")).join(", ")}`;
   return undefined;
-}
-
-function apiError(name: string | undefined, status: number | undefined, detail: string, resetsAt?: number): Ending {
-  if (name === "authentication_failed") return loggedOut(VENDOR, detail);
-  if (name === "billing_error") return noCredit(VENDOR, detail);
-  if (name === "model_not_found") return unknownModel(VENDOR, detail);
-  if (name === "rate_limit" && status !== 529) return usageLimit(VENDOR, detail, resetsAt);
-  if (status === 400 || name === "invalid_request" || name === "max_output_tokens") {
-    return byError(VENDOR, detail, status ?? 400) ?? failed(VENDOR, detail);
-  }
-  return byStatus(VENDOR, status, detail, resetsAt);
 }
 
 function reader({ access, env }: AgentRequest, progress: Progress): Reader {
@@ -80,7 +61,8 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     } else if (event.subtype === "api_retry") {
       const status = numberAt(event, "error_status");
       const name = textAt(event, "error");
-      progress.retrying(apiError(name, status, status ? `HTTP ${status}, ${name}` : "no reply", resetsAt));
+      const detail = status ? `HTTP ${status}, ${name}` : "no reply";
+      progress.retrying(apiError(name, status, detail, resetsAt) ?? outage(VENDOR, detail));
     }
   }
 
@@ -128,14 +110,21 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       if (!result) return undefined;
       const text = textAt(result, "result") ?? listAt(result, "errors")?.join(" ") ?? "";
       if (result.subtype === "error_max_budget_usd") return { kind: "over-budget" };
+      const said = text || String(result.terminal_reason ?? result.subtype);
+      const isWork = result.subtype === "error_max_turns" || WORK_REASONS.includes(result.terminal_reason);
       // An API's failure comes with the subtype "success".
       if (result.is_error && (errorName || result.terminal_reason === "api_error")) {
-        return apiError(errorName, numberAt(result, "api_error_status"), text, resetsAt);
+        const known = apiError(errorName, numberAt(result, "api_error_status"), said, resetsAt);
+        return known ?? (isWork ? failed(VENDOR, said) : progress.unknownError(VENDOR, said));
       }
       if (!isCleared) return notReadOnly(VENDOR, "it did not list its tools");
       // The work stands, and the caller knows which roles can do without an answer.
       if (result.subtype === "error_max_structured_output_retries") return finished("");
-      if (result.is_error || exitCode !== 0) return failed(VENDOR, text || String(result.subtype));
+      if (result.is_error && !isWork) {
+        // Only `errors` is sure to hold none of the model's words.
+        return byError(VENDOR, listAt(result, "errors")?.join(" ") ?? "") ?? progress.unknownError(VENDOR, said);
+      }
+      if (result.is_error || exitCode !== 0) return failed(VENDOR, said);
       return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
     },
   };
@@ -148,17 +137,27 @@ async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined
 }
 
 async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
-  const { agent, access, budgetUsd } = request;
+  const { agent, access } = request;
   progress.spending.stopsItself = true;
   const refusal = agent.sandbox && access === "write" && (await sandboxRefusal(request));
   if (refusal) return refusal;
   return {
+    ...invocation(request, progress, false),
+    // Only its own refusal shows that it will leave out the project's servers without the flag.
+    instead: (output) => (refusesStrictMcp(output) ? invocation(request, progress, true) : undefined),
+  };
+}
+
+function invocation(request: AgentRequest, progress: Progress, isManaged: boolean): Launch {
+  const { budgetUsd } = request;
+  return {
     command: [
-      ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"],
+      ...["claude", "-p", "--output-format", "stream-json", "--verbose"],
+      ...(isManaged ? ["--disallowedTools", "mcp__*"] : ["--strict-mcp-config"]),
       ...["--json-schema", JSON.stringify(plainSchema(request.answerSchema))],
       ...modelFlag(request),
       ...(budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)]),
-      ...accessFlags(request),
+      ...accessFlags(request, isManaged),
     ],
     env: {
       // A background command would keep the process alive after its result, and then start another turn.

@@ -70,10 +70,15 @@ async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined
   const tried = await runProcess({ command, cwd, env, signal, timeoutMs: 60_000 });
   if (tried.ending === "stopped") return { kind: "stopped" };
   // Other versions spell this command differently, which says nothing about their sandbox.
-  if (tried.exitCode === 0 || tried.exitCode === EXIT_USAGE) return undefined;
+  return tried.exitCode === 0 || tried.exitCode === EXIT_USAGE
+    ? undefined
+    : brokenSandbox(tried.lastOutput.slice(-400));
+}
+
+function brokenSandbox(detail: string): Ending {
   return {
     kind: "unusable",
-    reason: because("Codex cannot start its sandbox", tried.lastOutput.slice(-400)),
+    reason: because("Codex cannot start its sandbox", detail),
     next: "Make `codex sandbox -- true` work (Linux must allow user namespaces), or give this role to another agent.",
   };
 }
@@ -89,6 +94,7 @@ export function resetTime(message: string): number | undefined {
 }
 
 function classify(message: string): Ending | undefined {
+  if (/^(sandbox error: (seccomp|Landlock)|codex-linux-sandbox )/.test(message)) return brokenSandbox(message);
   const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
   return byError(VENDOR, message, status ? Number(status) : undefined, resetTime(message));
 }
@@ -143,7 +149,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       }
     },
     ending(exitCode): Ending | undefined {
-      if (failure !== undefined) return classify(failure) ?? progress.unexplained(VENDOR, failure);
+      if (failure !== undefined) return classify(failure) ?? progress.unknownError(VENDOR, failure);
       return isComplete && exitCode === 0 ? finished(words) : undefined;
     },
   };

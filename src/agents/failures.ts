@@ -44,34 +44,80 @@ export function failed({ title }: Pick<Vendor, "title">, detail: string): Ending
   return { kind: "failed", reason: because(`${title} failed`, detail) };
 }
 
-/** What an API's error means, by its HTTP status. With no status, the request never got through. */
-export function byStatus(vendor: Vendor, status: number | undefined, detail: string, resetsAt?: number): Ending {
+/** Refusals of the account or the machine: what is wrong, and the next step. */
+const REFUSALS = {
+  spendCap: ["has reached its account's spend cap", "Raise that cap with the provider, or ask the account's owner to."],
+  plan: ["is not in its account's plan", "Change to a plan that includes it, or log in with an API key."],
+  onHold: ["says that its account is suspended", "Ask the provider to lift that, or log in with another account."],
+  unverified: ["says that its account must be verified", "Complete the verification with the provider."],
+  organization: [
+    "may not use this login in its organization",
+    "Ask the organization's administrator to allow it, or use an API key.",
+  ],
+  cloud: [
+    "has no valid credentials for its cloud",
+    "Log in to the cloud again, as with `aws sso login` or `gcloud auth application-default login`.",
+  ],
+  region: ["is not served in this region", "Use a provider that serves your region."],
+  proxy: ["was refused by a proxy", "Check the proxy's credentials in HTTPS_PROXY."],
+  setUp: ["cannot work with its settings", "Run it by hand to see what it needs."],
+} as const;
+
+export type Refusal = keyof typeof REFUSALS;
+
+export function refused({ title }: Vendor, refusal: Refusal, detail: string): Ending {
+  const [what, next] = REFUSALS[refusal];
+  return { kind: "unusable", reason: because(`${title} ${what}`, detail), next };
+}
+
+/** What an API's error means by its HTTP status, if that says enough. */
+function byStatus(vendor: Vendor, status: number, detail: string, resetsAt?: number): Ending | undefined {
   if (status === 401 || status === 403) return loggedOut(vendor, detail);
   if (status === 402) return noCredit(vendor, detail);
   if (status === 404) return unknownModel(vendor, detail);
+  if (status === 407) return refused(vendor, "proxy", detail);
+  if (status === 413) return failed(vendor, detail);
   if (status === 429) return usageLimit(vendor, detail, resetsAt);
-  if (status === undefined || status === 408 || status >= 500) return outage(vendor, detail);
-  return failed(vendor, detail);
+  return [408, 409, 425].includes(status) || status >= 499 ? outage(vendor, detail) : undefined;
 }
 
+/** Providers send these with any of the statuses 400, 401, 403 and 429, so the words decide. */
+const REFUSAL_WORDS: [Refusal, RegExp][] = [
+  ["spendCap", /spend(ing)? (cap|limit)|billing[ _]hard[ _]limit/i],
+  ["plan", /with your ChatGPT plan, upgrade|usage_not_included/i],
+  ["onHold", /(account|organi[sz]ation|workspace) (is|was|has been) (on hold|suspended|disabled|deactivated)/i],
+  ["unverified", /verify your (account|identity|organi[sz]ation)|must be verified|VALIDATION_REQUIRED/i],
+  ["region", /(location|territory) (is )?not supported|unsupported_country/i],
+];
 const NO_CREDIT = /credit balance|insufficient[ _](quota|credit|balance|funds)|out of credits|^Quota exceeded\. Check/i;
 const LOGGED_OUT =
-  /api[ _-]?key|unauthori[sz]ed|unauthenticated|authenticat|(log|sign)(ged|ed)? ?in\b|refresh token|environment variable/i;
+  /api[ _-]?key|permission_denied|unauthori[sz]ed|unauthenticated|authenticat|(log|sign)(ged|ed)? ?in\b|refresh token|environment variable/i;
 const NO_MODEL = /model.{0,120}(not[ _]?found|not exist|not supported|not available)|(unknown|invalid) model/i;
 const LIMITED = /(usage|rate)[ _-]?limit|quota|too many requests|resource[ _]exhausted|exhausted your/i;
 const UNREACHABLE =
   /overloaded|high demand|capacity|unavailable|server error|gateway|connect|network|timed? ?out|fetch failed|stream|socket/i;
-const WORK_REFUSED = /context (window|length)|too (long|large)|token count|content policy|usage policy|flagged|safety/i;
+/** The only errors that are the work's own: it outgrew what the model takes, or a filter stopped it. */
+const WORK_REFUSED = [
+  /context (window|length|limit)|(?<!(took|taking|takes) )too (long|large)|token (count|limit|budget)|max_output_tokens/i,
+  /(content|usage)[ _](policy|filter)|flagged|safety|response was blocked|image poisoning|could not process image/i,
+];
 
 /**
  * What a CLI's own error event means, where it has words and perhaps a status. Never give it the model's words or a
- * tool's output: a task about rate limits is no rate limit.
+ * tool's output: a task about rate limits is no rate limit. Undefined: it is of no known class.
  */
 export function byError(vendor: Vendor, message: string, status?: number, resetsAt?: number): Ending | undefined {
   if (NO_CREDIT.test(message)) return noCredit(vendor, message);
-  if (status !== undefined && status !== 400) return byStatus(vendor, status, message, resetsAt);
+  const [refusal] = REFUSAL_WORDS.find(([, words]) => words.test(message)) ?? [];
+  // A cap that names its reset can be waited for.
+  if (refusal)
+    return resetsAt && refusal === "spendCap"
+      ? usageLimit(vendor, message, resetsAt)
+      : refused(vendor, refusal, message);
+  const known = status && byStatus(vendor, status, message, resetsAt);
+  if (known) return known;
   if (LIMITED.test(message)) return usageLimit(vendor, message, resetsAt);
-  if (WORK_REFUSED.test(message)) return failed(vendor, message);
+  if (WORK_REFUSED.some((words) => words.test(message))) return failed(vendor, message);
   if (NO_MODEL.test(message)) return unknownModel(vendor, message);
   if (LOGGED_OUT.test(message)) return loggedOut(vendor, message);
   return status === undefined && UNREACHABLE.test(message) ? outage(vendor, message) : undefined;

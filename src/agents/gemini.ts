@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
 import { finished, promptWithSchema, TextEnd } from "./answer.ts";
-import { byError, loggedOut, notReadOnly, outage, type Vendor } from "./failures.ts";
+import { byError, failed, loggedOut, notReadOnly, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
@@ -29,6 +29,9 @@ priority = 950
 const PROJECT_SETTINGS = [".gemini", ".geminiignore", ".env"];
 const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
 const EXIT_NO_LOGIN = 41;
+const EXIT_TOO_MANY_TURNS = 53;
+/** For its input, its sandbox, its settings and an untrusted folder. */
+const EXITS_OF_SET_UP: readonly unknown[] = [42, 44, 52, 55];
 /** It exits with an API's HTTP status, modulo 256. */
 const STATUSES = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529];
 
@@ -47,6 +50,8 @@ export function resetTime(message: string, now: number): number | undefined {
 }
 
 function classify(message: string, status: number | undefined): Ending | undefined {
+  // Its advice on an empty reply speaks of the context window, whatever the cause.
+  if (message.startsWith("The model returned ")) return outage(VENDOR, message);
   return byError(VENDOR, message, status, resetTime(message, Date.now()));
 }
 
@@ -118,12 +123,15 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       }
     },
     ending(exitCode, lastOutput): Ending | undefined {
-      if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, textAt(result, "error.message") ?? lastOutput);
+      const said = textAt(result, "error.message") ?? lastOutput;
+      if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, said);
+      if (exitCode === EXIT_TOO_MANY_TURNS) return failed(VENDOR, said);
+      if (EXITS_OF_SET_UP.includes(exitCode)) return refused(VENDOR, "setUp", said);
       if (!result) return undefined;
       if (result.status === "success" && exitCode === 0) return finished(words.text);
       const message = textAt(result, "error.message") ?? warning;
       const status = STATUSES.find((one) => one % 256 === exitCode);
-      return classify(message, status) ?? progress.trouble ?? progress.unexplained(VENDOR, message);
+      return classify(message, status) ?? progress.trouble ?? progress.unknownError(VENDOR, message);
     },
     close: () => progress.log(words.text),
   };

@@ -1,7 +1,7 @@
 import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, promptWithSchema, TextEnd } from "./answer.ts";
-import { byError, loggedOut, notReadOnly, outage, unknownModel, type Vendor } from "./failures.ts";
+import { byError, failed, loggedOut, notReadOnly, outage, unknownModel, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
@@ -21,9 +21,18 @@ const STEP = "step";
 /** At a usage limit it sleeps until the reset without a word. A passing rate limit is retried sooner than this. */
 const PATIENCE_MS = { beforeWork: 6000, duringWork: 90_000 };
 
+/** Those of its errors that come from the work. */
+const WORK_ERRORS: readonly unknown[] = [
+  "ContextOverflowError",
+  "ContentFilterError",
+  "MessageOutputLengthError",
+  "StructuredOutputError",
+];
+
 function apiError(error: unknown): Ending | undefined {
   const message = textAt(error, "data.message") ?? textAt(error, "name") ?? "";
   if (textAt(error, "name") === "ProviderAuthError") return loggedOut(VENDOR, message);
+  if (WORK_ERRORS.includes(textAt(error, "name"))) return failed(VENDOR, message);
   const seconds = Number(textAt(error, "data.responseHeaders.retry-after"));
   return byError(
     VENDOR,
@@ -92,7 +101,7 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
       const message = textAt(error, "data.message") ?? JSON.stringify(error);
       // Its words for an error of its own would pass for an outage.
       const known = valueAt(error, "data.ref") === undefined ? apiError(error) : undefined;
-      return known ?? progress.unexplained(VENDOR, message);
+      return known ?? progress.unknownError(VENDOR, message);
     },
     close: () => clearTimeout(patience),
   };

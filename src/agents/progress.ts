@@ -136,7 +136,16 @@ export class Progress {
     if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.cutShort(trouble);
   }
 
-  /** An error of no known class. Before the model's first reply, the work cannot be at fault. */
+  /**
+   * An error that the CLI reported, of no known class. CLIs add errors all the time and few are the work's, so it is tried
+   * again later. If it lasts, that try fails before any reply, which stops the loop.
+   */
+  unknownError(vendor: Pick<Vendor, "title">, detail: string): Ending {
+    if (!this.hasReplied) return this.unexplained(vendor, detail);
+    return { kind: "outage", reason: because(`${vendor.title} stopped with an error`, detail) };
+  }
+
+  /** A crash, with no error event. Before the model's first reply, the work cannot be at fault. */
   unexplained(vendor: Pick<Vendor, "title">, detail: string): Ending {
     if (this.hasReplied) return failed(vendor, detail);
     return {

@@ -37,16 +37,19 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   if (request.signal.aborted) return { kind: "stopped" };
   if ((request.budgetUsd ?? 1) <= 0 || (request.budgetTokens ?? 1) <= 0) return { kind: "over-budget" };
   const adapter = ADAPTERS[agent.kind];
-  const unusable = (cause: string): Ending => ({
-    kind: "unusable",
-    reason: because(`The agent "${agent.name}" cannot be started`, cause),
-    next: adapter.install,
-  });
   const program = adapter.program(agent);
-  if (!canRun(program, env, cwd)) return unusable(`${program} was not found, or is not executable`);
+  if (!canRun(program, env, cwd)) return unstartable(request, `${program} was not found, or is not executable`);
   const launch = await adapter.launch(request, progress);
-  if ("kind" in launch) return launch;
+  return "kind" in launch ? launch : runLaunch(request, launch, progress);
+}
 
+function unstartable({ agent }: AgentRequest, cause: string): Ending {
+  const reason = because(`The agent "${agent.name}" cannot be started`, cause);
+  return { kind: "unusable", reason, next: ADAPTERS[agent.kind].install };
+}
+
+async function runLaunch(request: AgentRequest, launch: Launch, progress: Progress): Promise<Ending> {
+  const { agent, cwd, env } = request;
   progress.hasStarted = !request.signal.aborted;
   progress.watchSpend();
   const watch = setInterval(() => progress.watchSpend(), SPEND_LOOK_MS);
@@ -57,7 +60,7 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     env: { ...env, ...launch.env, FOLDLOOP_ROLE: request.role, FOLDLOOP_TASK: request.task },
     input: launch.input,
     timeoutMs: request.timeoutMs,
-    idleMs: request.idleMs ?? adapter.idleMs,
+    idleMs: request.idleMs ?? ADAPTERS[agent.kind].idleMs,
     signal: AbortSignal.any([request.signal, progress.signal]),
     [launch.isPlainText ? "onLines" : "onLine"]: launch.read,
     // A CLI may close its tools as it is being ended, which would make stuck work look like a silent model.
@@ -69,9 +72,11 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
     launch.close?.();
   });
   if (progress.verdict) return progress.verdict;
-  if (result.ending === "unstartable") return unusable(result.lastOutput);
+  if (result.ending === "unstartable") return unstartable(request, result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };
-  return overdue ?? exited(request, launch, progress, result);
+  if (overdue) return overdue;
+  const other = result.exitCode && !progress.hasReplied && launch.instead?.(result.lastOutput);
+  return other ? runLaunch(request, other, progress) : exited(request, launch, progress, result);
 }
 
 function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {

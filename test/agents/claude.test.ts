@@ -29,6 +29,53 @@ describe.runIf(hasCli("claude"))("the real Claude Code", () => {
     (bench) => Object.assign(bench.env, { CLAUDE_CODE_MAX_RETRIES: "0" }),
   );
 
+  test.for([
+    [
+      "oauth_org_not_allowed",
+      403,
+      "OAuth authentication is currently not allowed for this organization.",
+      /administrator/,
+    ],
+    ["a disabled organization", 400, "This organization has been disabled.", /account/],
+  ])(
+    "Only the work's own failure is a strike: %s in the middle of the work",
+    async ([, status, words, next], { bench }) => {
+      const cli = bench.use("claude");
+      Object.assign(bench.env, {
+        ANTHROPIC_API_KEY: undefined,
+        CLAUDE_CODE_OAUTH_TOKEN: "dummy",
+        CLAUDE_CODE_MAX_RETRIES: "0",
+      });
+      bench.model.play(cli.shell("true"), anthropicError(status, "permission_error", words));
+      expect((await bench.run()).ending).toMatchObject({ kind: "unusable", next: expect.stringMatching(next) });
+    },
+  );
+
+  test("Only the work's own failure is a strike: a cloud's credentials that cannot be loaded", async ({ bench }) => {
+    bench.use("claude");
+    const vertex = {
+      CLAUDE_CODE_USE_VERTEX: "1",
+      ANTHROPIC_VERTEX_BASE_URL: bench.model.url,
+      CLOUD_ML_REGION: "global",
+    };
+    // With a file named, Google's library does not go on to ask a metadata server.
+    const account = {
+      ANTHROPIC_VERTEX_PROJECT_ID: "none",
+      GOOGLE_CLOUD_PROJECT: "none",
+      GOOGLE_APPLICATION_CREDENTIALS: bench.path("../gone.json"),
+    };
+    const loopback = { METADATA_SERVER_DETECTION: "none", GCE_METADATA_HOST: new URL(bench.model.url).host };
+    Object.assign(bench.env, vertex, account, loopback, { CLAUDE_CODE_MAX_RETRIES: "0" });
+    expect((await bench.run()).ending).toMatchObject({ kind: "unusable", next: expect.stringContaining("cloud") });
+  });
+
+  test("Only the work's own failure is a strike: an error that is not known yet", async ({ bench }) => {
+    const cli = bench.use("claude");
+    bench.env.CLAUDE_CODE_MAX_RETRIES = "0";
+    bench.model.play(cli.shell("true"), anthropicError(400, "novel_error", "The moon is in the wrong phase."));
+    expect((await bench.run()).ending).toMatchObject({ kind: "outage", reason: expect.stringContaining("moon") });
+  });
+
   test("a refused key is not retried for minutes", async ({ bench }) => {
     bench.use("claude");
     bench.model.play(anthropicError(401, "authentication_error", "invalid x-api-key"));

@@ -39,6 +39,16 @@ describe.runIf(hasCli("codex"))("the real Codex", () => {
     },
   );
 
+  test("Only the work's own failure is a strike: a spend cap in the middle of the work", async ({ bench }) => {
+    const cli = bench.use("codex");
+    const headers = { "x-codex-rate-limit-reached-type": "workspace_member_usage_limit_reached" };
+    bench.model.play(cli.shell("true"), { ...error(429, { type: "usage_limit_reached" }), headers });
+    expect((await bench.run()).ending).toMatchObject({
+      ...unusable(/You hit your spend cap/),
+      next: expect.stringContaining("Raise"),
+    });
+  });
+
   test("a refused connection is seen as trouble with the model from its first retry", async ({ bench }) => {
     bench.use("codex");
     configure(bench, ["request_max_retries = 0"]);

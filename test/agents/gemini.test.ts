@@ -50,6 +50,10 @@ describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
       "a refused key": [error(400, "INVALID_ARGUMENT", "API key not valid."), unusable(/not logged in/)],
       "an unknown model": [error(404, "NOT_FOUND", "models/x is not found"), unusable(/that model/)],
       "a daily quota": [error(429, "RESOURCE_EXHAUSTED", "Quota exceeded", [DAILY]), { kind: "usage-limit" }],
+      "a spend cap": [
+        error(429, "RESOURCE_EXHAUSTED", "Your project has exceeded its monthly spending cap."),
+        unusable(/spend cap/),
+      ],
       "a refused connection": ["refused", { kind: "outage" }],
     },
     (bench) => {

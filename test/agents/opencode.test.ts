@@ -32,6 +32,10 @@ describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () =
       anthropicError(429, "rate_limit_error", "This would exceed your rate limit", { "retry-after": "3600" }),
       { kind: "usage-limit" },
     ],
+    "a disabled organization": [
+      anthropicError(400, "invalid_request_error", "This organization has been disabled."),
+      unusable(/account is suspended/),
+    ],
     "an overloaded API": [
       anthropicError(529, "overloaded_error", "Overloaded", { "retry-after-ms": "1" }),
       { kind: "outage" },
