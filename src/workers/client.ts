@@ -37,7 +37,8 @@ export async function listWorkers(client: Client, { namespace, queue }: Temporal
 
 export class NoWorker extends Trouble {}
 
-const LOOK_MS = 2000;
+/** Looks grow rarer, since a job that is running changes only with its heartbeats. */
+const [FIRST_LOOK_MS, LONGEST_LOOK_MS] = [2000, 10_000];
 /** A busy worker asks for no job, so one that runs a job of ours counts too. */
 let workerSeenAt = 0;
 
@@ -52,8 +53,9 @@ export async function follow(
 ): Promise<never> {
   const began = Date.now();
   let [told, attempts] = ["", 1];
-  for (;;) {
-    await sleep(LOOK_MS, undefined, { signal: done });
+  const longest = Math.max(FIRST_LOOK_MS, Math.min(settings.heartbeat / 6, LONGEST_LOOK_MS));
+  for (let looks = 1; ; looks++) {
+    await sleep(Math.min(looks * FIRST_LOOK_MS, longest), undefined, { signal: done });
     const state = await handle.describe({ includeHeartbeatDetails: true });
     const isTaken = state.runState !== "SCHEDULED";
     if (isTaken || (await listWorkers(client, settings)).length > 0) workerSeenAt = Date.now();

@@ -30,10 +30,23 @@ export interface Client {
 }
 
 export interface Activity {
-  info: { attempt: number; heartbeatDetails?: unknown };
+  info: {
+    activityId: string;
+    activityRunId?: string;
+    attempt: number;
+    heartbeatDetails?: unknown;
+    heartbeatTimeoutMs?: number;
+  };
   cancellationSignal: AbortSignal;
   cancellationDetails?: { cancelRequested: boolean };
   heartbeat(details?: unknown): void;
+}
+
+export interface WorkerConnection {
+  workflowService: {
+    describeActivityExecution(request: object): Promise<{ info?: { runState?: number }; longPollToken?: Uint8Array }>;
+  };
+  close(): Promise<void>;
 }
 
 interface Packages {
@@ -44,7 +57,7 @@ interface Packages {
   worker: {
     Runtime: { install(options: object): void };
     DefaultLogger: new (level: string, write: (entry: { message: string }) => void) => object;
-    NativeConnection: { connect(options: object): Promise<{ close(): Promise<void> }> };
+    NativeConnection: { connect(options: object): Promise<WorkerConnection> };
     Worker: { create(options: object): Promise<{ run(): Promise<void>; shutdown(): void; getState(): string }> };
   };
   activity: { Context: { current(): Activity } };

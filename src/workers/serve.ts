@@ -8,13 +8,14 @@ import type { TemporalSettings } from "../settings/schema.ts";
 import { packageVersion } from "../system/files.ts";
 import { duration, oneLine } from "../system/text.ts";
 import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
+import { startHeartbeats, watchForCancel } from "./heartbeats.ts";
 import { ACTIVITY, type Call, Courier, type Order, orderRef, outcomeRef, type Reply } from "./parcel.ts";
 import { type Bench, perform } from "./perform.ts";
 import { budgetAfter, type Heartbeat, type Runs } from "./runs.ts";
-import { type Activity, connectionOptions, loadSdk, temporalTrouble } from "./sdk.ts";
+import { type Activity, connectionOptions, loadSdk, temporalTrouble, type WorkerConnection } from "./sdk.ts";
 
-/** A cancellation reaches a worker only in the answer to a heartbeat. */
-const BEAT_MS = 1000;
+/** Heartbeats are paced where they are made, so the SDK only merges those that come together. */
+const THROTTLE_MS = 1000;
 /** A remote that is down is waited for. So is one that refuses a result, since that has been paid for. */
 const WAITS_MS = [5000, 15_000, 60_000, 300_000, 600_000];
 
@@ -43,18 +44,25 @@ export async function serve(
   const logger = new DefaultLogger("ERROR", ({ message }) => emit({ type: "notice", message: oneLine(message, 300) }));
   // From here on the process ends only once the connection has been tried.
   Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
-  let connection: Awaited<ReturnType<typeof NativeConnection.connect>> | undefined;
+  let connection: WorkerConnection | undefined;
   try {
-    connection = await NativeConnection.connect(options);
+    const connected = await NativeConnection.connect(options);
+    connection = connected;
+    const run = (call: Call): Promise<Reply> => {
+      const activity = Context.current();
+      const [cancelled, done] = [new AbortController(), new AbortController()];
+      void watchForCancel(connected, settings.namespace, activity, done.signal, () => cancelled.abort());
+      return take(bench, courier, identity, activity, cancelled.signal, call).finally(() => done.abort());
+    };
     const worker = await Worker.create({
       connection,
       identity,
       namespace: settings.namespace,
       taskQueue: settings.queue,
-      activities: { [ACTIVITY]: (call: Call) => take(bench, courier, identity, Context.current(), call) },
+      activities: { [ACTIVITY]: run },
       maxConcurrentActivityTaskExecutions: jobs,
       maxConcurrentActivityTaskPolls: Math.min(jobs, 2),
-      maxHeartbeatThrottleInterval: BEAT_MS,
+      maxHeartbeatThrottleInterval: THROTTLE_MS,
       shutdownGraceTime: "7 days",
     });
     if (stopping.aborted) return;
@@ -86,25 +94,32 @@ async function patiently<T>(
 }
 
 /** What it throws, Temporal gives to the next worker. */
-async function take(bench: Bench, courier: Courier, worker: string, activity: Activity, call: Call): Promise<Reply> {
+async function take(
+  bench: Bench,
+  courier: Courier,
+  worker: string,
+  activity: Activity,
+  cancelled: AbortSignal,
+  call: Call,
+): Promise<Reply> {
   const { repository, settings } = bench;
   const { attempt } = activity.info;
   const began = Date.now();
   let [task, doing] = [call.id, ""];
   const runs: Runs = { ...(activity.info.heartbeatDetails as Heartbeat | undefined)?.runs };
   const tell = (): void => activity.heartbeat({ doing, runs } satisfies Heartbeat);
-  const beat = setInterval(tell, BEAT_MS);
+  const heartbeats = startHeartbeats(activity, tell);
   const watcher: Watcher = {
     isOverCap: () => false,
     onUsage(usage) {
       runs[attempt] = usage ?? null;
-      tell();
+      heartbeats.onTokens(usage?.tokens ?? 0);
     },
   };
-  const signal = AbortSignal.any([bench.signal, activity.cancellationSignal]);
+  const signal = AbortSignal.any([bench.signal, activity.cancellationSignal, cancelled]);
   // Only a job that the coordinator has cancelled is still waited for.
   const requireWanted = (): void => {
-    if (signal.aborted && !activity.cancellationDetails?.cancelRequested)
+    if (signal.aborted && !cancelled.aborted && !activity.cancellationDetails?.cancelRequested)
       throw new Error("the worker was stopped, or replaced");
   };
   const waiting = (trouble: Trouble): true => {
@@ -146,9 +161,12 @@ async function take(bench: Bench, courier: Courier, worker: string, activity: Ac
   } catch (error) {
     bench.emit({ type: "result", task, good: false, message: messageOf(error) });
     const trouble = asTrouble(error);
-    if (!trouble || trouble.exitCode === EXIT.later) throw error;
-    return { worker, runs, refused: trouble.message, next: trouble.next };
+    if (trouble && trouble.exitCode !== EXIT.later)
+      return { worker, runs, refused: trouble.message, next: trouble.next };
+    // With no reply, only a heartbeat can hand on what the job has spent.
+    tell();
+    throw error;
   } finally {
-    clearInterval(beat);
+    heartbeats.stop();
   }
 }

@@ -21,14 +21,25 @@ export function installSdk(home) {
 export async function startTemporal(home) {
   const port = await getPort({ host: "127.0.0.1" });
   const address = `127.0.0.1:${port}`;
+  const metricsPort = await getPort({ host: "127.0.0.1" });
   const env = { HOME: home };
   const flags = ["--headless", "--ip", "127.0.0.1", "--port", String(port), "--log-level", "never"];
-  const server = spawn(BINARY, ["server", "start-dev", ...flags], { env, stdio: "ignore" });
+  const server = spawn(BINARY, ["server", "start-dev", ...flags, "--metrics-port", String(metricsPort)], {
+    env,
+    stdio: "ignore",
+  });
   const ended = once(server, "exit");
   const describe = ["operator", "namespace", "describe", "--namespace", "default", "--address", address];
   while (spawnSync(BINARY, describe, { env }).status !== 0) {
     if (server.exitCode !== null) throw new Error("The Temporal server did not start.");
     await sleep(200);
   }
-  return { address, stop: () => server.kill("SIGKILL") && ended };
+  /** How many requests of this kind the server has received. */
+  const received = async (operation) => {
+    const metrics = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
+    const counters = metrics.split("\n").filter((line) => line.startsWith("service_requests{"));
+    const own = counters.filter((line) => line.includes(`operation="${operation}"`) && line.includes('"frontend"'));
+    return own.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+  };
+  return { address, received, stop: () => server.kill("SIGKILL") && ended };
 }

@@ -132,7 +132,9 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     project,
   }) => {
     const writer = [{ ...HELLO, hold: "writer" }, { shell: "git diff --stat HEAD $(cat $OLD) > got.txt" }];
-    coordinate(project.create({ settings: NO_LADDER, script: { writer } })).addTask("hello", prompted());
+    // With so patient a setting, no heartbeat is due that could bring the cancellation.
+    coordinate(project.create({ settings: NO_LADDER, script: { writer } }), { heartbeat: "1h" });
+    project.addTask("hello", prompted());
     const own = machine(project);
     Object.assign(own.env, { OLD: project.path("../old"), TEMPORAL_API_KEY: "" });
     await startWorker(own);
@@ -147,6 +149,21 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     project.drag("hello", "1-outstanding");
     await project.runUntilIdle();
     expect(project.git("show", "loop/hello:got.txt")).toContain("src/hello.js");
+  });
+
+  test("a job sends no heartbeat that is not due, and asks little else of the server", async ({ project }) => {
+    const script = { writer: { ...HELLO, shell: "sleep 6" } };
+    coordinate(project.create({ settings: NO_LADDER, script }), { heartbeat: "1h" }).addTask("hello", prompted());
+    await startWorker(machine(project));
+    const count = () => Promise.all(["RecordActivityTaskHeartbeat", "DescribeActivityExecution"].map(server.received));
+    const before = await count();
+    await project.runUntilIdle();
+    const [heartbeats, looks] = (await count()).map((total, nth) => total - before[nth]);
+    expect(roles(project)).toEqual(["writer", "reviewer"]);
+    // Each agent tells that it has started, and at most once more what it cost.
+    expect(heartbeats).toBeGreaterThanOrEqual(2);
+    expect(heartbeats).toBeLessThanOrEqual(4);
+    expect(looks).toBeLessThan(20);
   });
 
   test("a job whose task was moved while the coordinator was dead is cancelled", { tags: "long" }, async ({

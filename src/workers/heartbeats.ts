@@ -1,0 +1,54 @@
+// Temporal Cloud bills each heartbeat, so a worker sends few, and learns of a cancellation without them.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Activity, WorkerConnection } from "./sdk.ts";
+
+/** The coordinator knows of a job's progress and spend only from heartbeats. */
+const LONGEST_GAP_MS = 60_000;
+/** Between two long polls, in case the server answers them at once. */
+const PAUSE_MS = 1000;
+const PAUSE_AFTER_FAILURE_MS = 10_000;
+/** Of Temporal's `PendingActivityState`. */
+const CANCEL_REQUESTED = 3;
+
+export interface Heartbeats {
+  /** Sends one early if the job's tokens have doubled, so that most of a lost run counts, for a few more heartbeats. */
+  onTokens(tokens: number): void;
+  stop(): void;
+}
+
+/** Two in each timeout, so that one may be late. */
+export function startHeartbeats({ info }: Activity, send: () => void): Heartbeats {
+  const timer = setInterval(send, Math.min((info.heartbeatTimeoutMs ?? Infinity) / 2, LONGEST_GAP_MS));
+  let told = -1;
+  return {
+    onTokens(tokens): void {
+      if (tokens <= 2 * told) return;
+      told = tokens;
+      send();
+      timer.refresh();
+    },
+    stop: () => clearInterval(timer),
+  };
+}
+
+/**
+ * Calls `onCancel` once the job is cancelled, and then ends, as it does at `done`. The server holds each request until the
+ * job changes. If it refuses them, the answer to the next heartbeat still brings the cancellation.
+ */
+export async function watchForCancel(
+  connection: WorkerConnection,
+  namespace: string,
+  { info: { activityId, activityRunId: runId } }: Activity,
+  done: AbortSignal,
+  onCancel: () => void,
+): Promise<void> {
+  let longPollToken: Uint8Array | undefined;
+  while (!done.aborted) {
+    const request = { namespace, activityId, runId, longPollToken };
+    const answer = await connection.workflowService.describeActivityExecution(request).catch(() => undefined);
+    if (answer?.info?.runState === CANCEL_REQUESTED) return onCancel();
+    // A poll that ran out is answered with nothing.
+    if (answer?.info) longPollToken = answer.longPollToken;
+    await sleep(answer ? PAUSE_MS : PAUSE_AFTER_FAILURE_MS, undefined, { signal: done }).catch(() => {});
+  }
+}
