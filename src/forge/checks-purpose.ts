@@ -28,6 +28,11 @@ const RULE = anyOf(
 );
 /** These name a rule only where nothing else in the name speaks of code. */
 const MAYBE_RULE = anyOf(SUBJECT, "label+er|triage|jira|semantic|reviewers?");
+/** "The pull request needs a label", or "No milestone is set on this PR". */
+const COMPLAINT = anyOf(
+  `pr( \\w+){0,5} ${SUBJECT}|${SUBJECT}( \\w+){0,4} (of|on|for|to) (the|this|your) pr`,
+  "sign(ed)? (the |our )?cla|signed off by|conventional commits?",
+);
 const TESTS = anyOf(
   "(py|unit|vi|c|doc|nex)?test(s|ing|suite)?|r?specs?|unit|e2e|integration|jest|mocha|phpunit|cypress|playwright|tox|nox",
 );
@@ -73,13 +78,15 @@ export function isPullRule(check: Check): boolean {
   return namesRule(own) || (namesRule(around) && !isCode);
 }
 
-/** Whether a failure is about the pull request, by the step that failed or by a service's own words. */
-export function failsOnPullRule(check: Check, step = ""): boolean {
-  const weight = weightOf(check);
-  // What a build or a test run says of its failure may quote any code.
-  const isQuoting = check.workflow !== undefined || (weight ?? WEIGHT.nothing) > WEIGHT.lint;
-  const words = wordsOf(isQuoting ? step : (check.details.split("\n")[0] ?? ""));
-  return RULE.test(words) && !TESTS.test(words) && (isQuoting || /\b(pr|cla|dco|commits?)\b/.test(words));
+/** Whether a failure is about the pull request, by the step that failed or by what the check says of it. */
+export function failsOnPullRule(check: Check, step = "", log = ""): boolean {
+  const ofStep = wordsOf(step);
+  if (TESTS.test(ofStep)) return false;
+  if (RULE.test(ofStep)) return true;
+  // A test's failure may quote any code.
+  if (weightOf(check) === WEIGHT.tests) return false;
+  const errors = log.match(/^(##\[error\]|::error).*/gm) ?? [];
+  return [...check.details.split("\n"), ...errors].some((line) => COMPLAINT.test(wordsOf(line)));
 }
 
 export function isSummary(check: Check): boolean {

@@ -37,11 +37,11 @@ export function onBase(check: Check, base: readonly Check[]): "failed" | "pendin
 }
 
 function needsPerson(check: Explained): boolean {
-  const { state, details, step, workflow } = check;
+  const { state, details, step, log, workflow } = check;
   // A CLA service leaves its status pending until someone signs.
   if (state === "pending") return isPullRule(check) && !workflow && AWAITS_SOMEONE.test(details);
   if (state !== "failed") return state === "held";
-  return isPullRule(check) || NOT_RUN.test(details) || failsOnPullRule(check, step);
+  return isPullRule(check) || NOT_RUN.test(details) || failsOnPullRule(check, step, log);
 }
 
 /** The checks that no change to the code can mend. A job that sums up its workflow fails with them. */

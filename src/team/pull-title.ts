@@ -10,7 +10,7 @@ import { oneLine, plural } from "../system/text.ts";
 const LONGEST_TITLE = 90;
 /** The types of commitlint's conventional preset. Of several, the one that weighs most in a release leads. */
 const TYPES = ["feat", "fix", "perf", "revert", "refactor", "build", "ci", "test", "docs", "style", "chore"];
-const HEADER = /^([a-z]+)(?:\(([^()]+)\))?(!)?: (\S.*)$/;
+const HEADER = /^([a-z]+)(?:\(([^()]+)\))?(!)?: (\S.*)$/i;
 const BREAKING = /^BREAKING[ -]CHANGE: /m;
 const RECENT = 20;
 const CHECKERS = "commitlint|semantic-pull-request|conventional-?(pr|commit)";
@@ -51,11 +51,14 @@ export async function usesConventionalCommits({ root }: Repository, base: string
 
 function headerOf({ message, kind = "chore" }: Titled): Header {
   const subject = subjectOf(message);
-  const [, type = "", scope, bang, words = ""] = HEADER.exec(subject) ?? [];
+  const [, prefix = "", scope, bang, words = subject] = HEADER.exec(subject) ?? [];
+  const type = prefix.toLowerCase();
   const isBreaking = bang !== undefined || BREAKING.test(message);
-  if (type) return { type, scope, isBreaking, words };
-  const plain = subject.replace(/^\p{Lu}(?=\p{Ll}+\b)/u, (letter) => letter.toLowerCase()).replace(/\.$/, "");
-  return { type: kind === "feature" ? "feat" : kind, isBreaking, words: plain };
+  if (isConventional(subject)) return { type, scope, isBreaking, words };
+  const plain = words.replace(/^\p{Lu}(?=\p{Ll}+\b)/u, (letter) => letter.toLowerCase()).replace(/\.$/, "");
+  if (TYPES.includes(type)) return { type, scope, isBreaking, words: plain };
+  // In `parser: skip blanks`, the first word is a scope.
+  return { type: kind === "feature" ? "feat" : kind, scope: scope ?? type, isBreaking, words: plain };
 }
 
 /** All of them where they fit, and otherwise the first with a count. */
@@ -71,8 +74,7 @@ function joined(prefix: string, parts: readonly string[]): string {
 export function pullTitle(changes: readonly Titled[], conventional: boolean): string {
   const subjects = changes.map(({ message }) => subjectOf(message));
   if (!conventional && !subjects.every(isConventional)) return joined("", subjects);
-  const rank = ({ type, isBreaking }: Header): number =>
-    (TYPES.includes(type) ? TYPES.indexOf(type) : TYPES.length) * 2 - Number(isBreaking);
+  const rank = ({ type, isBreaking }: Header): number => TYPES.indexOf(type) * 2 - Number(isBreaking);
   const headers = changes.map(headerOf).sort((one, other) => rank(one) - rank(other));
   const [{ type = "chore", scope = undefined } = {}] = headers;
   // A repository that gives every subject a scope may require one, so the leading change lends its own.

@@ -45,6 +45,9 @@ test.each([
   [{ "CI > checks": { state: "failed", step: "Run amannn/action-semantic-pull-request@v5" } }, {}, {}, "held"],
   [{ "CI > checks": { state: "failed", step: "Run npm test -- pr-title" } }, {}, {}, "red"],
   [{ acme: { state: "failed", details: "The pull request title needs a ticket" } }, {}, {}, "held"],
+  [{ "CI > checks": { state: "failed", details: "No milestone is set on this PR." } }, {}, {}, "held"],
+  [{ "CI > checks": { state: "failed", log: "::error::The PR must have one label" } }, {}, {}, "held"],
+  [{ "CI > test": { state: "failed", details: "Expected the PR title to be cut" } }, {}, {}, "red"],
   [{ lint: { state: "failed", details: "The input is missing a label" } }, {}, {}, "red"],
   [
     { "license/cla": { state: "pending", details: "Contributor License Agreement is not signed yet." } },
@@ -113,6 +116,8 @@ test.each([
 test.each([
   [["Add a cart"], false, "Add a cart"],
   [["Add a cart."], true, "feat: add a cart"],
+  [["Fix: Round up"], true, "fix: round up"],
+  [["cart: add a total"], true, "feat(cart): add a total"],
   [["API returns 404"], true, "feat: API returns 404"],
   [["[SHOP-1] Add a cart", "[SHOP-2] Mend tax"], false, "[SHOP-1] Add a cart; [SHOP-2] Mend tax"],
   [["fix(tax): round up", "fix(tax): skip zero"], false, "fix(tax): round up; skip zero"],
