@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { expect } from "vitest";
 import { ForgeDown } from "../../src/forge/forge.ts";
+import { trusts } from "../../src/team/team.ts";
 import { test } from "../support/project.ts";
 import { connected } from "./support/connection.ts";
 import { onGitHub } from "./support/host.ts";
@@ -123,3 +124,46 @@ test("init finds the forge from the remote, and doctor says what is wrong with i
     expect(doctor.stdout).toContain(words);
   expect(stdout + doctor.stdout).not.toContain(host.tokens.owner);
 });
+
+test("the API's version is pinned, so a newer default does not hide the merged commit", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  const { number } = await host.mate.openPull({ branch: "a", files: { "a.txt": "a\n" } });
+  const commit = await host.mate.merge(number);
+  await host.tune({ defaultVersion: "2026-03-10" });
+  const { forge } = await connected(project, host.settings);
+  expect((await forge.pull(number)).merge.commit).toBe(commit);
+});
+
+test("a push that changes a workflow says which scope the token lacks", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  await host.tune({ lacksWorkflowScope: true });
+  const commit = project.commit("Add CI", { ".github/workflows/ci.yml": "on: push\n" });
+  const { remote } = await connected(project, host.settings);
+  expect((await failure(remote.push(commit, "ci", undefined))).next).toContain("gh auth refresh -s workflow");
+});
+
+test("a protected branch is not called free of a merge queue when GraphQL does not say", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  const { number } = await host.mate.openPull({ branch: "a", files: { "a.txt": "a\n" } });
+  await host.owner.protect("main", { queue: true });
+  const { forge } = await connected(project, host.settings);
+  const rules = await forge.mergeRules("main");
+  const after = async (error) => {
+    await host.fail({ match: "graphql", status: 200, body: JSON.stringify({ errors: [error] }) });
+    return failure(forge.mergeState(number, rules));
+  };
+  expect(await after({ type: "RATE_LIMITED", message: "API rate limit exceeded" })).toBeInstanceOf(ForgeDown);
+  expect((await after({ type: "FORBIDDEN", message: "Not accessible" })).message).toContain("It is not known");
+  // A server from before merge queues.
+  const unknownField = { message: "Field 'isInMergeQueue' doesn't exist on type 'PullRequest'" };
+  expect(await after(unknownField)).toEqual({ status: "clean" });
+});
+
+test.for(["Copilot", "copilot-pull-request-reviewer", "copilot-pull-request-reviewer[bot]"])(
+  "trusting %s covers both of Copilot's logins, and no look-alike",
+  async (bot) => {
+    const team = { settings: { bots: [bot] }, forge: { mayWrite: async () => false } };
+    const logins = ["Copilot", "copilot-pull-request-reviewer[bot]", "copilot-pull-request-reviewer", "copilot1"];
+    expect(await Promise.all(logins.map((login) => trusts(team, login)))).toEqual([true, true, false, false]);
+  },
+);
