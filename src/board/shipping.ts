@@ -70,6 +70,8 @@ export interface Batch {
   waiting?: { reason: string; isForPerson: boolean };
   /** The reasons for waiting that the person has been told. */
   told?: string[];
+  /** When its merge last had to wait for a person. */
+  heldAt?: number;
   /** Its entry in the merge queue, and the last removal from the queue before that entry. */
   queued?: { head: string; at: number; lastRemoval?: string };
   drop?: Drop;

@@ -24,6 +24,7 @@ const protectionReply = z.object({
     .catch(undefined),
   required_pull_request_reviews: z.object({ required_approving_review_count: count }).optional().catch(undefined),
   required_linear_history: z.object({ enabled: flag }).optional().catch(undefined),
+  required_signatures: z.object({ enabled: flag }).optional().catch(undefined),
 });
 
 const branchReply = z.object({ protected: flag, protection: protectionReply.optional().catch(undefined) });
@@ -66,7 +67,7 @@ export async function githubRules(api: Api, branch: string): Promise<MergeRules>
     squash: repository.allow_squash_merge,
     merge: repository.allow_merge_commit && !isLinear,
     // GitHub cannot sign the commits that it rebases.
-    rebase: repository.allow_rebase_merge && !has("required_signatures"),
+    rebase: repository.allow_rebase_merge && !(has("required_signatures") || whole?.required_signatures?.enabled),
   };
   // Protection that cannot be read may ask for a linear history.
   const preferred: MergeMethod[] = isHidden ? ["squash", "rebase", "merge"] : ["squash", "merge", "rebase"];

@@ -103,7 +103,8 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   }
 
   async verdicts(number: number): Promise<Verdict[]> {
-    return latestVerdicts(await this.all(reviewReply, `GET pulls/${number}/reviews`));
+    // An earlier pull request may have been deleted since.
+    return latestVerdicts((await unless([404], this.all(reviewReply, `GET pulls/${number}/reviews`))) ?? []);
   }
 
   async updateBranch(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<string | undefined> {

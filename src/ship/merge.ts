@@ -58,10 +58,12 @@ async function readFacts(shipper: Shipper, batch: Batch, pull: Pull, members: Ap
   return { number, base, rules, state, verdicts, objections, checks };
 }
 
-/** What may pass by itself becomes the person's after `ciTimeout`. */
+/** What may pass by itself becomes the person's after `ciTimeout`. Time that was spent waiting for a person is not counted. */
 function wait(shipper: Shipper, batch: Batch, { url }: Pull, { why, isForPerson }: Hold): false {
   const { ciTimeout } = shipper.engine.settings.ship;
-  const isOverdue = !isForPerson && Date.now() - (batch.queued?.at ?? batch.ciSince ?? 0) >= ciTimeout;
+  if (isForPerson) updateBatch(shipper.engine, (stored) => Object.assign(stored, { heldAt: Date.now() }));
+  const since = Math.max(batch.ciSince ?? 0, batch.heldAt ?? 0, batch.queued?.at ?? 0);
+  const isOverdue = !isForPerson && Date.now() - since >= ciTimeout;
   const late = isOverdue ? `It is not merged after ${duration(ciTimeout)}. ` : "";
   return waitFor(shipper, batch, `${late}${why} ${url}`, isForPerson || isOverdue);
 }
@@ -108,9 +110,13 @@ async function leaveQueue(shipper: Shipper, batch: Batch, pull: Pull): Promise<v
 async function updateBranch(shipper: Shipper, batch: Batch, pull: Pull, method: MergeMethod): Promise<boolean> {
   const { head = "", branch = "" } = batch;
   const refusal = await shipper.forge.updateBranch(pull.number, { head, method });
-  if ((await shipper.remote.tip(branch)) !== head) {
-    tell(shipper.engine, batch, true, `pull request #${pull.number} is brought up to date with ${pull.base}`);
-    return true;
+  // GitHub answers first, and updates the branch afterwards.
+  for (let tries = refusal ? 1 : MERGE_TRIES; tries > 0; tries--) {
+    if ((await shipper.remote.tip(branch)) !== head) {
+      tell(shipper.engine, batch, true, `pull request #${pull.number} is brought up to date with ${pull.base}`);
+      return true;
+    }
+    await sleep(MERGE_PAUSE_MS);
   }
   const underWay = { why: `It is being brought up to date with ${pull.base}.`, isForPerson: false };
   return wait(shipper, batch, pull, refusal ? refused(`bring it up to date with ${pull.base}`, refusal) : underWay);

@@ -78,14 +78,15 @@ test("check runs and statuses are read together, and a pass never hides a failur
   await host.mate.setStatus(commit, "deploy", "success");
 
   const checks = await (await connected(project, host.settings)).forge.checks(commit);
-  expect(Object.fromEntries(checks.map(({ name, state }) => [name, state]))).toEqual({
-    rerun: "passed",
-    test: "failed",
-    slow: "pending",
-    gated: "void",
-    deploy: "passed",
-  });
-  expect(checks.find(({ name }) => name === "test").details).toBe("1 failed\nIn a.js\na.js:3: Not a number");
+  expect(checks.map(({ name, state }) => `${name} ${state}`).sort()).toEqual([
+    "deploy passed",
+    "gated held",
+    "rerun passed",
+    "slow pending",
+    "test failed",
+    "test passed",
+  ]);
+  expect(checks.find(({ state }) => state === "failed").details).toBe("1 failed\nIn a.js\na.js:3: Not a number");
 });
 
 test("gh is asked for the host's token, and github.com's is never sent elsewhere", async ({ project }) => {

@@ -27,9 +27,9 @@ test("tasks of one subsystem are written side by side, and PAUSE winds down at t
 
   await project.foldloop("resume");
   await project.runUntilIdle();
-  expect((await host.pulls()).map(({ title }) => title)).toEqual([
-    "Batch 1: Say hello; Say hello",
-    "Batch 2 (billing): Say hello",
+  expect(await host.pulls()).toMatchObject([
+    { title: "Say hello", body: expect.stringContaining("batch 1, in which foldloop ships 2 tasks") },
+    { title: "Say hello", body: expect.stringContaining("batch 2 (billing)") },
   ]);
   expect(logged(project)).toEqual(["deploy api", "deploy api"]);
 });
