@@ -28,6 +28,8 @@ const UNUSED_RULES = /filter-comments$|gcp$/;
 /** A shorter value from the environment could be an ordinary word of the code. */
 const SHORTEST_KNOWN = 12;
 
+/** Words in place of a token, as in `xoxb-your-bot-token`. */
+const SAMPLE_TOKEN = /^[a-z]+[-_]your([-_][a-z]+)+$/i;
 const ADDRESS = /^[\w+:]+:\/\/([^:@]*):([^@]*)@([^/:?#\s"'`]*)/;
 const STOCK_PASSWORD =
   /^((my|your|db|test|dev)[-_]?)?(pass(w(or)?d)?|pwd?|s[e3]cret|change[-_]?me|example|test|dev|root|admin|postgres|bar)\d{0,3}$|^[x*.]+$|^[<{$%]/i;
@@ -53,7 +55,9 @@ async function scan(file: string, content: string, known: readonly string[]): Pr
   const reported = messages.flatMap(({ ruleId, data = {} }) => {
     const value = String(Object.values(data)[0]);
     const kind = `secretlint's ${ruleId.replace(/^.*secretlint-rule-/, "")} rule`;
-    return isSampleAddress(value) ? [] : { kind, secret: value.replace(/^([\w+:]+:\/\/[^@]+)@.*/s, "$1") };
+    return isSampleAddress(value) || SAMPLE_TOKEN.test(value)
+      ? []
+      : { kind, secret: value.replace(/^([\w+:]+:\/\/[^@]+)@.*/s, "$1") };
   });
   return [
     ...reported,

@@ -165,6 +165,7 @@ describe.concurrent("a secret in the added lines", () => {
     const files = { ...SAMPLE, "old.txt": TOKEN, ".secretlintignore": "samples/\n" };
     const writer = adds("hello", {
       "moved.txt": TOKEN,
+      ".env.example": "SLACK=xoxb-your-bot-token\n",
       "compose.yml": "db: postgres://postgres:postgres@db:5432/shop\n",
       "samples/aws.txt": `AWS_SECRET_ACCESS_KEY=${AWS_KEY}\n`,
     });
