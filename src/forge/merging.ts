@@ -1,5 +1,4 @@
 // What a host says about merging. GitHub lets an admin's token merge past protection, so it is read before each merge.
-import type { Comment } from "./forge.ts";
 
 /** Only Gitea has the last two. */
 export type MergeMethod = "squash" | "merge" | "rebase" | "rebase-merge" | "fast-forward-only";
@@ -53,7 +52,7 @@ export type Merging =
 /** A reviewer's last word on a pull request. A plain comment is none. */
 export interface Verdict {
   author: string;
-  verdict: NonNullable<Comment["verdict"]> | "dismissed";
+  verdict: "approved" | "changes-requested" | "dismissed";
 }
 
 export interface Merges {
