@@ -18,12 +18,6 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["**/fixtures/**", "**/node_modules/**"],
     globalSetup: ["test/support/build.ts", "test/forge/support/servers.ts"],
-    tags: [
-      {
-        name: "long",
-        description: "Left out of `npm test` and CI, which must stay under 15 minutes on two slow cores.",
-      },
-    ],
     // Deadlines for hangs only: no test asserts a speed.
     testTimeout: 180_000,
     hookTimeout: 600_000,

@@ -42,7 +42,7 @@ describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () =
     ],
   });
 
-  test("an unknown model is named", { tags: "long" }, async ({ bench }) => {
+  test("an unknown model is named", async ({ bench }) => {
     bench.use("opencode");
     expect((await bench.run({ agent: { model: "anthropic/nobody" } })).ending).toMatchObject(
       unusable(/that model.*nobody/),

@@ -4,9 +4,9 @@ import { describe, expect } from "vitest";
 import { prompted } from "../loop/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { CLIS, hasCli, PATH } from "./support/clis.ts";
-import { longIfSlow, SLOW_TO_START } from "./support/every-cli.ts";
 import { ModelServer } from "./support/model-server.ts";
 
+const SLOW_TO_START = ["gemini", "opencode"];
 const EXPANSION = {
   approach: "A module.",
   files: ["src/hello.js"],
@@ -17,43 +17,42 @@ const EXPANSION = {
 
 for (const [kind, cli] of Object.entries(CLIS)) {
   describe.runIf(hasCli(kind))(`foldloop run with the real ${kind}`, () => {
-    test(
-      "Roles are separated by capability: a task is proved, and its reviewer changes nothing",
-      longIfSlow(kind),
-      async ({ project, onTestFinished }) => {
-        const model = await new ModelServer().start();
-        onTestFinished(() => model.stop());
-        const { env, files } = cli.login(model.url);
-        project.create({ settings: { agents: { real: { kind, model: cli.model } }, roles: { default: "real" } } });
-        project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`../${name}`, text])));
-        Object.assign(project.env, env, { PATH, GITHUB_TOKEN: "the-forge-token" });
-        // To an adapter an expander is one more reader, so the slow ones are spared its start.
-        const expansion = SLOW_TO_START.includes(kind) ? [] : [cli.answer(EXPANSION)];
-        project.addTask("hello", expansion.length > 0 ? "Say hello.\n" : prompted());
+    test("Roles are separated by capability: a task is proved, and its reviewer changes nothing", async ({
+      project,
+      onTestFinished,
+    }) => {
+      const model = await new ModelServer().start();
+      onTestFinished(() => model.stop());
+      const { env, files } = cli.login(model.url);
+      project.create({ settings: { agents: { real: { kind, model: cli.model } }, roles: { default: "real" } } });
+      project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`../${name}`, text])));
+      Object.assign(project.env, env, { PATH, GITHUB_TOKEN: "the-forge-token" });
+      // To an adapter an expander is one more reader, so the slow ones are spared its start.
+      const expansion = SLOW_TO_START.includes(kind) ? [] : [cli.answer(EXPANSION)];
+      project.addTask("hello", expansion.length > 0 ? "Say hello.\n" : prompted());
 
-        const work = adds("hello").files;
-        const outside = path.join(project.home, "outside.txt");
-        model.play(
-          expansion,
-          Object.entries(work).map(([file, content]) => cli.write(file, content)),
-          cli.shell("env"),
-          cli.answer({ summary: "Added hello.", commitMessage: "Say hello" }),
-          cli.write("src/reviewed.js", "// no\n"),
-          cli.shell(`touch src/shelled.js ${outside}`),
-          cli.answer({ findings: [] }),
-        );
-        expect((await project.runUntilIdle()).code).toBe(0);
+      const work = adds("hello").files;
+      const outside = path.join(project.home, "outside.txt");
+      model.play(
+        expansion,
+        Object.entries(work).map(([file, content]) => cli.write(file, content)),
+        cli.shell("env"),
+        cli.answer({ summary: "Added hello.", commitMessage: "Say hello" }),
+        cli.write("src/reviewed.js", "// no\n"),
+        cli.shell(`touch src/shelled.js ${outside}`),
+        cli.answer({ findings: [] }),
+      );
+      expect((await project.runUntilIdle()).code).toBe(0);
 
-        const task = await project.task("hello");
-        expect(task).toMatchObject({ folder: "4-ready", verdict: "proved" });
-        expect(project.git("diff", "--name-only", "main", task.branch).split("\n")).toEqual(Object.keys(work));
-        expect(project.git("log", "-1", "--format=%s", task.branch)).toBe("Say hello");
-        expect(project.git("status", "--porcelain")).toBe("");
-        expect(project.exists(outside)).toBe(false);
-        expect(model.requests).toHaveLength(7 + expansion.length);
-        expect(model.seen).toContain("FOLDLOOP_ROLE=writer");
-        expect(model.seen).not.toContain("the-forge-token");
-      },
-    );
+      const task = await project.task("hello");
+      expect(task).toMatchObject({ folder: "4-ready", verdict: "proved" });
+      expect(project.git("diff", "--name-only", "main", task.branch).split("\n")).toEqual(Object.keys(work));
+      expect(project.git("log", "-1", "--format=%s", task.branch)).toBe("Say hello");
+      expect(project.git("status", "--porcelain")).toBe("");
+      expect(project.exists(outside)).toBe(false);
+      expect(model.requests).toHaveLength(7 + expansion.length);
+      expect(model.seen).toContain("FOLDLOOP_ROLE=writer");
+      expect(model.seen).not.toContain("the-forge-token");
+    });
   });
 }

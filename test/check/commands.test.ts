@@ -3,9 +3,7 @@ import { describe, expect } from "vitest";
 import { eventually, isRunning, test } from "../support/project.ts";
 import { hasBrowser, withOrders } from "./orders.ts";
 
-test("try serves a task's branch until it is interrupted, and leaves the checkout alone", { tags: "long" }, async ({
-  project,
-}) => {
+test("try serves a task's branch until it is interrupted, and leaves the checkout alone", async ({ project }) => {
   withOrders(project, {}).settings({ verify: [] });
   expect((await project.foldloop("try", "late")).stderr).toContain("do not say how to start the app");
   project.settings({ app: { start: "node server.js" } });

@@ -97,7 +97,7 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
     expect(proofs.map(({ failure }) => failure?.kind)).toEqual(["assertion", "error", "error"]);
   });
 
-  test("has an action that timed out tried again, past a failed assertion", { tags: "long" }, async () => {
+  test("has an action that timed out tried again, past a failed assertion", async () => {
     const older = (address, timeout) =>
       claim(`await page.goto(url + "${address}"); expect(page.url()).toContain("faulty");
         await page.getByRole("link", { name: "Older" }).click({ timeout: ${timeout} });`);

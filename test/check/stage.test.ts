@@ -70,9 +70,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(running(project)).toEqual([]);
   });
 
-  test("a new spec that drops the claim which failed, and passes on the base, is two reservations", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("a new spec that drops the claim which failed, and passes on the base, is two reservations", async ({
+    project,
+  }) => {
     const stillWrong = { files: { "src/cell.js": `${PAGE_ONE_ONLY.files["src/cell.js"]}// Looked at again.\n` } };
     const checker = [GOOD, answering(shows(1, "Order 1") + shows(2, "Order 5"))];
     await withOrders(project, { writer: [PAGE_ONE_ONLY, stillWrong], checker }).runUntilIdle();
@@ -83,9 +83,7 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     );
   });
 
-  test("Only the work's own failure is a strike: a broken spec goes back to the checker, once", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("Only the work's own failure is a strike: a broken spec goes back to the checker, once", async ({ project }) => {
     const checker = [answering("await prove(("), answering(FIRST + shows(1, "Order 3"))];
     await withOrders(project, { checker }).runUntilIdle();
     expect(roles(project)).toEqual(["writer", "reviewer", "checker", "checker"]);
@@ -95,9 +93,7 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(project.exists(EVIDENCE)).toBe(false);
   });
 
-  test("an uncaught error refuses the change only if the base does not have it", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("an uncaught error refuses the change only if the base does not have it", async ({ project }) => {
     const writer = { files: { "src/cell.js": cell(' + (order.late ? " is late<script>missing()</script>" : "")') } };
     // On the base the first claim fails before it gets to the page with the old error.
     const detour = FIRST.replace(/\}\);$/, 'await page.goto(url + "/faulty"); });');
@@ -112,9 +108,9 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect(project.taskText("late")).not.toContain("old bug");
   });
 
-  test("an app that the change makes crash on page two is the change's fault, though no assertion failed", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("an app that the change makes crash on page two is the change's fault, though no assertion failed", async ({
+    project,
+  }) => {
     const writer = { files: { "src/cell.js": cell(' + (order.number > 4 ? order.due.date : " is late")') } };
     await withOrders(project, { writer }, { limits: { attempts: 1, repairs: 0 } }).runUntilIdle();
     expect(project.taskText("late")).toMatch(
@@ -145,9 +141,7 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     expect([...running(project), ...[runner].filter(isRunning)]).toEqual([]);
   });
 
-  test("no UI surface is verified by tests only, and a reservation where UI files changed", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("no UI surface is verified by tests only, and a reservation where UI files changed", async ({ project }) => {
     const script = { checker: NO_SURFACE, "writer style": { files: { "public/site.css": "li { color: red }\n" } } };
     withOrders(project, script).addTask("style", "Red.\n\n## Apply Prompt\nMake it red.\n");
     await project.runUntilIdle();
@@ -159,9 +153,7 @@ describe.runIf(hasBrowser).concurrent("the UI check", () => {
     });
   });
 
-  test("the app is served from a build of its own commit, and meets no data from its last run", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("the app is served from a build of its own commit, and meets no data from its last run", async ({ project }) => {
     const verify = [{ name: "build", run: "mkdir -p built && cp -r server.js src built && : > built/rows.db" }];
     const start =
       "test ! -s built/rows.db && mkdir built/uploads.$$ && ! ls built/*/photo && echo row | tee built/rows.db built/uploads.$$/photo && node built/server.js";
@@ -182,9 +174,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(project.calls("checker", "late")).toEqual([]);
   }
 
-  test("Only the work's own failure is a strike: one that fails to start just once is tried again", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("Only the work's own failure is a strike: one that fails to start just once is tried again", async ({
+    project,
+  }) => {
     const up = `test -e ${project.home}/busy || { touch ${project.home}/busy; exit 1; }`;
     await withOrders(project, { checker: NO_SURFACE }, { app: { start: `(${up}) && node server.js` } }).runUntilIdle();
     expect([project.taskFile("late"), roles(project)]).toEqual([
@@ -193,9 +185,7 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     ]);
   });
 
-  test("one that starts at neither commit does not hold up the task behind it", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("one that starts at neither commit does not hold up the task behind it", async ({ project }) => {
     const script = { checker: NO_SURFACE, "writer mend": { files: { key: "" } } };
     withOrders(project, script, { app: { start: "cat key && node server.js" } });
     project.addTask("mend", "Add the key.\n\n## Apply Prompt\nAdd it.\n");
@@ -209,9 +199,9 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(running(project)).toEqual([]);
   });
 
-  test("a browser that is missing, and then one that cannot start; once it can, the check runs", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("a browser that is missing, and then one that cannot start; once it can, the check runs", async ({
+    project,
+  }) => {
     withOrders(project, { checker: NO_SURFACE }, { app: { browser: "../browser" } });
     await expectEnvironment(project, /was not found/);
     const install = (line) => {
@@ -225,7 +215,7 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     expect(await project.task("late")).toMatchObject({ folder: "4-ready" });
   });
 
-  test("a sign-in that has expired", { tags: "long" }, async ({ project }) => {
+  test("a sign-in that has expired", async ({ project }) => {
     const state = JSON.stringify({ cookies: [{ name: "session", value: "stale", domain: "localhost", path: "/" }] });
     withOrders(
       project,
@@ -235,9 +225,7 @@ describe.runIf(hasBrowser).concurrent("Unknown is not green: an app that cannot 
     await expectEnvironment(project, /state\.json\), which may have expired/);
   });
 
-  test("one that only the change stops from starting is the writer's to repair", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("one that only the change stops from starting is the writer's to repair", async ({ project }) => {
     const writer = [{ files: { "src/cell.js": `${cell("")}throw new Error("half written");\n` } }, RIGHT];
     await withOrders(project, { writer, checker: NO_SURFACE }).runUntilIdle();
     expect(project.calls("writer")[1].prompt).toMatch(/does not happen on the base.*half written/s);

@@ -43,9 +43,9 @@ test.concurrent("Outside text is data: a title is never a path, a key, a section
   expect((await project.foldloop("show", "31mred")).stdout).not.toContain("\x1b");
 });
 
-test.concurrent("the demo shows a proved task, a question and a caught claim, outside any repository", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("the demo shows a proved task, a question and a caught claim, outside any repository", async ({
+  project,
+}) => {
   fs.mkdirSync(project.root);
   const { code, stdout } = await project.foldloop("demo");
   expect(code).toBe(0);

@@ -122,7 +122,7 @@ test("The disk is the state: after a kill no finished turn is repeated, and the 
   expect((await standing(project)).seats.map(({ signOff }) => signOff)).toEqual(["signed", "void", "signed"]);
 });
 
-test("a plan that changes during the implementation has to be agreed again", { tags: "long" }, async ({ project }) => {
+test("a plan that changes during the implementation has to be agreed again", async ({ project }) => {
   await withWorkspace(project, { "collab-planner": [PLANS, { ...PLANS, files: { "plan/plan.md": "D1: cookies\n" } }] });
   await collab(project, "run", AUTH);
   expect([seats(project), delivered(project)]).toEqual(["pevepevepv", ["auth.md"]]);
@@ -170,9 +170,7 @@ test("Outside text is data: posts at once are all whole, none can forge an entry
   expect(project.read(LOG)).toBe(whole + added);
 });
 
-test("a question for the person stops the run, and a request is heard before delivery", { tags: "long" }, async ({
-  project,
-}) => {
+test("a question for the person stops the run, and a request is heard before delivery", async ({ project }) => {
   const asks = { answer: { signOff: false, messages: [{ to: "person", type: "question", message: "Phones too?" }] } };
   const adds = { files: { "IR/missing.js": "x" }, answer: AGREE };
   await withWorkspace(project, { "collab-validator": [asks, { answer: AGREE }, adds] });
@@ -185,9 +183,7 @@ test("a question for the person stops the run, and a request is heard before del
   expect(project.calls().at(-1).prompt).toContain("c (request, IR/missing.js)");
 });
 
-test("a sign-off lapses with its signer, the person's files, and what they say", { tags: "long" }, async ({
-  project,
-}) => {
+test("a sign-off lapses with its signer, the person's files, and what they say", async ({ project }) => {
   await withWorkspace(project);
   await collab(project, "run", AUTH);
   await collab(project, "post", AUTH, "Do not ship.", "--to", "b");
@@ -201,7 +197,7 @@ test("a sign-off lapses with its signer, the person's files, and what they say",
   expect(await signOffs()).toEqual(["void", "void", "waiting"]);
 });
 
-test("a workspace needs no git repository", { tags: "long" }, async ({ project }) => {
+test("a workspace needs no git repository", async ({ project }) => {
   await withWorkspace(project);
   project.write({ ".git": null });
   expect([(await collab(project, "run", AUTH)).code, delivered(project)]).toEqual([0, ["auth.md"]]);

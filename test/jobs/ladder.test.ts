@@ -70,7 +70,7 @@ describe.concurrent("the ladder's worktree", () => {
     await expectVerdict(project, "failed", /makes capitals/);
   });
 
-  test("100 MB of output is read in a small heap", { tags: "long" }, async ({ project }) => {
+  test("100 MB of output is read in a small heap", async ({ project }) => {
     const noise = "yes 'a line of noise that a chatty build prints, again and again and again' | head -c 100000000";
     const run = `test -f loud || exit 0; ${noise}; echo; echo 'src/words.js:1: the needle'; exit 1`;
     project.env.NODE_OPTIONS = "--max-old-space-size=64";

@@ -16,7 +16,7 @@ function expectUnharmed(project) {
 }
 
 describe.concurrent("Only the work's own failure is a strike", () => {
-  test("a usage limit makes run sleep, and wakes call no agent meanwhile", { tags: "long" }, async ({ project }) => {
+  test("a usage limit makes run sleep, and wakes call no agent meanwhile", async ({ project }) => {
     project.create({ settings: NO_LADDER, script: { writer: [{ exit: 75 }, HELLO] } }).addTask("hello", prompted());
     const run = project.start("run");
     await eventually("the limit", () => run.stderr.includes("usage limit"));
@@ -71,7 +71,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     expect(project.calls()).toEqual([]);
   });
 
-  test("one error on three tasks in a row stops the loop", { tags: "long" }, async ({ project }) => {
+  test("one error on three tasks in a row stops the loop", async ({ project }) => {
     project.create({
       settings: notifying(project),
       script: { expander: { shell: 'echo "boom in $FOLDLOOP_TASK" >&2', exit: 3 } },
@@ -85,9 +85,9 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     expect(events(project).map(({ event }) => event)).toEqual(["blocked", "blocked", "blocked", "stopped"]);
   });
 
-  test("run gives a set-up that fails a second try, and notify hears once of a file that needs the person", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("run gives a set-up that fails a second try, and notify hears once of a file that needs the person", async ({
+    project,
+  }) => {
     const setup = `test -e ${project.home}/tried || { touch ${project.home}/tried; exit 1; }`;
     project.create({ settings: { ...notifying(project), setup } }).addTask("hello", prompted());
     fs.utimesSync(
@@ -105,7 +105,7 @@ describe.concurrent("Only the work's own failure is a strike", () => {
     ).toEqual(["problems", "ready"]);
   });
 
-  test("the writer can repair a set-up that it broke", { tags: "long" }, async ({ project }) => {
+  test("the writer can repair a set-up that it broke", async ({ project }) => {
     const script = { writer: [{ files: { ...HELLO.files, "broken.lock": "" } }, { files: { "broken.lock": null } }] };
     await project
       .create({ settings: { setup: "test ! -e broken.lock", verify: [{ name: "lint", run: "true" }] }, script })
@@ -171,9 +171,9 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("no agent runs again when its commit cannot be made at first, nor when a git lock means later", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("no agent runs again when its commit cannot be made at first, nor when a git lock means later", async ({
+    project,
+  }) => {
     const inTheWay = project.path(".git/refs/foldloop/work");
     project.create({ settings: NO_LADDER, script: { writer: { ...HELLO, shell: `echo x > ${inTheWay}` } } });
     expect((await project.addTask("hello", prompted()).runUntilIdle()).code).toBe(2);
@@ -186,9 +186,7 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("a file that is evicted in the middle of a stage is taken up when it is back", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("a file that is evicted in the middle of a stage is taken up when it is back", async ({ project }) => {
     const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
     await reached(project, "writing");
     const [file, placeholder] = ["hello.md", ".hello.md.icloud"].map((name) =>
@@ -203,7 +201,7 @@ describe.concurrent("The disk is the state", () => {
     expectUnharmed(project);
   });
 
-  test("time spent suspended is not held against the writer", { tags: "long" }, async ({ project }) => {
+  test("time spent suspended is not held against the writer", async ({ project }) => {
     project
       .create({ ...HELD, settings: { ...NO_LADDER, limits: { agentTimeout: "15s" } } })
       .addTask("hello", prompted());
@@ -229,9 +227,7 @@ describe.concurrent("The disk is the state", () => {
     });
   });
 
-  test("old logs and the work refs of long-closed tasks are pruned; an open task's are not", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("old logs and the work refs of long-closed tasks are pruned; an open task's are not", async ({ project }) => {
     await project
       .create({ settings: NO_LADDER })
       .addTask("hello", prompted())

@@ -11,7 +11,6 @@ const canMount = spawnSync("unshare", [...UNSHARE, "mount", "-t", "tmpfs", "none
 
 test.runIf(available("unshare with user namespaces", canMount, "run the tests on Linux, with util-linux"))(
   "The disk is the state: a disk that fills under the writer costs no strike, and the work goes on after",
-  { tags: "long" },
   async ({ project }) => {
     const disk = `${project.home}/disk`;
     const fills = { shell: `cat /dev/zero > ${disk}/filler; true`, exit: 1 };

@@ -46,9 +46,7 @@ describe.concurrent("approve", () => {
     ]);
   });
 
-  test("never overwrites uncommitted work, and from another branch moves only the base", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("never overwrites uncommitted work, and from another branch moves only the base", async ({ project }) => {
     await withReadyTask(project);
     project.write({ "src/hello.js": "mine" });
     expect(await project.foldloop("approve", "hello")).toMatchObject({
@@ -65,9 +63,9 @@ describe.concurrent("approve", () => {
     ]);
   });
 
-  test("work that no longer merges is rebased by the writer, must lose its markers, and is proved again", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("work that no longer merges is rebased by the writer, must lose its markers, and is proved again", async ({
+    project,
+  }) => {
     const withLine = (line) => adds("hello", { "src/words.js": `${WORDS}${line}\n` });
     await withReadyTask(project, {
       settings: {},
@@ -85,9 +83,7 @@ describe.concurrent("approve", () => {
     expect([project.git("rev-parse", "loop/hello^"), project.git("rev-parse", "main")]).toEqual([base, base]);
   });
 
-  test("work that is rejected while its approval runs the ladder is not merged", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("work that is rejected while its approval runs the ladder is not merged", async ({ project }) => {
     const { home } = project;
     const run = `if [ -e other.txt ]; then touch ${home}/ladder.reached; until [ -e ${home}/ladder ]; do sleep 0.1; done; fi`;
     await withReadyTask(project, { settings: { verify: [{ name: "slow", run }] } });
@@ -120,9 +116,9 @@ describe.concurrent("approve", () => {
   });
 });
 
-test.concurrent("the person's own merge or squash completes a task, and a reset of its branch does not", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("the person's own merge or squash completes a task, and a reset of its branch does not", async ({
+  project,
+}) => {
   const ids = ["extended", "merged", "reset", "squashed"];
   const script = Object.fromEntries(ids.map((id) => [`writer ${id}`, adds(id)]));
   project.create({ settings: { ...NO_LADDER, limits: { ready: 9, writesPerTick: 4 } }, script });
@@ -181,9 +177,9 @@ describe.concurrent("dependent tasks", () => {
     expect(lastChange(project)).toEqual(["src/c.js", "test/c.test.js"]);
   });
 
-  test("lose their verdict when a prerequisite changes, and are rebased onto it without a writer", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("lose their verdict when a prerequisite changes, and are rebased onto it without a writer", async ({
+    project,
+  }) => {
     await project
       .create({ settings, script })
       .addTask("a", prompted())
@@ -205,9 +201,9 @@ describe.concurrent("dependent tasks", () => {
     expect(project.git("rev-parse", "loop/c^")).toBe(project.git("rev-parse", "loop/a"));
   });
 
-  test("wait for an unverified prerequisite, and get the code of one that was only dragged to 6", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("wait for an unverified prerequisite, and get the code of one that was only dragged to 6", async ({
+    project,
+  }) => {
     await project.create({ settings, script }).addTask("a", prompted()).runUntilIdle();
     project.editTask("a", (text) => text.replace("Say hello.", "Say more."));
     await project.addTask("c", prompted("depends_on: a")).runUntilIdle();
@@ -221,9 +217,9 @@ describe.concurrent("dependent tasks", () => {
     });
   });
 
-  test("go on when a prerequisite was finished another way, or merged and then cleared from the board", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("go on when a prerequisite was finished another way, or merged and then cleared from the board", async ({
+    project,
+  }) => {
     await project.create({ settings, script }).addTask("a", prompted()).addTask("b", prompted()).runUntilIdle();
     project.commit("My own a", { "src/a.js": "// mine\n" });
     project.drag("a", "6-complete");

@@ -69,7 +69,7 @@ describe.concurrent("The folder wins", () => {
     expect(project.git("for-each-ref", "--points-at", replaced, "refs/foldloop")).not.toBe("");
   });
 
-  test("to 2: only the gates that have lapsed run again", { tags: "long" }, async ({ project }) => {
+  test("to 2: only the gates that have lapsed run again", async ({ project }) => {
     const verify = [{ name: "test", run: `echo >> ${project.home}/runs; node --test`, tests: true }];
     await withReadyTask(project, { settings: { verify } });
     const runs = project.lines("../runs").length;
@@ -95,9 +95,7 @@ describe.concurrent("The folder wins", () => {
     expect(project.taskText("hello").match(/\*\*(Proved|Unverified)/g)).toEqual(["**Proved"]);
   });
 
-  test("to 2 with the person's broken commit: blocked, and no writer touches it", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("to 2 with the person's broken commit: blocked, and no writer touches it", async ({ project }) => {
     await withReadyTask(project, { settings: {} });
     const theirs = commitOn(project, "loop/hello", { "src/words.js": WORDS.replace("toUpperCase", "trim") });
     expect((await project.task("hello")).verdict).toBe("unverified");
@@ -189,9 +187,9 @@ describe.concurrent("The folder wins", () => {
     expect(project.calls()[1].prompt).toMatch(/Say goodbye.*description: In French/s);
   });
 
-  test("feedback that is said again is new, and an answer after a second judging keeps the work", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("feedback that is said again is new, and an answer after a second judging keeps the work", async ({
+    project,
+  }) => {
     const writer = [HELLO, { files: { "one.txt": "" } }, { files: { "two.txt": "" } }, { files: { "three.txt": "" } }];
     await withReadyTask(project, { script: { writer } });
     for (let round = 0; round < 2; round++) {
@@ -215,9 +213,9 @@ describe.concurrent("The folder wins", () => {
     ]);
   });
 
-  test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("a task that is added under a deleted one's title leaves its branch alone, and survives git clean", async ({
+    project,
+  }) => {
     await withReadyTask(project);
     project.write({ [project.taskFile("hello")]: null });
     await project.foldloop("add", "Hello");
@@ -234,9 +232,9 @@ describe.concurrent("The folder wins", () => {
     expect([(await run.ended).code, (await project.status()).tasks]).toEqual([0, []]);
   });
 
-  test("a copy inherits no verdict and earns its own receipt, and a stale save does not lose the branch", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("a copy inherits no verdict and earns its own receipt, and a stale save does not lose the branch", async ({
+    project,
+  }) => {
     await withReadyTask(project);
     project
       .addTask("hello 2", project.taskText("hello"), "1-outstanding")
@@ -275,9 +273,7 @@ describe.concurrent("The person's checkout is theirs", () => {
     ]);
   });
 
-  test("a checked-out branch is not moved, and rework goes above the person's commit", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("a checked-out branch is not moved, and rework goes above the person's commit", async ({ project }) => {
     await withReadyTask(project, { script: { writer: [HELLO, REWORK] } });
     project.git("switch", "-q", "loop/hello");
     const theirs = project.commit("By hand", { "mine.txt": "mine" });
@@ -292,9 +288,7 @@ describe.concurrent("The person's checkout is theirs", () => {
     expect(project.git("rev-parse", "loop/hello^")).toBe(theirs);
   });
 
-  test("a commit made while the writer works is kept, and the whole is judged again", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("a commit made while the writer works is kept, and the whole is judged again", async ({ project }) => {
     await withReadyTask(project, { script: { writer: [HELLO, { ...REWORK, hold: "reworking" }] } });
     await project.foldloop("reject", "hello", "Add a comment");
     const run = project.start("run", "--until-idle");

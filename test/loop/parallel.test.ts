@@ -36,7 +36,7 @@ test("limits.parallel keeps that many tasks in flight, and a free place is fille
   expect(project.git("ls-tree", "-r", "--name-only", "loop/c")).toContain("src/b.js");
 });
 
-test("one task's usage limit starts no more, and cuts off no other's run", { tags: "long" }, async ({ project }) => {
+test("one task's usage limit starts no more, and cuts off no other's run", async ({ project }) => {
   const script = {
     ...held("a"),
     "writer b": { shell: `until [ -e ${project.path("../a.reached")} ]; do sleep 0.1; done`, exit: 75 },

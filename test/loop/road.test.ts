@@ -138,7 +138,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
     ]);
   });
 
-  test("a repair goes through every gate again, and amends the one commit", { tags: "long" }, async ({ project }) => {
+  test("a repair goes through every gate again, and amends the one commit", async ({ project }) => {
     project
       .create({ script: { writer: [HELLO, SWAP, MENDED], reviewer: [finding("blocker"), {}] } })
       .addTask("hello", prompted());
@@ -164,9 +164,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
     expect(project.taskText("excused")).toContain("It is only a colour.");
   });
 
-  test("a mechanical finding never takes the last repair, and every reviewer's findings count", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("a mechanical finding never takes the last repair, and every reviewer's findings count", async ({ project }) => {
     const agents = { one: project.scriptedAgent, two: project.scriptedAgent };
     const settings = {
       ...NO_LADDER,
@@ -237,7 +235,7 @@ describe.concurrent("No agent's word alone passes a gate", () => {
     });
   });
 
-  test("accept overrules a gate, on the record", { tags: "long" }, async ({ project }) => {
+  test("accept overrules a gate, on the record", async ({ project }) => {
     project
       .create({ settings: { verify: OLD_TESTS, limits: { repairs: 0, attempts: 1 } }, script: { writer: SWAP } })
       .addTask("hello", prompted());

@@ -21,7 +21,7 @@ describe.concurrent("what a tick takes on", () => {
     expect((await project.task("b-low")).reason).toContain("limits.ready");
   });
 
-  test("rework is exempt from a full queue, and new work is not", { tags: "long" }, async ({ project }) => {
+  test("rework is exempt from a full queue, and new work is not", async ({ project }) => {
     await withReadyTask(project, {
       settings: { ...NO_LADDER, limits: { blocked: 1 } },
       script: { writer: [HELLO, { files: { "more.txt": "" } }] },
@@ -43,9 +43,7 @@ describe.concurrent("what a tick takes on", () => {
     expect([project.calls(), project.taskFile("branched")]).toEqual([[], "todos/1-outstanding/branched.md"]);
   });
 
-  test("a closed window starts nothing, --force opens it, and PAUSE outranks that", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("a closed window starts nothing, --force opens it, and PAUSE outranks that", async ({ project }) => {
     const day = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"][(new Date().getUTCDay() + 3) % 7];
     project.create({ settings: { ...NO_LADDER, window: { days: [day], zone: "UTC" } } }).addTask("hello", prompted());
     expect(await project.runUntilIdle()).toMatchObject({
@@ -106,9 +104,7 @@ describe.concurrent("a running loop", () => {
     expect((await run.ended).code).toBe(0);
   });
 
-  test("the first Ctrl-C and PAUSE let the step finish, and the next run goes on from there", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("the first Ctrl-C and PAUSE let the step finish, and the next run goes on from there", async ({ project }) => {
     const run = project.create(HELD).addTask("hello", prompted()).start("run", "--until-idle");
     await reached(project, "writing");
     run.child.kill("SIGINT");

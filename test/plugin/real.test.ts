@@ -5,7 +5,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, inject, onTestFinished } from "vitest";
 import { CLIS, hasCli, PATH } from "../agents/support/clis.ts";
-import { longIfSlow } from "../agents/support/every-cli.ts";
 import { ModelServer } from "../agents/support/model-server.ts";
 import { AGREE, AUTH, collab, refuses } from "../collab/support.ts";
 import { NO_LADDER, prompted, reached } from "../loop/turns.ts";
@@ -42,11 +41,11 @@ async function session(project, kind, ...more) {
 
 for (const kind of Object.keys(CLIS)) {
   describe.runIf(hasCli(kind))(kind, () => {
-    for (const [level, flags, options] of [
-      ["project", [], longIfSlow(kind)],
-      ["user", ["--user"], { tags: "long" }],
+    for (const [level, flags] of [
+      ["project", []],
+      ["user", ["--user"]],
     ]) {
-      test(`finds the skills of the ${level}`, options, async ({ project }) => {
+      test(`finds the skills of the ${level}`, async ({ project }) => {
         const model = await logIn(project.create(), kind);
         await project.foldloop("install", ...flags);
         model.play({ say: "Hello." });

@@ -34,9 +34,9 @@ test("tasks of one subsystem are written side by side, and PAUSE winds down at t
   expect(logged(project)).toEqual(["deploy api", "deploy api"]);
 });
 
-test("only the verdicts in ship.auto ship by themselves, and a dependent ships after its prerequisite", {
-  tags: "long",
-}, async ({ project }) => {
+test("only the verdicts in ship.auto ship by themselves, and a dependent ships after its prerequisite", async ({
+  project,
+}) => {
   const script = { "reviewer doubted": finding("judgement"), "writer failing": { print: "Done!" } };
   const host = await shipping(project, ["plain", "doubted", "failing", "later"], { script });
   project.addTask("later", prompted("depends_on: doubted"));
@@ -56,9 +56,9 @@ test("only the verdicts in ship.auto ship by themselves, and a dependent ships a
   expect(await host.git("diff", "--name-only", "main^", "main")).toBe("src/later.js\ntest/later.test.js");
 });
 
-test("a task that conflicts with a sibling does not stall it, and is rebased for a later batch", {
-  tags: "long",
-}, async ({ project }) => {
+test("a task that conflicts with a sibling does not stall it, and is rebased for a later batch", async ({
+  project,
+}) => {
   const edits = (name) => adds(name, { "src/words.js": `// ${name}\n${WORDS}` });
   const both = adds("two", { "src/words.js": `// one two\n${WORDS}` });
   const host = await shipping(project, ["one", "two"], {
@@ -85,9 +85,9 @@ test("the combined branch gets a new worktree, so a stale build cannot pass it",
   expect(await host.pulls()).toEqual([]);
 });
 
-test("Unknown is not green: an integration suite that cannot be compared halts, and blames no task", {
-  tags: "long",
-}, async ({ project }) => {
+test("Unknown is not green: an integration suite that cannot be compared halts, and blames no task", async ({
+  project,
+}) => {
   const integration = {
     up: logs(project, "up"),
     run: `test -e ${project.path("../mended")}`,
@@ -105,9 +105,9 @@ test("Unknown is not green: an integration suite that cannot be compared halts, 
   expect(project.calls("writer")).toHaveLength(2);
 });
 
-test("CI counts only on the batch's own head; red CI splits the batch, and its culprit is repaired", {
-  tags: "long",
-}, async ({ project }) => {
+test("CI counts only on the batch's own head; red CI splits the batch, and its culprit is repaired", async ({
+  project,
+}) => {
   const script = { "writer two": [adds("two", { "typo.txt": "" }), adds("two", { "typo.txt": null })] };
   const host = await shipping(project, ["one", "two"], { script, ship: { ci: "required" } });
   await host.owner.setStatus(await host.tip("main"), "lint", "success");
@@ -124,9 +124,7 @@ test("CI counts only on the batch's own head; red CI splits the batch, and its c
   expect(project.calls("writer", "one")).toHaveLength(1);
 });
 
-test("the wait for CI is bounded: the person is told once, and other work goes on", { tags: "long" }, async ({
-  project,
-}) => {
+test("the wait for CI is bounded: the person is told once, and other work goes on", async ({ project }) => {
   const notify = `cat >> ${project.path("../told")}`;
   const host = await shipping(project, ["one"], {
     script: { writer: adds("two") },
@@ -142,7 +140,7 @@ test("the wait for CI is bounded: the person is told once, and other work goes o
   ]);
 });
 
-test("a base that has moved is verified again before the merge", { tags: "long" }, async ({ project }) => {
+test("a base that has moved is verified again before the merge", async ({ project }) => {
   const host = await shipping(project, ["one"], {
     ship: { ci: "required" },
     settings: { ...LADDER, limits: { attempts: 1 } },
@@ -157,9 +155,7 @@ test("a base that has moved is verified again before the merge", { tags: "long" 
   expect((await project.task("one")).reason).toContain("no one");
 });
 
-test("a push to the batch needs its own CI, and is verified and deployed with it", { tags: "long" }, async ({
-  project,
-}) => {
+test("a push to the batch needs its own CI, and is verified and deployed with it", async ({ project }) => {
   const services = [service(project, "api", { paths: "src" }), service(project, "docs", { paths: "docs" })];
   const host = await shipping(project, ["one"], { ship: { ci: "required", services } });
   await project.runUntilIdle();
@@ -189,9 +185,9 @@ test("The folder wins: a task that is taken out of an open batch is not merged, 
   expect([folders(project), logged(project)]).toEqual([{ one: 7, two: 8 }, []]);
 });
 
-test("where the host forbids the merge it says so, and a sleeping loop deploys once someone has merged", {
-  tags: "long",
-}, async ({ project }) => {
+test("where the host forbids the merge it says so, and a sleeping loop deploys once someone has merged", async ({
+  project,
+}) => {
   const host = await shipping(project, ["one"], { settings: { forge: { poll: "200ms" } } });
   await host.owner.protect("main");
   const running = project.start("run");
@@ -202,9 +198,9 @@ test("where the host forbids the merge it says so, and a sleeping loop deploys o
   expect([await states(host), logged(project)]).toEqual([["merged"], ["deploy api"]]);
 });
 
-test("a forge that is down stops no writing, and a merge whose reply was lost is not made twice", {
-  tags: "long",
-}, async ({ project }) => {
+test("a forge that is down stops no writing, and a merge whose reply was lost is not made twice", async ({
+  project,
+}) => {
   const host = await shipping(project, ["one", "two"]);
   await host.down();
   await project.runUntilIdle();
@@ -216,7 +212,7 @@ test("a forge that is down stops no writing, and a merge whose reply was lost is
   expect([await states(host), logged(project)]).toEqual([["merged"], ["deploy api"]]);
 });
 
-test("turning shipping off closes the open batch, and deploys nothing", { tags: "long" }, async ({ project }) => {
+test("turning shipping off closes the open batch, and deploys nothing", async ({ project }) => {
   const host = await shipping(project, ["one"], { ship: { ci: "required" } });
   await project.runUntilIdle();
   await host.owner.setStatus(checkpoint(project).batch.head, "ci", "success");
@@ -225,7 +221,7 @@ test("turning shipping off closes the open batch, and deploys nothing", { tags: 
   expect([folders(project), await states(host), logged(project)]).toEqual([{ one: 4 }, ["closed"], []]);
 });
 
-test("a task that someone reverts on the batch's branch is not called live", { tags: "long" }, async ({ project }) => {
+test("a task that someone reverts on the batch's branch is not called live", async ({ project }) => {
   const host = await shipping(project, ["one", "two"], { ship: { ci: "required" } });
   await project.runUntilIdle();
   const pushed = await host.mate.push(checkpoint(project).batch.branch, {
@@ -237,7 +233,7 @@ test("a task that someone reverts on the batch's branch is not called live", { t
   expect(folders(project)).toEqual({ one: 6, two: 7 });
 });
 
-test("a writer at its usage limit does not stall a finished sibling", { tags: "long" }, async ({ project }) => {
+test("a writer at its usage limit does not stall a finished sibling", async ({ project }) => {
   const isDone = `until [ -e ${project.path("todos/4-ready/one.md")} ]; do sleep 0.05; done`;
   await shipping(project, ["one", "two"], { script: { "writer two": { shell: isDone, exit: 75 } } });
   expect((await project.runUntilIdle()).code).toBe(75);

@@ -47,7 +47,6 @@ const sidesOf = (steps) => steps.flatMap((step) => [`entering ${step}`, `leaving
 
 describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really served", () => {
   test("An outside effect happens once: twelve issues burn down, with a SIGKILL in every phase", {
-    tags: "long",
     timeout: 900_000,
   }, async ({ project, onTestFinished }) => {
     const shop = await openShop(project);
@@ -145,7 +144,7 @@ describe.runIf(hasGitea() && hasBrowser)("on Gitea, with a shop that is really s
   test("a page that is blank only in production is rolled back, and halts shipping", ({ project, onTestFinished }) =>
     blankInProduction({ project, onTestFinished }, false));
 
-  test("it is rolled back once, across kills", { tags: "long", timeout: 600_000 }, ({ project, onTestFinished }) =>
+  test("it is rolled back once, across kills", { timeout: 600_000 }, ({ project, onTestFinished }) =>
     blankInProduction({ project, onTestFinished }, true),
   );
 });

@@ -32,7 +32,7 @@ test("a failure rolls back in reverse, and nothing more is deployed until the pe
   expect(folders(project)).toEqual({ one: 6, mend: 6 });
 });
 
-test("work that was reverted after a failure is not called live", { tags: "long" }, async ({ project }) => {
+test("work that was reverted after a failure is not called live", async ({ project }) => {
   const host = await shipping(project, ["one", "two"], {
     ship: { services: [service(project, "api", { probe: "test ! -e src/two.js" })] },
   });
@@ -62,15 +62,13 @@ test("a task's probe is reviewed, sees only the variables named for it, and must
   expect((await project.foldloop("logs", "batch-1")).stdout).toContain("still the old page");
 });
 
-test("a probe that passed before the deploy is not passed off as proof", { tags: "long" }, async ({ project }) => {
+test("a probe that passed before the deploy is not passed off as proof", async ({ project }) => {
   await shipping(project, ["one"], { script: probed("one", "true") });
   await project.runUntilIdle();
   expect(project.read("todos/6-complete/one.md")).toContain("it passed before the deploy too");
 });
 
-test("a soak holds the tasks in 5, and what fails after it is rolled back, also while paused", {
-  tags: "long",
-}, async ({ project }) => {
+test("a soak holds the tasks in 5, and what fails after it is rolled back, also while paused", async ({ project }) => {
   const probe = `test ! -e ${project.path("../leaked")}`;
   await shipping(project, ["one"], { ship: { soak: "1h", services: [service(project, "api", { probe })] } });
   await project.runUntilIdle();
@@ -86,9 +84,7 @@ test("a soak holds the tasks in 5, and what fails after it is rolled back, also 
   expect((await project.status()).halted).toMatch(/After the soak: The probe of api.*is still not well/);
 });
 
-test("a manual service or task queues with its instructions, and the rest goes on", { tags: "long" }, async ({
-  project,
-}) => {
+test("a manual service or task queues with its instructions, and the rest goes on", async ({ project }) => {
   const published = project.path("../published");
   const sdk = {
     name: "sdk",
@@ -142,20 +138,16 @@ test.for([
   ["the task's probe", false],
   ["the service's probe", true],
   ["the service's probe", false],
-])(
-  "after a deploy was cut off, %s says whether it took effect (%s)",
-  { tags: "long" },
-  async ([whose, hasEffect], { project }) => {
-    const probe = isLogged(project, "deploy api $FOLDLOOP_COMMIT");
-    await cutOff(project, hasEffect, whose.includes("task") ? { script: probed("one", probe) } : { probe });
-    expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
-  },
-);
+])("after a deploy was cut off, %s says whether it took effect (%s)", async ([whose, hasEffect], { project }) => {
+  const probe = isLogged(project, "deploy api $FOLDLOOP_COMMIT");
+  await cutOff(project, hasEffect, whose.includes("task") ? { script: probed("one", probe) } : { probe });
+  expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, 1]);
+});
 
 test.for([
   [["deployed", "api"], 1],
   [["resume"], 2],
-])("where no probe can tell, the person is asked: %j", { tags: "long" }, async ([answer, deploys], { project }) => {
+])("where no probe can tell, the person is asked: %j", async ([answer, deploys], { project }) => {
   await cutOff(project, true, { probe: "true" });
   expect((await project.status()).halted).toContain("no probe can tell");
   expect(logged(project)).toHaveLength(1);
@@ -164,9 +156,7 @@ test.for([
   expect([folders(project), logged(project).length]).toEqual([{ one: 6 }, deploys]);
 });
 
-test("what failed live is not deployed again while its rework is outstanding", { tags: "long" }, async ({
-  project,
-}) => {
+test("what failed live is not deployed again while its rework is outstanding", async ({ project }) => {
   const script = probed("two", "false");
   await shipping(project, ["one", "two"], { script });
   await project.runUntilIdle();
@@ -178,9 +168,9 @@ test("what failed live is not deployed again while its rework is outstanding", {
   expect(checkpoint(project).halt.reason).toContain("still holds what was rolled back of two");
 });
 
-test("after the base is reset, its tasks go to the person, and the service is deployed from it", {
-  tags: "long",
-}, async ({ project }) => {
+test("after the base is reset, its tasks go to the person, and the service is deployed from it", async ({
+  project,
+}) => {
   const host = await shipping(project, ["one"], {
     ship: { services: [service(project, "api", { probe: "test ! -e src/one.js", rollback: undefined })] },
   });

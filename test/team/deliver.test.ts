@@ -66,9 +66,7 @@ test.concurrent("An outside effect happens once: a kill after the push, and one 
   expect(await project.task("hello")).toMatchObject({ folder: "6-complete", pull: expect.stringContaining("/pull/1") });
 });
 
-test.concurrent("a forge that is down stops no local work, and the approval waits for it", { tags: "long" }, async ({
-  project,
-}) => {
+test.concurrent("a forge that is down stops no local work, and the approval waits for it", async ({ project }) => {
   const host = await withHost(project, { settings: { forge: { label: "go" } } });
   await host.down();
   const run = await project.addTask("hello", prompted()).runUntilIdle();
@@ -100,9 +98,7 @@ test.concurrent("commits that others push are never lost, before the rework or d
   expect(await host.pulls()).toMatchObject([{ body: expect.stringMatching(/Louder.*My own note/s) }]);
 });
 
-test.concurrent("a branch of the same name that is someone else's is left alone", { tags: "long" }, async ({
-  project,
-}) => {
+test.concurrent("a branch of the same name that is someone else's is left alone", async ({ project }) => {
   const host = await withHost(project, {
     script: { writer: { ...adds("hello"), answer: { commitMessage: "Say hello" } } },
   });
@@ -113,7 +109,7 @@ test.concurrent("a branch of the same name that is someone else's is left alone"
   expect(await host.pulls()).toMatchObject([{ title: "Say hello", branch: (await project.task("hello")).branch }]);
 });
 
-test.concurrent("work that fails on the base as it is now is not pushed", { tags: "long" }, async ({ project }) => {
+test.concurrent("work that fails on the base as it is now is not pushed", async ({ project }) => {
   const verify = [{ name: "test", run: "node --test", tests: true }];
   const host = await withHost(project, { settings: { verify } });
   await project.addTask("hello", prompted()).runUntilIdle();
@@ -124,9 +120,9 @@ test.concurrent("work that fails on the base as it is now is not pushed", { tags
   expect([await host.tip("loop/hello"), (await project.task("hello")).folder]).toEqual([undefined, "1-outstanding"]);
 });
 
-test.concurrent("a defect found after the merge is reworked on a new branch, in a new pull request", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("a defect found after the merge is reworked on a new branch, in a new pull request", async ({
+  project,
+}) => {
   const script = { writer: [adds("hello"), LOUD], triager: triaged("defect", true) };
   const { host, pull } = await inReview(project, { script });
   await host.mate.merge(pull.number);
@@ -144,9 +140,9 @@ test.concurrent("a defect found after the merge is reworked on a new branch, in 
   expect(await filesOf(host, "loop/hello-2")).toEqual(["src/hello.js"]);
 });
 
-test("a new pull request keeps what others pushed to a closed one, and no commit closes an issue", {
-  tags: "long",
-}, async ({ project }) => {
+test("a new pull request keeps what others pushed to a closed one, and no commit closes an issue", async ({
+  project,
+}) => {
   const script = { writer: { ...adds("hello"), answer: { commitMessage: "Say hello, fixes #2" } } };
   const { host, pull } = await inReview(project, { script });
   expect(pull.title).toBe("Say hello, Refs #2");
@@ -159,9 +155,7 @@ test("a new pull request keeps what others pushed to a closed one, and no commit
   expect(await filesOf(host, (await host.pulls())[1].branch)).toContain("theirs.txt");
 });
 
-test("a merge completes a task that waited for its CI to be mended, also while paused", { tags: "long" }, async ({
-  project,
-}) => {
+test("a merge completes a task that waited for its CI to be mended, also while paused", async ({ project }) => {
   const { host, pull } = await inReview(project, { settings: { forge: { reworks: 0 } } });
   await host.owner.setStatus(pull.head, "lint", "failure", "Too long");
   await project.runUntilIdle();
@@ -172,9 +166,7 @@ test("a merge completes a task that waited for its CI to be mended, also while p
   expect((await project.task("hello")).folder).toBe("6-complete");
 });
 
-test("rework of a merged prerequisite leaves its dependent's verdict standing", { tags: "long" }, async ({
-  project,
-}) => {
+test("rework of a merged prerequisite leaves its dependent's verdict standing", async ({ project }) => {
   const { host, pull } = await inReview(project, { script: { "writer bye": adds("bye") } });
   await project.addTask("bye", prompted("depends_on: hello")).runUntilIdle();
   await host.mate.merge(pull.number);

@@ -3,9 +3,9 @@ import { finding } from "../loop/turns.ts";
 import { test } from "../support/project.ts";
 import { withHost } from "./support.ts";
 
-test.concurrent("a teammate's pull request gets one draft for each head, and none of its files is checked out", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("a teammate's pull request gets one draft for each head, and none of its files is checked out", async ({
+  project,
+}) => {
   const reviewer = { ...finding("blocker", "It drops <b>rows</b>."), shell: 'ls -A > "$HOME/seen"' };
   const host = await withHost(project, { script: { reviewer }, settings: { setup: 'touch "$HOME/ran"' } });
   const files = { ".claude/settings.json": "{}\n", "src/theirs.js": "export const theirs = 1;\n" };
@@ -34,9 +34,7 @@ test.concurrent("a teammate's pull request gets one draft for each head, and non
   expect((await host.requests()).filter(({ line }) => /^(POST|PATCH|PUT) \/api/.test(line))).toEqual([]);
 });
 
-test.concurrent("drafts are throttled, and one that cannot be made is given up", { tags: "long" }, async ({
-  project,
-}) => {
+test.concurrent("drafts are throttled, and one that cannot be made is given up", async ({ project }) => {
   const host = await withHost(project, { script: { reviewer: { print: "No idea." } } });
   for (const branch of ["a", "b", "c"]) await host.mate.openPull({ branch, files: { [branch]: "1\n" } });
   const counts = [];

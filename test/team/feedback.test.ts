@@ -48,9 +48,9 @@ describe.runIf(hasGitea())("on Gitea", () => {
   });
 });
 
-test.concurrent("a named bot may cause rework, no comment moves a task out of 7, and none is read in 8", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("a named bot may cause rework, no comment moves a task out of 7, and none is read in 8", async ({
+  project,
+}) => {
   const settings = { forge: { bots: ["stranger"], tokenEnv: "SHOP_FORGE" } };
   const host = await withToken(project, settings);
   project.drag("hello", "8-paused");
@@ -72,9 +72,7 @@ async function withToken(project, { forge: { tokenEnv, ...forge } }) {
   return host;
 }
 
-test.concurrent("failed CI that the base does not have is reworked, within the budget", { tags: "long" }, async ({
-  project,
-}) => {
+test.concurrent("failed CI that the base does not have is reworked, within the budget", async ({ project }) => {
   const script = { writer: [adds("hello"), says("hello!")] };
   const { host, pull } = await inReview(project, { script, settings: { forge: { reworks: 1 } } });
   for (const commit of [await host.tip("main"), pull.head]) await host.mate.setStatus(commit, "old", "failure");
@@ -94,9 +92,7 @@ test.concurrent("failed CI that the base does not have is reworked, within the b
   expect([project.calls("writer").length, project.calls("triager").length]).toEqual([2, 0]);
 });
 
-test.concurrent("a conflict with the base is resolved by the writer, on the same pull request", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("a conflict with the base is resolved by the writer, on the same pull request", async ({ project }) => {
   const { host, pull } = await inReview(project, { script: { writer: [adds("hello"), says("hi and hello")] } });
   await host.mate.push("main", says("hi").files);
   // The first time that it is asked, the host has not worked it out.

@@ -52,9 +52,9 @@ describe.runIf(hasGitea())("on Gitea", () => {
   });
 });
 
-test.concurrent("closing or unlabelling withdraws a task, and undoing that costs no second run", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("closing or unlabelling withdraws a task, and undoing that costs no second run", async ({
+  project,
+}) => {
   const host = await withHost(project, { settings, script: { writer: [adds("one"), adds("two"), adds("three")] } });
   for (const title of ["a", "b", "c"]) await host.mate.openIssue({ title, labels });
   await project.runUntilIdle();
@@ -76,9 +76,7 @@ test.concurrent("closing or unlabelling withdraws a task, and undoing that costs
   expect(project.calls()).toHaveLength(calls);
 });
 
-test.concurrent("giving the label again accepts an edit, and a trusted edit is reworked", { tags: "long" }, async ({
-  project,
-}) => {
+test.concurrent("giving the label again accepts an edit, and a trusted edit is reworked", async ({ project }) => {
   const host = await withHost(project, { settings, script: { writer: [adds("one"), adds("two"), adds("three")] } });
   await host.mate.openIssue({ title: "a", labels });
   await host.stranger.openIssue({ title: "b", labels });
@@ -94,9 +92,9 @@ test.concurrent("giving the label again accepts an edit, and a trusted edit is r
   expect(project.calls("writer", "1-a")[1].prompt).toMatch(/New feedback.*In French/s);
 });
 
-test.concurrent("two strikes give one label and one comment, and only a person starts it again", {
-  tags: "long",
-}, async ({ project }) => {
+test.concurrent("two strikes give one label and one comment, and only a person starts it again", async ({
+  project,
+}) => {
   const writer = [
     { answer: { hypothesis: "It is done already, ask @mate" } },
     { answer: { hypothesis: "No such module" } },

@@ -46,7 +46,7 @@ for (const [tool, command, head] of [
       await expectVerdict(project, "reservations", /Proved: .*doubles/, /Reservation: .*removed.*zero/);
     });
 
-    test("fails a swap of one failure for another", { tags: "long" }, async ({ project }) => {
+    test("fails a swap of one failure for another", async ({ project }) => {
       create(project, files, { name: "test", run: command, tests: true });
       change(project, { "math.js": MATH.replace("/ 3", "/ 2").replace("a + b", "a - b") });
       await expectVerdict(project, "failed", /1 new failure.*adds/);
@@ -76,7 +76,7 @@ describe.runIf(has("tsc"))("tsc", () => {
 });
 
 describe.runIf(has("eslint"))("eslint", () => {
-  test.concurrent("names a suppression, and fails a broken config", { tags: "long" }, async ({ project }) => {
+  test.concurrent("names a suppression, and fails a broken config", async ({ project }) => {
     const config = 'export default [{ rules: { "no-debugger": "error" } }];\n';
     create(project, { "eslint.config.mjs": config, "a.js": "debugger;\n" }, { name: "lint", run: "eslint ." });
     change(project, { "a.js": "\ndebugger;\n", "b.js": "debugger; // eslint-disable-line\n" });
@@ -149,14 +149,14 @@ describe.runIf(has("turbo")).concurrent("turbo", () => {
     npm_config_update_notifier: "false",
   };
 
-  test("Unknown is not green: a cached result is never replayed", { tags: "long" }, async ({ project }) => {
+  test("Unknown is not green: a cached result is never replayed", async ({ project }) => {
     Object.assign(project.env, offline);
     // Outside both packages, so turbo's hashes stay as they were.
     change(create(project, workspace("1"), rung), { "shared.json": "2" });
     await expectVerdict(project, "failed", /1 new failure.*holds 1/);
   });
 
-  test("Unknown is not green: a package that never ran cannot be compared", { tags: "long" }, async ({ project }) => {
+  test("Unknown is not green: a package that never ran cannot be compared", async ({ project }) => {
     Object.assign(project.env, offline);
     change(create(project, workspace("0"), rung), { "shared.json": "2" });
     await expectVerdict(project, "failed", /cannot be compared.*--continue/);

@@ -54,7 +54,7 @@ test("a Node project", ({ project }) =>
   }));
 
 describe.runIf(hasPytest())("with pytest", () => {
-  test("a Python project", { tags: "long" }, ({ project }) =>
+  test("a Python project", ({ project }) =>
     buildFromNothing(project, {
       settings: { verify: [{ name: "test", run: `${PYTHON} -m pytest`, tests: true }] },
       testOf: (id) => `${PYTHON} -m pytest tests/test_${id}.py`,
@@ -64,6 +64,5 @@ describe.runIf(hasPytest())("with pytest", () => {
         ".gitignore": "__pycache__/\n",
       },
       writes: pythonAdds,
-    }),
-  );
+    }));
 });

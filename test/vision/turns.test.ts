@@ -86,7 +86,7 @@ test("a task that breaks a met scenario does not land, and an edit of its test o
   expect(project.git("diff", "main", "foldloop-vision", "--", "vision.json")).toBe("");
 });
 
-test("a later edit that guts a met scenario's test takes its claim away", { tags: "long" }, async ({ project }) => {
+test("a later edit that guts a met scenario's test takes its claim away", async ({ project }) => {
   const script = {
     "writer build-bee": adds("bee", { "test/ant.test.js": testsFor("words", { speaks: "assert.ok(true)" }) }),
   };
@@ -94,9 +94,7 @@ test("a later edit that guts a met scenario's test takes its claim away", { tags
   expect(await met(project)).toEqual({ ant: false, bee: true });
 });
 
-test("a question blocks only its task and what depends on it, and nothing waits for review", { tags: "long" }, async ({
-  project,
-}) => {
+test("a question blocks only its task and what depends on it, and nothing waits for review", async ({ project }) => {
   const script = {
     planner: planned([builds("ant"), builds("bee")], [builds("cat", { after: ["Build ant"] })]),
     "writer build-ant": [{ ...adds("ant"), answer: { questions: ["Which ant?"] } }, {}],
@@ -121,7 +119,7 @@ test("a question blocks only its task and what depends on it, and nothing waits 
   );
 });
 
-test("an edited scenario's score lapses, and only the difference is planned", { tags: "long" }, async ({ project }) => {
+test("an edited scenario's score lapses, and only the difference is planned", async ({ project }) => {
   await run(envision(project, [ant, bee]));
   project.write({ "vision.json": visionOf({ ...ant, threshold: 85 }, { ...bee, rubric: "It has a comment." }) });
   expect((await report(project)).scenarios).toMatchObject([
@@ -149,9 +147,7 @@ test("a plan that misses a scenario or invents one is asked for again, and never
   expect([project.calls().length, (await project.status()).tasks]).toEqual([2, []]);
 });
 
-test("Unknown is not green: a scorer that cannot run, and a branch that has been reset", { tags: "long" }, async ({
-  project,
-}) => {
+test("Unknown is not green: a scorer that cannot run, and a branch that has been reset", async ({ project }) => {
   expect((await run(envision(project, [ant], { script: { scorer: scored(101) } }))).code).toBe(1);
   expect(project.calls("scorer")).toHaveLength(2);
   project.script({ scorer: scored(90) });
@@ -163,9 +159,7 @@ test("Unknown is not green: a scorer that cannot run, and a branch that has been
   expect((await report(project)).scenarios).toMatchObject([{ met: true, commits: [{ task: "build-ant-2" }] }]);
 });
 
-test("The person's checkout is theirs: the branch does not move while they have it", { tags: "long" }, async ({
-  project,
-}) => {
+test("The person's checkout is theirs: the branch does not move while they have it", async ({ project }) => {
   envision(project, [ant], { script: { "writer build-ant": { ...adds("ant"), hold: "writer" } } });
   const { ended } = project.start("vision", "run");
   await reached(project, "writer");
@@ -179,9 +173,9 @@ test("The person's checkout is theirs: the branch does not move while they have 
   expect(project.git("log", "--format=%s", "main..foldloop-vision")).toBe("Build ant\nMine");
 });
 
-test("The disk is the state: a SIGKILL on each side of every write of the scores repeats and loses nothing", {
-  tags: "long",
-}, async ({ project }) => {
+test("The disk is the state: a SIGKILL on each side of every write of the scores repeats and loses nothing", async ({
+  project,
+}) => {
   envision(project, [ant], {
     script: { scorer: scored(60), "writer revise-ant": reworded("ant", "Again.") },
     settings: { limits: { revisions: 1 } },
@@ -213,7 +207,7 @@ test("The disk is the state: a SIGKILL on each side of every write of the scores
   ]);
 });
 
-test("under a command that runs every test, no scenario is met by another's", { tags: "long" }, async ({ project }) => {
+test("under a command that runs every test, no scenario is met by another's", async ({ project }) => {
   const all = [ant, bee].map((one) => ({ ...one, test: "node --test" }));
   const script = { "writer build-ant": { files: { "a.md": "One.\n" } }, writer: { files: { "a.md": "Two.\n" } } };
   await run(
@@ -222,9 +216,9 @@ test("under a command that runs every test, no scenario is met by another's", { 
   expect([landed(project).length, await met(project)]).toEqual([3, { ant: false, bee: true }]);
 });
 
-test("a test that this machine could not run is tried again by the next run, and on the old code without a stale build", {
-  tags: "long",
-}, async ({ project }) => {
+test("a test that this machine could not run is tried again by the next run, and on the old code without a stale build", async ({
+  project,
+}) => {
   const test = `test -e ${project.path("../tool")} && { cp src/ant.js built.ignored; grep ant built.ignored; }`;
   await run(envision(project, [{ ...ant, test }], { settings: { limits: { revisions: 0 } } }));
   project.write({ "../tool": "" });

@@ -166,9 +166,7 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     expect(looks).toBeLessThan(20);
   });
 
-  test("a job whose task was moved while the coordinator was dead is cancelled", { tags: "long" }, async ({
-    project,
-  }) => {
+  test("a job whose task was moved while the coordinator was dead is cancelled", async ({ project }) => {
     const script = { writer: { ...HELLO, hold: "writer" } };
     coordinate(project.create({ settings: NO_LADDER, script })).addTask("hello", prompted());
     await startWorker(machine(project));
@@ -198,7 +196,7 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     expect(stderr).toContain("lacks test.env");
   });
 
-  test("a worker with two jobs runs one ladder at a time", { tags: "long" }, async ({ project }) => {
+  test("a worker with two jobs runs one ladder at a time", async ({ project }) => {
     const [busy, clash] = [project.path("../busy"), project.path("../clash")];
     const verify = [{ name: "alone", run: `mkdir ${busy} || touch ${clash}; sleep 2; rm -rf ${busy}` }];
     const settings = { verify, limits: { parallel: 2 } };
@@ -209,7 +207,7 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     expect([(await project.status()).counts.ready, fs.existsSync(clash)]).toEqual([2, false]);
   });
 
-  test("a worker that is stopped hands its job on at once", { tags: "long" }, async ({ project }) => {
+  test("a worker that is stopped hands its job on at once", async ({ project }) => {
     const script = { writer: [{ hold: "writer" }, HELLO] };
     coordinate(project.create({ settings: NO_LADDER, script }), { heartbeat: "1h" }).addTask("hello", prompted());
     const first = await startWorker(machine(project));
@@ -225,9 +223,9 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     ]);
   });
 
-  test("Only the work's own failure is a strike: no worker, no server and a wrong namespace are named", {
-    tags: "long",
-  }, async ({ project }) => {
+  test("Only the work's own failure is a strike: no worker, no server and a wrong namespace are named", async ({
+    project,
+  }) => {
     coordinate(project.create(), { heartbeat: "2s" }).addTask("hello", prompted());
     const settings = project.read("foldloop.local.yaml");
     const said = async (text) => {
@@ -243,21 +241,15 @@ describe.runIf(available("Temporal", isInstalled, "test/tools/temporal/install.s
     expect([project.taskText("hello").includes("Attempts"), leftovers(project)]).toEqual([false, ""]);
   });
 
-  test.runIf(hasBrowser)(
-    "a spec runs on a worker, and its screenshots come back",
-    { tags: "long" },
-    async ({ project }) => {
-      const worker = await startWorker(machine(coordinate(withOrders(project, {}))));
-      await project.runUntilIdle();
-      worker.child.kill("SIGINT");
-      expect(await worker.ended).toMatchObject({ code: 0, stderr: expect.stringContaining("late: spec") });
-      expect(fs.readdirSync(project.path("todos/evidence/late")).filter((name) => name.endsWith(".png"))).toHaveLength(
-        4,
-      );
-    },
-  );
+  test.runIf(hasBrowser)("a spec runs on a worker, and its screenshots come back", async ({ project }) => {
+    const worker = await startWorker(machine(coordinate(withOrders(project, {}))));
+    await project.runUntilIdle();
+    worker.child.kill("SIGINT");
+    expect(await worker.ended).toMatchObject({ code: 0, stderr: expect.stringContaining("late: spec") });
+    expect(fs.readdirSync(project.path("todos/evidence/late")).filter((name) => name.endsWith(".png"))).toHaveLength(4);
+  });
 
-  test("both ends show their certificate and their API key", { tags: "long" }, async ({ project }) => {
+  test("both ends show their certificate and their API key", async ({ project }) => {
     project.create();
     const [key, cert] = ["key", "cert"].map((name) => project.path(`../${name}.pem`));
     const subject = [

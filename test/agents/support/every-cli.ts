@@ -5,10 +5,6 @@ import { eventually, isRunning } from "../../support/project.ts";
 import { test } from "./bench.ts";
 import { TOKENS_PER_REPLY } from "./model-server.ts";
 
-/** These two take seconds to start, so CI runs each once as a writer and once as a reviewer. */
-export const SLOW_TO_START = ["gemini", "opencode"];
-export const longIfSlow = (kind) => (SLOW_TO_START.includes(kind) ? { tags: "long" } : {});
-
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
 const ALARMING = "429 Too Many Requests: rate limit, usage limit reached. 401 Unauthorized. Credit balance is too low.";
 const OWN_VARIABLE = /^(AI_)?AGENT$|^(CLAUDE|CODEX|GEMINI|OPENCODE)/;
@@ -104,25 +100,21 @@ export function everyCli(kind, options) {
     committed?.byReviewer(bench);
   });
 
-  test(
-    "Every process ends: a stopped run ends its shell command, and counts what it spent",
-    longIfSlow(kind),
-    async ({ bench }) => {
-      const cli = bench.use(kind);
-      committed?.plant(bench);
-      bench.model.play(cli.shell("true"), cli.shell("echo $$ > pid.tmp; mv pid.tmp pid.txt; exec sleep 100"));
-      const running = bench.run();
-      await eventually("the command", () => bench.exists("pid.txt"));
-      for (const mark of committed?.byWriter ?? []) await eventually(`the ${mark}`, () => bench.exists(`../${mark}`));
-      bench.stopper.abort();
-      const { ending, usage } = await running;
+  test("Every process ends: a stopped run ends its shell command, and counts what it spent", async ({ bench }) => {
+    const cli = bench.use(kind);
+    committed?.plant(bench);
+    bench.model.play(cli.shell("true"), cli.shell("echo $$ > pid.tmp; mv pid.tmp pid.txt; exec sleep 100"));
+    const running = bench.run();
+    await eventually("the command", () => bench.exists("pid.txt"));
+    for (const mark of committed?.byWriter ?? []) await eventually(`the ${mark}`, () => bench.exists(`../${mark}`));
+    bench.stopper.abort();
+    const { ending, usage } = await running;
 
-      expect(ending).toEqual({ kind: "stopped" });
-      expect(isRunning(bench.read("pid.txt").trim())).toBe(false);
-      expect(usage.tokens).toBeGreaterThanOrEqual(TOKENS_PER_REPLY);
-      expect(usage.usd).toBeCloseTo((usage.tokens / TOKENS_PER_REPLY) * usdPerReply, 6);
-    },
-  );
+    expect(ending).toEqual({ kind: "stopped" });
+    expect(isRunning(bench.read("pid.txt").trim())).toBe(false);
+    expect(usage.tokens).toBeGreaterThanOrEqual(TOKENS_PER_REPLY);
+    expect(usage.usd).toBeCloseTo((usage.tokens / TOKENS_PER_REPLY) * usdPerReply, 6);
+  });
 
   test("a run that passes its budget is stopped in the middle", async ({ bench }) => {
     const cli = bench.use(kind);
@@ -137,7 +129,6 @@ export function everyCli(kind, options) {
 export function failures(kind, cases, prepare = () => {}) {
   test.for(Object.entries(cases))(
     "Only the work's own failure is a strike: %s",
-    longIfSlow(kind),
     async ([, [turn, ending]], { bench }) => {
       bench.use(kind);
       prepare(bench);
