@@ -9,7 +9,7 @@ import { tryLock, withLock } from "../system/lock.ts";
 import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine } from "../system/text.ts";
-import { processesOf, trackIn } from "../system/tracking.ts";
+import { isStillRunning, processesOf, trackIn } from "../system/tracking.ts";
 
 // Each foldloop that runs jobs has a folder under owners/, and holds the lock in it for as long as it lives.
 // A folder whose lock is free names whatever that one left behind.
@@ -42,9 +42,11 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
   });
   for (const { name, lock } of dead) {
     const folder = path.join(owners, name);
-    await endFamily(`${name}=`, undefined, processesOf(folder));
+    // A copy of a repository has these folders too, with their locks free, and what they name is not its own.
+    const isCopy = isStillRunning(folder);
+    if (!isCopy) await endFamily(`${name}=`, undefined, processesOf(folder));
     (await import("./ledger.ts")).settleRunsOf(repository, name);
-    for (const note of servicesNotes(folder)) {
+    for (const note of isCopy ? [] : servicesNotes(folder)) {
       const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
       const problem = services && (await runDown(repository, services, commandEnvironment(repository, settings)));
       if (problem) emit({ type: "notice", message: problem });

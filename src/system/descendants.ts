@@ -10,8 +10,7 @@ export const OWNER = `FOLDLOOP_OWNER_${Math.floor(Math.random() * 2 ** 52)
   .padStart(13, "0")}`;
 
 /** The marked processes, the members of `groups`, the groups of the `known` processes, and all that descend from any. */
-function family(mark: string | undefined, groups: Set<number>, known: readonly string[]): Listed[] {
-  const all = listProcesses(mark);
+export function family(all: Listed[], groups: Set<number>, known: readonly string[]): Listed[] {
   const own = all.find((entry) => entry.pid === process.pid)?.group;
   // A known process is in a session that foldloop made, so its group is ours even if the leader has gone.
   for (const entry of all) if (known.includes(entry.identity)) groups.add(entry.group);
@@ -25,11 +24,6 @@ function family(mark: string | undefined, groups: Set<number>, known: readonly s
     }
   }
   return all.filter((entry) => found.has(entry.pid));
-}
-
-/** The identities of a running command's processes, by which they can be found once their parents have gone. */
-export function identifyFamily(group: number, known: readonly string[]): string[] {
-  return family(undefined, new Set([group]), known).map((entry) => entry.identity);
 }
 
 function signalAll(living: Listed[], signal: NodeJS.Signals): void {
@@ -51,11 +45,11 @@ export async function endFamily(
   known: readonly string[] = [],
 ): Promise<void> {
   const groups = new Set(group === undefined ? [] : [group]);
-  let living = family(mark, groups, known);
+  let living = family(listProcesses(mark), groups, known);
   signalAll(living, "SIGTERM");
   for (let waited = 0; living.length > 0 && waited < 2 * GRACE_MS; waited += 25) {
     await sleep(25);
-    living = family(mark, groups, known);
+    living = family(listProcesses(mark), groups, known);
     if (waited >= GRACE_MS) signalAll(living, "SIGKILL");
   }
 }

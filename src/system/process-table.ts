@@ -31,19 +31,24 @@ function readProc(file: string): string {
 }
 
 function ps(selection: string[], columns: string[]): string {
-  const { stdout, error } = spawnSync("ps", [...selection, ...columns.flatMap((column) => ["-o", `${column}=`])], {
-    encoding: "latin1",
-    maxBuffer: Number.POSITIVE_INFINITY,
-    // A start time must read the same from any terminal, and in any time zone.
-    env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC0" },
-  });
+  const { stdout, error, signal } = spawnSync(
+    "ps",
+    [...selection, ...columns.flatMap((column) => ["-o", `${column}=`])],
+    {
+      encoding: "latin1",
+      maxBuffer: Number.POSITIVE_INFINITY,
+      // A start time must read the same from any terminal, and in any time zone.
+      env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC0" },
+    },
+  );
   if (error) throw error;
-  return stdout;
+  // Ctrl-C reaches it too, and its silence would make a running deploy look dead.
+  return signal === "SIGINT" ? ps(selection, columns) : stdout;
 }
 
-function listByProc(mark: string | undefined): Listed[] {
+function listByProc(mark: string | undefined, only?: number): Listed[] {
   const boot = readProc("sys/kernel/random/boot_id").trim();
-  return procIds().flatMap((name) => {
+  return (only ? [String(only)] : procIds()).flatMap((name) => {
     const stat = readProc(`${name}/stat`);
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
     const [state, parent, group, , , , flags] = fields;
@@ -58,9 +63,14 @@ function listByProc(mark: string | undefined): Listed[] {
   });
 }
 
-function listByPs(mark: string | undefined): Listed[] {
+function listByPs(mark: string | undefined, only?: number): Listed[] {
   const withEnvironments = process.platform === "darwin" ? ["-A", "-E", "-ww"] : ["axeww"];
-  const table = ps(withEnvironments, ["pid", "ppid", "pgid", "state", "lstart", "command"]);
+  const columns = ["pid", "ppid", "pgid", "state", "lstart"];
+  // Arguments and environments are fetched one process at a time, which is most of the cost.
+  const table =
+    mark === undefined
+      ? ps(only ? ["-p", String(only)] : ["-A"], columns)
+      : ps(withEnvironments, [...columns, "command"]);
   return table.split("\n").flatMap((line) => {
     // The start is five words: "Mon Jan  5 09:41:00 2026".
     const [pid, parent, group, state, ...start] = line.trim().split(/\s+/, 9);
@@ -79,6 +89,11 @@ export const LISTERS = { proc: listByProc, ps: listByPs };
 
 export function listProcesses(mark: string | undefined): Listed[] {
   return LISTERS[hasProc() ? "proc" : "ps"](mark);
+}
+
+/** Undefined: no process has this id. */
+export function identityOf(pid: number): string | undefined {
+  return LISTERS[hasProc() ? "proc" : "ps"](undefined, pid)[0]?.identity;
 }
 
 /** Whether this process runs with `text` in its arguments. Unlike its environment, every system shows those. */

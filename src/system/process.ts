@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { endFamily, identifyFamily, OWNER } from "./descendants.ts";
+import { endFamily, OWNER } from "./descendants.ts";
 import { capOutput, endOfFile, inWholeLines, KEPT_CHARACTERS, MAX_OUTPUT_MB, openOutput } from "./output.ts";
-import { forgetProcesses, markedDescriptors, noteProcesses } from "./tracking.ts";
+import { type Command, followCommand, markedDescriptors, noteProcesses } from "./tracking.ts";
 import { errorCode, messageOf } from "./trouble.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -52,8 +52,6 @@ export interface ProcessResult {
 const BEAT_MS = 250;
 /** A longer gap between two beats is a laptop's sleep, which is not held against the process. */
 const LONGEST_BEAT_MS = 5000;
-/** How often the processes of a running command are listed. */
-const BEATS_PER_LOOK = 8;
 let started = 0;
 
 export function shell(line: string): string[] {
@@ -67,22 +65,14 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const serial = `${++started}.`;
   const [program = "", ...args] = request.command;
   let lastOutput = "";
-  let group: number | undefined;
   let closeOutput = (): void => {};
-  let known: string[] = [];
+  let unfollow = (): void => {};
+  const command: Command = { group: undefined, known: [], outlives: request.owner !== undefined };
   const endLeftovers = (): Promise<void> =>
-    endFamily(`${owner}=${serial}`, group, known).finally(() => {
-      forgetProcesses(serial);
+    endFamily(`${owner}=${serial}`, command.group, command.known).finally(() => {
+      unfollow();
       closeOutput();
     });
-  const look = (leader: number): void => {
-    try {
-      known = identifyFamily(leader, known);
-      if (!request.owner) noteProcesses(serial, known);
-    } catch {
-      // A full disk must not end the command, whose processes still have their marks.
-    }
-  };
   const result = (ending: ProcessResult["ending"], exitCode?: number): ProcessResult => ({
     ending,
     exitCode,
@@ -114,7 +104,8 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     closeOutput();
     return result("unstartable");
   }
-  group = child.pid;
+  command.group = child.pid;
+  unfollow = followCommand(command);
   const closed = once(child, "close");
   // A program may end without reading its input.
   child.stdin?.on("error", () => {}).end(request.input);
@@ -148,9 +139,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     request.signal?.addEventListener("abort", stop);
     flood.signal.addEventListener("abort", () => end("flooded"));
     let beatAt = performance.now();
-    let beats = 0;
     beat = setInterval(() => {
-      if (++beats % BEATS_PER_LOOK === 0 && group) look(group);
       const passed = Math.min(performance.now() - beatAt, LONGEST_BEAT_MS);
       beatAt = performance.now();
       clock.total += passed;
@@ -164,13 +153,17 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
 
   if (ending === "timeout" || ending === "idle") request.onOverdue?.(ending);
   if (ending !== "exited" || !request.keepDescendants) await endLeftovers();
+  else noteProcesses();
   // One long wait could run out while the loop is busy, before the last output has been read.
   for (let turns = 0; turns < 40; turns++) if (await Promise.race([closed, sleep(25, false, { ref: false })])) break;
   child.stdout?.destroy();
   child.stderr?.destroy();
   await closed;
   // What has an owner of its own outlives this loop, and is not watched for ever.
-  if (request.owner) closeOutput();
+  if (request.owner) {
+    unfollow();
+    closeOutput();
+  }
   if (request.outputFile) lastOutput = endOfFile(request.outputFile);
   if (ending === "exited" && flood.signal.aborted) return result("flooded");
   return result(ending, ending === "exited" ? (child.exitCode ?? undefined) : undefined);

@@ -2,21 +2,32 @@
 // an open file, so it is marked from its first instant. Programs may close that, so what runs is also written down.
 import fs from "node:fs";
 import path from "node:path";
-import { readStored, writeJson } from "./files.ts";
-import { holdersOf, listProcesses, MARKED_FD } from "./process-table.ts";
+import { family } from "./descendants.ts";
+import { readStored, readText, writeJson } from "./files.ts";
+import { holdersOf, identityOf, listProcesses, MARKED_FD } from "./process-table.ts";
 
 const [MARK, SEEN] = ["mark", "seen"];
+const LOOK_MS = 2000;
+
+export interface Command {
+  group: number | undefined;
+  /** The identities of its processes, by which they can be found once their parents have gone. */
+  known: string[];
+  /** It may outlive this foldloop, so it is not written down for a later one to end. */
+  outlives: boolean;
+}
 
 let tracked: { folder: string; fd: number } | undefined;
-/** The identities of each command's processes, by the command's serial. */
-const seen = new Map<string, readonly string[]>();
+let looking: NodeJS.Timeout | undefined;
+const commands = new Set<Command>();
+const noted = (): string[] => [...commands].flatMap(({ known, outlives }) => (outlives ? [] : known));
 
 /** From now on commands can be found through `folder`. Undefined ends that. */
 export function trackIn(folder: string | undefined): void {
   if (tracked) fs.closeSync(tracked.fd);
   tracked = undefined;
   if (folder === undefined) return;
-  fs.writeFileSync(path.join(folder, MARK), "");
+  fs.writeFileSync(path.join(folder, MARK), identityOf(process.pid) ?? "");
   tracked = { folder, fd: fs.openSync(path.join(folder, MARK), "r") };
 }
 
@@ -25,21 +36,46 @@ export function markedDescriptors(): ("ignore" | number)[] {
   return tracked ? [...Array<"ignore">(MARKED_FD - 3).fill("ignore"), tracked.fd] : [];
 }
 
-export function noteProcesses(serial: string, identities: readonly string[]): void {
-  if (String(identities) === String(seen.get(serial))) return;
-  seen.set(serial, identities);
-  if (tracked) writeJson(path.join(tracked.folder, SEEN), { version: 1, processes: [...seen.values()].flat() });
+/** One listing serves every command, and none is made while no command runs. */
+export function noteProcesses(): void {
+  try {
+    const all = listProcesses(undefined);
+    const before = String(noted());
+    for (const command of commands) {
+      // The number of an empty group may be given to another program's.
+      if (!all.some(({ group }) => group === command.group)) command.group = undefined;
+      const members = family(all, new Set(command.group ? [command.group] : []), command.known);
+      command.known = members.map(({ identity }) => identity);
+    }
+    if (tracked && String(noted()) !== before)
+      writeJson(path.join(tracked.folder, SEEN), { version: 1, processes: noted() });
+  } catch {
+    // A full disk must not end a command, whose processes still have their marks.
+  }
 }
 
-/** The file may go on naming them, since an identity is never given to another process. */
-export function forgetProcesses(serial: string): void {
-  seen.delete(serial);
+/** Keeps `known` up to date until the function that it gives is called. */
+export function followCommand(command: Command): () => void {
+  commands.add(command);
+  looking ??= setInterval(noteProcesses, LOOK_MS).unref();
+  return () => {
+    commands.delete(command);
+    if (commands.size > 0) return;
+    clearInterval(looking);
+    looking = undefined;
+  };
+}
+
+/** Whether the foldloop that was tracked in `folder` still runs, as it may where the repository is a copy of the one it works in. */
+export function isStillRunning(folder: string): boolean {
+  const identity = readText(path.join(folder, MARK));
+  return !!identity && identityOf(Number.parseInt(identity, 10)) === identity;
 }
 
 /** The identities of what the foldloop that was tracked in `folder` may have left running. */
 export function processesOf(folder: string): string[] {
   const holders = holdersOf(path.join(folder, MARK));
   const holding = listProcesses(undefined).filter(({ pid }) => holders.includes(pid));
-  const noted = readStored<{ version: 1; processes: string[] }>(path.join(folder, SEEN), 1)?.processes ?? [];
-  return [...holding.map(({ identity }) => identity), ...noted];
+  const seen = readStored<{ version: 1; processes: string[] }>(path.join(folder, SEEN), 1)?.processes ?? [];
+  return [...holding.map(({ identity }) => identity), ...seen];
 }

@@ -3,9 +3,9 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, onTestFinished } from "vitest";
+import { describe, expect, inject, onTestFinished } from "vitest";
 import { endFamily } from "../../src/system/descendants.ts";
-import { hasArgument, holdersOf, listProcesses, MARKED_FD } from "../../src/system/process-table.ts";
+import { hasArgument, holdersOf, identityOf, listProcesses, MARKED_FD } from "../../src/system/process-table.ts";
 import { hasProgram } from "../agents/support/clis.ts";
 import { NO_LADDER, prompted } from "../loop/turns.ts";
 import { checkpoint, folders, holds, killAt, logged, logs, service, shipping } from "../ship/support.ts";
@@ -64,6 +64,25 @@ describe.concurrent("Every process ends, though its environment cannot be seen",
   });
 });
 
+test("a run in a copy of the repository leaves the processes of the original's loop alone", async ({ project }) => {
+  const agents = { mine: { kind: "command", run: ["env", ...stays(project, "agent")] } };
+  project.create({ settings: { ...NO_LADDER, agents, roles: { default: "mine" } } }).addTask("hello", prompted());
+  const { child, ended } = project.start("run", "--until-idle");
+  const pid = await pidOf(project, "agent");
+  const copy = project.path("../copy");
+  project.git("clone", "-q", ".", copy);
+  fs.cpSync(project.path(".git/foldloop/owners"), path.join(copy, ".git/foldloop/owners"), { recursive: true });
+  fs.mkdirSync(path.join(copy, "todos/1-outstanding"), { recursive: true });
+  execFileSync(process.execPath, [inject("binary"), "run", "--until-idle"], {
+    cwd: copy,
+    env: project.env,
+    stdio: "pipe",
+  });
+  expect([fs.readdirSync(path.join(copy, ".git/foldloop/owners")), isRunning(pid)]).toEqual([[], true]);
+  child.kill();
+  await ended;
+});
+
 describe.runIf(process.platform === "linux")("with no environment to be read", () => {
   test.for(["deploy", "rollback"])(
     "An outside effect happens once: a %s that outlives a killed loop is waited for",
@@ -96,8 +115,9 @@ describe.runIf(process.platform === "linux")("with no environment to be read", (
     "macOS's ps and lsof find a shell by its arguments, its start and its file",
     async ({ project }) => {
       const real = execFileSync("/bin/sh", ["-c", "command -v ps"], { encoding: "utf8" }).trim();
-      // It takes only what macOS's manual has, and shows no environment.
+      // It takes only what macOS's manual has, and shows no environment. Ctrl-C hits its first run.
       const ps = `#!/bin/sh
+      mkdir ${project.path("../interrupted")} 2>/dev/null && kill -INT $$
       for word; do shift; case $word in
         -E) ;;
         -A|-ww|-o|-p|[0-9]*|pid=|ppid=|pgid=|state=|lstart=|command=) set -- "$@" "$word" ;;
@@ -121,6 +141,7 @@ describe.runIf(process.platform === "linux")("with no environment to be read", (
       expect([hasArgument(pid, "shell.reached"), hasArgument(pid, "another")]).toEqual([true, false]);
       expect(holdersOf(project.path("../mark"))).toContain(pid);
       const { identity } = listProcesses(undefined).find((one) => one.pid === pid);
+      expect(identityOf(pid)).toBe(identity);
       await endFamily(undefined, undefined, [identity.replace(/\d{4}$/, "1999")]);
       expect(hasArgument(pid, "shell.reached")).toBe(true);
       await Promise.all([once(child, "exit"), endFamily(undefined, undefined, [identity])]);

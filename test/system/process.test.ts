@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import os from "node:os";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runProcess, shell } from "../../src/system/process.ts";
 import { LISTERS } from "../../src/system/process-table.ts";
 import { isRunning } from "../support/project.ts";
@@ -39,3 +40,19 @@ test.concurrent("ps, which systems without /proc rely on, finds a marked process
   child.kill();
   expect(found).toEqual([expect.objectContaining({ pid: child.pid, parent: process.pid })]);
 });
+
+test.runIf(process.platform === "linux")(
+  "a group that was later given the number of an `up` is not signalled",
+  async () => {
+    const { lastOutput: number, endLeftovers } = await run("echo $$", { keepDescendants: true });
+    const other = spawn("sleep", ["600"], { detached: true });
+    const read = fs.readFileSync;
+    const reused = vi.spyOn(fs, "readFileSync").mockImplementation((file, ...rest) => {
+      const text = read(file, ...rest);
+      return file === `/proc/${other.pid}/stat` ? text.replace(/(\) \S \d+) \d+/, `$1 ${number}`) : text;
+    });
+    onTestFinished(() => void other.kill());
+    await endLeftovers().finally(() => reused.mockRestore());
+    expect(isRunning(other.pid)).toBe(true);
+  },
+);
