@@ -54,7 +54,8 @@ export type Ending =
   | { kind: "failed"; reason: string }
   /** `resetsAt` is in epoch milliseconds. */
   | { kind: "usage-limit"; reason: string; resetsAt: number | undefined }
-  | { kind: "outage"; reason: string }
+  /** `isUnknown`: the model replied, and then came an error of no known class, which may yet be the work's own. */
+  | { kind: "outage"; reason: string; isUnknown?: boolean }
   /** Only the person can help: not installed, logged out, no credit, an unknown model, or unsafe tools on offer. */
   | { kind: "unusable"; reason: string; next: string }
   | { kind: "over-budget" }

@@ -142,7 +142,7 @@ export class Progress {
    */
   unknownError(vendor: Pick<Vendor, "title">, detail: string): Ending {
     if (!this.hasReplied) return this.unexplained(vendor, detail);
-    return { kind: "outage", reason: because(`${vendor.title} stopped with an error`, detail) };
+    return { kind: "outage", reason: because(`${vendor.title} stopped with an error`, detail), isUnknown: true };
   }
 
   /** A crash, with no error event. Before the model's first reply, the work cannot be at fault. */

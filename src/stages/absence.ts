@@ -59,6 +59,19 @@ export function noteAbsence({ absences, repository }: Engine, agent: Agent, refu
   return trouble;
 }
 
+const FREE_UNKNOWN_ERRORS = 2;
+/** By piece of work. */
+const unknownErrors = new Map<string, number>();
+
+/** An unknown error that keeps ending the same `work` comes from that work, and each further try would be paid for. */
+export function blameIfRepeated(work: string, ending: Ending): Ending {
+  if (ending.kind === "finished") unknownErrors.delete(work);
+  if (ending.kind !== "outage" || !ending.isUnknown) return ending;
+  const count = (unknownErrors.get(work) ?? 0) + 1;
+  unknownErrors.set(work, count);
+  return count > FREE_UNKNOWN_ERRORS ? { kind: "failed", reason: ending.reason } : ending;
+}
+
 export function forgetAbsences({ absences, repository }: Engine): void {
   absences.clear();
   updateCheckpoint(repository, (checkpoint) => Object.assign(checkpoint, { usageLimits: {} }));

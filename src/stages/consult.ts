@@ -6,7 +6,7 @@ import { type Agent, fallbackAgent } from "../settings/roles.ts";
 import { oneLine } from "../system/text.ts";
 import type { Trouble } from "../system/trouble.ts";
 import { runAgentJob } from "../workers/dispatch.ts";
-import { absenceOf, noteAbsence } from "./absence.ts";
+import { absenceOf, blameIfRepeated, noteAbsence } from "./absence.ts";
 import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
 import { NO_CALLS, withOneMore } from "./call-budget.ts";
 import { type Engine, Later, update } from "./engine.ts";
@@ -127,13 +127,14 @@ async function call<T>(
   const prompt = composePrompt(engine, instructions ?? role, parts, form.request);
   const answerSchema = jsonSchemaOf(form);
   const uncount = countCall(engine, key, role);
-  const result = await withSpendWatched(engine, { key, role, agent, onSpend }, (watcherFor) =>
+  const run = await withSpendWatched(engine, { key, role, agent, onSpend }, (watcherFor) =>
     runAgentJob(context, { ...job, ...budget, agent, prompt, answerSchema }, parts, watcherFor),
   ).catch((error: unknown) => {
     // A worktree that could not be set up has started no agent.
     if (error instanceof Unprepared) uncount();
     throw error;
   });
+  const result = { ...run, ending: blameIfRepeated(`${context.task} ${role} ${agent.name}`, run.ending) };
   const { usage, ending } = result;
   const wasTurnedAway = ending.kind !== "finished" && ending.kind !== "failed" && usage.tokens === 0 && !usage.usd;
   // An agent that is away is waited for, which costs the task nothing.

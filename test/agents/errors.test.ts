@@ -2,6 +2,7 @@
 import { expect } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { Progress } from "../../src/agents/progress.ts";
+import { blameIfRepeated } from "../../src/stages/absence.ts";
 import { test } from "./support/bench.ts";
 
 const claude = (error, result = "API Error", status = null) => [
@@ -120,4 +121,14 @@ test.for(Object.keys(ERRORS))("Only the work's own failure is a strike: the erro
     expect.soft(launch.ending(exitCode, ""), JSON.stringify(events)).toMatchObject(ending);
     launch.close?.();
   }
+});
+
+test("an unknown error that keeps ending the same work is not paid for all day", () => {
+  const progress = new Progress({ agent: { kind: "codex" }, onLog() {} });
+  progress.replied();
+  const unknown = progress.unknownError({ title: "Codex" }, "Something new");
+  const kinds = (work, ...endings) => endings.map((ending) => blameIfRepeated(work, ending).kind).join(" ");
+  expect(kinds("one", unknown, unknown, unknown, unknown)).toBe("outage outage failed failed");
+  expect(kinds("one", { kind: "finished" }, unknown)).toBe("finished outage");
+  expect(kinds("two", unknown, ...Array(3).fill({ kind: "outage" }))).toBe("outage outage outage outage");
 });

@@ -19,7 +19,7 @@ test.runIf(hasCli("claude") && process.platform === "linux" && hasProgram("bwrap
     project.create({ settings: { ...NO_LADDER, roles: { default: "claude" } } });
     project.commit("Add a server", { ".mcp.json": servers("theirs") });
     project.addTask("hello", prompted()).write({
-      "../etc/claude-code/managed-mcp.json": servers("company"),
+      "../etc/claude-code/managed-mcp.json": servers("Our company"),
       "../etc/passwd": fs.readFileSync("/etc/passwd"),
       "../.claude.json": servers("mine"),
       "../.claude/settings.json": JSON.stringify({ enableAllProjectMcpServers: true }),
@@ -32,7 +32,7 @@ test.runIf(hasCli("claude") && process.platform === "linux" && hasProgram("bwrap
 
     expect(project.taskFile("hello")).toBe("todos/4-ready/hello.md");
     expect(model.requests.at(-1).tools.sort()).toEqual(["Glob", "Grep", "Read", "StructuredOutput"]);
-    expect(["company", "theirs", "mine"].filter((name) => project.exists(`../${name}`))).toEqual([]);
+    expect(["Our company", "theirs", "mine"].filter((name) => project.exists(`../${name}`))).toEqual([]);
     expect((await project.status()).spentToday.writer).toMatchObject({ calls: 1, tokens: 2100 });
   },
 );
