@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Activity, WorkerConnection } from "./sdk.ts";
 
+const SHARE_OF_TIMEOUT = 0.45;
 /** The coordinator knows of a job's progress and spend only from heartbeats. */
 const LONGEST_GAP_MS = 60_000;
 /** Between two long polls, in case the server answers them at once. */
@@ -16,9 +17,9 @@ export interface Heartbeats {
   stop(): void;
 }
 
-/** Two in each timeout, so that one may be late. */
+/** If one is lost, the next still comes before the timeout. */
 export function startHeartbeats({ info }: Activity, send: () => void): Heartbeats {
-  const timer = setInterval(send, Math.min((info.heartbeatTimeoutMs ?? Infinity) / 2, LONGEST_GAP_MS));
+  const timer = setInterval(send, Math.min((info.heartbeatTimeoutMs ?? Infinity) * SHARE_OF_TIMEOUT, LONGEST_GAP_MS));
   let told = -1;
   return {
     onTokens(tokens): void {

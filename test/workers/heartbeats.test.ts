@@ -2,8 +2,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { startHeartbeats } from "../../src/workers/heartbeats.ts";
 
 test.for([
-  [60_000, 120],
-  [10_000, 720],
+  [60_000, 133],
+  [10_000, 800],
   [3_600_000, 60],
 ])("with a timeout of %i ms, a job sends %i heartbeats an hour", ([heartbeatTimeoutMs, count]) => {
   vi.useFakeTimers();
