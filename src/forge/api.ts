@@ -58,6 +58,7 @@ function wordsIn(data: unknown): string | undefined {
 export class Api {
   readonly url: string;
   private readonly octokit;
+  private readonly version: Record<string, string>;
 
   constructor(
     readonly place: Place,
@@ -72,9 +73,8 @@ export class Api {
       userAgent: "foldloop",
       request: { fetch: transport(line, token.value), log: { warn: quiet } },
     });
-    this.octokit.hook.before("request", ({ headers }) => {
-      if (place.dialect === "github") headers["x-github-api-version"] = GITHUB_API_VERSION;
-    });
+    this.version = place.dialect === "github" ? { "x-github-api-version": GITHUB_API_VERSION } : {};
+    this.octokit.hook.before("request", ({ headers }) => void Object.assign(headers, this.version));
     this.octokit.hook.error("request", (error, request) => {
       if (error.cause instanceof ForgeTrouble) throw error.cause;
       if (!("response" in error) || !error.response) throw error;
@@ -121,7 +121,7 @@ export class Api {
 
   /** The end of a text file under the repository. Undefined where it cannot be had. */
   download(path: string): Promise<string | undefined> {
-    const headers = { authorization: `token ${this.token.value}`, "user-agent": "foldloop" };
+    const headers = { authorization: `token ${this.token.value}`, "user-agent": "foldloop", ...this.version };
     return download(`${this.url}/repos/${this.place.repo}/${path}`, headers, this.line.deadlineMs);
   }
 

@@ -13,6 +13,15 @@ function wordsOf(text: string): string {
     .replace("continuous integration", "ci");
 }
 
+/** Gitea and several services give one check different names on a push and on a pull request. */
+export function withoutEvent(name: string): string {
+  const isOfService = /^(ci|continuous-integration|buildkite)\//.test(name);
+  const event = isOfService
+    ? /\/(push|branch|pr(-merge|-head)?)(?=\/|$)/
+    : / (\((push|pull_request)\)|- (Branch|Pull Request))$/;
+  return name.replace(event, "");
+}
+
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`\\b(${patterns.join("|")})\\b`);
 
 const SUBJECT = "(titles?|labels?|milestones?|descriptions?|assignees?|approvals?|change ?logs?|changesets?)";
@@ -54,7 +63,7 @@ const ASIDE = anyOf(
 );
 /** Jobs that choose which others run. */
 const SETUP =
-  /^((detect|check|filter) )?(changes|changed files|paths?( filter)?|filter|set ?up|prepare|matrix|pre job|skip\w*( \w+)*)$/;
+  /^((detect|check|filter|get|find|what) (for )?)?((\w+ )?(changes|changed)( files| paths)?|paths?( filter)?|filter|set ?up|prepare|matrix|pre job|skip\w*( \w+)*)$/;
 /** Jobs that sum up the others, and that pass when those were skipped. */
 const SUMMARY = anyOf(
   "all ?(green|good|checks|jobs|tests|required)|required checks|ci (ok|success|passed|status|complete)|gate(keeper)?|summary|results?|conclusion",
@@ -62,7 +71,7 @@ const SUMMARY = anyOf(
 
 /** The job's own name comes first, since a workflow called "Tests" may also hold a job that checks the title. */
 function namesOf({ name, workflow, app }: Check): string[] {
-  return [workflow?.job ?? name, workflow?.name ?? app ?? ""].map((text) => wordsOf(text).trim());
+  return [workflow?.job ?? withoutEvent(name), workflow?.name ?? app ?? ""].map((text) => wordsOf(text).trim());
 }
 
 function namesRule(words: string): boolean {
@@ -96,7 +105,8 @@ export function isSummary(check: Check): boolean {
 /** Undefined for an outside service whose name says nothing. Any other job of Actions counts as a build. */
 export function weightOf(check: Check): number | undefined {
   const names = namesOf(check);
-  if (isPullRule(check) || SETUP.test(names[0] ?? "")) return WEIGHT.nothing;
+  const [own = ""] = names;
+  if (isPullRule(check) || (SETUP.test(own) && !/^(tests?|build|lint) /.test(own))) return WEIGHT.nothing;
   if (isSummary(check)) return WEIGHT.lint;
   for (const [index, words] of names.entries()) {
     // A preview service names the site after itself, and a site may be called anything.
@@ -110,5 +120,5 @@ export function weightOf(check: Check): number | undefined {
     // "build" in a workflow called "Tests" runs them, and in one called "Docs" it does not.
     if ((isBuild || BUILD.test(words)) && (index > 0 || !names[1])) return WEIGHT.build;
   }
-  return check.workflow || BUILD.test(names[0] ?? "") ? WEIGHT.build : undefined;
+  return check.workflow || BUILD.test(own) ? WEIGHT.build : undefined;
 }

@@ -18,7 +18,7 @@ async function endOf(body: AsyncIterable<Uint8Array>): Promise<string> {
   return size > MOST_BYTES ? text.replace(/^[^\n]*\n?/, "") : text;
 }
 
-/** GitHub redirects to a signed address in its storage. Only the first request carries the token. */
+/** GitHub redirects to a signed address in its storage. Only requests to the API carry the token. */
 export async function download(
   address: string,
   headers: Record<string, string>,
@@ -26,14 +26,16 @@ export async function download(
 ): Promise<string | undefined> {
   const signal = AbortSignal.timeout(deadlineMs);
   try {
-    for (let url = new URL(address), hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const reply = await hostFetch(url, { headers: hops === 0 ? headers : {}, redirect: "manual", signal });
+    for (let url = new URL(address), sent = headers, hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      const reply = await hostFetch(url, { headers: sent, redirect: "manual", signal });
       const isPage = /html/.test(reply.headers.get("content-type") ?? "");
       if (reply.status === 200 && reply.body && !isPage) return await endOf(reply.body);
       await reply.body?.cancel();
       const location = reply.headers.get("location");
       const next = location === null ? undefined : new URL(location, url);
       if (!next || !["https:", url.protocol].includes(next.protocol)) return undefined;
+      // The API answers 301 for a repository that has been renamed.
+      if (reply.status !== 301 || next.origin !== url.origin) sent = {};
       url = next;
     }
   } catch {

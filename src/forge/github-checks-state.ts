@@ -1,6 +1,7 @@
 // What a commit's workflow runs, check suites and check runs come to. A workflow run is one suite, and its jobs are that suite's check runs.
 import { z } from "zod";
 import type { Check } from "./checks.ts";
+import { isSummary, WEIGHT, weightOf } from "./checks-purpose.ts";
 import { maybeNumber, maybeWords, uniqueBy, words } from "./replies.ts";
 
 export const ACTIONS = "github-actions";
@@ -54,6 +55,9 @@ function stateOf({ status, conclusion }: Outcome): Check["state"] {
 const isOpen = (run: WorkflowRun): boolean => run.status !== "completed";
 const oldestFirst = <T extends { id: number }>(items: T[]): T[] => items.toSorted((one, other) => one.id - other.id);
 
+/** A job of a matrix or of a called workflow gets the rest of its name only when it begins. */
+const stemOf = ({ name }: { name: string }): string => name.replace(/ [(/].*/, "");
+
 function couldNotStart(source: Outcome, jobs: Check[]): boolean {
   return source.conclusion === "startup_failure" || (stateOf(source) === "failed" && jobs.length === 0);
 }
@@ -79,7 +83,7 @@ function asCheck(source: CheckRun, run?: WorkflowRun): Found {
   const mayBeOld = run && isOpen(run) && (run.run_attempt ?? 1) > 1 && (state === "failed" || state === "void");
   const workflow = { name: run?.name ?? "", event: run?.event ?? "", job: name, jobId: id };
   const origin = run || app?.slug === ACTIONS ? { workflow } : { app: app?.name };
-  return {
+  const check: Found = {
     name,
     state: mayBeOld ? "pending" : state,
     url: html_url,
@@ -87,6 +91,9 @@ function asCheck(source: CheckRun, run?: WorkflowRun): Found {
     ...origin,
     source,
   };
+  // A job that sums up the others runs even in a cancelled run, and then fails.
+  const isCutShort = run && stateOf(run) === "void" && state === "failed" && isSummary(check);
+  return isCutShort ? { ...check, state: "void" } : check;
 }
 
 export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: CheckRun[]): Found[] {
@@ -96,12 +103,25 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
   const isOfRun = (id: number | undefined): boolean => runs.some(({ check_suite_id }) => check_suite_id === id);
 
   const ofRuns = oldestFirst(runs).flatMap((run): Found[] => {
+    // A run that was skipped or cancelled neither replaces nor covers another.
     const others = runs.filter(
-      (other) => other !== run && other.workflow_id === run.workflow_id && stateOf(other) !== "skipped",
+      (other) =>
+        other !== run && other.workflow_id === run.workflow_id && !["skipped", "void"].includes(stateOf(other)),
     );
     const later = others.filter(({ id, event }) => id > run.id && event === run.event);
     // `concurrency` cancels one of the two runs that a push and its pull request start.
-    const isCovered = stateOf(run) === "void" && others.some((other) => stateOf(other) !== "void");
+    const isCovered = stateOf(run) === "void" && others.length > 0;
+    // A job that times out is cancelled too, and another run says nothing of a job that it skipped.
+    const ranElsewhere = (job: Check): boolean =>
+      others.some(
+        (other) =>
+          isOpen(other) ||
+          inSuite(other.check_suite_id).some((twin) => stemOf(twin) === stemOf(job) && stateOf(twin) !== "skipped"),
+      );
+    const isMoot = (job: Check): boolean =>
+      isCovered &&
+      job.state === "void" &&
+      (run.event === "push" || weightOf(job) === WEIGHT.nothing || ranElsewhere(job));
     // An edited title or a new label starts a new run for the same event. A job that it skips keeps its old result.
     const isReplaced = ({ name }: Check): boolean =>
       later.some(
@@ -117,9 +137,7 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
       ...(couldNotStart(run, jobs) && { brokenFile: run.path.replace(/@.*/, "") }),
     };
     return [
-      ...jobs
-        .filter((job) => !isReplaced(job))
-        .map((job): Found => (isCovered && job.state === "void" ? { ...job, state: "skipped" } : job)),
+      ...jobs.filter((job) => !isReplaced(job)).map((job): Found => (isMoot(job) ? { ...job, state: "skipped" } : job)),
       ...(rest ? [{ name, url: run.html_url, workflow, ...rest }] : []),
     ];
   });

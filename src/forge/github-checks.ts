@@ -50,13 +50,16 @@ async function jobsAsCheckRuns(api: Api, runs: WorkflowRun[] | undefined): Promi
   return jobs;
 }
 
+/** Undefined where the token may not read them. */
+function checkRunsOf(api: Api, commit: string): Promise<CheckRun[] | undefined> {
+  return unless([403], api.linked(checkRunReply, "GET commits/{commit}/check-runs", { commit }));
+}
+
 async function checks(api: Api, commit: string): Promise<Check[]> {
   // Runs and suites come before their jobs. The other way round, a job that began and failed in between would be missed.
   const runs = await unless(UNREADABLE, api.linked(workflowRunReply, "GET actions/runs", { head_sha: commit }));
-  const suites = await unless([403], api.linked(suiteReply, "GET commits/{commit}/check-suites", { commit }));
-  const checkRuns =
-    (await unless([403], api.linked(checkRunReply, "GET commits/{commit}/check-runs", { commit }))) ??
-    (await jobsAsCheckRuns(api, runs));
+  const suites = await unless(UNREADABLE, api.linked(suiteReply, "GET commits/{commit}/check-suites", { commit }));
+  const checkRuns = (await checkRunsOf(api, commit)) ?? (await jobsAsCheckRuns(api, runs));
   const found: Check[] = [];
   for (const { source, ...check } of currentChecks(runs ?? [], suites ?? [], checkRuns)) {
     const isTold = source?.status === "completed" && (check.state === "failed" || check.state === "held");
@@ -64,6 +67,13 @@ async function checks(api: Api, commit: string): Promise<Check[]> {
   }
   // Not the combined status, which is `pending` where there are no statuses.
   return [...found, ...statusChecks(await api.linked(statusReply, "GET commits/{commit}/statuses", { commit }))];
+}
+
+/** Whether some check runs did not pass, and another run has taken the place of each. */
+export async function failsOnlyInReplacedRuns(api: Api, commit: string): Promise<boolean> {
+  const all = (await checkRunsOf(api, commit)) ?? [];
+  if (!all.some(({ conclusion }) => ["cancelled", "failure", "timed_out"].includes(conclusion))) return false;
+  return (await checks(api, commit)).every(({ state }) => state === "passed" || state === "skipped");
 }
 
 async function jobLog(api: Api, id: number | undefined): Promise<JobLog> {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { oneLine } from "../system/text.ts";
 import { type Api, unless } from "./api.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
+import { failsOnlyInReplacedRuns } from "./github-checks.ts";
 import type { MergeRules, MergeState } from "./merging.ts";
 import { maybeWords, words } from "./replies.ts";
 
@@ -22,6 +23,7 @@ const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { c
 const flag = z.boolean().catch(false);
 const pullReply = z.object({
   node_id: words,
+  head: z.object({ sha: words }),
   draft: flag,
   mergeable: z.boolean().optional().catch(undefined),
   mergeable_state: maybeWords,
@@ -66,8 +68,11 @@ const STATUSES: Record<string, MergeState["status"]> = {
   draft: "draft",
 };
 
-function statusOf({ draft, mergeable, mergeable_state }: z.infer<typeof pullReply>): MergeState["status"] {
+async function statusOf(api: Api, number: number): Promise<MergeState["status"]> {
+  const { head, draft, mergeable, mergeable_state } = await api.ask(pullReply, `GET pulls/${number}`);
   if (draft) return "draft";
+  // A run that `concurrency` has cancelled leaves the commit unstable for good, though its twin has passed.
+  if (mergeable_state === "unstable" && (await failsOnlyInReplacedRuns(api, head.sha))) return "clean";
   if (mergeable_state) return STATUSES[mergeable_state] ?? "blocked";
   return mergeable === undefined ? "unknown" : mergeable ? "clean" : "conflicting";
 }
@@ -89,7 +94,7 @@ async function standingOf(
 }
 
 export async function githubMergeState(api: Api, number: number, rules: MergeRules): Promise<MergeState> {
-  const status = statusOf(await api.ask(pullReply, `GET pulls/${number}`));
+  const status = await statusOf(api, number);
   const standing = rules.isProtected ? await standingOf(api, number) : undefined;
   const { merged, reviewDecision, isMergeQueueEnabled, isInMergeQueue = false, timelineItems } = standing ?? {};
   // A merge also counts as a removal from the queue.

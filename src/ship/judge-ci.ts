@@ -22,6 +22,13 @@ const CHANGE_EVENTS = ["", "push", "pull_request", "merge_group"];
 
 const names = (checks: readonly Check[]): string => listed(checks.map(nameOf));
 
+/** Beside a skipped `test`, the other jobs of a workflow called "Tests" only prepare for it. */
+function besideSkipped(check: Check, skipped: readonly Check[]): Check {
+  const alone = (one: Check): Check => ({ ...one, workflow: one.workflow && { ...one.workflow, name: "" } });
+  const siblings = skipped.filter(({ workflow }) => workflow?.name === check.workflow?.name);
+  return siblings.some((one) => weightOf(alone(one)) === WEIGHT.tests) ? alone(check) : check;
+}
+
 /** Undefined: one of the passed checks is a test run, by the measure of what this project's CI has to offer. */
 function whyUntested(head: readonly Check[], base: readonly Check[], expected: Expected): string | undefined {
   const passed = head.filter(({ state }) => state === "passed");
@@ -39,7 +46,7 @@ function whyUntested(head: readonly Check[], base: readonly Check[], expected: E
   // A service with a name of its own is CI if it also runs on the base, or if the project has no other.
   const weight = (check: Check): number =>
     weightOf(check) ?? (isOnlyCi || usual.some(({ name }) => name === check.name) ? WEIGHT.build : WEIGHT.nothing);
-  const best = Math.max(WEIGHT.nothing, ...passed.map(weight));
+  const best = Math.max(WEIGHT.nothing, ...passed.map((check) => weight(besideSkipped(check, skipped))));
   const better = (checks: readonly Check[]): Check[] => checks.filter((check) => known(check) > best);
   // The base's name for a whole run stands for jobs that are not known yet.
   const unseen = better(usual.filter(({ workflow }) => !workflow || workflow.job));

@@ -1,7 +1,7 @@
 // Whose fault a failed check is: the base's, the code's, or one that only a person can mend.
 import { masker } from "../agents/secrets.ts";
 import type { Check } from "../forge/checks.ts";
-import { failsOnPullRule, isPullRule, isSummary } from "../forge/checks-purpose.ts";
+import { failsOnPullRule, isPullRule, isSummary, withoutEvent } from "../forge/checks-purpose.ts";
 import { failedStep, logExcerpt, plainLog } from "../forge/log-excerpt.ts";
 import { git } from "../system/git.ts";
 import { clip, oneLine } from "../system/text.ts";
@@ -22,9 +22,9 @@ export interface Explained extends Check {
   log?: string;
 }
 
-/** A job is the same one whichever event started it, though Gitea puts the event in its name. */
+/** A check is the same one whichever event started it. */
 function isSame(one: Check, other: Check): boolean {
-  if (!one.workflow?.name || !other.workflow?.name) return one.name === other.name;
+  if (!one.workflow?.name || !other.workflow?.name) return withoutEvent(one.name) === withoutEvent(other.name);
   return one.workflow.name === other.workflow.name && one.workflow.job === other.workflow.job;
 }
 

@@ -11,6 +11,7 @@ const EXPECTED = { ci: "required", testChecks: [], hasWorkflows: true };
 const run = (workflow, is, jobs, more) => ({ workflow, is, jobs, ...more });
 const passing = run("CI", "success", { test: "success" });
 const push = { event: "push" };
+const CUT_SHORT = { test: "cancelled", "all-green": "failure" };
 const BILLING = "The job was not started because recent account payments have failed.";
 
 /** Each is what has happened on one commit, oldest first. `again` goes on with the run before it. */
@@ -29,6 +30,26 @@ const CASES = [
   ["a pass on push", "red", run("CI", "failure", { test: "failure" }), { ...passing, ...push }],
   ["a twin that was skipped", "green", { ...passing, ...push }, run("CI", "skipped", { test: "skipped" })],
   ["a twin that was cancelled", "green", passing, run("CI", "cancelled", { "test (x)": "cancelled" }, push)],
+  [
+    "a twin that push has covered",
+    "green",
+    { ...passing, ...push },
+    run("CI", "cancelled", { "test (x)": "cancelled" }),
+  ],
+  [
+    "a timeout in a job that push skips",
+    "unfinished",
+    run("CI", "success", { test: "success", e2e: "skipped" }, push),
+    run("CI", "cancelled", { test: "success", e2e: "cancelled" }),
+  ],
+  ["the summary of a cancelled twin", "green", passing, run("CI", "cancelled", CUT_SHORT, push)],
+  ["the summary of a cancelled run", "unfinished", run("CI", "cancelled", CUT_SHORT)],
+  [
+    "a later run that is cancelled",
+    "red",
+    run("CI", "failure", { test: "failure" }),
+    run("CI", "cancelled", CUT_SHORT),
+  ],
   [
     "a later run that passes",
     "green",
@@ -95,13 +116,31 @@ test("a token that cannot read Actions still waits for an open suite, and one th
   await expect(forge.checks(sha)).rejects.toThrow(/neither check runs nor Actions/);
 });
 
+test("a cancelled twin does not hold a merge, though GitHub calls the commit unstable", async ({ project }) => {
+  const host = await onGitHub(project.create());
+  const { forge } = await connected(project, host.settings);
+  const { number, head: sha } = await host.mate.openPull({ branch: "change", files: { "a.txt": "a" } });
+  const rules = await forge.mergeRules("main");
+  const statusAfter = async (ci) => {
+    await host.tune({ ci: { sha, ...ci } });
+    return eventually("the merge state", async () => {
+      const { status } = await forge.mergeState(number, rules);
+      return status !== "unknown" && status;
+    });
+  };
+  expect(await statusAfter(run("CI", "cancelled", CUT_SHORT, push))).toBe("unstable");
+  expect(await statusAfter(passing)).toBe("clean");
+  // What this token cannot see may be failing too.
+  expect(await statusAfter({ deny: ["checks"] })).toBe("unstable");
+});
+
 test("GitHub's log is fetched without the token and cut to its end, and one that cannot be had stops nothing", async ({
   project,
 }) => {
   const host = await onGitHub(project.create());
   const sha = project.git("rev-parse", "HEAD");
   const long = { is: "failure", step: "Unit tests", log: `first\n${"a line of a long log\n".repeat(150_000)}last` };
-  await host.tune({ ci: { sha, ...run("CI", "failure", { long, expired: "failure" }) } });
+  await host.tune({ defaultVersion: "refused", ci: { sha, ...run("CI", "failure", { long, expired: "failure" }) } });
   const { forge } = await connected(project, host.settings);
   const [kept, expired] = await forge.checks(sha);
 
@@ -109,6 +148,9 @@ test("GitHub's log is fetched without the token and cut to its end, and one that
   expect([step, text.slice(0, 21), text.slice(-5)]).toEqual(["Unit tests", "a line of a long log\n", "\nlast"]);
   expect(text.length).toBeLessThanOrEqual(2_000_000);
   expect((await forge.jobLog(sha, expired)).text).toBeUndefined();
+  const location = `/api/v3/repos/owner/words/actions/jobs/${kept.workflow.jobId}/logs`;
+  await host.fail({ match: "/logs$", status: 301, headers: { location } });
+  expect((await forge.jobLog(sha, kept)).text).toBe(text);
   for (const status of [403, 502]) {
     await host.fail({ match: "/logs$", status, body: '{"message":"No"}' });
     expect(await forge.jobLog(sha, kept)).toEqual({ step: "Unit tests", text: undefined });

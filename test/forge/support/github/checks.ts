@@ -66,6 +66,12 @@ export function checkRoutes(store) {
     return statuses.findLast(({ sha, context }) => sha === commit && context === wanted)?.state;
   };
 
+  /** A check run that was cancelled or has failed still counts after a run in another suite has passed. */
+  store.hasUnpassedRun = (commit) =>
+    suitesOf(commit)
+      .flatMap(latestIn)
+      .some(({ conclusion }) => !/^(success|skipped|neutral)$/.test(conclusion));
+
   /**
    * Plays CI, for `tune({ ci })`. `deny` lists what the token may not read: checks, actions. With `sha`, it makes the
    * run of a `workflow` or the suite of an `app`; with `id`, that one goes on. A job is a word, or { is, step, log,

@@ -43,7 +43,8 @@ export function unmetRule(store, issue) {
 export function mergeableState(store, issue, mergeable) {
   if (mergeable === null) return "unknown";
   if (!mergeable) return "dirty";
-  return issue.pull.draft ? "draft" : (unmetRule(store, issue)?.[0] ?? (store.isUnstable ? "unstable" : "clean"));
+  const isUnstable = store.isUnstable || store.hasUnpassedRun(issue.pull.sha);
+  return issue.pull.draft ? "draft" : (unmetRule(store, issue)?.[0] ?? (isUnstable ? "unstable" : "clean"));
 }
 
 function asRules({ approvals = 0, checks = [], strict = false, methods, linear, queue, codeOwner, dismissesStale }) {
