@@ -65,7 +65,7 @@ describe.concurrent("Every process ends, though its environment cannot be seen",
 });
 
 test("a run in a copy of the repository leaves the processes of the original's loop alone", async ({ project }) => {
-  const agents = { mine: { kind: "command", run: ["env", ...stays(project, "agent")] } };
+  const agents = { mine: { kind: "command", run: stays(project, "agent").slice(1) } };
   project.create({ settings: { ...NO_LADDER, agents, roles: { default: "mine" } } }).addTask("hello", prompted());
   const { child, ended } = project.start("run", "--until-idle");
   const pid = await pidOf(project, "agent");
