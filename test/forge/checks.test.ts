@@ -48,7 +48,7 @@ const CASES = [
     "a later run that is cancelled",
     "red",
     run("CI", "failure", { test: "failure" }),
-    run("CI", "cancelled", CUT_SHORT),
+    run("CI", "cancelled", { test: "cancelled" }),
   ],
   [
     "a later run that passes",
