@@ -34,8 +34,6 @@ const TRACED = `foldloop_trace=$1 foldloop_line=$2; set --
 set -C; echo $$ >"$foldloop_trace.began" || exit; set +C; sync "$foldloop_trace.began" 2>/dev/null
 (eval "$foldloop_line"); echo $? >"$foldloop_trace.ended"`;
 
-/** To end a deploy halfway is worse than to wait for it, but a silent one may be waiting for the loop that died. */
-const SILENCE_MS = 30_000;
 const LOOK_MS = 250;
 
 const TRACES = "deploys";
@@ -64,18 +62,17 @@ function begin(context: JobContext, job: DeployJob, trace: string): Promise<Proc
   });
 }
 
-/** Waits for the command that an earlier loop began, and ends it if it hangs. What it has detached stays. */
-async function outwait({ settings, signal }: JobContext, trace: string): Promise<void> {
+/** Waits for the command that an earlier loop began, and ends it at its deadline. What it has detached stays. */
+async function outwait({ settings, signal, emit, task }: JobContext, trace: string): Promise<void> {
   const pid = Number(readText(`${trace}.began`));
   // Its shell has the trace as an argument, which no process that was later given its id has.
   const isRunning = (): boolean => pid > 0 && hasArgument(pid, path.join(TRACES, path.basename(trace)));
-  const printed = (): number | undefined => ifPresent(() => fs.statSync(`${trace}.out`).size);
-  let size = printed();
-  for (let total = 0, quiet = 0; isRunning(); total += LOOK_MS, quiet += LOOK_MS) {
+  if (isRunning()) emit({ type: "action", task, action: "waiting for the command that an earlier run began" });
+  // Silence is no reason to end it: a rollout may print nothing for minutes.
+  for (let total = 0; isRunning(); total += LOOK_MS) {
     if (signal.aborted) throw new Stopped();
-    if (quiet >= SILENCE_MS || total >= settings.ship.deployTimeout) return endFamily(undefined, pid);
+    if (total >= settings.ship.deployTimeout) return endFamily(undefined, pid);
     await sleep(LOOK_MS);
-    if (printed() !== size) [size, quiet] = [printed(), 0];
   }
 }
 

@@ -111,7 +111,8 @@ test("a manual service or task queues with its instructions, and the rest goes o
 });
 
 test("An outside effect happens once: a deploy that outlives a killed loop is waited for", async ({ project }) => {
-  const deploy = `${holds(project, "deploy")}; ${logs(project, "deploy api")}`;
+  // A rollout may be silent for a long time, and that is no sign that it hangs.
+  const deploy = `${holds(project, "deploy")}; sleep 32; ${logs(project, "deploy api")}`;
   await shipping(project, ["one"], { ship: { services: [service(project, "api", { deploy })] } });
   await killAt(project, "deploy");
   expect(checkpoint(project).note).toMatch(/^Batch 1 \(1 task, pull request #1, \w+\): deploying/);
