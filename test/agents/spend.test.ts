@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
+import { globSync } from "tinyglobby";
 import { describe, expect, inject, onTestFinished, vi } from "vitest";
 import { NO_TOKENS, priceOf } from "../../src/agents/price.ts";
 import { enterRun, settleRunsOf } from "../../src/jobs/ledger.ts";
@@ -113,6 +114,11 @@ for (const kind of ["claude", "codex"]) {
     model.play(cli.shell("true"), { hang: true }, cli.write("hello.txt", "Hello\n"), cli.answer({}));
     const run = project.start("run", "--until-idle");
     await eventually("the second request", () => model.requests.length === 2);
+    // The request can overtake both the CLI's writing of its session file and the loop's reading of its events.
+    const holds = (glob, text) =>
+      globSync(glob, { cwd: project.root, dot: true }).some((file) => project.read(file).includes(text));
+    await eventually("the loop to know the session", () => holds(".git/foldloop/spend/*.json", '"session"'));
+    await eventually("the reply to be on disk", () => holds(`../.${kind}/**/*.jsonl`, '"output_tokens"'));
     run.child.kill("SIGKILL");
     await run.ended;
     expect((await writerSpend(project)).usd).toBeGreaterThan(0);

@@ -21,12 +21,14 @@ describe.each(tools)("$name", ({ name, command, runs }) => {
   });
 
   // Nothing but the command shows that a run which exits with 0 has failures.
-  test.skipIf(runs.base.exit === 0)("behind a script", async () => {
+  if (runs.base.exit === 0) return;
+
+  test("behind a script", async () => {
     expect((await against("same", "./check.sh")).outcome).toBe("passed");
     expect((await against("swap", "./check.sh")).outcome).toBe("failed");
   });
 
-  test.skipIf(runs.base.exit === 0)("a step that it keeps from running is not taken to have passed", async () => {
+  test("a step that it keeps from running is not taken to have passed", async () => {
     expect((await against("same", `${command} && ./lint.sh`)).outcome).toBe("incomparable");
   });
 });

@@ -20,14 +20,13 @@ describe.each(runners)("$name", ({ name, command, runs }) => {
       expect(lack.file).toMatch(/a[._]test\.\w+$|test_a\.py$|conftest\.py$/);
   });
 
-  test.runIf(runs.own && name !== "unittest")(
-    "a file that lacks a module of the project's is not watching",
-    async () => {
-      const reading = await run("own");
-      expect(notWatching(reading)).toMatch(/not watching: (tests?|a)\/\S+/);
-      expect(lacksOf(reading).filter(({ language }) => language === "node")).toEqual([]);
-    },
-  );
+  if (!runs.own || name === "unittest") return;
+
+  test("a file that lacks a module of the project's is not watching", async () => {
+    const reading = await run("own");
+    expect(notWatching(reading)).toMatch(/not watching: (tests?|a)\/\S+/);
+    expect(lacksOf(reading).filter(({ language }) => language === "node")).toEqual([]);
+  });
 });
 
 const NEEDS_KIT = { ...SAMPLE, "test/kit.test.js": `import "kit";\n${testsFor("words", { "uses kit": "" })}` };
