@@ -2,14 +2,12 @@
 const LAYERS = [
   ["cli"],
   ["web"],
-  ["tick"],
-  ["ship", "vision", "collab", "plugin"],
-  ["team", "import"],
-  ["stages"],
-  ["workers"],
+  ["collab", "plugin", "sources/import"],
+  ["engine|gates|deliveries|sources/tracker|draft-reviews|vision|pulls"],
+  ["ladder|app|workers"],
   ["jobs"],
   ["memory"],
-  ["board", "verify", "check", "agents", "forge"],
+  ["board", "diff", "agents", "forge"],
   ["settings"],
   ["system"],
 ];
@@ -18,7 +16,7 @@ const direction = LAYERS.flatMap((row, depth) =>
   row.map((folder) => ({
     name: `${folder}-imports-only-downwards`,
     severity: "error",
-    from: { path: `^src/${folder}/` },
+    from: { path: `^src/(${folder})/` },
     to: { path: "^src/", pathNot: `^src/(${[folder, ...LAYERS.slice(depth + 1).flat()].join("|")})/` },
   })),
 );

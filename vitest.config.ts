@@ -4,7 +4,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** A long file that starts late leaves the other cores idle at the end. Vitest's own order is by size on a fresh clone. */
 const LONGEST =
-  /test\/(ship\/burndown|check\/(stage|runner)|agents\/(opencode|gemini|whole-task)|loop\/|verify\/(proof|tools))/;
+  /test\/(deliveries\/(ship\/burndown|merge)|gates\/(check\/stage|verify\/proof)|app\/|agents\/(opencode|gemini|whole-task)|engine\/|ladder\/tools)/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -1,8 +1,8 @@
 // The loop of `run`, woken as soon as it rests. It prints the size of its heap early and late.
 import { engineFor } from "../src/cli/engine.ts";
 import { openProject } from "../src/cli/project.ts";
-import { loop } from "../src/tick/loop.ts";
-import { nudge } from "../src/tick/sleep.ts";
+import { loop } from "../src/engine/scheduler/loop.ts";
+import { nudge } from "../src/engine/scheduler/sleep.ts";
 
 const project = await openProject();
 const stop = new AbortController();

@@ -86,7 +86,7 @@ const built = await Promise.all([
   build({
     ...common,
     format: "esm",
-    entryPoints: { "demo-agent": "src/cli/demo/agent.ts", "check-runner": "src/check/runner.ts" },
+    entryPoints: { "demo-agent": "src/cli/demo/agent.ts", "check-runner": "src/app/runner.ts" },
     // Bundled CommonJS libraries call require() for Node's own modules.
     banner: {
       js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);',

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { EXIT } from "../system/trouble.ts";
+import { EXIT } from "../system/errors.ts";
 import type { Adapter, Launch } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { closingJson, finished, TextEnd } from "./answer.ts";

@@ -14,7 +14,7 @@ const STALLED_MS = 5 * 60_000;
 const SPEND_LOOK_MS = 500;
 
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the result, and is never thrown. */
-export async function runAgent(request: AgentRequest): Promise<AgentResult> {
+export async function runCli(request: AgentRequest): Promise<AgentResult> {
   const progress = new Progress(request);
   const ending = await run(request, progress);
   if ("reason" in ending) progress.log(ending.reason);

@@ -1,8 +1,8 @@
 // Gives each task file on a board its record.
 import path from "node:path";
 import { atNoRisk } from "../system/cache.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
-import { Trouble } from "../system/trouble.ts";
 import { isHandedOn, leftToOtherClone, otherCloneOf, thisClone } from "./clones.ts";
 import { isBlank } from "./document.ts";
 import type { BoardDirs } from "./folders.ts";
@@ -64,7 +64,7 @@ export function giveRecords(place: BoardDirs, scan: Scan, tasks: Task[], hold: H
       const record = keys.has(key) && claimants.length > 0 ? loadRecord(place.stateDir, key) : undefined;
       if (record) settleClaim(place, scan, record, claimants, hold);
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof ExpectedError)) throw error;
       for (const task of claimants) hold(task, `${error.message} ${error.next}`);
     }
   }

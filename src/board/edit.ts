@@ -9,7 +9,7 @@ import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } fr
 import { FOLDERS, type Folder, statusOf } from "./folders.ts";
 import { type Keys, readFrontmatter, setKeys, valuesOf } from "./frontmatter.ts";
 import { recordsNamed } from "./identity.ts";
-import type { Change } from "./record.ts";
+import type { FileEdit } from "./record.ts";
 import { MAX_TASK_BYTES, readTaskText, type TaskFile } from "./scan.ts";
 import { addToSection, outline, sectionText } from "./sections.ts";
 
@@ -84,7 +84,7 @@ export function createTask(
 }
 
 /** What a change does to a file's text. `own` has the fingerprints of the loop's lines. */
-export function applyChange(original: TaskDocument, change: Change, own: ReadonlySet<string>): TaskDocument {
+export function applyChange(original: TaskDocument, change: FileEdit, own: ReadonlySet<string>): TaskDocument {
   let document = original;
   const { kind, ...sections } = change.fill ?? {};
   if (kind && valuesOf(readFrontmatter(document), "kind").length === 0) document = setKeys(document, { kind });

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "yaml";
+import { messageOf } from "../system/errors.ts";
 import { yaml } from "../system/libraries.ts";
-import { messageOf } from "../system/trouble.ts";
 import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
 
 interface Entry {

@@ -1,5 +1,5 @@
 // Which task a file is. Names pass from task to task, so `loop_id` says it, and without one the words must bear it out.
-import { Trouble } from "../system/trouble.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { type Content, readBrief } from "./content.ts";
 import { openDocument } from "./document.ts";
 import { isClosed } from "./folders.ts";
@@ -13,7 +13,7 @@ export function allRecords(stateDir: string, keys = recordKeys(stateDir)): TaskR
     try {
       return loadRecord(stateDir, key) ?? [];
     } catch (error) {
-      if (error instanceof Trouble) return [];
+      if (error instanceof ExpectedError) return [];
       throw error;
     }
   });

@@ -3,8 +3,8 @@
 import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import { atNoRisk } from "../system/cache.ts";
+import { EXIT, ExpectedError, errorCode, messageOf } from "../system/errors.ts";
 import { crypto } from "../system/libraries.ts";
-import { EXIT, errorCode, messageOf, Trouble } from "../system/trouble.ts";
 import type { Content } from "./content.ts";
 import { FOLDERS, type Folder } from "./folders.ts";
 
@@ -44,7 +44,7 @@ function foldersAt(dir: string): number {
 }
 
 /** Part of the board cannot be seen for now, so nothing may be concluded from what is not on it. */
-export class BoardAway extends Trouble {
+export class BoardAway extends ExpectedError {
   constructor(cause: string) {
     super(
       `The board cannot be read: ${cause}.`,
@@ -55,7 +55,7 @@ export class BoardAway extends Trouble {
 }
 
 /** The same for a refusal by the system to read or write anything on the board. */
-export function boardTrouble(dir: string, error: unknown): BoardAway | undefined {
+export function boardError(dir: string, error: unknown): BoardAway | undefined {
   const isOnBoard = error instanceof Error && "path" in error && `${error.path}/`.startsWith(`${dir}/`);
   return isOnBoard && !/ENOSPC|EDQUOT/.test(errorCode(error) ?? "") ? new BoardAway(error.message) : undefined;
 }

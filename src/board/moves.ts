@@ -1,10 +1,10 @@
 import { openItems } from "./content.ts";
 import { type Folder, isInLoopsCourt } from "./folders.ts";
-import type { Change, TaskRecord } from "./record.ts";
+import type { FileEdit, TaskRecord } from "./record.ts";
 import { isInFlight, type Task } from "./task.ts";
 
 /** Whatever returns to 1 has no verdict until it has been through the gates again. */
-export function returnToWork(record: TaskRecord, from: Folder): Change {
+export function returnToWork(record: TaskRecord, from: Folder): FileEdit {
   record.ruling = undefined;
   record.blocked = undefined;
   record.stumbles = 0;
@@ -26,7 +26,7 @@ export function forgetMergedWork(record: TaskRecord): void {
 }
 
 /** Takes a rename or a move by the person as the instruction that it is. */
-export function followPerson(record: TaskRecord, { id, folder }: Task): Change | undefined {
+export function followPerson(record: TaskRecord, { id, folder }: Task): FileEdit | undefined {
   if (id !== record.id) {
     record.formerIds = [...new Set([...record.formerIds, record.id])].filter((former) => former !== id);
     record.id = id;
@@ -75,12 +75,12 @@ export function onlyByHand(task: Task): string | undefined {
   return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
 
-export function blockOnQuestions(record: TaskRecord, from: Folder): Change {
+export function blockOnQuestions(record: TaskRecord, from: Folder): FileEdit {
   record.blocked = { cause: "questions", reason: "It has open questions." };
   return { move: { from, to: "7-blocked" } };
 }
 
-export function freeFromQuestions(record: TaskRecord): Change {
+export function freeFromQuestions(record: TaskRecord): FileEdit {
   // Finished work is taken up where it stood: the writer is shown the answers, and need not start again.
   const { progress } = record;
   if (progress && progress.outcome !== "refused") Object.assign(progress, { outcome: undefined, mode: "write" });

@@ -1,6 +1,6 @@
 // What a record stores about a task's life on the forge. These shapes are part of the stored format.
 import { hash } from "../system/text.ts";
-import type { Block, Ruling } from "./progress.ts";
+import type { Block, VerdictRecord } from "./run.ts";
 
 export interface Push {
   commit: string;
@@ -74,12 +74,12 @@ export interface Remark {
 }
 
 /** An approval belongs to one verdict. */
-export function approvalOf({ tree, brief }: Ruling): string {
+export function approvalOf({ tree, brief }: VerdictRecord): string {
   return hash(tree, brief);
 }
 
 /** Whether an open pull request shows the task's verdict. */
-export function isDelivered({ pulls, ruling }: { pulls?: OwnPull[]; ruling?: Ruling }): boolean {
+export function isDelivered({ pulls, ruling }: { pulls?: OwnPull[]; ruling?: VerdictRecord }): boolean {
   const last = pulls?.at(-1);
   return last?.state === "open" && ruling !== undefined && last.approval === approvalOf(ruling);
 }

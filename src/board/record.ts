@@ -5,12 +5,12 @@ import { crypto } from "../system/libraries.ts";
 import { slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
-import type { Block, Footing, Progress, Ruling, Strike } from "./progress.ts";
 import type { OwnIssue, OwnPull, Remark } from "./pulls.ts";
+import type { Block, Strike, TaskBase, TaskRun, VerdictRecord } from "./run.ts";
 import type { Rollout } from "./shipping.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
-export interface Change {
+export interface FileEdit {
   /** Made only if the task is still in `from`. */
   move?: { from: Folder; to: Folder };
   /** Each is written only where the person left it empty. */
@@ -63,13 +63,13 @@ export interface TaskRecord {
   /** Where the loop last saw it or put it. A file found elsewhere was moved by the person. */
   folder: Folder;
   /** Recorded before they are made, so that a crash never looks like a move by the person. */
-  pending: Change[];
+  pending: FileEdit[];
   /** Set while it is in 7 because the loop put it there. */
   blocked?: Block;
   /** Runs in a row in which the current stage could not do its job. */
   stumbles: number;
   /** The footing is that of the work on it. A `borrowed` branch is not the loop's, and is never moved. */
-  branch?: { name: string; borrowed?: boolean } & Footing;
+  branch?: { name: string; borrowed?: boolean } & TaskBase;
   /** The commits that the loop has put on the branch. Any other is the person's. */
   published: string[];
   /** Fingerprints of the Feedback lines that the branch has been reworked for. */
@@ -78,8 +78,8 @@ export interface TaskRecord {
   ownLines: string[];
   /** The hash of the receipt now in the file. */
   shownReceipt?: string;
-  progress?: Progress;
-  ruling?: Ruling;
+  progress?: TaskRun;
+  ruling?: VerdictRecord;
   /** The base commit that is known to hold the work. */
   merged?: string;
   /** The trees of its work that was merged before it was sent back for more. */

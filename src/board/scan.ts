@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { atNoRisk } from "../system/cache.ts";
+import { errorCode, messageOf } from "../system/errors.ts";
 import { asText, ifPresent, listFolder } from "../system/files.ts";
-import { errorCode, messageOf } from "../system/trouble.ts";
 import { type Content, parseContent, readContent } from "./content.ts";
 import { carryContents, recallContents, saveContents } from "./content-index.ts";
 import { Unreadable } from "./document.ts";

@@ -2,12 +2,12 @@ import type { Branches } from "../system/refs.ts";
 import type { Board } from "./board.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { isHandedOver } from "./folders.ts";
-import type { BuiltOn, Ruling } from "./progress.ts";
+import type { BuiltOn, VerdictRecord } from "./run.ts";
 import { briefOf, type Task } from "./task.ts";
 
 export interface Standing {
   /** The task's ruling, if it still stands. */
-  ruling?: Ruling;
+  ruling?: VerdictRecord;
   /** Why the one that it had does not. */
   lapsed?: string;
   /** Prerequisites that are not met yet. */
@@ -66,7 +66,7 @@ export function judgeStandings(
     !isLost(task.record?.key) &&
     (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.ruling !== undefined));
 
-  const whyLapsed = (task: Task, ruling: Ruling, standing: Standing): string | undefined => {
+  const whyLapsed = (task: Task, ruling: VerdictRecord, standing: Standing): string | undefined => {
     const name = task.record?.branch?.name ?? "";
     const branch = branches.get(name);
     if (!branch) return `its branch ${name} is gone`;

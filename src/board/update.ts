@@ -12,7 +12,7 @@ import { setKeys } from "./frontmatter.ts";
 import { allRecords, hasLostItsKey, wordingOf } from "./identity.ts";
 import { linksIn } from "./links.ts";
 import { personsEvidence } from "./own-evidence.ts";
-import { type Change, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
+import { type FileEdit, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
 import { readTaskFile } from "./scan.ts";
 import { hasTrueKeys, loopKeysOf, type RecordedTask, type Task } from "./task.ts";
 
@@ -132,7 +132,7 @@ export interface Updated {
 }
 
 type Deciding<Result> = (record: TaskRecord, task: RecordedTask | undefined) => Result;
-export type Decide = Deciding<Change | undefined> | Deciding<void>;
+export type Decide = Deciding<FileEdit | undefined> | Deciding<void>;
 
 /**
  * The one way in which the loop changes a task. `decide` edits the record, and may give a change for the file. Both are
@@ -175,7 +175,7 @@ function observe(place: BoardPlace, task: RecordedTask): void {
 }
 
 /** A link that an agent or a commenter wrote must not fetch a file from the person's disk. */
-function noteOutsideLinks(record: TaskRecord, change: Change, task: RecordedTask | undefined): void {
+function noteOutsideLinks(record: TaskRecord, change: FileEdit, task: RecordedTask | undefined): void {
   const asked = (change.questions ?? []).flatMap(({ question, options }) => [question, ...options]);
   const texts = [...Object.values(change.fill ?? {}), ...asked, change.feedback, change.attempt, change.receipt];
   const brought = texts.flatMap((text) => targetsIn(text ?? ""));

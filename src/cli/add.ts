@@ -1,7 +1,7 @@
 import path from "node:path";
 import { boardPlace } from "../board/board.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { addTask, type NewTaskKeys } from "../tick/actions/add.ts";
+import { addTask, type NewTaskKeys } from "../engine/actions/add.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { keepHistory } from "./engine.ts";
 import { say } from "./print.ts";
 import { openProject } from "./project.ts";

@@ -1,5 +1,5 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { answerTask } from "../tick/actions/answer.ts";
+import { answerTask } from "../engine/actions/answer.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { keepHistory } from "./engine.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";

@@ -1,5 +1,5 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { approveTask } from "../tick/actions/approve.ts";
+import { approveTask } from "../engine/actions/approve.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { live } from "./live.ts";
 import { openTask } from "./named-task.ts";

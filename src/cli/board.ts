@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { note, say } from "./print.ts";
 import { openProject } from "./project.ts";

@@ -1,5 +1,5 @@
 import { endBurndown, saveBurndown } from "../plugin/sessions.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { say } from "./print.ts";
 import { openProject } from "./project.ts";
 
@@ -11,7 +11,7 @@ export default async function burndown({
   stop?: boolean;
 }): Promise<ExitCode> {
   if (!session)
-    throw new Trouble(
+    throw new ExpectedError(
       "A burndown belongs to a Claude Code session, and this is none.",
       "Elsewhere, `foldloop run` works through the board.",
     );

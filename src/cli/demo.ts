@@ -3,21 +3,21 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
+import { findBrowser } from "../app/browser.ts";
+import { visit } from "../app/visit.ts";
 import { boardPlace } from "../board/board.ts";
 import { openDocument } from "../board/document.ts";
 import { outline, sectionText } from "../board/sections.ts";
-import { findBrowser } from "../check/browser.ts";
-import { visit } from "../jobs/check.ts";
+import { look, standingOf, type View } from "../engine/status/view.ts";
 import { Stopped } from "../jobs/job.ts";
 import { loadSettings } from "../settings/load.ts";
 import { makeCommit } from "../system/commits.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { createNew, remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { swapBranch } from "../system/refs.ts";
 import { findRepository } from "../system/repository.ts";
 import { shellWord } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
-import { look, standingOf, type View } from "../tick/view.ts";
 import { offerBoard } from "./demo/offer-board.ts";
 import { SAMPLE, TASKS, UI_TASK } from "./demo/sample.ts";
 import { SHOP_PAGE } from "./demo/shop-page.ts";
@@ -58,8 +58,8 @@ async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
   return { repository, settings: loadSettings(root) };
 }
 
-function unusualEnd(): Trouble {
-  return new Trouble("The demo did not come to its usual end.", "The lines above say where it stopped.");
+function unusualEnd(): ExpectedError {
+  return new ExpectedError("The demo did not come to its usual end.", "The lines above say where it stopped.");
 }
 
 function explainCheck(view: View): void {

@@ -1,6 +1,6 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { confirmDeployed } from "../tick/actions/deployed.ts";
-import { look } from "../tick/view.ts";
+import { confirmDeployed } from "../engine/actions/deployed.ts";
+import { look } from "../engine/status/view.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { engineFor } from "./engine.ts";
 import { inert, say } from "./print.ts";
 import { openProject } from "./project.ts";

@@ -5,8 +5,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cacheHome } from "../system/cache.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { ifPresent, readText, remove } from "../system/files.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { note, say } from "./print.ts";
 
 /** The first shell ends at once, which leaves the second with no parent to be found by. */

@@ -1,5 +1,5 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { dismissRemarks } from "../tick/actions/dismiss.ts";
+import { dismissRemarks } from "../engine/actions/dismiss.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 

@@ -2,10 +2,10 @@ import { Stopped } from "../jobs/job.ts";
 import { surveyCheckout } from "../settings/detect/checkout.ts";
 import { detect } from "../settings/detect/detect.ts";
 import { loadSettings } from "../settings/load.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { findBase, listBranches } from "../system/refs.ts";
 import { findRepository } from "../system/repository.ts";
 import { plural } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
 import { type Finding, failedWith, printFinding } from "./doctor/finding.ts";
@@ -95,7 +95,7 @@ export default async function doctor({ quick }: { quick?: boolean }): Promise<Ex
     if (!(error instanceof Stopped)) throw error;
   });
   if (stop.signal.aborted) {
-    throw new Trouble(
+    throw new ExpectedError(
       `Stopped by ${stop.signal.reason}.`,
       "`foldloop doctor --quick` skips the slow checks.",
       EXIT.later,

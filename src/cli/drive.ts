@@ -1,9 +1,9 @@
+import { type LoopOptions, loop } from "../engine/scheduler/loop.ts";
+import { keepActivity } from "../engine/status/activity.ts";
+import type { Digest } from "../engine/status/digest.ts";
+import { notifier } from "../engine/status/notify.ts";
+import type { ExitCode } from "../system/errors.ts";
 import { localTime } from "../system/text.ts";
-import type { ExitCode } from "../system/trouble.ts";
-import { keepActivity } from "../tick/activity.ts";
-import type { Digest } from "../tick/digest.ts";
-import { type LoopOptions, loop } from "../tick/loop.ts";
-import { notifier } from "../tick/notify.ts";
 import { engineFor } from "./engine.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { live } from "./live.ts";

@@ -1,8 +1,8 @@
 import { boardPlace } from "../board/board.ts";
-import type { Engine } from "../stages/engine.ts";
+import type { Engine } from "../engine/engine.ts";
+import { snapshot } from "../engine/scheduler/remember.ts";
+import { journal } from "../engine/status/journal.ts";
 import type { Emit } from "../system/events.ts";
-import { journal } from "../tick/journal.ts";
-import { snapshot } from "../tick/remember.ts";
 import { inert, note } from "./print.ts";
 import type { Project } from "./project.ts";
 
@@ -12,7 +12,7 @@ export function engineFor({ repository, settings }: Project, signal: AbortSignal
   const emit: Emit = (event) => {
     for (const listen of all) listen(event);
   };
-  return { repository, settings, place: boardPlace(repository, settings), emit, signal, absences: new Map() };
+  return { repository, settings, place: boardPlace(repository, settings), emit, signal, cooldowns: new Map() };
 }
 
 /** After a command that wrote the person's words on the board: no tick may come before the next `git clean`. */

@@ -1,5 +1,5 @@
-import { asTrouble, EXIT, errorCode } from "../system/trouble.ts";
-import { printTrouble } from "./print.ts";
+import { asExpectedError, EXIT, errorCode } from "../system/errors.ts";
+import { printError } from "./print.ts";
 
 /** Runs a command, and turns whatever it throws into words and an exit code. */
 export function finish(command: () => Promise<unknown>): void {
@@ -10,9 +10,9 @@ export function finish(command: () => Promise<unknown>): void {
     });
   }
   command().catch((error: unknown) => {
-    const trouble = asTrouble(error);
+    const trouble = asExpectedError(error);
     if (trouble) {
-      printTrouble(trouble);
+      printError(trouble);
       process.exitCode = trouble.exitCode;
       return;
     }

@@ -4,8 +4,8 @@ import { idOf } from "../board/scan.ts";
 import { historyOf, type Mark, type Snapshot } from "../memory/history-changes.ts";
 import { listBoardFiles, taskIdAt } from "../memory/history-files.ts";
 import { readSnapshots } from "../memory/history-store.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { localTime, oneLine, plural, short } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
@@ -22,14 +22,14 @@ export default async function history(
   typed: string | undefined,
   options: { limit: string; json?: boolean },
 ): Promise<ExitCode> {
-  if (!/^[1-9]\d{0,8}$/.test(options.limit)) throw new Trouble("--limit is not a count.", "Give one such as 50.");
+  if (!/^[1-9]\d{0,8}$/.test(options.limit)) throw new ExpectedError("--limit is not a count.", "Give one such as 50.");
   const limit = Number(options.limit);
   const { repository, settings } = await openProject();
   const id = typed === undefined ? undefined : idOf(path.basename(typed));
   const found =
     id === undefined ? await readSnapshots(repository, limit + 1) : historyOf(await readSnapshots(repository), id);
   if (id !== undefined && found.length === 0) {
-    throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists all snapshots.");
+    throw new ExpectedError(`No snapshot has a task called "${id}".`, "`foldloop history` lists all snapshots.");
   }
   const snapshots = found.slice(0, limit);
 

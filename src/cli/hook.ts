@@ -1,10 +1,10 @@
 // Claude Code's hooks. They always exit with 0: a hook's 2 would hold the session, whatever the cause.
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
+import type { Engine } from "../engine/engine.ts";
 import { burndownOf, endBurndown, saveBurndown } from "../plugin/sessions.ts";
-import type { Engine } from "../stages/engine.ts";
+import { EXIT, type ExitCode, ExpectedError, messageOf } from "../system/errors.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
-import { EXIT, type ExitCode, messageOf, Trouble } from "../system/trouble.ts";
 import { inert, note, say } from "./print.ts";
 
 type Hook = (repository: Repository, session: string) => Promise<object | undefined>;
@@ -24,7 +24,7 @@ const start: Hook = async (repository, session) => {
   const { commandLine } = await import("../plugin/install.ts");
   const command = commandLine(repository.root);
   const additionalContext = [
-    await (await import("../tick/session.ts")).briefing(project),
+    await (await import("../engine/status/session.ts")).briefing(project),
     command !== "foldloop" && `Here, run \`foldloop\` as \`${command}\`.`,
     burndownOf(repository, session) && `The person has started a burndown in this session. ${GO_ON}`,
   ];
@@ -40,7 +40,7 @@ const start: Hook = async (repository, session) => {
 const stop: Hook = async (repository, session) => {
   const burndown = burndownOf(repository, session);
   if (!burndown) return undefined;
-  const left = await (await import("../tick/session.ts")).workLeft(await open(repository));
+  const left = await (await import("../engine/status/session.ts")).workLeft(await open(repository));
   if ("stamp" in left && left.stamp !== burndown.heldAt) {
     saveBurndown(repository, session, left.stamp);
     return { decision: "block", reason: `foldloop can still work on ${left.what}. ${GO_ON}` };
@@ -60,7 +60,7 @@ async function answer(hook: Hook): Promise<ExitCode> {
     const repository = process.env.FOLDLOOP_ROLE
       ? undefined
       : await findRepository(String(cwd)).catch((error: unknown) =>
-          error instanceof Trouble ? undefined : Promise.reject(error),
+          error instanceof ExpectedError ? undefined : Promise.reject(error),
         );
     const reply = repository && (await hook(repository, String(session)));
     if (reply) say(JSON.stringify(reply));

@@ -11,11 +11,11 @@ import { inFolder, type Survey } from "../settings/detect/survey.ts";
 import { loadSettings, refuseMisnamed } from "../settings/load.ts";
 import type { Agent } from "../settings/roles.ts";
 import { CLIS, type Cli, LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { createNew, ifPresent } from "../system/files.ts";
 import { type Branches, findBase, listBranches } from "../system/refs.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { dollars } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { type Finding, fine, printFinding, skipped, warning } from "./doctor/finding.ts";
 import { detectForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
@@ -54,7 +54,7 @@ async function describeBase(repository: Repository, branches: Branches): Promise
   try {
     return await checkBase(repository, branches, await findBase(repository, branches, named), named);
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
     return [warning("base", error.message, error.next)];
   }
 }
@@ -77,7 +77,8 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
     schema: fs.existsSync(path.join(root, SCHEMA)) ? SCHEMA : undefined,
   });
   const file = path.join(root, SETTINGS_FILE);
-  if (!createNew(file, text)) throw new Trouble(`${SETTINGS_FILE} appeared meanwhile.`, "Run `foldloop init` again.");
+  if (!createNew(file, text))
+    throw new ExpectedError(`${SETTINGS_FILE} appeared meanwhile.`, "Run `foldloop init` again.");
 
   const others = installed.length > 1 ? ` (also installed: ${installed.slice(1).join(", ")})` : "";
   const caps = `at most ${dollars(FIRST_CAPS.dailySpend)} a day and ${dollars(FIRST_CAPS.taskSpend)} a task`;
@@ -112,7 +113,7 @@ async function unclearBase(repository: Repository, branches: Branches): Promise<
     await findBase(repository, branches, undefined);
     return undefined;
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
     return [...branches.values()].find(({ checkout }) => checkout === repository.root)?.name;
   }
 }

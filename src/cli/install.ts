@@ -1,7 +1,7 @@
 import path from "node:path";
 import { applyEdit, type Edit, planInstall } from "../plugin/install.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { findRepository } from "../system/repository.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { inert, note, say } from "./print.ts";
 
 function verbFor({ from, to, isTheirs }: Edit): string | undefined {

@@ -1,6 +1,6 @@
+import { RunningSteps } from "../engine/status/steps.ts";
 import type { Emit, LoopEvent } from "../system/events.ts";
 import { dollars, duration, localTime, oneLine } from "../system/text.ts";
-import { Steps } from "../tick/steps.ts";
 import { inert, paint, type Style } from "./print.ts";
 
 export interface Live {
@@ -45,7 +45,7 @@ function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved
 /** Shows the engine's events on stderr: in a terminal with one line that updates in place, and otherwise as plain lines. */
 export function live(isTerminal: boolean = stream.isTTY && process.env.TERM !== "dumb"): Live {
   const spent = { tokens: 0, usd: 0 };
-  const steps = new Steps();
+  const steps = new RunningSteps();
   /** By task: the cost of the agent run whose result comes next. */
   const agentNotes = new Map<string, string>();
   let lastTask: string | undefined;

@@ -1,8 +1,8 @@
 import path from "node:path";
-import { logDirOf } from "../stages/engine.ts";
+import { logDirOf } from "../engine/engine.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { listFolder, readText } from "../system/files.ts";
 import { findRepository } from "../system/repository.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
 

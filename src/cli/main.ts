@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { EXIT } from "../system/trouble.ts";
+import { EXIT } from "../system/errors.ts";
 import { finish } from "./finish.ts";
 import { program } from "./program.ts";
 

@@ -1,8 +1,8 @@
 import type { Task } from "../board/task.ts";
-import type { Engine } from "../stages/engine.ts";
+import { pickTask } from "../engine/actions/task.ts";
+import type { Engine } from "../engine/engine.ts";
+import { look, type View } from "../engine/status/view.ts";
 import type { Emit } from "../system/events.ts";
-import { pickTask } from "../tick/actions/task.ts";
-import { look, type View } from "../tick/view.ts";
 import { engineFor } from "./engine.ts";
 import { openProject } from "./project.ts";
 

@@ -2,15 +2,15 @@ import fs from "node:fs";
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { boardDir } from "../board/folders.ts";
+import { lastBoard } from "../engine/scheduler/last-board.ts";
+import { readActivity } from "../engine/status/activity.ts";
 import { currentSettings } from "../settings/recall.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { atNoRisk } from "../system/cache.ts";
+import { asExpectedError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { yaml } from "../system/libraries.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
-import { asTrouble } from "../system/trouble.ts";
-import { readActivity } from "../tick/activity.ts";
-import { lastBoard } from "../tick/last-board.ts";
 import { inert, note } from "./print.ts";
 
 /** The value of `tasks`, from a file that may be broken elsewhere. */
@@ -31,7 +31,7 @@ async function boardsOf(repository: Repository): Promise<string[]> {
     const named = boardDir(repository, await currentSettings(repository));
     return last && readActivity(repository).state !== "off" ? [named, last] : [named];
   } catch (error) {
-    const trouble = asTrouble(error);
+    const trouble = asExpectedError(error);
     if (!trouble) throw error;
     note(inert(`The settings have a mistake. ${trouble.message}`));
     const typed = [LOCAL_SETTINGS_FILE, SETTINGS_FILE].map((name) => tasksIn(path.join(repository.root, name)));

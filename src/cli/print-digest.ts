@@ -1,5 +1,5 @@
+import { type Digest, describeRemark, type Entry, stateOf } from "../engine/status/digest.ts";
 import { oneLine } from "../system/text.ts";
-import { type Digest, describeRemark, type Entry, stateOf } from "../tick/digest.ts";
 import { paint, type Style } from "./print.ts";
 
 export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">): Style {

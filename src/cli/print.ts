@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import type { Trouble } from "../system/trouble.ts";
+import type { ExpectedError } from "../system/errors.ts";
 
 export type Style = "bold" | "dim" | "green" | "yellow" | "red" | "cyan";
 
@@ -22,6 +22,6 @@ export function note(text = ""): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printTrouble(trouble: Trouble): void {
+export function printError(trouble: ExpectedError): void {
   note(`${paint("red", "foldloop:", process.stderr)} ${inert(trouble.message)}\n${inert(trouble.next)}`);
 }

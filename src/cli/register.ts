@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ExitCode } from "../system/trouble.ts";
+import type { ExitCode } from "../system/errors.ts";
 
 /** It gets the command's arguments, then its options, and gives the exit code. */
 type Handler = (...args: never[]) => Promise<ExitCode>;

@@ -1,5 +1,5 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { rejectTask } from "../tick/actions/reject.ts";
+import { rejectTask } from "../engine/actions/reject.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { keepHistory } from "./engine.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";

@@ -2,8 +2,8 @@ import path from "node:path";
 import { boardDir } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
 import { restoreAll, restoreTask } from "../memory/restore.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
 import { note, say } from "./print.ts";
 import { openProject } from "./project.ts";
 

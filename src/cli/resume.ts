@@ -1,5 +1,5 @@
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { resumeBoard } from "../tick/actions/pause.ts";
+import { resumeBoard } from "../engine/actions/pause.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { openBoards } from "./open-board.ts";
 import { say } from "./print.ts";
 

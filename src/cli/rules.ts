@@ -1,8 +1,8 @@
 import { type BoardPlace, boardPlace } from "../board/board.ts";
 import { snapshotBoard } from "../memory/history.ts";
 import { acceptedRules, decide, pendingRules, requireReadableRules } from "../memory/rules.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { inert, note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
@@ -13,15 +13,15 @@ export default async function rules(action = "list", typed: string[], options: {
   const place = boardPlace(repository, settings);
   if (action === "accept" || action === "decline") {
     const wrong = typed.find((word) => !/^\d+$/.test(word));
-    if (wrong !== undefined) throw new Trouble(`"${oneLine(wrong, 80)}" is not a proposal's number.`, USAGE);
-    if (typed.length === 0) throw new Trouble(`Name the proposals to ${action}.`, USAGE);
+    if (wrong !== undefined) throw new ExpectedError(`"${oneLine(wrong, 80)}" is not a proposal's number.`, USAGE);
+    if (typed.length === 0) throw new ExpectedError(`Name the proposals to ${action}.`, USAGE);
     const decided = decide(place, typed.map(Number), action === "accept" ? "accepted" : "declined");
     const word = action === "accept" ? "Accepted" : "Declined";
     if (!options.json) for (const { number, rule } of decided) say(`${word} ${number}: ${inert(rule)}`);
     if (action === "accept") await snapshotBoard(repository, place.dir);
     if (!options.json) return EXIT.fine;
   } else if (action !== "list" || typed.length > 0) {
-    throw new Trouble(`\`rules\` cannot "${oneLine([action, ...typed].join(" "), 80)}".`, USAGE);
+    throw new ExpectedError(`\`rules\` cannot "${oneLine([action, ...typed].join(" "), 80)}".`, USAGE);
   }
   list(place, options.json);
   requireReadableRules(place);

@@ -1,4 +1,4 @@
-import { type ExitCode, Trouble } from "../system/trouble.ts";
+import { type ExitCode, ExpectedError } from "../system/errors.ts";
 import { drive } from "./drive.ts";
 import { say } from "./print.ts";
 import { openProject } from "./project.ts";
@@ -12,13 +12,13 @@ interface Options {
 
 export default async function run(options: Options): Promise<ExitCode> {
   if (options.maxTasks !== undefined && !/^[1-9]\d*$/.test(options.maxTasks)) {
-    throw new Trouble(
+    throw new ExpectedError(
       `--max-tasks takes a whole number above zero, not "${options.maxTasks}".`,
       "For example: foldloop run --max-tasks 5",
     );
   }
   if (options.port !== undefined && !options.board)
-    throw new Trouble("--port is the web board's port.", "Add --board, or leave --port out.");
+    throw new ExpectedError("--port is the web board's port.", "Add --board, or leave --port out.");
   const maxTasks = options.maxTasks === undefined ? undefined : Number(options.maxTasks);
   const project = await openProject();
   const web = options.board ? await import("./serve.ts") : undefined;

@@ -1,5 +1,5 @@
 import { loadSettings } from "../settings/load.ts";
-import { Trouble } from "../system/trouble.ts";
+import { ExpectedError } from "../system/errors.ts";
 import type { OpenEngine } from "../web/desk.ts";
 import { type BoardServer, startServer } from "../web/server.ts";
 import { engineFor } from "./engine.ts";
@@ -9,7 +9,10 @@ import type { Project } from "./project.ts";
 export function portFrom(typed: string | undefined): number | undefined {
   if (typed === undefined) return undefined;
   if (/^\d+$/.test(typed) && Number(typed) <= 65_535) return Number(typed);
-  throw new Trouble(`--port takes a whole number up to 65535, not "${typed}".`, "Leave it out to get a free port.");
+  throw new ExpectedError(
+    `--port takes a whole number up to 65535, not "${typed}".`,
+    "Leave it out to get a free port.",
+  );
 }
 
 /** Serves the web board on 127.0.0.1, on a free port unless one is given. It prints nothing. */

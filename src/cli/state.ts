@@ -7,11 +7,11 @@ import { type Note, openNote } from "../memory/note.ts";
 import { editNote, readNoteText, STATE_FILE, withMemoryLock } from "../memory/note-file.ts";
 import { BOARD_LOOP } from "../memory/state.ts";
 import { newState } from "../memory/state-sections.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { oneLine } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { inert, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
@@ -44,32 +44,32 @@ export default async function state(name: string | undefined, options: Options):
     else if (!isUpdate) say(inert(text.replace(/\r\n?/g, "\n")).trim());
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    throw new Trouble(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
+    throw new ExpectedError(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
   }
   return EXIT.fine;
 }
 
 function checkUsage(name: string | undefined, file: string | undefined, report: LoopReport): void {
   if (name !== undefined && !NAME.test(name)) {
-    throw new Trouble(
+    throw new ExpectedError(
       `"${oneLine(name, 80)}" is not a loop's name.`,
       "Use up to 60 letters, digits, dots, - and _, starting with a letter or digit. A path goes in --file.",
     );
   }
   if (name === undefined && file !== undefined) {
-    throw new Trouble("--file needs the loop's name.", "For example: foldloop state nightly --file STATE.md");
+    throw new ExpectedError("--file needs the loop's name.", "For example: foldloop state nightly --file STATE.md");
   }
   for (const [flag, value] of Object.entries({ ...report, file })) {
     // An unset shell variable would otherwise be recorded as nothing, and nobody would know.
     const isEmpty = flag !== "note" && [value ?? []].flat().some((text) => oneLine(text) === "");
-    if (isEmpty) throw new Trouble(`--${flag} was given nothing.`, "Give it some text, or leave it out.");
+    if (isEmpty) throw new ExpectedError(`--${flag} was given nothing.`, "Give it some text, or leave it out.");
   }
   const moves = [report.start, report.finish, report.escalate].filter(Boolean).length;
   if (moves > 1) {
-    throw new Trouble("--start, --finish and --escalate do not go together.", "Make one call for each.");
+    throw new ExpectedError("--start, --finish and --escalate do not go together.", "Make one call for each.");
   }
   if (moves === 0 && report.note !== undefined) {
-    throw new Trouble("--note is about an item.", "Name one with --start, --finish or --escalate.");
+    throw new ExpectedError("--note is about an item.", "Name one with --start, --finish or --escalate.");
   }
 }
 
@@ -82,7 +82,7 @@ async function boardTarget(): Promise<Target> {
 /** Another loop needs neither foldloop's settings nor git. */
 function repositoryAround(folder: string): Promise<Repository | undefined> {
   return findRepository(folder).catch((error: unknown) => {
-    if (error instanceof Trouble) return undefined;
+    if (error instanceof ExpectedError) return undefined;
     throw error;
   });
 }

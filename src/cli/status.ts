@@ -1,11 +1,11 @@
 import { boardPlace } from "../board/board.ts";
-import { spentOn } from "../stages/spend.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { digest } from "../tick/digest.ts";
-import { loopNotes } from "../tick/gate.ts";
-import { plan } from "../tick/plan.ts";
-import { report } from "../tick/report.ts";
-import { look } from "../tick/view.ts";
+import { spentOn } from "../engine/calls/spend.ts";
+import { plan } from "../engine/scheduler/plan.ts";
+import { loopNotes } from "../engine/scheduler/standstill.ts";
+import { digest } from "../engine/status/digest.ts";
+import { report } from "../engine/status/report.ts";
+import { look } from "../engine/status/view.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { say } from "./print.ts";
 import { digestText } from "./print-digest.ts";
 import { openProject } from "./project.ts";

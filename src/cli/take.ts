@@ -1,9 +1,9 @@
+import { changeByHand, withRecord } from "../engine/actions/task.ts";
+import { take as takeWork } from "../engine/attempts/by-hand.ts";
+import { commandFor } from "../engine/receipt.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
-import { take as takeWork } from "../stages/by-hand.ts";
-import { commandFor } from "../stages/receipt.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { shellWord } from "../system/text.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { changeByHand, withRecord } from "../tick/actions/task.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 

@@ -1,12 +1,12 @@
 import { boardPlace } from "../board/board.ts";
+import { forecast } from "../engine/scheduler/forecast.ts";
+import { plan } from "../engine/scheduler/plan.ts";
+import { loopNotes } from "../engine/scheduler/standstill.ts";
+import { digest } from "../engine/status/digest.ts";
+import { look } from "../engine/status/view.ts";
 import { inProgressIds } from "../memory/state.ts";
+import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
-import { EXIT, type ExitCode } from "../system/trouble.ts";
-import { digest } from "../tick/digest.ts";
-import { forecast } from "../tick/forecast.ts";
-import { loopNotes } from "../tick/gate.ts";
-import { plan } from "../tick/plan.ts";
-import { look } from "../tick/view.ts";
 import { drive } from "./drive.ts";
 import { say } from "./print.ts";
 import { digestText } from "./print-digest.ts";

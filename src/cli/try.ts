@@ -1,15 +1,15 @@
 import path from "node:path";
+import { withApp } from "../app/start.ts";
 import type { Task } from "../board/task.ts";
-import { withApp } from "../jobs/app.ts";
 import { Stopped } from "../jobs/job.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import type { Emit } from "../system/events.ts";
 import { remove } from "../system/files.ts";
 import { resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
@@ -24,7 +24,7 @@ async function workOf(repository: Repository, { id, record }: Task): Promise<{ c
   if (branch && tip) return { commit: tip, name: branch };
   const work = record?.progress?.work ?? record?.progress?.strikes.findLast((strike) => strike.work)?.work;
   if (work && (await resolveCommit(repository, work.commit))) return { commit: work.commit, name: "its latest work" };
-  throw new Trouble(`${id} has no branch, and no work to run.`, "`foldloop status` shows where it stands.");
+  throw new ExpectedError(`${id} has no branch, and no work to run.`, "`foldloop status` shows where it stands.");
 }
 
 export default async function tryTask(id: string): Promise<ExitCode> {
@@ -33,7 +33,7 @@ export default async function tryTask(id: string): Promise<ExitCode> {
   const { app } = settings;
   if (!app) {
     const next = `Add \`app: { start: <a command that serves on $PORT> }\` to ${SETTINGS_FILE}.`;
-    throw new Trouble("The settings do not say how to start the app.", next);
+    throw new ExpectedError("The settings do not say how to start the app.", next);
   }
   const { commit, name } = await workOf(repository, task);
   const signal = catchInterrupts().now;
@@ -55,7 +55,7 @@ export default async function tryTask(id: string): Promise<ExitCode> {
     });
     const down = "down" in result ? result.down : result.ended;
     const cause = [`The app ${down?.why ?? "ended"}.`, down?.output].filter(Boolean).join("\n");
-    throw new Trouble(cause, "`foldloop doctor` tries it on the base.");
+    throw new ExpectedError(cause, "`foldloop doctor` tries it on the base.");
   } catch (error) {
     if (error instanceof Stopped) return EXIT.fine;
     throw error;

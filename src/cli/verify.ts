@@ -1,17 +1,17 @@
 import path from "node:path";
+import { verifyChange } from "../gates/verify/verify.ts";
 import { Stopped } from "../jobs/job.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { type Measurement, verdictOf } from "../ladder/verdict.ts";
 import { KINDS } from "../settings/vocabulary.ts";
-import { verifyChange } from "../stages/verify.ts";
 import { mergeBase } from "../system/commits.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import type { Emit } from "../system/events.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, git } from "../system/git.ts";
 import { findBase, listBranches, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
-import { type Measurement, verdictOf } from "../verify/verdict.ts";
 import { inert, note, paint, say } from "./print.ts";
 import { onThisMachine, openProject, type Project } from "./project.ts";
 
@@ -25,7 +25,7 @@ const KEPT_LOGS = 100;
 
 export default async function verify(options: Options): Promise<ExitCode> {
   const kind = KINDS.find((known) => known === options.kind);
-  if (!kind) throw new Trouble(`There is no kind "${options.kind}".`, `Choose from ${KINDS.join(", ")}.`);
+  if (!kind) throw new ExpectedError(`There is no kind "${options.kind}".`, `Choose from ${KINDS.join(", ")}.`);
   const project = onThisMachine(await openProject());
   const { repository, settings } = project;
   const { base, commit } = await findChange(project, options.base);
@@ -51,7 +51,7 @@ export default async function verify(options: Options): Promise<ExitCode> {
     return EXIT.refused;
   } catch (error) {
     if (!(error instanceof Stopped)) throw error;
-    throw new Trouble(`Stopped by ${stop.signal.reason}, with no verdict.`, "Run it again for one.", EXIT.later);
+    throw new ExpectedError(`Stopped by ${stop.signal.reason}, with no verdict.`, "Run it again for one.", EXIT.later);
   }
 }
 
@@ -61,7 +61,7 @@ async function findChange(project: Project, named: string | undefined): Promise<
     resolveCommit(repository, "HEAD"),
     git(repository.root, ["status", "--porcelain", "--untracked-files=normal"]),
   ]);
-  if (!commit) throw new Trouble("HEAD has no commit to verify.", "Commit something first.");
+  if (!commit) throw new ExpectedError("HEAD has no commit to verify.", "Commit something first.");
   const name = named ?? (await defaultBase(project));
   const tip = await resolveCommit(repository, name);
   const base = tip && (await mergeBase(repository, tip, commit));
@@ -81,20 +81,23 @@ async function defaultBase({ repository, settings }: Project): Promise<string> {
       if (await resolveCommit(repository, `refs/remotes/origin/${name}`)) return `refs/remotes/origin/${name}`;
     }
     if (branches.size === 0)
-      throw new Trouble("There is no branch to compare with.", "Fetch one, and name it with `--base`.");
+      throw new ExpectedError("There is no branch to compare with.", "Fetch one, and name it with `--base`.");
   }
   return `refs/heads/${(await findBase(repository, branches, settings.base)).name}`;
 }
 
-async function noBase({ root }: Repository, name: string, exists: boolean): Promise<Trouble> {
+async function noBase({ root }: Repository, name: string, exists: boolean): Promise<ExpectedError> {
   const cause = exists ? `HEAD and ${name} have no merge base` : `There is no commit "${name}"`;
   if ((await askGit(root, ["rev-parse", "--is-shallow-repository"])) === "true") {
-    return new Trouble(
+    return new ExpectedError(
       `${cause} in this shallow clone.`,
       "Fetch the history of both: `git fetch --unshallow`, or `fetch-depth: 0` for actions/checkout.",
     );
   }
-  return new Trouble(`${cause}.`, "Give `--base` the branch that this one started from, and fetch it if need be.");
+  return new ExpectedError(
+    `${cause}.`,
+    "Give `--base` the branch that this one started from, and fetch it if need be.",
+  );
 }
 
 function report({ refusal, sentences, reservations, proved }: Measurement, json: boolean): void {

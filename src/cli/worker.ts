@@ -1,5 +1,5 @@
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { plural } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { serve } from "../workers/serve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { live } from "./live.ts";
@@ -7,14 +7,14 @@ import { openProject } from "./project.ts";
 
 export default async function worker({ jobs }: { jobs: string }): Promise<ExitCode> {
   if (!/^[1-9]\d{0,2}$/.test(jobs))
-    throw new Trouble(
+    throw new ExpectedError(
       `--jobs takes a whole number above zero, not "${jobs}".`,
       "For example: foldloop worker --jobs 2",
     );
   const project = await openProject();
   const { temporal } = project.settings;
   if (!temporal)
-    throw new Trouble(
+    throw new ExpectedError(
       "A worker takes its jobs from Temporal, and the settings name no server.",
       "Add `temporal: { address: localhost:7233 }` to foldloop.yaml. docs/workers.md has the rest.",
     );

@@ -1,14 +1,22 @@
 // collab.md, the one channel. The loop keeps a copy of it as last seen, and so knows when its past has changed.
 import path from "node:path";
 import { splitLines } from "../board/document.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { createNew, readText, writeAtomic } from "../system/files.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { type Entry, formatEntry, type Message, parseEntries } from "./entries.ts";
 import { LOG } from "./files.ts";
-import { append, type Feature, logEvent, readPage, shown, updateRecord, withWorkspaceLock } from "./workspace.ts";
+import {
+  append,
+  logEvent,
+  readPage,
+  shown,
+  updateRecord,
+  type WorkspaceFeature,
+  withWorkspaceLock,
+} from "./workspace.ts";
 
-const fileOf = ({ dir }: Feature): string => path.join(dir, LOG);
-const seenFile = ({ stateDir }: Feature): string => path.join(stateDir, "seen.md");
+const fileOf = ({ dir }: WorkspaceFeature): string => path.join(dir, LOG);
+const seenFile = ({ stateDir }: WorkspaceFeature): string => path.join(stateDir, "seen.md");
 
 /** An editor that tidies line endings, blank lines or trailing spaces has rewritten nothing. */
 function linesOf(text: string): { words: string; number: number }[] {
@@ -33,24 +41,24 @@ export interface Channel {
 }
 
 /** It writes nothing. */
-export function lookAtChannel(feature: Feature): Channel {
+export function lookAtChannel(feature: WorkspaceFeature): Channel {
   const text = readPage(fileOf(feature));
   return { entries: parseEntries(text), rewrittenFrom: rewrittenFrom(readText(seenFile(feature)) ?? "", text) };
 }
 
-export function describeRewrite(feature: Feature, line: number): string {
+export function describeRewrite(feature: WorkspaceFeature, line: number): string {
   return `${shown(fileOf(feature))} is append-only, and has been rewritten from line ${line}.`;
 }
 
 /** Its entries, which from now on count as seen. A rewrite stops everything until someone has settled it. */
-export function readChannel(feature: Feature): Entry[] {
+export function readChannel(feature: WorkspaceFeature): Entry[] {
   return withWorkspaceLock(feature.workspace, () => {
     const text = readPage(fileOf(feature));
     const seen = readText(seenFile(feature)) ?? "";
     const line = rewrittenFrom(seen, text);
     const audit = `foldloop collab audit ${shown(feature.dir)}`;
     if (line !== undefined)
-      throw new Trouble(
+      throw new ExpectedError(
         describeRewrite(feature, line),
         `\`${audit} --restore\` puts the old entries back, and \`--accept\` keeps it as it is.`,
         EXIT.refused,
@@ -61,7 +69,7 @@ export function readChannel(feature: Feature): Entry[] {
 }
 
 /** With `at`, the same messages are posted once, however often a restart asks. */
-export function post(feature: Feature, messages: readonly Message[], at?: number): void {
+export function post(feature: WorkspaceFeature, messages: readonly Message[], at?: number): void {
   const text = messages.map((message) => `\n${formatEntry(message, at ?? Date.now())}`).join("");
   withWorkspaceLock(feature.workspace, () => {
     readChannel(feature);
@@ -85,7 +93,7 @@ function addedSince(seen: string, now: string): string {
 }
 
 /** Either way the version that loses is kept, and its path is given. */
-export function settleRewrite(feature: Feature, how: "restore" | "accept"): string | undefined {
+export function settleRewrite(feature: WorkspaceFeature, how: "restore" | "accept"): string | undefined {
   return withWorkspaceLock(feature.workspace, () => {
     const [seen, now] = [readText(seenFile(feature)) ?? "", readPage(fileOf(feature))];
     if (rewrittenFrom(seen, now) === undefined) return undefined;

@@ -1,8 +1,8 @@
 // The commands that a feature.md asks to pass before delivery.
 import type { Token } from "markdown-it";
+import { ExpectedError } from "../system/errors.ts";
 import { markdownIt } from "../system/libraries.ts";
 import { oneLine } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 
 const HEADING = /^\**checks?(?: commands?)?\**(?::\s*(.*))?$/i;
 /** Outside its section such a line may be a sentence, so there its command has to be in backticks. */
@@ -16,8 +16,8 @@ function linesOf({ type, content }: Token): string[] {
   return lines.map((line) => line.trim()).filter((line) => !/^(none\.?|n\/a|)$/i.test(line));
 }
 
-function unclear(file: string, what: string): Trouble {
-  return new Trouble(
+function unclear(file: string, what: string): ExpectedError {
+  return new ExpectedError(
     `${file}: it is not clear what the check is, at "${oneLine(what, 100)}".`,
     "Put its commands in a code fence under `## Check`.",
   );

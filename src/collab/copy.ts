@@ -3,11 +3,11 @@ import path from "node:path";
 import { remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
 import { type Files, putFile } from "./files.ts";
-import type { Feature } from "./workspace.ts";
+import type { WorkspaceFeature } from "./workspace.ts";
 
 /** Runs `use` in a throwaway copy of these files, whose folder has the feature's name. */
 export async function withCopy<T>(
-  feature: Feature,
+  feature: WorkspaceFeature,
   files: Files,
   use: (folder: { cwd: string; scratch: string }) => Promise<T>,
 ): Promise<T> {

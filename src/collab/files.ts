@@ -2,9 +2,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { ExpectedError } from "../system/errors.ts";
 import { ifPresent, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 
 export interface File {
   bytes: Buffer;
@@ -23,7 +23,7 @@ const [MAX_FILES, MAX_BYTES] = [5000, 100 * 1024 * 1024];
 const DROPPINGS =
   /^(\.git|\.gitkeep|node_modules|__pycache__|\.venv|\.\w+_cache|\.DS_Store|Thumbs\.db|\.foldloop-.*|\..*\.sw\w|.*~)$/;
 
-export class TooLarge extends Trouble {}
+export class TooLarge extends ExpectedError {}
 
 export function fileOf(bytes: Buffer, isProgram: boolean): File {
   return {
@@ -73,7 +73,7 @@ export function putFile(dir: string, name: string, file: Pick<File, "bytes" | "i
   const target = path.join(dir, name);
   for (let above = target; above !== dir; above = path.dirname(above)) {
     if (ifPresent(() => fs.lstatSync(above))?.isSymbolicLink())
-      throw new Trouble(
+      throw new ExpectedError(
         `${above} is a link, so nothing is written through it.`,
         "Put a plain file or folder in its place.",
       );

@@ -1,7 +1,7 @@
 // What a workspace's home.md says, as people edit it.
 import { SEATS, type Seat } from "../settings/vocabulary.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { slug } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 
 export interface Player {
   seat: Seat;
@@ -50,11 +50,11 @@ function settingIn(text: string, key: string): string | undefined {
 export function readHome(written: string, file: string): Home {
   const format = Number(/<!-- foldloop workspace (\d+)/.exec(written)?.[1] ?? FORMAT);
   if (format > FORMAT)
-    throw new Trouble(`${file} has format ${format}, and this foldloop reads ${FORMAT}.`, "Upgrade foldloop.");
+    throw new ExpectedError(`${file} has format ${format}, and this foldloop reads ${FORMAT}.`, "Upgrade foldloop.");
   const text = withoutComments(written.replace(SCOREBOARD, ""));
   const agentOf = (seat: Seat): string => {
     const agent = settingIn(text, seat);
-    if (!agent) throw new Trouble(`${file} names no ${seat}.`, `Add a row to its roster: | ${seat} | claude |`);
+    if (!agent) throw new ExpectedError(`${file} names no ${seat}.`, `Add a row to its roster: | ${seat} | claude |`);
     return agent;
   };
   const amount = (name: string, key: string, form: RegExp, example: string, usual?: number): number | undefined => {
@@ -62,7 +62,7 @@ export function readHome(written: string, file: string): Home {
     if (!typed || (usual === undefined && /^(none|no limit|off|-)$/i.test(typed))) return usual;
     const [, digits, scale = ""] = form.exec(typed) ?? [];
     if (digits === undefined)
-      throw new Trouble(
+      throw new ExpectedError(
         `${file}: the stop condition "${name}" is "${typed}".`,
         `Write it as "${name}: ${example}"${usual === undefined ? ", or as none" : ""}.`,
       );

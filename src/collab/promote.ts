@@ -2,13 +2,13 @@
 import path from "node:path";
 import { commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
+import type { Engine } from "../engine/engine.ts";
 import { Stopped } from "../jobs/job.ts";
 import { logOutput } from "../jobs/log.ts";
-import type { Engine } from "../stages/engine.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
 import { describeEnding, runProcess, shell } from "../system/process.ts";
 import { oneLine, plural, short, tail } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { post, readChannel } from "./channel.ts";
 import { checksIn } from "./checks.ts";
 import { withCopy } from "./copy.ts";
@@ -18,46 +18,50 @@ import type { Player } from "./home.ts";
 import { afterVote, hasSigned, phaseOf, SIGNS, unheard } from "./standing.ts";
 import { featureContext } from "./turn.ts";
 import {
-  type Feature,
   homeOf,
   logEvent,
   readPage,
   recordOf,
   shown,
   updateRecord,
+  type WorkspaceFeature,
   withWorkspaceLock,
 } from "./workspace.ts";
 
 /** One run or promotion of a feature at a time. */
-export function lockFeature(feature: Feature): Lock {
+export function lockFeature(feature: WorkspaceFeature): Lock {
   const lock = tryLock(`${feature.stateDir}.lock`);
   if (lock) return lock;
-  throw new Trouble(
+  throw new ExpectedError(
     `Another foldloop is working on ${shown(feature.dir)}.`,
     "`foldloop collab status` shows where it is.",
     EXIT.later,
   );
 }
 
-export function playerNamed(feature: Feature, typed: string): Player {
+export function playerNamed(feature: WorkspaceFeature, typed: string): Player {
   const { players } = homeOf(feature.workspace);
   const player = players.find(({ name, seat }) => isAmong(typed, [name, seat]));
   if (player) return player;
-  throw new Trouble(
+  throw new ExpectedError(
     `"${oneLine(typed)}" is not on the roster.`,
     `It has ${players.map(({ name, seat }) => `${name} (${seat})`).join(", ")}.`,
   );
 }
 
 /** For an agent in its own terminal: signs what the phase is about, as it is now. With an objection, withdraws that. */
-export function sign(feature: Feature, { seat, name, agent }: Player, objection: string | undefined): string {
+export function sign(feature: WorkspaceFeature, { seat, name, agent }: Player, objection: string | undefined): string {
   return withWorkspaceLock(feature.workspace, () => {
     const { length: read } = readChannel(feature);
     const content = contentOf(readFiles(feature.dir));
     const phase = phaseOf(recordOf(feature), content);
     const [folder, target] = [phase === "planning" ? "plan/" : "IR/", content[SIGNS[phase]]];
     if (target === undefined && objection === undefined)
-      throw new Trouble(`${folder} is empty, so there is nothing to sign.`, `The phase is ${phase}.`, EXIT.refused);
+      throw new ExpectedError(
+        `${folder} is empty, so there is nothing to sign.`,
+        `The phase is ${phase}.`,
+        EXIT.refused,
+      );
     updateRecord(feature, (record) => {
       record.turns += 1;
       record.stances[seat] = {
@@ -79,13 +83,13 @@ export function sign(feature: Feature, { seat, name, agent }: Player, objection:
   });
 }
 
-export function checksOf({ dir }: Feature): string[] {
+export function checksOf({ dir }: WorkspaceFeature): string[] {
   const file = path.join(dir, "feature.md");
   return checksIn(readPage(file), shown(file));
 }
 
 /** Why the feature's check fails on these files. It runs in a copy, so it cannot change what was signed. */
-async function checkFault(engine: Engine, feature: Feature, files: Files): Promise<string | undefined> {
+async function checkFault(engine: Engine, feature: WorkspaceFeature, files: Files): Promise<string | undefined> {
   const { repository, settings, signal } = engine;
   const checks = checksOf(feature);
   if (checks.length === 0) return undefined;
@@ -107,7 +111,7 @@ async function checkFault(engine: Engine, feature: Feature, files: Files): Promi
 }
 
 /** A file there that the loop did not put there is the person's, and is never replaced or removed. */
-function deliver(feature: Feature, files: Files, work: string): number {
+function deliver(feature: WorkspaceFeature, files: Files, work: string): number {
   const dir = path.join(feature.dir, "deliverables");
   const [wanted, there] = [under(files, "IR"), readFiles(dir)];
   const old = recordOf(feature).delivered?.files ?? [];
@@ -121,7 +125,7 @@ function deliver(feature: Feature, files: Files, work: string): number {
     );
   const inTheWay = [...there.keys()].find((name) => !isOwn(name) && overlaps(name));
   if (inTheWay)
-    throw new Trouble(
+    throw new ExpectedError(
       `${shown(path.join(dir, inTheWay))} was not put there by foldloop, or has been edited since.`,
       "Nothing was delivered. Move it aside, then try again.",
       EXIT.refused,
@@ -139,7 +143,7 @@ function deliver(feature: Feature, files: Files, work: string): number {
 }
 
 /** For the person, since a check that was not recognised must not pass for one that ran. */
-export function describeDelivery(feature: Feature, count: number): string {
+export function describeDelivery(feature: WorkspaceFeature, count: number): string {
   const checked =
     checksOf(feature).length > 0 ? "Its check passed." : "No check ran: feature.md has none under `## Check`.";
   return `${plural(count, "file")} delivered to ${shown(path.join(feature.dir, "deliverables"))}. ${checked}`;
@@ -148,7 +152,7 @@ export function describeDelivery(feature: Feature, count: number): string {
 export type Promotion = { delivered: number } | { refused: string };
 
 /** Copies IR/ into deliverables/, only if all three have signed it as it is and its check passes. The caller holds the feature's lock. */
-export async function promote(engine: Engine, feature: Feature): Promise<Promotion> {
+export async function promote(engine: Engine, feature: WorkspaceFeature): Promise<Promotion> {
   const { players } = homeOf(feature.workspace);
   const unsigned = (files: Files): string[] =>
     players.flatMap(({ seat, name }) => (hasSigned(recordOf(feature), seat, contentOf(files), "work") ? [] : name));

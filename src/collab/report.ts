@@ -2,16 +2,15 @@
 import path from "node:path";
 import { inertLine, linkTo } from "../board/sections.ts";
 import type { Seat } from "../settings/vocabulary.ts";
+import { asExpectedError } from "../system/errors.ts";
 import { replaceIfUnchanged, writeAtomic } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
-import { asTrouble } from "../system/trouble.ts";
 import { describeRewrite, lookAtChannel } from "./channel.ts";
 import { isAmong, openRequests } from "./entries.ts";
 import { contentOf, type Files, readFiles, under } from "./files.ts";
 import { SCOREBOARD } from "./home.ts";
 import { allSigned, type FeatureRecord, hasSigned, type Phase, phaseOf, SIGNS } from "./standing.ts";
 import {
-  type Feature,
   featureIn,
   featureNames,
   homeOf,
@@ -19,6 +18,7 @@ import {
   recordOf,
   shown,
   type Workspace,
+  type WorkspaceFeature,
   withWorkspaceLock,
 } from "./workspace.ts";
 
@@ -51,7 +51,7 @@ function breaches({ delivered }: FeatureRecord, files: Files): string[] {
   ];
 }
 
-export function reportFeature(feature: Feature): FeatureReport {
+export function reportFeature(feature: WorkspaceFeature): FeatureReport {
   const { players } = homeOf(feature.workspace);
   const record = recordOf(feature);
   const files = readFiles(feature.dir);
@@ -101,7 +101,7 @@ export function refreshPages(workspace: Workspace): void {
       try {
         return { name, ...reportFeature(featureIn(workspace, name)) };
       } catch (error) {
-        if (!asTrouble(error)) throw error;
+        if (!asExpectedError(error)) throw error;
         return { name, state: "unreadable", seats: [], requests: [] };
       }
     });

@@ -1,11 +1,11 @@
 // Rounds of turns, until the feature is delivered or a stop condition is met. A restart is an ordinary step.
 import path from "node:path";
 import { installHint, isInstalled } from "../agents/installed.ts";
+import { type Engine, FatalError } from "../engine/engine.ts";
 import { findAgent } from "../settings/roles.ts";
 import { SEATS } from "../settings/vocabulary.ts";
-import { type Engine, Halt } from "../stages/engine.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { dollars, hash, plural } from "../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../system/trouble.ts";
 import { readChannel } from "./channel.ts";
 import { type Content, contentOf, readFiles } from "./files.ts";
 import type { Home } from "./home.ts";
@@ -24,7 +24,7 @@ import {
   unheard,
 } from "./standing.ts";
 import { landTurn, takeTurn } from "./turn.ts";
-import { type Feature, homeOf, logEvent, readPage, recordOf, shown, updateRecord } from "./workspace.ts";
+import { homeOf, logEvent, readPage, recordOf, shown, updateRecord, type WorkspaceFeature } from "./workspace.ts";
 
 export interface Ending {
   exitCode: ExitCode;
@@ -32,10 +32,10 @@ export interface Ending {
 }
 
 /** Found out before anyone is paid. */
-function requireReady({ settings }: Engine, feature: Feature): void {
+function requireReady({ settings }: Engine, feature: WorkspaceFeature): void {
   const file = path.join(feature.dir, "feature.md");
   if (["", featureText(feature.name).trim()].includes(readPage(file).trim()))
-    throw new Trouble(
+    throw new ExpectedError(
       `${shown(file)} does not say what is wanted yet.`,
       "Write the task and its definition of done there.",
     );
@@ -44,7 +44,7 @@ function requireReady({ settings }: Engine, feature: Feature): void {
     const agent = findAgent(settings, name);
     if (agent && isInstalled(agent)) continue;
     const cause = `The ${seat} is "${name}", and ${agent ? "its program was not found" : "there is no such agent"}.`;
-    throw new Halt(
+    throw new FatalError(
       cause,
       `${agent ? installHint(agent) : "List it under `agents` in foldloop.yaml."} Or name another in home.md's roster.`,
     );
@@ -67,7 +67,11 @@ function markOf(record: FeatureRecord, content: Content): string {
   );
 }
 
-export async function runFeature(engine: Engine, feature: Feature, rounds: number | undefined): Promise<Ending> {
+export async function runFeature(
+  engine: Engine,
+  feature: WorkspaceFeature,
+  rounds: number | undefined,
+): Promise<Ending> {
   requireReady(engine, feature);
   landTurn(engine, feature);
   const stop = (why: string, exitCode: ExitCode = EXIT.refused): Ending => {

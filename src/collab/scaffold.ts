@@ -5,21 +5,21 @@ import { isInstalled } from "../agents/installed.ts";
 import { findAgent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
 import { CLIS, SEATS, type Seat } from "../settings/vocabulary.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { createNew } from "../system/files.ts";
 import { hash, oneLine } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 import { readChannel } from "./channel.ts";
 import { TYPES } from "./entries.ts";
 import { LOG } from "./files.ts";
 import { FORMAT, type Player } from "./home.ts";
-import { type Feature, homeOf, logEvent } from "./workspace.ts";
+import { homeOf, logEvent, type WorkspaceFeature } from "./workspace.ts";
 
 /** Those that are not named get the CLIs that are installed and not yet seated, for as long as those last. */
 export function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>): Record<Seat, string> {
   const known = [...new Set([...CLIS, ...Object.keys(settings.agents)])];
   const stranger = Object.values(named).find((name) => name !== undefined && !known.includes(name));
   if (stranger !== undefined)
-    throw new Trouble(
+    throw new ExpectedError(
       `There is no agent "${oneLine(stranger)}".`,
       `Choose from ${known.join(", ")}, or list it under \`agents\` in foldloop.yaml.`,
     );
@@ -108,7 +108,7 @@ const PAGES = {
 export function requireFeatureName(name: string): string {
   const plain = name.replace(/\/+$/, "");
   if (/^[^\p{Cc}/\\.][^\p{Cc}/\\]{0,99}$/u.test(plain) && !/^(index|home|changelog)\.md$/i.test(plain)) return plain;
-  throw new Trouble(
+  throw new ExpectedError(
     `"${oneLine(name, 120)}" cannot be a feature's folder.`,
     "Use up to 100 characters, with no slash, and no dot at the start.",
   );
@@ -122,7 +122,7 @@ export function scaffoldWorkspace(dir: string, agents: Record<Seat, string>): bo
 }
 
 /** False: it was there already, and has only got back what was missing. */
-export function scaffoldFeature(feature: Feature): boolean {
+export function scaffoldFeature(feature: WorkspaceFeature): boolean {
   const { workspace, dir, name } = feature;
   const { players } = homeOf(workspace);
   for (const folder of ["plan", "IR", "deliverables"]) fs.mkdirSync(path.join(dir, folder), { recursive: true });

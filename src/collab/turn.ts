@@ -1,17 +1,17 @@
 // One agent's turn: in its own copy of the feature's folder, from which only its own files come back.
 import path from "node:path";
 import { z } from "zod";
+import { listed } from "../diff/change.ts";
+import { ask, said } from "../engine/calls/answers.ts";
+import { bullets, type Part } from "../engine/calls/prompt.ts";
+import { runAgent } from "../engine/calls/run-agent.ts";
+import { type Engine, FatalError, logDirOf } from "../engine/engine.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { corrected } from "../jobs/spent.ts";
 import { findAgent } from "../settings/roles.ts";
-import { ask, said } from "../stages/answers.ts";
-import { consult } from "../stages/consult.ts";
-import { type Engine, Halt, logDirOf } from "../stages/engine.ts";
-import { bullets, type Part } from "../stages/prompt.ts";
+import { EXIT } from "../system/errors.ts";
 import { createNew } from "../system/files.ts";
 import { fenced, hash, oneLine, plural, short } from "../system/text.ts";
-import { EXIT } from "../system/trouble.ts";
-import { listed } from "../verify/change.ts";
 import { post, readChannel } from "./channel.ts";
 import { withCopy } from "./copy.ts";
 import { type Entry, type Message, namesIn, SIGNED, TYPES } from "./entries.ts";
@@ -19,7 +19,7 @@ import { contentOf, type Files, fileOf, putFile, readFiles, TooLarge } from "./f
 import type { Player } from "./home.ts";
 import { afterVote, type FeatureRecord, isOutsider, ORDER, type Phase, SIGNS, type Taken, unread } from "./standing.ts";
 import { sortChanges } from "./take-back.ts";
-import { type Feature, logEvent, recordOf, shown, updateRecord, withWorkspaceLock } from "./workspace.ts";
+import { logEvent, recordOf, shown, updateRecord, type WorkspaceFeature, withWorkspaceLock } from "./workspace.ts";
 
 const TURN = {
   schema: z.object({
@@ -53,7 +53,7 @@ const TURN = {
 
 const MAX_MESSAGES = 30;
 
-export function featureContext({ repository, settings, emit, signal }: Engine, feature: Feature): JobContext {
+export function featureContext({ repository, settings, emit, signal }: Engine, feature: WorkspaceFeature): JobContext {
   return { repository, settings, emit, signal, task: shown(feature.dir), logDir: logDirOf(repository, "collab") };
 }
 
@@ -174,7 +174,7 @@ function weigh(
 }
 
 /** Puts a paid turn into the folder. Doing it twice is the same as doing it once. */
-export function landTurn(engine: Engine, feature: Feature): void {
+export function landTurn(engine: Engine, feature: WorkspaceFeature): void {
   withWorkspaceLock(feature.workspace, () => {
     const { taken } = recordOf(feature);
     if (!taken) return;
@@ -218,7 +218,7 @@ export function landTurn(engine: Engine, feature: Feature): void {
 
 export async function takeTurn(
   outer: Engine,
-  feature: Feature,
+  feature: WorkspaceFeature,
   player: Player,
   players: readonly Player[],
   phase: Phase,
@@ -230,7 +230,7 @@ export async function takeTurn(
   };
   const agent = findAgent(engine.settings, player.agent);
   if (!agent)
-    throw new Halt(
+    throw new FatalError(
       `home.md names "${player.agent}" as the ${player.seat}, and there is no such agent.`,
       "Correct the roster, or list it under `agents` in foldloop.yaml.",
     );
@@ -250,7 +250,7 @@ export async function takeTurn(
         key: undefined,
       };
       const parts = partsFor(record, player, players, phase, seen.entries);
-      const counsel = await consult(engine, featureContext(engine, feature), {
+      const reply = await runAgent(engine, featureContext(engine, feature), {
         ...job,
         instructions: "collab",
         parts,
@@ -260,8 +260,8 @@ export async function takeTurn(
             stored.spend = corrected(stored.spend, before, after);
           }),
       });
-      if ("failure" in counsel) return counsel.failure;
-      const taken = weigh(recordOf(feature), player, players, seen, readFiles(folder.cwd), counsel.answer);
+      if ("failure" in reply) return reply.failure;
+      const taken = weigh(recordOf(feature), player, players, seen, readFiles(folder.cwd), reply.answer);
       return void updateRecord(feature, (stored) => Object.assign(stored, { taken }));
     }).catch((error: unknown) =>
       error instanceof TooLarge ? `${player.name} left over 5,000 files or 100 MB` : Promise.reject(error),
@@ -269,7 +269,7 @@ export async function takeTurn(
   };
   const failure = (await once()) && (await once());
   if (failure)
-    throw new Halt(
+    throw new FatalError(
       `The ${player.seat} could not run, twice: ${failure}`,
       "Nothing of its turn has landed. `foldloop logs collab` shows what it did, and the next run goes on from here.",
       EXIT.refused,

@@ -3,11 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { NO_SPEND } from "../board/record.ts";
 import { cacheHome } from "../system/cache.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { asText, ifPresent, listFolder, readStored, writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { hash, localTime, oneLine } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 import { type Home, readHome } from "./home.ts";
 import type { FeatureRecord } from "./standing.ts";
 
@@ -17,7 +17,7 @@ export interface Workspace {
   repository: Repository;
 }
 
-export interface Feature {
+export interface WorkspaceFeature {
   workspace: Workspace;
   name: string;
   dir: string;
@@ -30,7 +30,7 @@ export const shown = (file: string): string => path.relative(process.cwd(), file
 export async function workspaceAt(folder: string): Promise<Workspace> {
   const dir = fs.realpathSync(folder);
   const repository = await findRepository(dir).catch((error: unknown): Repository => {
-    if (!(error instanceof Trouble && error.message.includes("not in a git repository"))) throw error;
+    if (!(error instanceof ExpectedError && error.message.includes("not in a git repository"))) throw error;
     const stateDir = path.join(dir, ".foldloop");
     return {
       root: path.dirname(dir),
@@ -46,7 +46,7 @@ export function featureNames({ dir }: Workspace): string[] {
   return listFolder(dir).filter((name) => fs.existsSync(path.join(dir, name, "feature.md")));
 }
 
-export function featureIn(workspace: Workspace, name: string): Feature {
+export function featureIn(workspace: Workspace, name: string): WorkspaceFeature {
   const { root, stateDir } = workspace.repository;
   const dir = path.join(workspace.dir, name);
   return { workspace, name, dir, stateDir: path.join(stateDir, "collab", hash(path.relative(root, dir).normalize())) };
@@ -56,7 +56,7 @@ const isWorkspace = (dir: string): boolean =>
   ["home.md", "changelog.md"].every((name) => fs.existsSync(path.join(dir, name)));
 
 /** The workspace that a path is in, and the feature if it is in one. */
-export async function locate(typed: string): Promise<{ workspace: Workspace; feature: Feature | undefined }> {
+export async function locate(typed: string): Promise<{ workspace: Workspace; feature: WorkspaceFeature | undefined }> {
   const start = path.resolve(typed);
   for (let dir = start; dir !== path.dirname(dir); dir = path.dirname(dir)) {
     if (!isWorkspace(dir)) continue;
@@ -64,19 +64,22 @@ export async function locate(typed: string): Promise<{ workspace: Workspace; fea
     const [name] = path.relative(dir, start).split(path.sep);
     const known = featureNames(workspace);
     if (name && !known.includes(name))
-      throw new Trouble(
+      throw new ExpectedError(
         `${shown(dir)} has no feature "${oneLine(name)}".`,
         `It has: ${known.join(", ") || "none"}. \`foldloop collab init\` adds one.`,
       );
     return { workspace, feature: name ? featureIn(workspace, name) : undefined };
   }
-  throw new Trouble(`${shown(start)} is not in a workspace.`, "`foldloop collab init PROJECT FEATURE` makes one.");
+  throw new ExpectedError(
+    `${shown(start)} is not in a workspace.`,
+    "`foldloop collab init PROJECT FEATURE` makes one.",
+  );
 }
 
-export async function locateFeature(typed: string): Promise<Feature> {
+export async function locateFeature(typed: string): Promise<WorkspaceFeature> {
   const { workspace, feature } = await locate(typed);
   if (feature) return feature;
-  throw new Trouble(
+  throw new ExpectedError(
     `${shown(workspace.dir)} is a workspace, and not one of its features.`,
     `Name one: ${featureNames(workspace)
       .map((name) => shown(path.join(workspace.dir, name)))
@@ -85,7 +88,7 @@ export async function locateFeature(typed: string): Promise<Feature> {
 }
 
 /** The features that a path means: one, those of a workspace, or those of the workspaces right under it. */
-export async function locateAll(typed: string): Promise<Feature[]> {
+export async function locateAll(typed: string): Promise<WorkspaceFeature[]> {
   const below = listFolder(typed)
     .map((name) => path.join(typed, name))
     .filter(isWorkspace);
@@ -99,9 +102,9 @@ const MAX_TEXT_BYTES = 10 * 1024 * 1024;
 
 export function readPage(file: string): string {
   if ((ifPresent(() => fs.statSync(file).size) ?? 0) > MAX_TEXT_BYTES)
-    throw new Trouble(`${shown(file)} is over 10 MB.`, "Move its older part elsewhere.");
+    throw new ExpectedError(`${shown(file)} is over 10 MB.`, "Move its older part elsewhere.");
   const text = asText(ifPresent(() => fs.readFileSync(file)) ?? Buffer.alloc(0));
-  if (text === undefined) throw new Trouble(`${shown(file)} is not UTF-8 text.`, "Save it as UTF-8.");
+  if (text === undefined) throw new ExpectedError(`${shown(file)} is not UTF-8 text.`, "Save it as UTF-8.");
   return text;
 }
 
@@ -116,7 +119,7 @@ export function withWorkspaceLock<T>({ repository }: Workspace, act: () => T): T
 }
 
 /** A sign-off is its signer's, and does not pass to another agent who takes the seat. */
-export function recordOf({ stateDir, workspace }: Feature): FeatureRecord {
+export function recordOf({ stateDir, workspace }: WorkspaceFeature): FeatureRecord {
   const record = readStored<FeatureRecord>(path.join(stateDir, "record.json"), 1);
   if (!record) return { version: 1, stances: {}, turns: 0, spend: NO_SPEND };
   for (const { seat, agent } of homeOf(workspace).players)
@@ -124,7 +127,7 @@ export function recordOf({ stateDir, workspace }: Feature): FeatureRecord {
   return record;
 }
 
-export function updateRecord(feature: Feature, change: (record: FeatureRecord) => unknown): void {
+export function updateRecord(feature: WorkspaceFeature, change: (record: FeatureRecord) => unknown): void {
   withWorkspaceLock(feature.workspace, () => {
     const record = recordOf(feature);
     change(record);
@@ -141,7 +144,7 @@ export function append(file: string, text: string): void {
 }
 
 /** Once, however often a restart asks for the same event at the same time. */
-export function logEvent({ workspace, name }: Feature, event: string, at = Date.now()): void {
+export function logEvent({ workspace, name }: WorkspaceFeature, event: string, at = Date.now()): void {
   const file = path.join(workspace.dir, "changelog.md");
   const line = `- ${localTime(at)} ${name}: ${oneLine(event, 500)}`;
   withWorkspaceLock(workspace, () => readPage(file).trimEnd().endsWith(line) || append(file, `${line}\n`));

@@ -5,7 +5,7 @@ import { oneLine } from "../system/text.ts";
 import { apiUrl } from "./address.ts";
 import { adviceOn } from "./advice.ts";
 import { download } from "./download.ts";
-import { ForgeRefusal, ForgeTrouble } from "./forge.ts";
+import { ForgeError, ForgeRefusal } from "./forge.ts";
 import type { Place } from "./place.ts";
 import type { Token } from "./token.ts";
 import { type Line, transport } from "./transport.ts";
@@ -76,7 +76,7 @@ export class Api {
     this.version = place.dialect === "github" ? { "x-github-api-version": GITHUB_API_VERSION } : {};
     this.octokit.hook.before("request", ({ headers }) => void Object.assign(headers, this.version));
     this.octokit.hook.error("request", (error, request) => {
-      if (error.cause instanceof ForgeTrouble) throw error.cause;
+      if (error.cause instanceof ForgeError) throw error.cause;
       if (!("response" in error) || !error.response) throw error;
       const { pathname } = new URL(this.octokit.request.endpoint(request).url);
       throw this.rejection(error.status, wordsIn(error.response.data), `${request.method} ${pathname}`);

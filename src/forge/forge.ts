@@ -1,4 +1,4 @@
-import { EXIT, Trouble } from "../system/trouble.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import type { Checks } from "./checks.ts";
 import type { Merges } from "./merging.ts";
 
@@ -95,10 +95,10 @@ export interface Remote {
 }
 
 /** Whatever keeps the forge from being used. It never stops local work. */
-export class ForgeTrouble extends Trouble {}
+export class ForgeError extends ExpectedError {}
 
 /** An outage or a rate limit, which passes by itself. */
-export class ForgeDown extends ForgeTrouble {
+export class ForgeDown extends ForgeError {
   constructor(
     cause: string,
     /** When the host said to come back. */
@@ -109,4 +109,4 @@ export class ForgeDown extends ForgeTrouble {
 }
 
 /** No token, a token without the right, or a request that the host rejects. */
-export class ForgeRefusal extends ForgeTrouble {}
+export class ForgeRefusal extends ForgeError {}

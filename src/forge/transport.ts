@@ -1,7 +1,7 @@
 // Every HTTP request to a host goes through here, one at a time.
 import { setTimeout as sleep } from "node:timers/promises";
+import { errorCode, messageOf } from "../system/errors.ts";
 import { localTime, oneLine } from "../system/text.ts";
-import { errorCode, messageOf } from "../system/trouble.ts";
 import type { Cache } from "./cache.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
 import { type Limit, limitIn } from "./limits.ts";

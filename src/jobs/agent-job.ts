@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { type AgentResult, INPUT_FOLDER, type Watcher } from "../agents/agent.ts";
 import { agentEnvironment } from "../agents/environment.ts";
-import { runAgent } from "../agents/run.ts";
+import { runCli } from "../agents/run.ts";
 import { knownSecrets, MASK, masker } from "../agents/secrets.ts";
-import type { LeftOut } from "../board/progress.ts";
+import type { LeftOut } from "../board/run.ts";
 import type { Agent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
@@ -12,7 +12,7 @@ import { GitFailure } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import { oneLine } from "../system/text.ts";
 import { capture, findIgnoredSource } from "./capture.ts";
-import { type JobContext, Unprepared } from "./job.ts";
+import { type JobContext, SetupFailed } from "./job.ts";
 import { partsOf, withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
@@ -111,7 +111,7 @@ function hideSecrets({ logDir }: JobContext, result: AgentResult, secrets: reado
 }
 
 function unlessUnprepared(error: unknown): void {
-  if (!(error instanceof Unprepared)) throw error;
+  if (!(error instanceof SetupFailed)) throw error;
 }
 
 async function write(
@@ -121,7 +121,7 @@ async function write(
   writes: NonNullable<AgentJob["writes"]>,
 ): Promise<AgentJobResult> {
   const tolerate = (error: unknown): undefined => {
-    if (writes.isAtBase || !(error instanceof Unprepared)) throw error;
+    if (writes.isAtBase || !(error instanceof SetupFailed)) throw error;
     return undefined;
   };
   const copies = await prepare(context, slot, job.commit).catch(tolerate);
@@ -194,7 +194,7 @@ async function runIn(
   const mask = masker(repository, settings);
   log.write(`# ${job.role}: ${job.agent.name}\n`);
   openLog(context, `${job.role}-prompt`).write(job.prompt);
-  const result = await runAgent({
+  const result = await runCli({
     agent: job.agent,
     role: job.role,
     task,

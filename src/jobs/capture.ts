@@ -1,12 +1,12 @@
 // Turns the files that an agent left in a worktree into a tree that is fit to commit.
 import fs from "node:fs";
 import path from "node:path";
-import type { LeftOut } from "../board/progress.ts";
+import type { LeftOut } from "../board/run.ts";
+import { parseRawDiff, SUBMODULE, type Version } from "../diff/change.ts";
 import { readBlobs } from "../system/blobs.ts";
 import { ifPresent, remove } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import { parseRawDiff, SUBMODULE, type Version } from "../verify/change.ts";
 import { findSecrets, REMOVED, withoutSecrets } from "./leaks.ts";
 import { installedFolder, sourceSpotter, whyNotCommitted } from "./litter.ts";
 import { inWorktree, listIgnored, type Worktree } from "./worktree.ts";

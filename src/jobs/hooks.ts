@@ -3,20 +3,20 @@ import fs from "node:fs";
 import path from "node:path";
 import { commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { ifPresent, isFile, readText, remove } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { describeEnding, type Environment, runProcess } from "../system/process.ts";
 import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { duration } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { type HookScene, inProject, setScene } from "./hook-worktree.ts";
-import { type JobContext, Stopped, Unprepared } from "./job.ts";
+import { type JobContext, SetupFailed, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
 import { withSlot } from "./pool.ts";
 
 /** A hook or the secret scan said no. A second try would only repeat that, and it is no strike. */
-export class Refused extends Trouble {
+export class Refused extends ExpectedError {
   constructor(
     readonly summary: string,
     readonly details = "",
@@ -96,7 +96,7 @@ async function withHooks<T>(
       };
       return await use({ worktree, replaced, run });
     } catch (error) {
-      if (error instanceof Unprepared) throw new Refused("No worktree could be made for your hooks.", error.message);
+      if (error instanceof SetupFailed) throw new Refused("No worktree could be made for your hooks.", error.message);
       throw error;
     } finally {
       remove(slot.dir);

@@ -16,13 +16,13 @@ export interface JobContext {
   /** Each job gets a new worktree, and no reading of a warm one counts. */
   isCold?: boolean;
   /** Its task is of the vision, whose base may have no project yet. */
-  mayFound?: boolean;
+  mayStartProject?: boolean;
 }
 
 export class Stopped extends Error {}
 
 /** A worktree could not be made usable at one commit. Whose fault that is depends on the commit, which the caller knows. */
-export class Unprepared extends Error {
+export class SetupFailed extends Error {
   constructor(
     readonly step: "checkout" | "setup" | "up",
     message: string,

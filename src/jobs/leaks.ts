@@ -2,12 +2,12 @@
 import path from "node:path";
 import ignore from "ignore";
 import { MASK, tokensIn } from "../agents/secrets.ts";
+import { listed, parseRawDiff, SUBMODULE } from "../diff/change.ts";
 import { readBlobs } from "../system/blobs.ts";
 import { readText } from "../system/files.ts";
 import { askGit, git } from "../system/git.ts";
 import { secretlint, secretlintRules } from "../system/libraries.ts";
 import type { Repository } from "../system/repository.ts";
-import { listed, parseRawDiff, SUBMODULE } from "../verify/change.ts";
 
 /** What stands in a writer's file in place of a secret. It is put together so that this file does not hold it. */
 export const REMOVED = ["SECRET", "REMOVED", "BY", "FOLDLOOP"].join("_");

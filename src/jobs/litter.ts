@@ -1,6 +1,6 @@
 // Which of the files that a writer leaves are no part of its change, and which ignored ones should have been.
 import path from "node:path";
-import { isSource } from "../verify/test-files.ts";
+import { isSource } from "../diff/test-files.ts";
 
 const DOTENV = /^\.env($|[.-])|\.env$/;
 const TEMPLATE = /[.-](example|sample|template|dist|schema|defaults)(\.env)?$|^(example|sample|template)\.env$/;

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { atNoRisk, cacheHome, keepBytes, recallBytes } from "../system/cache.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { writeAtomic } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
-import { Trouble } from "../system/trouble.ts";
 
 /** With its links followed, as far as it exists. */
 export function realPath(file: string): string {
@@ -51,7 +51,7 @@ export function slotsDir(repository: Repository): string {
   if (isFit(repository, cached)) return cached;
   const home = homes().find((one) => isFit(repository, one) && isOurs(one));
   if (home) return path.join(home, path.basename(repository.cacheDir));
-  throw new Trouble(
+  throw new ExpectedError(
     `There is no place for worktrees: ${cacheHome()} is below a dot-folder or in your checkout, and none of ${homes().join(", ")} can be used.`,
     "Set XDG_CACHE_HOME to a folder outside your checkout that has no dot-folder in its path.",
   );
@@ -82,7 +82,7 @@ export function makeSlotsDir(repository: Repository): string {
     writeAtomic(path.join(home, "CACHEDIR.TAG"), CACHE_TAG);
   // Another user may have taken the name since it was chosen.
   if (isApart && !isOurs(home))
-    throw new Trouble(`${home} is not yours alone.`, "Try again: foldloop will choose another place.");
+    throw new ExpectedError(`${home} is not yours alone.`, "Try again: foldloop will choose another place.");
   if (atNoRisk(() => fs.lstatSync(folder).isFile())) fs.rmSync(folder);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (isApart && ownerOf(folder) === undefined) keepBytes(ownerNote(folder), repository.gitDir);

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { atNoRisk, keep, recall } from "../system/cache.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { remove, requireFreeSpace } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { makeSlotsDir, slotFolders, slotsDir } from "./pool-place.ts";
 import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 
@@ -81,10 +81,10 @@ export function lastEnd(slot: Slot): number {
 export function requireIntact(slot: Slot): void {
   requireFreeSpace(slot.dir);
   dropDamagedIndex(slot.worktree);
-  if (!fs.existsSync(slot.worktree.index) || !fs.existsSync(slot.worktree.path)) throw new Vanished();
+  if (!fs.existsSync(slot.worktree.index) || !fs.existsSync(slot.worktree.path)) throw new WorktreeVanished();
 }
 
-export class Vanished extends Trouble {
+export class WorktreeVanished extends ExpectedError {
   constructor() {
     super(
       "The worktree was removed or damaged while a job ran in it.",

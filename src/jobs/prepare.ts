@@ -10,7 +10,7 @@ import { ifPresent, isFile, remove } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
 import { hash, shellWord, tail } from "../system/text.ts";
-import { type JobContext, Stopped, Unprepared } from "./job.ts";
+import { type JobContext, SetupFailed, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
 import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
@@ -212,7 +212,7 @@ async function runStep(
   await result.endLeftovers();
   requireIntact(slot);
   const said = masker(context.repository, context.settings)(result.lastOutput);
-  throw new Unprepared(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(said, 1500)}`);
+  throw new SetupFailed(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(said, 1500)}`);
 }
 
 /** Runs `use` between `up` and `down`, with the variables that name this job's services. `down` always runs. */

@@ -3,11 +3,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
+import { fieldsOf } from "../diff/dependencies.ts";
 import { atNoRisk } from "../system/cache.ts";
 import { readText } from "../system/files.ts";
 import { nulSeparated } from "../system/git.ts";
 import { hash } from "../system/text.ts";
-import { fieldsOf } from "../verify/dependencies.ts";
 import type { Slot } from "./pool.ts";
 import { inWorktree, type Worktree } from "./worktree.ts";
 

@@ -5,7 +5,7 @@ import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
 import { crypto } from "../system/libraries.ts";
 import { hash, short } from "../system/text.ts";
-import { Unprepared } from "./job.ts";
+import { SetupFailed } from "./job.ts";
 
 /**
  * A folder of files, filled from the person's object store through an index of its own. The loop never uses the `.git`
@@ -140,7 +140,7 @@ async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, then
       continue;
     }
     if ((await askGit(theirs, ["cat-file", "-e", `${commit}^{commit}`])) === undefined) {
-      throw new Unprepared(
+      throw new SetupFailed(
         "checkout",
         `The submodule ${name} has no commit ${short(commit)} in your checkout; fetch it there.`,
       );

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { FOLDERS } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
-import { errorCode } from "../system/trouble.ts";
+import { errorCode } from "../system/errors.ts";
 import { RULES_FILE, STATE_FILE } from "./note-file.ts";
 
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;

@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { readBlobs } from "../system/blobs.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
-import { Trouble } from "../system/trouble.ts";
 import { asChanges, type Difference, MARKS, type Mark, type Snapshot, type Tree } from "./history-changes.ts";
 import { attempt, taskIdAt } from "./history-files.ts";
 import { isAnotherTask, loopIdIn } from "./history-identity.ts";
@@ -47,7 +47,7 @@ export async function readVersions(repository: Repository, blobs: readonly strin
   return new Map(
     distinct.map((blob, nth) => {
       const bytes = found[nth];
-      if (!bytes) throw new Trouble(`git has lost ${blob}, a part of the board's history.`, "Run `git fsck`.");
+      if (!bytes) throw new ExpectedError(`git has lost ${blob}, a part of the board's history.`, "Run `git fsck`.");
       return [blob, bytes];
     }),
   );
@@ -94,7 +94,10 @@ export async function commitSnapshot(repository: Repository, snapshot: NewSnapsh
 function markOf(subject: string): Mark {
   const [, word, format = "1"] = SUBJECT.exec(subject) ?? [];
   if (format !== "1") {
-    throw new Trouble(`The board's history has format ${format}, and this foldloop reads 1.`, "Upgrade foldloop.");
+    throw new ExpectedError(
+      `The board's history has format ${format}, and this foldloop reads 1.`,
+      "Upgrade foldloop.",
+    );
   }
   return MARKS.find((mark) => mark === word) ?? "changed";
 }

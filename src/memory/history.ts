@@ -5,11 +5,11 @@ import { Unreadable } from "../board/document.ts";
 import { FOLDERS } from "../board/folders.ts";
 import { isTrusted, type Listing, stampOf, TRUSTED_AGE_MS } from "../board/listing.ts";
 import { keep, recall } from "../system/cache.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { readStored, writeAtomic } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { asChanges, differences, isWipe, type Tree } from "./history-changes.ts";
 import { type BoardFiles, isHeld, listBoardFiles, readGoodVersion } from "./history-files.ts";
 import { blobId, commitSnapshot, hashAlgorithm, newestSnapshot, readTree } from "./history-store.ts";
@@ -42,7 +42,7 @@ export async function withHistoryLock<T>({ stateDir }: Repository, act: () => Pr
     if (lock) return act().finally(lock.release);
     await sleep(25);
   }
-  throw new Trouble("Another foldloop is still saving the board's history.", "Try again shortly.", EXIT.later);
+  throw new ExpectedError("Another foldloop is still saving the board's history.", "Try again shortly.", EXIT.later);
 }
 
 /** Commits the board under the private ref, if it has changed. */
@@ -79,7 +79,7 @@ async function loadIndex(repository: Repository): Promise<Index> {
   try {
     stored = readStored<Index>(indexFile(repository), 1);
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
   }
   const commit = await newestSnapshot(repository, stored?.commit);
   if (stored && stored.commit === commit) return stored;

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { isBlank, Unreadable } from "../board/document.ts";
 import { isEvicted } from "../board/scan.ts";
+import { errorCode, messageOf } from "../system/errors.ts";
 import { asText, createNew, ifPresent, replaceIfUnchanged } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
-import { errorCode, messageOf } from "../system/trouble.ts";
 import { editedText, type Note } from "./note.ts";
 
 export const STATE_FILE = "STATE.md";

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { isBlank, Unreadable } from "../board/document.ts";
+import { asExpectedError, ExpectedError } from "../system/errors.ts";
 import { asText, createNew, replaceIfUnchanged } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
-import { asTrouble, Trouble } from "../system/trouble.ts";
 import { takeSnapshot, withHistoryLock } from "./history.ts";
 import { type Loss, lossesIn, type Snapshot, type Tree } from "./history-changes.ts";
 import { isHeld, isNote, listBoardFiles, taskIdAt } from "./history-files.ts";
@@ -94,7 +94,7 @@ async function bringBack(repository: Repository, dir: string, now: Tree, losses:
         if (!restored.brought.some((one) => one.path === file)) restored.brought.push({ path: file, merged: true });
       }
     } catch (error) {
-      const message = error instanceof Unreadable ? error.message : asTrouble(error)?.message;
+      const message = error instanceof Unreadable ? error.message : asExpectedError(error)?.message;
       if (message === undefined) throw error;
       restored.failed.push({ path: file, message });
     }
@@ -147,7 +147,7 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
         return refilled;
     }
     if (!removal?.before) {
-      throw new Trouble(`No snapshot has a task called "${id}".`, "`foldloop history` lists what was removed.");
+      throw new ExpectedError(`No snapshot has a task called "${id}".`, "`foldloop history` lists what was removed.");
     }
     const { commit, before: blob } = removal;
     const text = (await readVersions(repository, [blob])).get(blob)?.toString("utf8") ?? "";

@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { localDay, oneLine } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 import { addToPart, inertText, linesOf, type Note, newNote, openNote, partsOf, wordsOf } from "./note.ts";
 import { editNote, glanceAt, RULES_FILE, readNoteText, withMemoryLock } from "./note-file.ts";
 
@@ -93,7 +93,7 @@ function orTrouble(file: string, act: () => void): void {
     act();
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    throw new Trouble(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
+    throw new ExpectedError(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
   }
 }
 
@@ -124,9 +124,12 @@ export function decide(place: BoardPlace, numbers: readonly number[], status: "a
     const inForce = new Set(acceptedRules(place).map(({ rule }) => wordsOf(rule)));
     const chosen = [...new Set(numbers)].map((number) => {
       const proposal = stored.find((found) => found.number === number);
-      if (!proposal) throw new Trouble(`There is no proposal ${number}.`, "`foldloop rules` lists them.");
+      if (!proposal) throw new ExpectedError(`There is no proposal ${number}.`, "`foldloop rules` lists them.");
       if (status === "declined" && proposal.status === "accepted" && inForce.has(wordsOf(proposal.rule))) {
-        throw new Trouble(`Proposal ${number} has been accepted.`, `To withdraw it, delete its lines from ${file}.`);
+        throw new ExpectedError(
+          `Proposal ${number} has been accepted.`,
+          `To withdraw it, delete its lines from ${file}.`,
+        );
       }
       return proposal;
     });

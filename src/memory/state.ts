@@ -3,9 +3,9 @@ import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { Unreadable } from "../board/document.ts";
 import { idOf } from "../board/scan.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { hash } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
 import { type Note, openNote, spellingOf } from "./note.ts";
 import { editNote, glanceAt, STATE_FILE, withMemoryLock } from "./note-file.ts";
 import {
@@ -97,7 +97,7 @@ export function addLessons(place: BoardPlace, lessons: readonly string[]): void 
     });
   } catch (error) {
     // A damaged ledger is not worth a task's work, and the tick names it.
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
   }
 }
 

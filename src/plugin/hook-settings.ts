@@ -8,7 +8,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser/lib/esm/main.js";
 import { isMapping } from "../settings/source.ts";
-import { Trouble } from "../system/trouble.ts";
+import { ExpectedError } from "../system/errors.ts";
 
 const HOOKS = { SessionStart: "session-start", Stop: "stop" };
 /** The forms that `install` writes. A line of the person's that calls the hook too is theirs. */
@@ -28,7 +28,7 @@ function read(text: string, file: string): Record<string, unknown> {
   const why = error
     ? `:${text.slice(0, error.offset).split("\n").length}: not valid JSON (${printParseErrorCode(error.error)})`
     : ": its `hooks` is not an object of lists";
-  throw new Trouble(`${file}${why}.`, "Nothing was changed. Correct it, then try again.");
+  throw new ExpectedError(`${file}${why}.`, "Nothing was changed. Correct it, then try again.");
 }
 
 /** With no `command`, the hooks are taken out. */

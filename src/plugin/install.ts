@@ -3,9 +3,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { canRun } from "../agents/programs.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { asText, createNew, ifPresent, listFolder, packageFile, remove, replaceIfUnchanged } from "../system/files.ts";
 import { hash, shellWord } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { withHooks } from "./hook-settings.ts";
 
 export interface Edit {
@@ -37,7 +37,7 @@ function textOf(file: string): string | undefined {
   const bytes = ifPresent(() => fs.readFileSync(file));
   const text = bytes && asText(bytes);
   if (bytes && text === undefined)
-    throw new Trouble(`${file} is not UTF-8 text.`, "Nothing was changed. Save it as UTF-8, then try again.");
+    throw new ExpectedError(`${file} is not UTF-8 text.`, "Nothing was changed. Save it as UTF-8, then try again.");
   return text;
 }
 
@@ -96,6 +96,6 @@ export function applyEdit({ file, from, to }: Edit): void {
     )
       fs.rmdirSync(dir);
   } else if (!(from === undefined ? createNew(file, to) : replaceIfUnchanged(file, from, to))) {
-    throw new Trouble(`${file} changed meanwhile.`, "Run the command again.", EXIT.later);
+    throw new ExpectedError(`${file} changed meanwhile.`, "Run the command again.", EXIT.later);
   }
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { Trouble } from "../system/trouble.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { crossCheck, explain, plainWords } from "./mistakes.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 import { CORRECT_IT, isMapping, type KeyPath, lineOf, type Mapping, readSource, type Source } from "./source.ts";
@@ -17,14 +17,14 @@ export function loadSettings(root: string): Settings {
   const mistakes = parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap(explain);
   if (parsed.success && mistakes.length === 0) return parsed.data;
   const lines = mistakes.map(({ at, message }) => `${locate(sources, at)}: ${z.core.toDotPath(at)}: ${message}`);
-  throw new Trouble(lines.join("\n"), CORRECT_IT);
+  throw new ExpectedError(lines.join("\n"), CORRECT_IT);
 }
 
 /** To pass over foldloop.yml in silence would run the loop with no ladder and no caps. */
 export function refuseMisnamed(root: string, file: string): [] {
   const misnamed = file.replace(/yaml$/, "yml");
   if (!fs.existsSync(path.join(root, misnamed))) return [];
-  throw new Trouble(`${misnamed} is not read.`, `Rename it to ${file}.`);
+  throw new ExpectedError(`${misnamed} is not read.`, `Rename it to ${file}.`);
 }
 
 /** A heading whose lines are all commented out must not take the spend caps with it. */

@@ -60,6 +60,10 @@ const limits = z.strictObject({
     .max(256)
     .optional()
     .describe("Tasks in flight at once. Default: 1, or in ship mode a whole batch."),
+  ladders: count(1)
+    .max(256)
+    .optional()
+    .describe("Ladders that may run at once on one machine. Default: 1, since few test suites can run twice at once."),
   repairs: count(0).default(2).describe("Repair rounds in each attempt."),
   attempts: count(1).default(2),
   revisions: count(0).default(2).describe("Revisions of one scenario before it is your question."),

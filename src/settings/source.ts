@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { ExpectedError, messageOf } from "../system/errors.ts";
 import { asText, ifPresent } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
-import { messageOf, Trouble } from "../system/trouble.ts";
 
 export type KeyPath = readonly PropertyKey[];
 export type Mapping = Record<string, unknown>;
@@ -60,29 +60,32 @@ function findFlaw(document: Document, text: string): Flaw | undefined {
 export function readSource(root: string, file: string): Source | undefined {
   const stats = ifPresent(() => fs.statSync(path.join(root, file)));
   if (!stats) return undefined;
-  if (!stats.isFile()) throw new Trouble(`${file} is not a file.`, "Move it aside.");
-  if (stats.size > MAX_BYTES) throw new Trouble(`${file} is over 1 MB.`, CORRECT_IT);
+  if (!stats.isFile()) throw new ExpectedError(`${file} is not a file.`, "Move it aside.");
+  if (stats.size > MAX_BYTES) throw new ExpectedError(`${file} is over 1 MB.`, CORRECT_IT);
   const text = asText(fs.readFileSync(path.join(root, file)))
     ?.replace(/^\uFEFF+/, "")
     .replace(/\r+\n|\r/g, "\n");
-  if (text === undefined) throw new Trouble(`${file} is not UTF-8 text.`, "Save it as UTF-8.");
+  if (text === undefined) throw new ExpectedError(`${file} is not UTF-8 text.`, "Save it as UTF-8.");
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, logLevel: "error" });
   const flaw = findFlaw(document, text);
   if (flaw) {
     const { line } = lines.linePos(flaw.offset);
     const written = oneLine(text.split("\n")[line - 1] ?? "", 100);
-    throw new Trouble(`${file}:${line}: not valid YAML: ${flaw.message}${written && `\n  ${written}`}`, CORRECT_IT);
+    throw new ExpectedError(
+      `${file}:${line}: not valid YAML: ${flaw.message}${written && `\n  ${written}`}`,
+      CORRECT_IT,
+    );
   }
   let value: unknown;
   try {
     value = document.toJS() ?? {};
   } catch (cause) {
-    throw new Trouble(`${file}: not valid YAML: ${messageOf(cause)}`, CORRECT_IT);
+    throw new ExpectedError(`${file}: not valid YAML: ${messageOf(cause)}`, CORRECT_IT);
   }
   if (isMapping(value)) return { file, document, lines, value };
   const { line } = lines.linePos(document.contents?.range[0] ?? 0);
-  throw new Trouble(`${file}:${line}: expected lines of \`key: value\`.`, CORRECT_IT);
+  throw new ExpectedError(`${file}:${line}: expected lines of \`key: value\`.`, CORRECT_IT);
 }
 
 /** Where a key or an item is written, and its value. Aliases and `<<` lead to their anchors. */

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { errorCode } from "./errors.ts";
 import { crypto } from "./libraries.ts";
-import { errorCode } from "./trouble.ts";
 
 /** For every repository. */
 export function cacheHome(): string {

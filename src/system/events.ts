@@ -1,4 +1,4 @@
-import type { ExitCode } from "./trouble.ts";
+import type { ExitCode } from "./errors.ts";
 
 /** What the engine reports. The terminal, the journal and notifications only listen. `task` is a task's id. */
 export type LoopEvent =

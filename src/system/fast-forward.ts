@@ -1,15 +1,15 @@
 // Moves a branch that the person may have checked out, by compare-and-swap.
 import fs from "node:fs";
 import path from "node:path";
+import { EXIT, ExpectedError } from "./errors.ts";
 import { git, gitFailure, nulSeparated, tryGit, withLockedRef } from "./git.ts";
 import { attachedOperation } from "./operations.ts";
 import { type Branch, listBranches } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { tail } from "./text.ts";
-import { EXIT, Trouble } from "./trouble.ts";
 
 /** What was prepared for one commit of the base must be prepared again. */
-export class BaseMoved extends Trouble {
+export class BaseMoved extends ExpectedError {
   constructor(name: string) {
     super(`${name} keeps changing.`, "Nothing was delivered. Approve again when it is still.", EXIT.later);
   }
@@ -33,11 +33,11 @@ export async function requireStill(repository: Repository, seen: Branch): Promis
   const now = (await listBranches(repository)).get(seen.name);
   if (now?.checkout && !fs.existsSync(now.checkout)) {
     const next = "Nothing was merged. Bring it back or run `git worktree prune`, then approve again.";
-    throw new Trouble(`${seen.name} is checked out in ${now.checkout}, which is missing.`, next);
+    throw new ExpectedError(`${seen.name} is checked out in ${now.checkout}, which is missing.`, next);
   }
   const operation = now?.operation ?? (now?.checkout ? await attachedOperation(now.checkout) : undefined);
   if (operation) {
-    throw new Trouble(
+    throw new ExpectedError(
       `You are in the middle of ${operation.name} on ${seen.name}, in ${operation.checkout}.`,
       "Nothing was merged. Finish or abort it, then approve again.",
       EXIT.later,
@@ -67,8 +67,8 @@ async function ignoredInTheWay(checkout: string, from: string, to: string): Prom
 }
 
 async function updateFiles(checkout: string, from: string, to: string): Promise<void> {
-  const inTheWay = (what: string): Trouble =>
-    new Trouble(
+  const inTheWay = (what: string): ExpectedError =>
+    new ExpectedError(
       `Your uncommitted work in ${checkout} is in the way:\n${tail(what, 1000)}`,
       "Nothing was merged. Commit, stash or move it, then approve again.",
     );

@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
+import { diskFull, ExpectedError, errorCode, messageOf } from "./errors.ts";
 import { atomic } from "./libraries.ts";
 import { native } from "./native.ts";
-import { diskFull, errorCode, messageOf, Trouble } from "./trouble.ts";
 
 /** The result of a look at the disk, or undefined where the path is not there. */
 export function ifPresent<T>(look: () => T): T | undefined {
@@ -56,10 +56,13 @@ export function readStored<T extends { version: number }>(file: string, version:
   try {
     stored = JSON.parse(text);
   } catch (error) {
-    throw new Trouble(`${file} is damaged: ${messageOf(error)}`, "Repair it, or move it aside to go on without it.");
+    throw new ExpectedError(
+      `${file} is damaged: ${messageOf(error)}`,
+      "Repair it, or move it aside to go on without it.",
+    );
   }
   if (stored?.version !== version) {
-    throw new Trouble(
+    throw new ExpectedError(
       `${file} has format ${stored?.version}, and this foldloop reads ${version}.`,
       "Upgrade foldloop.",
     );

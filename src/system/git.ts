@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { endFamily, OWNER } from "./descendants.ts";
+import { diskFull, EXIT, ExpectedError } from "./errors.ts";
 import type { Environment } from "./process.ts";
 import { NOT_FOUND, type Output, runBriefly } from "./starter.ts";
 import { tail } from "./text.ts";
 import { markedDescriptors } from "./tracking.ts";
-import { diskFull, EXIT, Trouble } from "./trouble.ts";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -15,7 +15,7 @@ export interface GitOptions {
   timeoutMs?: number;
 }
 
-export class GitFailure extends Trouble {}
+export class GitFailure extends ExpectedError {}
 
 // The person's hooks are run apart, at a delivery. Background helpers would outlive their deadline.
 const ALWAYS = [
@@ -34,8 +34,8 @@ let started = 0;
 export const GIT_LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE)$/;
 
-function notStarted(cwd: string, why: string): Trouble {
-  return new Trouble(`git could not be started in ${cwd} (${why}).`, "Install git 2.38 or newer, on PATH.");
+function notStarted(cwd: string, why: string): ExpectedError {
+  return new ExpectedError(`git could not be started in ${cwd} (${why}).`, "Install git 2.38 or newer, on PATH.");
 }
 
 function gitEnvironment(): Environment {
@@ -96,12 +96,12 @@ function startGit(cwd: string, args: string[], env: Environment, options: GitOpt
   });
 }
 
-export function gitFailure(args: readonly string[], stderr: string): Trouble {
+export function gitFailure(args: readonly string[], stderr: string): ExpectedError {
   if (/No space left on device|Out of diskspace|Disk quota exceeded/.test(stderr))
     return diskFull("git could not write");
   const lock = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
   if (lock) {
-    return new Trouble(
+    return new ExpectedError(
       `Another git process holds ${lock}.`,
       "Let it finish; if none is running, delete that file.",
       EXIT.later,

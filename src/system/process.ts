@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { endFamily, OWNER } from "./descendants.ts";
+import { errorCode, messageOf } from "./errors.ts";
 import { capOutput, endOfFile, inWholeLines, KEPT_CHARACTERS, MAX_OUTPUT_MB, openOutput } from "./output.ts";
 import { type Command, followCommand, markedDescriptors, noteProcesses } from "./tracking.ts";
-import { errorCode, messageOf } from "./trouble.ts";
 
 export type Environment = Record<string, string | undefined>;
 

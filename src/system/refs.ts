@@ -1,9 +1,9 @@
 import path from "node:path";
+import { EXIT, ExpectedError } from "./errors.ts";
 import { readStored, writeJson } from "./files.ts";
 import { askGit, git } from "./git.ts";
 import { detachedOperations, type Operation } from "./operations.ts";
 import type { Repository } from "./repository.ts";
-import { EXIT, Trouble } from "./trouble.ts";
 
 export interface Branch {
   name: string;
@@ -41,7 +41,7 @@ export async function findBase(
   named: string | undefined,
 ): Promise<Branch> {
   if (branches.size === 0) {
-    throw new Trouble(
+    throw new ExpectedError(
       "This repository has no commits on any branch.",
       "Commit something first: work is measured against it.",
     );
@@ -49,7 +49,7 @@ export async function findBase(
   if (named !== undefined) {
     const base = branches.get(named);
     if (base) return base;
-    throw new Trouble(
+    throw new ExpectedError(
       `There is no local branch "${named}" to use as the base.`,
       "Create it, or correct `base` in foldloop.yaml.",
     );
@@ -67,7 +67,7 @@ export async function findBase(
     writeJson(note, { version: 1, name: lone.name });
     return lone;
   }
-  throw new Trouble("It is not clear which branch is the default.", "Name it as `base` in foldloop.yaml.");
+  throw new ExpectedError("It is not clear which branch is the default.", "Name it as `base` in foldloop.yaml.");
 }
 
 /** The commit that a name stands for, if any. */
@@ -85,7 +85,11 @@ export async function swapBranch(
   const now = from === undefined ? undefined : (await listBranches(repository)).get(name);
   if (now?.commit !== from || now?.checkout) {
     const what = now?.checkout ? `checked out in ${now.checkout}` : "changed";
-    throw new Trouble(`${name} has just been ${what}, so it was not moved.`, "Nothing is lost. Try again.", EXIT.later);
+    throw new ExpectedError(
+      `${name} has just been ${what}, so it was not moved.`,
+      "Nothing is lost. Try again.",
+      EXIT.later,
+    );
   }
   await git(repository.root, ["update-ref", "-m", "foldloop", `refs/heads/${name}`, to, from ?? ""]);
 }

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { cacheHome } from "./cache.ts";
+import { ExpectedError } from "./errors.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { hash, slug } from "./text.ts";
-import { Trouble } from "./trouble.ts";
 
 /** The person's repository, and where foldloop keeps things for it. */
 export interface Repository {
@@ -20,14 +20,15 @@ export async function findRepository(cwd: string): Promise<Repository> {
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
   const { exitCode, stdout, stderr } = await tryGit(cwd, args);
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
-    throw new Trouble(
+    throw new ExpectedError(
       `${cwd} is not in a git repository.`,
       "Run foldloop inside your project, or start one with `git init`.",
     );
   }
   if (exitCode !== 0) throw gitFailure(args, stderr);
   const [root = "", gitDir = ""] = stdout.toString("utf8").split("\n");
-  if (!path.isAbsolute(root)) throw new Trouble("This git is too old for foldloop.", "Install git 2.38 or newer.");
+  if (!path.isAbsolute(root))
+    throw new ExpectedError("This git is too old for foldloop.", "Install git 2.38 or newer.");
   return {
     root,
     gitDir,

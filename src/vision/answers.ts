@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ask, listOf, said } from "../stages/answers.ts";
+import { ask, listOf, said } from "../engine/calls/answers.ts";
 
 const plannedTask = z.object({
   title: said,

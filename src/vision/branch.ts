@@ -1,14 +1,15 @@
 // The branch that the vision is built on.
+
+import { hasLeft } from "../engine/approval/merge-status.ts";
+import { currentBase } from "../engine/base.ts";
+import type { Engine } from "../engine/engine.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
-import { currentBase } from "../stages/base.ts";
-import type { Engine } from "../stages/engine.ts";
-import { hasLeft } from "../stages/presence.ts";
 import { isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
 import { forkPoint, replay } from "../system/dropped.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
 import { type Branch, type Branches, listBranches, swapBranch } from "../system/refs.ts";
 import { short } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 
 type Project = Pick<Engine, "repository" | "settings">;
 
@@ -31,10 +32,10 @@ export async function emptyCommit({ repository }: Project): Promise<{ commit: st
 export function requireFree({ checkout, operation }: Branch): void {
   if (operation) {
     const cause = `You are in the middle of ${operation.name} on ${VISION_BRANCH}, in ${checkout}.`;
-    throw new Trouble(cause, "Finish or abort it. The work goes on where it stopped.", EXIT.later);
+    throw new ExpectedError(cause, "Finish or abort it. The work goes on where it stopped.", EXIT.later);
   }
   if (!checkout) return;
-  throw new Trouble(
+  throw new ExpectedError(
     `You have ${VISION_BRANCH} checked out in ${checkout}, and the loop never moves it then.`,
     "Switch to another branch, or `git switch --detach`. The work goes on where it stopped.",
     EXIT.later,
@@ -62,7 +63,7 @@ async function leaveBehind(project: Project, own: Branch, trunk: Branch, start: 
   const { head, conflicts } = await replay(repository, [own.commit, `^${start}`], trunk.commit);
   const hasMerges = (await git(repository.root, ["rev-list", "--merges", `${start}..${own.commit}`])) !== "";
   if (conflicts.length > 0 || hasMerges) {
-    throw new Trouble(
+    throw new ExpectedError(
       `${VISION_BRANCH} is built on ${short(start)}, which ${trunk.name} no longer has, and it cannot be rebased cleanly.`,
       `Run \`git rebase --onto ${trunk.name} ${short(start)} ${VISION_BRANCH}\`, and switch back. The work goes on from there.`,
     );

@@ -1,9 +1,10 @@
 // The program's part in planning: what to ask for, whether the answer will do, and its tasks.
-import { barOf, isMet, type NewTask, type Scores, standingResult, trackOf } from "../board/scores.ts";
+
 import type { Task } from "../board/task.ts";
-import type { Scenario } from "../settings/vision.ts";
-import { listed } from "../verify/change.ts";
+import { listed } from "../diff/change.ts";
 import type { Plan } from "./answers.ts";
+import type { Scenario } from "./file.ts";
+import { barOf, isMet, type NewTask, type Scores, standingResult, trackOf } from "./scores.ts";
 import { newSource, openTasks } from "./tasks.ts";
 
 const MAX_TASKS = 300;
@@ -48,7 +49,7 @@ export function objectionTo({ phases }: Plan, needed: readonly string[], known: 
   return faults.filter(Boolean).join(", and ") || undefined;
 }
 
-interface Ground {
+interface CurrentRefs {
   /** The ids that were asked for. Work on any other scenario is not the difference. */
   asked: readonly string[];
   /** The titles of the vision's tasks so far. */
@@ -59,7 +60,7 @@ interface Ground {
 }
 
 /** A task waits for the earlier ones that it names, and for the last one before it on each of its scenarios. */
-export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isFounding }: Ground): NewTask[] {
+export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isFounding }: CurrentRefs): NewTask[] {
   const made: NewTask[] = [];
   for (const [index, { tasks }] of phases.entries()) {
     for (const { title, what, scenarios, after } of tasks) {

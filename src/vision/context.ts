@@ -1,9 +1,9 @@
+import { requireInstalled } from "../engine/calls/cooldown.ts";
+import type { Part } from "../engine/calls/prompt.ts";
+import { type AgentCall, type AgentReply, runAgent } from "../engine/calls/run-agent.ts";
+import { type Engine, logDirOf } from "../engine/engine.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { agentsFor } from "../settings/roles.ts";
-import { requireInstalled } from "../stages/absence.ts";
-import { type Consultation, type Counsel, consult } from "../stages/consult.ts";
-import { type Engine, logDirOf } from "../stages/engine.ts";
-import type { Part } from "../stages/prompt.ts";
 
 /** As events and logs name what belongs to no one task. */
 export const VISION = "vision";
@@ -12,26 +12,26 @@ export function visionContext({ repository, settings, emit, signal }: Engine): J
   return { repository, settings, emit, signal, task: VISION, logDir: logDirOf(repository, VISION) };
 }
 
-type Question<T> = Omit<Consultation<T>, "key" | "agent" | "role"> & { role: "planner" | "scorer" };
+type Question<T> = Omit<AgentCall<T>, "key" | "agent" | "role"> & { role: "planner" | "scorer" };
 
 /** Asks a role that only reads, and once more if its run fails or `objection` finds fault with its answer. */
 export async function askTwice<T>(
   engine: Engine,
   question: Question<T>,
   objection: (answer: T) => string | undefined = () => undefined,
-): Promise<Counsel<T>> {
+): Promise<AgentReply<T>> {
   requireInstalled(engine, [question.role]);
   const [agent] = agentsFor(engine.settings, question.role);
   if (!agent) return { failure: `no agent is named as the ${question.role}` };
-  const once = async (more: Part[]): Promise<Counsel<T>> => {
-    const counsel = await consult(engine, visionContext(engine), {
+  const once = async (more: Part[]): Promise<AgentReply<T>> => {
+    const reply = await runAgent(engine, visionContext(engine), {
       ...question,
       parts: [...question.parts, ...more],
       key: undefined,
       agent,
     });
-    const failure = "failure" in counsel ? undefined : objection(counsel.answer);
-    return failure ? { failure } : counsel;
+    const failure = "failure" in reply ? undefined : objection(reply.answer);
+    return failure ? { failure } : reply;
   };
   const first = await once([]);
   if (!("failure" in first)) return first;

@@ -1,12 +1,12 @@
-import { checkVision, type Vision, visionSchema } from "../settings/vision.ts";
-import type { Engine } from "../stages/engine.ts";
-import { bullets } from "../stages/prompt.ts";
+import { bullets } from "../engine/calls/prompt.ts";
+import type { Engine } from "../engine/engine.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { listBranches } from "../system/refs.ts";
 import { fenced } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import { DRAFT } from "./answers.ts";
 import { emptyCommit, tipOf } from "./branch.ts";
 import { askTwice, VISION } from "./context.ts";
+import { checkVision, type Vision, visionSchema } from "./file.ts";
 
 /** Goals and scenarios from the person's words. They count only once the person has confirmed them. */
 export async function draftVision(engine: Engine, idea: string): Promise<Vision["goals"]> {
@@ -20,14 +20,14 @@ export async function draftVision(engine: Engine, idea: string): Promise<Vision[
     ["What the owner wants", fenced(idea, "markdown")],
     ["The project's checks", bullets(engine.settings.verify.map(({ run }) => `\`${run}\``))],
   ];
-  const counsel = await askTwice(
+  const reply = await askTwice(
     engine,
     { role: "planner", instructions: "vision-drafter", commit, tree, files: [], parts, form: DRAFT },
     mistakesIn,
   );
-  if ("answer" in counsel) return visionSchema.parse(counsel.answer).goals;
-  throw new Trouble(
-    `The planner gave no draft that can be used, twice: ${counsel.failure}.`,
+  if ("answer" in reply) return visionSchema.parse(reply.answer).goals;
+  throw new ExpectedError(
+    `The planner gave no draft that can be used, twice: ${reply.failure}.`,
     "Nothing was written. `foldloop logs vision` shows what it said.",
     EXIT.refused,
   );

@@ -1,5 +1,17 @@
 // Brings one scenario's standing up to the branch's tip: its test, and then its score.
 import path from "node:path";
+import { classifier } from "../diff/test-files.ts";
+import { bullets, describeScenario } from "../engine/calls/prompt.ts";
+import type { Engine } from "../engine/engine.ts";
+import { diffParts } from "../gates/review/review.ts";
+import { readDiff } from "../ladder/read-diff.ts";
+import type { Branch } from "../system/refs.ts";
+import { fenced, oneLine, plural } from "../system/text.ts";
+import { SCORE } from "./answers.ts";
+import { askTwice, VISION, visionContext } from "./context.ts";
+import type { Scenario } from "./file.ts";
+import { goesWithTest } from "./scenario-proof.ts";
+import { manifestAt, testScenario } from "./scenario-test.ts";
 import {
   barOf,
   type Result,
@@ -10,19 +22,7 @@ import {
   type Track,
   trackOf,
   updateScores,
-} from "../board/scores.ts";
-import type { Scenario } from "../settings/vision.ts";
-import type { Engine } from "../stages/engine.ts";
-import { bullets, describeScenario } from "../stages/prompt.ts";
-import { diffParts } from "../stages/review.ts";
-import { manifestAt, testScenario } from "../stages/scenario-test.ts";
-import { readDiff } from "../stages/verify-git.ts";
-import type { Branch } from "../system/refs.ts";
-import { fenced, oneLine, plural } from "../system/text.ts";
-import { goesWithTest } from "../verify/scenario.ts";
-import { classifier } from "../verify/test-files.ts";
-import { SCORE } from "./answers.ts";
-import { askTwice, VISION, visionContext } from "./context.ts";
+} from "./scores.ts";
 
 /** A track whose first task has landed. */
 export type Begun = Track & { before: string; touched: string };
@@ -79,7 +79,7 @@ async function score(
   engine.emit({ type: "step", task: VISION, step: `scoring the scenario ${scenario.id}` });
   const diff = await diffParts(engine.repository, track.before, tip.commit);
   const bugs = track.results.findLast((result) => result.score !== undefined)?.bugs ?? [];
-  const counsel = await askTwice(engine, {
+  const reply = await askTwice(engine, {
     role: "scorer",
     commit: tip.commit,
     tree: tip.tree,
@@ -96,8 +96,8 @@ async function score(
     ],
     form: SCORE,
   });
-  if ("failure" in counsel) return counsel;
-  const { answer } = counsel;
+  if ("failure" in reply) return reply;
+  const { answer } = reply;
   return {
     score: answer.score,
     reasons: oneLine(answer.reasons, 4000),

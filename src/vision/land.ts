@@ -1,26 +1,27 @@
 // Finished work becomes one commit on the vision's branch.
-import { type Landing, readScores, trackOf, updateScores } from "../board/scores.ts";
+
 import { titleOf } from "../board/task.ts";
+import { pathsOf } from "../diff/change.ts";
+import { classifier } from "../diff/test-files.ts";
+import { squashMessage } from "../engine/approval/approve.ts";
+import { throughHooks } from "../engine/approval/commit-hooks.ts";
+import { mergeStatus } from "../engine/approval/merge-status.ts";
+import { type Approved, whyWithdrawn } from "../engine/approval/send-back.ts";
+import { ownBranch } from "../engine/attempts/branch.ts";
+import { standsOn } from "../engine/attempts/task-run.ts";
+import { type Engine, update } from "../engine/engine.ts";
+import { landedReceipt } from "../engine/receipt.ts";
+import { readDiff } from "../ladder/read-diff.ts";
 import { VISION_BRANCH, VISION_FILE } from "../settings/vocabulary.ts";
-import { squashMessage } from "../stages/approve.ts";
-import { ownBranch } from "../stages/branch.ts";
-import { type Engine, update } from "../stages/engine.ts";
-import { standsOn } from "../stages/footing.ts";
-import { throughHooks } from "../stages/hooked.ts";
-import { presenceIn } from "../stages/presence.ts";
-import { landedReceipt } from "../stages/receipt.ts";
-import { manifestAt } from "../stages/scenario-test.ts";
-import { type Approved, whyWithdrawn } from "../stages/send-back.ts";
-import { readDiff } from "../stages/verify-git.ts";
 import { isAncestor, makeCommit } from "../system/commits.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { type Branch, keepCommit, listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
-import { pathsOf } from "../verify/change.ts";
-import { namedAsTest } from "../verify/scenario.ts";
-import { classifier } from "../verify/test-files.ts";
 import { requireFree, trunkOf } from "./branch.ts";
+import { namedAsTest } from "./scenario-proof.ts";
+import { manifestAt } from "./scenario-test.ts";
+import { type Landing, readScores, trackOf, updateScores } from "./scores.ts";
 
 /** The work's tree with vision.json as the branch has it: merged later, an agent's edit would move the bar. */
 async function withOldBar({ root }: Repository, tree: string, tip: Branch): Promise<string> {
@@ -92,7 +93,7 @@ export async function forgetDiscarded({ repository }: Engine, tip: Branch): Prom
   const { landings } = readScores(repository);
   const isDiscarded = async ({ parent, commit }: Landing): Promise<boolean> =>
     !(await isAncestor(repository, commit, tip.commit)) &&
-    (await presenceIn(repository, tip.commit, { base: parent, commit })) === "gone";
+    (await mergeStatus(repository, tip.commit, { base: parent, commit })) === "gone";
   const count = landings.length;
   for (let last = landings.at(-1); last && (await isDiscarded(last)); last = landings.at(-1)) landings.pop();
   if (landings.length === count) return;

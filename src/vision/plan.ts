@@ -1,17 +1,17 @@
 import { isInLoopsCourt } from "../board/folders.ts";
-import { barOf, isMet, readScores, type Scores, trackOf, updateScores } from "../board/scores.ts";
 import { isVisionTask, type Task, titleOf } from "../board/task.ts";
-import { type Scenario, scenariosOf, type Vision } from "../settings/vision.ts";
-import { requireInstalled } from "../stages/absence.ts";
-import { type Engine, Halt } from "../stages/engine.ts";
-import { bullets, describeScenario, type Part } from "../stages/prompt.ts";
-import { hasNoProject } from "../stages/verify-founding.ts";
+import { requireInstalled } from "../engine/calls/cooldown.ts";
+import { bullets, describeScenario, type Part } from "../engine/calls/prompt.ts";
+import { type Engine, FatalError } from "../engine/engine.ts";
+import { hasNoProject } from "../ladder/no-project.ts";
+import { EXIT } from "../system/errors.ts";
 import type { Branch } from "../system/refs.ts";
 import { fenced, oneLine, plural } from "../system/text.ts";
-import { EXIT } from "../system/trouble.ts";
 import { PLAN } from "./answers.ts";
 import { objectionTo, tasksOf, unplanned } from "./check-plan.ts";
 import { askTwice, VISION } from "./context.ts";
+import { type Scenario, scenariosOf, type Vision } from "./file.ts";
+import { barOf, isMet, readScores, type Scores, trackOf, updateScores } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
 
 function describeWanted({ goals }: Vision, scores: Scores, wanted: readonly Scenario[]): string {
@@ -76,25 +76,25 @@ export async function planVision(
   const asked = wanted.map(({ id }) => id);
   const needed = asked.filter((id) => !openTasks(tasks, id).some(({ folder }) => isInLoopsCourt(folder)));
   const question = { role: "planner" as const, commit: tip.commit, tree: tip.tree, files: [], parts, form: PLAN };
-  const counsel = await askTwice(engine, question, (plan) =>
+  const reply = await askTwice(engine, question, (plan) =>
     objectionTo(
       plan,
       needed,
       all.map(({ id }) => id),
     ),
   );
-  if ("failure" in counsel)
-    throw new Halt(
-      `The planner gave no plan that can be used, twice: ${counsel.failure}.`,
+  if ("failure" in reply)
+    throw new FatalError(
+      `The planner gave no plan that can be used, twice: ${reply.failure}.`,
       "No task was made. `foldloop logs vision` shows what it said.",
       EXIT.refused,
     );
 
   const titles = tasks.filter(isVisionTask).map(titleOf);
-  const pending = tasksOf(counsel.answer, { asked, titles, firstPhase: scores.phases.length + 1, isFounding });
+  const pending = tasksOf(reply.answer, { asked, titles, firstPhase: scores.phases.length + 1, isFounding });
   updateScores(repository, (stored) => {
     stored.pending.push(...pending);
-    stored.phases.push(...counsel.answer.phases.map(({ title }) => oneLine(title, 200)));
+    stored.phases.push(...reply.answer.phases.map(({ title }) => oneLine(title, 200)));
     for (const scenario of wanted) {
       const track = trackOf(stored, scenario.id);
       if (track) track.scenario = scenario;

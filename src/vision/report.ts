@@ -1,14 +1,15 @@
 // Where the vision stands, for `vision status` and the web board. It changes nothing.
-import { barOf, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "../board/scores.ts";
+
 import type { Task } from "../board/task.ts";
-import { loadVision, type Scenario } from "../settings/vision.ts";
+import type { Engine } from "../engine/engine.ts";
 import { VISION_BRANCH } from "../settings/vocabulary.ts";
-import type { Engine } from "../stages/engine.ts";
 import { mergeBase } from "../system/commits.ts";
 import type { Branches } from "../system/refs.ts";
 import { shellWord } from "../system/text.ts";
 import { tipOf, trunkOf } from "./branch.ts";
+import { loadVision, type Scenario } from "./file.ts";
 import type { ScenarioReport } from "./scenario-report.ts";
+import { barOf, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
 
 /** What `vision status --json` prints. */

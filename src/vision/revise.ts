@@ -1,4 +1,13 @@
 // What follows when a scenario's tasks are done and it is not met.
+
+import type { Task } from "../board/task.ts";
+import { ensureRecord, withBoardLock } from "../board/update.ts";
+import { attemptEntry } from "../engine/attempts/block.ts";
+import { bullets } from "../engine/calls/prompt.ts";
+import { type Engine, update } from "../engine/engine.ts";
+import { VISION_FILE } from "../settings/vocabulary.ts";
+import { fenced, plural, short } from "../system/text.ts";
+import type { Scenario } from "./file.ts";
 import {
   barOf,
   isMet,
@@ -9,15 +18,7 @@ import {
   type Track,
   trackOf,
   updateScores,
-} from "../board/scores.ts";
-import type { Task } from "../board/task.ts";
-import { ensureRecord, withBoardLock } from "../board/update.ts";
-import type { Scenario } from "../settings/vision.ts";
-import { VISION_FILE } from "../settings/vocabulary.ts";
-import { attemptEntry } from "../stages/block.ts";
-import { type Engine, update } from "../stages/engine.ts";
-import { bullets } from "../stages/prompt.ts";
-import { fenced, plural, short } from "../system/text.ts";
+} from "./scores.ts";
 import { newSource, openTasks } from "./tasks.ts";
 
 function describeShortfall(

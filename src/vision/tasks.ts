@@ -5,11 +5,11 @@ import { type BoardPlace, readBoard } from "../board/board.ts";
 import { createTask } from "../board/edit.ts";
 import { isClosed } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
-import { readScores, updateScores } from "../board/scores.ts";
 import { inertBlock } from "../board/sections.ts";
 import { isVisionTask, type Task } from "../board/task.ts";
 import { withBoardLock } from "../board/update.ts";
 import { clip, oneLine } from "../system/text.ts";
+import { readScores, updateScores } from "./scores.ts";
 
 export function newSource(): string {
   return `vision:${randomBytes(4).toString("hex")}`;

@@ -4,17 +4,17 @@ import { z } from "zod";
 import { FOLDERS } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
 import type { Task } from "../board/task.ts";
-import type { Engine } from "../stages/engine.ts";
+import { addTask } from "../engine/actions/add.ts";
+import { answerTask } from "../engine/actions/answer.ts";
+import { approvalUnderWay, approveTask, type Seen } from "../engine/actions/approve.ts";
+import { dismissRemarks } from "../engine/actions/dismiss.ts";
+import { moveTask } from "../engine/actions/move.ts";
+import { pauseBoard, resumeBoard } from "../engine/actions/pause.ts";
+import { rejectTask } from "../engine/actions/reject.ts";
+import type { Engine } from "../engine/engine.ts";
+import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import type { Emit } from "../system/events.ts";
 import { oneLine } from "../system/text.ts";
-import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
-import { addTask } from "../tick/actions/add.ts";
-import { answerTask } from "../tick/actions/answer.ts";
-import { approvalUnderWay, approveTask, type Seen } from "../tick/actions/approve.ts";
-import { dismissRemarks } from "../tick/actions/dismiss.ts";
-import { moveTask } from "../tick/actions/move.ts";
-import { pauseBoard, resumeBoard } from "../tick/actions/pause.ts";
-import { rejectTask } from "../tick/actions/reject.ts";
 import type { Live } from "./shapes.ts";
 import type { Reader } from "./snapshot.ts";
 
@@ -48,7 +48,7 @@ export interface Desk {
 }
 
 export function explain(error: unknown): string {
-  const trouble = asTrouble(error);
+  const trouble = asExpectedError(error);
   return trouble ? `${trouble.message} ${trouble.next}` : `foldloop met a bug: ${messageOf(error)}`;
 }
 
@@ -86,7 +86,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
     board.forget();
     // By its exact id: a guess at what was meant could act on a task that the page never showed.
     const task = (await board.current()).view.tasks.find((one) => one.id === order.id);
-    const refuse = (cause: string): Trouble => new Trouble(cause, "Nothing was changed.", EXIT.refused);
+    const refuse = (cause: string): ExpectedError => new ExpectedError(cause, "Nothing was changed.", EXIT.refused);
     if (!task) throw refuse(`${order.id} is no longer on the board.`);
     if ("key" in order && order.key && order.key !== task.record?.key)
       throw refuse(`${order.id} is now the name of another task.`);

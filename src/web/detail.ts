@@ -1,17 +1,17 @@
 import type { Item } from "../board/ambiguity.ts";
 import { openDocument } from "../board/document.ts";
 import { isHandedOver } from "../board/folders.ts";
-import type { Ruling } from "../board/progress.ts";
 import { totalSpend } from "../board/record.ts";
+import type { VerdictRecord } from "../board/run.ts";
 import { outline, sectionText } from "../board/sections.ts";
 import { briefOf, type Task } from "../board/task.ts";
-import { commandFor } from "../stages/receipt.ts";
-import { describeSpend } from "../stages/spend.ts";
+import { questionStamp } from "../engine/actions/answer.ts";
+import { describeSpend } from "../engine/calls/spend.ts";
+import { commandFor } from "../engine/receipt.ts";
+import { describeRemark } from "../engine/status/digest.ts";
+import { heldFromApproval, heldFromMerging } from "../engine/status/report.ts";
+import { standingOf } from "../engine/status/view.ts";
 import { clip } from "../system/text.ts";
-import { questionStamp } from "../tick/actions/answer.ts";
-import { describeRemark } from "../tick/digest.ts";
-import { heldFromApproval, heldFromMerging } from "../tick/report.ts";
-import { standingOf } from "../tick/view.ts";
 import { readChange } from "./diff.ts";
 import { ownFiles, proofPictures } from "./files.ts";
 import { cardOf, openQuestions } from "./lists.ts";
@@ -35,7 +35,7 @@ function questionOf(item: Item): Question {
 }
 
 /** From the record, and not from the file's Receipt, where anyone can write "Proved". */
-function proofOf(dir: string, task: Task, ruling: Ruling): Proof {
+function proofOf(dir: string, task: Task, ruling: VerdictRecord): Proof {
   const [meaning = "", ...blocks] = ruling.receipt.split("\n\n");
   const pictures = proofPictures(dir, task, ruling);
   const named = ruling.shots ?? [];

@@ -4,7 +4,7 @@ import { askGit, git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { clip } from "../system/text.ts";
 import { visible } from "./prose.ts";
-import type { Change, ChangedFile, Diff, DiffLine } from "./shapes.ts";
+import type { ChangedFile, ChangeSummary, Diff, DiffLine } from "./shapes.ts";
 
 const MAX_FILES = 300;
 const MAX_LINES = 3000;
@@ -25,7 +25,11 @@ async function changedFiles({ root }: Repository, base: string, commit: string):
 }
 
 /** Undefined where git no longer has the commits. */
-export async function readChange(repository: Repository, base: string, commit: string): Promise<Change | undefined> {
+export async function readChange(
+  repository: Repository,
+  base: string,
+  commit: string,
+): Promise<ChangeSummary | undefined> {
   const all = await changedFiles(repository, base, commit);
   if (!all) return undefined;
   const files = all

@@ -1,6 +1,6 @@
 import { titleOf } from "../board/task.ts";
+import { readActivity } from "../engine/status/activity.ts";
 import type { Repository } from "../system/repository.ts";
-import { readActivity } from "../tick/activity.ts";
 import type { Desk } from "./desk.ts";
 import { visible } from "./prose.ts";
 import type { Live } from "./shapes.ts";

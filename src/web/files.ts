@@ -5,7 +5,7 @@ import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
 import { type Evidence, taskEvidence } from "../board/evidence.ts";
 import { personsEvidence } from "../board/own-evidence.ts";
-import type { Ruling } from "../board/progress.ts";
+import type { VerdictRecord } from "../board/run.ts";
 import type { Task } from "../board/task.ts";
 import { asText, ifPresent } from "../system/files.ts";
 import { visible } from "./prose.ts";
@@ -45,13 +45,18 @@ function readInside(dir: string, file: string): Buffer | undefined {
 }
 
 /** The pictures that a standing verdict names and the loop's manifest bears out, by file name. */
-export function proofPictures(dir: string, task: Task, ruling: Ruling | undefined): Map<string, Evidence> {
+export function proofPictures(dir: string, task: Task, ruling: VerdictRecord | undefined): Map<string, Evidence> {
   const named = new Set(ruling?.shots?.flatMap(({ after, before }) => [after, before]));
   if (named.size === 0) return new Map();
   return new Map([...taskEvidence(dir, task)].filter(([name, file]) => named.has(name) && isInside(dir, file.path)));
 }
 
-export function readProof(dir: string, task: Task, ruling: Ruling | undefined, name: string): Served | undefined {
+export function readProof(
+  dir: string,
+  task: Task,
+  ruling: VerdictRecord | undefined,
+  name: string,
+): Served | undefined {
   const picture = proofPictures(dir, task, ruling).get(name);
   const bytes = picture && readInside(dir, picture.path);
   const isIntact = bytes && createHash("sha256").update(bytes).digest("hex") === picture.hash;

@@ -4,9 +4,9 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { streamSSE } from "hono/streaming";
 import type { Task } from "../board/task.ts";
+import { standingOf } from "../engine/status/view.ts";
+import { asExpectedError } from "../system/errors.ts";
 import type { Repository } from "../system/repository.ts";
-import { asTrouble } from "../system/trouble.ts";
-import { standingOf } from "../tick/view.ts";
 import { howToMerge, reportVision } from "../vision/report.ts";
 import { type Desk, explain, orderSchema } from "./desk.ts";
 import { detailOf, rangeOf } from "./detail.ts";
@@ -58,7 +58,7 @@ export function routes(token: string, repository: Repository, board: Reader, des
   app.onError((error, c) =>
     error instanceof HTTPException
       ? c.json({ message: error.message }, error.status)
-      : c.json({ message: explain(error) }, asTrouble(error) ? 409 : 500),
+      : c.json({ message: explain(error) }, asExpectedError(error) ? 409 : 500),
   );
 
   app.get(at(""), (c) => c.redirect(`/${token}/`));

@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Settings } from "../settings/schema.ts";
+import { ExpectedError, errorCode, messageOf } from "../system/errors.ts";
 import type { Repository } from "../system/repository.ts";
-import { errorCode, messageOf, Trouble } from "../system/trouble.ts";
 import { desk, type OpenEngine } from "./desk.ts";
 import { routes } from "./routes.ts";
 import { reader } from "./snapshot.ts";
@@ -35,7 +35,7 @@ export async function startServer(
     await once(server.listen(port, LOOPBACK), "listening");
   } catch (error) {
     const why = errorCode(error) === "EADDRINUSE" ? "is in use" : `cannot be used (${messageOf(error)})`;
-    throw new Trouble(`Port ${port} ${why}.`, "Give another with --port, or leave that out to get a free one.");
+    throw new ExpectedError(`Port ${port} ${why}.`, "Give another with --port, or leave that out to get a free one.");
   }
   return {
     url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}/`,

@@ -35,7 +35,7 @@ export interface ChangedFile {
   lines: { added: number; removed: number } | null;
 }
 
-export interface Change {
+export interface ChangeSummary {
   base: string;
   commit: string;
   files: ChangedFile[];
@@ -96,7 +96,7 @@ export interface Detail extends Card {
   links: { label: string; url: string }[];
   remarks: { text: string; url?: string }[];
   proof?: Proof;
-  change?: Change;
+  change?: ChangeSummary;
   ownFiles: OwnFile[];
 }
 

@@ -3,18 +3,18 @@ import path from "node:path";
 import { type BoardPlace, boardPlace, placeOf, readBoard } from "../board/board.ts";
 import { FOLDERS } from "../board/folders.ts";
 import type { Task } from "../board/task.ts";
+import { findLost } from "../engine/prerequisites.ts";
+import { type Plan, plan } from "../engine/scheduler/plan.ts";
+import { boardStamp } from "../engine/scheduler/sleep.ts";
+import { type View, viewOf } from "../engine/status/view.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/schema.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
-import { findLost } from "../stages/prerequisites.ts";
 import { atNoRisk } from "../system/cache.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
-import { Trouble } from "../system/trouble.ts";
-import { type Plan, plan } from "../tick/plan.ts";
-import { boardStamp } from "../tick/sleep.ts";
-import { type View, viewOf } from "../tick/view.ts";
 import { isInside } from "./files.ts";
 
 /** The board as it was last read. It is only ever a copy, and is dropped when the disk differs. */
@@ -55,7 +55,7 @@ async function read(repository: Repository, last: Settings, branches: Branches, 
   try {
     settings = loadSettings(repository.root);
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ExpectedError)) throw error;
     problems.push({ file: SETTINGS_FILE, message: error.message });
   }
   const place = boardPlace(repository, settings);

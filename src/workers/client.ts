@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobContext } from "../jobs/job.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
+import { EXIT, ExpectedError } from "../system/errors.ts";
 import { hash, oneLine } from "../system/text.ts";
-import { EXIT, Trouble } from "../system/trouble.ts";
 import type { Heartbeat, Runs } from "./runs.ts";
-import { type Client, connectionOptions, type Handle, loadSdk, temporalTrouble } from "./sdk.ts";
+import { type Client, connectionOptions, type Handle, loadSdk, temporalError } from "./sdk.ts";
 
 const clients = new Map<string, Promise<Client>>();
 
@@ -19,7 +19,7 @@ export function clientFor(settings: TemporalSettings, root: string): Promise<Cli
     (connection) => new Client({ connection, namespace: settings.namespace }),
     (error: unknown) => {
       clients.delete(key);
-      throw temporalTrouble(settings, error);
+      throw temporalError(settings, error);
     },
   );
   clients.set(key, made);
@@ -35,7 +35,7 @@ export async function listWorkers(client: Client, { namespace, queue }: Temporal
   return pollers.map(({ identity = "" }) => oneLine(identity, 100));
 }
 
-export class NoWorker extends Trouble {}
+export class NoWorker extends ExpectedError {}
 
 /** Looks grow rarer, since a job that is running changes only with its heartbeats. */
 const [FIRST_LOOK_MS, LONGEST_LOOK_MS] = [2000, 10_000];

@@ -1,12 +1,12 @@
 // Where a job runs: on this machine or, with `temporal` in the settings, on a worker.
 import type { Watcher } from "../agents/agent.ts";
-import type { Report, Retrace } from "../check/report.ts";
+import type { Report, Retrace } from "../app/report.ts";
+import { type Rig, runSpecHere, type Visit } from "../app/visit.ts";
 import { type AgentJob, type AgentJobResult, runAgentHere } from "../jobs/agent-job.ts";
-import { type Rig, runSpecHere, type Visit } from "../jobs/check.ts";
 import { type JobContext, Stopped } from "../jobs/job.ts";
-import { type LadderJob, runLadderHere } from "../jobs/ladder.ts";
+import { type LadderJob, runLadderHere } from "../ladder/job/run.ts";
+import type { Reading } from "../ladder/reading.ts";
 import { treeOf } from "../system/commits.ts";
-import type { Reading } from "../verify/reading.ts";
 import { type OnUsage, send } from "./send.ts";
 
 /** `asks` stands for the prompt, less what may differ after a restart without changing the question. */

@@ -1,17 +1,17 @@
 // What travels between the coordinator and a worker. Temporal takes only small messages, so a parcel is a commit on the
 // git remote: its one file is JSON, and its parents are the commits that go with it.
 import { randomUUID } from "node:crypto";
-import type { Retrace } from "../check/report.ts";
+import type { Retrace } from "../app/report.ts";
 import { lineFor } from "../forge/connect.ts";
 import { GitRemote } from "../forge/remote.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
-import type { Unprepared } from "../jobs/job.ts";
-import type { LadderJob } from "../jobs/ladder.ts";
+import type { SetupFailed } from "../jobs/job.ts";
+import type { LadderJob } from "../ladder/job/run.ts";
 import type { Settings } from "../settings/schema.ts";
 import { makeCommit } from "../system/commits.ts";
+import { type ExitCode, ExpectedError } from "../system/errors.ts";
 import { git, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import { type ExitCode, Trouble } from "../system/trouble.ts";
 import type { Runs } from "./runs.ts";
 
 export const ACTIVITY = "foldloop-job";
@@ -27,7 +27,7 @@ export type Job =
 /** The coordinator's settings decide how a job runs. All others are the worker's own. */
 export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app"] as const;
 
-export type Order = Job & {
+export type JobRequest = Job & {
   task: string;
   isCold: boolean | undefined;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
@@ -38,10 +38,10 @@ export type Order = Job & {
 
 export type Thrown =
   | { stopped: true }
-  | { step: Unprepared["step"]; message: string }
+  | { step: SetupFailed["step"]; message: string }
   | { message: string; next: string; exitCode: ExitCode };
 
-export interface Outcome {
+export interface JobResult {
   value?: unknown;
   thrown?: Thrown;
   /** The commit of what a writer left when it was cut off. */
@@ -79,7 +79,7 @@ export class Courier {
     this.remote = new GitRemote(repository, name, lineFor(repository), async () => undefined);
   }
 
-  async send(ref: string, content: Order | Outcome | null, parents: readonly string[]): Promise<string> {
+  async send(ref: string, content: JobRequest | JobResult | null, parents: readonly string[]): Promise<string> {
     const { root } = this.repository;
     const blob = await git(root, ["hash-object", "-w", "--stdin"], { input: Buffer.from(JSON.stringify(content)) });
     const tree = await git(root, ["mktree"], { input: `100644 blob ${blob}\tparcel.json\n` });
@@ -88,14 +88,14 @@ export class Courier {
     return commit;
   }
 
-  async receive<T extends Order | Outcome>(ref: string, commit: string): Promise<T> {
+  async receive<T extends JobRequest | JobResult>(ref: string, commit: string): Promise<T> {
     const { root } = this.repository;
     const found = await this.remote.fetch(ref, ref.replace("refs/foldloop/", ""));
     // The last one is kept, so that the next fetch need not bring the same commits again.
     const input = `delete ${ref}\nupdate refs/foldloop/jobs/last ${commit}\n`;
     if (found === commit) await tryGit(root, ["update-ref", "--stdin"], { input });
     else
-      throw new Trouble(
+      throw new ExpectedError(
         `The remote "${this.name}" does not have ${ref} as it was sent.`,
         "`temporal.remote` must lead to the same repository on every machine, and `temporal.queue` serve one project.",
       );

@@ -1,19 +1,19 @@
 // One job on a worker, from its order to its outcome.
 import fs from "node:fs";
 import path from "node:path";
-import { findBrowser, noBrowser } from "../check/browser.ts";
+import { findBrowser, noBrowser } from "../app/browser.ts";
+import { runSpecHere } from "../app/visit.ts";
 import { runAgentHere } from "../jobs/agent-job.ts";
-import { runSpecHere } from "../jobs/check.ts";
-import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
-import { runLadderHere } from "../jobs/ladder.ts";
+import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
+import { runLadderHere } from "../ladder/job/run.ts";
 import { makeCommit } from "../system/commits.ts";
+import { asExpectedError, EXIT, ExpectedError } from "../system/errors.ts";
 import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { takingTurns } from "../system/lock.ts";
 import { resolveCommit } from "../system/refs.ts";
 import { oneLine } from "../system/text.ts";
-import { asTrouble, EXIT, Trouble } from "../system/trouble.ts";
-import { JOB_SETTINGS, type Order, type Outcome, type Thrown } from "./parcel.ts";
+import { JOB_SETTINGS, type JobRequest, type JobResult, type Thrown } from "./parcel.ts";
 
 export type Bench = Pick<JobContext, "repository" | "settings" | "signal" | "emit">;
 
@@ -21,11 +21,11 @@ export type Bench = Pick<JobContext, "repository" | "settings" | "signal" | "emi
 const inTurn = takingTurns();
 
 /** It throws what another worker might not meet, such as a full disk. */
-export async function perform(bench: Bench, order: Order): Promise<Outcome> {
+export async function perform(bench: Bench, order: JobRequest): Promise<JobResult> {
   const { repository } = bench;
   fs.mkdirSync(repository.cacheDir, { recursive: true });
   const folder = fs.mkdtempSync(path.join(repository.cacheDir, "job-"));
-  const outcome: Outcome = { logs: [], notices: [] };
+  const outcome: JobResult = { logs: [], notices: [] };
   const context: JobContext = {
     ...bench,
     settings: { ...bench.settings, ...Object.fromEntries(JOB_SETTINGS.map((key) => [key, order.settings[key]])) },
@@ -51,7 +51,7 @@ export async function perform(bench: Bench, order: Order): Promise<Outcome> {
   }
 }
 
-async function run(context: JobContext, order: Order, folder: string, outcome: Outcome): Promise<unknown> {
+async function run(context: JobContext, order: JobRequest, folder: string, outcome: JobResult): Promise<unknown> {
   const { repository, settings } = context;
   await requireCopies(context, order);
   if (order.kind === "ladder") return inTurn(() => runLadderHere(context, order.job));
@@ -59,7 +59,7 @@ async function run(context: JobContext, order: Order, folder: string, outcome: O
     const { app } = settings;
     const browser = findBrowser(app?.browser, repository.root);
     if (!app || !browser)
-      throw new Trouble(`${noBrowser(app?.browser)}.`, "Every worker needs a browser for the UI check.");
+      throw new ExpectedError(`${noBrowser(app?.browser)}.`, "Every worker needs a browser for the UI check.");
     return inTurn(() => runSpecHere(context, { app, browser }, order.job.commit, order.job.spec, order.job.retrace));
   }
   const files = order.files.map(([name, base64], nth) => {
@@ -74,13 +74,13 @@ async function run(context: JobContext, order: Order, folder: string, outcome: O
 }
 
 /** Without its file a test fails at the base too, and a change that breaks it would pass. */
-async function requireCopies({ repository: { root } }: JobContext, { copies, job }: Order): Promise<void> {
+async function requireCopies({ repository: { root } }: JobContext, { copies, job }: JobRequest): Promise<void> {
   const absent = copies.filter((file) => !fs.existsSync(path.join(root, file)));
   if (absent.length === 0) return;
   const tracked = new Set(nulSeparated(await git(root, ["ls-tree", "-rz", "--name-only", job.commit])));
   const missing = absent.filter((file) => !tracked.has(file));
   if (missing.length > 0)
-    throw new Trouble(
+    throw new ExpectedError(
       `its clone lacks ${oneLine(missing.join(", "), 300)}, which \`copy\` names.`,
       "Ignored files never travel. Put them into each worker's clone. No task is charged.",
     );
@@ -88,8 +88,8 @@ async function requireCopies({ repository: { root } }: JobContext, { copies, job
 
 function asThrown(error: unknown): Thrown {
   if (error instanceof Stopped) return { stopped: true };
-  if (error instanceof Unprepared) return { step: error.step, message: error.message };
-  const trouble = asTrouble(error);
+  if (error instanceof SetupFailed) return { step: error.step, message: error.message };
+  const trouble = asExpectedError(error);
   if (!trouble || trouble.exitCode === EXIT.later) throw error;
   return { message: trouble.message, next: trouble.next, exitCode: trouble.exitCode };
 }

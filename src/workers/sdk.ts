@@ -2,12 +2,12 @@
 // part of it that is used.
 import fs from "node:fs";
 import { createRequire } from "node:module";
-import { fromRoot } from "../check/browser.ts";
+import { fromRoot } from "../app/browser.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { TEMPORAL_KEY } from "../settings/vocabulary.ts";
+import { EXIT, ExpectedError, errorCode, messageOf } from "../system/errors.ts";
 import { packageFile } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
-import { EXIT, errorCode, messageOf, Trouble } from "../system/trouble.ts";
 
 export interface Description {
   status: string;
@@ -73,7 +73,7 @@ export function loadSdk<Name extends keyof Packages>(name: Name, root: string): 
   } catch (error) {
     if (errorCode(error) !== "MODULE_NOT_FOUND") throw error;
     const { peerDependencies } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
-    throw new Trouble(
+    throw new ExpectedError(
       `\`temporal\` in the settings needs ${wanted}, which is an optional install.`,
       `Install it where foldloop is, or in this project: npm install -g "${wanted}@${peerDependencies[wanted]}"`,
     );
@@ -85,7 +85,7 @@ export function loadSdk<Name extends keyof Packages>(name: Name, root: string): 
 export function connectionOptions({ address, tls, apiKeyEnv }: TemporalSettings, root: string): object {
   const apiKey = process.env[apiKeyEnv ?? TEMPORAL_KEY]?.trim() || undefined;
   if (apiKeyEnv && !apiKey)
-    throw new Trouble(`${apiKeyEnv}, which \`temporal.apiKeyEnv\` names, is not set.`, "Set it to the API key.");
+    throw new ExpectedError(`${apiKeyEnv}, which \`temporal.apiKeyEnv\` names, is not set.`, "Set it to the API key.");
   if (typeof tls !== "object") return { address, apiKey, tls: tls ?? apiKey !== undefined };
   const read = (file: string | undefined): Buffer | undefined =>
     file === undefined ? undefined : fs.readFileSync(fromRoot(root, file));
@@ -103,16 +103,16 @@ export function causesOf(error: unknown): unknown[] {
   return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
 }
 
-export function temporalTrouble({ address, namespace }: TemporalSettings, error: unknown): Trouble {
+export function temporalError({ address, namespace }: TemporalSettings, error: unknown): ExpectedError {
   const causes = causesOf(error);
   const why = oneLine(messageOf(causes.at(-1) ?? error), 300);
   if (causes.some((cause) => REFUSALS.includes(errorCode(cause) ?? "")) || /namespace .*not found/i.test(why)) {
-    return new Trouble(
+    return new ExpectedError(
       `Temporal at ${address} refused a request in the namespace "${namespace}": ${why}`,
       "Check `temporal` in the settings, and that the server has standalone activities turned on.",
     );
   }
-  return new Trouble(
+  return new ExpectedError(
     `Temporal at ${address} cannot be reached: ${why}`,
     "Check the server and `temporal.tls`. Jobs that are running go on, and no task is charged.",
     EXIT.later,

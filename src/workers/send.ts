@@ -4,13 +4,13 @@ import path from "node:path";
 import type { Usage } from "../agents/meter.ts";
 import { masker } from "../agents/secrets.ts";
 import { ForgeRefusal } from "../forge/forge.ts";
-import { type JobContext, Stopped, Unprepared } from "../jobs/job.ts";
+import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { filesToCopy } from "../jobs/prepare.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
+import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import { ifPresent, packageVersion, writeAtomic } from "../system/files.ts";
 import { keepCommit } from "../system/refs.ts";
 import { hash, oneLine } from "../system/text.ts";
-import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
 import { clientFor, follow, NoWorker } from "./client.ts";
 import {
   ACTIVITY,
@@ -19,28 +19,28 @@ import {
   Courier,
   JOB_SETTINGS,
   type Job,
-  type Order,
-  type Outcome,
+  type JobRequest,
+  type JobResult,
   orderRef,
   outcomeRef,
   type Reply,
 } from "./parcel.ts";
+import { takePendingJob } from "./pending-jobs.ts";
 import { lastRuns, type Runs, runsOf } from "./runs.ts";
-import { type Client, causesOf, type Handle, isNamed, temporalTrouble } from "./sdk.ts";
+import { type Client, causesOf, type Handle, isNamed, temporalError } from "./sdk.ts";
 import { clearAway, PARTING_MS, sweepJobs } from "./sweep.ts";
-import { takeTicket } from "./tickets.ts";
 
 /** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
 const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
 
-function orderFor(context: JobContext, given: Job): Order {
+function orderFor(context: JobContext, given: Job): JobRequest {
   const { task, isCold, settings } = context;
-  const files = (given.kind === "agent" ? given.job.files : []).flatMap((file): Order["files"] => {
+  const files = (given.kind === "agent" ? given.job.files : []).flatMap((file): JobRequest["files"] => {
     const bytes = "path" in file ? ifPresent(() => fs.readFileSync(file.path)) : Buffer.from(file.text);
     return bytes ? [[file.name, bytes.toString("base64")]] : [];
   });
   const job: Job = given.kind === "agent" ? { ...given, job: { ...given.job, files: [] } } : given;
-  const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as Order["settings"];
+  const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as JobRequest["settings"];
   return { ...job, task, isCold, files, copies: filesToCopy(context), settings: needed };
 }
 
@@ -64,7 +64,7 @@ export async function send<T>(
   const asked = { ...order, task: undefined, job: identity, settings: { ...order.settings, limits: undefined } };
   const unfinishedRef = job.kind === "agent" ? job.job.writes?.unfinishedRef : undefined;
   const fingerprint = hash(owner, asked, settings.queue, packageVersion());
-  const ticket = takeTicket(repository, fingerprint, { owner, purpose, unfinishedRef });
+  const ticket = takePendingJob(repository, fingerprint, { owner, purpose, unfinishedRef });
   let told = "";
   const onRuns = (runs: Runs | undefined): void => {
     if (!runs || JSON.stringify(runs) === told) return;
@@ -84,16 +84,17 @@ export async function send<T>(
       (ticket.isOld && (await find(client, ticket.id))) || (await start(client, settings, courier, ticket.id, order));
     const reply = await wait(context, settings, client, handle, onRuns);
     onRuns(reply.runs);
-    if ("refused" in reply) throw new Trouble(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
+    if ("refused" in reply) throw new ExpectedError(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
     isAnswered = true;
-    const outcome = await courier.receive<Outcome>(outcomeRef(ticket.id, reply.attempt), reply.commit);
+    const outcome = await courier.receive<JobResult>(outcomeRef(ticket.id, reply.attempt), reply.commit);
     attempts = reply.attempt;
     return (await unpack(context, order, reply.worker, outcome)) as T;
   } catch (error) {
-    const isOwn = [Stopped, Unprepared, TypeError, SyntaxError].some((kind) => error instanceof kind);
-    const trouble = isOwn ? error : (asTrouble(error) ?? temporalTrouble(settings, error));
+    const isOwn = [Stopped, SetupFailed, TypeError, SyntaxError].some((kind) => error instanceof kind);
+    const trouble = isOwn ? error : (asExpectedError(error) ?? temporalError(settings, error));
     // Through an outage, or until the person has logged in again, the job is kept, and its ticket finds it again.
-    const isAway = trouble instanceof Trouble && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
+    const isAway =
+      trouble instanceof ExpectedError && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
     if (isAway || (isAnswered && trouble instanceof ForgeRefusal)) throw trouble;
     // A worker that was slow to stop may still push, so a later sweep clears that away.
     if (attempts === undefined && trouble instanceof Stopped) ticket.close(undefined);
@@ -120,7 +121,7 @@ async function start(
   settings: TemporalSettings,
   courier: Courier,
   id: string,
-  order: Order,
+  order: JobRequest,
 ): Promise<Handle> {
   const { alsoReads = [], writes } = order.kind === "agent" ? order.job : {};
   const commit = await courier.send(orderRef(id), order, [order.job.commit, ...alsoReads, ...(writes?.parents ?? [])]);
@@ -163,7 +164,7 @@ async function wait(
     if (signal.aborted) throw new Stopped();
     if (error instanceof NoWorker) await handle.cancel(error.message);
     if (!isNamed(error, "ActivityExecutionFailedError")) throw error;
-    throw new Trouble(
+    throw new ExpectedError(
       `No worker could finish a job for ${context.task}: ${oneLine(messageOf(causesOf(error).at(-1)), 300)}`,
       "See what the workers printed. No task is charged for it.",
     );
@@ -174,7 +175,7 @@ async function wait(
   }
 }
 
-async function unpack(context: JobContext, order: Order, worker: string, outcome: Outcome): Promise<unknown> {
+async function unpack(context: JobContext, order: JobRequest, worker: string, outcome: JobResult): Promise<unknown> {
   const { repository, settings, logDir, emit } = context;
   const { value, thrown, unfinished, logs, notices } = outcome;
   const mask = masker(repository, settings);
@@ -184,6 +185,6 @@ async function unpack(context: JobContext, order: Order, worker: string, outcome
     await keepCommit(repository, order.job.writes.unfinishedRef, unfinished);
   if (!thrown) return value;
   if ("stopped" in thrown) throw new Stopped();
-  if ("step" in thrown) throw new Unprepared(thrown.step, thrown.message);
-  throw new Trouble(`On the worker ${worker}: ${thrown.message}`, thrown.next, thrown.exitCode);
+  if ("step" in thrown) throw new SetupFailed(thrown.step, thrown.message);
+  throw new ExpectedError(`On the worker ${worker}: ${thrown.message}`, thrown.next, thrown.exitCode);
 }

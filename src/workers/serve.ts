@@ -5,14 +5,14 @@ import type { Watcher } from "../agents/agent.ts";
 import { noSuchRemote, remoteUrl } from "../forge/place.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
+import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import { packageVersion } from "../system/files.ts";
 import { duration, oneLine } from "../system/text.ts";
-import { asTrouble, EXIT, messageOf, Trouble } from "../system/trouble.ts";
 import { startHeartbeats, watchForCancel } from "./heartbeats.ts";
-import { ACTIVITY, type Call, Courier, type Order, orderRef, outcomeRef, type Reply } from "./parcel.ts";
+import { ACTIVITY, type Call, Courier, type JobRequest, orderRef, outcomeRef, type Reply } from "./parcel.ts";
 import { type Bench, perform } from "./perform.ts";
 import { budgetAfter, type Heartbeat, type Runs } from "./runs.ts";
-import { type Activity, connectionOptions, loadSdk, temporalTrouble, type WorkerConnection } from "./sdk.ts";
+import { type Activity, connectionOptions, loadSdk, temporalError, type WorkerConnection } from "./sdk.ts";
 
 /** Heartbeats are paced where they are made, so the SDK only merges those that come together. */
 const THROTTLE_MS = 1000;
@@ -70,7 +70,7 @@ export async function serve(
     onReady(identity);
     await worker.run();
   } catch (error) {
-    throw temporalTrouble(settings, error);
+    throw temporalError(settings, error);
   } finally {
     await connection?.close().catch(() => {});
   }
@@ -78,14 +78,14 @@ export async function serve(
 
 async function patiently<T>(
   signal: AbortSignal,
-  waitsFor: (trouble: Trouble) => boolean,
+  waitsFor: (trouble: ExpectedError) => boolean,
   act: () => Promise<T>,
 ): Promise<T> {
   for (const wait of WAITS_MS) {
     try {
       return await act();
     } catch (error) {
-      const trouble = asTrouble(error);
+      const trouble = asExpectedError(error);
       if (!trouble || !waitsFor(trouble)) throw error;
       await sleep(wait, undefined, { signal });
     }
@@ -122,14 +122,14 @@ async function take(
     if (signal.aborted && !cancelled.aborted && !activity.cancellationDetails?.cancelRequested)
       throw new Error("the worker was stopped, or replaced");
   };
-  const waiting = (trouble: Trouble): true => {
+  const waiting = (trouble: ExpectedError): true => {
     doing = "waiting for its remote";
     bench.emit({ type: "notice", message: `${trouble.message} Trying again.` });
     return true;
   };
   try {
     if (call.release !== packageVersion())
-      throw new Trouble(
+      throw new ExpectedError(
         `it has foldloop ${packageVersion()}, and the coordinator ${call.release}.`,
         "Install one release on every machine.",
       );
@@ -137,7 +137,7 @@ async function take(
     const order = await patiently(
       signal,
       (trouble) => trouble.exitCode === EXIT.later && waiting(trouble),
-      () => courier.receive<Order>(orderRef(call.id), call.commit),
+      () => courier.receive<JobRequest>(orderRef(call.id), call.commit),
     );
     task = order.task;
     const step =
@@ -160,7 +160,7 @@ async function take(
     return { worker, runs, attempt, commit };
   } catch (error) {
     bench.emit({ type: "result", task, good: false, message: messageOf(error) });
-    const trouble = asTrouble(error);
+    const trouble = asExpectedError(error);
     if (trouble && trouble.exitCode !== EXIT.later)
       return { worker, runs, refused: trouble.message, next: trouble.next };
     // With no reply, only a heartbeat can hand on what the job has spent.

@@ -2,19 +2,19 @@
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { enterRun } from "../jobs/ledger.ts";
+import { asExpectedError } from "../system/errors.ts";
 import { keepCommit } from "../system/refs.ts";
-import { asTrouble } from "../system/trouble.ts";
 import { clientFor } from "./client.ts";
-import { ATTEMPTS, Courier, type Outcome, outcomeRef, type Reply } from "./parcel.ts";
+import { ATTEMPTS, Courier, type JobResult, outcomeRef, type Reply } from "./parcel.ts";
+import { type HeldJob, isExpired, loosePendingJobs, type PendingJob } from "./pending-jobs.ts";
 import { lastRuns, runsOf } from "./runs.ts";
 import { type Client, isNamed } from "./sdk.ts";
-import { type HeldTicket, isExpired, looseTickets, type Ticket } from "./tickets.ts";
 
 /** For a cancelled job to hand back its unfinished work. */
 export const PARTING_MS = 20_000;
 
 /** A remote that cannot be reached leaves the closed ticket, and a later sweep tries again. */
-export async function clearAway(courier: Courier, ticket: HeldTicket, attempts: number): Promise<void> {
+export async function clearAway(courier: Courier, ticket: HeldJob, attempts: number): Promise<void> {
   try {
     ticket.close(attempts);
     // Some hosts refuse to delete a ref that is not there, and still delete the others.
@@ -23,7 +23,7 @@ export async function clearAway(courier: Courier, ticket: HeldTicket, attempts: 
       .catch((error: unknown) => error instanceof ForgeRefusal || Promise.reject(error));
     ticket.discard();
   } catch (error) {
-    if (!asTrouble(error)) throw error;
+    if (!asExpectedError(error)) throw error;
   } finally {
     ticket.release();
   }
@@ -44,11 +44,11 @@ async function end(client: Client, id: string): Promise<Reply | undefined> {
 /** Ends those of them that are `isUnwanted`, counts what they spent, keeps what a writer had written, and removes their refs. */
 export async function sweepJobs(
   { repository, settings: { temporal } }: Pick<JobContext, "repository" | "settings">,
-  isUnwanted: (ticket: Ticket) => boolean,
+  isUnwanted: (ticket: PendingJob) => boolean,
 ): Promise<void> {
   if (!temporal) return;
   const courier = new Courier(repository, temporal.remote);
-  const collect = async ({ id, owner, purpose, unfinishedRef }: Ticket): Promise<number> => {
+  const collect = async ({ id, owner, purpose, unfinishedRef }: PendingJob): Promise<number> => {
     const client = await clientFor(temporal, repository.root);
     const reply = await end(client, id);
     const runs = reply ? reply.runs : await lastRuns(client.activity.getHandle(id)).catch(() => undefined);
@@ -56,13 +56,13 @@ export async function sweepJobs(
       enterRun(repository, { id: runId, key: owner, role: purpose }, { usage });
     if (!reply || "refused" in reply) return ATTEMPTS;
     if (unfinishedRef) {
-      const { unfinished, left } = await courier.receive<Outcome>(outcomeRef(id, reply.attempt), reply.commit);
+      const { unfinished, left } = await courier.receive<JobResult>(outcomeRef(id, reply.attempt), reply.commit);
       const work = left ?? unfinished;
       if (work) await keepCommit(repository, unfinishedRef, work);
     }
     return reply.attempt;
   };
-  const sweep = async (ticket: HeldTicket): Promise<void> => {
+  const sweep = async (ticket: HeldJob): Promise<void> => {
     if (!isUnwanted(ticket)) return ticket.release();
     ticket.close(ticket.attempts);
     // Temporal, the remote or the worker may be away. The ticket then stays for a later sweep.
@@ -70,5 +70,5 @@ export async function sweepJobs(
     if (attempts !== undefined || isExpired(ticket)) await clearAway(courier, ticket, attempts ?? ATTEMPTS);
     else ticket.release();
   };
-  await Promise.all(looseTickets(repository).map(sweep));
+  await Promise.all(loosePendingJobs(repository).map(sweep));
 }

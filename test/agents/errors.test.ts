@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { Progress } from "../../src/agents/progress.ts";
-import { blameIfRepeated } from "../../src/stages/absence.ts";
+import { blameIfRepeated } from "../../src/engine/calls/cooldown.ts";
 import { test } from "./support/bench.ts";
 
 const claude = (error, result = "API Error", status = null) => [

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { promisify } from "node:util";
 import { expect, inject } from "vitest";
-import { NO_LADDER, prompted } from "../loop/turns.ts";
+import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { test } from "../support/project.ts";
 import { CLIS, hasCli, hasProgram, PATH } from "./support/clis.ts";
 import { ModelServer } from "./support/model-server.ts";

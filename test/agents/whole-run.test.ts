@@ -1,6 +1,6 @@
 // What the loop does about the real Claude Code's failures. Only the model is scripted.
 import { describe, expect } from "vitest";
-import { prompted } from "../loop/turns.ts";
+import { prompted } from "../engine/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { anthropicError, CLIS, hasCli, PATH } from "./support/clis.ts";
 import { ModelServer } from "./support/model-server.ts";

@@ -1,7 +1,7 @@
 // The built CLI, a real git repository and a real agent CLI. Only the model is scripted.
 import path from "node:path";
 import { describe, expect } from "vitest";
-import { prompted } from "../loop/turns.ts";
+import { prompted } from "../engine/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { CLIS, hasCli, PATH } from "./support/clis.ts";
 import { ModelServer } from "./support/model-server.ts";

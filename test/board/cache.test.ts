@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { TRUSTED_AGE_MS } from "../../src/board/listing.ts";
-import { withReadyTask } from "../loop/turns.ts";
+import { withReadyTask } from "../engine/turns.ts";
 import { test } from "../support/project.ts";
 
 test("The folder wins over the caches: an edit that keeps a file's size and date is seen, and saved to history", async ({

@@ -7,8 +7,8 @@ import { splitLines } from "../../src/board/document.ts";
 import { loadRecord, saveRecord } from "../../src/board/record.ts";
 import { outline } from "../../src/board/sections.ts";
 import { currentTask, ensureRecord, updateTask } from "../../src/board/update.ts";
-import { bindPrerequisites } from "../../src/tick/bind.ts";
-import { viewOf } from "../../src/tick/view.ts";
+import { bindPrerequisites } from "../../src/engine/scheduler/bind.ts";
+import { viewOf } from "../../src/engine/status/view.ts";
 import { test } from "../support/project.ts";
 
 const placeOf = (project, clone = ".") => ({

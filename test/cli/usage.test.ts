@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { describe, expect } from "vitest";
 import { test } from "../support/project.ts";
 
-function expectTrouble({ code, stdout, stderr }, cause) {
+function expectError({ code, stdout, stderr }, cause) {
   expect([code, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(cause);
   expect(stderr).not.toMatch(/\n\s+at /);
@@ -11,20 +11,20 @@ function expectTrouble({ code, stdout, stderr }, cause) {
 describe.concurrent("expected trouble names its cause and the next step", () => {
   test("no repository, no commits, no git", async ({ project }) => {
     fs.mkdirSync(project.root);
-    expectTrouble(await project.foldloop("status"), /not in a git repository.*git init/s);
+    expectError(await project.foldloop("status"), /not in a git repository.*git init/s);
     project.git("init", "-q");
-    expectTrouble(await project.foldloop("run"), /no commits.*Commit something/s);
+    expectError(await project.foldloop("run"), /no commits.*Commit something/s);
     project.env.PATH = project.home;
-    expectTrouble(await project.foldloop("run"), /Install git/);
+    expectError(await project.foldloop("run"), /Install git/);
   });
 
   test("wrong usage", async ({ project }) => {
     project.create().addTask("hello");
-    expectTrouble(await project.foldloop("staus"), /Did you mean status/);
-    expectTrouble(await project.foldloop("show", "helo"), /Did you mean hello/);
-    expectTrouble(await project.foldloop("move", "hello", "done"), /6-complete/);
-    expectTrouble(await project.foldloop("run", "--max-tasks", "0"), /whole number/);
-    expectTrouble(await project.foldloop("add", " "), /title is empty/);
+    expectError(await project.foldloop("staus"), /Did you mean status/);
+    expectError(await project.foldloop("show", "helo"), /Did you mean hello/);
+    expectError(await project.foldloop("move", "hello", "done"), /6-complete/);
+    expectError(await project.foldloop("run", "--max-tasks", "0"), /whole number/);
+    expectError(await project.foldloop("add", " "), /title is empty/);
   });
 });
 

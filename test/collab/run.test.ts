@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect } from "vitest";
-import { reached } from "../loop/turns.ts";
+import { reached } from "../engine/turns.ts";
 import { isRunning, test } from "../support/project.ts";
 import { AGREE, AUTH, builds, collab, delivered, PLANS, refuses, seats, standing, withWorkspace } from "./support.ts";
 

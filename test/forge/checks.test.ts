@@ -1,7 +1,7 @@
 // How CI is read from each host, as far as the verdict on a batch.
 import { describe, expect } from "vitest";
+import { judgeCi } from "../../src/deliveries/ship/judge-ci.ts";
 import { plainLog } from "../../src/forge/log-excerpt.ts";
-import { judgeCi } from "../../src/ship/judge-ci.ts";
 import { eventually, test } from "../support/project.ts";
 import { connected } from "./support/connection.ts";
 import { startRunner } from "./support/gitea-checks.ts";

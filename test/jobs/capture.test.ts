@@ -3,7 +3,7 @@ import { globSync } from "tinyglobby";
 import { describe, expect, test as unit } from "vitest";
 import { isSampleAddress } from "../../src/jobs/leaks.ts";
 import { sourceSpotter } from "../../src/jobs/litter.ts";
-import { commitOn, filesOn, HELLO, NO_LADDER, prompted, withReadyTask } from "../loop/turns.ts";
+import { commitOn, filesOn, HELLO, NO_LADDER, prompted, withReadyTask } from "../engine/turns.ts";
 import { adds, SAMPLE, test } from "../support/project.ts";
 
 // Made-up secrets, in pieces so that no scanner takes this file for a leak.

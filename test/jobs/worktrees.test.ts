@@ -3,9 +3,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
+import { COUNTED, change, expectVerdict, tally } from "../ladder/gate.ts";
 import { available } from "../support/needs.ts";
 import { adds, eventually, isRunning, SAMPLE, test, WORDS } from "../support/project.ts";
-import { COUNTED, change, expectVerdict, tally } from "../verify/gate.ts";
 
 const EDITED = { "src/words.js": `${WORDS}// An edit.\n` };
 const IGNORED = { ".gitignore": `${SAMPLE[".gitignore"]}dist\n.venv\ntarget\n` };

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { NO_LADDER } from "../loop/turns.ts";
+import { NO_LADDER } from "../engine/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { section } from "./board.ts";
 

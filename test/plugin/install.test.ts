@@ -2,7 +2,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { withHooks } from "../../src/plugin/hook-settings.ts";
-import { NO_LADDER, prompted, reached } from "../loop/turns.ts";
+import { NO_LADDER, prompted, reached } from "../engine/turns.ts";
 import { adds, eventually, test } from "../support/project.ts";
 
 const MINE = { model: "mine", hooks: { Stop: [{ hooks: [{ type: "command", command: "my-own" }] }] } };

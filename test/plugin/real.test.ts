@@ -7,7 +7,7 @@ import { describe, expect, inject, onTestFinished } from "vitest";
 import { CLIS, hasCli, PATH } from "../agents/support/clis.ts";
 import { ModelServer } from "../agents/support/model-server.ts";
 import { AGREE, AUTH, collab, refuses } from "../collab/support.ts";
-import { NO_LADDER, prompted, reached } from "../loop/turns.ts";
+import { NO_LADDER, prompted, reached } from "../engine/turns.ts";
 import { adds, eventually, test } from "../support/project.ts";
 
 const SKILLS = ["foldloop", "autoloop", "collab", "multi-agent-workspace", "loop-state"];

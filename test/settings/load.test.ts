@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadSettings } from "../../src/settings/load.ts";
-import { Trouble } from "../../src/system/trouble.ts";
+import { ExpectedError } from "../../src/system/errors.ts";
 
 function loadFiles(files) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-settings-"));
@@ -22,7 +22,7 @@ function refusal(shared, local) {
   try {
     load(shared, local);
   } catch (error) {
-    if (error instanceof Trouble && error.exitCode === 2) return error.message;
+    if (error instanceof ExpectedError && error.exitCode === 2) return error.message;
     throw error;
   }
   return "accepted";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { settingsJsonSchema } from "../../src/settings/schema.ts";
-import { visionJsonSchema } from "../../src/settings/vision.ts";
+import { visionJsonSchema } from "../../src/vision/file.ts";
 
 test("the published JSON Schema is the one that the settings are checked with (`npm run schema` updates it)", async () => {
   await expect(`${JSON.stringify(settingsJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
 import { describeEnding, runProcess, shell } from "../../src/system/process.ts";
-import { NO_LADDER, prompted } from "../loop/turns.ts";
+import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { adds, eventually, test } from "../support/project.ts";
 
 const run = ({ home, env }, line, more) =>

@@ -7,8 +7,8 @@ import { describe, expect, inject, onTestFinished } from "vitest";
 import { endFamily } from "../../src/system/descendants.ts";
 import { hasArgument, holdersOf, identityOf, listProcesses, MARKED_FD } from "../../src/system/process-table.ts";
 import { hasProgram } from "../agents/support/clis.ts";
-import { NO_LADDER, prompted } from "../loop/turns.ts";
-import { checkpoint, folders, holds, killAt, logged, logs, service, shipping } from "../ship/support.ts";
+import { checkpoint, folders, holds, killAt, logged, logs, service, shipping } from "../deliveries/ship/support.ts";
+import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { eventually, isRunning, test } from "../support/project.ts";
 
 /** A shell with no environment, which says who it is and stays for as long as the project. */

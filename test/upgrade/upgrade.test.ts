@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect } from "vitest";
-import { roles } from "../loop/turns.ts";
+import { roles } from "../engine/turns.ts";
 import { adds, test } from "../support/project.ts";
 
 const FIXTURES = new URL("fixtures/", import.meta.url);

@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect } from "vitest";
 import { stringify } from "yaml";
+import { hasPytest, PYTHON } from "../ladder/python.ts";
 import { adds, test } from "../support/project.ts";
-import { hasPytest, PYTHON } from "../verify/python.ts";
 import { builds, landed, met, planned, run, scenario, scored, visionOf } from "./support.ts";
 
 const pythonAdds = (name) => ({

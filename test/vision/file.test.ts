@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect } from "vitest";
 import { interview } from "../../src/cli/vision/interview.ts";
-import { checkVision, loadVision } from "../../src/settings/vision.ts";
-import { goesWithTest } from "../../src/verify/scenario.ts";
-import { classifier } from "../../src/verify/test-files.ts";
+import { classifier } from "../../src/diff/test-files.ts";
 import { tasksOf } from "../../src/vision/check-plan.ts";
+import { checkVision, loadVision } from "../../src/vision/file.ts";
+import { goesWithTest } from "../../src/vision/scenario-proof.ts";
 import { test } from "../support/project.ts";
 import { scenario, visionOf } from "./support.ts";
 

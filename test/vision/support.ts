@@ -1,4 +1,4 @@
-import { NO_LADDER } from "../loop/turns.ts";
+import { NO_LADDER } from "../engine/turns.ts";
 import { adds, SAMPLE } from "../support/project.ts";
 
 export const scenario = (id, more) => ({

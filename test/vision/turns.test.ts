@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { finding, prompted, reached } from "../loop/turns.ts";
+import { finding, prompted, reached } from "../engine/turns.ts";
 import { adds, test, testsFor } from "../support/project.ts";
 import { builds, envision, landed, met, planned, report, run, scenario, scored, visionOf } from "./support.ts";
 

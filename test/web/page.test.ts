@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
-import { findBrowser } from "../../src/check/browser.ts";
-import { launch } from "../../src/check/session.ts";
-import { arrives, finding, NO_LADDER, prompted, withReadyTask } from "../loop/turns.ts";
+import { findBrowser } from "../../src/app/browser.ts";
+import { launch } from "../../src/app/session.ts";
+import { arrives, finding, NO_LADDER, prompted, withReadyTask } from "../engine/turns.ts";
 import { available } from "../support/needs.ts";
 import { adds, eventually, test } from "../support/project.ts";
 import { envision, run, scenario, scored, visionOf } from "../vision/support.ts";

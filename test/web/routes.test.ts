@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { checkoutOf, refusing, scripts } from "../hooks/support.ts";
-import { commitOn, NO_LADDER, prompted, reached, withReadyTask } from "../loop/turns.ts";
+import { checkoutOf, refusing, scripts } from "../deliveries/hooks/support.ts";
+import { commitOn, NO_LADDER, prompted, reached, withReadyTask } from "../engine/turns.ts";
 import { adds, test } from "../support/project.ts";
 import { ASKING, everything, openBoard, png, withShots } from "./board.ts";
 

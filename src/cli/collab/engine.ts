@@ -1,17 +1,17 @@
 import { lockFeature } from "../../collab/promote.ts";
 import { refreshPages } from "../../collab/report.ts";
-import type { Feature } from "../../collab/workspace.ts";
+import type { WorkspaceFeature } from "../../collab/workspace.ts";
+import type { Engine } from "../../engine/engine.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import { loadSettings } from "../../settings/load.ts";
-import type { Engine } from "../../stages/engine.ts";
-import { EXIT, Trouble } from "../../system/trouble.ts";
+import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { engineFor } from "../engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
 import { live } from "../live.ts";
 
 /** Slow work on a feature: alone, after the orphans of a killed run have been ended, and with its progress shown. */
-export async function working<T>(feature: Feature, act: (engine: Engine) => Promise<T>): Promise<T> {
+export async function working<T>(feature: WorkspaceFeature, act: (engine: Engine) => Promise<T>): Promise<T> {
   const { repository } = feature.workspace;
   const display = live();
   const engine = engineFor(
@@ -25,7 +25,7 @@ export async function working<T>(feature: Feature, act: (engine: Engine) => Prom
     return await act(engine);
   } catch (error) {
     throw error instanceof Stopped
-      ? new Trouble("It was stopped.", "The next run goes on from here.", EXIT.later)
+      ? new ExpectedError("It was stopped.", "The next run goes on from here.", EXIT.later)
       : error;
   } finally {
     display.rest();

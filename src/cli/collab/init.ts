@@ -11,9 +11,9 @@ import {
 import { featureIn, homeOf, shown, withWorkspaceLock, workspaceAt } from "../../collab/workspace.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Seat } from "../../settings/vocabulary.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { findRepository } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../../system/trouble.ts";
 import { inert, note, paint, say } from "../print.ts";
 
 export default async function init(
@@ -24,7 +24,7 @@ export default async function init(
   const names = features.map(requireFeatureName);
   const root = await findRepository(process.cwd()).then(
     (repository) => repository.root,
-    (error: unknown) => (error instanceof Trouble ? process.cwd() : Promise.reject(error)),
+    (error: unknown) => (error instanceof ExpectedError ? process.cwd() : Promise.reject(error)),
   );
   const settings = loadSettings(root);
   const agents = chooseAgents(settings, named);

@@ -5,8 +5,8 @@ import { describeDelivery, playerNamed, promote as promoteWork, sign as signAs }
 import { refreshPages, reportFeature } from "../../collab/report.ts";
 import { isOutsider } from "../../collab/standing.ts";
 import { homeOf, locateAll, locateFeature, shown } from "../../collab/workspace.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { oneLine } from "../../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../../system/trouble.ts";
 import { inert, note, say } from "../print.ts";
 import { working } from "./engine.ts";
 import { featureLines } from "./print.ts";
@@ -14,7 +14,7 @@ import { featureLines } from "./print.ts";
 function requireMessage(typed: string): string {
   const message = oneLine(typed, Infinity);
   if (message && message.length <= MAX_MESSAGE) return message;
-  throw new Trouble(
+  throw new ExpectedError(
     message ? `The message is over ${MAX_MESSAGE} characters.` : "The message is empty.",
     "Say it in a line or two, and keep the rest in your scratchpad.",
   );
@@ -27,9 +27,9 @@ export async function post(
 ): Promise<ExitCode> {
   const type = TYPES.find((known) => known === options.type.toLowerCase());
   if (!type)
-    throw new Trouble(`"${oneLine(options.type)}" is not a type of entry.`, `Choose from ${TYPES.join(", ")}.`);
+    throw new ExpectedError(`"${oneLine(options.type)}" is not a type of entry.`, `Choose from ${TYPES.join(", ")}.`);
   const [from, ...more] = namesIn(options.from.replace(/-+>|→|=>/g, ","));
-  if (!from || more.length > 0) throw new Trouble("--from takes one name.", "For example: --from claude");
+  if (!from || more.length > 0) throw new ExpectedError("--from takes one name.", "For example: --from claude");
   const message = requireMessage(words.join(" "));
   const feature = await locateFeature(typed);
   postEntries(feature, [{ from, to: namesIn(options.to), type, ref: options.ref, message }]);
@@ -52,7 +52,7 @@ export async function sign(typed: string, { as, refuse }: { as: string; refuse?:
 export async function promote(typed: string): Promise<ExitCode> {
   const feature = await locateFeature(typed);
   const promotion = await working(feature, (engine) => promoteWork(engine, feature));
-  if ("refused" in promotion) throw new Trouble(promotion.refused, "Nothing was delivered.", EXIT.refused);
+  if ("refused" in promotion) throw new ExpectedError(promotion.refused, "Nothing was delivered.", EXIT.refused);
   say(inert(describeDelivery(feature, promotion.delivered)));
   return EXIT.fine;
 }
@@ -67,7 +67,7 @@ export async function audit(
   typed: string | undefined,
   { restore, accept }: { restore?: boolean; accept?: boolean },
 ): Promise<ExitCode> {
-  if (restore && accept) throw new Trouble("--restore and --accept do not go together.", "Choose one.");
+  if (restore && accept) throw new ExpectedError("--restore and --accept do not go together.", "Choose one.");
   let count = 0;
   for (const feature of await locateAll(typed ?? ".")) {
     const kept = (restore || accept) && settleRewrite(feature, restore ? "restore" : "accept");

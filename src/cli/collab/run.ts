@@ -2,16 +2,16 @@ import { reportFeature } from "../../collab/report.ts";
 import { runFeature } from "../../collab/run.ts";
 import { samenessNote } from "../../collab/scaffold.ts";
 import { homeOf, locateFeature, recordOf } from "../../collab/workspace.ts";
-import { Later } from "../../stages/engine.ts";
-import { describeSpend } from "../../stages/spend.ts";
-import { type ExitCode, Trouble } from "../../system/trouble.ts";
+import { describeSpend } from "../../engine/calls/spend.ts";
+import { RetryLater } from "../../engine/engine.ts";
+import { type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { inert, say } from "../print.ts";
 import { working } from "./engine.ts";
 import { featureLines } from "./print.ts";
 
 export default async function run(typed: string, { rounds }: { rounds?: string }): Promise<ExitCode> {
   if (rounds !== undefined && !/^[1-9]\d*$/.test(rounds))
-    throw new Trouble(`--rounds takes a whole number above zero, not "${rounds}".`, "For example: --rounds 6");
+    throw new ExpectedError(`--rounds takes a whole number above zero, not "${rounds}".`, "For example: --rounds 6");
   const feature = await locateFeature(typed);
   const { exitCode, message } = await working(feature, async (engine) => {
     const sameness = samenessNote(engine.settings, homeOf(feature.workspace).players);
@@ -19,7 +19,7 @@ export default async function run(typed: string, { rounds }: { rounds?: string }
     return runFeature(engine, feature, rounds === undefined ? undefined : Number(rounds));
   }).catch((error: unknown) => {
     // At the daily cap or a usage limit too, the person should see how far it got.
-    if (error instanceof Later) say(featureLines(reportFeature(feature)));
+    if (error instanceof RetryLater) say(featureLines(reportFeature(feature)));
     throw error;
   });
   say(

@@ -5,13 +5,13 @@ import type { AgentResult, Watcher } from "../../agents/agent.ts";
 import { agentEnvironment } from "../../agents/environment.ts";
 import { billingNote, installHint, isInstalled } from "../../agents/installed.ts";
 import { canRun } from "../../agents/programs.ts";
-import { runAgent } from "../../agents/run.ts";
+import { runCli } from "../../agents/run.ts";
 import { masker } from "../../agents/secrets.ts";
+import { withSpendWatched } from "../../engine/calls/spend-watch.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
 import type { Limits, Settings } from "../../settings/schema.ts";
 import { ROLES, type Role } from "../../settings/vocabulary.ts";
-import { withSpendWatched } from "../../stages/spend-watch.ts";
 import { remove } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { dollars, duration, localTime } from "../../system/text.ts";
@@ -65,7 +65,7 @@ async function ping(
     fs.mkdirSync(scratch);
     // Some CLIs refuse to work outside a repository.
     await git(folder, ["init", "-q", cwd]);
-    return await runAgent({
+    return await runCli({
       agent,
       role: "reviewer",
       task: "doctor",

@@ -1,7 +1,7 @@
 // Whether a UI check could run: a browser, an app that starts on the base, and its sign-in.
 import path from "node:path";
-import { findBrowser, noBrowser } from "../../check/browser.ts";
-import { type Obstacle, visit } from "../../jobs/check.ts";
+import { findBrowser, noBrowser } from "../../app/browser.ts";
+import { type Obstacle, visit } from "../../app/visit.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import type { Emit } from "../../system/events.ts";
 import { remove } from "../../system/files.ts";

@@ -1,4 +1,4 @@
-import { asTrouble } from "../../system/trouble.ts";
+import { asExpectedError } from "../../system/errors.ts";
 import { inert, paint, say } from "../print.ts";
 
 /** One line of a checklist. `failed` stops the loop from working; with `warning` it works, but less well. */
@@ -21,7 +21,7 @@ export const failed = (topic: string, text: string, next: string): Finding => ({
 
 /** Expected trouble as a finding. Anything else is thrown on. */
 export function failedWith(topic: string, error: unknown): Finding {
-  const trouble = asTrouble(error);
+  const trouble = asExpectedError(error);
   if (!trouble) throw error;
   return failed(topic, trouble.message, trouble.next);
 }

@@ -1,7 +1,7 @@
 // Whether the forge can be reached, and lets the loop do what the settings ask.
 import { knownDialect } from "../../forge/address.ts";
 import { connect, lineFor, openSession } from "../../forge/connect.ts";
-import { ForgeTrouble } from "../../forge/forge.ts";
+import { ForgeError } from "../../forge/forge.ts";
 import { remoteAddress } from "../../forge/place.ts";
 import { usualVariables } from "../../forge/token.ts";
 import type { ForgeSettings } from "../../settings/schema.ts";
@@ -56,7 +56,7 @@ export async function detectForge(repository: Repository): Promise<{ kind?: stri
     const text = `${place.repo} on ${place.url}, by ${token.source}: approved work becomes a pull request`;
     return { kind: place.dialect, finding: fine("forge", text) };
   } catch (error) {
-    if (error instanceof ForgeTrouble) return local(error.message);
+    if (error instanceof ForgeError) return local(error.message);
     throw error;
   }
 }

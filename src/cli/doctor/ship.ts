@@ -1,15 +1,15 @@
 // What shipping would leave unchecked. It deploys nothing, and asks nothing of production.
-import { findBrowser, noBrowser } from "../../check/browser.ts";
+import { findBrowser, noBrowser } from "../../app/browser.ts";
+import { checksOf } from "../../deliveries/ship/live.ts";
+import { describeServices, isManual } from "../../deliveries/ship/services.ts";
+import { previewOf } from "../../deliveries/ship/verify.ts";
+import { listed } from "../../diff/change.ts";
+import { matcher } from "../../diff/test-files.ts";
 import { connect, lineFor } from "../../forge/connect.ts";
 import type { ForgeSettings, Service, Settings } from "../../settings/schema.ts";
-import { checksOf } from "../../ship/live.ts";
-import { describeServices, isManual } from "../../ship/services.ts";
-import { previewOf } from "../../ship/verify.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { plural } from "../../system/text.ts";
-import { listed } from "../../verify/change.ts";
-import { matcher } from "../../verify/test-files.ts";
 import type { Project } from "../project.ts";
 import { type Finding, failed, fine, warning } from "./finding.ts";
 import { FORGE_DEADLINE_MS } from "./forge.ts";

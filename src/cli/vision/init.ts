@@ -2,12 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
-import { hasVision, scenariosOf, type Vision } from "../../settings/vision.ts";
 import { SETTINGS_FILE, VISION_FILE } from "../../settings/vocabulary.ts";
+import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { asText, createNew, ifPresent } from "../../system/files.ts";
 import { oneLine, plural } from "../../system/text.ts";
-import { EXIT, type ExitCode, Trouble } from "../../system/trouble.ts";
 import { draftVision } from "../../vision/draft.ts";
+import { hasVision, scenariosOf, type Vision } from "../../vision/file.ts";
 import { engineFor } from "../engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
 import { live } from "../live.ts";
@@ -26,14 +26,14 @@ function ideaIn(words: string): string {
   const stats = words.length < 255 ? ifPresent(() => fs.statSync(words)) : undefined;
   if (!stats?.isFile()) {
     if (/^\S+\.(md|markdown|txt|rst|pdf|docx)$/i.test(words))
-      throw new Trouble(`There is no file ${words}.`, "Give a PRD's path, or a sentence.");
+      throw new ExpectedError(`There is no file ${words}.`, "Give a PRD's path, or a sentence.");
     return words;
   }
   if (stats.size > MAX_PRD_BYTES)
-    throw new Trouble(`${words} is over 200 kB.`, "Give the part that says what is wanted.");
+    throw new ExpectedError(`${words} is over 200 kB.`, "Give the part that says what is wanted.");
   const text = asText(fs.readFileSync(words))?.trim();
   if (!text)
-    throw new Trouble(
+    throw new ExpectedError(
       `${words} is ${text === undefined ? "not UTF-8 text" : "empty"}.`,
       "Save it as UTF-8 text or markdown.",
     );
@@ -47,7 +47,7 @@ async function draft(project: Project, idea: string): Promise<Goals> {
   return draftVision(engine, idea)
     .catch((error: unknown) =>
       Promise.reject(
-        error instanceof Stopped ? new Trouble("It was stopped.", "Nothing was written.", EXIT.later) : error,
+        error instanceof Stopped ? new ExpectedError("It was stopped.", "Nothing was written.", EXIT.later) : error,
       ),
     )
     .finally(display.rest);
@@ -77,13 +77,13 @@ export default async function init(idea: string[], { yes }: { yes?: boolean }): 
   const project = await openProject();
   const { root } = project.repository;
   if (hasVision(root))
-    throw new Trouble(
+    throw new ExpectedError(
       `${VISION_FILE} is already there, and stays as it is.`,
       "Edit it: `foldloop vision run` plans only what you change.",
     );
   const words = idea.join(" ").trim();
   if (!words && !process.stdin.isTTY)
-    throw new Trouble(
+    throw new ExpectedError(
       "The interview needs a terminal.",
       'Give a sentence or a PRD instead: foldloop vision init "a recipe box"',
     );
@@ -93,7 +93,7 @@ export default async function init(idea: string[], { yes }: { yes?: boolean }): 
   const confirm = (): Promise<boolean> =>
     inTerminal(async (ask) =>
       /^y(es)?$/i.test(await ask("Is this the bar? The loop will run these test commands. [y/N]")),
-    ).catch((error: unknown) => (error instanceof Trouble ? false : Promise.reject(error)));
+    ).catch((error: unknown) => (error instanceof ExpectedError ? false : Promise.reject(error)));
   const isConfirmed = !words || yes || (process.stdin.isTTY && (await confirm()));
   const file = write(root, isConfirmed ? VISION_FILE : DRAFT_FILE, goals);
   say(`Wrote ${file}: ${plural(goals.length, "goal")}, ${plural(scenariosOf({ goals }).length, "scenario")}.`);

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
-import type { Vision } from "../../settings/vision.ts";
+import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { slug } from "../../system/text.ts";
-import { EXIT, Trouble } from "../../system/trouble.ts";
+import type { Vision } from "../../vision/file.ts";
 import { note, paint } from "../print.ts";
 
 export type Ask = (question: string) => Promise<string>;
@@ -23,7 +23,7 @@ export async function inTerminal<T>(talk: (ask: Ask) => Promise<T>): Promise<T> 
         terminal.prompt();
       }
       const { done, value } = await lines.next();
-      if (done) throw new Trouble("The interview was ended.", "Nothing was written.", EXIT.wrong);
+      if (done) throw new ExpectedError("The interview was ended.", "Nothing was written.", EXIT.wrong);
       return value.trim();
     });
   } finally {

@@ -1,6 +1,6 @@
 import { boardPlace, readBoard } from "../../board/board.ts";
+import { EXIT, type ExitCode } from "../../system/errors.ts";
 import { listBranches } from "../../system/refs.ts";
-import { EXIT, type ExitCode } from "../../system/trouble.ts";
 import { reportVision, type VisionReport } from "../../vision/report.ts";
 import { say } from "../print.ts";
 import { openProject, type Project } from "../project.ts";

@@ -11,9 +11,9 @@ export interface Owner {
 }
 
 /** A step of an `a && b` chain: another script, or a command as it was written. */
-type Step = { script: string } | { line: string; words: Words };
+type ScriptPart = { script: string } | { line: string; words: Words };
 
-const lineOf = (step: Step, { manager }: Owner): string =>
+const lineOf = (step: ScriptPart, { manager }: Owner): string =>
   "script" in step ? runScript(manager, shellWord(step.script)) : step.line;
 
 export function hazardIn(line: string, pack: Package | undefined, inCi = false): string | undefined {
@@ -23,21 +23,21 @@ export function hazardIn(line: string, pack: Package | undefined, inCi = false):
 }
 
 /** Undefined where the script is anything but a plain chain. */
-function stepsOf(script: string, { pack }: Owner): Step[] | undefined {
+function stepsOf(script: string, { pack }: Owner): ScriptPart[] | undefined {
   const text = pack.scripts.get(script) ?? "";
   const { commands, operators } = splitLine(text);
   const lines = text.split("&&").map((line) => line.trim());
   const isChain = operators.every((operator) => operator === "&&") && lines.length === commands.length;
   // Variables such as $npm_package_name exist only inside a script.
   if (!isChain || /[$`\n]/.test(text)) return undefined;
-  const body = commands.flatMap((words, index): Step[] => {
+  const body = commands.flatMap((words, index): ScriptPart[] => {
     const calls = callsOf(words, pack);
     const isPlain = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?)$/.test(words[0] ?? "");
     const hasArguments = calls.some(({ args }) => args.length > 0) || words.includes("--");
     return calls.length > 0 && isPlain && !hasArguments ? calls : [{ line: lines[index] ?? "", words }];
   });
   const { before, after } = hooksOf(script, pack);
-  const hook = (name: string): Step => ({ script: name });
+  const hook = (name: string): ScriptPart => ({ script: name });
   return [...before.map(hook), ...body, ...after.map(hook)];
 }
 
@@ -75,7 +75,7 @@ export function checkOf(run: string, purpose: Purpose, { pack, manager }: Owner)
 }
 
 /** The purpose of a step that checks and leaves nothing for a later step to use. */
-function solePurpose(step: Step, owner: Owner, ofScript: Purpose): Purpose | undefined {
+function solePurpose(step: ScriptPart, owner: Owner, ofScript: Purpose): Purpose | undefined {
   const commands = commandsOf(lineOf(step, owner), owner.pack);
   const mayBuild = (words: Words): boolean => /tsc|tsgo/.test(toolOf(words) ?? "") && !words.includes("--noEmit");
   if (ofScript === "test" && commands.some(mayBuild)) return undefined;
@@ -84,18 +84,18 @@ function solePurpose(step: Step, owner: Owner, ofScript: Purpose): Purpose | und
   return purposes.includes("test") ? "test" : purposes[0];
 }
 
-function isFormatCheck(step: Step, owner: Owner): boolean {
+function isFormatCheck(step: ScriptPart, owner: Owner): boolean {
   const tools = commandsOf(lineOf(step, owner), owner.pack).map(toolOf);
   return tools.length > 0 && tools.every((tool) => tool === "prettier" || tool === "dprint");
 }
 
 /** It runs outside its script as it does inside: it is Node, a script or a program that the project installs. */
-function isPortable(step: Step, { pack }: Owner): boolean {
+function isPortable(step: ScriptPart, { pack }: Owner): boolean {
   const [program = ""] = "script" in step ? ["node"] : step.words;
   return program === "node" || pack.dependencies.has(program);
 }
 
-function checksOfStep(step: Step, purpose: Purpose, owner: Owner, seen: readonly string[]): Check[] | undefined {
+function checksOfStep(step: ScriptPart, purpose: Purpose, owner: Owner, seen: readonly string[]): Check[] | undefined {
   if ("script" in step) return checksOfScript(step.script, purpose, owner, seen);
   const calls = callsOf(step.words, owner.pack);
   if (calls.length === 0 && !fansOut(step.words) && toolOf(step.words) === undefined) return undefined;

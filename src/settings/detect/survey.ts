@@ -1,8 +1,8 @@
 import path from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
+import { messageOf } from "../../system/errors.ts";
 import { oneLine, shellWord } from "../../system/text.ts";
-import { messageOf } from "../../system/trouble.ts";
 
 /** All that detection may know of a project. Paths are from its root, with forward slashes. */
 export interface Survey {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Change, ChangedFile, Diff } from "../shapes.ts";
+import type { ChangedFile, ChangeSummary, Diff } from "../shapes.ts";
 import { address, useFetched } from "./api.ts";
 import { Fold, Refusal } from "./parts.tsx";
 import { figure, plural } from "./words.ts";
@@ -55,7 +55,7 @@ export function Changes({
   isOpen,
 }: {
   id: string;
-  change: Change;
+  change: ChangeSummary;
   label: string;
   isOpen: boolean;
 }): JSX.Element {

@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { test as base } from "vitest";
 import { z } from "zod";
-import { runAgent } from "../../../src/agents/run.ts";
+import { runCli } from "../../../src/agents/run.ts";
 import { CLIS, PATH } from "./clis.ts";
 import { ModelServer } from "./model-server.ts";
 
@@ -88,7 +88,7 @@ export class Bench {
   }
 
   run({ agent, access = "write", ...more } = {}) {
-    return runAgent({
+    return runCli({
       agent: { name: this.agent?.kind ?? "mine", sandbox: false, passEnv: [], ...this.agent, ...agent },
       role: access === "write" ? "writer" : "reviewer",
       task: "greet",

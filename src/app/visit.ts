@@ -1,0 +1,72 @@
+// The app at one commit with the browser on it, and what stood in the way if that could not be.
+
+import type { JobContext } from "../jobs/job.ts";
+import type { AppSettings } from "../settings/schema.ts";
+import type { Report, Retrace } from "./report.ts";
+import { runBrowser, START_MS, specDeadline } from "./run-browser.ts";
+import { type Down, withApp } from "./start.ts";
+
+export interface Rig {
+  app: AppSettings;
+  browser: string;
+}
+
+export interface Obstacle {
+  what: "browser" | "start" | "sign-in" | "crash";
+  /** A clause, such as "the app (npm start) exited with 1". */
+  why: string;
+  output: string;
+}
+
+export type Visit<T> = { value: T } | { obstacle: Obstacle };
+
+function ofApp(what: "start" | "crash", { why, output }: Down): { obstacle: Obstacle } {
+  return { obstacle: { what, why: `the app ${why}${what === "crash" ? " while it was being used" : ""}`, output } };
+}
+
+function ofBrowser({ app, browser }: Rig, { ending, said = "" }: Report): { obstacle: Obstacle } | undefined {
+  if (ending === "no-browser") {
+    return { obstacle: { what: "browser", why: `the browser (${browser}) did not start`, output: said } };
+  }
+  if (ending !== "no-sign-in") return undefined;
+  const way = app.signIn?.state ? `the saved state (${app.signIn.state}), which may have expired` : app.signIn?.script;
+  return { obstacle: { what: "sign-in", why: `signing in failed with ${way}`, output: said } };
+}
+
+/** Browsers that this process has seen start. */
+const started = new Set<string>();
+
+/** Runs `use` once the app is up and a browser is known to start and sign in. It gets the signed-in state, if any. */
+export async function visit<T>(
+  context: JobContext,
+  rig: Rig,
+  commit: string,
+  use: (url: string, state: string | undefined) => Promise<T>,
+): Promise<Visit<T>> {
+  const { app, browser } = rig;
+  // The checker's run, that of its stand-in, and the set-up of their worktrees.
+  const { agentTimeout, rungTimeout } = context.settings.limits;
+  const lifeMs = START_MS + specDeadline(context, app) + 2 * (agentTimeout + rungTimeout);
+  const result = await withApp(context, { app, commit, lifeMs }, async ({ url }): Promise<Visit<T>> => {
+    const report = app.signIn || !started.has(browser) ? await runBrowser(context, { ...rig, url }) : undefined;
+    const blocked = report && ofBrowser(rig, report);
+    if (blocked) return blocked;
+    started.add(browser);
+    return { value: await use(url, report?.state) };
+  });
+  return "down" in result ? ofApp("start", result.down) : result.value;
+}
+
+/** Runs a spec against a fresh start of the app, so that nothing which the checker did while exploring is left in it. */
+export async function runSpecHere(
+  context: JobContext,
+  rig: Rig,
+  commit: string,
+  spec: string,
+  retrace?: Retrace,
+): Promise<Visit<Report>> {
+  const job = { app: rig.app, commit, lifeMs: 2 * START_MS + specDeadline(context, rig.app) };
+  const result = await withApp(context, job, ({ url }) => runBrowser(context, { ...rig, url, spec, retrace }));
+  if ("down" in result) return ofApp("start", result.down);
+  return result.ended ? ofApp("crash", result.ended) : (ofBrowser(rig, result.value) ?? { value: result.value });
+}

@@ -1,0 +1,53 @@
+import { masker } from "../../agents/secrets.ts";
+import type { Batch } from "../../board/shipping.ts";
+import { fetchBase } from "../../engine/base.ts";
+import { WORKFLOW_FOLDERS } from "../../forge/checks.ts";
+import { describeChecks, describeWait, explain, nameOf } from "../../pulls/failed-checks.ts";
+import { factAbout } from "../../system/git.ts";
+import { duration, oneLine, short } from "../../system/text.ts";
+import { judgeCi } from "./judge-ci.ts";
+import { drop, enter, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
+import { blame } from "./verify.ts";
+
+/** Unless CI is green on the head, it gives the step's own result. */
+export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" | boolean> {
+  const { head = "", base = "" } = batch;
+  const { engine, forge } = shipper;
+  const { repository, settings } = engine;
+  const { ciTimeout } = settings.ship;
+  const checks = await forge.checks(head);
+  const isFailing = checks.some(({ state }) => state === "failed");
+  // CI may run on the branch as it is, or on its merge with the base as that is now.
+  const tip = isFailing ? (await fetchBase(engine)).commit : base;
+  const atBase = [];
+  for (const commit of checks.length > 0 ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
+  const hasWorkflows = (await factAbout([head], repository.root, ["ls-tree", head, "--", ...WORKFLOW_FOLDERS])) !== "";
+  const explained = await explain(shipper, { fork: base, head }, checks, atBase);
+  const ci = judgeCi(explained, atBase, { ...settings.ship, hasWorkflows });
+  if (ci.is === "green") return "green";
+  if ("checks" in ci) {
+    const mask = masker(repository, settings);
+    if (ci.is === "held") {
+      // The time that the person takes is not CI's.
+      updateBatch(engine, (stored) => Object.assign(stored, { ciSince: Date.now() }));
+      return waitFor(shipper, batch, mask(describeWait(ci.checks, batch.pull?.url ?? "")), true);
+    }
+    const failing = [...new Set(ci.checks.map(nameOf))].join(", ");
+    const summary = oneLine(mask(`CI fails at ${short(head)}, and not on the base: ${failing}`));
+    tell(engine, batch, false, summary);
+    return enter(engine, "dropping", {
+      drop: blame(batch, { summary, details: mask(describeChecks(ci.checks)), repairable: true }),
+    });
+  }
+  if (ci.is === "inherited" && tip !== base)
+    return drop(shipper, "retry", `${ci.why} The base has moved, so the work is combined again.`);
+  const byHand = "merge the pull request yourself, or close it";
+  if (ci.is === "inherited") return waitFor(shipper, batch, `${ci.why} Mend the base, ${byHand}.`, true);
+  if (Date.now() - (batch.ciSince ?? 0) < ciTimeout) return waitFor(shipper, batch, ci.why);
+  return waitFor(
+    shipper,
+    batch,
+    `CI is not green after ${duration(ciTimeout)}. ${ci.why} Get it to finish, ${byHand}.`,
+    true,
+  );
+}

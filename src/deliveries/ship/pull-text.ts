@@ -1,0 +1,68 @@
+// The words of a batch's pull request and of its squashed commit. None of them closes an issue.
+import type { Batch } from "../../board/shipping.ts";
+import { titleOf } from "../../board/task.ts";
+import type { Approved } from "../../engine/approval/send-back.ts";
+import { withoutClosingWords } from "../../forge/closing-words.ts";
+import type { Pull } from "../../forge/forge.ts";
+import { quietLine } from "../../pulls/issue-reports.ts";
+import { BODY_ROOM, describeTask } from "../../pulls/pull-text.ts";
+import { kindOf, pullTitle, usesConventionalCommits } from "../../pulls/pull-title.ts";
+import type { Service } from "../../settings/schema.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import type { Repository } from "../../system/repository.ts";
+import { oneLine, plural } from "../../system/text.ts";
+import { describeServices } from "./services.ts";
+
+function named({ task }: Approved): string {
+  const { issue } = task.record;
+  return `${oneLine(titleOf(task), 200)}${issue ? ` (Refs #${issue.number})` : ""}`;
+}
+
+/** From the subjects of its commits, of which there is one for each member. */
+export async function batchTitle(
+  repository: Repository,
+  { base = "", head = "" }: Batch,
+  members: readonly Approved[],
+): Promise<string> {
+  const log = await git(repository.root, [
+    "log",
+    "-z",
+    "--reverse",
+    "--no-show-signature",
+    "--format=%B",
+    `${base}..${head}`,
+  ]);
+  const messages = nulSeparated(log);
+  const changes = members.map(({ task }, index) => ({ message: messages[index] ?? titleOf(task), kind: kindOf(task) }));
+  return withoutClosingWords(pullTitle(changes, await usesConventionalCommits(repository, base)));
+}
+
+/** The title as it stands, which a person may have mended for a check. */
+export function squashSubject({ title, number }: Pull): string {
+  return `${withoutClosingWords(oneLine(title, 240))} (#${number})`;
+}
+
+export function batchMessage(members: readonly Approved[]): string {
+  return withoutClosingWords(members.map((member) => `- ${named(member)}`).join("\n"));
+}
+
+export function batchBody(
+  { number, subsystem, verified }: Batch,
+  members: readonly Approved[],
+  services: readonly Service[],
+): string {
+  const room = Math.floor((BODY_ROOM - 6000) / members.length) - 300;
+  const blocks = [
+    `This is batch ${number}${subsystem && ` (${quietLine(subsystem)})`}, in which foldloop ships ${plural(members.length, "task")}. After the merge it deploys ${describeServices(services)}, and an issue is closed only once its work is verified live.`,
+    "## The combined branch, from cold caches",
+    (verified?.sentences ?? [])
+      .slice(0, 16)
+      .map((sentence) => `- ${quietLine(oneLine(sentence, 300))}`)
+      .join("\n"),
+    ...members.flatMap((member) => [
+      `## ${quietLine(named(member))}`,
+      describeTask(member.task, member.ruling, room, "###"),
+    ]),
+  ];
+  return withoutClosingWords(blocks.join("\n\n"));
+}

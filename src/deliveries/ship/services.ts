@@ -1,0 +1,28 @@
+import { matcher } from "../../diff/test-files.ts";
+import type { Service } from "../../settings/schema.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import type { Repository } from "../../system/repository.ts";
+
+/** A file that moved counts at both its places. */
+export async function changedFiles({ root }: Repository, from: string, to: string): Promise<string[]> {
+  return nulSeparated(
+    await git(root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", from, to]),
+  );
+}
+
+/** In the order that they are deployed. */
+export function touchedServices(services: readonly Service[], files: readonly string[]): Service[] {
+  return services.filter(({ paths }) => paths === undefined || files.some(matcher(paths)));
+}
+
+export function isManual({ manual }: Service): boolean {
+  return manual !== false;
+}
+
+/** "api, then web (by you)". */
+export function describeServices(services: readonly Service[]): string {
+  return (
+    services.map((service) => `${service.name}${isManual(service) ? " (by a person)" : ""}`).join(", then ") ||
+    "no service"
+  );
+}

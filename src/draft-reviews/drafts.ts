@@ -1,0 +1,124 @@
+// Draft reviews of teammates' pull requests. They are never posted, and their code is never checked out.
+import { stringify } from "yaml";
+import { masker } from "../agents/secrets.ts";
+import type { Finding } from "../board/run.ts";
+import { inertLine } from "../board/sections.ts";
+import type { Task } from "../board/task.ts";
+import { currentBase } from "../engine/base.ts";
+import { FINDINGS } from "../engine/calls/answers.ts";
+import { runAgent } from "../engine/calls/run-agent.ts";
+import { logDirOf } from "../engine/engine.ts";
+import { describeFinding } from "../engine/next-step.ts";
+import type { Pull } from "../forge/forge.ts";
+import { diffParts } from "../gates/review/review.ts";
+import { type ForgeContext, OWN_COMMENT } from "../pulls/team.ts";
+import { agentsFor } from "../settings/roles.ts";
+import { mergeBase, treeOf } from "../system/commits.ts";
+import { clip, fenced, oneLine, plural, short } from "../system/text.ts";
+import { isDrafted, readDrafts, saveDraft, writeDrafts } from "./files.ts";
+
+type Outcome = { by: string; findings: Finding[] } | { failure: string; isFinal?: boolean };
+
+const HEADINGS = { blocker: "Blockers", mechanical: "Small corrections", judgement: "Matters of judgement" } as const;
+
+function draftText(pull: Pull, outcome: Outcome): string {
+  const keys = {
+    pull: pull.number,
+    title: oneLine(pull.title),
+    author: pull.author,
+    url: pull.url,
+    head: pull.head.commit,
+  };
+  const line = (text: string): string => inertLine(oneLine(text));
+  const body =
+    "failure" in outcome
+      ? [`**Not reviewed.** ${line(outcome.failure)}`]
+      : [
+          `A draft by ${outcome.by}, from reading \`${short(pull.head.commit)}\`. Nothing was run, and nothing has been posted.`,
+          ...(outcome.findings.length === 0 ? ["No findings."] : []),
+          ...Object.entries(HEADINGS).flatMap(([severity, heading]) => {
+            const found = outcome.findings.filter((finding) => finding.severity === severity);
+            return found.length > 0
+              ? `## ${heading}\n\n${found.map((one) => `- ${line(describeFinding(one))}`).join("\n")}`
+              : [];
+          }),
+        ];
+  return `---\n${stringify(keys, { lineWidth: 0 })}---\n\n# #${pull.number} ${line(pull.title)}\n\n${body.join("\n\n")}\n`;
+}
+
+/** Undefined: its head has moved since it was listed. */
+async function review(team: ForgeContext, pull: Pull): Promise<Outcome | undefined> {
+  const { engine, remote } = team;
+  const { repository, settings, emit, signal } = engine;
+  const [agent] = agentsFor(settings, "reviewer");
+  const head = await remote.fetch(`refs/pull/${pull.number}/head`, "review/head");
+  if (!agent || head !== pull.head.commit) return undefined;
+  const base = await currentBase(engine);
+  // Into a ref of its own: a base that is newer for the tasks would cost them a baseline.
+  const target = (await remote.fetch(`refs/heads/${pull.base}`, "review/base")) ?? base.commit;
+  const from = await mergeBase(repository, target, head);
+  // The reviewer stands on a commit of the base, so that it loads no agent settings but the project's own.
+  const commit = await mergeBase(repository, pull.base === base.name ? target : base.commit, head);
+  if (!from || !commit) return { failure: `It shares no history with ${base.name}.`, isFinal: true };
+  const diff = await diffParts(repository, from, head, ["--unified=12"]);
+  if (diff.isEmpty) return { failure: "It changes nothing.", isFinal: true };
+
+  const task = `pull request #${pull.number}`;
+  emit({ type: "step", task, step: `drafting a review, by ${agent.name}` });
+  const context = { repository, settings, emit, signal, task, logDir: logDirOf(repository, "reviews") };
+  const reply = await runAgent(engine, context, {
+    key: undefined,
+    role: "reviewer",
+    instructions: "draft-reviewer",
+    agent,
+    commit,
+    tree: await treeOf(repository, commit),
+    files: diff.files,
+    parts: [
+      ["What its author says", fenced(clip(`${pull.title}\n\n${pull.body}`.trim(), 20_000), "markdown")],
+      ...diff.parts,
+    ],
+    form: FINDINGS,
+  });
+  return "failure" in reply ? reply : { by: reply.by, findings: reply.answer.findings };
+}
+
+/** Drafts at most `forge.reviewsPerTick`, the most recently active first. */
+export async function draftReviews(team: ForgeContext, tasks: readonly Task[], mayGoOn: () => boolean): Promise<void> {
+  const { engine, forge, settings } = team;
+  const { place } = engine;
+  const open = settings.reviewsPerTick > 0 ? await forge.openPulls() : [];
+  const drafts = readDrafts(place);
+  writeDrafts(
+    place,
+    Object.fromEntries(open.flatMap(({ number }) => (drafts[number] ? [[number, drafts[number]]] : []))),
+  );
+  const own = new Set(tasks.flatMap(({ record }) => record?.pulls ?? []).map(({ number }) => number));
+  const waiting = open.filter(({ number, head }) => !own.has(number) && !isDrafted(place, drafts, number, head.commit));
+  if (waiting.length === 0) return;
+  const self = await forge.self();
+  const isTheirs = ({ author, body }: Pull): boolean => (self ? author !== self : !body.startsWith(OWN_COMMENT));
+  // One that its author has marked as a draft waits for those that are ready.
+  const queue = waiting
+    .filter(isTheirs)
+    .sort((one, other) => +one.isDraft - +other.isDraft || other.updatedAt - one.updatedAt);
+
+  const mask = masker(engine.repository, engine.settings);
+  let left = settings.reviewsPerTick;
+  for (const pull of queue) {
+    if (left === 0 || !mayGoOn()) return;
+    const { number, head } = pull;
+    const outcome = await review(team, pull);
+    if (!outcome) continue;
+    left -= 1;
+    const before = drafts[number];
+    const isFailure = "failure" in outcome;
+    const message = isFailure
+      ? outcome.failure
+      : `${plural(outcome.findings.length, "finding")}, in reviews/${number}.md`;
+    engine.emit({ type: "result", task: `pull request #${number}`, good: !isFailure, message });
+    if (isFailure && !outcome.isFinal && before?.stumbled !== head.commit)
+      writeDrafts(place, { ...readDrafts(place), [number]: { ...before, stumbled: head.commit } });
+    else saveDraft(place, number, head.commit, mask(draftText(pull, outcome)));
+  }
+}

@@ -1,0 +1,59 @@
+// A commit as the person's hooks would have it.
+
+import type { RecordedTask } from "../../board/task.ts";
+import { Refused, runCommitHooks } from "../../jobs/hooks.ts";
+import { measureChange } from "../../ladder/measure.ts";
+import { makeCommit, treeOf } from "../../system/commits.ts";
+import type { Branch } from "../../system/refs.ts";
+import { tail } from "../../system/text.ts";
+import { blockWithoutStrike } from "../attempts/block.ts";
+import { type Engine, jobContext } from "../engine.ts";
+import { commandFor } from "../receipt.ts";
+
+export interface Draft {
+  tree: string;
+  message: string;
+}
+
+/**
+ * Shows a change on `parent` to `pre-commit` and `commit-msg`. Files that a hook has rewritten and staged are taken only
+ * if they pass the ladder. It throws `Refused`.
+ */
+export async function throughHooks(
+  engine: Engine,
+  task: RecordedTask,
+  base: Branch,
+  parent: string,
+  draft: Draft,
+): Promise<Draft> {
+  const { repository } = engine;
+  const context = jobContext(engine, task);
+  const commit = await makeCommit(repository, { ...draft, parents: [parent] });
+  const scene = { base, branch: task.record.branch?.name ?? base.name, head: parent, commit };
+  const hooked = (await runCommitHooks(context, scene, draft.message)) ?? draft;
+  if (hooked.tree === draft.tree) return hooked;
+  if (hooked.tree === (await treeOf(repository, parent)))
+    throw new Refused("Your pre-commit hook left nothing staged.");
+
+  engine.emit({ type: "step", task: task.id, step: "your pre-commit hook changed files, so running the ladder again" });
+  const rewritten = await makeCommit(repository, { ...hooked, parents: [commit] });
+  const { refusal } = await measureChange(context, { base: commit, commit: rewritten });
+  if (!refusal) return hooked;
+  throw new Refused(
+    `Your pre-commit hook changed files, and the result fails the ladder. ${refusal.summary}`,
+    refusal.details,
+  );
+}
+
+/** With nobody at the terminal, a refusal goes to the person once, and is not tried again until they say so. */
+export function blockRefused(engine: Engine, task: RecordedTask, { summary, details, message }: Refused): void {
+  engine.emit({ type: "result", task: task.id, good: false, message });
+  const next = `\`${commandFor("show", task.id)}\` has the rest, and \`${commandFor("move", task.id, "5")}\` tries again.`;
+  blockWithoutStrike(
+    engine,
+    task,
+    `It was not delivered. ${summary} ${tail(details, 300)} ${next}`,
+    undefined,
+    details,
+  );
+}

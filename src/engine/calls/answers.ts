@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { kindNamed } from "../../board/content.ts";
+import { KINDS } from "../../settings/vocabulary.ts";
+
+/** What a role must answer: the schema that checks it, and the words that ask for it. */
+export interface AnswerForm<T> {
+  schema: z.ZodType<T>;
+  request: string;
+}
+
+export const said = z.string().trim().min(1);
+export const listOf = <T extends z.ZodType>(item: T) =>
+  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+// A remark of the wrong type is not worth failing finished work for.
+const remark = z.preprocess((value) => (typeof value === "string" ? value : undefined), z.string().optional());
+const question = z.preprocess(
+  (value) => (typeof value === "string" ? { question: value } : value),
+  z.object({ question: said, options: listOf(z.string()).default([]) }),
+);
+
+export function ask(example: object, note = "End your reply with this JSON object."): string {
+  return `${note}\n\n\`\`\`json\n${JSON.stringify(example, null, 2)}\n\`\`\``;
+}
+
+const QUESTIONS = [{ question: "only if there is one", options: ["the one that you recommend", "another"] }];
+
+export const EXPANSION = {
+  schema: z
+    .object({
+      approach: z.string().default(""),
+      files: listOf(z.string()).default([]),
+      kind: z.preprocess((value) => kindNamed(String(value)), z.enum(KINDS).optional()),
+      questions: listOf(question).default([]),
+      applyPrompt: z.string().trim().default(""),
+    })
+    .refine(
+      ({ applyPrompt, questions }) => applyPrompt !== "" || questions.length > 0,
+      "it has neither an applyPrompt nor a question",
+    ),
+  request: ask({
+    approach: "a few sentences",
+    files: ["path/from/the/root"],
+    kind: KINDS.join(" | "),
+    questions: QUESTIONS,
+    applyPrompt: "the writer's brief",
+  }),
+};
+
+export const REPORT = {
+  schema: z.object({
+    summary: remark,
+    commitMessage: remark,
+    questions: listOf(question).optional(),
+    lessons: listOf(z.string()).optional(),
+    untestable: remark,
+    hypothesis: remark,
+    probe: remark,
+  }),
+  request: ask(
+    {
+      summary: "what you changed, in a sentence or two",
+      commitMessage: "for the whole change, in this repository's style",
+      questions: QUESTIONS,
+      lessons: ["a lasting fact about this project that cost you time"],
+      untestable: "only if no test can show the change: why not",
+      hypothesis: "only if something still fails or might: what you think the cause is",
+    },
+    "The files that you leave are your answer. Close with this JSON object, leaving out what does not apply.",
+  ),
+};
+
+const SEVERITIES = ["blocker", "mechanical", "judgement"] as const;
+const severity = z.preprocess(
+  (value) => String(value).toLowerCase().replace("judgment", "judgement"),
+  z.enum(SEVERITIES),
+);
+
+export const FINDINGS = {
+  schema: z.object({
+    findings: z.array(z.object({ severity, file: z.string().default(""), message: said })),
+    cleared: z.array(z.coerce.number()).default([]),
+  }),
+  request: ask(
+    {
+      findings: [
+        { severity: SEVERITIES.join(" | "), file: "path/from/the/root", message: "what is wrong, and why it matters" },
+      ],
+    },
+    "End your reply with this JSON object. With nothing to report, `findings` is an empty list.",
+  ),
+};
+
+const CLASSES = ["ack", "opinion", "defect"] as const;
+
+export const TRIAGE = {
+  schema: z
+    .object({
+      class: z.preprocess((value) => String(value).toLowerCase(), z.enum(CLASSES)),
+      holds: z.boolean().optional(),
+      substance: z.string().trim().default(""),
+      task: remark,
+    })
+    .refine(
+      (answer) => answer.class !== "defect" || answer.holds !== undefined,
+      "it does not say whether the defect holds",
+    ),
+  request: ask({ class: CLASSES.join(" | "), holds: true, substance: "what you found" }),
+};
+export type Triage = z.output<typeof TRIAGE.schema>;
+
+export const PROPOSALS = {
+  schema: z.object({ proposals: z.array(z.object({ rule: said, incident: z.string().default("") })) }),
+  request: ask({ proposals: [{ rule: "one imperative sentence", incident: "what went wrong, and in which task" }] }),
+};
+
+export function jsonSchemaOf({ schema }: AnswerForm<unknown>): Record<string, unknown> {
+  const { $schema: _, ...plain } = z.toJSONSchema(schema, {
+    target: "draft-7",
+    io: "output",
+    // A CLI that checks the answer itself must let a field with a default be left out.
+    override: ({ jsonSchema: { required, properties = {} }, jsonSchema }) => {
+      if (required) jsonSchema.required = required.filter((name) => !("default" in Object(properties[name])));
+    },
+  });
+  return plain;
+}
+
+/** The checked answer, or what is wrong with it. A null is a field left out. */
+export function readAnswer<T>({ schema }: AnswerForm<T>, given: object): { answer: T } | { problem: string } {
+  const parsed = schema.safeParse(JSON.parse(JSON.stringify(given), (_, value: unknown) => value ?? undefined));
+  if (parsed.success) return { answer: parsed.data };
+  const [issue] = parsed.error.issues;
+  return { problem: [z.core.toDotPath(issue?.path ?? []), issue?.message].filter(Boolean).join(": ") };
+}

@@ -1,0 +1,101 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isClosed, isInLoopsCourt } from "../../board/folders.ts";
+import type { Listing } from "../../board/listing.ts";
+import { reasonFor } from "../../board/reason.ts";
+import { isInFlight, stageOf, type Task } from "../../board/task.ts";
+import { snapshotBoard } from "../../memory/history.ts";
+import { recordTick } from "../../memory/state.ts";
+import { asExpectedError, EXIT } from "../../system/errors.ts";
+import { writeAtomic } from "../../system/files.ts";
+import { hash, short } from "../../system/text.ts";
+import { updateCheckpoint } from "../checkpoint.ts";
+import { type Engine, update } from "../engine.ts";
+import { type Digest, statusMarkdown } from "../status/digest.ts";
+import { courtOf, type TaskReport } from "../status/report.ts";
+import { standingOf, type View } from "../status/view.ts";
+import type { Plan } from "./plan.ts";
+
+export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
+  writeAtomic(path.join(place.dir, "STATUS.md"), statusMarkdown(digest, now));
+}
+
+/** For bookkeeping, whose failure is no reason to stop working. A full disk still is. */
+export async function inPassing({ emit }: Pick<Engine, "emit">, failure: string, act: () => unknown): Promise<void> {
+  try {
+    await act();
+  } catch (error) {
+    const trouble = asExpectedError(error);
+    if (!trouble || trouble.exitCode === EXIT.later) throw error;
+    emit({ type: "notice", message: `${failure} ${trouble.message} ${trouble.next}` });
+  }
+}
+
+/** The history is a safety net, and a hole in it is no reason to stop working. */
+export async function snapshot(
+  { repository, place, emit }: Pick<Engine, "repository" | "place" | "emit">,
+  listing?: Listing,
+): Promise<void> {
+  try {
+    await snapshotBoard(repository, place.dir, listing);
+  } catch (error) {
+    const trouble = asExpectedError(error);
+    if (!trouble) throw error;
+    emit({ type: "notice", message: `The board could not be saved to its history. ${trouble.message}` });
+  }
+}
+
+/** Tells the listeners once of each problem, since only the person can mend it. A file being typed in is not one yet. */
+export function announceProblems({ repository, place, emit }: Engine, { problems }: View, settleMs: number): void {
+  const isStill = (file: string): boolean =>
+    Math.abs(Date.now() - (fs.lstatSync(path.join(place.dir, file), { throwIfNoEntry: false })?.mtimeMs ?? 0)) >=
+    settleMs;
+  const fresh = updateCheckpoint(repository, (checkpoint) => {
+    const told = new Set(checkpoint.toldProblems);
+    const standing = problems.filter((problem) => told.has(hash(problem)) || isStill(problem.file));
+    checkpoint.toldProblems = standing.length > 0 ? standing.map((problem) => hash(problem)) : undefined;
+    return standing.filter((problem) => !told.has(hash(problem)));
+  });
+  if (fresh.length > 0) emit({ type: "problems", problems: fresh });
+}
+
+const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits for you", team: "; waits for the team" };
+
+/** Brings STATE.md up to date with a tick that was not gated. */
+export function writeState(engine: Engine, view: View, planned: Plan, outcome: string, stopConditions: string[]): void {
+  const at = Date.now();
+  const isUnderWay = (task: Task): boolean =>
+    !task.otherClone && ((isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder));
+  const status = (task: Task): string => {
+    if (isInLoopsCourt(task.folder)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
+    return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}${WAITS[courtOf(view, planned, task)] ?? ""}`;
+  };
+  const closed = view.tasks.filter(
+    ({ folder, record }) => isClosed(folder) && record?.folder === folder && record.closedAt === undefined,
+  );
+  const problem = recordTick(engine.place, {
+    at,
+    outcome,
+    stopConditions,
+    inProgress: view.tasks.filter(isUnderWay).map((task) => ({ id: task.id, status: status(task) })),
+    completed: closed
+      .filter(({ folder }) => folder === "6-complete")
+      .map(({ id, record }) => ({
+        id,
+        outcome: record?.live
+          ? `live in ${short(record.live.commit)}`
+          : record?.merged
+            ? `merged in ${short(record.merged)}`
+            : "closed by you",
+      })),
+    escalated: view.tasks
+      .filter(({ folder, record }) => folder === "7-blocked" && record?.blocked)
+      .map((task) => ({ id: task.id, key: task.record?.key, reason: reasonFor(task, {}) ?? "" })),
+  });
+  if (problem) engine.emit({ type: "notice", message: problem });
+  for (const { record } of closed) {
+    update(engine, record?.key ?? "", (stored) => {
+      stored.closedAt = at;
+    });
+  }
+}

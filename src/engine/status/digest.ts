@@ -1,0 +1,131 @@
+import { openItems } from "../../board/content.ts";
+import { FOLDERS, isHandedOver, statusOf } from "../../board/folders.ts";
+import type { Remark } from "../../board/pulls.ts";
+import type { Problem } from "../../board/scan.ts";
+import { inertLine, linkTo } from "../../board/sections.ts";
+import type { Task } from "../../board/task.ts";
+import { clip, localTime, oneLine, plural } from "../../system/text.ts";
+import { commandFor } from "../receipt.ts";
+import type { Plan } from "../scheduler/plan.ts";
+import { courtOf, heldFromApproval, heldFromMerging, reportTask, shipsByItself, type TaskReport } from "./report.ts";
+import type { View } from "./view.ts";
+
+export interface Entry extends TaskReport {
+  /** What the person can type about it. */
+  commands: string[];
+}
+
+/** The board at a glance, for the terminal and for STATUS.md. */
+export interface Digest {
+  counts: string;
+  notes: string[];
+  courts: { heading: string; entries: Entry[]; more: number }[];
+  problems: Problem[];
+}
+
+const MAX_LISTED = { person: 50, team: 20, loop: 10 };
+
+const REMARKS: Record<Remark["kind"], string> = {
+  opinion: "an opinion",
+  unfounded: "a claim that does not hold",
+  untrusted: "no write access, so not acted on",
+  unjudged: "not checked",
+  late: "on the issue, after the work was done",
+};
+
+export function describeRemark({ kind, author, text, finding }: Remark): string {
+  return [`${author} (${REMARKS[kind]}):`, text && `"${clip(text, 300)}"`, finding].filter(Boolean).join(" ");
+}
+
+function commandsFor(view: View, planned: Plan, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
+  const { route } = planned;
+  const { id, folder, record, content } = task;
+  const [question] = openItems(task.content);
+  if (task.held) return [];
+  if (remarks.length > 0 && !question && !/^[47]/.test(folder))
+    return [commandFor("reject", id, '"what to change"'), commandFor("dismiss", id)];
+  if (folder < "4" || (folder === "5-in-review" && record?.merged) || shipsByItself(view, planned, task)) return [];
+  if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
+  if (folder === "7-blocked" && content.manual !== undefined)
+    return [commandFor("show", id), commandFor("move", id, "6")];
+  if (folder === "7-blocked") {
+    const hasWork = record?.blocked?.cause === "gate" && record.progress?.strikes.some(({ work }) => work);
+    return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
+  }
+  if (verdict === "unverified") return [commandFor("move", id, branch ? "2" : "1")];
+  if (folder === "5-in-review" && route !== "merge") return [];
+  const held = route === "merge" ? heldFromMerging(view, task) : heldFromApproval(view, task);
+  return [commandFor("show", id), ...(held ? [] : [commandFor("approve", id)])];
+}
+
+export function digest(view: View, planned: Plan, notes: string[]): Digest {
+  const counts = FOLDERS.flatMap((folder) => {
+    const count = view.tasks.filter((task) => task.folder === folder).length;
+    return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];
+  });
+  const inCourt = (whose: TaskReport["court"], tasks: Task[]): Task[] =>
+    tasks.filter((task) => courtOf(view, planned, task) === whose);
+  const court = (heading: string, tasks: Task[], most: number): Digest["courts"][number] => ({
+    heading,
+    more: Math.max(0, tasks.length - most),
+    entries: tasks.slice(0, most).map((task) => {
+      const reported = reportTask(view, planned, task);
+      return { ...reported, commands: commandsFor(view, planned, task, reported) };
+    }),
+  });
+  const finished = view.tasks.filter(({ folder }) => isHandedOver(folder));
+  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.visions, ...planned.waiting.keys()];
+  return {
+    counts: `[${counts.join(" · ") || "no tasks"}]`,
+    notes: [
+      ...notes,
+      ...(view.tasks.length === 0 ? ['Add one: foldloop add "what you want done"'] : []),
+      ...(planned.visions.length > 0
+        ? [`The vision has ${plural(planned.visions.length, "task")} to do, which only \`foldloop vision run\` takes.`]
+        : []),
+    ],
+    courts: [
+      court("Your court", inCourt("person", view.tasks), MAX_LISTED.person),
+      court("With the team", inCourt("team", finished), MAX_LISTED.team),
+      court("The loop's court", inCourt("loop", loops), MAX_LISTED.loop),
+    ].filter(({ entries }) => entries.length > 0),
+    problems: view.problems,
+  };
+}
+
+/** "ready, proved" or "writing". */
+export function stateOf({ folder, stage, verdict }: TaskReport): string {
+  return /^[45]/.test(folder) ? `${stage}, ${verdict}` : stage;
+}
+
+export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: number): string {
+  const text = (outside: string): string => inertLine(oneLine(outside)).replace(/[[\]]/g, "\\$&");
+  const link = (file: string, label: string): string => `[${text(label)}](${linkTo(file)})`;
+  const entry = (one: Entry): string =>
+    [
+      `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${stateOf(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,
+      ...(one.reason ? [`  - ${text(one.reason)}`] : []),
+      ...(one.pull ? [`  - <${encodeURI(one.pull)}>`] : []),
+      ...one.remarks.map((remark) => `  - ${text(describeRemark(remark))}`),
+      ...(one.commands.length > 0
+        ? [`  - ${one.commands.map((command) => `\`${oneLine(command).replaceAll("`", "")}\``).join(" or ")}`]
+        : []),
+    ].join("\n");
+  const blocks = [
+    `# Status\n\n\`${counts}\``,
+    ...notes.map(text),
+    ...courts.map(({ heading, entries, more }) =>
+      [`## ${heading}\n`, ...entries.map(entry), ...(more > 0 ? [`- and ${more} more`] : [])].join("\n"),
+    ),
+    ...(problems.length > 0
+      ? [
+          [
+            "## Problems\n",
+            ...problems.slice(0, 200).map(({ file, message }) => `- ${link(file, file)}: ${text(message)}`),
+          ].join("\n"),
+        ]
+      : []),
+    `Written by foldloop at ${localTime(at)}, and again at every tick. Edits here are not kept.`,
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}

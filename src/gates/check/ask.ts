@@ -1,0 +1,105 @@
+// The checker's prompt and answer.
+import { createRequire } from "node:module";
+import path from "node:path";
+import { z } from "zod";
+import { INPUT_FOLDER } from "../../agents/agent.ts";
+import type { TaskRun, Work } from "../../board/run.ts";
+import type { RecordedTask } from "../../board/task.ts";
+import type { AnswerForm } from "../../engine/calls/answers.ts";
+import { briefParts, bullets, type Part } from "../../engine/calls/prompt.ts";
+import { type AgentReply, runAgent } from "../../engine/calls/run-agent.ts";
+import { type Engine, jobContext } from "../../engine/engine.ts";
+import { agentsFor } from "../../settings/roles.ts";
+import { PLAIN_DIFF } from "../../system/commits.ts";
+import { git } from "../../system/git.ts";
+import { clip, fenced } from "../../system/text.ts";
+
+const MAX_INLINE_DIFF = 60_000;
+const WHOLE_DIFF = "whole-change.diff";
+const STATE_FILE = "signed-in-state.json";
+
+const schema = z
+  .object({
+    surface: z.enum(["ui", "none"]),
+    spec: z.string().trim().default(""),
+    notShown: z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(z.string())).default([]),
+  })
+  .refine(({ surface, spec }) => surface === "none" || spec !== "", "the surface is ui, but there is no spec");
+type Answer = z.output<typeof schema>;
+
+const EXAMPLE = {
+  surface: "ui | none",
+  spec: "for ui: the whole source of the ES module",
+  notShown: ["a part of the brief that the spec does not show, and why"],
+};
+const FORM: AnswerForm<Answer> = {
+  schema,
+  request: `End your reply with this JSON object.\n\n${fenced(JSON.stringify(EXAMPLE, null, 2), "json")}`,
+};
+
+export interface Site {
+  url: string;
+  browser: string;
+  /** The browser's state once signed in. */
+  state: string | undefined;
+}
+
+function describeSite({ url, browser, state }: Site): string {
+  const playwright = path.dirname(createRequire(import.meta.url).resolve("playwright/package.json"));
+  return bullets([
+    `The app runs with the change at ${url}, from another copy of the project. Do not start or stop it. If a sandbox keeps you from reaching it, write the spec from the code.`,
+    `To explore it in a browser, import \`chromium\` and \`expect\` from ${JSON.stringify(path.join(playwright, "test.mjs"))} and launch with \`executablePath: ${JSON.stringify(browser)}\`. Install nothing.`,
+    ...(state
+      ? [
+          `Your spec's page starts signed in. To explore signed in, use \`storageState: "${INPUT_FOLDER}/${STATE_FILE}"\`.`,
+        ]
+      : []),
+  ]);
+}
+
+/** What the checker is told of the last spec, if that was for this brief. */
+function history({ spec }: TaskRun, work: Work, brief: string): Part[] {
+  if (spec?.brief !== brief || !spec.source || !spec.fault) return [];
+  const ask =
+    spec.tree === work.tree
+      ? "The loop could not use it. Mend it: a second failure blocks the task."
+      : "It was written before the code last changed, and does not pass now. If the app is still wrong, give the same claim again. If the spec is out of date, mend it and keep its claims' words: a claim that failed and is then dropped is reported to the owner.";
+  return [["The last spec", `${ask}\n\n${fenced(spec.fault)}\n\n${fenced(spec.source, "js")}`]];
+}
+
+export async function askChecker(
+  engine: Engine,
+  task: RecordedTask,
+  progress: TaskRun,
+  work: Work,
+  brief: string,
+  site: Site,
+): Promise<AgentReply<Answer>> {
+  const [agent] = agentsFor(engine.settings, "checker");
+  if (!agent) return { failure: "no agent plays the checker" };
+  const diff = await git(engine.repository.root, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, progress.base, work.commit]);
+  const isLong = diff.length > MAX_INLINE_DIFF;
+  const { parts, files } = briefParts(engine, task);
+  return runAgent(engine, jobContext(engine, task), {
+    key: task.record.key,
+    role: "checker",
+    agent,
+    commit: work.commit,
+    tree: work.tree,
+    explores: true,
+    staysHere: true,
+    files: [
+      ...files,
+      ...(isLong ? [{ name: WHOLE_DIFF, text: diff }] : []),
+      ...(site.state ? [{ name: STATE_FILE, text: site.state }] : []),
+    ],
+    parts: [
+      ...parts,
+      ["The diff", fenced(clip(diff, MAX_INLINE_DIFF), "diff")],
+      ["Too long to show here", isLong && `The whole diff is in ${INPUT_FOLDER}/${WHOLE_DIFF}.`],
+      ["The running app", describeSite(site)],
+      ...history(progress, work, brief),
+    ],
+    form: FORM,
+  });
+}

@@ -1,0 +1,60 @@
+import { type ChangedFile, listed, pathOf, SUBMODULE, subtract, versionsOf } from "../../diff/change.ts";
+import { changedGates, type GateSources } from "../../diff/gate-files.ts";
+import { type Classify, isSource } from "../../diff/test-files.ts";
+import { declaredTests } from "../../diff/test-text.ts";
+import { short } from "../../system/text.ts";
+import { addedSuppressions } from "./suppressions.ts";
+
+/** The doubts that the diff alone raises. `said` is what the runs raised, so that no test is named twice. */
+export function diffReservations(
+  files: readonly ChangedFile[],
+  sources: GateSources,
+  said: readonly string[],
+): string[] {
+  const { classify } = sources;
+  const sentence = (opening: string, names: string[]): string[] =>
+    names.length > 0 ? [`${opening}: ${listed(names, 12)}`] : [];
+  return [
+    ...sentence("Tests were removed or renamed", removedTests(files, classify, said.join("\n"))),
+    ...sentence("A submodule pointer changed", files.flatMap(movedPointer)),
+    ...sentence("The change edits what defines a gate", changedGates(files, sources)),
+    ...sentence("The change adds suppressions", addedSuppressions(files, classify)),
+    ...sentence("Source kept in LFS was not searched for suppressions", files.filter(isInLfs).map(pathOf)),
+  ];
+}
+
+function isInLfs({ after }: ChangedFile): boolean {
+  return after !== undefined && isSource(after.path) && after.text.startsWith("version https://git-lfs");
+}
+
+function movedPointer(file: ChangedFile): string[] {
+  if (!versionsOf(file).some(({ mode }) => mode === SUBMODULE) || file.before?.blob === file.after?.blob) return [];
+  const [from, to] = [file.before, file.after].map((one) => (one?.mode === SUBMODULE ? short(one.blob) : "none"));
+  return [`${pathOf(file)} (from ${from} to ${to})`];
+}
+
+/** Jest and go print no names of passing tests, and a removal that a new test makes up for leaves the count alone. */
+function removedTests(files: readonly ChangedFile[], classify: Classify, said: string): string[] {
+  const declared = (side: "before" | "after"): { path: string; name: string }[] =>
+    files.flatMap(({ [side]: version }) =>
+      version && (classify(version.path) === "case" || version.path.endsWith(".rs"))
+        ? declaredTests(version.text).map((name) => ({ path: version.path, name }))
+        : [],
+    );
+  const [before, after] = [declared("before"), declared("after")];
+  const inPlace = ({ path, name }: { path: string; name: string }): string => `${path}\0${name}`;
+  // A test that stayed is matched first, so that a name which two files share is blamed on the right one.
+  const gone = subtract(subtract(before, after, inPlace), subtract(after, before, inPlace), ({ name }) => name);
+  const nameless = files.flatMap(({ before: old, after: next }) =>
+    old &&
+    classify(old.path) === "case" &&
+    (!next || classify(next.path) !== "case") &&
+    declaredTests(old.text).length === 0
+      ? [old.path]
+      : [],
+  );
+  return [
+    ...gone.filter(({ name }) => !said.includes(name)).map(({ path, name }) => `${path} > ${name}`),
+    ...nameless.filter((path) => !said.includes(path)),
+  ];
+}

@@ -1,0 +1,115 @@
+import { type JobContext, SetupFailed } from "../jobs/job.ts";
+import type { Rung } from "../settings/schema.ts";
+import { ExpectedError } from "../system/errors.ts";
+import { short, tail } from "../system/text.ts";
+import { runLadder } from "../workers/dispatch.ts";
+import type { ReadingCache } from "./job/cache.ts";
+import type { RungRun } from "./job/run.ts";
+import { requirePackages } from "./packages.ts";
+import type { Point } from "./read-diff.ts";
+import { isAboutFormat } from "./readers/formatters.ts";
+import type { Reading } from "./reading.ts";
+import { cannotRun, limitPassed } from "./runs.ts";
+import { lacksOf } from "./unloaded.ts";
+
+export interface Baseline {
+  rung: Rung;
+  reading: Reading;
+  /** From the cache, so the machine may have changed since. */
+  recalled: boolean;
+}
+
+/** The rungs' readings at base, measuring only those that are not cached. */
+export async function baselinesFor(
+  context: JobContext,
+  cache: ReadingCache,
+  base: Point,
+  rungs: readonly Rung[],
+): Promise<Baseline[]> {
+  const known = new Map(rungs.map((rung) => [rung, cache.recall(base.tree, rung)]));
+  const missing = rungs.filter((rung) => !known.get(rung));
+  const fresh =
+    missing.length > 0
+      ? await runAtBase(
+          context,
+          base,
+          missing.map((rung) => ({ rung })),
+        )
+      : [];
+  const baselines = rungs.flatMap((rung) => {
+    const reading = known.get(rung) ?? fresh[missing.indexOf(rung)];
+    return reading ? { rung, reading, recalled: !missing.includes(rung) } : [];
+  });
+  for (const { rung, reading, recalled } of baselines) if (!recalled) cache.keep(base.tree, rung, reading);
+  for (const { rung, reading } of baselines) requireRunnable(context, base, rung, reading);
+  return baselines;
+}
+
+/** Throws `Trouble` where the worktree lacks a package that it ought to have, unless the change's run has it. */
+export async function requireSetUp(
+  context: JobContext,
+  cache: ReadingCache,
+  base: Point,
+  { rung, reading }: Pick<Baseline, "rung" | "reading">,
+  withChange: Reading = reading,
+): Promise<void> {
+  const left = new Set(lacksOf(withChange).map(({ name }) => name));
+  try {
+    await requirePackages(
+      context,
+      base,
+      rung,
+      lacksOf(reading).filter(({ name }) => left.has(name)),
+    );
+  } catch (error) {
+    // The person is about to mend something, and their retry must see it.
+    cache.forget(base.tree, rung);
+    throw error;
+  }
+}
+
+/** Behind a red format check in a recipe or a shell script nothing runs, so every task would be paid for and then blocked. */
+export function requireFormatApart({ rung, reading: { stopped, failures } }: Baseline): void {
+  if (!stopped || failures.length === 0 || !failures.every(isAboutFormat)) return;
+  throw new ExpectedError(
+    `The rung "${rung.name}" (${rung.run}) stops at a format check that is red at base: ${stopped.why}.`,
+    `In foldloop.yaml, ${stopped.fix}. Files that are misformatted already may then stay so.`,
+  );
+}
+
+const NEXT = {
+  checkout: "Then try again.",
+  setup: "Make `setup` in foldloop.yaml work in a fresh clone; `copy` brings in ignored files that it needs.",
+  up: "Make `up` in foldloop.yaml work in a fresh clone, or start what it depends on.",
+};
+
+/** With no steps, it only shows that the base can be set up. */
+export async function runAtBase(context: JobContext, base: Point, steps: RungRun[]): Promise<Reading[]> {
+  try {
+    return await runLadder(context, { commit: base.commit, title: "at base", steps });
+  } catch (error) {
+    if (!(error instanceof SetupFailed)) throw error;
+    throw new ExpectedError(`The base (${short(base.commit)}) cannot be set up. ${error.message}`, NEXT[error.step]);
+  }
+}
+
+export function requireRunnable({ settings }: JobContext, base: Point, rung: Rung, reading: Reading): void {
+  const why = cannotRun(reading);
+  if (why === undefined) return;
+  const limit = reading.timedOut ? undefined : limitPassed(reading);
+  if (limit) {
+    const cause = `The rung "${rung.name}" (${rung.run}) cannot be read at base (${short(base.commit)}): it ${why}.`;
+    throw new ExpectedError(cause, `To fix that, ${limit.fix}.`);
+  }
+  const install =
+    settings.setup === undefined
+      ? "Rungs run in a fresh worktree: add `setup` to foldloop.yaml to install what they need there"
+      : "Install the tool, or make `setup` in foldloop.yaml install it";
+  const next = reading.timedOut
+    ? "Make the command end by itself (no watch mode), or raise `limits.rungTimeout` in foldloop.yaml."
+    : reading.exitCode === undefined
+      ? "Check that the machine has enough memory for it, then try again."
+      : `${install}, or correct the rung's \`run\`.`;
+  const cause = `The rung "${rung.name}" (${rung.run}) cannot run at base (${short(base.commit)}): it ${why}.`;
+  throw new ExpectedError(`${cause}\n${tail(reading.lastOutput, 1500)}`.trim(), next);
+}

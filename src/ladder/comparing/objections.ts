@@ -1,0 +1,237 @@
+// Every reason, other than a new failure, why a run is not a pass.
+
+import { listed } from "../../diff/change.ts";
+import { oneLine, plural } from "../../system/text.ts";
+import { OVER } from "../limits.ts";
+import type { Failure, Gap, Part, Reading } from "../reading.ts";
+import type { Sides } from "./fixed.ts";
+import { removed } from "./reservations.ts";
+import { Roll, ran } from "./roll.ts";
+
+export interface Objection {
+  outcome: "failed" | "incomparable";
+  sentence: string;
+}
+
+const READABLE =
+  "fix the base, or have the tool write JUnit XML, TAP or `file:line: message` and name the file in `report:`";
+
+export function red(reading: Reading): boolean {
+  return reading.exitCode !== 0 || reading.timedOut;
+}
+
+export function failing(reading: Reading): number {
+  return reading.parts.reduce((sum, part) => sum + part.unlisted, reading.failures.length);
+}
+
+/** A runner finished and found nothing to run. Some exit non-zero for that. */
+export function foundNoTests(reading: Reading): boolean {
+  const runners = reading.parts.filter((part) => part.tests);
+  return runners.length > 0 && failing(reading) === 0 && runners.every((part) => part.finished && !ranTests(part));
+}
+
+function ranTests(part: Part): boolean {
+  return part.counts ? ran(part.counts) > 0 : part.units.length > 0;
+}
+
+const failed = (sentence: string): Objection => ({ outcome: "failed", sentence });
+
+function incomparable({ why, fix }: Gap, side = ""): Objection {
+  return { outcome: "incomparable", sentence: `cannot be compared: ${side}${why}. To fix that, ${fix}` };
+}
+
+function gapOf(part: Part): Gap | undefined {
+  if (part.gap) return part.gap;
+  if (!part.finished) return { why: `${part.id} ended before its summary`, fix: "fix what ends the run early" };
+  if (part.unlisted === 0) return undefined;
+  return { why: `${part.id} counts ${plural(part.unlisted, "more failure")} than could be read`, fix: READABLE };
+}
+
+/** Why a failure that only the change shows may have been there at base too; undefined if it is certainly new. */
+export function doubter({ base, change, matches }: Sides): (failure: Failure) => Gap | undefined {
+  if (!red(base) && failing(base) === 0) return () => undefined;
+  const rolls = new Map(base.parts.map((part) => [part.id, new Roll(part, base)]));
+  const ranAtBase = new Set(matches.flatMap(({ call }) => call.pairs.map(([, now]) => now.failure)));
+  const remaining = new Set(change.failures.map((failure) => failure.id));
+  return (failure) => {
+    const roll = matches.find((match) => match.change.part.id === failure.part)?.base ?? rolls.get(failure.part);
+    if (!roll) return absentAtBase(failure, base, change);
+    const gap = gapOf(roll.part);
+    if (!gap || ranAtBase.has(failure) || roll.whole([failure.place])) return undefined;
+    // What stops a run is found before what it hides, so it is new unless an earlier obstacle has gone.
+    const blockers = roll.failures.filter(({ kind }) => kind === "load" || kind === "crash");
+    const blocks = failure.kind === "load" || (failure.kind === "crash" && blockers.length === 0);
+    const certain = blocks && roll.part.unlisted === 0 && blockers.every(({ id }) => remaining.has(id));
+    return certain ? undefined : gap;
+  };
+}
+
+function absentAtBase(failure: Failure, base: Reading, change: Reading): Gap | undefined {
+  if (base.timedOut) return { why: "it timed out", fix: "raise `limits.rungTimeout`" };
+  if (base.stopped) {
+    const stoppedSooner = (change.stopped?.stepsLeft ?? 0) > (base.stopped.stepsLeft ?? Number.POSITIVE_INFINITY);
+    return stoppedSooner ? undefined : base.stopped;
+  }
+  if (failing(base) === 0 && !base.parts.some((part) => part.tests && part.finished)) {
+    return { why: "it is red for a reason that cannot be read", fix: READABLE };
+  }
+  // Tests that a compiler kept from running at base may have been failing all along.
+  const compiler = base.parts.find((part) => !part.tests && part.gap);
+  return failure.kind === "test" && !base.parts.some((part) => part.tests) ? compiler?.gap : undefined;
+}
+
+/** The first that applies; what the change is to blame for comes before what nobody can know. */
+export function objectionTo(sides: Sides, lost: readonly Part[], doubt: Gap | undefined): Objection | undefined {
+  const { flooded, overLimit, timedOut } = sides.change;
+  if (flooded) return failed(`with the change, it ${OVER.output.why}`);
+  // What was read of such a run would blame the tests for what is missing.
+  if (overLimit && !timedOut) return moreThanListed(sides) ?? incomparable(overLimit, "with the change, it ");
+  const found = [
+    unended(sides),
+    unmeasured(sides),
+    endedEarly(sides),
+    moreThanListed(sides),
+    noTests(sides, lost),
+    unexplained(sides),
+    cutOff(sides),
+    doubt && incomparable(doubt, "at base, "),
+  ].filter((objection) => objection !== undefined);
+  const [first] = found;
+  if (sides.change.unmeasured || sides.change.exitCode === undefined || sides.change.timedOut) return first;
+  return found.find(({ outcome }) => outcome === "failed") ?? first;
+}
+
+function unended({ base, change }: Sides): Objection | undefined {
+  if (change.timedOut) {
+    const both = { why: "it timed out both at base and with the change", fix: "raise `limits.rungTimeout`" };
+    return base.timedOut ? incomparable(both) : failed("timed out with the change");
+  }
+  if (change.exitCode !== undefined) return undefined;
+  const both = {
+    why: "a signal ended it both at base and with the change",
+    fix: "find what kills it, such as a lack of memory",
+  };
+  return base.exitCode === undefined && !base.timedOut
+    ? incomparable(both)
+    : failed("a signal ended it with the change");
+}
+
+function unmeasured({ base, change }: Sides): Objection | undefined {
+  if (!change.unmeasured)
+    return base.unmeasured && red(change) ? incomparable(base.unmeasured, "at base, ") : undefined;
+  const wentSilent = change.parts.length === 0 && change.scopes.length === 1 && !base.unmeasured;
+  return wentSilent ? failed(`with the change, ${change.unmeasured.why}`) : incomparable(change.unmeasured);
+}
+
+function endedEarly({ base, change, matches, moves, options }: Sides): Objection | undefined {
+  for (const part of change.parts) {
+    // A task runner that gives up also ends the tasks that were still running.
+    if (part.finished || (change.stopped && red(base))) continue;
+    const before = base.parts.find(({ id }) => id === part.id);
+    if (before ? before.finished : !red(base))
+      return failed(`${part.id} ended early with the change, before its summary`);
+  }
+  for (const match of matches) {
+    const known = new Set([...match.base.part.hollow.flatMap((file) => moves.of(file)), ...(options.emptied ?? [])]);
+    const files = match.change.part.hollow.filter(
+      (file) => !known.has(file) && /(?:[._-](?:test|spec)\.|test-)[^/]*$/.test(file),
+    );
+    const gone = files.length > 0 ? removed(match, moves) : [];
+    if (gone.length > 0) {
+      return failed(
+        `${listed(files)} ended without reporting a test, and these no longer run: ${listed(gone.map(({ name }) => name))}`,
+      );
+    }
+  }
+  return undefined;
+}
+
+/** Where a tool lists only some of its failures, its total can still show that there are more. */
+function moreThanListed({ base, change }: Sides): Objection | undefined {
+  const count = (reading: Reading, part: Part): number =>
+    part.unlisted + reading.failures.filter((failure) => failure.part === part.id).length;
+  const beyond = change.overLimit ? `, as it ${change.overLimit.why}` : "";
+  for (const part of change.parts) {
+    const before = base.parts.find(({ id }) => id === part.id);
+    if (!before || part.unlisted + before.unlisted === 0 || !before.finished) continue;
+    if (before.gap && before.unlisted === 0) continue;
+    const [old, now] = [count(base, before), count(change, part)];
+    if (now > old)
+      return failed(`${old} failing at base, ${now} with the change; ${part.id} does not list them all${beyond}`);
+  }
+  return undefined;
+}
+
+function noTests({ base, change, options }: Sides, lost: readonly Part[]): Objection | undefined {
+  const runners = change.parts.filter((part) => part.tests);
+  const hadTests = base.parts.some((part) => part.tests && ranTests(part));
+  if (change.stopped && red(base)) return undefined;
+  // A package that is gone altogether is a reservation; one whose script still runs has been silenced.
+  const silenced = lost.find((part) => runners.length === 0 || (ranTests(part) && change.scopes.includes(part.scope)));
+  if (silenced && (hadTests || !red(change) || failing(change) === 0)) {
+    return failed(`no tests ran with the change: the output has no results from ${silenced.id}, as it had at base`);
+  }
+  if (runners.some(ranTests) || (!options.tests && !hadTests)) return undefined;
+  if (hadTests) return failed(`no tests ran with the change${base.testsRun ? `, and ${base.testsRun} at base` : ""}`);
+  if (foundNoTests(change)) return foundNoTests(base) ? undefined : failed("no tests ran with the change");
+  if (!red(change) && runners.length === 0) return undefined;
+  if (!red(base) || failing(change) === 0) return undefined;
+  const gap = change.parts.map(gapOf).find(Boolean);
+  const fix =
+    "fix what fails before the tests, or give it a rung of its own; for an unknown runner, name a JUnit file in `report:`";
+  return incomparable(gap ?? { why: "no test results could be read, at base or with the change", fix });
+}
+
+function unexplained({ base, change }: Sides): Objection | undefined {
+  if (!red(change)) return undefined;
+  const exit = `exit ${change.exitCode}`;
+  if (
+    foundNoTests(change) &&
+    foundNoTests(base) &&
+    [0, change.exitCode].includes(base.exitCode) &&
+    change.unexplained.length === 0
+  ) {
+    return red(base) ? undefined : failed(`green at base, but ${exit} with the change`);
+  }
+  if (!red(base)) {
+    const isExplained = failing(base) > 0 && failing(change) > 0 && change.unexplained.length === 0;
+    return isExplained ? undefined : failed(`green at base, but ${exit} with the change`);
+  }
+  const fresh = change.unexplained.filter((task) => !base.unexplained.includes(task));
+  if (fresh.length > 0 && !base.stopped)
+    return failed(`${listed(fresh)} failed with the change, for a reason that cannot be read`);
+  if (failing(change) === 0) {
+    const baseKnown = (failing(base) > 0 || foundNoTests(base)) && !base.stopped && base.unexplained.length === 0;
+    if (baseKnown)
+      return failed(`${exit} with the change, which no failure in its output explains: ${lastLine(change)}`);
+    return incomparable({ why: "it is red at base and with the change, and its output cannot be read", fix: READABLE });
+  }
+  if (change.unexplained.length > 0) {
+    return incomparable({
+      why: `${listed(change.unexplained)} failed for a reason that cannot be read`,
+      fix: READABLE,
+    });
+  }
+  return strangeExit(base, change)
+    ? failed(`${exit} with the change, not ${base.exitCode} as at base, which no failure explains`)
+    : undefined;
+}
+
+/** The same failures should give the same exit code. */
+function strangeExit(base: Reading, change: Reading): boolean {
+  const [old, now] = [base.exitCode, change.exitCode ?? 0];
+  if (old === now || old === undefined) return false;
+  if (change.tools.includes("mocha") && now === Math.min(255, failing(change))) return false;
+  // tsc gives 1 or 2 for the same errors, by whether it had a build cache.
+  if (change.tools.includes("tsc") && now <= 2 && old <= 2) return false;
+  return now >= 126 || (failing(change) === failing(base) && change.tools.every((tool) => base.tools.includes(tool)));
+}
+
+function lastLine(reading: Reading): string {
+  return oneLine(reading.lastOutput.split("\n").at(-1) ?? "", 200) || "it printed nothing";
+}
+
+function cutOff({ change }: Sides): Objection | undefined {
+  const gap = (red(change) ? change.stopped : undefined) ?? change.parts.map(gapOf).find(Boolean);
+  return gap && incomparable(gap);
+}

@@ -1,0 +1,19 @@
+// Picking out and naming failures.
+import { listed } from "../diff/change.ts";
+import type { Failure } from "./reading.ts";
+
+export const byId = ({ id }: Failure): string => id;
+
+export function among(failures: readonly Failure[], others: readonly Failure[]): Failure[] {
+  const ids = new Set(others.map(byId));
+  return failures.filter(({ id }) => ids.has(id));
+}
+
+export function labelsOf(failures: readonly Failure[]): string {
+  return listed(failures.map(({ label }) => label));
+}
+
+/** The failures' names, and then the words that agree with their number. */
+export function saidOf(failures: readonly Failure[], ofOne: string, ofMany: string): string {
+  return `${labelsOf(failures)} ${new Set(failures.map(({ label }) => label)).size > 1 ? ofMany : ofOne}`;
+}

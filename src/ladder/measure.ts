@@ -1,0 +1,130 @@
+import { masker } from "../agents/secrets.ts";
+import type { CommitRange } from "../diff/change.ts";
+import { pathsOf } from "../diff/change.ts";
+import { movesOf } from "../diff/moves.ts";
+import { matcher } from "../diff/test-files.ts";
+import { type JobContext, SetupFailed } from "../jobs/job.ts";
+import type { Rung } from "../settings/schema.ts";
+import { treeOf } from "../system/commits.ts";
+import { takingTurns } from "../system/lock.ts";
+import { clip, oneLine } from "../system/text.ts";
+import { baselinesFor, requireFormatApart, requireSetUp, runAtBase } from "./baseline.ts";
+import { type Climb, climb } from "./climb.ts";
+import type { Comparing, Passed } from "./climb-state.ts";
+import { describeBaseline } from "./compare.ts";
+import { openFlakyTests } from "./flaky.ts";
+import { openReadingCache } from "./job/cache.ts";
+import { describeNoProject, measureNewProject, startsProject } from "./no-project.ts";
+import { readDiff } from "./read-diff.ts";
+import type { Measurement, Refusal } from "./verdict.ts";
+
+const NO_RUNG = "No rung is configured, so nothing was run: add `verify` to foldloop.yaml";
+const BASELINE_CHARACTERS = 12_000;
+
+/** Tasks that are written side by side share one baseline, and few test suites can run twice at once. */
+const inTurn = takingTurns();
+
+/** What the ladder says of the base, for the writer's prompt. It throws `Trouble` where the base cannot run at all. */
+export function measureBaseline(context: JobContext, base: string): Promise<string> {
+  return inTurn(() => describeBase(context, base));
+}
+
+async function describeBase(context: JobContext, base: string): Promise<string> {
+  const { repository, settings } = context;
+  if (await startsProject(context, base)) return describeNoProject(context);
+  const point = { commit: base, tree: await treeOf(repository, base) };
+  // A rung with `paths` is slow, or it would have none, and most changes never need it.
+  const always = settings.verify.filter(({ paths }) => paths === undefined);
+  if (always.length === 0 && (settings.setup ?? settings.up) !== undefined) await runAtBase(context, point, []);
+  if (settings.verify.length === 0) return "No rung is configured: no command will check this change.";
+  const cache = openReadingCache(context);
+  const baselines = await baselinesFor(context, cache, point, always);
+  for (const baseline of baselines) {
+    await requireSetUp(context, cache, point, baseline);
+    requireFormatApart(baseline);
+  }
+  const mask = masker(repository, settings);
+  const paragraphs = settings.verify.map((rung) => {
+    const reading = baselines.find((baseline) => baseline.rung === rung)?.reading;
+    const state = reading
+      ? describeBaseline(reading, rung.tests)
+      : `Not measured yet: it runs, at base too, only for a change in ${rung.paths?.join(", ")}.`;
+    return clip(
+      mask(`${rung.name}: \`${rung.run}\`\n${state}`),
+      Math.floor(BASELINE_CHARACTERS / settings.verify.length),
+    );
+  });
+  return paragraphs.join("\n\n");
+}
+
+export interface ProofResult {
+  sentence: string;
+  proved: boolean;
+  wantsTest: boolean;
+}
+
+/** Looks for proof of a change that has passed the ladder. */
+type Prove = (gate: Comparing, passed: readonly Passed[]) => Promise<ProofResult>;
+
+/** Runs the ladder on a change, and compares it with the base. Without `prove`, all that matters is that no failure is new. */
+export function measureChange(context: JobContext, range: CommitRange, prove?: Prove): Promise<Measurement> {
+  // A worker runs one ladder at a time by itself.
+  return context.settings.temporal ? measure(context, range, prove) : inTurn(() => measure(context, range, prove));
+}
+
+async function measure(context: JobContext, change: CommitRange, prove?: Prove): Promise<Measurement> {
+  const { repository, settings } = context;
+  if (await startsProject(context, change.base)) return measureNewProject(context, change.commit);
+  const mask = masker(repository, settings);
+  const diff = await readDiff(repository, change.base, change.commit);
+  const gate: Comparing = {
+    ...diff,
+    context,
+    cache: openReadingCache(context),
+    flaky: openFlakyTests(repository, mask),
+    renames: movesOf(diff.files),
+    notes: [],
+    reservations: [],
+  };
+  const touched = pathsOf(diff.files);
+  const rungs = settings.verify.filter(({ paths }) => paths === undefined || touched.some(matcher(paths)));
+  const { refusal, ...climbed } = await climbOrRefuse(gate, rungs);
+  const proof = refusal ? undefined : await prove?.(gate, climbed.passed);
+
+  const plain = (sentence: string): string => oneLine(mask(sentence));
+  const ladder = settings.verify.map((rung) => `${rung.name}: ${sentenceFor(rung, rungs, climbed)}`);
+  return {
+    refusal: refusal && { ...refusal, summary: plain(refusal.summary), details: mask(refusal.details) },
+    sentences: [
+      ...(ladder.length > 0 ? ladder : [NO_RUNG]),
+      ...(proof ? [proof.sentence] : []),
+      ...new Set(gate.notes),
+    ].map(plain),
+    reservations: [...new Set(gate.reservations)].map(plain),
+    proved: proof?.proved ?? false,
+    wantsTest: proof?.wantsTest ?? false,
+  };
+}
+
+async function climbOrRefuse(
+  gate: Comparing,
+  rungs: readonly Rung[],
+): Promise<Climb & { refusal: Refusal | undefined }> {
+  try {
+    const climbed = await climb(gate, rungs);
+    return { ...climbed, refusal: climbed.stopped?.refusal };
+  } catch (error) {
+    if (!(error instanceof SetupFailed)) throw error;
+    // If the base cannot be set up either, this throws: an outage is not the work's fault.
+    await runAtBase(gate.context, gate.base, []);
+    const summary = `The base can be set up, and the change cannot: ${oneLine(error.message, 400)}`;
+    return { passed: [], refusal: { summary, details: error.message, repairable: true } };
+  }
+}
+
+function sentenceFor(rung: Rung, rungs: readonly Rung[], { passed, stopped }: Climb): string {
+  if (!rungs.includes(rung)) return `skipped, as the change touches nothing in ${rung.paths?.join(", ")}`;
+  if (stopped?.rung === rung) return stopped.sentence;
+  const notRun = stopped ? `not run, as ${stopped.rung.name} did not pass` : "not measured";
+  return passed.find((one) => one.rung === rung)?.comparison.sentence ?? notRun;
+}

@@ -1,0 +1,100 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type ChangedFile, parseRawDiff, SUBMODULE, type Version, versionsOf } from "../diff/change.ts";
+import { isManifest } from "../diff/dependencies.ts";
+import { mixesGateSettings } from "../diff/gate-files.ts";
+import { isSource } from "../diff/test-files.ts";
+import { inWorktree } from "../jobs/worktree.ts";
+import { readBlobs } from "../system/blobs.ts";
+import { makeCommit, PLAIN_DIFF, treeOf } from "../system/commits.ts";
+import { remove } from "../system/files.ts";
+import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+
+export interface Point {
+  commit: string;
+  tree: string;
+}
+
+export interface Diff {
+  base: Point;
+  change: Point;
+  files: ChangedFile[];
+  /** The project's package.json at base, or "". */
+  rootManifest: string;
+}
+
+export async function readDiff(repository: Repository, base: string, commit: string): Promise<Diff> {
+  const [baseTree, tree, raw] = await Promise.all([
+    treeOf(repository, base),
+    treeOf(repository, commit),
+    git(repository.root, ["diff", "--raw", "-z", "--no-abbrev", ...PLAIN_DIFF, base, commit, "--"]),
+  ]);
+  const files = parseRawDiff(raw);
+  const read = files.flatMap(versionsOf).filter(({ path: file, mode }) => mode !== SUBMODULE && isRead(file));
+  const [rootManifest = "", ...texts] = await readTexts(repository, [
+    `${base}:package.json`,
+    ...read.map(({ blob }) => blob),
+  ]);
+  for (const [index, version] of read.entries()) version.text = texts[index] ?? "";
+  return { base: { commit: base, tree: baseTree }, change: { commit, tree }, files, rootManifest };
+}
+
+const MOST_HOLDERS = 200;
+
+/** A commit's source files in which any of the phrases occurs. */
+export async function filesHolding(
+  repository: Repository,
+  commit: string,
+  phrases: readonly string[],
+): Promise<Version[]> {
+  const patterns = phrases.filter((phrase) => /^\P{Cc}+$/u.test(phrase)).flatMap((phrase) => ["-e", phrase]);
+  if (patterns.length === 0) return [];
+  const args = ["grep", "--no-color", "--no-recurse-submodules", "-lzF", ...patterns, commit, "--"];
+  const { exitCode, stdout, stderr } = await tryGit(repository.root, args);
+  if (exitCode !== 0 && exitCode !== 1) throw gitFailure(args, stderr);
+  const names = nulSeparated(stdout.toString())
+    .filter((name) => isSource(name) && !name.includes("\n"))
+    .slice(0, MOST_HOLDERS);
+  const texts = await readTexts(repository, names);
+  return names.map((name, index) => ({
+    path: name.slice(commit.length + 1),
+    mode: "",
+    blob: name,
+    text: texts[index] ?? "",
+  }));
+}
+
+/** "" where there is no such object. */
+async function readTexts(repository: Repository, names: readonly string[]): Promise<string[]> {
+  return (await readBlobs(repository, names)).map((bytes) => bytes?.toString() ?? "");
+}
+
+/** A commit that is `onto` with these files changed. No ref points to it, and no checkout is touched. */
+export async function crossCommit(
+  repository: Repository,
+  onto: string,
+  files: readonly ChangedFile[],
+): Promise<string> {
+  // Removals come first, since a file may take the name that another gave up.
+  const entries = [
+    ...files.flatMap(({ before }) => (before ? `0 ${"0".repeat(before.blob.length)}\t${before.path}\0` : [])),
+    ...files.flatMap(({ after }) => (after ? `${after.mode} ${after.blob}\t${after.path}\0` : [])),
+  ];
+  fs.mkdirSync(repository.cacheDir, { recursive: true });
+  const folder = fs.mkdtempSync(path.join(repository.cacheDir, "crossing-"));
+  const empty = { path: folder, gitDir: repository.gitDir, index: path.join(folder, "index") };
+  try {
+    await inWorktree(empty, ["read-tree", onto]);
+    await inWorktree(empty, ["update-index", "-z", "--index-info"], entries.join(""));
+    const tree = await inWorktree(empty, ["write-tree"]);
+    return await makeCommit(repository, { tree, parents: [onto], message: "Cross the code with the tests" });
+  } finally {
+    remove(folder);
+  }
+}
+
+/** Whether any decision needs the text of a changed file. */
+export function isRead(path: string): boolean {
+  return isSource(path) || isManifest(path) || mixesGateSettings(path) || path.endsWith(".snap");
+}

@@ -1,0 +1,176 @@
+// Which commit to push for an approval.
+
+import type { Carried, TaskRun } from "../board/run.ts";
+import { redOn, squashMessage } from "../engine/approval/approve.ts";
+import { type Approved, rebasedRun } from "../engine/approval/send-back.ts";
+import { beginOnBranch, carry, messageOf, ownCommits } from "../engine/attempts/task-run.ts";
+import { type Engine, jobContext } from "../engine/engine.ts";
+import { measureChange } from "../ladder/measure.ts";
+import { isAncestor, makeCommit, mergeBase, transplant, treeOf } from "../system/commits.ts";
+import { droppedIn, forkPoint, replay } from "../system/dropped.ts";
+import { git } from "../system/git.ts";
+import type { Branch } from "../system/refs.ts";
+import type { Repository } from "../system/repository.ts";
+
+export type Outgoing =
+  | { push: Carried; notes?: string[] }
+  | { alreadyMerged: true }
+  | { sendBack: TaskRun; why: string; details?: string }
+  /** The ladder can say neither yes nor no. */
+  | { undecided: string };
+
+/** The approved change as a commit, and the commit that it is a change from. */
+export async function approvedWork(repository: Repository, { task, ruling, branch }: Approved): Promise<Carried> {
+  const { carried } = ruling;
+  const work =
+    carried && carried.tree !== branch.tree
+      ? carried
+      : { commit: branch.commit, tree: branch.tree, base: carried?.base ?? ruling.base };
+  // Its pull request was merged while it was being reworked, so only the rework is left to deliver.
+  const merged = task.record.pulls?.findLast(({ state }) => state === "merged")?.head;
+  const fork = merged && (await mergeBase(repository, work.commit, merged));
+  return fork && (await isAncestor(repository, work.base, fork)) ? { ...work, base: fork } : work;
+}
+
+/** Only commits that the loop made, and has not pushed, may be rewritten. */
+async function isRewritable(
+  { root }: Repository,
+  { task }: Approved,
+  commit: string,
+  since: string[],
+): Promise<boolean> {
+  const listed = await git(root, ["rev-list", commit, ...since.map((older) => `^${older}`)]);
+  return listed.split("\n").every((one) => task.record.published.includes(one));
+}
+
+/** The latest commit of the work that the remote branch is known to have had. */
+async function lastShared(repository: Repository, { task }: Approved, work: Carried, tip: string): Promise<string> {
+  const fork = (await mergeBase(repository, work.commit, tip)) ?? work.base;
+  const { commit, source } = task.record.pulls?.findLast(({ pushed }) => pushed)?.pushed ?? {};
+  // After a rebase, by the loop or by someone on the remote, the two share the change and not its commit.
+  for (const known of [commit, source]) {
+    if (!known || (await isAncestor(repository, known, fork))) continue;
+    if (await isAncestor(repository, known, work.commit)) return known;
+  }
+  return fork;
+}
+
+/** Puts the work on top of what others have pushed to its branch. */
+async function join(
+  { repository }: Engine,
+  approved: Approved,
+  work: Carried,
+  base: Branch,
+  tip: string,
+): Promise<Carried | Outgoing> {
+  const from = await lastShared(repository, approved, work, tip);
+  const isOwn = await isRewritable(repository, approved, work.commit, [from, base.commit]);
+  const fork = (await forkPoint(repository, base, tip, [tip, ...ownCommits(approved.task.record)])) ?? work.base;
+  const isBaseNewer =
+    !(await isAncestor(repository, work.base, tip)) && (await isAncestor(repository, work.base, base.commit));
+  const parents = isOwn ? [tip, ...(isBaseNewer ? [work.base] : [])] : [tip, work.commit];
+  const taskBase = isBaseNewer ? work.base : fork;
+  const { tree, conflicts } = await transplant(repository, from, work.commit, tip);
+  if (conflicts.length === 0) {
+    if (tree === (await treeOf(repository, tip))) return { commit: tip, tree, base: fork };
+    const message = isOwn
+      ? await messageOf(repository, work.commit)
+      : `Merge what was pushed to ${approved.branch.name}`;
+    return { commit: await makeCommit(repository, { tree, parents, message }), tree, base: taskBase };
+  }
+  const why = `Others have pushed to its branch, and the work conflicts with their commits in ${conflicts.join(", ")}.`;
+  const { task, branch } = approved;
+  const onBranch = await beginOnBranch(repository, task, base, branch);
+  const carried = await carry(repository, task.record.key, onBranch, { from, onto: tip, parents, why });
+  return { why, sendBack: { ...carried, base: taskBase, builtOn: [], baseTree: await treeOf(repository, taskBase) } };
+}
+
+/** The commits in a history that the base has dropped, and that a push would bring back. */
+export async function droppedUnder(
+  repository: Repository,
+  { task, ruling }: Pick<Approved, "task" | "ruling">,
+  base: Branch,
+  commit: string,
+): Promise<string[]> {
+  const own = ownCommits(task.record);
+  const dropped = await droppedIn(repository, base, commit, ruling.builtOn.length === 0 ? [ruling.base] : []);
+  // Work that was merged and then taken out is being delivered again on purpose.
+  return dropped.filter((one) => !own.includes(one));
+}
+
+/** The work's own commits on the base. What cannot be copied one by one becomes a last commit. */
+async function withoutDropped(
+  repository: Repository,
+  work: Carried,
+  base: Branch,
+  dropped: string[],
+  tree: string,
+): Promise<Carried> {
+  const others = [work.base, base.commit, ...dropped].map((commit) => `^${commit}`);
+  const { head } = await replay(repository, [work.commit, ...others], base.commit);
+  const commit =
+    (await treeOf(repository, head)) === tree
+      ? head
+      : await makeCommit(repository, { tree, parents: [head], message: await squashMessage(repository, work) });
+  return { commit, tree, base: base.commit };
+}
+
+/** Gives the work a history in which the pull request shows its own change and no other. */
+async function refs(
+  { repository }: Engine,
+  approved: Approved,
+  work: Carried,
+  base: Branch,
+  isPushed: boolean,
+): Promise<Carried | { conflicts: string[] } | { alreadyMerged: true }> {
+  const isRewritten = !isPushed && (await isRewritable(repository, approved, work.commit, [work.base]));
+  const dropped = await droppedUnder(repository, approved, base, work.commit);
+  if (work.base === base.commit && dropped.length === 0) return work;
+  const { tree, conflicts } = await transplant(repository, work.base, work.commit, base.commit);
+  if (conflicts.length > 0) return { conflicts };
+  if (tree === base.tree && !isPushed) return { alreadyMerged: true };
+  if (!isRewritten && dropped.length > 0) return withoutDropped(repository, work, base, dropped, tree);
+  if (!isRewritten && (await isAncestor(repository, work.base, base.commit))) return work;
+  const made = isRewritten
+    ? { parents: [base.commit], message: await squashMessage(repository, work) }
+    : { parents: [work.commit, base.commit], message: `Merge ${base.name} into ${approved.branch.name}` };
+  return { commit: await makeCommit(repository, { ...made, tree }), tree, base: base.commit };
+}
+
+/** `tip` is where the branch stands on the remote. A tree that the verdict is not for must pass the ladder first. */
+export async function outgoing(
+  engine: Engine,
+  approved: Approved,
+  base: Branch,
+  tip: string | undefined,
+): Promise<Outgoing> {
+  const { repository } = engine;
+  const { task, branch } = approved;
+  const work = await approvedWork(repository, approved);
+  const isThere = tip !== undefined && (await isAncestor(repository, work.commit, tip));
+  if (isThere && (await droppedUnder(repository, approved, base, tip)).length === 0) return { push: work };
+  const joined =
+    !tip || (await isAncestor(repository, tip, work.commit)) ? work : await join(engine, approved, work, base, tip);
+  if (!("commit" in joined)) return joined;
+
+  const refuse = async (why: string, details?: string): Promise<Outgoing> => {
+    const start = { ...branch, commit: joined.commit, tree: joined.tree };
+    const known = { ...task.record.branch, name: branch.name, base: joined.base, builtOn: [] };
+    const from = { ...task, record: { ...task.record, branch: known } };
+    const progress = await rebasedRun(engine, from, base, start, `${why}\n${details ?? ""}`.trim());
+    return { why, details, sendBack: { ...progress, branchTip: branch.commit } };
+  };
+  const push = await refs(engine, approved, joined, base, tip !== undefined);
+  if ("conflicts" in push)
+    return refuse(`The work no longer merges into ${base.name}: it conflicts in ${push.conflicts.join(", ")}.`);
+  if (!("commit" in push)) return push;
+  if (push.tree === work.tree) return { push };
+
+  const step = `${joined === work ? base.name : "its branch on the remote"} has moved, so running the ladder again`;
+  engine.emit({ type: "step", task: task.id, step });
+  const { refusal } = await measureChange(jobContext(engine, task), { ...push });
+  if (!refusal) return { push, notes: push.base === base.commit ? redOn(engine, task, base) : [] };
+  if (!refusal.repairable) return { undecided: refusal.summary };
+  const where = joined === work ? `On ${base.name} as it is now` : "With what others have pushed to its branch";
+  return refuse(`${where}, the work fails the ladder. ${refusal.summary}`, refusal.details);
+}

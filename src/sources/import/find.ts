@@ -1,0 +1,101 @@
+import fs from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
+import { Unreadable } from "../../board/document.ts";
+import { FOLDERS } from "../../board/folders.ts";
+import { ExpectedError } from "../../system/errors.ts";
+import { ifPresent } from "../../system/files.ts";
+import type { Repository } from "../../system/repository.ts";
+import { hash } from "../../system/text.ts";
+import { backlogAt, readListing } from "./read.ts";
+import type { Skipped, Source } from "./source.ts";
+
+export interface Found {
+  sources: (Source & { path: string })[];
+  /** What looked like a source in a folder, and could not be read. `what` is its path. */
+  unread: Skipped[];
+}
+
+/** Where the tools keep their files, seen from a project or from a folder on the way. */
+const USUAL_FILES = [
+  "{,*.}{prd.json,tasks.json,tasks.md}",
+  "todo.md",
+  "{ralph,.ralph,scripts/ralph,tasks}/prd.json",
+  "{tasks,.taskmaster/tasks}/tasks.json",
+  "{specs,.specify/specs}/*/tasks.md",
+  "[0-9]*/tasks.md",
+];
+const USUAL_BACKLOGS = ["", "backlog", ".backlog"];
+const FORMATS =
+  "foldloop imports a Backlog.md folder, Ralph's prd.json, Task Master's tasks.json or a markdown checklist.";
+
+const real = (file: string): string | undefined => ifPresent(() => fs.realpathSync.native(file));
+const isWithin = (folder: string, file: string): boolean => path.relative(folder, file).split(path.sep)[0] !== "..";
+
+/** Its path in the project. Elsewhere a hash stands for the folders, which are this machine's business. */
+function nameOf(home: string, { root, gitDir }: Repository): string {
+  const checkouts = path.basename(gitDir) === ".git" ? [root, path.dirname(gitDir)] : [root];
+  const checkout = checkouts.flatMap((folder) => real(folder) ?? []).find((folder) => isWithin(folder, home));
+  const name = checkout ? path.relative(checkout, home) || "." : `${path.basename(home)}~${hash(home).slice(0, 8)}`;
+  return name.normalize("NFC").replace(/[#%\p{Cc}]/gu, encodeURIComponent);
+}
+
+function isOnBoard(target: string, board: string): boolean {
+  return target === board || FOLDERS.some((folder) => isWithin(path.join(board, folder), target));
+}
+
+function candidatesIn(folder: string, board: string): string[] {
+  const backlogs = USUAL_BACKLOGS.flatMap((name) => backlogAt(real(path.join(folder, name)) ?? folder) ?? []);
+  const files = globSync(USUAL_FILES, {
+    cwd: folder,
+    absolute: true,
+    caseSensitiveMatch: false,
+    expandDirectories: false,
+  })
+    .sort()
+    .flatMap((file) => real(file) ?? [])
+    .filter((file) => !isOnBoard(file, board));
+  return [...new Set([...backlogs, ...files])];
+}
+
+/** Reads what a path holds. It writes nothing. */
+export function findSources(typed: string, repository: Repository, boardDir: string): Found {
+  const target = typed ? real(path.resolve(typed)) : undefined;
+  if (!target) throw new ExpectedError(`There is no file or folder "${typed}".`, FORMATS);
+  const board = real(boardDir) ?? boardDir;
+  if (isOnBoard(target, board)) {
+    throw new ExpectedError(
+      `${typed} is ${target === board ? "the board itself" : "on the board already"}.`,
+      "Name a file or folder that lies outside the nine folders.",
+    );
+  }
+  const read = (candidate: string): Found["sources"][number] => {
+    if (isWithin(candidate, board))
+      throw new Unreadable("the board is inside it, and a source is never written to; point `tasks` elsewhere");
+    const { listing, home } = readListing(candidate);
+    return { ...listing, name: nameOf(home, repository), path: candidate };
+  };
+
+  const found: Found = { sources: [], unread: [] };
+  const attempt = (what: string, act: () => void): void => {
+    try {
+      act();
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      found.unread.push({ what, why: error.message });
+    }
+  };
+  attempt(target, () => {
+    for (const candidate of fs.statSync(target).isDirectory() ? candidatesIn(target, board) : [target])
+      attempt(candidate, () => found.sources.push(read(candidate)));
+  });
+
+  const isUseless = ({ entries, skipped }: Source): boolean => entries.length === 0 && skipped.length > 0;
+  if (!found.sources.every(isUseless)) return found;
+  const causes = [
+    ...found.unread.map(({ what, why }) => (what === target ? why : `${path.relative(target, what)}: ${why}`)),
+    ...found.sources.flatMap(({ skipped }) => skipped.map(({ what, why }) => `${what}: ${why}`)),
+  ];
+  const cause = causes.slice(0, 5).join("; ") || "none of the usual files is in it, so name the file itself";
+  throw new ExpectedError(`Cannot import ${typed}: ${cause.replace(/\.$/, "")}.`, FORMATS);
+}

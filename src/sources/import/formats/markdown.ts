@@ -1,0 +1,100 @@
+import { withoutEnding } from "../../../board/document.ts";
+import { outline } from "../../../board/sections.ts";
+import { markdownIt } from "../../../system/libraries.ts";
+
+export interface Heading {
+  level: number;
+  text: string;
+  /** It stands on the lines `at` up to `from`. */
+  at: number;
+  from: number;
+}
+
+/** A list item with a checkbox. Those nested in it are part of its lines. */
+export interface Box {
+  /** What is between the brackets. */
+  mark: string;
+  /** Its first paragraph, after the brackets, on one line. */
+  text: string;
+  /** Its lines are `at` up to `to`, and what is nested in it starts at `from`. */
+  at: number;
+  from: number;
+  to: number;
+  /** The headings above it, outermost first. */
+  headings: Heading[];
+  /** The plain list items that it is nested in. */
+  parents: string[];
+}
+
+export interface Page {
+  lines: string[];
+  headings: Heading[];
+  boxes: Box[];
+}
+
+// People indent a whole list without meaning it as code.
+const markdown = new (markdownIt())("commonmark", { html: false }).disable("code");
+markdown.core.ruler.enableOnly(["normalize", "block"]);
+
+const BOX = /^\[\s?([^\]\s]?)\s?\](?![([:])\s*(.*)$/s;
+
+/** Markdown starts no list four spaces in, so each list is moved to the margin with all that is under it. */
+function atMargin(lines: readonly string[]): string[] {
+  let shift: number | undefined;
+  return lines.map((line) => {
+    const indent = line.search(/\S/);
+    if (/^\s*([-*+]|\d+[.)])\s/.test(line)) shift = Math.min(shift ?? indent, indent);
+    else if (indent === 0) shift = undefined;
+    return line.slice(Math.max(0, Math.min(shift ?? 0, indent)));
+  });
+}
+
+/** The headings and checkboxes that are not in code or comments. */
+export function readPage(body: readonly string[]): Page {
+  const tidy = outline(body).lines.map((line) =>
+    line
+      .replaceAll("\u00A0", " ")
+      .replace(/^(\s*)[-*+•–]\s*(?=\[.?\])/, "$1- ")
+      .replace(/^(\s*)(?=\[[ xX]\] )/, "$1- ")
+      .replace(/^(#{2,6})(?=\p{L})/u, "$1 "),
+  );
+  const tokens = markdown.parse(atMargin(tidy).join("\n"), {});
+  const page: Page = { lines: body.map(withoutEnding), headings: [], boxes: [] };
+  let above: Heading[] = [];
+  const parents: string[] = [];
+  for (const [index, { type, map, tag, level: nesting }] of tokens.entries()) {
+    if (type === "list_item_close") parents.pop();
+    if (!map) continue;
+    const [at, to] = map;
+    if (type === "heading_open" && nesting === 0) {
+      const heading = { level: Number(tag.slice(1)), text: tokens[index + 1]?.content ?? "", at, from: to };
+      above = [...above.filter(({ level }) => level < heading.level), heading];
+      page.headings.push(heading);
+    } else if (type === "list_item_open") {
+      const opening = tokens[index + 2]?.type === "inline" ? tokens[index + 2] : undefined;
+      const words = (opening?.content ?? "").replace(/\s+/g, " ");
+      const [, mark, text = ""] = BOX.exec(words) ?? [];
+      if (mark !== undefined && at >= (page.boxes.at(-1)?.to ?? 0))
+        page.boxes.push({ mark, text, at, from: opening?.map?.[1] ?? to, to, headings: above, parents: [...parents] });
+      parents.push(words);
+    }
+  }
+  return page;
+}
+
+/** Lines as a text of their own: without their common indent, or a rule at the end. */
+export function textIn({ lines }: Page, from: number, to: number): string {
+  const some = lines.slice(from, to);
+  const indent = some.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return some
+    .map((line) => line.slice(indent).trimEnd())
+    .join("\n")
+    .trim()
+    .replace(/(^|\n\n)[-*_]{3,}$/, "")
+    .trim();
+}
+
+/** The line where what stands under a heading ends. */
+export function endOf({ headings, lines }: Page, heading: Heading): number {
+  return headings.find(({ at, level }) => at > heading.at && level <= heading.level)?.at ?? lines.length;
+}

@@ -1,0 +1,131 @@
+import { slug } from "../../../system/text.ts";
+import { type Listing, type Need, nameOf, type Status } from "../source.ts";
+import { idIn, needsIn, priorityIn, statusOfBox } from "./checklist.ts";
+import { type Box, endOf, type Heading, type Page, textIn } from "./markdown.ts";
+
+/** The lines under one heading, which are too small to be a task each. */
+interface Phase {
+  heading: Heading;
+  boxes: Box[];
+  id: string;
+  label: string;
+  title: string;
+  /** Its user story's number, if it is one. */
+  story: string | undefined;
+}
+
+const STORY = /\b(?:user story |US-?)(\d+)/i;
+const NUMBERED = /^(?:final phase|phase [\w.]+)/i;
+
+const storiesIn = (text: string): string[] =>
+  [...text.matchAll(/\b(?:user stor(?:y|ies) |US-?)(\d+(?:(?:, and |, | and | & )\d+)*)/gi)].flatMap(
+    ([, numbers = ""]) => numbers.match(/\d+/g) ?? [],
+  );
+
+/** A story's heading, else a phase's, else the outermost below the page's title. */
+function headingOver({ headings }: Box, title: Heading | undefined): Heading | undefined {
+  const below = headings.filter((heading) => heading !== title);
+  return below.find(({ text }) => STORY.test(text)) ?? below.findLast(({ text }) => NUMBERED.test(text)) ?? below[0];
+}
+
+function phaseOf(heading: Heading, boxes: Box[]): Phase {
+  const text = heading.text.replaceAll("**", "");
+  const story = STORY.exec(text)?.[1];
+  const name = text
+    .replace(NUMBERED, "")
+    .replace(/^\W*(user story |US-?)\d+/i, "")
+    .replace(/\(priority:.*|\(P\d\).*|[✅⚠🎯].*/iu, "")
+    .replace(/^[\s:.–—-]+/, "")
+    .trim();
+  const [first = ""] = boxes.flatMap((box) => idIn(box) ?? []).sort();
+  return {
+    heading,
+    boxes,
+    story,
+    // Phases are renumbered, and headings reworded, but seldom both at once.
+    id: `${story ? `us${story}` : slug(name.replace(/\(.*/, "") || text)}@${first.toLowerCase()}`,
+    label: story ? `US${story}` : (NUMBERED.exec(text)?.[0] ?? first),
+    title: name || text,
+  };
+}
+
+function statusOf({ boxes }: Phase): Status {
+  const states = boxes.map((box) => statusOfBox(box).state);
+  const state = (["open", "held", "done"] as const).find((some) => states.includes(some)) ?? "dropped";
+  if (state === "open" || state === "done") return { state };
+  return { state, remark: `all that is left of it is ${state === "held" ? "deferred" : "cancelled"}` };
+}
+
+/** The template's rule: stories wait for the groundwork and not for each other, and any other phase for all before it. */
+function phasesBefore(phases: Phase[], index: number): Phase[] {
+  const groundwork = phases.findLastIndex(({ story }, at) => at < index && !story);
+  const stories = phases[index]?.story ? [] : phases.slice(groundwork + 1, index);
+  return stories.length > 0 ? stories : phases.slice(Math.max(groundwork, 0), groundwork + 1);
+}
+
+/** From lines such as "- **US3 (P2)**: Requires US1 and US2", the stories that each story needs. */
+function statedNeeds({ lines }: Page): Map<string, string[]> {
+  const needs = new Map<string, string[]>();
+  for (const line of lines) {
+    const [, story, said = ""] =
+      /^\s*[-*] (?:phase \w+ \()?(?:user story |US-?)(\d+)(.*)/i.exec(line.replaceAll("**", "")) ?? [];
+    if (!story) continue;
+    const clauses = said.match(/(?<!not |n't |may )\b(depends on|requires|needs|after)\b[^.;]*/gi) ?? [];
+    const firm = clauses.map((clause) => clause.split(/ [-–—] |\b(?:may|but|not?|independent|parallel)/i)[0] ?? "");
+    needs.set(story, [...(needs.get(story) ?? []), ...firm.flatMap(storiesIn)]);
+  }
+  return needs;
+}
+
+/** One task for each story or phase. Undefined where the page is some other checklist. */
+export function readSpecKit(page: Page): Listing | undefined {
+  const numbered = page.boxes.filter((box) => /^T\d/.test(idIn(box) ?? ""));
+  const top = page.headings.filter(({ level }) => level === 1);
+  const title = top.length === 1 && !NUMBERED.test(top[0]?.text ?? "") ? top[0] : undefined;
+  const groups = new Map<Heading, Box[]>();
+  for (const box of numbered) {
+    const heading = headingOver(box, title);
+    if (!heading) return undefined;
+    if (!groups.has(heading)) groups.set(heading, []);
+  }
+  if (numbered.length * 2 <= page.boxes.length) return undefined;
+
+  const listing: Listing = { format: "spec-kit", entries: [], skipped: [], likenesses: [/^.+@/, /@.+$/] };
+  for (const box of page.boxes) {
+    const heading = headingOver(box, title);
+    const group = heading && groups.get(heading);
+    if (group) group.push(box);
+    // The template explains its mark in a line that starts "- [P] tasks".
+    else if (box.mark !== "P")
+      listing.skipped.push({ what: `"${box.text}"`, why: "it has no T number, and is in no phase" });
+  }
+  const phases = [...groups].map(([heading, boxes]) => phaseOf(heading, boxes));
+  const live = phases.filter((phase) => statusOf(phase).state !== "dropped");
+  const owners = new Map(phases.flatMap((phase) => phase.boxes.map((box) => [nameOf(idIn(box) ?? "").id, phase])));
+  const stated = statedNeeds(page);
+  const feature = title?.text.replace(/^tasks\b\W*/i, "");
+  const preamble = textIn(page, title?.from ?? 0, page.headings.find((heading) => heading !== title)?.at ?? 0);
+
+  for (const [index, phase] of phases.entries()) {
+    const { heading, id, label, story, boxes } = phase;
+    const end = Math.min(endOf(page, heading), phases[index + 1]?.heading.at ?? Infinity);
+    const text = textIn(page, heading.from, end);
+    const needs: Need[] = [
+      ...(live.includes(phase) ? phasesBefore(live, live.indexOf(phase)) : []),
+      ...(stated.get(story ?? "") ?? []).map(
+        (other) => phases.find((one) => one.story === other) ?? nameOf(`US${other}`),
+      ),
+      ...needsIn(text).map((line) => owners.get(line.id) ?? line),
+    ].flatMap((other) => (other === phase ? [] : { id: other.id, label: other.label, isInferred: true }));
+    listing.entries.push({
+      id,
+      label,
+      ...statusOf(phase),
+      title: feature && !story ? `${phase.title.replace(/\s*\(.*\)$/, "")} for ${feature}` : phase.title,
+      priority: priorityIn(heading.text) ?? boxes.flatMap((box) => priorityIn(box.text) ?? []).sort()[0],
+      needs,
+      parts: [{ text }, { label: `Part of ${feature || "a feature"}`, text: preamble }],
+    });
+  }
+  return listing;
+}

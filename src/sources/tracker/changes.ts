@@ -1,0 +1,178 @@
+// What follows for a task when its issue is edited, commented on, closed or relabelled.
+import { masker } from "../../agents/secrets.ts";
+import { returnToWork } from "../../board/moves.ts";
+import type { OwnIssue } from "../../board/pulls.ts";
+import type { FileEdit, TaskRecord } from "../../board/record.ts";
+import { attemptEntry, stuck } from "../../engine/attempts/block.ts";
+import { update } from "../../engine/engine.ts";
+import type { Comment, Issue } from "../../forge/forge.ts";
+import { isAck } from "../../pulls/ack.ts";
+import { markSeen, seenAs } from "../../pulls/comments.ts";
+import { BLOCKED_LABEL, hasLabel, shownText, textHash } from "../../pulls/issue-text.ts";
+import { feedbackEntry, requestChanges } from "../../pulls/rework.ts";
+import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/team.ts";
+import { oneLine } from "../../system/text.ts";
+
+export const stampOf = ({ updatedAt, commentCount }: Issue): string => `${updatedAt} ${commentCount}`;
+
+export async function trustedComments(team: ForgeContext, { number, commentCount }: Issue): Promise<Comment[]> {
+  const trusted: Comment[] = [];
+  for (const comment of commentCount > 0 ? await team.forge.issueComments(number) : []) {
+    if (isAck(comment.body) || comment.body.startsWith(OWN_COMMENT)) continue;
+    if (await trusts(team, comment.author)) trusted.push(comment);
+  }
+  return trusted;
+}
+
+/** Whether a trusted person wrote the text, or gave the label to it as it is now. Hosts count whole seconds, and a tie is a doubt. */
+export async function isVetted(team: ForgeContext, issue: Issue, label: string): Promise<boolean> {
+  if (await trusts(team, issue.author)) return true;
+  const { labelledAt, editedAt } = await team.forge.issueHistory(issue.number, label);
+  if (editedAt === 0) return true;
+  return labelledAt !== undefined && (editedAt === undefined ? issue.updatedAt <= labelledAt : editedAt < labelledAt);
+}
+
+/** `holds` says which text the task's file has. */
+export function doubt(record: TaskRecord, issue: Issue, holds: "it says now" | "was labelled"): FileEdit {
+  Object.assign(record.issue ?? {}, { doubted: textHash(issue) });
+  const author = oneLine(issue.author ?? "its author", 100);
+  return stuck(
+    record,
+    `Issue #${issue.number} has changed since it was labelled, and ${author} has no write access. Read ${issue.url}. ` +
+      `Giving the label again accepts it as it is. Moving the task to ${record.folder < "7" ? record.folder : "1-outstanding"} goes on with what ${holds}.`,
+  );
+}
+
+/** Edits the record's issue, unless the person has moved the task since `seen` was read. */
+function change(
+  { engine }: ForgeContext,
+  seen: TaskRecord,
+  decide: (record: TaskRecord, own: OwnIssue) => FileEdit | undefined,
+): TaskRecord {
+  const { task } = update(engine, seen.key, (record, now) =>
+    record.issue && now?.folder === seen.folder && record.folder === seen.folder
+      ? decide(record, record.issue)
+      : undefined,
+  );
+  return task?.record ?? seen;
+}
+
+/** A merge closes the issue too, and may have come since the pull request was last asked about. */
+async function hasMergedWork({ forge }: ForgeContext, { merged, issue, pulls = [] }: TaskRecord): Promise<boolean> {
+  if (merged || issue?.isClosed || pulls.some(({ state, isBatch }) => state === "merged" && !isBatch)) return true;
+  const last = pulls.at(-1);
+  return (
+    last?.state === "open" &&
+    !last.isBatch &&
+    last.number !== undefined &&
+    (await forge.pull(last.number)).state === "merged"
+  );
+}
+
+async function withdraw(team: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue | undefined): Promise<void> {
+  if (await hasMergedWork(team, seen)) return;
+  const how = !issue ? "has gone" : issue.isOpen ? `has lost the label ${own.label}` : "was closed";
+  const last = seen.pulls?.at(-1);
+  const pull = last?.state === "open" && !last.isBatch ? ` Its pull request is still open: ${last.url}` : "";
+  const message = `Issue #${own.number} ${how}.${pull}`;
+  team.engine.emit(
+    pull ? { type: "attention", task: seen.id, message } : { type: "result", task: seen.id, good: false, message },
+  );
+  change(team, seen, (record, stored) => {
+    stored.isWithdrawn = true;
+    stored.waitedIn =
+      record.folder === "7-blocked" || record.folder === "8-paused"
+        ? { folder: record.folder, blocked: record.blocked }
+        : undefined;
+    record.blocked = undefined;
+    return { attempt: attemptEntry("Withdrawn", message), move: { from: record.folder, to: "9-abandoned" } };
+  });
+}
+
+/** Work that has a verdict need not be written again: in 2 it takes only the gates that have lapsed. */
+function restore(record: TaskRecord, own: OwnIssue): FileEdit | undefined {
+  own.isWithdrawn = undefined;
+  if (record.folder !== "9-abandoned") return undefined;
+  record.closedAt = undefined;
+  // Anyone may close and reopen their own issue, which must not take its task out of the person's hands.
+  if (own.waitedIn) {
+    record.blocked = own.waitedIn.blocked;
+    return { move: { from: record.folder, to: own.waitedIn.folder } };
+  }
+  return record.ruling ? { move: { from: record.folder, to: "2-branched" } } : returnToWork(record, record.folder);
+}
+
+async function followEdit(team: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue): Promise<TaskRecord> {
+  const text = textHash(issue);
+  const isWaiting = own.doubted !== undefined && seen.folder === "7-blocked";
+  if (text === own.text && !isWaiting) return seen;
+  const isPaused = seen.folder === "8-paused";
+  if (!(await isVetted(team, issue, own.label))) {
+    if (own.doubted === text || own.text === text || isPaused) return seen;
+    return change(team, seen, (record) => doubt(record, issue, "was labelled"));
+  }
+  const mask = masker(team.engine.repository, team.engine.settings);
+  const now = mask(`${issue.title}\n\n${shownText(issue.body)}`);
+  return change(team, seen, (record, stored) => {
+    Object.assign(stored, { text, doubted: undefined });
+    const feedback =
+      text === own.text ? undefined : feedbackEntry(`Issue #${own.number} was edited, and now says:`, now, now.length);
+    // Most edits at this point only tick off the work, and a writer with nothing to change strikes out.
+    if (record.folder === "5-in-review") {
+      const remark = {
+        id: `edit-${text}`,
+        kind: "late" as const,
+        author: oneLine(issue.author ?? "", 100),
+        text: "",
+        finding: "Its text was edited.",
+        url: issue.url,
+      };
+      record.remarks = [...(record.remarks ?? []), remark];
+      return undefined;
+    }
+    if (isWaiting) return { ...returnToWork(record, record.folder), feedback };
+    return feedback ? requestChanges(record, feedback) : undefined;
+  });
+}
+
+/** Before the work is done a comment joins the brief. After that it is only shown, since most are talk about the work. */
+async function followComments(team: ForgeContext, seen: TaskRecord, issue: Issue): Promise<void> {
+  const mask = masker(team.engine.repository, team.engine.settings);
+  const fresh = (await trustedComments(team, issue)).filter((comment) => !seen.seen?.includes(seenAs(comment)));
+  const isLate = /^[2-5]/.test(seen.folder);
+  for (const comment of fresh) {
+    const [author, text] = [oneLine(comment.author ?? "", 100), mask(shownText(comment.body))];
+    change(team, seen, (record) => {
+      const marked = markSeen(record, comment);
+      if (!isLate)
+        return { ...marked, feedback: feedbackEntry(`${author} on issue #${issue.number}:`, text, text.length) };
+      const remark = { id: comment.id, kind: "late" as const, author, text: oneLine(text, 600), url: comment.url };
+      record.remarks = [...(record.remarks ?? []), remark];
+      return marked;
+    });
+    const message = `${author} on issue #${issue.number}: ${oneLine(text, 200)}`;
+    if (isLate) team.engine.emit({ type: "attention", task: seen.id, message });
+  }
+  change(team, seen, (_, stored) => void Object.assign(stored, { stamp: stampOf(issue) }));
+}
+
+/** `queued` is the issue, if it is among the open ones that have the label. */
+export async function followIssue(team: ForgeContext, first: TaskRecord, queued: Issue | undefined): Promise<void> {
+  let seen = first;
+  const own = seen.issue;
+  if (!own || seen.merged || seen.folder === "6-complete") return;
+  // One that the person has brought back by hand, or dropped by hand, is theirs to decide on.
+  if (own.isWithdrawn ? !queued : seen.folder === "9-abandoned") return;
+  const issue = queued ?? (await team.forge.issue(own.number));
+  if (!issue?.isOpen || !(queued || hasLabel(issue, own.label))) return withdraw(team, seen, own, issue);
+
+  if (own.isWithdrawn) seen = change(team, seen, restore);
+  seen = await followEdit(team, seen, own, issue);
+  if (own.stamp !== stampOf(issue)) await followComments(team, seen, issue);
+  if (!own.isMarked || hasLabel(issue, BLOCKED_LABEL)) return;
+  // Taking the label off is how someone on the forge asks for another go.
+  change(team, seen, (record, stored) => {
+    stored.isMarked = undefined;
+    return record.blocked?.cause === "gate" ? returnToWork(record, record.folder) : undefined;
+  });
+}

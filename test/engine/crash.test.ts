@@ -1,0 +1,119 @@
+// Kills the built CLI at random instants while a "person" edits and drags files. CI runs a short one; for a long one:
+// CRASH_KILLS=200 CRASH_SEED=1 npx vitest run test/engine/crash.test.ts
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { adds, isRunning, Project } from "../support/project.ts";
+
+const KILLS = Number(process.env.CRASH_KILLS ?? 12);
+const SEED = Number(process.env.CRASH_SEED ?? 7);
+/** The person changes the briefs and folders of the handled tasks, so only the others have a fixed number of calls. */
+const LEFT_ALONE = ["plain", "dependent", "liar"];
+const HANDLED = ["edited", "dragged"];
+const ALL = [...LEFT_ALONE, ...HANDLED];
+
+const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed: SEED, numRuns: 200 * KILLS });
+const below = (bound) => numbers.pop() % bound;
+
+function backlog() {
+  const script = Object.fromEntries(ALL.map((id) => [`writer ${id}`, id === "liar" ? { print: "Done!" } : adds(id)]));
+  const project = new Project().create({ script, settings: { limits: { ready: 9 } } });
+  for (const id of ALL) project.addTask(id, `---\n${id === "dependent" ? "depends_on: plain\n" : ""}---\nSay ${id}.\n`);
+  return project;
+}
+
+/** The loop may move a file between a look and an act, and a person would simply try again. */
+function persistently(act) {
+  for (let tries = 0; ; tries++) {
+    try {
+      return act();
+    } catch (error) {
+      if (tries === 50) throw error;
+    }
+  }
+}
+
+function meddle(project, notes) {
+  if (below(2) === 0) {
+    const note = `Note ${notes.length} of mine.`;
+    const flag = fs.constants.O_WRONLY | fs.constants.O_APPEND;
+    persistently(() => fs.writeFileSync(project.path(project.taskFile("edited")), `\n## Aside\n${note}\n`, { flag }));
+    notes.push(note);
+  } else {
+    persistently(() => project.drag("dragged", ["1-outstanding", "2-branched", "8-paused"][below(3)]));
+  }
+}
+
+/** The roles whose result is on disk for a task, and which therefore must never be called for it again. */
+function recordedRoles(project, id) {
+  const folder = project.path(".git/foldloop/tasks");
+  const name =
+    fs.existsSync(folder) && fs.readdirSync(folder).find((file) => file.startsWith(id) && file.endsWith(".json"));
+  const { pending = [], progress } = name ? JSON.parse(project.read(`${folder}/${name}`)) : {};
+  return [
+    (project.taskText(id).includes("## Apply Prompt") || pending.some(({ fill }) => fill)) && "expander",
+    (progress?.work || (progress?.delivery && id !== "liar") || progress?.strikes.length === 2) && "writer",
+    progress?.reviews.length > 0 && "reviewer",
+  ].filter(Boolean);
+}
+
+/** One run, killed a random way into a random step: counting its lines reaches every stage on a slow machine too. */
+async function runAndKill(project, notes) {
+  const run = project.start("run", "--until-idle");
+  const lines = below(9);
+  while (run.child.exitCode === null && run.stderr.split("\n").length <= lines) await sleep(2);
+  if (below(3) === 0) meddle(project, notes);
+  await sleep(below(4) === 0 ? below(800) : below(60));
+  run.child.kill("SIGKILL");
+  const { code, stderr } = await run.ended;
+  expect([null, 0, 1], stderr).toContain(code);
+  return code === null;
+}
+
+async function survive(project, mostKills) {
+  const notes = [];
+  const frozen = new Map();
+  let kills = 0;
+  while (kills < mostKills && (await runAndKill(project, notes))) {
+    kills += 1;
+    for (const id of ALL) project.taskFile(id);
+    for (const id of LEFT_ALONE) {
+      for (const role of recordedRoles(project, id)) {
+        if (!frozen.has(`${role} ${id}`)) frozen.set(`${role} ${id}`, project.calls(role, id).length);
+      }
+    }
+  }
+
+  await project.runUntilIdle();
+  for (const id of HANDLED) if ((await project.task(id)).verdict !== "proved") project.drag(id, "2-branched");
+  await project.runUntilIdle();
+  const { tasks, problems } = await project.status();
+  expect(problems).toEqual([]);
+  expect(tasks.map(({ id, verdict }) => `${id} ${verdict}`).sort()).toEqual(
+    ALL.map((id) => `${id} ${id === "liar" ? "unverified" : "proved"}`).sort(),
+  );
+  for (const note of notes) expect(project.taskText("edited").split(note)).toHaveLength(2);
+  expect(project.taskText("liar").match(/Attempt \d failed/g)).toEqual(["Attempt 1 failed", "Attempt 2 failed"]);
+  for (const [call, count] of frozen) expect(project.calls(...call.split(" ")), call).toHaveLength(count);
+  for (const { id, branch } of tasks.filter((task) => task.id !== "liar")) {
+    expect(project.git("rev-list", "--count", `${id === "dependent" ? "loop/plain" : "main"}..${branch}`)).toBe("1");
+    expect(project.taskText(id).match(/^## (Receipt|Apply Prompt)/gm)).toHaveLength(2);
+  }
+  expect(project.git("branch", "--list", "loop/*").split("\n")).toHaveLength(ALL.length - 1);
+  expect(project.calls().filter(({ pid }) => isRunning(pid))).toEqual([]);
+  expect([project.git("status", "--porcelain"), project.git("fsck", "--no-dangling")]).toEqual(["", ""]);
+  return kills;
+}
+
+test(`The disk is the state: ${KILLS} kills lose nothing, double nothing and repeat nothing`, {
+  timeout: KILLS * 30_000,
+}, async () => {
+  for (let kills = 0; kills < KILLS; ) {
+    const project = backlog();
+    kills += await survive(project, KILLS - kills).catch((error) => {
+      throw new Error(`Seed ${SEED}; the repository is kept in ${project.root}`, { cause: error });
+    });
+    await project.destroy();
+  }
+});
