@@ -1,6 +1,6 @@
 import os from "node:os";
 import path from "node:path";
-import { isFile } from "../system/files.ts";
+import { isFile, settingsPath } from "../system/files.ts";
 import type { Environment } from "../system/process.ts";
 
 const NAMES = [
@@ -36,15 +36,7 @@ export function findBrowser(
   const folders = (env.PATH ?? "").split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const onPath = (name: string): string[] => folders.map((folder) => path.join(folder, name));
   if (named === undefined) return [...NAMES.flatMap(onPath), ...usualPlaces()].find(isProgram);
-  return (named.includes("/") ? [fromRoot(root, named)] : onPath(named)).find(isProgram);
-}
-
-/** A path in the settings: absolute, from `~/`, or from the person's checkout. */
-export function fromRoot(root: string, written: string): string {
-  return path.resolve(
-    root,
-    written.replace(/^~(?=\/)/, () => os.homedir()),
-  );
+  return (named.includes("/") ? [settingsPath(root, named)] : onPath(named)).find(isProgram);
 }
 
 export function noBrowser(named: string | undefined): string {

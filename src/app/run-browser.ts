@@ -8,10 +8,9 @@ import { masker } from "../agents/secrets.ts";
 import { type JobContext, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import type { AppSettings } from "../settings/schema.ts";
-import { readText, remove, requireFreeSpace } from "../system/files.ts";
+import { readText, remove, requireFreeSpace, settingsPath } from "../system/files.ts";
 import { describeEnding, type Environment, runProcess } from "../system/process.ts";
 import { duration, tail } from "../system/text.ts";
-import { fromRoot } from "./browser.ts";
 import { type Mount, type Report, type Retrace, type RunRequest, readSigned, SPEC_BEGINS } from "./report.ts";
 
 export interface BrowserJob {
@@ -57,7 +56,7 @@ export async function runBrowser(
   const { repository, settings } = context;
   // Not in the slot: the spec must not start beside the app's files.
   const home = fs.mkdtempSync(path.join(os.tmpdir().length > LONGEST_TMPDIR ? "/tmp" : os.tmpdir(), "foldloop-spec-"));
-  const located = (file: string | undefined): string | undefined => file && fromRoot(repository.root, file);
+  const located = (file: string | undefined): string | undefined => file && settingsPath(repository.root, file);
   const request: RunRequest = {
     secret: randomBytes(32).toString("hex"),
     reportFile: path.join(home, "report"),

@@ -1,7 +1,10 @@
 // The app at one commit with the browser on it, and what stood in the way if that could not be.
 
-import type { JobContext } from "../jobs/job.ts";
+import type { JobContext, JobKind } from "../jobs/job.ts";
 import type { AppSettings } from "../settings/schema.ts";
+import { ExpectedError } from "../system/errors.ts";
+import { runJob } from "../workers/run-job.ts";
+import { findBrowser, noBrowser } from "./browser.ts";
 import type { Report, Retrace } from "./report.ts";
 import { runBrowser, START_MS, specDeadline } from "./run-browser.ts";
 import { type Down, withApp } from "./start.ts";
@@ -57,16 +60,34 @@ export async function visit<T>(
   return "down" in result ? ofApp("start", result.down) : result.value;
 }
 
+export interface SpecJob {
+  commit: string;
+  spec: string;
+  retrace?: Retrace;
+}
+
 /** Runs a spec against a fresh start of the app, so that nothing which the checker did while exploring is left in it. */
-export async function runSpecHere(
+export const specJob: JobKind<SpecJob, Visit<Report>> = {
+  name: "spec",
+  async runHere(context, { commit, spec, retrace }) {
+    const { app } = context.settings;
+    const browser = findBrowser(app?.browser, context.repository.root);
+    if (!app || !browser)
+      throw new ExpectedError(`${noBrowser(app?.browser)}.`, "Every worker needs a browser for the UI check.");
+    const rig = { app, browser };
+    const job = { app, commit, lifeMs: 2 * START_MS + specDeadline(context, app) };
+    const result = await withApp(context, job, ({ url }) => runBrowser(context, { ...rig, url, spec, retrace }));
+    if ("down" in result) return ofApp("start", result.down);
+    return result.ended ? ofApp("crash", result.ended) : (ofBrowser(rig, result.value) ?? { value: result.value });
+  },
+};
+
+export function runSpecAt(
   context: JobContext,
-  rig: Rig,
+  _rig: Rig,
   commit: string,
   spec: string,
   retrace?: Retrace,
 ): Promise<Visit<Report>> {
-  const job = { app: rig.app, commit, lifeMs: 2 * START_MS + specDeadline(context, rig.app) };
-  const result = await withApp(context, job, ({ url }) => runBrowser(context, { ...rig, url, spec, retrace }));
-  if ("down" in result) return ofApp("start", result.down);
-  return result.ended ? ofApp("crash", result.ended) : (ofBrowser(rig, result.value) ?? { value: result.value });
+  return runJob(context, specJob, { commit, spec, retrace });
 }

@@ -1,3 +1,5 @@
+import { specJob } from "../app/visit.ts";
+import { ladderJob } from "../ladder/job/kind.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { plural } from "../system/text.ts";
 import { serve } from "../workers/serve.ts";
@@ -23,7 +25,7 @@ export default async function worker({ jobs }: { jobs: string }): Promise<ExitCo
   const interrupts = catchInterrupts(() =>
     display.line("Taking no more jobs. Ctrl-C again hands the running ones on."),
   );
-  await serve({ ...project, signal: interrupts.now, emit: display.listen }, temporal, {
+  await serve({ ...project, kinds: [ladderJob, specJob], signal: interrupts.now, emit: display.listen }, temporal, {
     jobs: Number(jobs),
     stopping: interrupts.stopping,
     onReady: (name) =>

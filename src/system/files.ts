@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import os from "node:os";
 import path from "node:path";
 import { diskFull, ExpectedError, errorCode, messageOf } from "./errors.ts";
 import { atomic } from "./libraries.ts";
@@ -150,4 +151,12 @@ export function packageFile(name: string): string {
 
 export function packageVersion(): string {
   return JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8")).version;
+}
+
+/** A path in the settings: absolute, from `~/`, or from the person's checkout. */
+export function settingsPath(root: string, written: string): string {
+  return path.resolve(
+    root,
+    written.replace(/^~(?=\/)/, () => os.homedir()),
+  );
 }

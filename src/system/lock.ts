@@ -35,12 +35,4 @@ export function withLock<T>(file: string, act: () => T): T {
   }
 }
 
-/** Within one process: each act begins when the one before it has ended. */
-export function takingTurns(): <T>(act: () => Promise<T>) => Promise<T> {
-  let last: Promise<unknown> = Promise.resolve();
-  return (act) => {
-    const done = last.then(act);
-    last = done.catch(() => {});
-    return done;
-  };
-}
+export { createQueue as takingTurns } from "./queue.ts";

@@ -1,12 +1,10 @@
 // What travels between the coordinator and a worker. Temporal takes only small messages, so a parcel is a commit on the
 // git remote: its one file is JSON, and its parents are the commits that go with it.
 import { randomUUID } from "node:crypto";
-import type { Retrace } from "../app/report.ts";
 import { lineFor } from "../forge/connect.ts";
 import { GitRemote } from "../forge/remote.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
-import type { SetupFailed } from "../jobs/job.ts";
-import type { LadderJob } from "../ladder/job/run.ts";
+import type { Job, SetupFailed } from "../jobs/job.ts";
 import type { Settings } from "../settings/schema.ts";
 import { makeCommit } from "../system/commits.ts";
 import { type ExitCode, ExpectedError } from "../system/errors.ts";
@@ -18,16 +16,20 @@ export const ACTIVITY = "foldloop-job";
 /** Workers that may die under one job. */
 export const ATTEMPTS = 5;
 
-export type Job =
-  /** Its `files` are in the order, in base64. */
-  | { kind: "agent"; job: AgentJob }
-  | { kind: "ladder"; job: LadderJob }
-  | { kind: "spec"; job: { commit: string; spec: string; retrace?: Retrace } };
+export interface NamedJob {
+  kind: string;
+  job: Job;
+}
+
+/** An agent's job is the one kind that workers know more about, since files, spend and commits travel with it. */
+export function asAgentJob({ kind, job }: NamedJob): AgentJob | undefined {
+  return kind === "agent" ? (job as AgentJob) : undefined;
+}
 
 /** The coordinator's settings decide how a job runs. All others are the worker's own. */
 export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app"] as const;
 
-export type JobRequest = Job & {
+export type JobRequest = NamedJob & {
   task: string;
   isCold: boolean | undefined;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;

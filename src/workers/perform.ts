@@ -1,24 +1,21 @@
 // One job on a worker, from its order to its outcome.
 import fs from "node:fs";
 import path from "node:path";
-import { findBrowser, noBrowser } from "../app/browser.ts";
-import { runSpecHere } from "../app/visit.ts";
 import { runAgentHere } from "../jobs/agent-job.ts";
-import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
-import { runLadderHere } from "../ladder/job/run.ts";
+import { type JobContext, type JobKind, SetupFailed, Stopped } from "../jobs/job.ts";
 import { makeCommit } from "../system/commits.ts";
 import { asExpectedError, EXIT, ExpectedError } from "../system/errors.ts";
 import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
-import { takingTurns } from "../system/lock.ts";
+import { createQueue } from "../system/queue.ts";
 import { resolveCommit } from "../system/refs.ts";
 import { oneLine } from "../system/text.ts";
-import { JOB_SETTINGS, type JobRequest, type JobResult, type Thrown } from "./parcel.ts";
+import { asAgentJob, JOB_SETTINGS, type JobRequest, type JobResult, type Thrown } from "./parcel.ts";
 
-export type Bench = Pick<JobContext, "repository" | "settings" | "signal" | "emit">;
+export type Bench = Pick<JobContext, "repository" | "settings" | "signal" | "emit"> & { kinds: readonly JobKind[] };
 
 /** Few test suites can run twice at once, and a baseline that is red by accident would hide a real failure. */
-const inTurn = takingTurns();
+const inTurn = createQueue();
 
 /** It throws what another worker might not meet, such as a full disk. */
 export async function perform(bench: Bench, order: JobRequest): Promise<JobResult> {
@@ -38,10 +35,11 @@ export async function perform(bench: Bench, order: JobRequest): Promise<JobResul
     },
   };
   try {
-    outcome.value = await run(context, order, folder, outcome).catch((error: unknown) => {
+    outcome.value = await run(context, bench.kinds, order, folder, outcome).catch((error: unknown) => {
       outcome.thrown = asThrown(error);
     });
-    const kept = order.kind === "agent" && order.job.writes && `refs/foldloop/${order.job.writes.unfinishedRef}`;
+    const writes = asAgentJob(order)?.writes;
+    const kept = writes && `refs/foldloop/${writes.unfinishedRef}`;
     outcome.unfinished = kept ? await resolveCommit(repository, kept) : undefined;
     if (kept && outcome.unfinished) await git(repository.root, ["update-ref", "-d", kept]);
     outcome.logs = listFolder(context.logDir).map((name) => [name, readText(path.join(context.logDir, name)) ?? ""]);
@@ -51,22 +49,24 @@ export async function perform(bench: Bench, order: JobRequest): Promise<JobResul
   }
 }
 
-async function run(context: JobContext, order: JobRequest, folder: string, outcome: JobResult): Promise<unknown> {
-  const { repository, settings } = context;
+async function run(
+  context: JobContext,
+  kinds: readonly JobKind[],
+  order: JobRequest,
+  folder: string,
+  outcome: JobResult,
+): Promise<unknown> {
+  const { repository } = context;
   await requireCopies(context, order);
-  if (order.kind === "ladder") return inTurn(() => runLadderHere(context, order.job));
-  if (order.kind === "spec") {
-    const { app } = settings;
-    const browser = findBrowser(app?.browser, repository.root);
-    if (!app || !browser)
-      throw new ExpectedError(`${noBrowser(app?.browser)}.`, "Every worker needs a browser for the UI check.");
-    return inTurn(() => runSpecHere(context, { app, browser }, order.job.commit, order.job.spec, order.job.retrace));
-  }
+  const kind = kinds.find(({ name }) => name === order.kind);
+  if (kind) return inTurn(() => kind.runHere(context, order.job));
+  const job = asAgentJob(order);
+  if (!job)
+    throw new ExpectedError(`it knows no job of the kind "${order.kind}".`, "Install one release on every machine.");
   const files = order.files.map(([name, base64], nth) => {
     writeAtomic(path.join(folder, String(nth)), Buffer.from(base64, "base64"));
     return { name, path: path.join(folder, String(nth)) };
   });
-  const { job } = order;
   const result = await runAgentHere(context, { ...job, files });
   const left = { tree: result.tree, parents: job.writes?.parents ?? [job.commit], message: "What it left" };
   if (result.tree !== job.tree) outcome.left = await makeCommit(repository, left);

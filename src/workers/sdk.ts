@@ -2,11 +2,10 @@
 // part of it that is used.
 import fs from "node:fs";
 import { createRequire } from "node:module";
-import { fromRoot } from "../app/browser.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { TEMPORAL_KEY } from "../settings/vocabulary.ts";
 import { EXIT, ExpectedError, errorCode, messageOf } from "../system/errors.ts";
-import { packageFile } from "../system/files.ts";
+import { packageFile, settingsPath } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
 
 export interface Description {
@@ -88,7 +87,7 @@ export function connectionOptions({ address, tls, apiKeyEnv }: TemporalSettings,
     throw new ExpectedError(`${apiKeyEnv}, which \`temporal.apiKeyEnv\` names, is not set.`, "Set it to the API key.");
   if (typeof tls !== "object") return { address, apiKey, tls: tls ?? apiKey !== undefined };
   const read = (file: string | undefined): Buffer | undefined =>
-    file === undefined ? undefined : fs.readFileSync(fromRoot(root, file));
+    file === undefined ? undefined : fs.readFileSync(settingsPath(root, file));
   const clientCertPair = tls.cert && { crt: read(tls.cert), key: read(tls.key) };
   const files = { serverRootCACertificate: read(tls.ca), clientCertPair, serverNameOverride: tls.serverName };
   return { address, apiKey, tls: files };

@@ -15,12 +15,13 @@ import { clientFor, follow, NoWorker } from "./client.ts";
 import {
   ACTIVITY,
   ATTEMPTS,
+  asAgentJob,
   type Call,
   Courier,
   JOB_SETTINGS,
-  type Job,
   type JobRequest,
   type JobResult,
+  type NamedJob,
   orderRef,
   outcomeRef,
   type Reply,
@@ -33,13 +34,14 @@ import { clearAway, PARTING_MS, sweepJobs } from "./sweep.ts";
 /** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
 const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
 
-function orderFor(context: JobContext, given: Job): JobRequest {
+function orderFor(context: JobContext, given: NamedJob): JobRequest {
   const { task, isCold, settings } = context;
-  const files = (given.kind === "agent" ? given.job.files : []).flatMap((file): JobRequest["files"] => {
+  const agentJob = asAgentJob(given);
+  const files = (agentJob?.files ?? []).flatMap((file): JobRequest["files"] => {
     const bytes = "path" in file ? ifPresent(() => fs.readFileSync(file.path)) : Buffer.from(file.text);
     return bytes ? [[file.name, bytes.toString("base64")]] : [];
   });
-  const job: Job = given.kind === "agent" ? { ...given, job: { ...given.job, files: [] } } : given;
+  const job = agentJob ? { ...given, job: { ...agentJob, files: [] } } : given;
   const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as JobRequest["settings"];
   return { ...job, task, isCold, files, copies: filesToCopy(context), settings: needed };
 }
@@ -50,7 +52,7 @@ export type OnUsage = (runId: string, usage: Usage | undefined) => void;
 export async function send<T>(
   context: JobContext,
   settings: TemporalSettings,
-  job: Job,
+  job: NamedJob,
   identity: unknown,
   onUsage?: OnUsage,
 ): Promise<T> {
@@ -60,9 +62,10 @@ export async function send<T>(
   const courier = new Courier(repository, settings.remote);
   const order = orderFor(context, job);
   const owner = path.basename(context.logDir);
-  const purpose = job.kind === "agent" ? job.job.role : job.kind;
+  const agentJob = asAgentJob(job);
+  const purpose = agentJob?.role ?? job.kind;
   const asked = { ...order, task: undefined, job: identity, settings: { ...order.settings, limits: undefined } };
-  const unfinishedRef = job.kind === "agent" ? job.job.writes?.unfinishedRef : undefined;
+  const unfinishedRef = agentJob?.writes?.unfinishedRef;
   const fingerprint = hash(owner, asked, settings.queue, packageVersion());
   const ticket = takePendingJob(repository, fingerprint, { owner, purpose, unfinishedRef });
   let told = "";
@@ -75,7 +78,7 @@ export async function send<T>(
   let attempts: number | undefined;
   try {
     // An agent that still works to an older brief would be paid for nothing.
-    if (job.kind === "agent")
+    if (agentJob)
       await sweepJobs(
         context,
         (other) => other.owner === owner && other.purpose === purpose && other.attempts === undefined,
@@ -123,7 +126,7 @@ async function start(
   id: string,
   order: JobRequest,
 ): Promise<Handle> {
-  const { alsoReads = [], writes } = order.kind === "agent" ? order.job : {};
+  const { alsoReads = [], writes } = asAgentJob(order) ?? {};
   const commit = await courier.send(orderRef(id), order, [order.job.commit, ...alsoReads, ...(writes?.parents ?? [])]);
   const call: Call = { release: packageVersion(), id, commit };
   return client.activity.start(ACTIVITY, {
@@ -181,8 +184,8 @@ async function unpack(context: JobContext, order: JobRequest, worker: string, ou
   const mask = masker(repository, settings);
   for (const [name, text] of logs) writeAtomic(path.join(logDir, path.basename(name)), mask(`# on ${worker}\n${text}`));
   for (const message of notices) emit({ type: "notice", message: `On the worker ${worker}: ${message}` });
-  if (unfinished && order.kind === "agent" && order.job.writes)
-    await keepCommit(repository, order.job.writes.unfinishedRef, unfinished);
+  const writes = asAgentJob(order)?.writes;
+  if (unfinished && writes) await keepCommit(repository, writes.unfinishedRef, unfinished);
   if (!thrown) return value;
   if ("stopped" in thrown) throw new Stopped();
   if ("step" in thrown) throw new SetupFailed(thrown.step, thrown.message);

@@ -9,7 +9,16 @@ import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/error
 import { packageVersion } from "../system/files.ts";
 import { duration, oneLine } from "../system/text.ts";
 import { startHeartbeats, watchForCancel } from "./heartbeats.ts";
-import { ACTIVITY, type Call, Courier, type JobRequest, orderRef, outcomeRef, type Reply } from "./parcel.ts";
+import {
+  ACTIVITY,
+  asAgentJob,
+  type Call,
+  Courier,
+  type JobRequest,
+  orderRef,
+  outcomeRef,
+  type Reply,
+} from "./parcel.ts";
 import { type Bench, perform } from "./perform.ts";
 import { budgetAfter, type Heartbeat, type Runs } from "./runs.ts";
 import { type Activity, connectionOptions, loadSdk, temporalError, type WorkerConnection } from "./sdk.ts";
@@ -140,15 +149,16 @@ async function take(
       () => courier.receive<JobRequest>(orderRef(call.id), call.commit),
     );
     task = order.task;
+    const agentJob = asAgentJob(order);
     const step =
-      order.kind === "agent" ? order.job.role : order.kind === "ladder" ? `ladder ${order.job.title}` : "spec";
+      agentJob?.role ?? bench.kinds.find(({ name }) => name === order.kind)?.title?.(order.job) ?? order.kind;
     bench.emit({ type: "step", task, step });
     const emit: Bench["emit"] = (event) => {
       // What follows the colon is a command, which is not for Temporal to see.
       if (event.type === "action") doing = oneLine(event.action.replace(/:.*/s, ""), 200);
       bench.emit(event);
     };
-    if (order.kind === "agent") Object.assign(order.job, budgetAfter(runs, order.job), { watcher });
+    if (agentJob) Object.assign(agentJob, budgetAfter(runs, agentJob), { watcher });
     const outcome = await perform({ ...bench, signal, emit }, order);
     const commits = [outcome.left, outcome.unfinished].filter((commit) => commit !== undefined);
     const commit = await patiently(signal, waiting, () => {
