@@ -5,6 +5,7 @@ import { short, tail } from "../system/text.ts";
 import { runLadder } from "../workers/dispatch.ts";
 import type { ReadingCache } from "./job/cache.ts";
 import type { RungRun } from "./job/run.ts";
+import { withBaselineLock } from "./job/turns.ts";
 import { requirePackages } from "./packages.ts";
 import type { Point } from "./read-diff.ts";
 import { isAboutFormat } from "./readers/formatters.ts";
@@ -15,34 +16,52 @@ import { lacksOf } from "./unloaded.ts";
 export interface Baseline {
   rung: Rung;
   reading: Reading;
-  /** From the cache, so the machine may have changed since. */
+  /** It was measured earlier, so the machine may have changed since. */
   recalled: boolean;
 }
 
-/** The rungs' readings at base, measuring only those that are not cached. */
+/** By tree, the readings handed to the tasks that wait for a run. The cache would refuse some, such as a timeout. */
+const handedOver = new Map<string, Map<string, Reading>>();
+
+/** The rungs' readings at base. Cached ones are given at once, and the rest are run once, however many tasks ask. */
 export async function baselinesFor(
   context: JobContext,
   cache: ReadingCache,
   base: Point,
   rungs: readonly Rung[],
 ): Promise<Baseline[]> {
-  const known = new Map(rungs.map((rung) => [rung, cache.recall(base.tree, rung)]));
-  const missing = rungs.filter((rung) => !known.get(rung));
-  const fresh =
-    missing.length > 0
-      ? await runAtBase(
-          context,
-          base,
-          missing.map((rung) => ({ rung })),
-        )
-      : [];
-  const baselines = rungs.flatMap((rung) => {
-    const reading = known.get(rung) ?? fresh[missing.indexOf(rung)];
-    return reading ? { rung, reading, recalled: !missing.includes(rung) } : [];
+  const cached = rungs.flatMap((rung) => {
+    const reading = cache.recall(base.tree, rung);
+    return reading ? { rung, reading, recalled: true } : [];
   });
-  for (const { rung, reading, recalled } of baselines) if (!recalled) cache.keep(base.tree, rung, reading);
+  const baselines = cached.length === rungs.length ? cached : await measureMissing(context, cache, base, rungs);
   for (const { rung, reading } of baselines) requireRunnable(context, base, rung, reading);
   return baselines;
+}
+
+async function measureMissing(
+  context: JobContext,
+  cache: ReadingCache,
+  base: Point,
+  rungs: readonly Rung[],
+): Promise<Baseline[]> {
+  const shared = handedOver.get(base.tree) ?? new Map<string, Reading>();
+  handedOver.set(base.tree, shared);
+  const measure = async (): Promise<Baseline[]> => {
+    const known = rungs.map((rung) => cache.recall(base.tree, rung) ?? shared.get(cache.keyOf(base.tree, rung)));
+    const steps = rungs.filter((_, index) => !known[index]).map((rung) => ({ rung }));
+    const fresh = steps.length > 0 ? await runAtBase(context, base, steps) : [];
+    return rungs.flatMap((rung, index): Baseline[] => {
+      const reading = known[index] ?? fresh.shift();
+      if (!reading) return [];
+      if (!known[index]) {
+        cache.keep(base.tree, rung, reading);
+        shared.set(cache.keyOf(base.tree, rung), reading);
+      }
+      return [{ rung, reading, recalled: known[index] !== undefined }];
+    });
+  };
+  return withBaselineLock(context, base.tree, () => measure().finally(() => handedOver.delete(base.tree)));
 }
 
 /** Throws `Trouble` where the worktree lacks a package that it ought to have, unless the change's run has it. */

@@ -6,7 +6,6 @@ import { matcher } from "../diff/test-files.ts";
 import { type JobContext, SetupFailed } from "../jobs/job.ts";
 import type { Rung } from "../settings/schema.ts";
 import { treeOf } from "../system/commits.ts";
-import { takingTurns } from "../system/lock.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { baselinesFor, requireFormatApart, requireSetUp, runAtBase } from "./baseline.ts";
 import { type Climb, climb } from "./climb.ts";
@@ -21,15 +20,8 @@ import type { Measurement, Refusal } from "./verdict.ts";
 const NO_RUNG = "No rung is configured, so nothing was run: add `verify` to foldloop.yaml";
 const BASELINE_CHARACTERS = 12_000;
 
-/** Tasks that are written side by side share one baseline, and few test suites can run twice at once. */
-const inTurn = takingTurns();
-
-/** What the ladder says of the base, for the writer's prompt. It throws `Trouble` where the base cannot run at all. */
-export function measureBaseline(context: JobContext, base: string): Promise<string> {
-  return inTurn(() => describeBase(context, base));
-}
-
-async function describeBase(context: JobContext, base: string): Promise<string> {
+/** Describes the base's results for the writer's prompt. It throws `ExpectedError` where the base cannot run at all. */
+export async function measureBaseline(context: JobContext, base: string): Promise<string> {
   const { repository, settings } = context;
   if (await startsProject(context, base)) return describeNoProject(context);
   const point = { commit: base, tree: await treeOf(repository, base) };
@@ -67,12 +59,7 @@ export interface ProofResult {
 type Prove = (gate: Comparing, passed: readonly Passed[]) => Promise<ProofResult>;
 
 /** Runs the ladder on a change, and compares it with the base. Without `prove`, all that matters is that no failure is new. */
-export function measureChange(context: JobContext, range: CommitRange, prove?: Prove): Promise<Measurement> {
-  // A worker runs one ladder at a time by itself.
-  return context.settings.temporal ? measure(context, range, prove) : inTurn(() => measure(context, range, prove));
-}
-
-async function measure(context: JobContext, change: CommitRange, prove?: Prove): Promise<Measurement> {
+export async function measureChange(context: JobContext, change: CommitRange, prove?: Prove): Promise<Measurement> {
   const { repository, settings } = context;
   if (await startsProject(context, change.base)) return measureNewProject(context, change.commit);
   const mask = masker(repository, settings);

@@ -1,6 +1,7 @@
-// The ladder for a vision's first work, where the base has no project that could give a baseline.
+// The ladder for work that starts a project, where the base has nothing that could give a baseline.
 
 import { type JobContext, SetupFailed } from "../jobs/job.ts";
+import { isFoldloopFile } from "../settings/own-files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, tail } from "../system/text.ts";
@@ -8,24 +9,19 @@ import { runLadder } from "../workers/dispatch.ts";
 import { whyNotPassing } from "./runs.ts";
 import type { Measurement } from "./verdict.ts";
 
-/** What a repository has before it has a project: words, pictures, dot files, and foldloop's own. */
-const NO_PROJECT =
-  /(^|\/)\.|\.(md|markdown|txt|rst|pdf|png|jpe?g|svg)$|^(README|LICEN[CS]E|COPYING|vision(\.\w+)?\.json$|foldloop[\w.]*\.yaml$)/i;
+/** Prose, pictures and dot files. */
+const NOT_CODE = /(^|\/)\.|\.(md|markdown|txt|rst|pdf|png|jpe?g|svg)$|^(README|LICEN[CS]E|COPYING)/i;
+const isProjectFile = (file: string): boolean => !NOT_CODE.test(file) && !isFoldloopFile(file);
 
 export async function hasNoProject({ root }: Repository, commit: string): Promise<boolean> {
   const listed = nulSeparated(await git(root, ["ls-tree", "-z", "--name-only", commit]));
-  // Most trees show at their top that they have one.
-  if (listed.some((name) => /\w\.\w+$/.test(name) && !NO_PROJECT.test(name))) return false;
-  return nulSeparated(await git(root, ["ls-tree", "-rz", "--name-only", commit])).every((file) =>
-    NO_PROJECT.test(file),
-  );
+  // The top level usually settles it, which spares listing a large tree.
+  if (listed.some((name) => /\w\.\w+$/.test(name) && isProjectFile(name))) return false;
+  return !nulSeparated(await git(root, ["ls-tree", "-rz", "--name-only", commit])).some(isProjectFile);
 }
 
-export async function startsProject(
-  { repository, mayStartProject: mayFound }: JobContext,
-  base: string,
-): Promise<boolean> {
-  return mayFound === true && hasNoProject(repository, base);
+export async function startsProject({ repository, mayStartProject }: JobContext, base: string): Promise<boolean> {
+  return mayStartProject === true && hasNoProject(repository, base);
 }
 
 export function describeNoProject({ settings }: JobContext): string {

@@ -49,7 +49,8 @@ export async function notingBuilds<T>(context: JobContext, slot: Slot, rung: Run
   if (!isUsedLater || isKnownToBuild(context, rung)) return run();
   const began = await nextTick(path.join(slot.scratch, "began"));
   const result = await run();
-  keepBytes(noteOn(context, rung), String(wroteSince(context, slot, began)));
+  // A ladder that ran beside this one may have seen the rung build meanwhile.
+  if (!isKnownToBuild(context, rung)) keepBytes(noteOn(context, rung), String(wroteSince(context, slot, began)));
   return result;
 }
 

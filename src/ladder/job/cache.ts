@@ -14,6 +14,8 @@ import { rungsBefore } from "./builds.ts";
 
 /** Readings of whole rungs by tree, so a change's reading is the baseline once it is merged. */
 export interface ReadingCache {
+  /** Two runs with one key can stand in for each other. */
+  keyOf(tree: string, rung: Rung): string;
   recall(tree: string, rung: Rung): Reading | undefined;
   /** A reading that is not worth keeping takes the place of none, and removes the one that it contradicts. */
   keep(tree: string, rung: Rung, reading: Reading): void;
@@ -52,6 +54,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
   const forget = (tree: string, rung: Rung): void => atNoRisk(() => filesFor(tree, rung).forEach(remove));
 
   return {
+    keyOf: fileFor,
     forget,
     recall: (tree, rung) =>
       atNoRisk(() => {
