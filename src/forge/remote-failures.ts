@@ -1,5 +1,5 @@
 // Reads why git could not talk to a remote.
-import type { Output } from "../system/starter.ts";
+import type { GitResult } from "../system/git.ts";
 import { oneLine, tail } from "../system/text.ts";
 import { withoutCredentials } from "./address.ts";
 
@@ -27,7 +27,7 @@ export function classify({
   stdout,
   stderr,
   timedOut,
-}: Output): "local" | "login" | "refusal" | "outage" | undefined {
+}: GitResult): "local" | "login" | "refusal" | "outage" | undefined {
   if (exitCode === 0) return undefined;
   if (timedOut) return "outage";
   // A hook may print anything.
@@ -37,7 +37,7 @@ export function classify({
   return !REFUSAL.test(stderr) && stderr.split("\n").some((line) => OUTAGE.test(line)) ? "outage" : "refusal";
 }
 
-export function gitWords({ stdout, stderr }: Output): string {
+export function gitWords({ stdout, stderr }: GitResult): string {
   const rejections = [...stdout.toString("utf8").matchAll(/^!\t.*\t(.*)$/gm)].map(([, why]) => why);
   const lines = stderr.split("\n").filter((line) => !/^(hint:|error: failed to push some refs)/.test(line));
   const said = [...lines.map((line) => line.replace(/^(remote|fatal):/, "")), ...rejections].join("\n");

@@ -1,7 +1,7 @@
+import type { GitResult } from "../system/git.ts";
 import { askGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
-import type { Output } from "../system/starter.ts";
 import { adviceOn } from "./advice.ts";
 import { ForgeRefusal, type Remote } from "./forge.ts";
 import { noSuchRemote, remoteUrl } from "./place.ts";
@@ -60,12 +60,12 @@ export class GitRemote implements Remote {
   ) {}
 
   /** With the person's own credentials, and then with the token. An outage is thrown; other failures are given. */
-  private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<Output> {
+  private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<GitResult> {
     this.line.outage.throwIfRecent();
     const url = await remoteUrl(this.repository, this.name, use);
     if (url === undefined) throw noSuchRemote(this.name);
     const began = Date.now();
-    const attempt = (login: Config): Promise<Output> => {
+    const attempt = (login: Config): Promise<GitResult> => {
       const env = { ...NO_PROMPTS, ...asEnvironment([...ALWAYS, ...config, ...login]) };
       return tryGit(this.repository.root, args, { env, timeoutMs });
     };
@@ -78,7 +78,7 @@ export class GitRemote implements Remote {
     throw this.line.outage.note(`The remote "${this.name}" cannot be reached (${why}).`, began);
   }
 
-  private failure(doing: string, result: Output): Error {
+  private failure(doing: string, result: GitResult): Error {
     const kind = classify(result);
     if (kind === "local") return gitFailure([doing], result.stderr);
     const next =

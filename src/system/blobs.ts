@@ -1,7 +1,7 @@
 import { gitFailure, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-/** The bytes of each, in one call; undefined where there is no such object. */
+/** Reads many objects with one git call. An object that does not exist is undefined. */
 export async function readBlobs({ root }: Repository, names: readonly string[]): Promise<(Buffer | undefined)[]> {
   if (names.length === 0) return [];
   const args = ["cat-file", "--batch"];

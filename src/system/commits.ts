@@ -11,7 +11,7 @@ export interface NewCommit {
   author?: Environment;
 }
 
-const NOBODY = {
+const FALLBACK_IDENTITY = {
   GIT_AUTHOR_NAME: "foldloop",
   GIT_AUTHOR_EMAIL: "foldloop@localhost",
   GIT_COMMITTER_NAME: "foldloop",
@@ -26,10 +26,10 @@ export async function makeCommit({ root }: Repository, commit: NewCommit): Promi
   const { exitCode, stdout, stderr } = await tryGit(root, args, options);
   if (exitCode === 0) return stdout.toString("utf8").trim();
   if (!/identity unknown|empty ident/.test(stderr)) throw gitFailure(args, stderr);
-  return git(root, args, { ...options, env: { ...NOBODY, ...author } });
+  return git(root, args, { ...options, env: { ...FALLBACK_IDENTITY, ...author } });
 }
 
-/** A commit with another's author and, unless one is given, its message. */
+/** Makes a commit with the author of `original`, and with its message unless another is given. */
 export async function copyCommit(
   repository: Repository,
   original: string,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Listed, listProcesses } from "./process-table.ts";
+import { listProcesses, type ProcessInfo } from "./process-table.ts";
 
 /**
  * Everything that foldloop starts carries a variable named after this process. Children inherit it, so they can be
@@ -10,7 +10,7 @@ export const OWNER = `FOLDLOOP_OWNER_${Math.floor(Math.random() * 2 ** 52)
   .padStart(13, "0")}`;
 
 /** The marked processes, the members of `groups`, the groups of the `known` processes, and all that descend from any. */
-export function family(all: Listed[], groups: Set<number>, known: readonly string[]): Listed[] {
+export function processTree(all: ProcessInfo[], groups: Set<number>, known: readonly string[]): ProcessInfo[] {
   const own = all.find((entry) => entry.pid === process.pid)?.group;
   // A known process is in a session that foldloop made, so its group is ours even if the leader has gone.
   for (const entry of all) if (known.includes(entry.identity)) groups.add(entry.group);
@@ -26,7 +26,7 @@ export function family(all: Listed[], groups: Set<number>, known: readonly strin
   return all.filter((entry) => found.has(entry.pid));
 }
 
-function signalAll(living: Listed[], signal: NodeJS.Signals): void {
+function signalAll(living: ProcessInfo[], signal: NodeJS.Signals): void {
   for (const { pid } of living) {
     try {
       process.kill(pid, signal);
@@ -38,18 +38,18 @@ function signalAll(living: Listed[], signal: NodeJS.Signals): void {
 
 const GRACE_MS = 2000;
 
-/** Asks the processes that are marked, in the group or known to end, with their descendants, and then makes them. */
+/** Ends the processes that have the mark, are in the group or are known, with their descendants: SIGTERM, then SIGKILL. */
 export async function endFamily(
   mark: string | undefined,
   group?: number,
   known: readonly string[] = [],
 ): Promise<void> {
   const groups = new Set(group === undefined ? [] : [group]);
-  let living = family(listProcesses(mark), groups, known);
+  let living = processTree(listProcesses(mark), groups, known);
   signalAll(living, "SIGTERM");
   for (let waited = 0; living.length > 0 && waited < 2 * GRACE_MS; waited += 25) {
     await sleep(25);
-    living = family(listProcesses(mark), groups, known);
+    living = processTree(listProcesses(mark), groups, known);
     if (waited >= GRACE_MS) signalAll(living, "SIGKILL");
   }
 }

@@ -10,8 +10,8 @@ async function listCommits({ root }: Repository, revisions: string[], flags: str
 }
 
 /**
- * Those in a commit's history, the newest first. The reflogs of the base, here and as it was fetched, say what it had.
- * `former` are commits that the caller knows it had.
+ * The dropped commits in a commit's history, newest first. The reflogs of the base, local and fetched, say what the base
+ * once had. `former` are further commits that the caller knows it had.
  */
 export async function droppedIn(
   repository: Repository,

@@ -1,7 +1,7 @@
 export const EXIT = { fine: 0, refused: 1, wrong: 2, later: 75 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-/** Expected trouble: shown as its cause and a next step, never as a stack trace. */
+/** A failure that is no bug. It is shown as its cause and a next step, never as a stack trace. */
 export class ExpectedError extends Error {
   constructor(
     cause: string,
@@ -28,7 +28,7 @@ export function diskFull(where: string): ExpectedError {
   );
 }
 
-/** The trouble that an error from the operating system stands for. Anything else is a bug. */
+/** Turns an error from the operating system into an `ExpectedError`. Returns undefined for a bug. */
 export function asExpectedError(error: unknown): ExpectedError | undefined {
   if (error instanceof ExpectedError) return error;
   const code = errorCode(error);

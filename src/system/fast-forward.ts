@@ -6,6 +6,7 @@ import { git, gitFailure, nulSeparated, tryGit, withLockedRef } from "./git.ts";
 import { attachedOperation } from "./operations.ts";
 import { type Branch, listBranches } from "./refs.ts";
 import type { Repository } from "./repository.ts";
+import { retry } from "./retry.ts";
 import { tail } from "./text.ts";
 
 /** What was prepared for one commit of the base must be prepared again. */
@@ -15,17 +16,9 @@ export class BaseMoved extends ExpectedError {
   }
 }
 
-const ROUNDS = 3;
-
 /** Runs a delivery again, a few times, if the base moves under it. */
-export async function whileBaseMoves<T>(deliver: () => Promise<T>): Promise<T> {
-  for (let round = 1; ; round++) {
-    try {
-      return await deliver();
-    } catch (error) {
-      if (!(error instanceof BaseMoved) || round === ROUNDS) throw error;
-    }
-  }
+export function whileBaseMoves<T>(deliver: () => Promise<T>): Promise<T> {
+  return retry(() => deliver(), { tries: 3, ifError: (error) => error instanceof BaseMoved });
 }
 
 /** Throws unless the branch is as it was seen, and the person is not in the middle of changing it. */

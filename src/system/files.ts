@@ -7,17 +7,17 @@ import { diskFull, ExpectedError, errorCode, messageOf } from "./errors.ts";
 import { atomic } from "./libraries.ts";
 import { native } from "./native.ts";
 
-/** The result of a look at the disk, or undefined where the path is not there. */
-export function ifPresent<T>(look: () => T): T | undefined {
+/** Runs a file system call, and returns undefined if its path does not exist. */
+export function ifPresent<T>(call: () => T): T | undefined {
   try {
-    return look();
+    return call();
   } catch (error) {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
 }
 
-/** Any text may be asked about, also one that the system refuses as a path. */
+/** It never throws, not even for a text that the system refuses as a path. */
 export function isFile(file: string, may: "read" | "run"): boolean {
   try {
     fs.accessSync(file, may === "run" ? fs.constants.X_OK : fs.constants.R_OK);
@@ -49,8 +49,12 @@ export function writeJson(file: string, value: unknown): void {
   writeAtomic(file, `${JSON.stringify(value, null, 1)}\n`);
 }
 
-/** Reads one of foldloop's own durable files, and refuses a format that is newer than this release. */
-export function readStored<T extends { version: number }>(file: string, version: T["version"]): T | undefined {
+/** Reads one of foldloop's own durable files. An older format goes through `migrate`, and any other is refused. */
+export function readStored<T extends { version: number }>(
+  file: string,
+  version: T["version"],
+  migrate?: (older: never) => T,
+): T | undefined {
   const text = readText(file);
   if (text === undefined) return undefined;
   let stored: T;
@@ -62,6 +66,7 @@ export function readStored<T extends { version: number }>(file: string, version:
       "Repair it, or move it aside to go on without it.",
     );
   }
+  if (migrate && stored?.version < version) return migrate(stored as never);
   if (stored?.version !== version) {
     throw new ExpectedError(
       `${file} has format ${stored?.version}, and this foldloop reads ${version}.`,
@@ -76,19 +81,7 @@ export function asText(bytes: Buffer): string | undefined {
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString("utf8") : undefined;
 }
 
-function writeBeside(file: string, content: string | Buffer, mode?: number): string {
-  const temporary = path.join(path.dirname(file), `.foldloop-${process.pid}.tmp`);
-  try {
-    fs.writeFileSync(temporary, content, { flush: true });
-    if (mode !== undefined) fs.chmodSync(temporary, mode);
-  } catch (error) {
-    remove(temporary);
-    throw error;
-  }
-  return temporary;
-}
-
-/** Makes a whole file appear, unless the name is taken. */
+/** Creates a file, and returns false if the name is taken. */
 export function createNew(file: string, content: string | Buffer): boolean {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   try {
@@ -108,8 +101,11 @@ export function createNew(file: string, content: string | Buffer): boolean {
 export function replaceIfUnchanged(link: string, expected: string, next: string): boolean {
   const replace = (): boolean => {
     const file = fs.realpathSync(link);
-    const temporary = writeBeside(file, next, fs.statSync(file).mode);
+    const { mode } = fs.statSync(file);
+    const temporary = path.join(path.dirname(file), `.foldloop-${process.pid}.tmp`);
     try {
+      fs.writeFileSync(temporary, next, { flush: true });
+      fs.chmodSync(temporary, mode);
       if (fs.readFileSync(file, "utf8") !== expected) return false;
       if (!exchange(temporary, file) || fs.readFileSync(temporary, "utf8") === expected) return true;
       exchange(temporary, file);
@@ -121,7 +117,7 @@ export function replaceIfUnchanged(link: string, expected: string, next: string)
   return ifPresent(replace) ?? false;
 }
 
-/** Network and sync file systems cannot swap two files; there the rename is all there is, and the result is false. */
+/** Swaps two files. Network and sync file systems cannot, so there it renames instead and returns false. */
 function exchange(temporary: string, file: string): boolean {
   try {
     native().swapSync(temporary, file);
@@ -135,7 +131,7 @@ function exchange(temporary: string, file: string): boolean {
 
 const LEAST_FREE_BYTES = 20 * 1024 * 1024;
 
-/** A command that ran out of disk fails like broken work does, so the disk is asked before the work is blamed. */
+/** A command that ran out of disk fails like broken work does, so free space is checked before the work is blamed. */
 export function requireFreeSpace(folder: string): void {
   const disk = ifPresent(() => fs.statfsSync(folder));
   if (disk && disk.blocks > 0 && disk.bavail * disk.bsize < LEAST_FREE_BYTES) throw diskFull(folder);

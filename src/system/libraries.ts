@@ -1,4 +1,4 @@
-// Setting one of these up is a good part of a short command, so each is loaded on first use.
+// Loading one of these would take much of the time of a short command, so each is loaded on first use.
 import type MarkdownIt from "markdown-it";
 
 export const crypto = (): typeof import("node:crypto") => require("node:crypto");

@@ -1,4 +1,4 @@
-// What the person is in the middle of with git.
+// Finds a rebase, merge or other git operation that the person has begun and not finished.
 import fs from "node:fs";
 import path from "node:path";
 import { listFolder, readText } from "./files.ts";
@@ -19,7 +19,7 @@ const NAMING_FILES = {
   BISECT_START: "a bisect",
 };
 
-/** By branch. A rebase and a bisect detach HEAD, so git lists their branch as checked out nowhere. */
+/** The rebases and bisects, by branch. They detach HEAD, so git lists their branch as checked out nowhere. */
 export function detachedOperations({ root, gitDir }: Repository): Map<string, Operation> {
   const linked = listFolder(path.join(gitDir, "worktrees")).map((name) => path.join(gitDir, "worktrees", name));
   const operations = new Map<string, Operation>();
@@ -37,7 +37,7 @@ export function detachedOperations({ root, gitDir }: Repository): Map<string, Op
 
 const MARKING_REFS = { MERGE_HEAD: "a merge", CHERRY_PICK_HEAD: "a cherry-pick", REVERT_HEAD: "a revert" };
 
-/** One that leaves HEAD on the checkout's branch. */
+/** The unfinished operation, if any, of a kind that leaves HEAD on the checkout's branch. */
 export async function attachedOperation(checkout: string): Promise<Operation | undefined> {
   const dir = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
   const has = (file: string): boolean => fs.existsSync(path.join(dir, file));

@@ -14,7 +14,7 @@ export const MAX_OUTPUT_MB = 128;
 /** What stays of a file that passed the limit. */
 const KEPT_BYTES = 1_000_000;
 /** A process can write more than a megabyte in each millisecond. */
-const LOOK_MS = 10;
+const POLL_MS = 10;
 
 /**
  * Passes on a stream's text as it comes, in whole lines and without the last line break. It is not readline, which holds
@@ -39,12 +39,12 @@ export function openOutput(file: string): number {
 }
 
 /**
- * Cuts an open file back to its start and its end whenever it passes the limit. The function that it gives takes a last
- * look, and closes the file.
+ * Cuts an open file back to its start and its end whenever it passes the limit. The returned function checks once
+ * more, and closes the file.
  */
 export function capOutput(fd: number, onCut: () => void = () => {}): () => void {
   let isOpen = true;
-  const look = (): void => {
+  const check = (): void => {
     if (fs.fstatSync(fd).size <= MAX_OUTPUT_MB * 1_000_000) return;
     const end = endOf(fd);
     onCut();
@@ -55,12 +55,12 @@ export function capOutput(fd: number, onCut: () => void = () => {}): () => void 
       // A full disk is reported by whoever reads the result.
     }
   };
-  const timer = setInterval(look, LOOK_MS).unref();
+  const timer = setInterval(check, POLL_MS).unref();
   return () => {
     if (!isOpen) return;
     isOpen = false;
     clearInterval(timer);
-    look();
+    check();
     fs.closeSync(fd);
   };
 }

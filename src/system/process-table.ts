@@ -1,8 +1,8 @@
-// What the system tells of its processes: Linux through /proc, and macOS through ps and lsof.
+// Reads the system's process table: from /proc on Linux, and through ps and lsof on macOS.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 
-export interface Listed {
+export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
@@ -42,11 +42,11 @@ function ps(selection: string[], columns: string[]): string {
     },
   );
   if (error) throw error;
-  // Ctrl-C reaches it too, and its silence would make a running deploy look dead.
+  // Ctrl-C reaches ps too, and its empty output would make a running deploy look dead.
   return signal === "SIGINT" ? ps(selection, columns) : stdout;
 }
 
-function listByProc(mark: string | undefined, only?: number): Listed[] {
+function listByProc(mark: string | undefined, only?: number): ProcessInfo[] {
   const boot = readProc("sys/kernel/random/boot_id").trim();
   return (only ? [String(only)] : procIds()).flatMap((name) => {
     const stat = readProc(`${name}/stat`);
@@ -63,7 +63,7 @@ function listByProc(mark: string | undefined, only?: number): Listed[] {
   });
 }
 
-function listByPs(mark: string | undefined, only?: number): Listed[] {
+function listByPs(mark: string | undefined, only?: number): ProcessInfo[] {
   const withEnvironments = process.platform === "darwin" ? ["-A", "-E", "-ww"] : ["axeww"];
   const columns = ["pid", "ppid", "pgid", "state", "lstart"];
   // Arguments and environments are fetched one process at a time, which is most of the cost.
@@ -87,11 +87,11 @@ function listByPs(mark: string | undefined, only?: number): Listed[] {
 
 export const LISTERS = { proc: listByProc, ps: listByPs };
 
-export function listProcesses(mark: string | undefined): Listed[] {
+export function listProcesses(mark: string | undefined): ProcessInfo[] {
   return LISTERS[hasProc() ? "proc" : "ps"](mark);
 }
 
-/** Undefined: no process has this id. */
+/** Returns undefined if no process has this id. */
 export function identityOf(pid: number): string | undefined {
   return LISTERS[hasProc() ? "proc" : "ps"](undefined, pid)[0]?.identity;
 }

@@ -9,7 +9,7 @@ export interface Branch {
   name: string;
   commit: string;
   tree: string;
-  /** The checkout that has it checked out, or is rebasing or bisecting it, if one does. */
+  /** The checkout that has it checked out, or is rebasing or bisecting it. */
   checkout: string | undefined;
   operation?: Operation;
 }
@@ -58,7 +58,7 @@ export async function findBase(
   const others = [...branches.values()].filter(({ name }) => !/^(loop[/-]|foldloop-vision$)/.test(name));
   const usual = candidates.map((name) => branches.get(name ?? "")).find(Boolean);
   if (usual) return usual;
-  // A lone branch is the default, and stays it when the person makes a second.
+  // A lone branch is the default, and stays the default when the person makes a second.
   const note = path.join(stateDir, "base.json");
   const known = branches.get(readStored<{ version: 1; name: string }>(note, 1)?.name ?? "");
   if (known) return known;

@@ -39,7 +39,7 @@ export function slug(text: string): string {
   return [...words.join("-")].slice(0, 50).join("").replace(/-$/, "") || "task";
 }
 
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
