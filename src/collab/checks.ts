@@ -1,11 +1,16 @@
 // The commands that a feature.md asks to pass before delivery.
+
+import path from "node:path";
 import type { Token } from "markdown-it";
 import { ExpectedError } from "../system/errors.ts";
 import { markdownIt } from "../system/libraries.ts";
 import { oneLine } from "../system/text.ts";
+import { tidyText } from "./files.ts";
+import type { WorkspaceFeature } from "./workspace.ts";
+import { displayPath, readWorkspaceFile } from "./workspace.ts";
 
 const HEADING = /^\**checks?(?: commands?)?\**(?::\s*(.*))?$/i;
-/** Outside its section such a line may be a sentence, so there its command has to be in backticks. */
+/** Outside the Check section, "Check: ..." may be an ordinary sentence, so the command must be in backticks. */
 const LABELLED = /^\**check(?: command)?\**:\** *`(.+)`$/i;
 const FRONTMATTER = /^---\n(?:.*\n)*?---(?:\n|$)/;
 
@@ -31,27 +36,30 @@ function commandsIn(section: readonly Token[], onHeading: string | undefined, fi
   };
   const lines = section.flatMap(linesOf);
   const blocks = section.filter(isCode).map(({ content }) => content.trim());
-  // Beside a block, plain lines are talk about it.
+  // Next to a code block, plain lines explain the block and are not commands.
   const typed = blocks.length > 0 ? lines.filter((line) => /^`[^`]+`$/.test(line)) : lines;
   return [...[...(onHeading ? [onHeading] : []), ...typed].map(asCommand), ...blocks.filter(Boolean)];
 }
 
+export function checksOf({ dir }: WorkspaceFeature): string[] {
+  const file = path.join(dir, "feature.md");
+  return checksIn(readWorkspaceFile(file), displayPath(file));
+}
+
 export function checksIn(feature: string, file: string): string[] {
-  const text = feature
-    .replace(/^\uFEFF/, "")
-    .replace(/\r\n?/g, "\n")
-    .replaceAll("\u00A0", " ");
+  const text = tidyText(feature);
   const head = FRONTMATTER.exec(text)?.[0] ?? "";
   const keyed = /^check: *(["'`]?)(.+)\1 *$/im.exec(head)?.[2];
   const tokens = new (markdownIt())({ html: true }).parse(text.slice(head.length), {});
   const starts = tokens.flatMap(({ type }, index) => (type === "heading_open" ? index : []));
   const found = [0, ...starts].flatMap((start, nth) => {
     const end = starts[nth];
-    const [, onHeading] = (nth > 0 && HEADING.exec(tokens[start + 1]?.content ?? "")) || [undefined, null];
+    const heading = nth > 0 && HEADING.exec(tokens[start + 1]?.content ?? "");
+    // A heading is three tokens: its opening, its text and its closing.
     const section = tokens.slice(nth > 0 ? start + 3 : 0, end);
-    if (onHeading === null) return section.flatMap(linesOf).flatMap((line) => LABELLED.exec(line)?.[1] ?? []);
-    const commands = commandsIn(section, onHeading, file);
-    // A shell's comment, or a heading under this one, would take the commands out of the section.
+    if (!heading) return section.flatMap(linesOf).flatMap((line) => LABELLED.exec(line)?.[1] ?? []);
+    const commands = commandsIn(section, heading[1], file);
+    // An unfenced shell comment, or a subheading, would silently cut the section short.
     const [own, next] = [tokens[start]?.tag ?? "", tokens[end ?? -1]?.tag ?? ""];
     if (next > own || (next === "h1" && own !== "h1" && commands.length === 0))
       throw unclear(file, tokens[(end ?? 0) + 1]?.content ?? "");

@@ -1,11 +1,13 @@
 // The entries of collab.md.
-import { localTime, oneLine } from "../system/text.ts";
 
-export const TYPES = ["comment", "question", "rebuttal", "gap", "request", "scoreboard"] as const;
-export type EntryType = (typeof TYPES)[number];
+import { localTime, oneLine } from "../system/text.ts";
+import { tidyText } from "./files.ts";
+
+export const ENTRY_TYPES = ["comment", "question", "rebuttal", "gap", "request", "scoreboard"] as const;
+export type EntryType = (typeof ENTRY_TYPES)[number];
 
 /** The name under which the loop itself posts. */
-export const LOOP = "foldloop";
+export const LOOP_NAME = "foldloop";
 export const MAX_MESSAGE = 2000;
 
 export interface Message {
@@ -17,10 +19,10 @@ export interface Message {
   message: string;
 }
 
-export interface Entry extends Message {
+export interface ChannelEntry extends Message {
   at: string;
   line: number;
-  /** What is wrong with it as it was typed. It is read all the same. */
+  /** What is wrong with the entry as it was typed. It still counts. */
   flaw?: string;
 }
 
@@ -39,17 +41,19 @@ const HEADING =
   /^\s{0,3}#{1,6}\s*(?:(\d{4}-\d\d?-\d\d?(?:[ T]+\d\d?:\d\d(?::\d\d)?)?)\s*[-–—]?)?\s*(.{1,80}?)\s*(?:-+>|→|=>)\s*(.{1,200}?)\s*$/;
 const FIELD = /^\s*(?:[-*+]\s*)?\**(type|ref|message)\**\s*:\**\s*(.*)$/i;
 
-export function parseEntries(text: string): Entry[] {
+function flawOf(at: string, type: EntryType | undefined, message: string): string | undefined {
+  if (!at) return "it has no date";
+  if (!type) return `its type is not one of ${ENTRY_TYPES.join(", ")}`;
+  return message ? undefined : "it has no message";
+}
+
+export function parseEntries(text: string): ChannelEntry[] {
   const found: { head: readonly (string | undefined)[]; line: number; fields: Map<string, string> }[] = [];
   let field = "message";
   let isFenced = false;
-  // The last line with text was a `message:`; and it has come to an end.
+  // `hasMessage`: the last line with text was a `message:` field. `isEnded`: a full stop or blank line closed it.
   let [hasMessage, isEnded] = [false, false];
-  for (const [index, line] of text
-    .replace(/^\uFEFF/, "")
-    .replaceAll("\u00A0", " ")
-    .split(/\r\n|\r|\n/)
-    .entries()) {
+  for (const [index, line] of tidyText(text).split("\n").entries()) {
     if (/^\s*(```|~~~)/.test(line)) isFenced = !isFenced;
     const head = line.length < 400 ? HEADING.exec(line) : null;
     // A dated heading ends a fence that someone left open.
@@ -70,21 +74,15 @@ export function parseEntries(text: string): Entry[] {
   }
   return found.map(({ head: [, at = "", from = "", to = ""], line, fields }) => {
     const typed = fields.get("type")?.toLowerCase().replace(/[`*.]/g, "");
-    const type = TYPES.find((known) => known === typed);
+    const type = ENTRY_TYPES.find((known) => known === typed);
     const message = fields.get("message") ?? "";
-    const flaw = !at
-      ? "it has no date"
-      : !type
-        ? `its type is not one of ${TYPES.join(", ")}`
-        : message
-          ? undefined
-          : "it has no message";
+    const flaw = flawOf(at, type, message);
     const ref = (fields.get("ref") ?? "").replace(/^-$/, "");
     return { at, line, from: namesIn(from).join(", "), to: namesIn(to), type: type ?? "comment", ref, message, flaw };
   });
 }
 
-/** `names` are one person's or agent's: its own, and its role's. */
+/** `names` are all the names of one recipient: its own and its role's. */
 export function isFor({ to }: Message, names: readonly string[]): boolean {
   return to.some((name) => name === "all" || isAmong(name, names));
 }
@@ -93,17 +91,17 @@ export function isAmong(name: string, names: readonly string[]): boolean {
   return names.some((own) => own.toLowerCase() === name.toLowerCase());
 }
 
-export const SIGNED = "Signed off";
+export const SIGNED_OFF = "Signed off";
 
-/** A request is open until someone whom it is for replies, to its author or on its ref, or until its author signs off. */
-export function openRequests(entries: readonly Entry[], namesOf: (name: string) => string[]): Entry[] {
+/** A request is open until a recipient replies, to its author or on its ref, or until its author signs off. */
+export function openRequests(entries: readonly ChannelEntry[], namesOf: (name: string) => string[]): ChannelEntry[] {
   return entries.filter((request, index) => {
     if (request.type !== "request") return false;
     const askers = namesOf(request.from);
     return !entries.slice(index + 1).some((later) => {
-      if (isAmong(later.from, askers)) return later.type === "scoreboard" && later.message.startsWith(SIGNED);
+      if (isAmong(later.from, askers)) return later.type === "scoreboard" && later.message.startsWith(SIGNED_OFF);
       const isReply = (request.ref !== "" && later.ref === request.ref) || isFor(later, askers);
-      return later.type !== "scoreboard" && later.from !== LOOP && isFor(request, namesOf(later.from)) && isReply;
+      return later.type !== "scoreboard" && later.from !== LOOP_NAME && isFor(request, namesOf(later.from)) && isReply;
     });
   });
 }

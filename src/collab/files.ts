@@ -1,50 +1,55 @@
 // A feature's folder as plain data.
+
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { ExpectedError } from "../system/errors.ts";
-import { ifPresent, remove, writeAtomic } from "../system/files.ts";
+import { ifPresent, listFolder, remove, writeAtomic } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 
-export interface File {
+export interface FileData {
   bytes: Buffer;
   isProgram: boolean;
   digest: string;
 }
 
-/** By path from the folder, in order. */
-export type Files = ReadonlyMap<string, File>;
+/** The keys are paths from the folder, in sorted order. */
+export type FileSet = ReadonlyMap<string, FileData>;
 
-export const LOG = "collab/collab.md";
+export const CHANNEL_FILE = "collab/collab.md";
 const BRIEF = ["feature.md", "context.md", "references.md"];
 const [MAX_FILES, MAX_BYTES] = [5000, 100 * 1024 * 1024];
 
-/** What tools and editors leave about. It is never signed, taken back or delivered. */
-const DROPPINGS =
+/** Files that tools and editors leave behind. They are never signed, copied back or delivered. */
+const JUNK =
   /^(\.git|\.gitkeep|node_modules|__pycache__|\.venv|\.\w+_cache|\.DS_Store|Thumbs\.db|\.foldloop-.*|\..*\.sw\w|.*~)$/;
 
 export class TooLarge extends ExpectedError {}
 
-export function fileOf(bytes: Buffer, isProgram: boolean): File {
-  return {
-    bytes,
-    isProgram,
-    digest: createHash("sha256")
-      .update(bytes)
-      .update(isProgram ? "x" : "-")
-      .digest("hex"),
-  };
+/** Undoes what editors add to text unasked: a BOM, other line endings and non-breaking spaces. */
+export function tidyText(text: string): string {
+  return text
+    .replace(/^\uFEFF/, "")
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00A0", " ");
 }
 
-/** But for the person's three pages, links are left out: one could bring any file on the machine into a delivery. */
-export function readFiles(dir: string): Files {
-  const files = new Map<string, File>();
+export function fileOf(bytes: Buffer, isProgram: boolean): FileData {
+  const hasher = createHash("sha256").update(bytes);
+  return { bytes, isProgram, digest: hasher.update(isProgram ? "x" : "-").digest("hex") };
+}
+
+/**
+ * Links are left out, except for the brief's three files: a link could bring any file on the machine into a delivery.
+ */
+export function readFiles(dir: string): FileSet {
+  const files = new Map<string, FileData>();
   let size = 0;
   const walk = (folder: string): void => {
-    for (const name of (ifPresent(() => fs.readdirSync(path.join(dir, folder))) ?? []).sort()) {
+    for (const name of listFolder(path.join(dir, folder))) {
       const file = path.posix.join(folder, name);
       const look = BRIEF.includes(file) ? fs.statSync : fs.lstatSync;
-      const stats = DROPPINGS.test(name) ? undefined : look(path.join(dir, file), { throwIfNoEntry: false });
+      const stats = JUNK.test(name) ? undefined : look(path.join(dir, file), { throwIfNoEntry: false });
       if (stats?.isDirectory()) walk(file);
       if (!stats?.isFile()) continue;
       size += stats.size;
@@ -60,16 +65,16 @@ export function readFiles(dir: string): Files {
   return files;
 }
 
-export function under(files: Files, folder: string): Files {
+export function under(files: FileSet, folder: string): FileSet {
   return new Map(
-    [...files].flatMap(([name, file]): [string, File][] =>
+    [...files].flatMap(([name, file]): [string, FileData][] =>
       name.startsWith(`${folder}/`) ? [[name.slice(folder.length + 1), file]] : [],
     ),
   );
 }
 
-/** Writes a file, or with none removes it. It follows no link out of the folder. */
-export function putFile(dir: string, name: string, file: Pick<File, "bytes" | "isProgram"> | undefined): void {
+/** Writes a file, or removes it if `file` is undefined. Refuses to write through a link. */
+export function putFile(dir: string, name: string, file: Pick<FileData, "bytes" | "isProgram"> | undefined): void {
   const target = path.join(dir, name);
   for (let above = target; above !== dir; above = path.dirname(above)) {
     if (ifPresent(() => fs.lstatSync(above))?.isSymbolicLink())
@@ -84,22 +89,22 @@ export function putFile(dir: string, name: string, file: Pick<File, "bytes" | "i
   fs.chmodSync(target, file.isProgram ? 0o755 : 0o644);
 }
 
-export function changedBetween(before: Files, after: Files): string[] {
+export function changedBetween(before: FileSet, after: FileSet): string[] {
   return [...new Set([...before.keys(), ...after.keys()])].filter(
     (name) => before.get(name)?.digest !== after.get(name)?.digest,
   );
 }
 
-/** What a sign-off belongs to. Each is undefined while its folder is empty. */
-export interface Content {
-  /** The person's files and plan/. */
+/** The hashes that members sign. Each is undefined while its folder is empty. */
+export interface ContentHashes {
+  /** Covers the person's files and plan/. */
   plan: string | undefined;
-  /** Those and IR/. */
+  /** Covers the same files and IR/. */
   work: string | undefined;
 }
 
-export function contentOf(files: Files): Content {
-  const digests = (some: Files): string[] => [...some].map(([name, { digest }]) => `${name} ${digest}`).sort();
+export function contentHashes(files: FileSet): ContentHashes {
+  const digests = (some: FileSet): string[] => [...some].map(([name, { digest }]) => `${name} ${digest}`).sort();
   const [plan, work] = [under(files, "plan"), under(files, "IR")];
   const brief = new Map([...files].filter(([name]) => !/^(\.|(agents|collab|plan|IR|deliverables)\/)/.test(name)));
   const planned = plan.size > 0 ? hash(digests(brief), digests(plan)) : undefined;

@@ -1,21 +1,23 @@
-// What a workspace's home.md says, as people edit it.
+// Reads the roster and the stop conditions from home.md, which people edit freely.
+
 import { SEATS, type Seat } from "../settings/vocabulary.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { slug } from "../system/text.ts";
+import { tidyText } from "./files.ts";
 
-export interface Player {
-  seat: Seat;
+export interface Member {
+  role: Seat;
   agent: string;
-  /** In collab.md, and of its scratchpad: the agent's, with its seat where it has two. */
+  /** The name in collab.md and of the scratchpad. It is the agent's, plus the role if the agent has several. */
   name: string;
 }
 
-export interface Home {
-  players: Player[];
+export interface WorkspaceSettings {
+  members: Member[];
   rounds: number;
-  /** Rounds in a row in which neither the work nor a sign-off changes. */
+  /** How many rounds in a row may pass with no change to the work or a sign-off. */
   idleRounds: number;
-  /** For one feature. */
+  /** The caps on spend apply to each feature separately. */
   usd: number | undefined;
   tokens: number | undefined;
 }
@@ -23,22 +25,16 @@ export interface Home {
 const [ROUNDS, IDLE_ROUNDS] = [8, 2];
 const SCALES: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million: 1e6 };
 
-export const FORMAT = 1;
+export const HOME_FORMAT = 1;
 export const SCOREBOARD = /<!-- scoreboard[^>]*-->[\s\S]*?<!-- end of scoreboard -->/;
 
-export function playersOf(agents: Record<Seat, string>): Player[] {
-  return SEATS.map((seat) => {
-    const agent = agents[seat];
-    const isShared = SEATS.some((other) => other !== seat && slug(agents[other]) === slug(agent));
-    return { seat, agent, name: isShared ? `${slug(agent)}-${seat}` : slug(agent) };
+function membersOf(agents: Record<Seat, string>): Member[] {
+  return SEATS.map((role) => {
+    const agent = agents[role];
+    const isShared = SEATS.some((other) => other !== role && slug(agents[other]) === slug(agent));
+    return { role, agent, name: isShared ? `${slug(agent)}-${role}` : slug(agent) };
   });
 }
-
-const withoutComments = (text: string): string =>
-  text
-    .replace(/^\uFEFF/, "")
-    .replace(/<!--[\s\S]*?-->/g, "")
-    .replaceAll("\u00A0", " ");
 
 /** The value of the first `key: value` line or `| key | value |` row. */
 function settingIn(text: string, key: string): string | undefined {
@@ -47,14 +43,19 @@ function settingIn(text: string, key: string): string | undefined {
   return line.exec(plain)?.[1]?.trim();
 }
 
-export function readHome(written: string, file: string): Home {
-  const format = Number(/<!-- foldloop workspace (\d+)/.exec(written)?.[1] ?? FORMAT);
-  if (format > FORMAT)
-    throw new ExpectedError(`${file} has format ${format}, and this foldloop reads ${FORMAT}.`, "Upgrade foldloop.");
-  const text = withoutComments(written.replace(SCOREBOARD, ""));
-  const agentOf = (seat: Seat): string => {
-    const agent = settingIn(text, seat);
-    if (!agent) throw new ExpectedError(`${file} names no ${seat}.`, `Add a row to its roster: | ${seat} | claude |`);
+export function parseHome(written: string, file: string): WorkspaceSettings {
+  const format = Number(/<!-- foldloop workspace (\d+)/.exec(written)?.[1] ?? HOME_FORMAT);
+  if (format > HOME_FORMAT)
+    throw new ExpectedError(
+      `${file} has format ${format}, and this foldloop reads ${HOME_FORMAT}.`,
+      "Upgrade foldloop.",
+    );
+  const text = tidyText(written)
+    .replace(SCOREBOARD, "")
+    .replace(/<!--[\s\S]*?-->/g, "");
+  const agentOf = (role: Seat): string => {
+    const agent = settingIn(text, role);
+    if (!agent) throw new ExpectedError(`${file} names no ${role}.`, `Add a row to its roster: | ${role} | claude |`);
     return agent;
   };
   const amount = (name: string, key: string, form: RegExp, example: string, usual?: number): number | undefined => {
@@ -71,7 +72,7 @@ export function readHome(written: string, file: string): Home {
   const rounds = /^([1-9]\d*)(?:\s+\D*)?$/;
   const tokens = /^([1-9]\d{0,2}(?:[,_]\d{3})+|[1-9]\d*(?:\.\d\d?)?)\s*(k|thousand|m|million)?(?:\s+tokens)?$/i;
   return {
-    players: playersOf({ planner: agentOf("planner"), executor: agentOf("executor"), validator: agentOf("validator") }),
+    members: membersOf({ planner: agentOf("planner"), executor: agentOf("executor"), validator: agentOf("validator") }),
     rounds: amount("rounds", "rounds", rounds, "8", ROUNDS) ?? ROUNDS,
     idleRounds: amount("rounds without progress", "rounds without progress", rounds, "2", IDLE_ROUNDS) ?? IDLE_ROUNDS,
     usd: amount("spend", "spend|budget|cost", /^\$?\s*(\d+(?:\.\d+)?)(?:\s*(?:USD|\$|dollars))?$/i, "$10"),

@@ -1,32 +1,37 @@
 // Where a feature stands: for `collab status`, `collab audit`, the scoreboard and the index.
+
 import path from "node:path";
 import { inertLine, linkTo } from "../board/sections.ts";
 import type { Seat } from "../settings/vocabulary.ts";
 import { asExpectedError } from "../system/errors.ts";
 import { replaceIfUnchanged, writeAtomic } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
-import { describeRewrite, lookAtChannel } from "./channel.ts";
+import { describeRewrite, peekAtChannel } from "./channel.ts";
 import { isAmong, openRequests } from "./entries.ts";
-import { contentOf, type Files, readFiles, under } from "./files.ts";
+import { type FileSet, under } from "./files.ts";
 import { SCOREBOARD } from "./home.ts";
-import { allSigned, type FeatureRecord, hasSigned, type Phase, phaseOf, SIGNS } from "./standing.ts";
+import type { CollabPhase, FeatureRecord } from "./record.ts";
+import { readFeatureState } from "./state.ts";
+import type { FeatureState } from "./voting.ts";
+import { allSigned, hasSigned, PHASES } from "./voting.ts";
 import {
+  displayPath,
   featureIn,
   featureNames,
-  homeOf,
-  readPage,
-  recordOf,
-  shown,
+  readWorkspaceFile,
   type Workspace,
   type WorkspaceFeature,
   withWorkspaceLock,
 } from "./workspace.ts";
 
+/** `void` means that the member signed content that has changed since. */
+type SignOffStatus = "signed" | "void" | "refused" | "waiting";
+
+/** This is the JSON of `collab status`, so its field names are public. */
 export interface FeatureReport {
   feature: string;
-  state: "new" | Phase | "agreed" | "delivered";
-  /** `void`: it signed what has changed since. */
-  seats: { seat: Seat; name: string; signOff: "signed" | "void" | "refused" | "waiting"; objection: string | null }[];
+  state: "new" | CollabPhase | "agreed" | "delivered";
+  seats: { seat: Seat; name: string; signOff: SignOffStatus; objection: string | null }[];
   requests: { from: string; to: string[]; ref: string; message: string }[];
   /** Why the check failed on this work. */
   check: string | null;
@@ -34,10 +39,10 @@ export interface FeatureReport {
   problems: string[];
 }
 
-function breaches({ delivered }: FeatureRecord, files: Files): string[] {
+function breaches({ delivered }: FeatureRecord, files: FileSet): string[] {
   const there = under(files, "deliverables");
   const own = delivered?.files ?? [];
-  const loud = [...files.keys()].filter((name) => /^(agents\/)?(CLAUDE|AGENTS?|GEMINI)\.md$/.test(name));
+  const capitalised = [...files.keys()].filter((name) => /^(agents\/)?(CLAUDE|AGENTS?|GEMINI)\.md$/.test(name));
   return [
     ...[...there].flatMap(([name, { digest }]) =>
       own.some((one) => one[0] === name && one[1] === digest)
@@ -47,40 +52,39 @@ function breaches({ delivered }: FeatureRecord, files: Files): string[] {
     ...(delivered?.work ? own : []).flatMap(([name]) =>
       there.has(name) ? [] : `deliverables/${name} was delivered, and has gone.`,
     ),
-    ...loud.map((name) => `${name} is in capitals, so agents load it unasked. Control files are lowercase.`),
+    ...capitalised.map((name) => `${name} is in capitals, so agents load it unasked. Control files are lowercase.`),
   ];
 }
 
+function stageOf(state: FeatureState): FeatureReport["state"] {
+  const { record, content, phase } = state;
+  if (content.work !== undefined && record.delivered?.work === content.work) return "delivered";
+  if (allSigned(state, "work")) return "agreed";
+  return content.plan || record.turns > 0 ? phase : "new";
+}
+
+function signOffStatus(state: FeatureState, role: Seat): SignOffStatus {
+  const { signs } = PHASES[state.phase];
+  const vote = state.record.stances[role];
+  if (vote?.[signs]) return hasSigned(state, role, signs) ? "signed" : "void";
+  return vote?.objection === undefined ? "waiting" : "refused";
+}
+
 export function reportFeature(feature: WorkspaceFeature): FeatureReport {
-  const { players } = homeOf(feature.workspace);
-  const record = recordOf(feature);
-  const files = readFiles(feature.dir);
-  const content = contentOf(files);
-  const { entries, rewrittenFrom } = lookAtChannel(feature);
-  const phase = phaseOf(record, content);
-  const isDelivered = content.work !== undefined && record.delivered?.work === content.work;
+  const { entries, rewrittenFrom } = peekAtChannel(feature);
+  const state = readFeatureState(feature, entries);
+  const { members, record, files, content } = state;
   const namesOf = (name: string): string[] =>
-    players.map((one) => [one.name, one.seat]).find((names) => isAmong(name, names)) ?? [name];
+    members.map((one) => [one.name, one.role]).find((names) => isAmong(name, names)) ?? [name];
   return {
-    feature: shown(feature.dir),
-    state: isDelivered
-      ? "delivered"
-      : allSigned(record, content, "work")
-        ? "agreed"
-        : content.plan || record.turns > 0
-          ? phase
-          : "new",
-    seats: players.map(({ seat, name }) => {
-      const { objection, [SIGNS[phase]]: signed } = record.stances[seat] ?? {};
-      const signOff = hasSigned(record, seat, content, SIGNS[phase])
-        ? "signed"
-        : signed
-          ? "void"
-          : objection === undefined
-            ? "waiting"
-            : "refused";
-      return { seat, name, signOff, objection: objection ?? null };
-    }),
+    feature: displayPath(feature.dir),
+    state: stageOf(state),
+    seats: members.map(({ role, name }) => ({
+      seat: role,
+      name,
+      signOff: signOffStatus(state, role),
+      objection: record.stances[role]?.objection ?? null,
+    })),
     requests: openRequests(entries, namesOf).map(({ from, to, ref, message }) => ({ from, to, ref, message })),
     check: record.failed && record.failed.work === content.work ? record.failed.why : null,
     problems: [
@@ -93,10 +97,15 @@ export function reportFeature(feature: WorkspaceFeature): FeatureReport {
 
 const INDEX_MARK = "<!-- Generated by foldloop. Edits here are not kept. -->";
 
-/** Rewrites index.md and the scoreboard in home.md. One of the person's own, with no such mark, is left. */
+const cell = (text: string): string => inertLine(oneLine(text)).replace(/[|[\]]/g, "\\$&");
+
+function table(headings: string[], rows: unknown[][]): string[] {
+  return [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+}
+
+/** Rewrites index.md and the scoreboard in home.md. Without the loop's mark they are the person's, and are left alone. */
 export function refreshPages(workspace: Workspace): void {
   withWorkspaceLock(workspace, () => {
-    const cell = (text: string): string => inertLine(oneLine(text)).replace(/[|[\]]/g, "\\$&");
     const rows = featureNames(workspace).map((name) => {
       try {
         return { name, ...reportFeature(featureIn(workspace, name)) };
@@ -106,29 +115,23 @@ export function refreshPages(workspace: Workspace): void {
       }
     });
     const [index, home] = [path.join(workspace.dir, "index.md"), path.join(workspace.dir, "home.md")];
-    const listed = rows.map(
-      ({ name, state, requests }) =>
-        `| [${cell(name)}](${linkTo(`${name}/feature.md`)}) | ${state} | ${requests.length} |`,
+    const [oldIndex, oldHome] = [readWorkspaceFile(index), readWorkspaceFile(home)];
+    const features = table(
+      ["Feature", "State", "Open requests"],
+      rows.map(({ name, state, requests }) => [
+        `[${cell(name)}](${linkTo(`${name}/feature.md`)})`,
+        state,
+        requests.length,
+      ]),
     );
-    const title = `# ${cell(path.basename(workspace.dir))}`;
-    const [oldIndex, oldHome] = [readPage(index), readPage(home)];
     if (oldIndex === "" || oldIndex.includes(INDEX_MARK))
-      writeAtomic(
-        index,
-        [title, "", INDEX_MARK, "", "| Feature | State | Open requests |", "| --- | --- | --- |", ...listed, ""].join(
-          "\n",
-        ),
-      );
-    const scores = rows.map(
-      ({ name, state, seats }) => `| ${[cell(name), state, ...seats.map(({ signOff }) => signOff)].join(" | ")} |`,
+      writeAtomic(index, [`# ${cell(path.basename(workspace.dir))}`, "", INDEX_MARK, "", ...features, ""].join("\n"));
+    const scores = table(
+      ["Feature", "State", "Planner", "Executor", "Validator"],
+      rows.map(({ name, state, seats }) => [cell(name), state, ...seats.map(({ signOff }) => signOff)]),
     );
-    const head = [
-      "<!-- scoreboard, generated by foldloop -->",
-      "",
-      "| Feature | State | Planner | Executor | Validator |",
-      "| --- | --- | --- | --- | --- |",
-    ];
-    const board = [...head, ...scores, "", "<!-- end of scoreboard -->"].join(oldHome.includes("\r\n") ? "\r\n" : "\n");
+    const lines = ["<!-- scoreboard, generated by foldloop -->", "", ...scores, "", "<!-- end of scoreboard -->"];
+    const board = lines.join(oldHome.includes("\r\n") ? "\r\n" : "\n");
     const next = oldHome.replace(SCOREBOARD, () => board);
     if (next !== oldHome) replaceIfUnchanged(home, oldHome, next);
   });

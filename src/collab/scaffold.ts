@@ -1,4 +1,5 @@
-// Makes a workspace, or adds to one. It overwrites nothing.
+// Makes a workspace, or adds features to one, without overwriting any file.
+
 import fs from "node:fs";
 import path from "node:path";
 import { isInstalled } from "../agents/installed.ts";
@@ -6,29 +7,29 @@ import { findAgent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
 import { CLIS, SEATS, type Seat } from "../settings/vocabulary.ts";
 import { ExpectedError } from "../system/errors.ts";
-import { createNew } from "../system/files.ts";
+import { createNew, remove } from "../system/files.ts";
 import { hash, oneLine } from "../system/text.ts";
 import { readChannel } from "./channel.ts";
-import { TYPES } from "./entries.ts";
-import { LOG } from "./files.ts";
-import { FORMAT, type Player } from "./home.ts";
-import { homeOf, logEvent, type WorkspaceFeature } from "./workspace.ts";
+import { ENTRY_TYPES } from "./entries.ts";
+import { CHANNEL_FILE } from "./files.ts";
+import { HOME_FORMAT, type Member } from "./home.ts";
+import { logEvent, settingsOf, type WorkspaceFeature } from "./workspace.ts";
 
-/** Those that are not named get the CLIs that are installed and not yet seated, for as long as those last. */
+/** Fills each role that the person did not name with an installed agent, a different one for each if possible. */
 export function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>): Record<Seat, string> {
   const known = [...new Set([...CLIS, ...Object.keys(settings.agents)])];
-  const stranger = Object.values(named).find((name) => name !== undefined && !known.includes(name));
-  if (stranger !== undefined)
+  const unknown = Object.values(named).find((name) => name !== undefined && !known.includes(name));
+  if (unknown !== undefined)
     throw new ExpectedError(
-      `There is no agent "${oneLine(stranger)}".`,
+      `There is no agent "${oneLine(unknown)}".`,
       `Choose from ${known.join(", ")}, or list it under \`agents\` in foldloop.yaml.`,
     );
   const installed = known.filter((name) => [findAgent(settings, name) ?? []].flat().some(isInstalled));
   const pool = installed.length > 0 ? installed : known;
   const taken = Object.values(named).filter((name) => name !== undefined);
-  const pick = (seat: Seat): string => {
-    if (named[seat] !== undefined) return named[seat];
-    // With only two, it is the validator that must differ from the executor.
+  const pick = (role: Seat): string => {
+    if (named[role] !== undefined) return named[role];
+    // With only two agents, the validator is the one that must differ from the executor.
     const name =
       pool.find((one) => !taken.includes(one)) ?? pool.find((one) => one !== taken.at(-1)) ?? pool[0] ?? CLIS[0];
     taken.push(name);
@@ -37,20 +38,20 @@ export function chooseAgents(settings: Settings, named: Partial<Record<Seat, str
   return { planner: pick("planner"), executor: pick("executor"), validator: pick("validator") };
 }
 
-/** Set unless the three are different programs. */
-export function samenessNote(settings: Settings, players: readonly Player[]): string | undefined {
-  const programs = players.map(({ agent: name }) => {
+/** Returns a warning unless the three members are different programs. */
+export function sameAgentWarning(settings: Settings, members: readonly Member[]): string | undefined {
+  const programs = members.map(({ agent: name }) => {
     const agent = findAgent(settings, name);
     return agent?.kind === "command" ? hash(agent.run) : agent?.kind;
   });
   if (new Set(programs).size === SEATS.length) return undefined;
-  return `The three roles are not three different CLIs (${players.map(({ agent }) => agent).join(", ")}), so they share blind spots. The roster is in home.md.`;
+  return `The three roles are not three different CLIs (${members.map(({ agent }) => agent).join(", ")}), so they share blind spots. The roster is in home.md.`;
 }
 
 function homeText(name: string, agents: Record<Seat, string>): string {
   return `# ${name}
 
-<!-- foldloop workspace ${FORMAT} -->
+<!-- foldloop workspace ${HOME_FORMAT} -->
 
 One writer per artifact. To have a file changed that is not yours, post a \`request\` in the feature's \`collab/collab.md\`.
 
@@ -58,7 +59,7 @@ One writer per artifact. To have a file changed that is not yours, post a \`requ
 
 | Role | Agent |
 | --- | --- |
-${SEATS.map((seat) => `| ${seat} | ${agents[seat]} |`).join("\n")}
+${SEATS.map((role) => `| ${role} | ${agents[role]} |`).join("\n")}
 
 ## Roles
 
@@ -102,7 +103,7 @@ const PAGES = {
   "context.md": "# Context\n\n<!-- The audience, the tone, and what good looks like. -->\n",
   "references.md":
     "# References\n\n<!-- One source a line, labelled by confidence: - [high] ..., - [medium] ... or - [low] ... -->\n",
-  [LOG]: `# collab\n\nAppend-only, newest last. Post with \`foldloop collab post\`. The types are ${TYPES.join(", ")}.\n`,
+  [CHANNEL_FILE]: `# collab\n\nAppend-only, newest last. Post with \`foldloop collab post\`. The types are ${ENTRY_TYPES.join(", ")}.\n`,
 };
 
 export function requireFeatureName(name: string): string {
@@ -114,24 +115,24 @@ export function requireFeatureName(name: string): string {
   );
 }
 
-/** False: it had a home.md already. */
+/** Returns false if the folder had a home.md already. */
 export function scaffoldWorkspace(dir: string, agents: Record<Seat, string>): boolean {
   const isNew = createNew(path.join(dir, "home.md"), homeText(oneLine(path.basename(dir)), agents));
   createNew(path.join(dir, "changelog.md"), "# Changelog\n\n");
   return isNew;
 }
 
-/** False: it was there already, and has only got back what was missing. */
+/** Returns false if the feature existed already. Its missing files are still made again. */
 export function scaffoldFeature(feature: WorkspaceFeature): boolean {
   const { workspace, dir, name } = feature;
-  const { players } = homeOf(workspace);
+  const { members } = settingsOf(workspace);
   for (const folder of ["plan", "IR", "deliverables"]) fs.mkdirSync(path.join(dir, folder), { recursive: true });
   for (const [file, text] of Object.entries(PAGES)) createNew(path.join(dir, file), text);
-  for (const player of players)
-    createNew(path.join(dir, "agents", `${player.name}.md`), `# ${player.name}, the ${player.seat}\n`);
+  for (const member of members)
+    createNew(path.join(dir, "agents", `${member.name}.md`), `# ${member.name}, the ${member.role}\n`);
   if (!createNew(path.join(dir, "feature.md"), featureText(name))) return false;
-  // What is stored under this path is of a feature that has been deleted.
-  fs.rmSync(feature.stateDir, { recursive: true, force: true });
+  // Any state under this path belongs to a deleted feature of the same name.
+  remove(feature.stateDir);
   readChannel(feature);
   logEvent(feature, "created");
   return true;

@@ -1,25 +1,32 @@
-// One agent's turn: in its own copy of the feature's folder, from which only its own files come back.
+// One agent's turn. It works in a copy of the feature's folder, from which only its own files are kept.
+
 import path from "node:path";
 import { z } from "zod";
+import { installHint, isInstalled } from "../agents/installed.ts";
 import { listed } from "../diff/change.ts";
 import { ask, said } from "../engine/calls/answers.ts";
 import { bullets, type Part } from "../engine/calls/prompt.ts";
 import { runAgent } from "../engine/calls/run-agent.ts";
-import { type Engine, FatalError, logDirOf } from "../engine/engine.ts";
-import type { JobContext } from "../jobs/job.ts";
+import { type Engine, FatalError } from "../engine/engine.ts";
 import { corrected } from "../jobs/spent.ts";
+import type { Agent } from "../settings/roles.ts";
 import { findAgent } from "../settings/roles.ts";
+import type { Settings } from "../settings/schema.ts";
 import { EXIT } from "../system/errors.ts";
 import { createNew } from "../system/files.ts";
-import { fenced, hash, oneLine, plural, short } from "../system/text.ts";
+import { fenced, hash, oneLine, plural } from "../system/text.ts";
 import { post, readChannel } from "./channel.ts";
-import { withCopy } from "./copy.ts";
-import { type Entry, type Message, namesIn, SIGNED, TYPES } from "./entries.ts";
-import { contentOf, type Files, fileOf, putFile, readFiles, TooLarge } from "./files.ts";
-import type { Player } from "./home.ts";
-import { afterVote, type FeatureRecord, isOutsider, ORDER, type Phase, SIGNS, type Taken, unread } from "./standing.ts";
-import { sortChanges } from "./take-back.ts";
-import { logEvent, recordOf, shown, updateRecord, type WorkspaceFeature, withWorkspaceLock } from "./workspace.ts";
+import { featureContext, withCopy } from "./copy.ts";
+import { ENTRY_TYPES, type Message, namesIn } from "./entries.ts";
+import { contentHashes, type FileSet, fileOf, putFile, readFiles, TooLarge } from "./files.ts";
+import type { Member } from "./home.ts";
+import { sortChanges } from "./ownership.ts";
+import type { PendingTurn } from "./record.ts";
+import { readFeatureRecord, updateFeatureRecord } from "./record.ts";
+import { readFeatureState } from "./state.ts";
+import type { FeatureState } from "./voting.ts";
+import { hashToSign, isPerson, PHASES, signOffMessage, unreadBy, voteOf } from "./voting.ts";
+import { displayPath, logEvent, type WorkspaceFeature, withWorkspaceLock } from "./workspace.ts";
 
 const TURN = {
   schema: z.object({
@@ -29,8 +36,8 @@ const TURN = {
         z.object({
           to: z.preprocess((value) => [value ?? []].flat().join(", "), z.string().default("")),
           type: z.preprocess(
-            (value) => TYPES.find((type) => type === String(value).toLowerCase()) ?? "comment",
-            z.enum(TYPES),
+            (value) => ENTRY_TYPES.find((type) => type === String(value).toLowerCase()) ?? "comment",
+            z.enum(ENTRY_TYPES),
           ),
           ref: z.string().default(""),
           message: said,
@@ -43,7 +50,7 @@ const TURN = {
     messages: [
       {
         to: "a name from the roster, person, or all",
-        type: TYPES.join(" | "),
+        type: ENTRY_TYPES.join(" | "),
         ref: "plan/plan.md D1",
         message: "one or two lines",
       },
@@ -53,138 +60,113 @@ const TURN = {
 
 const MAX_MESSAGES = 30;
 
-export function featureContext({ repository, settings, emit, signal }: Engine, feature: WorkspaceFeature): JobContext {
-  return { repository, settings, emit, signal, task: shown(feature.dir), logDir: logDirOf(repository, "collab") };
+export function requireAgent(settings: Settings, { role, agent: name }: Member): Agent {
+  const agent = findAgent(settings, name);
+  if (agent && isInstalled(agent)) return agent;
+  throw new FatalError(
+    `The ${role} is "${name}", and ${agent ? "its program was not found" : "there is no such agent"}.`,
+    `${agent ? installHint(agent) : "List it under `agents` in foldloop.yaml."} Or name another in home.md's roster.`,
+  );
 }
 
-function partsFor(
-  record: FeatureRecord,
-  player: Player,
-  players: readonly Player[],
-  phase: Phase,
-  entries: readonly Entry[],
-): Part[] {
-  const owner = ORDER[phase][0];
-  const folder = phase === "planning" ? "plan/" : "IR/";
+function promptParts(state: FeatureState, member: Member): Part[] {
+  const { members, record, phase } = state;
+  const { folder, order } = PHASES[phase];
+  const [owner] = order;
   const duty =
-    owner === player.seat
+    owner === member.role
       ? `Write or revise ${folder}, and answer what was said to you.`
       : `Judge ${folder} as it stands.`;
-  const news = unread(record, player, entries)
+  const news = unreadBy(state, member)
     .slice(-40)
     .map(({ from, type, ref, message }) => `${from} (${[type, ref].filter(Boolean).join(", ")}): ${message}`);
-  const refusals = players.flatMap(({ seat, name }) =>
-    seat !== player.seat && record.stances[seat]?.objection ? `${name}: ${record.stances[seat].objection}` : [],
+  const refusals = members.flatMap(({ role, name }) =>
+    role !== member.role && record.stances[role]?.objection ? `${name}: ${record.stances[role].objection}` : [],
   );
+  const roster = members.map(({ role, name }) => {
+    const you = role === member.role ? `. That is you, and your scratchpad is agents/${name}.md` : "";
+    return `${name} is the ${role}${you}`;
+  });
   return [
-    [
-      "The roster",
-      bullets(
-        players.map(
-          ({ seat, name }) =>
-            `${name} is the ${seat}${seat === player.seat ? `. That is you, and your scratchpad is agents/${name}.md` : ""}`,
-        ),
-      ),
-    ],
+    ["The roster", bullets(roster)],
     ["New for you in collab/collab.md", news.length > 0 && fenced(news.join("\n"))],
-    ["Why others have not signed", owner === player.seat && refusals.length > 0 && fenced(refusals.join("\n"))],
+    ["Why others have not signed", owner === member.role && refusals.length > 0 && fenced(refusals.join("\n"))],
     ["This turn", `The phase is ${phase}. ${duty} \`signOff\` is about ${folder} as it is when you end.`],
   ];
 }
 
-interface Seen {
-  files: Files;
-  entries: Entry[];
-  phase: Phase;
+/** Why the turn is no sign-off, or undefined if it is one. */
+function objectionOf(
+  state: FeatureState,
+  signOff: boolean,
+  messages: Message[],
+  hasTampered: boolean,
+): string | undefined {
+  const tampered = hasTampered && "It judged a copy that it had changed, so its sign-off does not count.";
+  const obstacle = hashToSign(state) === undefined ? `${PHASES[state.phase].folder} is empty.` : tampered;
+  if (signOff && !obstacle) return undefined;
+  const reasons = [signOff && obstacle, ...messages.map(({ message }) => message)].filter(Boolean);
+  return oneLine(reasons.join(" "), 1000) || obstacle || "It gave no reason.";
 }
 
-function weigh(
-  record: FeatureRecord,
-  player: Player,
-  players: readonly Player[],
-  seen: Seen,
-  after: Files,
+/** Works out what a turn changes, from the state that the agent saw, the files that it left, and its answer. */
+function pendingTurn(
+  seen: FeatureState,
+  member: Member,
+  after: FileSet,
   answer: z.output<typeof TURN.schema>,
-): Taken {
-  const { seat, name } = player;
-  const { own, messages: typed, strays, hasTampered } = sortChanges(seen.files, after, player, players);
-  const landed = new Map([
+): PendingTurn {
+  const { own, messages: typed, foreign, hasTampered } = sortChanges(seen.files, after, member, seen.members);
+  const files = new Map([
     ...[...seen.files].filter(([file]) => !own.includes(file)),
     ...[...after].filter(([file]) => own.includes(file)),
   ]);
-  const content = contentOf(landed);
+  const content = contentHashes(files);
   // A planner that changes the plan during the implementation is signing a plan again.
-  const phase = content.plan === contentOf(seen.files).plan ? seen.phase : "planning";
-  const target = content[SIGNS[phase]];
-  const folder = phase === "planning" ? "plan/" : "IR/";
-  const told = answer.messages.map((one): Message => ({ ...one, from: name, to: namesIn(one.to) }));
+  const phase = content.plan === seen.content.plan ? seen.phase : "planning";
+  const state = { ...seen, files, content, phase };
+  const told = answer.messages.map((one): Message => ({ ...one, from: member.name, to: namesIn(one.to) }));
   const messages = [...told, ...typed]
     .map((one) => ({ ...one, to: one.to.length > 0 ? one.to : ["all"] }))
     .slice(0, MAX_MESSAGES);
-  const obstacle =
-    target === undefined
-      ? `${folder} is empty.`
-      : hasTampered
-        ? "It judged a copy that it had changed, so its sign-off does not count."
-        : undefined;
-  const signs = answer.signOff && !obstacle;
-  const objection = signs
-    ? undefined
-    : oneLine(
-        [answer.signOff && obstacle, ...messages.map(({ message }) => message)].filter(Boolean).join(" "),
-        1000,
-      ) ||
-      obstacle ||
-      "It gave no reason.";
-  const vote: Message = {
-    from: name,
-    to: ["all"],
-    type: "scoreboard",
-    ref: folder,
-    message: `${SIGNED} on ${short(target ?? "")}.`,
-  };
+  const objection = objectionOf(state, answer.signOff, messages, hasTampered);
   const isForPerson = ({ type, to }: Message): boolean =>
-    type === "question" && to.every((one) => isOutsider(one, players));
+    type === "question" && to.every((one) => isPerson(one, seen.members));
   const did = [
     own.length > 0 && `changed ${listed(own)}`,
-    strays.length > 0 && `asked for ${plural(strays.length, "edit")} of files that are not its own`,
-    signs ? `signed ${folder}` : `did not sign ${folder}`,
+    foreign.length > 0 && `asked for ${plural(foreign.length, "edit")} of files that are not its own`,
+    `${objection ? "did not sign" : "signed"} ${PHASES[phase].folder}`,
   ];
   return {
-    seat,
+    seat: member.role,
     files: own.map((file) => ({
       name: file,
       was: seen.files.get(file)?.digest ?? null,
       bytes: after.get(file)?.bytes.toString("base64") ?? null,
       isProgram: after.get(file)?.isProgram ?? false,
     })),
-    // The sign-off first, or it would close the requests that come with it.
-    messages: [...(signs ? [vote] : []), ...messages],
-    events: [`${name} ${did.filter(Boolean).join(", ")}`],
+    // The sign-off goes first. Otherwise it would close the requests that come with it.
+    messages: objection ? messages : [signOffMessage(state, member), ...messages],
+    events: [`${member.name} ${did.filter(Boolean).join(", ")}`],
     at: Date.now(),
     stance: {
-      ...afterVote(record.stances[seat], phase, content, signs),
-      read: seen.entries.length,
-      turn: record.turns + 1,
-      objection,
-      agent: player.agent,
-      asked: !signs && messages.length > 0 && messages.every(isForPerson) ? hash(content) : undefined,
+      ...voteOf(state, member, objection),
+      asked: objection && messages.length > 0 && messages.every(isForPerson) ? hash(content) : undefined,
     },
   };
 }
 
-/** Puts a paid turn into the folder. Doing it twice is the same as doing it once. */
-export function landTurn(engine: Engine, feature: WorkspaceFeature): void {
+/** Writes the stored turn into the folder. This is safe to repeat after a crash. */
+export function applyPendingTurn(engine: Engine, feature: WorkspaceFeature): void {
   withWorkspaceLock(feature.workspace, () => {
-    const { taken } = recordOf(feature);
+    const { taken, stances, run } = readFeatureRecord(feature);
     if (!taken) return;
     readChannel(feature);
     const now = readFiles(feature.dir);
     const events = [...taken.events];
-    // Removals first, since a folder may take a file's name.
-    for (const { name, was, bytes, isProgram } of taken.files.toSorted(
-      (one, other) => Number(one.bytes !== null) - Number(other.bytes !== null),
-    )) {
+    // Removals go first, since a folder may take a removed file's name.
+    const edits = taken.files.toSorted((one, other) => Number(one.bytes !== null) - Number(other.bytes !== null));
+    for (const { name, was, bytes, isProgram } of edits) {
       const file = bytes === null ? undefined : fileOf(Buffer.from(bytes, "base64"), isProgram);
       const there = now.get(name)?.digest ?? null;
       if (there === was) putFile(feature.dir, name, file);
@@ -192,55 +174,45 @@ export function landTurn(engine: Engine, feature: WorkspaceFeature): void {
         const kept = path.join(feature.stateDir, `turn-${taken.stance.turn}`, name);
         if (file) createNew(kept, file.bytes);
         events.push(
-          `${name} was edited meanwhile, and that edit stays${file ? `; the agent's is in ${shown(kept)}` : ""}`,
+          `${name} was edited meanwhile, and that edit stays${file ? `; the agent's is in ${displayPath(kept)}` : ""}`,
         );
       }
     }
     post(feature, taken.messages, taken.at);
     logEvent(feature, events.join("; "), taken.at);
-    updateRecord(feature, (record) => {
-      Object.assign(record, {
-        taken: undefined,
-        turns: taken.stance.turn,
-        stances: { ...record.stances, [taken.seat]: taken.stance },
-      });
-      record.run?.done.push(taken.seat);
+    updateFeatureRecord(feature, {
+      taken: undefined,
+      turns: taken.stance.turn,
+      stances: { ...stances, [taken.seat]: taken.stance },
+      run: run && { ...run, done: [...run.done, taken.seat] },
     });
     const { objection } = taken.stance;
     engine.emit({
       type: "result",
-      task: shown(feature.dir),
+      task: displayPath(feature.dir),
       good: !objection,
       message: `${events.join("; ")}${objection ? `: ${objection}` : ""}`,
     });
   });
 }
 
-export async function takeTurn(
-  outer: Engine,
-  feature: WorkspaceFeature,
-  player: Player,
-  players: readonly Player[],
-  phase: Phase,
-): Promise<void> {
+export async function takeTurn(outer: Engine, feature: WorkspaceFeature, member: Member): Promise<void> {
   const engine: Engine = {
     ...outer,
-    // A stand-in could be the very model whose work it is to judge.
+    // A fallback agent could be the very model whose work this member is to judge.
     settings: { ...outer.settings, roles: { ...outer.settings.roles, fallback: undefined } },
   };
-  const agent = findAgent(engine.settings, player.agent);
-  if (!agent)
-    throw new FatalError(
-      `home.md names "${player.agent}" as the ${player.seat}, and there is no such agent.`,
-      "Correct the roster, or list it under `agents` in foldloop.yaml.",
-    );
+  const agent = requireAgent(engine.settings, member);
   const once = async (): Promise<string | undefined> => {
-    engine.emit({ type: "step", task: shown(feature.dir), step: `${phase}: ${player.name}, the ${player.seat}` });
-    const seen = { entries: readChannel(feature), files: readFiles(feature.dir), phase };
-    const record = recordOf(feature);
+    const seen = readFeatureState(feature);
+    engine.emit({
+      type: "step",
+      task: displayPath(feature.dir),
+      step: `${seen.phase}: ${member.name}, the ${member.role}`,
+    });
     return withCopy(feature, seen.files, async (folder) => {
       const job = {
-        role: `collab-${player.seat}` as const,
+        role: `collab-${member.role}` as const,
         agent,
         folder,
         explores: true,
@@ -249,30 +221,30 @@ export async function takeTurn(
         files: [],
         key: undefined,
       };
-      const parts = partsFor(record, player, players, phase, seen.entries);
+      const parts = promptParts(seen, member);
       const reply = await runAgent(engine, featureContext(engine, feature), {
         ...job,
         instructions: "collab",
         parts,
         form: TURN,
         onSpend: (before, after) =>
-          void updateRecord(feature, (stored) => {
-            stored.spend = corrected(stored.spend, before, after);
-          }),
+          updateFeatureRecord(feature, { spend: corrected(readFeatureRecord(feature).spend, before, after) }),
       });
       if ("failure" in reply) return reply.failure;
-      const taken = weigh(recordOf(feature), player, players, seen, readFiles(folder.cwd), reply.answer);
-      return void updateRecord(feature, (stored) => Object.assign(stored, { taken }));
+      // Someone may have signed from another terminal while the agent ran.
+      const record = readFeatureRecord(feature);
+      const taken = pendingTurn({ ...seen, record }, member, readFiles(folder.cwd), reply.answer);
+      return void updateFeatureRecord(feature, { taken });
     }).catch((error: unknown) =>
-      error instanceof TooLarge ? `${player.name} left over 5,000 files or 100 MB` : Promise.reject(error),
+      error instanceof TooLarge ? `${member.name} left over 5,000 files or 100 MB` : Promise.reject(error),
     );
   };
   const failure = (await once()) && (await once());
   if (failure)
     throw new FatalError(
-      `The ${player.seat} could not run, twice: ${failure}`,
+      `The ${member.role} could not run, twice: ${failure}`,
       "Nothing of its turn has landed. `foldloop logs collab` shows what it did, and the next run goes on from here.",
       EXIT.refused,
     );
-  landTurn(engine, feature);
+  applyPendingTurn(engine, feature);
 }

@@ -2,15 +2,19 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { rewrittenFrom } from "../../src/collab/channel.ts";
 import { checksIn } from "../../src/collab/checks.ts";
-import { formatEntry, openRequests, parseEntries, TYPES } from "../../src/collab/entries.ts";
-import { readHome } from "../../src/collab/home.ts";
+import { ENTRY_TYPES, formatEntry, openRequests, parseEntries } from "../../src/collab/entries.ts";
+import { parseHome } from "../../src/collab/home.ts";
 import { oneLine } from "../../src/system/text.ts";
 
 test("whatever is posted is read back as one entry, and appending is never a rewrite", () => {
   const text = fc
     .array(fc.constantFrom("a", " ", "\n", "\r", "### x -> y", "- type: gap", "```", "é"), { maxLength: 8 })
     .map((parts) => parts.join(""));
-  const message = fc.record({ type: fc.constantFrom(...TYPES), ref: text, message: text.map((words) => `m${words}`) });
+  const message = fc.record({
+    type: fc.constantFrom(...ENTRY_TYPES),
+    ref: text,
+    message: text.map((words) => `m${words}`),
+  });
   fc.assert(
     fc.property(fc.array(message, { minLength: 1, maxLength: 5 }), (messages) => {
       const entries = messages.map((one) => formatEntry({ ...one, from: "a-1", to: ["b", "c"] }, 0));
@@ -44,14 +48,14 @@ test("a request is open until its addressee replies", () => {
 test("home.md is read as people type it", () => {
   const typed =
     "\uFEFF* **Planner**: claude\r\n| Executor | `codex` |\r\nvalidator = claude\r\n- Max rounds: 3\r\n- spend: 2.50 USD\r\n- tokens: none\r\n";
-  expect(readHome(typed, "home.md")).toMatchObject({
-    players: [{ name: "claude-planner" }, { name: "codex" }, { name: "claude-validator" }],
+  expect(parseHome(typed, "home.md")).toMatchObject({
+    members: [{ name: "claude-planner" }, { name: "codex" }, { name: "claude-validator" }],
     rounds: 3,
     usd: 2.5,
     tokens: undefined,
   });
-  expect(() => readHome(typed.replace("2.50", "2,50"), "home.md")).toThrow('"spend" is "2,50 USD"');
-  expect(() => readHome(`<!-- foldloop workspace 2 -->${typed}`, "home.md")).toThrow("format 2");
+  expect(() => parseHome(typed.replace("2.50", "2,50"), "home.md")).toThrow('"spend" is "2,50 USD"');
+  expect(() => parseHome(`<!-- foldloop workspace 2 -->${typed}`, "home.md")).toThrow("format 2");
 });
 
 test.for([
@@ -59,7 +63,7 @@ test.for([
   ["2. Token cap: 1.5k", { tokens: 1500 }],
   ["- budget: $1", { usd: 1 }],
 ])("the stop condition %j", ([line, home]) => {
-  expect(readHome(`planner: a\nexecutor: b\nvalidator: c\n${line}\n`, "home.md")).toMatchObject(home);
+  expect(parseHome(`planner: a\nexecutor: b\nvalidator: c\n${line}\n`, "home.md")).toMatchObject(home);
 });
 
 test("a remark with no heading is the person's entry", () => {

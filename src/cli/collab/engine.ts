@@ -1,6 +1,6 @@
-import { lockFeature } from "../../collab/promote.ts";
 import { refreshPages } from "../../collab/report.ts";
 import type { WorkspaceFeature } from "../../collab/workspace.ts";
+import { lockFeature } from "../../collab/workspace.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
@@ -10,8 +10,8 @@ import { engineFor } from "../engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
 import { live } from "../live.ts";
 
-/** Slow work on a feature: alone, after the orphans of a killed run have been ended, and with its progress shown. */
-export async function working<T>(feature: WorkspaceFeature, act: (engine: Engine) => Promise<T>): Promise<T> {
+/** Runs slow work under the feature's lock and shows its progress, after ending the orphans of any killed run. */
+export async function withEngine<T>(feature: WorkspaceFeature, act: (engine: Engine) => Promise<T>): Promise<T> {
   const { repository } = feature.workspace;
   const display = live();
   const engine = engineFor(

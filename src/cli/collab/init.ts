@@ -4,11 +4,11 @@ import { refreshPages } from "../../collab/report.ts";
 import {
   chooseAgents,
   requireFeatureName,
-  samenessNote,
+  sameAgentWarning,
   scaffoldFeature,
   scaffoldWorkspace,
 } from "../../collab/scaffold.ts";
-import { featureIn, homeOf, shown, withWorkspaceLock, workspaceAt } from "../../collab/workspace.ts";
+import { displayPath, featureIn, settingsOf, withWorkspaceLock, workspaceAt } from "../../collab/workspace.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Seat } from "../../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
@@ -31,7 +31,11 @@ export default async function init(
   fs.mkdirSync(project, { recursive: true });
   const workspace = await workspaceAt(project);
   const done = (isNew: boolean, dir: string): void =>
-    say(inert(`${isNew ? paint("green", "✓") : paint("dim", "-")} ${shown(dir)}/${isNew ? "" : " was there already"}`));
+    say(
+      inert(
+        `${isNew ? paint("green", "✓") : paint("dim", "-")} ${displayPath(dir)}/${isNew ? "" : " was there already"}`,
+      ),
+    );
   withWorkspaceLock(workspace, () => {
     const isNew = scaffoldWorkspace(workspace.dir, agents);
     done(isNew, workspace.dir);
@@ -39,11 +43,11 @@ export default async function init(
     for (const feature of names.map((name) => featureIn(workspace, name))) done(scaffoldFeature(feature), feature.dir);
     refreshPages(workspace);
   });
-  const { players } = homeOf(workspace);
-  say(inert(players.map(({ seat, agent }) => `${seat}: ${agent}`).join(", ")));
-  const sameness = samenessNote(settings, players);
-  if (sameness) note(inert(sameness));
-  const first = shown(path.join(workspace.dir, names[0] ?? ""));
+  const { members } = settingsOf(workspace);
+  say(inert(members.map(({ role, agent }) => `${role}: ${agent}`).join(", ")));
+  const warning = sameAgentWarning(settings, members);
+  if (warning) note(inert(warning));
+  const first = displayPath(path.join(workspace.dir, names[0] ?? ""));
   note(inert(`Next: write ${first}/feature.md, then run: foldloop collab run ${shellWord(first)}`));
   return EXIT.fine;
 }

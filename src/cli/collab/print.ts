@@ -9,8 +9,8 @@ export function featureLines({ feature, state, seats, requests, check, problems 
   return [
     `${paint("bold", oneLine(feature))}  ${paint(state === "delivered" ? "green" : "cyan", state)}`,
     ...seats.map(
-      ({ seat, name, signOff, objection }) =>
-        `  ${seat.padEnd(9)}  ${oneLine(name).padEnd(width)}  ${paint(STYLES[signOff], signOff)}${signOff === "refused" ? `: ${oneLine(objection ?? "")}` : ""}`,
+      ({ seat: role, name, signOff, objection }) =>
+        `  ${role.padEnd(9)}  ${oneLine(name).padEnd(width)}  ${paint(STYLES[signOff], signOff)}${signOff === "refused" ? `: ${oneLine(objection ?? "")}` : ""}`,
     ),
     ...(check ? [`  ${paint("red", "✗")} ${oneLine(check)}`] : []),
     ...(requests.length > 0 ? ["  Open requests"] : []),
