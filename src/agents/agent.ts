@@ -12,7 +12,7 @@ export interface AgentRequest {
   role: Role | CollabRole;
   /** The task's id. */
   task: string;
-  /** `read`: no tool that writes, and none of the hooks or MCP servers of the code in `cwd`. */
+  /** With `read`, the agent has no tool that writes, and none of the hooks or MCP servers of the code in `cwd`. */
   access: "read" | "write";
   prompt: string;
   /** A JSON Schema of the answer, for the CLIs that take one. The caller checks the answer either way. */
@@ -20,10 +20,10 @@ export interface AgentRequest {
   cwd: string;
   /** An empty folder outside `cwd`, for files that a CLI's flags need. The caller removes it. */
   scratch: string;
-  /** Already without what an agent must not see. */
+  /** The caller has already removed what an agent must not see. */
   env: Environment;
   timeoutMs: number;
-  /** Undefined: the adapter's own default. */
+  /** How long the agent may print nothing. Undefined selects the default. */
   idleMs: number | undefined;
   /** What is left under the caps. A run that passes either is stopped. */
   budgetUsd: number | undefined;
@@ -36,11 +36,11 @@ export interface AgentRequest {
   onLog(line: string): void;
 }
 
-/** Hears what one run spends. */
+/** Is told what one run spends. */
 export interface Watcher {
   /**
-   * Called just before the program starts, and with each new total. Undefined takes the run back: it was turned away
-   * before it spent anything.
+   * Called just before the program starts, and with each new total. Undefined cancels the record, because the
+   * run was refused before it spent anything.
    */
   onUsage(usage: Usage | undefined, session?: Session): void;
   /** Whether other runs have meanwhile used up the budget that this one was given. */
@@ -48,13 +48,13 @@ export interface Watcher {
 }
 
 export type Ending =
-  /** `answer` is the JSON object that it gave, if any; `text` is its closing words. */
+  /** `answer` is the JSON object that the agent gave, if any, and `text` is its last message. */
   | { kind: "finished"; answer: Record<string, unknown> | undefined; text: string }
-  /** This run went wrong: a crash, a deadline, silence. */
+  /** The agent crashed, passed its deadline or fell silent. */
   | { kind: "failed"; reason: string }
   /** `resetsAt` is in epoch milliseconds. */
   | { kind: "usage-limit"; reason: string; resetsAt: number | undefined }
-  /** `isUnknown`: the model replied, and then came an error of no known class, which may yet be the work's own. */
+  /** `isUnknown` marks an unrecognised error after the model had replied, which the task may have caused. */
   | { kind: "outage"; reason: string; isUnknown?: boolean }
   /** Only the person can help: not installed, logged out, no credit, an unknown model, or unsafe tools on offer. */
   | { kind: "unusable"; reason: string; next: string }

@@ -1,18 +1,23 @@
 // Written from Antigravity's documented flags and events, and never run against the real program.
-import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+
+import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
-import { byError, type Vendor } from "./failures.ts";
+import { classifyError, type Vendor } from "./failures.ts";
 import { isObject, textAt, valueAt } from "./json.ts";
+import type { Tokens } from "./price.ts";
+import { tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
-import { setAside } from "./set-aside.ts";
-import { antigravityTokens } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "Antigravity", login: "Run `agy` once and log in." };
-const PROJECT_SETTINGS = [".agents", ".agent", ".gemini"];
 
-function reader(progress: Progress): Reader {
+/** Antigravity's input count leaves the cache out, and its output count includes thinking. */
+function antigravityTokens(usage: unknown): Tokens {
+  return tokensAt(usage, { input: ["input_tokens"], cacheRead: ["cache_read_tokens"], output: ["output_tokens"] });
+}
+
+function reader(progress: Progress): OutputReader {
   const { meter } = progress.spending;
   let result: unknown;
 
@@ -45,10 +50,11 @@ function reader(progress: Progress): Reader {
         return finished(textAt(result, "response") ?? "", isObject(answer) ? answer : undefined);
       }
       const message = textAt(result, "error") || textAt(result, "error.message");
-      if (message) return byError(VENDOR, message) ?? progress.unknownError(VENDOR, message);
+      if (message) return classifyError(VENDOR, message) ?? progress.unknownError(VENDOR, message);
       // A failure that names no error is taken for a crash.
       const isCrash = status === "ERROR" || status === "SUCCESS";
-      return progress[isCrash ? "unexplained" : "unknownError"](VENDOR, `status ${status}`);
+      const detail = `status ${status}`;
+      return isCrash ? progress.crashed(VENDOR, detail) : progress.unknownError(VENDOR, detail);
     },
   };
 }
@@ -56,8 +62,7 @@ function reader(progress: Progress): Reader {
 function launch(request: AgentRequest, progress: Progress): Launch | Ending {
   if (request.agent.sandbox) return noSandbox(request, "none is tested for Antigravity", "Use claude or codex.");
   const isReader = request.access === "read";
-  const aside = setAside(request.cwd, isReader ? PROJECT_SETTINGS : []);
-  // Its own deadline is five minutes. This one is later than the loop's, so that the loop's decides.
+  // Antigravity's default deadline is five minutes. This one is later than foldloop's, which then decides.
   const minutes = Math.ceil(request.timeoutMs / 60_000) + 1;
   return {
     command: [
@@ -66,16 +71,15 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
       ...(isReader ? [] : ["--dangerously-skip-permissions"]),
       ...modelFlag(request),
     ],
-    input: `${JSON.stringify({ event: "user", message: { content: request.prompt + aside.note } })}\n`,
+    input: `${JSON.stringify({ event: "user", message: { content: request.prompt } })}\n`,
     ...reader(progress),
-    close: aside.restore,
   };
 }
 
 export const antigravity: Adapter = {
   install: "Install Antigravity's CLI, `agy`, from antigravity.google.",
-  billedKeys: [],
-  idleMs: CLI_IDLE_MS,
+  childVariables: ["ANTIGRAVITY_(AGENT|\\w+_ID|LS_ADDRESS|CSRF_TOKEN)"],
+  projectSettings: [".agents", ".agent", ".gemini"],
   program: () => "agy",
   launch,
 };

@@ -1,22 +1,34 @@
-import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import path from "node:path";
+import { isFile, readText } from "../system/files.ts";
+import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
-import { apiError, VENDOR, WORK_REASONS } from "./claude-errors.ts";
-import { managedServers, refusesStrictMcp } from "./claude-managed.ts";
-import { byError, failed, notReadOnly, outage } from "./failures.ts";
-import { isObject, type JsonObject, listAt, numberAt, textAt, valueAt } from "./json.ts";
-import { eachKind } from "./price.ts";
+import type { Vendor } from "./failures.ts";
+import { classifyError, failed, loggedOut, outage, refused, usageLimit } from "./failures.ts";
+import { isObject, type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
+import type { Meter } from "./meter.ts";
+import type { Tokens } from "./price.ts";
+import { eachKind, tokensAt } from "./price.ts";
 import { canRun } from "./programs.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
-import { inHome } from "./sessions.ts";
-import { claudeSession, claudeTokens, countClaudeReply } from "./usage.ts";
+import type { SessionReader } from "./sessions.ts";
+import { followFiles, inHome } from "./sessions.ts";
 
+const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
 const READ_TOOLS = ["Read", "Grep", "Glob"];
 const ANSWER_TOOL = "StructuredOutput";
 /** Claude Code adds these by itself, and they touch nothing. */
 const INERT_TOOLS = [ANSWER_TOOL, "DeferredToolPlaceholder"];
 const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
+const MANAGED_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+
+/** The MCP servers that a company manages, as entries of `deniedMcpServers`. */
+function managedServers(): { serverName: string }[] {
+  const file = path.join(MANAGED_FOLDER, "managed-mcp.json");
+  const servers = isFile(file, "read") && parseObject(readText(file)?.trim() ?? "")?.mcpServers;
+  return Object.keys(isObject(servers) ? servers : {}).map((serverName) => ({ serverName }));
+}
 
 function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): string[] {
   const settings = { disableAllHooks: true, ...(isManaged && { deniedMcpServers: managedServers() }) };
@@ -35,7 +47,7 @@ function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): strin
   ];
 }
 
-function unsafeOffer(init: JsonObject): string | undefined {
+function whyNotReadOnly(init: JsonObject): string | undefined {
   const tools = listAt(init, "tools")?.map(String);
   const servers = listAt(init, "mcp_servers");
   if (!tools || !servers) return "it did not list its tools and MCP servers";
@@ -45,8 +57,87 @@ function unsafeOffer(init: JsonObject): string | undefined {
   return undefined;
 }
 
-function reader({ access, env }: AgentRequest, progress: Progress): Reader {
-  let isCleared = access === "write";
+/** The values of the SDK's `TerminalReason` that the task causes, by its size or its length. */
+const WORK_REASONS: readonly unknown[] = [
+  "blocking_limit",
+  "prompt_too_long",
+  "rapid_refill_breaker",
+  "image_error",
+  "malformed_tool_use_exhausted",
+  "max_turns",
+];
+
+/** Classifies an error by its name in the SDK's `SDKAssistantMessageError`, and then by its text. */
+function apiError(
+  name: string | undefined,
+  status: number | undefined,
+  detail: string,
+  resetsAt?: number,
+): Ending | undefined {
+  const byText = classifyError(VENDOR, detail, status, resetsAt);
+  switch (name) {
+    case "authentication_failed":
+      return byText?.kind === "unusable" ? byText : loggedOut(VENDOR, detail);
+    case "oauth_org_not_allowed":
+      return refused(VENDOR, "organization", detail);
+    case "account_on_hold":
+      return refused(VENDOR, "onHold", detail);
+    case "verification_required":
+      return refused(VENDOR, "unverified", detail);
+    case "cloud_credential_error":
+      return refused(VENDOR, "cloud", detail);
+    case "billing_error":
+      return refused(VENDOR, "noCredit", detail);
+    case "model_not_found":
+      return refused(VENDOR, "unknownModel", detail);
+    case "rate_limit":
+      return status === 529 ? outage(VENDOR, detail) : usageLimit(VENDOR, detail, resetsAt);
+    case "overloaded":
+    case "server_error":
+      return outage(VENDOR, detail);
+    case "max_output_tokens":
+      return failed(VENDOR, detail);
+    case "unknown":
+    case undefined:
+      // With no status, the request never got through.
+      return byText ?? (status === undefined ? outage(VENDOR, detail) : undefined);
+    default:
+      return byText;
+  }
+}
+
+/** A reply's usage has snake_case names, and a model's total has camelCase ones. */
+function claudeTokens(usage: unknown): Tokens {
+  return tokensAt(usage, {
+    input: ["input_tokens", "inputTokens"],
+    cacheRead: ["cache_read_input_tokens", "cacheReadInputTokens"],
+    cacheWrite: ["cache_creation_input_tokens", "cacheCreationInputTokens"],
+    output: ["output_tokens", "outputTokens"],
+  });
+}
+
+/** One reply comes as several events or records that repeat its usage. */
+function countClaudeReply(meter: Meter, { message }: JsonObject): void {
+  meter.model = textAt(message, "model") ?? meter.model;
+  meter.count(textAt(message, "id") ?? "", claudeTokens(valueAt(message, "usage")));
+}
+
+/** Claude Code writes its total in dollars as it exits, also on SIGTERM. Until then, its events say all there is. */
+const claudeSession: SessionReader = (session, meter) => {
+  const read = followFiles(
+    session,
+    () => [`projects/*/${session.id}.jsonl`],
+    /"totalCostUSD"|"usage"/,
+    (record) => {
+      if (record.type === "assistant") countClaudeReply(meter, record);
+      else meter.reportedUsd = numberAt(record, "totalCostUSD") ?? meter.reportedUsd;
+    },
+  );
+  return (isLast) => isLast && read(true);
+};
+
+function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
+  let isAccessChecked = access === "write";
   let result: JsonObject | undefined;
   const { spending } = progress;
   let errorName: string | undefined;
@@ -55,9 +146,9 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   function system(event: JsonObject): void {
     spending.follow(claudeSession, env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), textAt(event, "session_id"));
     if (event.subtype === "init" && access === "read") {
-      const unsafe = unsafeOffer(event);
-      if (unsafe) progress.cutShort(notReadOnly(VENDOR, unsafe));
-      isCleared = !unsafe;
+      const unsafe = whyNotReadOnly(event);
+      if (unsafe) progress.abort(refused(VENDOR, "notReadOnly", unsafe));
+      isAccessChecked = !unsafe;
     } else if (event.subtype === "api_retry") {
       const status = numberAt(event, "error_status");
       const name = textAt(event, "error");
@@ -69,7 +160,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   function assistant(event: JsonObject): void {
     errorName = textAt(event, "error");
     if (errorName) return;
-    if (!isCleared) progress.cutShort(notReadOnly(VENDOR, "it did not list its tools"));
+    if (!isAccessChecked) progress.abort(refused(VENDOR, "notReadOnly", "it did not list its tools"));
     countClaudeReply(spending.meter, event);
     for (const block of listAt(event, "message.content") ?? []) {
       const isWork = textAt(block, "type") === "tool_use" && textAt(block, "name") !== ANSWER_TOOL;
@@ -117,12 +208,12 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
         const known = apiError(errorName, numberAt(result, "api_error_status"), said, resetsAt);
         return known ?? (isWork ? failed(VENDOR, said) : progress.unknownError(VENDOR, said));
       }
-      if (!isCleared) return notReadOnly(VENDOR, "it did not list its tools");
-      // The work stands, and the caller knows which roles can do without an answer.
+      if (!isAccessChecked) return refused(VENDOR, "notReadOnly", "it did not list its tools");
+      // The work is kept, since the caller knows which roles can do without an answer.
       if (result.subtype === "error_max_structured_output_retries") return finished("");
       if (result.is_error && !isWork) {
         // Only `errors` is sure to hold none of the model's words.
-        return byError(VENDOR, listAt(result, "errors")?.join(" ") ?? "") ?? progress.unknownError(VENDOR, said);
+        return classifyError(VENDOR, listAt(result, "errors")?.join(" ") ?? "") ?? progress.unknownError(VENDOR, said);
       }
       if (result.is_error || exitCode !== 0) return failed(VENDOR, said);
       return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
@@ -143,8 +234,10 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   if (refusal) return refusal;
   return {
     ...invocation(request, progress, false),
-    // Only its own refusal shows that it will leave out the project's servers without the flag.
-    instead: (output) => (refusesStrictMcp(output) ? invocation(request, progress, true) : undefined),
+    // Where a company manages the MCP servers, Claude Code refuses this flag and loads only the company's.
+    // Its refusal is the only proof that it will leave out the project's servers without the flag.
+    fallback: (output) =>
+      /cannot use --strict-mcp-config/.test(output) ? invocation(request, progress, true) : undefined,
   };
 }
 
@@ -173,7 +266,11 @@ function invocation(request: AgentRequest, progress: Progress, isManaged: boolea
 export const claude: Adapter = {
   install: "Install it with `npm install -g @anthropic-ai/claude-code`.",
   billedKeys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
-  idleMs: CLI_IDLE_MS,
+  childVariables: [
+    "CLAUDECODE|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|JOB_DIR|(SESSION|PLUGIN|AGENT_SDK|BG)_\\w+)",
+    "CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|\\w+_FILE_DESCRIPTOR|(SESSION|CHILD|MESSAGING|BRIDGE)_\\w+)",
+    "CLAUDE_CODE_(\\w+_SESSION_IDS?|(STARTER|PERSONS)_\\w+)",
+  ],
   readSession: claudeSession,
   program: () => "claude",
   launch,

@@ -2,15 +2,17 @@ import fs from "node:fs";
 import path from "node:path";
 import { luxon } from "../system/libraries.ts";
 import { runProcess } from "../system/process.ts";
-import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import { localDay } from "../system/text.ts";
+import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
-import { finished, promptWithSchema, TextEnd } from "./answer.ts";
-import { because, byError, notReadOnly, outage, type Vendor } from "./failures.ts";
-import { type JsonObject, listAt, parseObject, textAt } from "./json.ts";
+import { finished, promptWithSchema, strictSchema, TextTail } from "./answer.ts";
+import { because, classifyError, outage, refused, type Vendor } from "./failures.ts";
+import { type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
+import type { Tokens } from "./price.ts";
+import { tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
-import { inHome } from "./sessions.ts";
-import { strictSchema } from "./strict-schema.ts";
-import { codexSession, codexTokens } from "./usage.ts";
+import type { SessionReader } from "./sessions.ts";
+import { followFiles, inHome } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Codex", login: "Run `codex login`, or check its provider's API key." };
 const TOOLS: Record<string, string> = {
@@ -26,7 +28,7 @@ const EXIT_USAGE = 2;
 
 const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 
-/** Nothing of the project's own, and nothing that acts outside the sandbox. */
+/** Turns off the project's own settings, and everything that acts outside the sandbox. */
 function readConfig({ cwd }: AgentRequest): string[] {
   const folders = [...new Set([cwd, fs.realpathSync(cwd)])];
   const untrusted = folders.map((folder) => `${JSON.stringify(folder)}={trust_level="untrusted"}`);
@@ -36,7 +38,7 @@ function readConfig({ cwd }: AgentRequest): string[] {
 /** The person's own MCP servers run outside the sandbox, and Codex turns them off only by name. */
 async function withoutServers(request: AgentRequest): Promise<string[]> {
   const { cwd, env, signal } = request;
-  const listed = new TextEnd();
+  const listed = new TextTail();
   await runProcess({
     command: ["codex", "mcp", "list", "--json", ...readConfig(request)],
     cwd,
@@ -83,23 +85,60 @@ function brokenSandbox(detail: string): Ending {
   };
 }
 
-/** "try again at 7:01 PM." or "try again at Dec 28th, 2026 4:19 AM.", on the local clock. */
+/** Reads "try again at 7:01 PM." or "try again at Dec 28th, 2026 4:19 AM.", which are in local time. */
 export function resetTime(message: string): number | undefined {
   const [, month, day, year, time] = /try again at (?:(\w+) (\d+)\w*, (\d+) )?(\d+:\d+ [AP]M)/i.exec(message) ?? [];
   if (!time) return undefined;
   const [text, format] = month ? [`${month} ${day} ${year} ${time}`, "MMM d yyyy h:mm a"] : [time, "h:mm a"];
   const at = luxon().DateTime.fromFormat(text, format, { locale: "en-US" });
-  // The seconds were cut off.
+  // The message leaves out the seconds, so round up.
   return at.isValid ? at.plus({ minutes: 1 }).toMillis() : undefined;
 }
 
 function classify(message: string): Ending | undefined {
   if (/^(sandbox error: (seccomp|Landlock)|codex-linux-sandbox )/.test(message)) return brokenSandbox(message);
   const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
-  return byError(VENDOR, message, status ? Number(status) : undefined, resetTime(message));
+  return classifyError(VENDOR, message, status ? Number(status) : undefined, resetTime(message));
 }
 
-function reader({ access, env }: AgentRequest, progress: Progress): Reader {
+/** Codex's input count includes the cache, and its output count includes reasoning. */
+function codexTokens(usage: unknown): Tokens {
+  return withoutCached(
+    tokensAt(usage, {
+      input: ["input_tokens"],
+      cacheRead: ["cached_input_tokens"],
+      cacheWrite: ["cache_write_input_tokens"],
+      output: ["output_tokens"],
+    }),
+  );
+}
+
+const DAY_MS = 24 * 60 * 60_000;
+
+/** Each subagent has a file of its own, whose records name the session. Older releases write only `token_count`. */
+const codexSession: SessionReader = (session, meter) => {
+  const days = [-DAY_MS, 0, DAY_MS].map((shift) => localDay(session.beganAt + shift).replaceAll("-", "/"));
+  let hasRecords = false;
+  return followFiles(
+    session,
+    () => days.map((day) => `sessions/${day}/*.jsonl`),
+    /"(token_usage_record|token_count|turn_context)"/,
+    ({ type, payload }, file) => {
+      const isRecord = type === "token_usage_record";
+      if (isRecord ? textAt(payload, "session_id") !== session.id : hasRecords || !file.includes(session.id)) return;
+      hasRecords ||= isRecord;
+      meter.model = textAt(payload, "model") ?? meter.model;
+      const [reply, total] = isRecord
+        ? ["usage", "thread_token_usage"]
+        : ["info.last_token_usage", "info.total_token_usage"];
+      // The thread's running total identifies a reply, since not every provider gives replies unique ids.
+      const id = `${textAt(payload, "thread_id") ?? session.id} ${numberAt(payload, `${total}.total_tokens`)}`;
+      meter.count(id, codexTokens(valueAt(payload, reply)));
+    },
+  );
+};
+
+function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
   const { spending } = progress;
   const home = env.CODEX_HOME ?? inHome(env, ".codex");
   let words = "";
@@ -112,7 +151,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     const tool = TOOLS[type];
     if (type === "mcp_tool_call" && access === "read" && textAt(event, "item.status") === "completed") {
       const name = textAt(event, "item.tool") ?? "";
-      if (!BUILT_IN_MCP.test(name)) progress.cutShort(notReadOnly(VENDOR, `it ran the MCP tool ${name}`));
+      if (!BUILT_IN_MCP.test(name)) progress.abort(refused(VENDOR, "notReadOnly", `it ran the MCP tool ${name}`));
     }
     if (type === "error") progress.log(textAt(event, "item.message") ?? "");
     else if (tool && event.type === "item.started") {
@@ -129,10 +168,10 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
   function retry(message: string): void {
     const detail = /^Reconnecting\.\.\. [^(]*\((.*)\)$/s.exec(message)?.[1];
     if (detail === undefined) return;
-    const trouble = classify(detail) ?? outage(VENDOR, detail);
+    const retryError = classify(detail) ?? outage(VENDOR, detail);
     // The numbered retries end soon by themselves, and may end in a working fallback from WebSockets to HTTPS.
-    if (/^Reconnecting\.\.\. \d/.test(message)) progress.troubled(trouble);
-    else progress.retrying(trouble);
+    if (/^Reconnecting\.\.\. \d/.test(message)) progress.noteRetry(retryError);
+    else progress.retrying(retryError);
   }
 
   return {
@@ -179,7 +218,9 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
 export const codex: Adapter = {
   install: "Install it with `npm install -g @openai/codex`.",
   billedKeys: ["CODEX_API_KEY"],
-  idleMs: CLI_IDLE_MS,
+  childVariables: [
+    "CODEX_(CI|VERSION|SANDBOX\\w*|(THREAD|SESSION|TURN|TOOL_CALL)_ID|(MANAGED|INTERNAL|APPLY_PATCH)_\\w+|PERMISSION_PROFILE)",
+  ],
   readSession: codexSession,
   program: () => "codex",
   launch,

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { EXIT } from "../system/errors.ts";
 import type { Adapter, Launch } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
-import { closingJson, finished, TextEnd } from "./answer.ts";
+import { finished, TextTail, trailingJson } from "./answer.ts";
 import { because } from "./failures.ts";
 import { type JsonObject, numberAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
@@ -16,19 +16,16 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   const { agent } = request;
   const refusal = agent.sandbox && (await refusalWithoutBubblewrap(request));
   if (refusal) return refusal;
-  const stdout = new TextEnd();
+  const stdout = new TextTail();
   let text = "";
   let closing: JsonObject | undefined;
-  // Nothing is known of a model behind it, so a hang is the program's own.
-  progress.hasModel = false;
   return {
     command: agent.sandbox ? confined(request, commandLine(agent)) : commandLine(agent),
     input: request.prompt,
-    isPlainText: true,
     read(lines, stream): void {
       if (stream === "stdout") stdout.add(`${lines}\n`);
       progress.log(lines);
-      progress.doing(lines.slice(0, 4000).match(/^[ \t]*\p{L}.*/gmu) ?? []);
+      progress.reportActions(lines.slice(0, 4000).match(/^[ \t]*\p{L}.*/gmu) ?? []);
     },
     ending(exitCode, lastOutput): Ending | undefined {
       const { usage: _usage, ...answer } = closing ?? {};
@@ -40,7 +37,7 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
     // A run that is cut off may have stated its cost so far, too.
     close(): void {
       text = stripVTControlCharacters(stdout.text);
-      closing = closingJson(text);
+      closing = trailingJson(text);
       const tokens = Math.round(numberAt(closing, "usage.tokens") ?? 0);
       progress.spending.stated = { tokens, usd: numberAt(closing, "usage.usd") };
     },
@@ -50,8 +47,7 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
 /** Any program: the prompt on stdin, and the answer at the end of stdout. */
 export const command: Adapter = {
   install: "Check this agent's `run` in foldloop.yaml. A relative path is taken from the task's worktree.",
-  billedKeys: [],
-  idleMs: undefined,
+  isPlainText: true,
   program: (agent) => commandLine(agent)[0] ?? "",
   launch,
 };

@@ -4,6 +4,7 @@ import { TEMPORAL_KEY } from "../settings/vocabulary.ts";
 import { GIT_LOCATION } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
+import { ADAPTERS } from "./adapters.ts";
 import { dotenvEntries, secretsIn } from "./secrets.ts";
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join("|")})$`);
@@ -13,15 +14,10 @@ const FORGE_TOKEN = anyOf(
   "CI_JOB_TOKEN|ACTIONS_\\w+_TOKEN",
 );
 
-/** What an agent sets for the commands that it runs. The person's logins and provider settings are not among them. */
+/** What an agent sets for the commands that it runs, and so for foldloop, if an agent started it. */
 const LAUNCHING_AGENT = anyOf(
-  "AI_AGENT|AGENT|CURSOR_AGENT|CURSOR_TRACE_ID|ANTIGRAVITY_(AGENT|\\w+_ID|LS_ADDRESS|CSRF_TOKEN)",
-  "CLAUDECODE|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|JOB_DIR|(SESSION|PLUGIN|AGENT_SDK|BG)_\\w+)",
-  "CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|\\w+_FILE_DESCRIPTOR|(SESSION|CHILD|MESSAGING|BRIDGE)_\\w+)",
-  "CLAUDE_CODE_(\\w+_SESSION_IDS?|(STARTER|PERSONS)_\\w+)",
-  "CODEX_(CI|VERSION|SANDBOX\\w*|(THREAD|SESSION|TURN|TOOL_CALL)_ID|(MANAGED|INTERNAL|APPLY_PATCH)_\\w+|PERMISSION_PROFILE)",
-  "GEMINI_(CLI|SESSION_ID|PROJECT_DIR|CLI_(IN_SHELL|NO_RELAUNCH|TRUST_WORKSPACE|IDE_\\w+))",
-  "OPENCODE|OPENCODE_(PID|CLIENT|SESSION_ID|PRINT_LOGS|LOG_LEVEL|SERVER_\\w+)",
+  "AI_AGENT|AGENT|CURSOR_AGENT|CURSOR_TRACE_ID",
+  ...Object.values(ADAPTERS).flatMap(({ childVariables = [] }) => childVariables),
 );
 
 /** What `npm start`, `npx` and `node --test` set. It describes another project than the one in the worktree. */
@@ -45,34 +41,36 @@ function without(withheld: Withheld): Environment {
   return Object.fromEntries(Object.entries(process.env).filter(([name, value = ""]) => !withheld(name, value)));
 }
 
-/** Those of the forge and of Temporal. */
+/** Whether the variable holds a token for the forge or for Temporal. */
 function isOwnToken({ forge, temporal }: Settings, name: string): boolean {
   return (
     name === forge?.tokenEnv || name === (temporal && (temporal.apiKeyEnv ?? TEMPORAL_KEY)) || FORGE_TOKEN.test(name)
   );
 }
 
-function isForNobody(settings: Settings, name: string): boolean {
+function isAlwaysWithheld(settings: Settings, name: string): boolean {
   return (
     isOwnToken(settings, name) || [LAUNCHING_AGENT, LAUNCHING_TOOL, GIT_LOCATION].some((pattern) => pattern.test(name))
   );
 }
 
-/** For `setup`, `up`, `down` and rungs, which run code that an agent wrote. */
+/** The environment of `setup`, `up`, `down` and rungs, which run code that an agent wrote. */
 export function commandEnvironment(_repository: Repository, settings: Settings): Environment {
-  return without((name) => isForNobody(settings, name));
+  return without((name) => isAlwaysWithheld(settings, name));
 }
 
-/** An agent also loses what came from the project's `.env`, where the app's own API key would be billed for its work. */
+/** An agent also loses the variables from the project's `.env`, or it would bill the app's own API key. */
 export function agentEnvironment(repository: Repository, settings: Settings, agent: Agent): Environment {
   const dotenv = dotenvEntries(repository, settings);
   const forge = Object.entries(process.env).filter(([name]) => isOwnToken(settings, name));
   const secrets = secretsIn([...dotenv, ...forge.map(([, value]): [string, string | undefined] => ["TOKEN", value])]);
-  // The same name with another value is the person's own. A value with `$` in it was expanded on the way.
+  // The same name with another value was set by the user, unless the file's value has a `$` to expand.
   const isFromDotenv: Withheld = (name, value) =>
     dotenv.some(([key, written]) => key === name && (written === value || /\$[{(\w]/.test(written)));
   return without((name, value) => {
     if (agent.passEnv.includes(name) || MACHINE.test(name)) return false;
-    return isForNobody(settings, name) || GIT_LOGIN.test(name) || isFromDotenv(name, value) || secrets.includes(value);
+    return (
+      isAlwaysWithheld(settings, name) || GIT_LOGIN.test(name) || isFromDotenv(name, value) || secrets.includes(value)
+    );
   });
 }

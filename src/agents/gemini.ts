@@ -1,16 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
-import { finished, promptWithSchema, TextEnd } from "./answer.ts";
-import { byError, failed, loggedOut, notReadOnly, outage, refused, type Vendor } from "./failures.ts";
-import { isObject, type JsonObject, textAt, valueAt } from "./json.ts";
+import { finished, promptWithSchema, TextTail } from "./answer.ts";
+import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
+import { isObject, type JsonObject, numberAt, textAt, valueAt } from "./json.ts";
+import type { Tokens } from "./price.ts";
+import { tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
-import { inHome } from "./sessions.ts";
-import { setAside } from "./set-aside.ts";
-import { geminiSession, geminiTotal } from "./usage.ts";
+import type { SessionReader } from "./sessions.ts";
+import { followFiles, inHome } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Gemini CLI", login: "Run `gemini` once and log in, or check GEMINI_API_KEY." };
 const READ_TOOLS = ["list_directory", "read_file", "grep_search", "glob"];
@@ -25,24 +26,22 @@ toolName = ${JSON.stringify(READ_TOOLS)}
 decision = "allow"
 priority = 950
 `;
-/** No flag keeps it from these once the person has trusted a folder above the worktree. */
-const PROJECT_SETTINGS = [".gemini", ".geminiignore", ".env"];
 const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
 const EXIT_NO_LOGIN = 41;
 const EXIT_TOO_MANY_TURNS = 53;
-/** For its input, its sandbox, its settings and an untrusted folder. */
+/** The exit codes for bad input, a broken sandbox, bad settings and an untrusted folder. */
 const EXITS_OF_SET_UP: readonly unknown[] = [42, 44, 52, 55];
-/** It exits with an API's HTTP status, modulo 256. */
+/** After an API error, Gemini's exit code is the HTTP status modulo 256. */
 const STATUSES = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529];
 
-/** Why Gemini would start without the policy in `file`, which it does without failing. */
+/** Why Gemini would ignore the policy in `file`. It then starts without one, and does not fail. */
 export function whyPolicyIsIgnored(file: string, systemFolder = SYSTEM_FOLDER): string | undefined {
   const [managed] = globSync("policies/*.toml", { cwd: systemFolder, absolute: true, dot: true });
   if (managed) return `it ignores --admin-policy while ${managed} exists`;
   return file.includes(",") ? `it cannot load a policy from a path with a comma, ${file}` : undefined;
 }
 
-/** "Your quota will reset after 2h3m10s." */
+/** Reads "Your quota will reset after 2h3m10s." */
 export function resetTime(message: string, now: number): number | undefined {
   const wait = /(?:reset after|retry in) (?=\d)(?:(\d+)h)?(?:(\d+)m(?!s))?(?:([\d.]+)s)?/i.exec(message);
   const seconds = [3600, 60, 1].reduce((sum, unit, index) => sum + unit * Number(wait?.[index + 1] ?? 0), 0);
@@ -50,34 +49,54 @@ export function resetTime(message: string, now: number): number | undefined {
 }
 
 function classify(message: string, status: number | undefined): Ending | undefined {
-  // Its advice on an empty reply speaks of the context window, whatever the cause.
+  // Gemini's message about an empty reply mentions the context window, whatever the cause.
   if (message.startsWith("The model returned ")) return outage(VENDOR, message);
-  return byError(VENDOR, message, status, resetTime(message, Date.now()));
+  return classifyError(VENDOR, message, status, resetTime(message, Date.now()));
 }
 
-function reader({ access, env }: AgentRequest, progress: Progress): Reader {
-  const words = new TextEnd();
+/** Gemini's input count includes the cache. Its thinking tokens appear only in `total_tokens`. */
+function geminiTotal(stats: unknown): Tokens {
+  const tokens = tokensAt(stats, { input: ["input_tokens"], cacheRead: ["cached"], output: ["output_tokens"] });
+  const output = Math.max(tokens.output, (numberAt(stats, "total_tokens") ?? 0) - tokens.input);
+  return withoutCached({ ...tokens, output });
+}
+
+/** A reply is written again each time one of its tools moves on. Subagents have a folder named after the session. */
+const geminiSession: SessionReader = (session, meter) =>
+  followFiles(
+    session,
+    () => [`tmp/*/chats/session-*-${session.id.slice(0, 8)}.jsonl`, `tmp/*/chats/${session.id}/*.jsonl`],
+    /"tokens"/,
+    (record) => {
+      const fields = { input: ["input", "tool"], cacheRead: ["cached"], output: ["output", "thoughts"] };
+      meter.model = textAt(record, "model") ?? meter.model;
+      meter.count(textAt(record, "id") ?? "", withoutCached(tokensAt(record.tokens, fields)));
+    },
+  );
+
+function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
+  const words = new TextTail();
   const toolNames = new Map<string, string>();
   const { spending } = progress;
   const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
   let result: JsonObject | undefined;
   let warning = "";
 
-  /** Its events say nothing of retries or policies; its own log on stderr does. */
-  function notice(line: string): void {
+  /** Retries and ignored policies appear only in the log on stderr. */
+  function readStderr(line: string): void {
     const retry = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?/.exec(line);
     if (retry) progress.retrying(classify(line, retry[1] ? Number(retry[1]) : undefined) ?? outage(VENDOR, line));
     if (access === "read" && /Ignoring --admin-policy|\[ADMIN\] Policy file error/.test(line)) {
-      progress.cutShort(notReadOnly(VENDOR, line));
+      progress.abort(refused(VENDOR, "notReadOnly", line));
     }
   }
 
-  function endWords(): void {
+  function endMessage(): void {
     progress.log(words.text);
     words.clear();
   }
 
-  /** They include the small requests that choose a model or shorten the history, which the session's files lack. */
+  /** The totals include requests that choose a model or shorten the history, which the session files lack. */
   function countTotals(stats: unknown): void {
     const { meter } = spending;
     spending.finishSession();
@@ -94,14 +113,14 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
     const name = toolNames.get(id) ?? "an unknown tool";
     progress.toolEnded(id, textAt(event, "error.message"));
     if (access === "read" && event.status === "success" && !READ_TOOLS.includes(name)) {
-      progress.cutShort(notReadOnly(VENDOR, `it ran ${name}`));
+      progress.abort(refused(VENDOR, "notReadOnly", `it ran ${name}`));
     }
   }
 
   return {
     read(line, stream): void {
       const event = progress.event(line, stream);
-      if (stream === "stderr") notice(line);
+      if (stream === "stderr") readStderr(line);
       else if (event?.type === "init") {
         spending.meter.model = textAt(event, "model") ?? spending.meter.model;
         spending.follow(geminiSession, home, textAt(event, "session_id"));
@@ -110,7 +129,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
         progress.replied();
       } else if (event?.type === "tool_use") {
         const [id = "", name = ""] = [textAt(event, "tool_id"), textAt(event, "tool_name")];
-        endWords();
+        endMessage();
         toolNames.set(id, name);
         progress.toolBegan(id, name, event.parameters);
       } else if (event?.type === "tool_result") toolResult(event);
@@ -131,7 +150,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): Reader {
       if (result.status === "success" && exitCode === 0) return finished(words.text);
       const message = textAt(result, "error.message") ?? warning;
       const status = STATUSES.find((one) => one % 256 === exitCode);
-      return classify(message, status) ?? progress.trouble ?? progress.unknownError(VENDOR, message);
+      return classify(message, status) ?? progress.retryError ?? progress.unknownError(VENDOR, message);
     },
     close: () => progress.log(words.text),
   };
@@ -153,7 +172,7 @@ function accessFlags(request: AgentRequest): string[] | Ending {
   }
   const policy = path.join(request.scratch, "read-only.toml");
   const ignored = whyPolicyIsIgnored(policy);
-  if (ignored) return notReadOnly(VENDOR, ignored);
+  if (ignored) return refused(VENDOR, "notReadOnly", ignored);
   fs.writeFileSync(policy, READ_POLICY);
   return [
     ...["--approval-mode", "default", "--admin-policy", policy],
@@ -164,24 +183,20 @@ function accessFlags(request: AgentRequest): string[] | Ending {
 function launch(request: AgentRequest, progress: Progress): Launch | Ending {
   const access = accessFlags(request);
   if ("kind" in access) return access;
-  const events = reader(request, progress);
   const attached = attachments(request);
-  const aside = setAside(request.cwd, request.access === "read" ? PROJECT_SETTINGS : []);
   return {
     command: ["gemini", "-o", "stream-json", "--skip-trust", ...modelFlag(request), ...access, ...attached.flags],
-    input: promptWithSchema({ ...request, prompt: request.prompt + attached.note + aside.note }),
-    ...events,
-    close(): void {
-      aside.restore();
-      events.close?.();
-    },
+    input: promptWithSchema({ ...request, prompt: request.prompt + attached.note }),
+    ...reader(request, progress),
   };
 }
 
 export const gemini: Adapter = {
   install: "Install it with `npm install -g @google/gemini-cli`.",
   billedKeys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-  idleMs: CLI_IDLE_MS,
+  childVariables: ["GEMINI_(CLI|SESSION_ID|PROJECT_DIR|CLI_(IN_SHELL|NO_RELAUNCH|TRUST_WORKSPACE|IDE_\\w+))"],
+  // No flag keeps Gemini from loading these once the user has trusted a folder above the worktree.
+  projectSettings: [".gemini", ".geminiignore", ".env"],
   readSession: geminiSession,
   program: () => "gemini",
   launch,

@@ -14,6 +14,6 @@ export function installHint(agent: Agent): string {
 
 /** Says when an API key rather than a subscription will be billed. `env` is what the agent would be given. */
 export function billingNote(agent: Agent, env: Environment): string | undefined {
-  const key = ADAPTERS[agent.kind].billedKeys.find((name) => env[name]);
+  const key = ADAPTERS[agent.kind].billedKeys?.find((name) => env[name]);
   return key && `${key} is set, so ${agent.name} bills that API key rather than a subscription.`;
 }

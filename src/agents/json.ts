@@ -1,4 +1,4 @@
-// The CLIs change their events often, so these read a field where it is and give nothing where it is not.
+// The CLIs change their events often, so these return undefined for a field that is missing or of another type.
 
 export type JsonObject = Record<string, unknown>;
 
@@ -33,8 +33,4 @@ export function numberAt(value: unknown, path: string): number | undefined {
 export function listAt(value: unknown, path: string): unknown[] | undefined {
   const found = valueAt(value, path);
   return Array.isArray(found) ? found : undefined;
-}
-
-export function sumAt(value: unknown, paths: readonly string[]): number {
-  return paths.reduce((sum, path) => sum + (numberAt(value, path) ?? 0), 0);
 }

@@ -8,7 +8,7 @@ export interface Usage {
   isEstimate?: true;
 }
 
-/** What a reply is taken to use where a CLI tells nothing, besides the prompt. docs/agents.md states it. */
+/** What a reply is assumed to use, besides the prompt, when a CLI reports nothing. The docs state this. */
 const ASSUMED_REPLY = { input: 10_000, output: 500 };
 const CHARACTERS_IN_A_TOKEN = 4;
 
@@ -33,10 +33,10 @@ export class Meter {
     return { tokens: sumOf(this.tokens), usd: this.reportedUsd || this.usd, ...(isEstimate && { isEstimate }) };
   }
 
-  /** A reply may be told of again as it grows. A CLI that knows no price for its model reports 0, which is no price. */
-  count(id: string, told: Tokens, reportedUsd?: number): void {
+  /** Counts a reply, which may be reported again as it grows. A price of 0 means that the CLI knows none. */
+  count(id: string, reported: Tokens, reportedUsd?: number): void {
     const before = this.replies.get(id) ?? { tokens: NO_TOKENS, usd: 0 };
-    const tokens = eachKind((kind) => Math.max(told[kind], before.tokens[kind]));
+    const tokens = eachKind((kind) => Math.max(reported[kind], before.tokens[kind]));
     if (sumOf(tokens) === sumOf(before.tokens) && !reportedUsd) return;
     const usd = reportedUsd || priceOf(this.model, tokens);
     this.replies.set(id, { tokens, usd });
@@ -52,7 +52,7 @@ export class Meter {
     this.count(`the rest after ${this.replies.size}`, rest);
   }
 
-  /** For a run whose CLI has told nothing. Before any reply, its prompt has been sent. */
+  /** Estimates the usage of a run whose CLI has reported none. With no reply yet, only the prompt counts. */
   assume(prompt: string, replies: number): Usage {
     const { input, output } = replies > 0 ? ASSUMED_REPLY : NO_TOKENS;
     const each = { ...NO_TOKENS, input: input + Math.ceil(prompt.length / CHARACTERS_IN_A_TOKEN), output };

@@ -1,27 +1,25 @@
-import { type Adapter, CLI_IDLE_MS, type Launch, modelFlag, type Reader } from "./adapter.ts";
+import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
-import { finished, promptWithSchema, TextEnd } from "./answer.ts";
-import { byError, failed, loggedOut, notReadOnly, outage, unknownModel, type Vendor } from "./failures.ts";
+import { finished, promptWithSchema, TextTail } from "./answer.ts";
+import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
+import type { Tokens } from "./price.ts";
+import { tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
-import { setAside } from "./set-aside.ts";
-import { opencodeTokens } from "./usage.ts";
 
 const VENDOR: Vendor = { title: "OpenCode", login: "Run `opencode auth login`, or check its provider's API key." };
 const READ_TOOLS = ["read", "grep", "glob"];
-// Its plan agent is not read-only: the shell still writes.
+// OpenCode's own plan agent is not read-only, because its shell can still write.
 const READER = { "*": "deny", ...Object.fromEntries(READ_TOOLS.map((tool) => [tool, "allow"])) };
 // A question would end the run, and what a subagent spends is not in the events.
 const WRITER = { external_directory: "deny", question: "deny", task: "deny" };
-/** It runs a project's plugins even with its project settings turned off, and `--pure` would drop login plugins. */
-const PROJECT_SETTINGS = [".opencode", "opencode.json", "opencode.jsonc"];
-/** It prints a tool only once the tool has ended, so a whole step counts as one. */
+/** OpenCode reports a tool call only once it has ended, so a whole step counts as one running tool. */
 const STEP = "step";
-/** At a usage limit it sleeps until the reset without a word. A passing rate limit is retried sooner than this. */
-const PATIENCE_MS = { beforeWork: 6000, duringWork: 90_000 };
+/** At a usage limit OpenCode sleeps silently until the reset. It retries a brief rate limit sooner than this. */
+const LIMIT_WAIT_MS = { beforeWork: 6000, duringWork: 90_000 };
 
-/** Those of its errors that come from the work. */
+/** The errors that the task causes. */
 const WORK_ERRORS: readonly unknown[] = [
   "ContextOverflowError",
   "ContentFilterError",
@@ -34,34 +32,39 @@ function apiError(error: unknown): Ending | undefined {
   if (textAt(error, "name") === "ProviderAuthError") return loggedOut(VENDOR, message);
   if (WORK_ERRORS.includes(textAt(error, "name"))) return failed(VENDOR, message);
   const seconds = Number(textAt(error, "data.responseHeaders.retry-after"));
-  return byError(
-    VENDOR,
-    message,
-    numberAt(error, "data.statusCode"),
-    seconds ? Date.now() + seconds * 1000 : undefined,
-  );
+  const resetsAt = seconds ? Date.now() + seconds * 1000 : undefined;
+  return classifyError(VENDOR, message, numberAt(error, "data.statusCode"), resetsAt);
 }
 
-function reader({ access }: AgentRequest, progress: Progress): Reader {
-  const words = new TextEnd();
+function opencodeTokens(tokens: unknown): Tokens {
+  return tokensAt(tokens, {
+    input: ["input"],
+    cacheRead: ["cache.read"],
+    cacheWrite: ["cache.write"],
+    output: ["output", "reasoning"],
+  });
+}
+
+function reader({ access }: AgentRequest, progress: Progress): OutputReader {
+  const words = new TextTail();
   let finish: string | undefined;
   let error: unknown;
   let steps = 0;
   let missingModel: string | undefined;
-  let patience: NodeJS.Timeout | undefined;
+  let limitTimer: NodeJS.Timeout | undefined;
 
-  /** Its events say nothing of retries, and hide an unknown model; its own log on stderr has both. */
-  function notice(line: string): void {
+  /** Retries and an unknown model appear only in the log on stderr. */
+  function readStderr(line: string): void {
     if (!/^timestamp=\S+ level=ERROR /.test(line)) return;
     missingModel ??= / error="ProviderModelNotFoundError: ([^"]*)/.exec(line)?.[1];
     const message = / message="stream error" .* small=false .* error\.error="?(.*?)"?$/.exec(line)?.[1];
     if (message === undefined) return;
-    const trouble = byError(VENDOR, message) ?? outage(VENDOR, message);
-    progress.retrying(trouble);
-    clearTimeout(patience);
-    if (trouble.kind !== "usage-limit") return;
-    const wait = PATIENCE_MS[progress.hasReplied ? "duringWork" : "beforeWork"];
-    patience = setTimeout(() => progress.trouble === trouble && progress.cutShort(trouble), wait);
+    const retryError = classifyError(VENDOR, message) ?? outage(VENDOR, message);
+    progress.retrying(retryError);
+    clearTimeout(limitTimer);
+    if (retryError.kind !== "usage-limit") return;
+    const wait = LIMIT_WAIT_MS[progress.hasReplied ? "duringWork" : "beforeWork"];
+    limitTimer = setTimeout(() => progress.retryError === retryError && progress.abort(retryError), wait);
   }
 
   function tool(event: JsonObject): void {
@@ -70,13 +73,13 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
     progress.toolEnded(id, textAt(event, "part.state.error"));
     // `invalid` stands in for a tool that is not on offer.
     const isHarmless = [...READ_TOOLS, "invalid"].includes(name) || textAt(event, "part.state.status") !== "completed";
-    if (access === "read" && !isHarmless) progress.cutShort(notReadOnly(VENDOR, `it ran ${name}`));
+    if (access === "read" && !isHarmless) progress.abort(refused(VENDOR, "notReadOnly", `it ran ${name}`));
   }
 
   return {
     read(line, stream): void {
       const event = progress.event(line, stream);
-      if (stream === "stderr") notice(line);
+      if (stream === "stderr") readStderr(line);
       else if (event?.type === "tool_use") tool(event);
       else if (event?.type === "error") error = event.error;
       else if (event?.type === "step_start") {
@@ -92,18 +95,18 @@ function reader({ access }: AgentRequest, progress: Progress): Reader {
         finish = textAt(event, "part.reason") ?? "";
         const tokens = opencodeTokens(valueAt(event, "part.tokens"));
         progress.spending.meter.count(String(++steps), tokens, numberAt(event, "part.cost"));
-        progress.watchSpend(finish === "tool-calls");
+        progress.checkBudget(finish === "tool-calls");
       }
     },
     ending(exitCode): Ending | undefined {
-      if (missingModel) return unknownModel(VENDOR, missingModel);
+      if (missingModel) return refused(VENDOR, "unknownModel", missingModel);
       if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(words.text) : undefined;
       const message = textAt(error, "data.message") ?? JSON.stringify(error);
-      // Its words for an error of its own would pass for an outage.
+      // An internal error has a `ref`, and its text would be mistaken for an outage.
       const known = valueAt(error, "data.ref") === undefined ? apiError(error) : undefined;
       return known ?? progress.unknownError(VENDOR, message);
     },
-    close: () => clearTimeout(patience),
+    close: () => clearTimeout(limitTimer),
   };
 }
 
@@ -124,8 +127,6 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
     // A language server would run the project's own plugins as soon as a file is read.
     ...(isReader && { lsp: false, formatter: false }),
   };
-  const events = reader(request, progress);
-  const aside = setAside(request.cwd, isReader ? PROJECT_SETTINGS : []);
   return {
     command: [
       ...["opencode", "run", "--format", "json", "--print-logs", "--log-level", "ERROR"],
@@ -134,22 +135,20 @@ function launch(request: AgentRequest, progress: Progress): Launch | Ending {
     env: {
       OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       OPENCODE_DISABLE_AUTOUPDATE: "1",
-      // It falls back to its default agent where it cannot load this one, so that is read-only too.
+      // OpenCode falls back to its default agent if it cannot load this one, so make that read-only too.
       ...(isReader && { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_PERMISSION: JSON.stringify(READER) }),
     },
-    input: promptWithSchema({ ...request, prompt: request.prompt + aside.note }),
-    ...events,
-    close(): void {
-      aside.restore();
-      events.close?.();
-    },
+    input: promptWithSchema(request),
+    ...reader(request, progress),
   };
 }
 
 export const opencode: Adapter = {
   install: "Install it with `npm install -g opencode-ai`.",
   billedKeys: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"],
-  idleMs: CLI_IDLE_MS,
+  childVariables: ["OPENCODE|OPENCODE_(PID|CLIENT|SESSION_ID|PRINT_LOGS|LOG_LEVEL|SERVER_\\w+)"],
+  // OpenCode runs a project's plugins even with project settings off, and `--pure` would drop login plugins.
+  projectSettings: [".opencode", "opencode.json", "opencode.jsonc"],
   program: () => "opencode",
   launch,
 };

@@ -1,7 +1,9 @@
-// Dollars from tokens, by the list prices that come with the library. Its updater is never called, so it uses no network.
-import { prices } from "../system/libraries.ts";
+// Token counts and their prices. The price library's updater is never called, so it uses no network.
 
-/** No token is in two of these. Reasoning is billed as output, and counts there. */
+import { prices } from "../system/libraries.ts";
+import { numberAt } from "./json.ts";
+
+/** Each token is counted in one field only. Reasoning is billed as output, and counts there. */
 export interface Tokens {
   input: number;
   cacheRead: number;
@@ -12,13 +14,23 @@ export interface Tokens {
 export const NO_TOKENS: Tokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
 const KINDS = ["input", "cacheRead", "cacheWrite", "output"] as const;
 
-/** Dollars for a million tokens of an unknown model: those of the dearest coding models. docs/agents.md states them. */
+/** An unknown model is priced like the dearest ones, in dollars a million tokens. The docs state these. */
 const CAUTIOUS: Tokens = { input: 10, cacheRead: 1, cacheWrite: 12.5, output: 50 };
 
 export const sumOf = (tokens: Tokens): number => KINDS.reduce((sum, kind) => sum + tokens[kind], 0);
 
 export function eachKind(amount: (kind: keyof Tokens) => number): Tokens {
   return Object.fromEntries(KINDS.map((kind) => [kind, Math.max(0, amount(kind))])) as unknown as Tokens;
+}
+
+/** Reads a CLI's usage object. `fields` lists the paths that add up to each kind of token. */
+export function tokensAt(usage: unknown, fields: Partial<Record<keyof Tokens, string[]>>): Tokens {
+  return eachKind((kind) => (fields[kind] ?? []).reduce((sum, path) => sum + (numberAt(usage, path) ?? 0), 0));
+}
+
+/** For a CLI whose count of input tokens includes the cached ones. */
+export function withoutCached(tokens: Tokens): Tokens {
+  return { ...tokens, input: Math.max(0, tokens.input - tokens.cacheRead - tokens.cacheWrite) };
 }
 
 /** The provider and the model to look for, best first. */
@@ -45,7 +57,7 @@ export function priceOf(model: string | undefined, tokens: Tokens): number {
       const found = prices().calcPrice(usage, name, { providerId });
       if (found) return found.total_price;
     } catch {
-      // Counts that it refuses are priced like those of an unknown model.
+      // Counts that the library refuses are priced like those of an unknown model.
     }
   }
   return sumOf(eachKind((kind) => tokens[kind] * CAUTIOUS[kind])) / 1e6;

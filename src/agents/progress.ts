@@ -4,51 +4,49 @@ import { because, failed, type Vendor } from "./failures.ts";
 import { type JsonObject, parseObject, textAt } from "./json.ts";
 import { Spending } from "./spending.ts";
 
-/** Before the model's first reply, no work is lost by giving up. After it, the CLI's own patience is worth having. */
+/** How many of a CLI's retries to wait for. Before the model's first reply, giving up loses no work. */
 const RETRIES = { beforeWork: 4, duringWork: 12 };
-const KEPT_COMPLAINTS = 4000;
+const KEPT_STRAY_OUTPUT = 4000;
 /** No log holds more, so the rest is not worth splitting into lines. */
 const LOGGED_CHARACTERS = 2_500_000;
 /** Each action is a line on the terminal. After this many, there is at most one more for each second. */
 const FREE_ACTIONS = 100;
 const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path", "path", "query", "url"];
 
-/** Where a run stands, in terms that every CLI shares. It is what tells a stuck model from stuck work. */
+/** The state of a run, in terms that every CLI shares. It tells a stuck model from a stuck task. */
 export class Progress {
   readonly spending: Spending;
-  /** The ending that the run was cut short with. */
-  verdict: Ending | undefined;
-  /** What the CLI is retrying now. */
-  trouble: Ending | undefined;
-  /** False where no events tell waiting for a model from working. */
-  hasModel = true;
+  /** Why foldloop aborted the run, if it did. */
+  abortedWith: Ending | undefined;
+  /** The error that the CLI is retrying now. */
+  retryError: Ending | undefined;
   hasStarted = false;
   hasReplied = false;
   /** When the model or a tool last did anything. */
-  movedAt = performance.now();
-  private said = "";
+  lastActivityAt = performance.now();
+  private strayText = "";
   private retries = 0;
   private isAwaitingReply = true;
   private logged = 0;
   private actions = 0;
   private readonly beganAt = performance.now();
   private readonly tools = new Set<string>();
-  private readonly cut = new AbortController();
+  private readonly aborter = new AbortController();
 
-  /** What kept its spend from being recorded, such as a full disk. The run is ended, and this is thrown. */
-  fault: unknown;
+  /** An error that kept the spending from being recorded, such as a full disk. It ends the run and is rethrown. */
+  recordingError: unknown;
 
   constructor(private readonly request: AgentRequest) {
     this.spending = new Spending(request);
   }
 
   get signal(): AbortSignal {
-    return this.cut.signal;
+    return this.aborter.signal;
   }
 
-  /** The end of what it printed that was no event, for the message about a crash. */
-  get complaints(): string {
-    return this.said.slice(-KEPT_COMPLAINTS);
+  /** The last output that was not an event, for the message about a crash. */
+  get strayOutput(): string {
+    return this.strayText.slice(-KEPT_STRAY_OUTPUT);
   }
 
   get isInTool(): boolean {
@@ -61,8 +59,7 @@ export class Progress {
     for (const line of text.split("\n")) if (line.trim()) this.request.onLog(line);
   }
 
-  /** Tells the listeners what it does now. */
-  doing(actions: readonly string[]): void {
+  reportActions(actions: readonly string[]): void {
     const allowed = FREE_ACTIONS + Math.floor((performance.now() - this.beganAt) / 1000) - this.actions;
     for (const action of actions.slice(0, allowed)) {
       this.actions++;
@@ -70,13 +67,13 @@ export class Progress {
     }
   }
 
-  /** The event on a line of stdout. Any other line is only logged: stderr and stray prints decide nothing. */
+  /** Parses a line of stdout as an event. Any other line is only logged. */
   event(line: string, stream: "stdout" | "stderr"): JsonObject | undefined {
     const event = stream === "stdout" && line.startsWith("{") ? parseObject(line) : undefined;
     if (event) return event;
     this.log(line);
-    this.said += `\n${line}`;
-    if (this.said.length > 16 * KEPT_COMPLAINTS) this.said = this.complaints;
+    this.strayText += `\n${line}`;
+    if (this.strayText.length > 16 * KEPT_STRAY_OUTPUT) this.strayText = this.strayOutput;
     return undefined;
   }
 
@@ -84,69 +81,69 @@ export class Progress {
     this.hasReplied = true;
     if (this.isAwaitingReply) this.spending.replies++;
     this.isAwaitingReply = false;
-    this.trouble = undefined;
+    this.retryError = undefined;
     this.retries = 0;
-    this.movedAt = performance.now();
+    this.lastActivityAt = performance.now();
     this.log(words);
   }
 
-  /** Until `toolEnded`, silence is the work's and not the model's. */
+  /** Until `toolEnded`, silence is blamed on the task and not on the model. */
   working(id: string): void {
     this.replied();
     this.tools.add(id);
-    this.watchSpend();
+    this.checkBudget();
   }
 
   toolBegan(id: string, name: string, input: unknown): void {
     this.working(id);
     const subject = TOOL_SUBJECTS.map((key) => textAt(input, key)).find(Boolean) ?? "";
     const action = `${name} ${subject.replaceAll(`${this.request.cwd}/`, "")}`;
-    // Whole, since a secret that is cut in two can no longer be masked.
+    // The action is logged whole, since a secret that is cut in two can no longer be masked.
     this.log(`> ${action}`);
-    this.doing([action]);
+    this.reportActions([action]);
   }
 
   toolEnded(id: string, error?: string): void {
-    this.watchSpend();
+    this.checkBudget();
     if (this.tools.delete(id) && !this.isInTool) this.isAwaitingReply = true;
-    this.movedAt = performance.now();
+    this.lastActivityAt = performance.now();
     if (error) this.log(`! ${oneLine(error)}`);
   }
 
-  /** Reports what it has spent, and ends it if that is too much. While a tool runs, the model is sure to be asked again. */
-  watchSpend(goesOn = this.isInTool): void {
+  /** Reports the spending, and aborts a run that is over budget. A running tool means that more replies will come. */
+  checkBudget(willContinue = this.isInTool): void {
     try {
-      if (this.spending.mustStop(goesOn)) this.cutShort({ kind: "over-budget" });
+      if (this.spending.mustStop(willContinue)) this.abort({ kind: "over-budget" });
     } catch (error) {
-      this.fault ??= error;
-      this.cut.abort();
+      this.recordingError ??= error;
+      this.aborter.abort();
     }
   }
 
-  troubled(trouble: Ending): void {
-    this.trouble = trouble;
-    if ("reason" in trouble) this.log(trouble.reason);
-    this.doing(["Waiting for the model"]);
+  noteRetry(retryError: Ending): void {
+    this.retryError = retryError;
+    if ("reason" in retryError) this.log(retryError.reason);
+    this.reportActions(["Waiting for the model"]);
   }
 
-  /** Trouble that the CLI would go on retrying for minutes. */
-  retrying(trouble: Ending): void {
-    this.troubled(trouble);
-    const isPointless = !this.hasReplied || trouble.kind === "unusable";
-    if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.cutShort(trouble);
+  /** Counts a retry and gives up after a few, because the CLI itself would go on for minutes. */
+  retrying(retryError: Ending): void {
+    this.noteRetry(retryError);
+    const isPointless = !this.hasReplied || retryError.kind === "unusable";
+    if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.abort(retryError);
   }
 
   /**
-   * An error that the CLI reported, of no known class. CLIs add errors all the time and few are the work's, so it is tried
-   * again later. If it lasts, that try fails before any reply, which stops the loop.
+   * The ending for an unrecognised error. CLIs add errors all the time and tasks cause few of them, so it counts as an
+   * outage. If the error lasts, the next run fails before any reply, which stops the loop.
    */
   unknownError(vendor: Pick<Vendor, "title">, detail: string): Ending {
-    if (!this.hasReplied) return this.unexplained(vendor, detail);
+    if (!this.hasReplied) return this.crashed(vendor, detail);
     return { kind: "outage", reason: because(`${vendor.title} stopped with an error`, detail), isUnknown: true };
   }
 
-  /** A crash, with no error event. Before the model's first reply, the work cannot be at fault. */
-  unexplained(vendor: Pick<Vendor, "title">, detail: string): Ending {
+  /** The ending for a crash. Before the model's first reply, the task cannot be at fault. */
+  crashed(vendor: Pick<Vendor, "title">, detail: string): Ending {
     if (this.hasReplied) return failed(vendor, detail);
     return {
       kind: "unusable",
@@ -155,8 +152,8 @@ export class Progress {
     };
   }
 
-  cutShort(ending: Ending): void {
-    this.verdict ??= ending;
-    this.cut.abort();
+  abort(ending: Ending): void {
+    this.abortedWith ??= ending;
+    this.aborter.abort();
   }
 }

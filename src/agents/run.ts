@@ -7,11 +7,12 @@ import { because } from "./failures.ts";
 import type { Usage } from "./meter.ts";
 import { canRun } from "./programs.ts";
 import { Progress } from "./progress.ts";
+import { setAside } from "./set-aside.ts";
 
-/** At the deadline, a model that has said nothing for this long is to blame for it. */
+/** At the deadline, a model that has been silent for this long is blamed, and not the task. */
 const STALLED_MS = 5 * 60_000;
-
-const SPEND_LOOK_MS = 500;
+const DEFAULT_IDLE_MS = 15 * 60_000;
+const BUDGET_CHECK_MS = 500;
 
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the result, and is never thrown. */
 export async function runCli(request: AgentRequest): Promise<AgentResult> {
@@ -21,11 +22,11 @@ export async function runCli(request: AgentRequest): Promise<AgentResult> {
   progress.spending.finishSession();
   const usage = spentBy(progress, ending);
   request.watcher?.onUsage(usage);
-  if (progress.fault) throw progress.fault;
+  if (progress.recordingError) throw progress.recordingError;
   return { ending, usage: usage ?? { tokens: 0, usd: undefined } };
 }
 
-/** Undefined: it never started, or was turned away before any reply. */
+/** Returns undefined for a run that never started, or was refused before any reply. */
 function spentBy({ spending, hasStarted, hasReplied }: Progress, { kind }: Ending): Usage | undefined {
   const hasWorked = hasReplied || !spending.meter.isEmpty || spending.stated.tokens > 0 || !!spending.stated.usd;
   const isCounted = hasWorked || (hasStarted && (kind === "finished" || kind === "failed" || kind === "stopped"));
@@ -39,8 +40,13 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   const adapter = ADAPTERS[agent.kind];
   const program = adapter.program(agent);
   if (!canRun(program, env, cwd)) return unstartable(request, `${program} was not found, or is not executable`);
-  const launch = await adapter.launch(request, progress);
-  return "kind" in launch ? launch : runLaunch(request, launch, progress);
+  const aside = setAside(cwd, request.access === "read" ? (adapter.projectSettings ?? []) : []);
+  try {
+    const launch = await adapter.launch({ ...request, prompt: request.prompt + aside.note }, progress);
+    return "kind" in launch ? launch : await runLaunch(request, launch, progress);
+  } finally {
+    aside.restore();
+  }
 }
 
 function unstartable({ agent }: AgentRequest, cause: string): Ending {
@@ -50,9 +56,10 @@ function unstartable({ agent }: AgentRequest, cause: string): Ending {
 
 async function runLaunch(request: AgentRequest, launch: Launch, progress: Progress): Promise<Ending> {
   const { agent, cwd, env } = request;
+  const { isPlainText } = ADAPTERS[agent.kind];
   progress.hasStarted = !request.signal.aborted;
-  progress.watchSpend();
-  const watch = setInterval(() => progress.watchSpend(), SPEND_LOOK_MS);
+  progress.checkBudget();
+  const watch = setInterval(() => progress.checkBudget(), BUDGET_CHECK_MS);
   let overdue: Ending | undefined;
   const result = await runProcess({
     command: launch.command,
@@ -60,40 +67,41 @@ async function runLaunch(request: AgentRequest, launch: Launch, progress: Progre
     env: { ...env, ...launch.env, FOLDLOOP_ROLE: request.role, FOLDLOOP_TASK: request.task },
     input: launch.input,
     timeoutMs: request.timeoutMs,
-    idleMs: request.idleMs ?? ADAPTERS[agent.kind].idleMs,
+    idleMs: request.idleMs ?? (isPlainText ? undefined : DEFAULT_IDLE_MS),
     signal: AbortSignal.any([request.signal, progress.signal]),
-    [launch.isPlainText ? "onLines" : "onLine"]: launch.read,
+    [isPlainText ? "onLines" : "onLine"]: launch.read,
     // A CLI may close its tools as it is being ended, which would make stuck work look like a silent model.
     onOverdue(ending): void {
-      overdue = cutOff(request, progress, ending);
+      overdue = timedOut(request, progress, ending);
     },
   }).finally(() => {
     clearInterval(watch);
     launch.close?.();
   });
-  if (progress.verdict) return progress.verdict;
+  if (progress.abortedWith) return progress.abortedWith;
   if (result.ending === "unstartable") return unstartable(request, result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };
   if (overdue) return overdue;
-  const other = result.exitCode && !progress.hasReplied && launch.instead?.(result.lastOutput);
+  const other = result.exitCode && !progress.hasReplied && launch.fallback?.(result.lastOutput);
   return other ? runLaunch(request, other, progress) : exited(request, launch, progress, result);
 }
 
 function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {
-  const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.trouble;
+  const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.retryError;
   if (ending) return ending;
-  const said = tail(progress.hasModel ? progress.complaints : result.lastOutput, 350);
-  if (progress.hasModel && result.exitCode !== undefined) {
-    return progress.unexplained({ title: agent.name }, because(`it ${describeEnding(result)}`, said));
+  const { isPlainText } = ADAPTERS[agent.kind];
+  const said = tail(isPlainText ? result.lastOutput : progress.strayOutput, 350);
+  if (!isPlainText && result.exitCode !== undefined) {
+    return progress.crashed({ title: agent.name }, because(`it ${describeEnding(result)}`, said));
   }
   return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, said) };
 }
 
-function cutOff({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): Ending {
-  if (progress.trouble) return progress.trouble;
-  const waited = performance.now() - progress.movedAt;
+function timedOut({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): Ending {
+  if (progress.retryError) return progress.retryError;
+  const waited = performance.now() - progress.lastActivityAt;
   const isStalled = ending === "idle" || !progress.hasReplied || waited >= STALLED_MS;
-  if (progress.hasModel && !progress.isInTool && isStalled) {
+  if (!ADAPTERS[agent.kind].isPlainText && !progress.isInTool && isStalled) {
     return { kind: "outage", reason: `${agent.name} had no reply from its model for ${duration(waited)}` };
   }
   const limit = ending === "timeout" ? ` of ${duration(timeoutMs)}` : "";

@@ -46,7 +46,7 @@ function readDotenv(file: string): [string, string][] {
     const parsed = parseEnv(fs.readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
     return Object.entries(parsed).map(([name, value]) => [name, String(value)]);
   } catch {
-    return []; // What this user cannot read, no agent of theirs can.
+    return []; // An agent cannot read a file that its user cannot.
   }
 }
 
@@ -68,7 +68,7 @@ function isOrdinary(value: string): boolean {
   );
 }
 
-/** The values among these variables that are secret. One of several lines gives each, since logs come by the line. */
+/** The secret values among these variables. A multi-line value is split, since logs are masked line by line. */
 export function secretsIn(entries: [string, string | undefined][]): string[] {
   return entries
     .flatMap(([name, value = ""]) => [
@@ -79,7 +79,7 @@ export function secretsIn(entries: [string, string | undefined][]): string[] {
     .filter((value) => !isOrdinary(value));
 }
 
-/** What has the form of an access token, less the placeholders that manuals use. */
+/** Finds strings that look like access tokens, except for the placeholders that manuals use. */
 export function tokensIn(text: string): string[] {
   return (text.match(ACCESS_TOKEN) ?? []).filter((token) => !/EXAMPLE|(.)\1{7}/.test(token));
 }

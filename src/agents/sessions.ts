@@ -1,5 +1,5 @@
-// A CLI's own files of one session. Most CLIs print their usage only at the end, and never when they are cut off, but
-// write it there as they go. The format is the CLI's private one, so finding nothing is no error.
+// Reads the files in which a CLI records a session. Most CLIs print their usage only at the end, and never when they
+// are killed, but they write it to these files as they go. The formats are private, so finding nothing is no error.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -16,31 +16,31 @@ export interface Session {
   beganAt: number;
 }
 
-/** Each call of the function that it gives counts what the files have gained. */
+/** Returns a function that adds to `meter` whatever the files have gained since its last call. */
 export type SessionReader = (session: Session, meter: Meter) => (isLast: boolean) => void;
 
 export function inHome(env: Environment, name: string): string {
   return path.join(env.HOME ?? os.homedir(), name);
 }
 
-const PIECE_BYTES = 4_000_000;
+const CHUNK_BYTES = 4_000_000;
 /** A subagent adds a file now and then, and a search costs more than a read. */
 const SEARCH_MS = 5000;
 
-/** Reads on from `offset` to the last line break, and gives the new offset. */
-function readOn(file: string, offset: number, onLine: (line: string) => void): number {
+/** Reads from `offset` to the last line break, and returns the new offset. */
+function readNewLines(file: string, offset: number, onLine: (line: string) => void): number {
   const fd = fs.openSync(file, "r");
   try {
     const { size } = fs.fstatSync(fd);
     // A shorter file has been written anew. A reply that is read twice still counts once.
     let at = size < offset ? 0 : offset;
     while (at < size) {
-      const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - at));
-      const length = fs.readSync(fd, piece, 0, piece.length, at);
-      const end = piece.subarray(0, length).lastIndexOf("\n") + 1;
-      if (end === 0 && length < PIECE_BYTES) break;
-      for (const line of piece.toString("utf8", 0, end).split("\n")) onLine(line);
-      // A line that fills a whole piece is a tool's output, and is passed over.
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - at));
+      const length = fs.readSync(fd, chunk, 0, chunk.length, at);
+      const end = chunk.subarray(0, length).lastIndexOf("\n") + 1;
+      if (end === 0 && length < CHUNK_BYTES) break;
+      for (const line of chunk.toString("utf8", 0, end).split("\n")) onLine(line);
+      // A line that fills a whole chunk is a tool's output, and is passed over.
       at += end || length;
     }
     return at;
@@ -49,7 +49,7 @@ function readOn(file: string, offset: number, onLine: (line: string) => void): n
   }
 }
 
-/** Gives `onRecord` each new record that matches `wanted`, from the files of `globs` that were written since the run began. */
+/** Passes `onRecord` each new record that matches `wanted`, from the files written since the run began. */
 export function followFiles(
   { home, beganAt }: Session,
   globs: () => string[],
@@ -66,14 +66,14 @@ export function followFiles(
           if (!offsets.has(file) && fs.statSync(file).mtimeMs >= beganAt - SEARCH_MS) offsets.set(file, 0);
       }
       for (const [file, offset] of offsets) {
-        const next = readOn(file, offset, (line) => {
+        const next = readNewLines(file, offset, (line) => {
           const record = wanted.test(line) && parseObject(line);
           if (record) onRecord(record, file);
         });
         offsets.set(file, next);
       }
     } catch {
-      // A file has gone. The next look finds those that are left.
+      // A file has gone. The next search finds those that are left.
       offsets.clear();
     }
   };

@@ -2,15 +2,15 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 
-export interface SetAside {
-  /** For the prompt: where the files are meanwhile. Empty if there were none. */
+interface SetAside {
+  /** Tells the agent where the files are. It is empty if there were none. */
   note: string;
   restore(): void;
 }
 
 const isThere = (file: string): boolean => fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 
-/** For a CLI that has no sure way to ignore a project's settings: under another name they can be read, but not loaded. */
+/** Renames a project's settings, so that an agent can read them but its CLI does not load them. */
 export function setAside(cwd: string, names: readonly string[]): SetAside {
   const suffix = `.inert-${randomBytes(4).toString("hex")}`;
   const moved = names.filter((name) => isThere(path.join(cwd, name)));

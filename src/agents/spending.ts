@@ -2,8 +2,8 @@ import type { AgentRequest } from "./agent.ts";
 import { Meter, type Usage } from "./meter.ts";
 import type { Session, SessionReader } from "./sessions.ts";
 
-/** A CLI writes a reply's usage a moment after it acts on the reply, so the first few are not held against it. */
-const UNTOLD_REPLIES = 5;
+/** A CLI records a reply's usage a moment after acting on it, so none is assumed for the first few replies. */
+const GRACE_REPLIES = 5;
 
 type Request = Pick<AgentRequest, "agent" | "prompt" | "budgetUsd" | "budgetTokens" | "watcher">;
 
@@ -12,7 +12,7 @@ export class Spending {
   readonly meter: Meter;
   /** What a `command` agent says that it spent. Nothing is assumed or priced for one. */
   stated: Usage = { tokens: 0, usd: undefined };
-  /** The CLI knows its prices better than an estimate does, and has been given the budget. */
+  /** The CLI was given the budget and enforces it, with better prices than an estimate has. */
   stopsItself = false;
   /** How often the model has replied, as far as the events show. */
   replies = 0;
@@ -45,13 +45,13 @@ export class Spending {
   }
 
   /**
-   * Reports any change, and says whether to stop the run. A run that passes its budget with its answer is left to give
-   * that, so it is stopped only where it `goesOn`, or has spent more since.
+   * Reports any change, and says whether to stop the run. A run that passes its budget with its last reply may still
+   * deliver its answer, so it is stopped only if it `willContinue` or has spent more since.
    */
-  mustStop(goesOn: boolean): boolean {
+  mustStop(willContinue: boolean): boolean {
     const { budgetUsd = Infinity, budgetTokens = Infinity, watcher } = this.request;
     this.readSession?.(false);
-    const isEarly = this.meter.isEmpty && this.replies < UNTOLD_REPLIES;
+    const isEarly = this.meter.isEmpty && this.replies < GRACE_REPLIES;
     const usage = this.usage(isEarly ? 0 : this.replies);
     const report = JSON.stringify([usage, this.session]);
     const hasChanged = report !== this.reported;
@@ -60,7 +60,7 @@ export class Spending {
     if (isEarly) return false;
     const isOver =
       usage.tokens >= budgetTokens || (!this.stopsItself && (usage.usd ?? 0) >= budgetUsd) || !!watcher?.isOverCap();
-    const mustStop = isOver && (goesOn || (this.wasOver && hasChanged));
+    const mustStop = isOver && (willContinue || (this.wasOver && hasChanged));
     this.wasOver = isOver;
     return mustStop;
   }

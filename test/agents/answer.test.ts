@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { closingJson, finished, LONGEST_ANSWER, TextEnd } from "../../src/agents/answer.ts";
-import { strictSchema } from "../../src/agents/strict-schema.ts";
+import { finished, LONGEST_ANSWER, strictSchema, TextTail, trailingJson } from "../../src/agents/answer.ts";
 
 const SEEDED = { seed: 20_260_301, numRuns: 500 };
 const awkward = fc.string({ unit: fc.constantFrom(...'{}[]"\\`:,\n a~é') });
@@ -13,7 +12,7 @@ test("the closing object is found after any text, fenced or not, pretty or not",
   fc.assert(
     fc.property(awkward, answers, fence, fc.constantFrom(0, 2), (before, answer, [open, close], indent) => {
       const json = JSON.stringify(answer, null, indent);
-      expect(closingJson(before + open + json + close)).toEqual(JSON.parse(json));
+      expect(trailingJson(before + open + json + close)).toEqual(JSON.parse(json));
     }),
     SEEDED,
   );
@@ -22,26 +21,26 @@ test("the closing object is found after any text, fenced or not, pretty or not",
 test("Unknown is not green: an object with words after it is no answer", () => {
   fc.assert(
     fc.property(answers, awkward, (answer, after) => {
-      expect(closingJson(`${JSON.stringify(answer)}${after} but wait`)).toBeUndefined();
+      expect(trailingJson(`${JSON.stringify(answer)}${after} but wait`)).toBeUndefined();
     }),
     SEEDED,
   );
 });
 
 test.for(["", "[1]", "{findings: []}", '{"findings": [', '"a": 1}', "```"])("%j has no answer", (text) => {
-  expect(closingJson(text)).toBeUndefined();
+  expect(trailingJson(text)).toBeUndefined();
 });
 
 test("megabytes of braces, quotes and backslashes are got through", () => {
   for (const unit of ["{", "}", '"}', '\\"', "\\", "` ", '{"a":']) {
     const noise = unit.repeat(LONGEST_ANSWER / 2);
-    expect(closingJson(`${noise}\n{"ok":1}`)).toEqual({ ok: 1 });
-    expect(closingJson(`${noise}x}`)).toBeUndefined();
+    expect(trailingJson(`${noise}\n{"ok":1}`)).toEqual({ ok: 1 });
+    expect(trailingJson(`${noise}x}`)).toBeUndefined();
   }
 });
 
 test("only the end of a long output is kept", () => {
-  const end = new TextEnd();
+  const end = new TextTail();
   const piece = "x".repeat(1_000_000);
   for (let count = 0; count < 20; count++) end.add(piece);
   expect(JSON.stringify(end).length).toBeLessThan(3 * LONGEST_ANSWER);
