@@ -3,25 +3,26 @@ import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
 import { oneLine } from "../system/text.ts";
 import { apiUrl } from "./address.ts";
-import { adviceOn } from "./advice.ts";
 import { download } from "./download.ts";
-import { ForgeError, ForgeRefusal } from "./forge.ts";
-import type { Place } from "./place.ts";
+import { adviceOn, ForgeDown, ForgeError, ForgeRefusal } from "./forge.ts";
+import type { ForgeLocation } from "./place.ts";
+import { text } from "./replies.ts";
 import type { Token } from "./token.ts";
-import { type Line, transport } from "./transport.ts";
+import { type TransportContext, transport } from "./transport.ts";
 
 type Parameters = Record<string, unknown>;
 
-/** The next version, 2026-03-10, leaves `merge_commit_sha` out of a pull request. Enterprise Server has this one too. */
+/** The next version, 2026-03-10, drops `merge_commit_sha`. Enterprise Server supports this one too. */
 const GITHUB_API_VERSION = "2022-11-28";
+const GITEA_PAGE = 50;
 
-/** A 4xx that is no rate limit. */
-export class Rejection extends ForgeRefusal {
+/** A 4xx that is not a rate limit. */
+export class ApiRejection extends ForgeRefusal {
   constructor(
     // Not `status`: Octokit's pager takes an error with a status of 409 for an empty list.
     readonly code: number,
-    /** The host's own. Undefined where something other than its API answered. */
-    readonly words: string | undefined,
+    /** The host's own message. It is undefined if something other than the API answered. */
+    readonly hostMessage: string | undefined,
     cause: string,
     next: string,
   ) {
@@ -29,11 +30,11 @@ export class Rejection extends ForgeRefusal {
   }
 }
 
-export function isRejection(error: unknown, ...codes: number[]): error is Rejection {
-  return error instanceof Rejection && error.words !== undefined && codes.includes(error.code);
+export function isRejection(error: unknown, ...codes: number[]): error is ApiRejection {
+  return error instanceof ApiRejection && error.hostMessage !== undefined && codes.includes(error.code);
 }
 
-/** Undefined where the API answers with one of these codes. */
+/** Resolves to undefined if the API rejects the request with one of these codes. */
 export function unless<T>(codes: number[], asked: Promise<T>): Promise<T | undefined> {
   return asked.catch((error) => {
     if (isRejection(error, ...codes)) return undefined;
@@ -41,15 +42,21 @@ export function unless<T>(codes: number[], asked: Promise<T>): Promise<T | undef
   });
 }
 
-const complaint = z.object({
+const errorReply = z.object({
   message: z.string().catch(""),
   errors: z
     .array(z.union([z.string(), z.object({ message: z.string().optional(), code: z.string().optional() })]))
     .catch([]),
 });
 
-function wordsIn(data: unknown): string | undefined {
-  const said = complaint.safeParse(data).data;
+const identified = z.array(z.looseObject({ id: z.number() })).nullable();
+const graphqlReply = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: text, message: text })).catch([]),
+});
+
+function errorMessage(data: unknown): string | undefined {
+  const said = errorReply.safeParse(data).data;
   const details = said?.errors.map((error) => (typeof error === "string" ? error : (error.message ?? error.code)));
   return said && oneLine([said.message, ...(details ?? [])].filter(Boolean).join(": "), 500);
 }
@@ -61,9 +68,9 @@ export class Api {
   private readonly version: Record<string, string>;
 
   constructor(
-    readonly place: Place,
+    readonly place: ForgeLocation,
     private readonly token: Token,
-    private readonly line: Line,
+    readonly context: TransportContext,
   ) {
     this.url = apiUrl(place.dialect, place.url);
     const quiet = (): void => {};
@@ -71,7 +78,7 @@ export class Api {
       auth: token.value,
       baseUrl: this.url,
       userAgent: "foldloop",
-      request: { fetch: transport(line, token.value), log: { warn: quiet } },
+      request: { fetch: transport(context, token.value), log: { warn: quiet } },
     });
     this.version = place.dialect === "github" ? { "x-github-api-version": GITHUB_API_VERSION } : {};
     this.octokit.hook.before("request", ({ headers }) => void Object.assign(headers, this.version));
@@ -79,20 +86,20 @@ export class Api {
       if (error.cause instanceof ForgeError) throw error.cause;
       if (!("response" in error) || !error.response) throw error;
       const { pathname } = new URL(this.octokit.request.endpoint(request).url);
-      throw this.rejection(error.status, wordsIn(error.response.data), `${request.method} ${pathname}`);
+      throw this.rejection(error.status, errorMessage(error.response.data), `${request.method} ${pathname}`);
     });
   }
 
-  private rejection(code: number, words: string | undefined, asked: string): Rejection {
+  private rejection(code: number, message: string | undefined, asked: string): ApiRejection {
     const { source, value } = this.token;
     const next: Record<number, string> = {
       401: `Renew the token from ${source}.`,
       403: `Give the token from ${source} that right; docs/forges.md lists what it needs.`,
       404: `Check that ${this.place.repo} is there, and that the token from ${source} may see it.`,
     };
-    const said = words?.replaceAll(value, "[masked]");
+    const said = message?.replaceAll(value, "[masked]");
     const cause = `${new URL(this.place.url).host} refused ${asked} (${[code, said].filter(Boolean).join(": ")}).`;
-    return new Rejection(code, said, cause, next[code] ?? adviceOn(said ?? ""));
+    return new ApiRejection(code, said, cause, next[code] ?? adviceOn(said ?? ""));
   }
 
   /** `GET pulls` is under the repository, and `GET /user` is not. */
@@ -119,15 +126,43 @@ export class Api {
     return this.read(shape, (await this.send(route, parameters)).data, route);
   }
 
-  /** The end of a text file under the repository. Undefined where it cannot be had. */
+  /** The end of a text file under the repository, or undefined if it cannot be fetched. */
   download(path: string): Promise<string | undefined> {
     const headers = { authorization: `token ${this.token.value}`, "user-agent": "foldloop", ...this.version };
-    return download(`${this.url}/repos/${this.place.repo}/${path}`, headers, this.line.deadlineMs);
+    return download(`${this.url}/repos/${this.place.repo}/${path}`, headers, this.context.deadlineMs);
   }
 
-  /** Every page, by the `Link` header. */
-  async linked<T>(shape: z.ZodType<T>, route: string, parameters: Parameters = {}): Promise<T[]> {
-    const items = await this.octokit.paginate(this.route(route), { per_page: 100, ...parameters });
+  /** Every page of a list. */
+  async list<T>(shape: z.ZodType<T>, route: string, parameters: Parameters = {}): Promise<T[]> {
+    let items: unknown[] = [];
+    if (this.place.dialect === "github") {
+      items = await this.octokit.paginate(this.route(route), { per_page: 100, ...parameters });
+    } else {
+      for await (const page of this.giteaPages(route, parameters)) items.push(...page);
+    }
     return this.read(z.array(shape), items, route);
+  }
+
+  /** Some of Gitea's lists have no `Link` header, some ignore paging, and the timeline's total is only the page's. */
+  async *giteaPages(route: string, parameters: Parameters): AsyncGenerator<{ id: number }[]> {
+    const seen = new Set<number>();
+    for (let page = 1; ; page++) {
+      const { data, headers } = await this.send(route, { ...parameters, limit: GITEA_PAGE, page });
+      const fresh = (this.read(identified, data, route) ?? []).filter(({ id }) => !seen.has(id));
+      for (const { id } of fresh) seen.add(id);
+      yield fresh;
+      const isCounted = !route.endsWith("/timeline") && !headers.link;
+      if (fresh.length === 0 || (isCounted && seen.size >= Number(headers["x-total-count"]))) return;
+    }
+  }
+
+  /** GitHub's GraphQL API, which answers 200 even when it refuses. */
+  async graphql(query: string, variables: object): Promise<{ data: unknown; refusal: string | undefined }> {
+    const route = `POST ${this.url.replace(/\/v3$/, "")}/graphql`;
+    const { data, errors } = await this.ask(graphqlReply, route, { query, variables });
+    const refusal = errors.length > 0 ? oneLine(errors.map(({ message }) => message).join(" "), 500) : undefined;
+    if (errors.some(({ type }) => /^RATE_LIMIT/.test(type)))
+      throw new ForgeDown(`${new URL(this.url).host} has limited its GraphQL requests (${refusal}).`);
+    return { data, refusal };
   }
 }

@@ -26,7 +26,7 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(`\\b(${patterns.join
 
 const SUBJECT = "(titles?|labels?|milestones?|descriptions?|assignees?|approvals?|change ?logs?|changesets?)";
 const VERB = "(check(s|er)?|require[sd]?|enforcer?|validat(e|ion|or)|verify|lint(er)?|ensure|has|missing)";
-/** These can mean nothing else. */
+/** Names that can only mean a rule about the pull request. */
 const RULE = anyOf(
   "(easy ?)?cla( ?(assistant|bot))?|dco|sign(ed)? ?off|contributor licen[sc]e",
   "semantic (pr|commits?)|conventional (pr|commits?|titles?)|commit ?lint|commit (messages?|msg)|git ?lint",
@@ -54,7 +54,7 @@ const CI_SERVICE = anyOf(
   "code ?build|concourse|bamboo|buildbot|tekton|zuul|gitlab|garnix|hydra|xcode cloud",
 );
 /** Previews, releases, scanners and review bots. */
-const ASIDE = anyOf(
+const NOT_CI = anyOf(
   "deploy(s|ment|ments)?|previews?|publish|release|pages|docs|documentation|read ?the ?docs|storybook|chromatic|percy",
   "vercel|netlify|cloudflare|render|railway|amplify|surge|mintlify|gitbook",
   "codecov|coveralls|sonar\\w*|codacy|code ?climate|deep ?source|code ?factor|code ?ql|code scanning|semgrep",
@@ -115,7 +115,7 @@ export function weightOf(check: Check): number | undefined {
     // A service names a check after its pipeline, and "Build and deploy" builds.
     const isBuild =
       (!check.workflow && CI_SERVICE.test(words)) || /\bbuild (and )?(deploy|publish|release)\b/.test(words);
-    if (ASIDE.test(words) && !isBuild) return WEIGHT.nothing;
+    if (NOT_CI.test(words) && !isBuild) return WEIGHT.nothing;
     if (LINT.test(words) && !/\bbuild\b/.test(words)) return WEIGHT.lint;
     // "build" in a workflow called "Tests" runs them, and in one called "Docs" it does not.
     if ((isBuild || BUILD.test(words)) && (index > 0 || !names[1])) return WEIGHT.build;

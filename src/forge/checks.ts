@@ -29,19 +29,6 @@ export interface Check {
 export interface JobLog {
   /** The name of the first step that failed. */
   step?: string;
-  /** The end of its raw log. Undefined: that has expired, is forbidden or could not be fetched. */
+  /** The end of the raw log. It is undefined if the log has expired, is forbidden or could not be fetched. */
   text?: string;
-}
-
-/** What a host says about CI. */
-export interface Checks {
-  /** Check runs and statuses together, without those that a later run has replaced. None is an empty list. */
-  checks(commit: string): Promise<Check[]>;
-  /** Empty for a check of an outside service. */
-  jobLog(commit: string, check: Check): Promise<JobLog>;
-}
-
-/** Each call of `Checks`, as `make` makes it. */
-export function checksBy(make: <Name extends keyof Checks>(name: Name) => Checks[Name]): Checks {
-  return { checks: make("checks"), jobLog: make("jobLog") };
 }

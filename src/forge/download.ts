@@ -1,4 +1,4 @@
-// Fetches a log, which is no JSON, may be huge, and may lie on another host.
+// Fetches a log, which is not JSON, may be huge, and may be on another host.
 import { hostFetch } from "./proxy.ts";
 
 /** A job fails near its end, so only the end of a long log is kept. */

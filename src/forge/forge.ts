@@ -1,6 +1,6 @@
 import { EXIT, ExpectedError } from "../system/errors.ts";
-import type { Checks } from "./checks.ts";
-import type { Merges } from "./merging.ts";
+import type { Check, JobLog } from "./checks.ts";
+import type { MergeRequest, MergeResult, MergeRules, MergeState, Verdict } from "./merging.ts";
 
 export interface Pull {
   number: number;
@@ -15,15 +15,22 @@ export interface Pull {
   head: { branch: string; commit: string; isFork: boolean };
   /** The branch that it is to be merged into. */
   base: string;
-  /** Only once it is merged, and the host has said as what. */
+  /** Set once it is merged and the host has named the commit. */
   merge?: { commit: string; at: number };
-  /** False means conflicts. Undefined: the host has not said, as in a list. A hint only: hosts say false while they work it out. */
+  /** False means conflicts, but hosts also say false while they work it out. Lists leave it undefined. */
   mergeable: boolean | undefined;
   updatedAt: number;
 }
 
+export interface NewPull {
+  branch: string;
+  base: string;
+  title: string;
+  body: string;
+}
+
 export interface Comment {
-  /** `conversation-12`, `inline-12` or `review-12`: the three streams number theirs apart. */
+  /** `conversation-12`, `inline-12` or `review-12`. Each kind of comment has its own numbering. */
   id: string;
   url: string;
   author: string | undefined;
@@ -49,8 +56,16 @@ export interface Issue {
   updatedAt: number;
 }
 
+/** A time is undefined where the host does not say. */
+export interface IssueHistory {
+  /** When the label was last added. */
+  labelledAt: number | undefined;
+  /** When the title or the body was last edited, or 0 for never. */
+  editedAt: number | undefined;
+}
+
 /** One repository on GitHub or Gitea. Every call may throw `ForgeDown` or `ForgeRefusal`. Lists hold every page. */
-export interface Forge extends Checks, Merges {
+export interface Forge {
   /** The login that the token acts as. Undefined for a token that may not ask, such as an app's. */
   self(): Promise<string | undefined>;
   mayWrite(login: string): Promise<boolean>;
@@ -59,39 +74,42 @@ export interface Forge extends Checks, Merges {
   pull(number: number): Promise<Pull>;
   /** The pull requests from a branch of this repository, in any state, newest first. */
   pullsFrom(branch: string): Promise<Pull[]>;
-  /** Where that branch already has an open one into `base`, it gives that one. */
-  openPull(wanted: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
+  /** Returns the existing pull request if the branch already has an open one into `base`. */
+  openPull(wanted: NewPull): Promise<Pull>;
   editPull(number: number, edit: { title?: string; body?: string }): Promise<void>;
   closePull(number: number): Promise<void>;
-  /** All three streams, oldest first. */
+  /** Conversation comments, inline comments and reviews, oldest first. */
   pullComments(number: number): Promise<Comment[]>;
+
+  /** Check runs and statuses together, without those that a later run has replaced. */
+  checks(commit: string): Promise<Check[]>;
+  /** Empty for a check of an outside service. */
+  jobLog(commit: string, check: Check): Promise<JobLog>;
+
+  mergeRules(branch: string): Promise<MergeRules>;
+  mergeState(number: number, rules: MergeRules): Promise<MergeState>;
+  verdicts(number: number): Promise<Verdict[]>;
+  /** Merges only if the head is still `head`. A pull request that is already merged returns `merged`. */
+  merge(number: number, wanted: MergeRequest): Promise<MergeResult>;
+  /** Brings the base into the branch, in a way that `method` can merge. Returns the reason if the host refuses. */
+  updateBranch(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<string | undefined>;
+  /** Joins the merge queue, only if the head is still `head`. Returns the reason if the host refuses. */
+  enqueue(number: number, head: string): Promise<string | undefined>;
+  /** Leaves the merge queue. Returns the reason if the host refuses. */
+  dequeue(number: number): Promise<string | undefined>;
 
   /** Open issues that really carry the label, and no pull requests. */
   issues(label: string): Promise<Issue[]>;
-  /** Undefined: it was deleted or transferred. */
+  /** Returns undefined for an issue that was deleted or transferred. */
   issue(number: number): Promise<Issue | undefined>;
   issueComments(number: number): Promise<Comment[]>;
-  /** When the label was last given, and when title or body were last edited. Each is undefined where the host does not say; `editedAt` is 0 for never. */
-  issueHistory(
-    number: number,
-    label: string,
-  ): Promise<{ labelledAt: number | undefined; editedAt: number | undefined }>;
+  issueHistory(number: number, label: string): Promise<IssueHistory>;
   /** On an issue or a pull request. */
   comment(number: number, body: string): Promise<void>;
   /** Makes the label where the repository lacks it. */
   addLabel(number: number, label: string): Promise<void>;
   removeLabel(number: number, label: string): Promise<void>;
   closeIssue(number: number): Promise<void>;
-}
-
-/** The same repository, through git. No call touches a ref of the person's, FETCH_HEAD or the git config. */
-export interface Remote {
-  /** Fetches a full ref, such as `refs/pull/7/head`, into `refs/foldloop/<into>`. Undefined: the remote has no such ref. */
-  fetch(ref: string, into: string): Promise<string | undefined>;
-  /** Where a branch stands there, if it exists. */
-  tip(branch: string): Promise<string | undefined>;
-  /** Only if the branch still stands at `lease`; with none, only if there is no such branch. False: it does not. */
-  push(commit: string, branch: string, lease: string | undefined): Promise<boolean>;
 }
 
 /** Whatever keeps the forge from being used. It never stops local work. */
@@ -110,3 +128,10 @@ export class ForgeDown extends ForgeError {
 
 /** No token, a token without the right, or a request that the host rejects. */
 export class ForgeRefusal extends ForgeError {}
+
+/** The next step after a refusal with this message, from git or from the API. */
+export function adviceOn(text: string): string {
+  if (/refusing to allow .* to create or update workflow/i.test(text))
+    return "A change to .github/workflows needs the `workflow` scope: run `gh auth refresh -s workflow`, or give the token that scope or write access to Workflows.";
+  return "Fix the problem that the host reports, then try again.";
+}

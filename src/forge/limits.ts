@@ -1,5 +1,5 @@
 /** A rate limit that is in force. `strikes` counts the refusals in a row that named no time. */
-export interface Limit {
+export interface RateLimit {
   until: number;
   strikes: number;
 }
@@ -7,12 +7,12 @@ export interface Limit {
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-/** The limit that a reply announces, if any. One that used up the quota announces it though it succeeded. */
+/** The limit that a reply announces, if any. A successful reply that used up the quota announces one too. */
 export function limitIn(
   { status, headers, body }: { status: number; headers: Headers; body: string },
   strikes: number,
   now: number,
-): Limit | undefined {
+): RateLimit | undefined {
   // The host's times are read against its own clock.
   const hostNow = Date.parse(headers.get("date") ?? "") || now;
   const after = (ms: number): number => now + Math.min(Math.max(ms, 1000), HOUR + MINUTE);

@@ -46,7 +46,7 @@ function withoutPreamble(step: readonly string[]): readonly string[] {
   return end < 0 ? step : [first, ...step.slice(end + 1)];
 }
 
-/** The command, the last lines, and then the earliest signs of failure with what surrounds them. */
+/** Fits the lines into `room`. It keeps the command, the last lines, and then the first failures with their context. */
 function fitted(lines: readonly string[], room: number): string {
   const GAP = "…";
   const kept = new Set<number>();

@@ -1,7 +1,7 @@
 import { ForgeDown } from "./forge.ts";
 
-const SHORTEST_REST_MS = 3000;
-const LONGEST_REST_MS = 120_000;
+const SHORTEST_PAUSE_MS = 3000;
+const LONGEST_PAUSE_MS = 120_000;
 
 /** Remembers that a host is down, so that a tick waits for it once and not once for each task. */
 export class Outage {
@@ -13,8 +13,8 @@ export class Outage {
 
   /** The longer it took to find out, the longer the host is left alone. */
   note(cause: string, began: number): ForgeDown {
-    const rest = Math.min(Math.max(4 * (Date.now() - began), SHORTEST_REST_MS), LONGEST_REST_MS);
-    this.last = { error: new ForgeDown(cause), until: Date.now() + rest };
+    const pause = Math.min(Math.max(4 * (Date.now() - began), SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    this.last = { error: new ForgeDown(cause), until: Date.now() + pause };
     return this.last.error;
   }
 }

@@ -1,4 +1,4 @@
-// Which host and repository: from the settings, the remote, and at last the host itself.
+// Finds the forge's host and repository, from the settings, then the git remote, and last by asking the host.
 import os from "node:os";
 import type { ForgeSettings } from "../settings/schema.ts";
 import { askGit } from "../system/git.ts";
@@ -6,9 +6,9 @@ import { runProcess } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { type Address, canonicalUrl, type Dialect, knownDialect, parseRemote, withoutCredentials } from "./address.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
-import { exchange, type Line, parseJson } from "./transport.ts";
+import { exchange, parseJson, type TransportContext } from "./transport.ts";
 
-export interface Place {
+export interface ForgeLocation {
   dialect: Dialect;
   /** The host's web address, with no slash at the end. */
   url: string;
@@ -26,7 +26,7 @@ export function noSuchRemote(remote: string): ForgeRefusal {
 }
 
 /** People with two accounts give the host an alias in their ssh config, such as `github-work`. */
-async function behindAlias(address: Address): Promise<Address> {
+async function resolveSshAlias(address: Address): Promise<Address> {
   const { hostname } = new URL(address.url);
   if (!address.isSsh || knownDialect(address.url)) return address;
   let real = "";
@@ -50,13 +50,13 @@ export async function remoteAddress(repository: Repository, remote: string): Pro
   const written = parseRemote((await askGit(repository.root, ["config", `remote.${remote}.url`])) ?? "");
   // `insteadOf` either spells out a shorthand or leads to a mirror. The host is the one that is known.
   const address = [used, written].find((one) => one && knownDialect(one.url)) ?? used ?? written;
-  return address && behindAlias(address);
+  return address && resolveSshAlias(address);
 }
 
 /** Asked without a token, since it is not yet known which one is meant for this host. */
-async function askDialect(url: string, line: Line): Promise<Dialect> {
+async function askDialect(url: string, context: TransportContext): Promise<Dialect> {
   const ask = async (route: string): Promise<{ status: number; isGitHub: boolean; fields: object }> => {
-    const { status, headers, body } = await exchange(line, `${url}${route}`, { method: "GET" });
+    const { status, headers, body } = await exchange(context, `${url}${route}`, { method: "GET" });
     if (status >= 500 || status === 429) throw new ForgeDown(`${new URL(url).host} is down (${status}).`);
     return { status, isGitHub: headers.has("x-github-enterprise-version"), fields: Object(parseJson(body)) };
   };
@@ -73,7 +73,11 @@ async function askDialect(url: string, line: Line): Promise<Dialect> {
   );
 }
 
-export async function findPlace(repository: Repository, settings: ForgeSettings, line: Line): Promise<Place> {
+export async function findPlace(
+  repository: Repository,
+  settings: ForgeSettings,
+  context: TransportContext,
+): Promise<ForgeLocation> {
   const address = settings.url && settings.repo ? undefined : await remoteAddress(repository, settings.remote);
   const url = settings.url ? canonicalUrl(settings.url) : address?.url;
   const repo = settings.repo ?? address?.repo;
@@ -86,5 +90,5 @@ export async function findPlace(repository: Repository, settings: ForgeSettings,
     );
   }
   const named = settings.kind === "forgejo" ? "gitea" : settings.kind;
-  return { url, repo, dialect: named ?? knownDialect(url) ?? (await askDialect(url, line)) };
+  return { url, repo, dialect: named ?? knownDialect(url) ?? (await askDialect(url, context)) };
 }

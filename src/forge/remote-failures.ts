@@ -21,7 +21,7 @@ const OUTAGE = anyOf(
   "Broken pipe|dial tcp|i/o timeout|: EOF$|Server error|is this a git repository\\?",
 );
 
-/** `local` is this machine's trouble. `login` may pass with other credentials. */
+/** `local` is a problem on this machine. A `login` failure may pass with other credentials. */
 export function classify({
   exitCode,
   stdout,
@@ -37,7 +37,7 @@ export function classify({
   return !REFUSAL.test(stderr) && stderr.split("\n").some((line) => OUTAGE.test(line)) ? "outage" : "refusal";
 }
 
-export function gitWords({ stdout, stderr }: GitResult): string {
+export function gitMessage({ stdout, stderr }: GitResult): string {
   const rejections = [...stdout.toString("utf8").matchAll(/^!\t.*\t(.*)$/gm)].map(([, why]) => why);
   const lines = stderr.split("\n").filter((line) => !/^(hint:|error: failed to push some refs)/.test(line));
   const said = [...lines.map((line) => line.replace(/^(remote|fatal):/, "")), ...rejections].join("\n");

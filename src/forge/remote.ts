@@ -2,20 +2,19 @@ import type { GitResult } from "../system/git.ts";
 import { askGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
-import { adviceOn } from "./advice.ts";
-import { ForgeRefusal, type Remote } from "./forge.ts";
+import { adviceOn, ForgeRefusal } from "./forge.ts";
 import { noSuchRemote, remoteUrl } from "./place.ts";
-import { classify, gitWords } from "./remote-failures.ts";
-import type { Line } from "./transport.ts";
+import { classify, gitMessage } from "./remote-failures.ts";
+import type { TransportContext } from "./transport.ts";
 
 type Config = [key: string, value: string][];
 
 /** The API's token, if it is meant for this origin. */
-export type TokenFor = (origin: string) => Promise<string | undefined>;
+type TokenFor = (origin: string) => Promise<string | undefined>;
 
 const TRANSFER_MS = 15 * 60_000;
-/** A push to a remote by its own name would move the person's tracking ref. This one has the same addresses only. */
-const TWIN = "foldloop-forge";
+/** A push to the remote by its own name would move the user's tracking ref, so pushes go to this copy of it. */
+const PUSH_REMOTE = "foldloop-forge";
 
 /** git has no terminal here, so a prompt could only be a window. The person's ssh command is left as it is. */
 const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" };
@@ -25,13 +24,13 @@ const ALWAYS: Config = [
   ["http.lowSpeedTime", "120"],
 ];
 
-const ONLY_THESE = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+const PUSH_FLAGS = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
 const PLAIN_PUSH: Config = [
   ["push.pushOption", ""],
   ["push.gpgSign", "false"],
 ];
 
-/** Through the environment, after any that the person has there, so that no secret is in a command line. */
+/** Passes config in the environment, after the user's own entries, to keep secrets off the command line. */
 function asEnvironment(config: Config): Environment {
   const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
   const pairs = config.flatMap(([key, value], index) => [
@@ -51,17 +50,18 @@ function withToken(origin: string, token: string): Config {
   ];
 }
 
-export class GitRemote implements Remote {
+/** The forge's repository, through git. No call changes the user's refs, FETCH_HEAD or git config. */
+export class GitRemote {
   constructor(
     private readonly repository: Repository,
     private readonly name: string,
-    private readonly line: Line,
+    private readonly context: TransportContext,
     private readonly tokenFor: TokenFor,
   ) {}
 
-  /** With the person's own credentials, and then with the token. An outage is thrown; other failures are given. */
+  /** Runs git with the user's credentials, and then with the token. Throws an outage and returns other failures. */
   private async run(use: "fetch" | "push", args: string[], timeoutMs: number, config: Config = []): Promise<GitResult> {
-    this.line.outage.throwIfRecent();
+    this.context.outage.throwIfRecent();
     const url = await remoteUrl(this.repository, this.name, use);
     if (url === undefined) throw noSuchRemote(this.name);
     const began = Date.now();
@@ -74,8 +74,8 @@ export class GitRemote implements Remote {
     const token = origin && classify(result) === "login" ? await this.tokenFor(origin) : undefined;
     if (origin && token) result = await attempt(withToken(origin, token));
     if (classify(result) !== "outage") return result;
-    const why = result.timedOut ? "it did not answer in time" : gitWords(result);
-    throw this.line.outage.note(`The remote "${this.name}" cannot be reached (${why}).`, began);
+    const why = result.timedOut ? "it did not answer in time" : gitMessage(result);
+    throw this.context.outage.note(`The remote "${this.name}" cannot be reached (${why}).`, began);
   }
 
   private failure(doing: string, result: GitResult): Error {
@@ -84,26 +84,30 @@ export class GitRemote implements Remote {
     const next =
       kind === "login"
         ? `Make \`git ${doing} ${this.name}\` work without a prompt: with a credential helper, or a key in ssh-agent.`
-        : adviceOn(gitWords(result));
+        : adviceOn(gitMessage(result));
     return new ForgeRefusal(
-      `The ${doing} ${doing === "push" ? "to" : "from"} "${this.name}" failed: ${gitWords(result)}`,
+      `The ${doing} ${doing === "push" ? "to" : "from"} "${this.name}" failed: ${gitMessage(result)}`,
       next,
     );
   }
 
   private async find(ref: string): Promise<string | undefined> {
-    const result = await this.run("fetch", ["ls-remote", "--", this.name, ref], this.line.deadlineMs);
+    const result = await this.run("fetch", ["ls-remote", "--", this.name, ref], this.context.deadlineMs);
     if (result.exitCode !== 0) throw this.failure("fetch", result);
     // The pattern also matches the end of a longer name.
     const lines = result.stdout.toString("utf8").split("\n");
     return lines.map((line) => line.split("\t")).find(([, name]) => name === ref)?.[0];
   }
 
+  /** The branch's commit on the remote, if the branch exists. */
   tip(branch: string): Promise<string | undefined> {
     return this.find(`refs/heads/${branch}`);
   }
 
-  /** A transfer may take long, so each begins with a question that a silent host fails soon. */
+  /**
+   * Fetches a full ref, such as `refs/pull/7/head`, into `refs/foldloop/<into>`. Returns undefined if the remote has no
+   * such ref. The ref is looked up first, so that a silent host fails sooner than a transfer would.
+   */
   async fetch(ref: string, into: string): Promise<string | undefined> {
     const there = await this.find(ref);
     if (there === undefined) return undefined;
@@ -120,24 +124,32 @@ export class GitRemote implements Remote {
     throw this.failure("fetch", result);
   }
 
-  /** Also true where the branch stands at `commit` already, as after a crash. */
+  /**
+   * Pushes only if the branch is still at `lease` or, with no lease, does not exist. Returns whether the branch is now
+   * at `commit`, which after a crash it may have been already.
+   */
   async push(commit: string, branch: string, lease: string | undefined): Promise<boolean> {
     const before = await this.tip(branch);
     if (before !== lease) return before === commit;
     await this.pushLargeFiles(commit);
     const ref = `refs/heads/${branch}`;
-    const flags = [...ONLY_THESE, `--force-with-lease=${ref}:${lease ?? ""}`];
-    const config: Config = [...(await this.twin()), ...PLAIN_PUSH];
-    const result = await this.run("push", ["push", ...flags, "--", TWIN, `${commit}:${ref}`], TRANSFER_MS, config);
+    const flags = [...PUSH_FLAGS, `--force-with-lease=${ref}:${lease ?? ""}`];
+    const config: Config = [...(await this.pushRemoteConfig()), ...PLAIN_PUSH];
+    const result = await this.run(
+      "push",
+      ["push", ...flags, "--", PUSH_REMOTE, `${commit}:${ref}`],
+      TRANSFER_MS,
+      config,
+    );
     if (result.exitCode === 0) return true;
-    // Hosts have many words for a branch that moved during the push.
+    // Hosts word the refusal of a moved branch in many ways, so look at the branch itself.
     const after = await this.tip(branch);
-    if (after !== lease && after !== commit) return false;
     if (after === commit) return true;
+    if (after !== lease) return false;
     throw this.failure("push", result);
   }
 
-  /** Sets a ref that is foldloop's alone, whatever it held. */
+  /** Force-pushes to a ref that only foldloop uses. */
   async put(commit: string, ref: string): Promise<void> {
     await this.pushLargeFiles(commit);
     await this.pushOwn([`+${commit}:${ref}`]);
@@ -148,12 +160,12 @@ export class GitRemote implements Remote {
   }
 
   private async pushOwn(refspecs: string[]): Promise<void> {
-    const args = ["push", ...ONLY_THESE, "--", this.name, ...refspecs];
+    const args = ["push", ...PUSH_FLAGS, "--", this.name, ...refspecs];
     const result = await this.run("push", args, TRANSFER_MS, [...PLAIN_PUSH, [`remote.${this.name}.mirror`, "false"]]);
     if (result.exitCode !== 0) throw this.failure("push", result);
   }
 
-  private async twin(): Promise<Config> {
+  private async pushRemoteConfig(): Promise<Config> {
     const prefix = `remote.${this.name}.`;
     const entries = nulSeparated(
       (await askGit(this.repository.root, ["config", "-z", "--get-regexp", "^remote\\."])) ?? "",
@@ -161,7 +173,7 @@ export class GitRemote implements Remote {
     return entries.flatMap((entry): Config => {
       const [, key, value = ""] =
         /^(url|pushurl|proxy|proxyauthmethod|receivepack|vcs)\n(.*)$/s.exec(entry.slice(prefix.length)) ?? [];
-      return entry.startsWith(prefix) && key ? [[`remote.${TWIN}.${key}`, value]] : [];
+      return entry.startsWith(prefix) && key ? [[`remote.${PUSH_REMOTE}.${key}`, value]] : [];
     });
   }
 

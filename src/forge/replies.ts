@@ -1,12 +1,16 @@
-// What GitHub and Gitea send alike. Only what cannot be done without is required: real replies break their own schemas.
+// The replies that GitHub and Gitea share. Only essential fields are required, since real replies break their schemas.
+
 import { z } from "zod";
+import type { Check } from "./checks.ts";
 import type { Comment, Issue, Pull } from "./forge.ts";
 import type { Verdict } from "./merging.ts";
 
-export const words = z.string().catch("");
-export const maybeWords = z.string().min(1).optional().catch(undefined);
-export const maybeNumber = z.number().positive().optional().catch(undefined);
-export const time = words.transform((text) => Math.max(Date.parse(text) || 0, 0));
+export const flag = z.boolean().catch(false);
+export const count = z.number().catch(0);
+export const text = z.string().catch("");
+export const optionalText = z.string().min(1).optional().catch(undefined);
+export const optionalNumber = z.number().positive().optional().catch(undefined);
+export const time = text.transform((written) => Math.max(Date.parse(written) || 0, 0));
 
 /** A deleted account is null, or a stand-in that is called ghost. */
 export const login = z
@@ -18,26 +22,26 @@ export const login = z
 export const sameName = (one: string | undefined, other: string): boolean => one?.toLowerCase() === other.toLowerCase();
 
 const side = z.object({
-  ref: words,
-  label: words,
-  sha: words,
+  ref: text,
+  label: text,
+  sha: text,
   repo: z.object({ id: z.number() }).optional().catch(undefined),
 });
 
 export const pullReply = z
   .object({
     number: z.number(),
-    html_url: words,
-    title: words,
-    body: words,
+    html_url: text,
+    title: text,
+    body: text,
     user: login,
     state: z.string(),
-    draft: z.boolean().catch(false),
+    draft: flag,
     head: side,
     base: side,
-    merged: z.boolean().catch(false),
+    merged: flag,
     merged_at: time,
-    merge_commit_sha: words,
+    merge_commit_sha: text,
     mergeable: z.boolean().optional().catch(undefined),
     updated_at: time,
   })
@@ -56,7 +60,7 @@ export const pullReply = z
       isDraft: pull.draft,
       head: { branch, commit: head.sha, isFork: !head.repo || head.repo.id !== base.repo?.id },
       base: base.ref,
-      // Before the merge, `merge_commit_sha` is a trial's.
+      // Before the merge, `merge_commit_sha` names a test merge.
       ...(isMerged &&
         pull.merge_commit_sha && { merge: { commit: pull.merge_commit_sha, at: pull.merged_at || pull.updated_at } }),
       mergeable: state === "open" ? pull.mergeable : undefined,
@@ -68,35 +72,32 @@ export const pullReply = z
 export const issueReply = z
   .object({
     number: z.number(),
-    html_url: words,
-    title: words,
-    body: words,
+    html_url: text,
+    title: text,
+    body: text,
     user: login,
     state: z.string(),
-    labels: z.array(z.union([z.string(), z.object({ name: words }).transform(({ name }) => name)])).nullish(),
+    labels: z.array(z.union([z.string(), z.object({ name: text }).transform(({ name }) => name)])).nullish(),
     pull_request: z.unknown().optional(),
-    comments: z.number().catch(0),
+    comments: count,
     updated_at: time,
   })
   .transform((issue): Issue | undefined => {
     if (issue.pull_request) return undefined;
-    const { number, title, body } = issue;
-    const isOpen = issue.state === "open";
-    const labels = issue.labels ?? [];
     return {
-      number,
+      number: issue.number,
       url: issue.html_url,
-      title,
-      body,
+      title: issue.title,
+      body: issue.body,
       author: issue.user,
-      isOpen,
-      labels,
+      isOpen: issue.state === "open",
+      labels: issue.labels ?? [],
       commentCount: issue.comments,
       updatedAt: issue.updated_at,
     };
   });
 
-export const commentFields = z.object({ id: z.number(), html_url: words, user: login, body: words, created_at: time });
+export const commentFields = z.object({ id: z.number(), html_url: text, user: login, body: text, created_at: time });
 
 export function asComment(stream: "conversation" | "inline" | "review", said: z.infer<typeof commentFields>): Comment {
   return {
@@ -111,12 +112,12 @@ export function asComment(stream: "conversation" | "inline" | "review", said: z.
 export const conversationReply = commentFields.transform((said) => asComment("conversation", said));
 
 export const reviewReply = commentFields.extend({
-  state: words,
+  state: text,
   submitted_at: time,
-  dismissed: z.boolean().catch(false),
+  dismissed: flag,
   comments_count: z.number().optional().catch(undefined),
 });
-export type Review = z.infer<typeof reviewReply>;
+export type ReviewReply = z.infer<typeof reviewReply>;
 
 const VERDICTS: Record<string, Comment["verdict"]> = {
   APPROVED: "approved",
@@ -124,12 +125,12 @@ const VERDICTS: Record<string, Comment["verdict"]> = {
   REQUEST_CHANGES: "changes-requested",
 };
 
-export function isSubmitted({ state, submitted_at }: Review): boolean {
+export function isSubmitted({ state, submitted_at }: ReviewReply): boolean {
   return submitted_at > 0 && state !== "PENDING" && state !== "REQUEST_REVIEW";
 }
 
-/** One with neither words nor a verdict only holds inline comments. */
-export function reviewComments(reviews: Review[]): Comment[] {
+/** A review with neither text nor a verdict only holds inline comments, and is left out. */
+export function reviewComments(reviews: ReviewReply[]): Comment[] {
   return reviews.flatMap((review) => {
     const verdict = VERDICTS[review.state];
     if (!isSubmitted(review) || review.dismissed || review.state === "DISMISSED" || !(verdict || review.body))
@@ -139,7 +140,7 @@ export function reviewComments(reviews: Review[]): Comment[] {
 }
 
 /** GitHub replaces a dismissed review's state, and Gitea marks it. */
-export function latestVerdicts(reviews: Review[]): Verdict[] {
+export function latestVerdicts(reviews: ReviewReply[]): Verdict[] {
   const ordered = reviews
     .filter(isSubmitted)
     .sort((one, other) => one.submitted_at - other.submitted_at || one.id - other.id);
@@ -157,4 +158,41 @@ export function uniqueBy<T>(items: T[], key: (item: T) => unknown): T[] {
 
 export function oldestFirst(comments: Comment[]): Comment[] {
   return uniqueBy(comments, ({ id }) => id).sort((one, other) => one.createdAt - other.createdAt);
+}
+
+export const statusReply = z.object({
+  id: z.number(),
+  context: text,
+  state: optionalText,
+  status: optionalText,
+  target_url: optionalText,
+  description: text,
+});
+
+const STATUSES: Record<string, Check["state"]> = {
+  pending: "pending",
+  success: "passed",
+  failure: "failed",
+  error: "failed",
+  skipped: "skipped",
+};
+
+/** Gitea Actions reports a cancelled job as a failure, and older releases report a skipped one as a success. */
+const GITEA_DESCRIPTIONS = new Map<string, Check["state"]>([
+  ["Has been cancelled", "void"],
+  ["Has been skipped", "skipped"],
+]);
+
+/** The latest commit status of each name, as a check. */
+export function statusChecks(statuses: z.infer<typeof statusReply>[]): Check[] {
+  const latest = uniqueBy(
+    statuses.toSorted((one, other) => one.id - other.id),
+    ({ context }) => context,
+  );
+  return latest.map(({ context, state, status, target_url, description }) => ({
+    name: context,
+    state: GITEA_DESCRIPTIONS.get(description) ?? STATUSES[state ?? status ?? ""] ?? "void",
+    url: target_url,
+    details: description,
+  }));
 }

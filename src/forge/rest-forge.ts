@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { clip } from "../system/text.ts";
-import { type Api, isRejection, type Rejection, unless } from "./api.ts";
-import type { Checks } from "./checks.ts";
-import type { Comment, Forge, Issue, Pull } from "./forge.ts";
-import type { MergeRequest, MergeRules, MergeState, Merging, Verdict } from "./merging.ts";
+import { type Api, type ApiRejection, isRejection, unless } from "./api.ts";
+import type { Comment, Issue, NewPull, Pull } from "./forge.ts";
+import type { MergeRequest, MergeResult, Verdict } from "./merging.ts";
 import {
   conversationReply,
   issueReply,
@@ -12,6 +11,7 @@ import {
   pullReply,
   reviewReply,
   sameName,
+  text,
   uniqueBy,
 } from "./replies.ts";
 
@@ -19,44 +19,28 @@ const REMEMBER_MS = 3 * 60_000;
 const LONGEST_TITLE = 255;
 const LONGEST_BODY = 65_000;
 
-export type Wanted = Parameters<Forge["openPull"]>[0];
-
 const repositoryReply = z.object({
-  url: z.string().catch(""),
-  full_name: z.string().catch(""),
+  url: text,
+  full_name: text,
   permissions: z.object({ push: z.boolean() }).optional().catch(undefined),
 });
 
 /** What GitHub and Gitea do alike. */
-export abstract class RestForge implements Omit<Forge, keyof Checks> {
+export abstract class RestForge {
   private readonly remembered = new Map<string, { at: number; value: unknown }>();
 
-  constructor(
-    protected readonly api: Api,
-    readonly ci: Checks,
-  ) {}
+  constructor(protected readonly api: Api) {}
 
-  abstract mayWrite(login: string): Promise<boolean>;
   abstract pullsFrom(branch: string): Promise<Pull[]>;
-  abstract pullComments(number: number): Promise<Comment[]>;
-  abstract mergeRules(branch: string): Promise<MergeRules>;
-  abstract mergeState(number: number, rules: MergeRules): Promise<MergeState>;
-  abstract enqueue(number: number, head: string): Promise<string | undefined>;
-  abstract dequeue(number: number): Promise<string | undefined>;
-  abstract issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]>;
-  abstract addLabel(number: number, label: string): Promise<void>;
-  abstract removeLabel(number: number, label: string): Promise<void>;
   abstract hasLabel(label: string): Promise<boolean>;
-  protected abstract all<T>(shape: z.ZodType<T>, route: string, parameters?: Record<string, unknown>): Promise<T[]>;
   protected abstract labelled(label: string): Promise<(Issue | undefined)[]>;
-  protected abstract createPull(wanted: Wanted): Promise<Pull>;
   protected abstract sendMerge(number: number, wanted: MergeRequest): Promise<unknown>;
   protected abstract sendUpdate(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<unknown>;
   /** Whether a merge was turned away only because the host has not caught up. */
-  protected abstract isEarly(rejection: Rejection, pull: Pull): boolean;
+  protected abstract isTooEarly(rejection: ApiRejection, pull: Pull): boolean;
 
-  /** For answers that seldom change. A failure is not remembered. */
-  protected async recall<T>(key: string, ask: () => Promise<T>): Promise<T> {
+  /** Remembers, for a few minutes, an answer that seldom changes. A failure is not remembered. */
+  protected async remember<T>(key: string, ask: () => Promise<T>): Promise<T> {
     for (const [name, { at }] of this.remembered) if (Date.now() - at > REMEMBER_MS) this.remembered.delete(name);
     if (!this.remembered.has(key)) this.remembered.set(key, { value: await ask(), at: Date.now() });
     return this.remembered.get(key)?.value as T;
@@ -68,20 +52,24 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   }
 
   self(): Promise<string | undefined> {
-    return this.recall("self", async () => {
+    return this.remember("self", async () => {
       return (await unless([403], this.api.ask(z.object({ login: z.string() }), "GET /user")))?.login;
     });
   }
 
   async openPulls(): Promise<Pull[]> {
-    return uniqueBy(await this.all(pullReply, "GET pulls", { state: "open" }), ({ number }) => number);
+    return uniqueBy(await this.api.list(pullReply, "GET pulls", { state: "open" }), ({ number }) => number);
   }
 
   pull(number: number): Promise<Pull> {
     return this.api.ask(pullReply, `GET pulls/${number}`);
   }
 
-  async openPull(wanted: Wanted): Promise<Pull> {
+  protected createPull({ branch, ...rest }: NewPull): Promise<Pull> {
+    return this.api.ask(pullReply, "POST pulls", { head: branch, ...rest });
+  }
+
+  async openPull(wanted: NewPull): Promise<Pull> {
     try {
       return await this.createPull({ ...wanted, ...fitted(wanted) });
     } catch (error) {
@@ -104,15 +92,15 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
 
   async verdicts(number: number): Promise<Verdict[]> {
     // An earlier pull request may have been deleted since.
-    return latestVerdicts((await unless([404], this.all(reviewReply, `GET pulls/${number}/reviews`))) ?? []);
+    return latestVerdicts((await unless([404], this.api.list(reviewReply, `GET pulls/${number}/reviews`))) ?? []);
   }
 
   async updateBranch(number: number, wanted: Pick<MergeRequest, "head" | "method">): Promise<string | undefined> {
     const rejection = await rejectionOf(this.sendUpdate(number, wanted));
-    return rejection && (rejection.words || rejection.message);
+    return rejection && (rejection.hostMessage || rejection.message);
   }
 
-  async merge(number: number, wanted: MergeRequest): Promise<Merging> {
+  async merge(number: number, wanted: MergeRequest): Promise<MergeResult> {
     const rejection = await rejectionOf(this.sendMerge(number, wanted));
     // The codes mean several things each, so the pull request itself is asked what happened.
     const pull = await this.pull(number);
@@ -120,16 +108,15 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
     if (!rejection || pull.state === "merged") return { outcome: "later" };
     if (pull.state === "closed") return { outcome: "forbidden", why: "The pull request is closed." };
     if (pull.head.commit !== wanted.head) return { outcome: "moved" };
-    if (/is behind the base/i.test(rejection.words ?? "")) return { outcome: "behind" };
-    if (this.isEarly(rejection, pull)) return { outcome: "later" };
-    return { outcome: "forbidden", why: rejection.words || rejection.message };
+    if (/is behind the base/i.test(rejection.hostMessage ?? "")) return { outcome: "behind" };
+    if (this.isTooEarly(rejection, pull)) return { outcome: "later" };
+    return { outcome: "forbidden", why: rejection.hostMessage || rejection.message };
   }
 
   async issues(label: string): Promise<Issue[]> {
-    const issues = (await this.labelled(label)).flatMap((issue) => {
-      if (!issue?.isOpen || !issue.labels.some((name) => sameName(name, label))) return [];
-      return [issue];
-    });
+    const issues = (await this.labelled(label))
+      .filter((issue) => issue !== undefined)
+      .filter(({ isOpen, labels }) => isOpen && labels.some((name) => sameName(name, label)));
     return uniqueBy(issues, ({ number }) => number).sort((one, other) => one.number - other.number);
   }
 
@@ -147,7 +134,7 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   }
 
   async issueComments(number: number): Promise<Comment[]> {
-    return oldestFirst(await this.all(conversationReply, `GET issues/${number}/comments`));
+    return oldestFirst(await this.api.list(conversationReply, `GET issues/${number}/comments`));
   }
 
   async comment(number: number, body: string): Promise<void> {
@@ -159,7 +146,7 @@ export abstract class RestForge implements Omit<Forge, keyof Checks> {
   }
 }
 
-async function rejectionOf(sent: Promise<unknown>): Promise<Rejection | undefined> {
+async function rejectionOf(sent: Promise<unknown>): Promise<ApiRejection | undefined> {
   try {
     return void (await sent);
   } catch (error) {
@@ -168,7 +155,7 @@ async function rejectionOf(sent: Promise<unknown>): Promise<Rejection | undefine
   }
 }
 
-/** Within the hosts' limits. A body loses its middle, since a marker may stand at either end. */
+/** Cuts text to the hosts' limits. A body loses its middle, since a marker may stand at either end. */
 function fitted({ title, body }: { title?: string; body?: string }): { title?: string; body?: string } {
   const cut = (text: string): string =>
     `${clip(text, LONGEST_BODY - 2000)}\n\n(Cut to fit.)\n\n${text.slice(-1900).replace(/^[\uDC00-\uDFFF]/, "")}`;

@@ -1,7 +1,7 @@
 import os from "node:os";
 import { type Environment, runProcess } from "../system/process.ts";
 import { ForgeRefusal } from "./forge.ts";
-import type { Place } from "./place.ts";
+import type { ForgeLocation } from "./place.ts";
 
 export interface Token {
   value: string;
@@ -9,7 +9,7 @@ export interface Token {
   source: string;
 }
 
-type Site = Pick<Place, "dialect" | "url">;
+type Site = Pick<ForgeLocation, "dialect" | "url">;
 
 const GITHUB = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];

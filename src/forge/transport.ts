@@ -4,11 +4,12 @@ import { errorCode, messageOf } from "../system/errors.ts";
 import { localTime, oneLine } from "../system/text.ts";
 import type { Cache } from "./cache.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
-import { type Limit, limitIn } from "./limits.ts";
+import { limitIn, type RateLimit } from "./limits.ts";
 import type { Outage } from "./outage.ts";
 import { hostFetch, proxyVariable } from "./proxy.ts";
 
-export interface Line {
+/** What all requests to a forge share. */
+export interface TransportContext {
   cache: Cache;
   outage: Outage;
   deadlineMs: number;
@@ -22,7 +23,7 @@ interface Reply {
   body: string;
 }
 
-interface Kept {
+interface CachedReply {
   etag: string;
   link: string | null;
   body: string;
@@ -58,11 +59,11 @@ async function follow(address: string, init: RequestInit): Promise<Reply> {
 
 const causeOf = (error: unknown): unknown => (error instanceof Error && error.cause ? causeOf(error.cause) : error);
 
-/** One exchange, within the deadline. */
-export async function exchange(line: Line, url: string, init: RequestInit): Promise<Reply> {
-  line.outage.throwIfRecent();
+/** Sends one request within the deadline, and turns a network failure into a `ForgeError`. */
+export async function exchange(context: TransportContext, url: string, init: RequestInit): Promise<Reply> {
+  context.outage.throwIfRecent();
   const began = Date.now();
-  const signal = AbortSignal.timeout(line.deadlineMs);
+  const signal = AbortSignal.timeout(context.deadlineMs);
   const attempt = (): Promise<Reply> => follow(url, { ...init, signal });
   try {
     return await attempt().catch((error) => {
@@ -90,7 +91,7 @@ export async function exchange(line: Line, url: string, init: RequestInit): Prom
       );
     }
     const what = signal.aborted ? "did not answer in time" : `cannot be reached (${why})`;
-    throw line.outage.note(`${host} ${what}${variable ? `, with ${variable} set` : ""}.`, began);
+    throw context.outage.note(`${host} ${what}${variable ? `, with ${variable} set` : ""}.`, began);
   }
 }
 
@@ -102,40 +103,43 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Only the query of the next page is taken, since a host behind a proxy names an address that the token is not for. */
+/** Keeps only the query of the link, since a host behind a proxy names an address that the token is not for. */
 function ownLink(url: string, link: string | null): string | undefined {
   const next = /<([^<>]+)>;\s*rel="next"/.exec(link ?? "")?.[1];
   const own = next && new URL(URL.parse(next, url)?.search ?? "", url).href;
   return own && own !== url ? `<${own}>; rel="next"` : undefined;
 }
 
-function limited(host: string, { until }: Limit): ForgeDown {
+function limited(host: string, { until }: RateLimit): ForgeDown {
   return new ForgeDown(`${host} has asked for no more requests until ${localTime(until)} (a rate limit).`, until);
 }
 
-/** A `fetch` for one token. What it gives is JSON or empty, and neither a rate limit nor a 5xx: those it throws. */
-export function transport(line: Line, token: string): (url: string, init: RequestInit) => Promise<Response> {
-  const { cache, outage } = line;
+/** A `fetch` for one token. It returns JSON or an empty body, and throws on a rate limit or a 5xx. */
+export function transport(
+  context: TransportContext,
+  token: string,
+): (url: string, init: RequestInit) => Promise<Response> {
+  const { cache, outage } = context;
   let queue: Promise<unknown> = Promise.resolve();
   let wroteAt = 0;
-  let latest: Limit | undefined;
+  let latest: RateLimit | undefined;
 
   async function send(url: string, init: RequestInit): Promise<Response> {
     const { host, pathname } = new URL(url);
     // GraphQL has a quota of its own, and is nearly always a read, though it is sent by POST.
     const isGraph = pathname.endsWith("/api/graphql") || pathname === "/graphql";
     const limitKey = ["limit", host, token];
-    const limit = cache.read<Limit>(limitKey) ?? latest;
+    const limit = cache.read<RateLimit>(limitKey) ?? latest;
     if (limit && Date.now() < limit.until) throw limited(host, limit);
 
     const isWrite = init.method !== "GET" && !isGraph;
-    if (isWrite) await sleep(Math.min(Math.max(0, wroteAt + line.writeGapMs - Date.now()), line.writeGapMs));
+    if (isWrite) await sleep(Math.min(Math.max(0, wroteAt + context.writeGapMs - Date.now()), context.writeGapMs));
     const replyKey = ["reply", url, token];
-    const kept = init.method === "GET" ? cache.read<Kept>(replyKey) : undefined;
+    const cached = init.method === "GET" ? cache.read<CachedReply>(replyKey) : undefined;
     const headers = new Headers(init.headers);
-    if (kept) headers.set("if-none-match", kept.etag);
+    if (cached) headers.set("if-none-match", cached.etag);
     const began = Date.now();
-    const reply = await exchange(line, url, { method: init.method, body: init.body, headers }).finally(() => {
+    const reply = await exchange(context, url, { method: init.method, body: init.body, headers }).finally(() => {
       if (isWrite) wroteAt = Date.now();
     });
 
@@ -152,8 +156,8 @@ export function transport(line: Line, token: string): (url: string, init: Reques
     if (reply.status > 500 || reply.status === 408) throw outage.note(`${host} is down (${reply.status}).`, began);
 
     const { status, body, link } =
-      kept && reply.status === 304
-        ? { ...kept, status: 200, link: reply.headers.get("link") ?? kept.link }
+      cached && reply.status === 304
+        ? { ...cached, status: 200, link: reply.headers.get("link") ?? cached.link }
         : { ...reply, link: reply.headers.get("link") };
     const isJson = parseJson(body) !== undefined;
     if (status < 400 && !isJson && (body !== "" || init.method === "GET")) {
@@ -164,7 +168,7 @@ export function transport(line: Line, token: string): (url: string, init: Reques
     }
     const etag = reply.headers.get("etag");
     if (etag && init.method === "GET" && reply.status === 200)
-      cache.write(replyKey, { etag, link, body } satisfies Kept);
+      cache.write(replyKey, { etag, link, body } satisfies CachedReply);
     reply.headers.set("content-type", "application/json");
     reply.headers.set("link", ownLink(url, link) ?? "");
     const response = new Response(isJson ? body : null, { status, headers: reply.headers });

@@ -1,12 +1,10 @@
 // What GitHub asks before a merge into a branch. Classic protection and every ruleset apply together.
 import { z } from "zod";
-import { type Api, unless } from "./api.ts";
-import type { MergeMethod, MergeRules } from "./merging.ts";
-import { words } from "./replies.ts";
+import { type Api, unless } from "../api.ts";
+import type { MergeMethod, MergeRules } from "../merging.ts";
+import { count, flag, text } from "../replies.ts";
 
-const flag = z.boolean().catch(false);
-const count = z.number().catch(0);
-const contexts = z.array(z.object({ context: words })).catch([]);
+const contexts = z.array(z.object({ context: text })).catch([]);
 /** A token that may not write is not shown these. */
 const allowed = z.boolean().catch(true);
 
@@ -19,7 +17,7 @@ const repositoryReply = z.object({
 const protectionReply = z.object({
   enabled: z.boolean().optional().catch(undefined),
   required_status_checks: z
-    .object({ enforcement_level: words, strict: flag, contexts: z.array(words).catch([]), checks: contexts })
+    .object({ enforcement_level: text, strict: flag, contexts: z.array(text).catch([]), checks: contexts })
     .optional()
     .catch(undefined),
   required_pull_request_reviews: z.object({ required_approving_review_count: count }).optional().catch(undefined),
@@ -30,10 +28,10 @@ const protectionReply = z.object({
 const branchReply = z.object({ protected: flag, protection: protectionReply.optional().catch(undefined) });
 
 const ruleReply = z.object({
-  type: words,
+  type: text,
   parameters: z
     .object({
-      allowed_merge_methods: z.array(words).optional().catch(undefined),
+      allowed_merge_methods: z.array(text).optional().catch(undefined),
       required_approving_review_count: count,
       required_status_checks: contexts,
       strict_required_status_checks_policy: flag,
@@ -45,14 +43,14 @@ const ruleReply = z.object({
 export async function githubRules(api: Api, branch: string): Promise<MergeRules> {
   const repository = await api.ask(repositoryReply, "GET");
   // A plan without rulesets answers 403, and an older server 404.
-  const rules = (await unless([403, 404], api.linked(ruleReply, "GET rules/branches/{branch}", { branch }))) ?? [];
+  const rules = (await unless([403, 404], api.list(ruleReply, "GET rules/branches/{branch}", { branch }))) ?? [];
   const summary = await unless([403, 404], api.ask(branchReply, "GET branches/{branch}", { branch }));
-  // The whole of it takes the right to administer. Anyone is shown its required checks with the branch.
-  const whole = summary?.protected
+  // Reading all of the protection takes admin rights, but the branch shows anyone its required checks.
+  const protection = summary?.protected
     ? await unless([403, 404], api.ask(protectionReply, "GET branches/{branch}/protection", { branch }))
     : undefined;
-  const classic = (whole ?? summary?.protection)?.required_status_checks;
-  const isHidden = summary?.protected && summary.protection?.enabled !== false && !whole;
+  const classic = (protection ?? summary?.protection)?.required_status_checks;
+  const isHidden = summary?.protected && summary.protection?.enabled !== false && !protection;
 
   const has = (wanted: string): boolean => rules.some(({ type }) => type === wanted);
   const parameters = rules.flatMap((rule) => rule.parameters ?? []);
@@ -62,12 +60,12 @@ export async function githubRules(api: Api, branch: string): Promise<MergeRules>
       : []),
     ...parameters.flatMap((one) => one.required_status_checks.map(({ context }) => context)),
   ];
-  const isLinear = has("required_linear_history") || whole?.required_linear_history?.enabled;
+  const isLinear = has("required_linear_history") || protection?.required_linear_history?.enabled;
   const isOn: Partial<Record<MergeMethod, boolean>> = {
     squash: repository.allow_squash_merge,
     merge: repository.allow_merge_commit && !isLinear,
     // GitHub cannot sign the commits that it rebases.
-    rebase: repository.allow_rebase_merge && !(has("required_signatures") || whole?.required_signatures?.enabled),
+    rebase: repository.allow_rebase_merge && !(has("required_signatures") || protection?.required_signatures?.enabled),
   };
   // Protection that cannot be read may ask for a linear history.
   const preferred: MergeMethod[] = isHidden ? ["squash", "rebase", "merge"] : ["squash", "merge", "rebase"];
@@ -77,7 +75,7 @@ export async function githubRules(api: Api, branch: string): Promise<MergeRules>
       (method) => isOn[method] && parameters.every((one) => one.allowed_merge_methods?.includes(method) ?? true),
     ),
     approvals: Math.max(
-      whole?.required_pull_request_reviews?.required_approving_review_count ?? 0,
+      protection?.required_pull_request_reviews?.required_approving_review_count ?? 0,
       ...parameters.map((one) => one.required_approving_review_count),
     ),
     requiredChecks: [...new Set(names)].map((name) => ({ name })),

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { type Api, type Rejection, unless } from "./api.ts";
-import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "./forge.ts";
-import { giteaChecks } from "./gitea-checks.ts";
-import { allPages, pages } from "./gitea-pages.ts";
-import { giteaRules } from "./gitea-rules.ts";
-import type { MergeRequest, MergeRules, MergeState } from "./merging.ts";
-import * as reply from "./replies.ts";
-import { RestForge, type Wanted } from "./rest-forge.ts";
-import { exchange, type Line, parseJson } from "./transport.ts";
+import { type ApiRejection, unless } from "../api.ts";
+import type { Check, JobLog } from "../checks.ts";
+import type { IssueHistory, NewPull } from "../forge.ts";
+import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "../forge.ts";
+import type { MergeRequest, MergeRules, MergeState } from "../merging.ts";
+import * as reply from "../replies.ts";
+import { RestForge } from "../rest-forge.ts";
+import { exchange, parseJson } from "../transport.ts";
+import { giteaChecks, giteaJobLog } from "./checks.ts";
+import { giteaRules } from "./merge-rules.ts";
 
 const NO_QUEUE = "Gitea has no merge queue.";
 /** Just after a push Gitea does not know the branch yet. Its 404 says that nothing was made, so asking again is safe. */
@@ -16,16 +17,16 @@ const WAITS_FOR_BRANCH_MS = [250, 500, 1000, 2000, 4000];
 
 const labelReply = z.object({ id: z.number(), name: z.string() });
 const inlineReply = reply.commentFields.extend({
-  path: reply.words,
-  position: reply.maybeNumber,
-  original_position: reply.maybeNumber,
-  diff_hunk: reply.maybeWords,
+  path: reply.text,
+  position: reply.optionalNumber,
+  original_position: reply.optionalNumber,
+  diff_hunk: reply.optionalText,
 });
 const eventReply = z.object({
-  type: reply.words,
-  body: reply.words,
+  type: reply.text,
+  body: reply.text,
   created_at: reply.time,
-  review_id: reply.maybeNumber,
+  review_id: reply.optionalNumber,
   label: labelReply.optional().catch(undefined),
 });
 
@@ -38,25 +39,14 @@ interface Branches {
 }
 
 /** Gitea, and Forgejo, which has the same API. */
-export class Gitea extends RestForge {
-  constructor(
-    api: Api,
-    private readonly line: Line,
-  ) {
-    super(api, giteaChecks(api));
-  }
-
-  protected all<T>(shape: z.ZodType<T>, route: string, parameters: object = {}): Promise<T[]> {
-    return allPages(this.api, shape, route, parameters);
-  }
-
-  /** Only an admin of the repository may ask for another's permission. Anyone may list who can be assigned: its writers. */
+export class Gitea extends RestForge implements Forge {
+  /** Only an admin may ask for another user's permission, but anyone may list the assignees, who are the writers. */
   mayWrite(login: string): Promise<boolean> {
-    return this.recall(`write ${login}`, async () => {
+    return this.remember(`write ${login}`, async () => {
       const route = "GET collaborators/{login}/permission";
-      const asked = await unless([403, 404], this.api.ask(z.object({ permission: reply.words }), route, { login }));
+      const asked = await unless([403, 404], this.api.ask(z.object({ permission: reply.text }), route, { login }));
       if (asked) return ["write", "admin", "owner"].includes(asked.permission);
-      const writers = await this.recall("writers", () =>
+      const writers = await this.remember("writers", () =>
         unless([403], this.api.ask(z.array(reply.login), "GET assignees")),
       );
       return writers?.some((writer) => reply.sameName(writer, login)) ?? false;
@@ -67,36 +57,37 @@ export class Gitea extends RestForge {
   async pullsFrom(branch: string): Promise<Pull[]> {
     const { id } = await this.api.ask(z.object({ id: z.number() }), "GET");
     const key = ["branches", this.api.url, this.api.place.repo, id];
-    const known = this.line.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
+    const known = this.api.context.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
     const branches = new Map(known.pulls);
     let { newest } = known;
-    for await (const page of pages(this.api, "GET pulls", { state: "all" })) {
+    for await (const page of this.api.giteaPages("GET pulls", { state: "all" })) {
       for (const { number, head } of this.api.read(z.array(reply.pullReply), page, "GET pulls")) {
         if (!head.isFork) branches.set(number, head.branch);
       }
       newest = Math.max(newest, ...page.map((pull) => pull.id));
       if (page.some((pull) => pull.id <= known.newest)) break;
     }
-    if (newest > known.newest) this.line.cache.write(key, { newest, pulls: [...branches] } satisfies Branches);
+    if (newest > known.newest) this.api.context.cache.write(key, { newest, pulls: [...branches] } satisfies Branches);
     const numbers = [...branches].flatMap(([number, name]) => (name === branch ? [number] : []));
     const pulls = numbers.sort((one, other) => other - one).map((number) => unless([404], this.pull(number)));
     return (await Promise.all(pulls)).filter((pull) => pull !== undefined);
   }
 
-  protected async createPull({ branch, ...rest }: Wanted): Promise<Pull> {
-    const create = (): Promise<Pull> => this.api.ask(reply.pullReply, "POST pulls", { head: branch, ...rest });
+  protected override async createPull(wanted: NewPull): Promise<Pull> {
     for (const wait of WAITS_FOR_BRANCH_MS) {
-      const made = await unless([404], create());
+      const made = await unless([404], super.createPull(wanted));
       if (made) return made;
       await sleep(wait);
     }
-    return create();
+    return super.createPull(wanted);
   }
 
-  /** A review keeps its first words for good. Only its entry in the timeline has an edit. */
-  private async reviews(number: number): Promise<reply.Review[]> {
-    const reviews = await this.all(reply.reviewReply, `GET pulls/${number}/reviews`);
-    const events = reviews.some(reply.isSubmitted) ? await this.all(eventReply, `GET issues/${number}/timeline`) : [];
+  /** The API returns the original text of an edited review. Only the timeline has the current text. */
+  private async reviews(number: number): Promise<reply.ReviewReply[]> {
+    const reviews = await this.api.list(reply.reviewReply, `GET pulls/${number}/reviews`);
+    const events = reviews.some(reply.isSubmitted)
+      ? await this.api.list(eventReply, `GET issues/${number}/timeline`)
+      : [];
     return reviews.map((review) => {
       const entry = events.find(({ type, review_id }) => type === "review" && review_id === review.id);
       return { ...review, body: entry?.body ?? review.body };
@@ -126,11 +117,19 @@ export class Gitea extends RestForge {
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
   }
 
+  checks(commit: string): Promise<Check[]> {
+    return giteaChecks(this.api, commit);
+  }
+
+  jobLog(commit: string, check: Check): Promise<JobLog> {
+    return giteaJobLog(this.api, commit, check);
+  }
+
   mergeRules(branch: string): Promise<MergeRules> {
     return giteaRules(this.api, branch);
   }
 
-  /** Gitea gives the rest of its judgement only as the refusal of a merge. */
+  /** Gitea reveals any other obstacle only by refusing the merge. */
   async mergeState(number: number): Promise<MergeState> {
     return { status: (await this.pull(number)).isDraft ? "draft" : "clean" };
   }
@@ -152,21 +151,21 @@ export class Gitea extends RestForge {
     return this.api.send(`POST pulls/${number}/update?style=${method === "fast-forward-only" ? "rebase" : "merge"}`);
   }
 
-  protected isEarly({ code, words = "" }: Rejection): boolean {
-    return /try again later/i.test(words) || (code === 409 && /out of date/i.test(words));
+  protected isTooEarly({ code, hostMessage = "" }: ApiRejection): boolean {
+    return /try again later/i.test(hostMessage) || (code === 409 && /out of date/i.test(hostMessage));
   }
 
   /** For a label that does not exist, Gitea would send every open issue. */
   protected async labelled(label: string): Promise<(Issue | undefined)[]> {
-    const own = (await this.labels("GET labels")).find(({ name }) => reply.sameName(name, label));
+    const own = (await this.api.list(labelReply, "GET labels")).find(({ name }) => reply.sameName(name, label));
     if (!own && !(await this.findLabel(label))) return [];
-    // The filter is a list with commas, of the repository's own labels.
+    // The filter is a comma-separated list, and knows only the repository's own labels.
     const filter = own && !own.name.includes(",") ? { labels: own.name } : {};
-    return this.all(reply.issueReply, "GET issues", { state: "open", type: "issues", ...filter });
+    return this.api.list(reply.issueReply, "GET issues", { state: "open", type: "issues", ...filter });
   }
 
-  async issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]> {
-    const events = await this.all(eventReply, `GET issues/${number}/timeline`);
+  async issueHistory(number: number, label: string): Promise<IssueHistory> {
+    const events = await this.api.list(eventReply, `GET issues/${number}/timeline`);
     const given = events.findLast(
       (event) => event.type === "label" && event.body === "1" && reply.sameName(event.label?.name, label),
     );
@@ -178,10 +177,13 @@ export class Gitea extends RestForge {
     };
   }
 
-  /** The API does not say. The list behind the page's "edited" menu does, but takes no token: a private one is unknown. */
+  /**
+   * The API has no time of the last edit. The list behind the web page's "edited" menu does, but it takes no token, so
+   * the time is unknown in a private repository.
+   */
   private async bodyEditedAt(number: number): Promise<number | undefined> {
     const { url, repo } = this.api.place;
-    const asked = exchange(this.line, `${url}/${repo}/issues/${number}/content-history/list`, { method: "GET" });
+    const asked = exchange(this.api.context, `${url}/${repo}/issues/${number}/content-history/list`, { method: "GET" });
     const page = await asked.catch((error) => {
       if (!(error instanceof ForgeRefusal)) throw error;
     });
@@ -190,23 +192,22 @@ export class Gitea extends RestForge {
     return listed && !times.some(Number.isNaN) ? Math.max(0, ...times) : undefined;
   }
 
-  private labels(route: string): Promise<z.infer<typeof labelReply>[]> {
-    return this.all(labelReply, route);
-  }
-
   private async findLabel(label: string): Promise<number | undefined> {
-    const isIt = ({ name }: { name: string }): boolean => reply.sameName(name, label);
-    const own = (await this.labels("GET labels")).find(isIt);
+    const isWanted = ({ name }: { name: string }): boolean => reply.sameName(name, label);
+    const own = (await this.api.list(labelReply, "GET labels")).find(isWanted);
     if (own) return own.id;
-    const shared = await unless([403, 404], this.labels(`GET /orgs/${this.api.place.repo.split("/")[0]}/labels`));
-    return shared?.find(isIt)?.id;
+    const shared = await unless(
+      [403, 404],
+      this.api.list(labelReply, `GET /orgs/${this.api.place.repo.split("/")[0]}/labels`),
+    );
+    return shared?.find(isWanted)?.id;
   }
 
   async hasLabel(label: string): Promise<boolean> {
     return (await this.findLabel(label)) !== undefined;
   }
 
-  /** By id: an unknown name gets a 200 and no label. */
+  /** The label is added by id, because Gitea answers 200 to an unknown name and adds nothing. */
   async addLabel(number: number, label: string): Promise<void> {
     const made = async (): Promise<number> =>
       (await this.api.ask(labelReply, "POST labels", { name: label, color: "#d93f0b" })).id;

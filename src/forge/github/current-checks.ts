@@ -1,40 +1,41 @@
-// What a commit's workflow runs, check suites and check runs come to. A workflow run is one suite, and its jobs are that suite's check runs.
+// Turns a commit's workflow runs, check suites and check runs into one list of checks. Each workflow run is a suite,
+// and its jobs are that suite's check runs.
 import { z } from "zod";
-import type { Check } from "./checks.ts";
-import { isSummary, WEIGHT, weightOf } from "./checks-purpose.ts";
-import { maybeNumber, maybeWords, uniqueBy, words } from "./replies.ts";
+import type { Check } from "../checks.ts";
+import { isSummary, WEIGHT, weightOf } from "../checks-purpose.ts";
+import { optionalNumber, optionalText, text, uniqueBy } from "../replies.ts";
 
 export const ACTIONS = "github-actions";
 const APPROVAL = "It waits for someone to approve it.";
 
-const outcome = z.object({ id: z.number(), status: words, conclusion: words });
-const app = z.object({ slug: words, name: words }).optional().catch(undefined);
+const outcome = z.object({ id: z.number(), status: text, conclusion: text });
+const app = z.object({ slug: text, name: text }).optional().catch(undefined);
 
 export const checkRunReply = outcome.extend({
-  name: words,
-  html_url: maybeWords,
+  name: text,
+  html_url: optionalText,
   app,
   check_suite: z.object({ id: z.number() }).optional().catch(undefined),
   output: z
-    .object({ title: words, summary: words, text: words, annotations_count: maybeNumber })
+    .object({ title: text, summary: text, text: text, annotations_count: optionalNumber })
     .optional()
     .catch(undefined),
 });
 export const suiteReply = outcome.extend({ app });
 export const workflowRunReply = outcome.extend({
-  name: words,
-  path: words,
-  event: words,
-  html_url: maybeWords,
+  name: text,
+  path: text,
+  event: text,
+  html_url: optionalText,
   workflow_id: z.number(),
-  check_suite_id: maybeNumber,
-  run_attempt: maybeNumber,
+  check_suite_id: optionalNumber,
+  run_attempt: optionalNumber,
 });
 export type CheckRun = z.infer<typeof checkRunReply>;
 export type WorkflowRun = z.infer<typeof workflowRunReply>;
 type Suite = z.infer<typeof suiteReply>;
 type Outcome = z.infer<typeof outcome>;
-type Found = Check & { source?: CheckRun };
+type SourcedCheck = Check & { source?: CheckRun };
 
 const CONCLUSIONS: Record<string, Check["state"]> = {
   success: "passed",
@@ -56,14 +57,14 @@ const isOpen = (run: WorkflowRun): boolean => run.status !== "completed";
 const oldestFirst = <T extends { id: number }>(items: T[]): T[] => items.toSorted((one, other) => one.id - other.id);
 
 /** A job of a matrix or of a called workflow gets the rest of its name only when it begins. */
-const stemOf = ({ name }: { name: string }): string => name.replace(/ [(/].*/, "");
+const baseName = ({ name }: { name: string }): string => name.replace(/ [(/].*/, "");
 
 function couldNotStart(source: Outcome, jobs: Check[]): boolean {
   return source.conclusion === "startup_failure" || (stateOf(source) === "failed" && jobs.length === 0);
 }
 
-/** What a run or suite says that its jobs do not. Those behind `needs:` have no check run until their turn. */
-function whole(source: Outcome, jobs: Check[]): Pick<Check, "state" | "details"> | undefined {
+/** The state of a run or suite, if its jobs do not show it. Jobs behind `needs:` appear only when they start. */
+function overallState(source: Outcome, jobs: Check[]): Pick<Check, "state" | "details"> | undefined {
   const state = stateOf(source);
   if (state === "pending") return { state, details: "" };
   if (couldNotStart(source, jobs))
@@ -76,14 +77,14 @@ function whole(source: Outcome, jobs: Check[]): Pick<Check, "state" | "details">
   return { state, details: state === "held" ? APPROVAL : "" };
 }
 
-function asCheck(source: CheckRun, run?: WorkflowRun): Found {
+function asCheck(source: CheckRun, run?: WorkflowRun): SourcedCheck {
   const { id, name, html_url, app } = source;
   const state = stateOf(source);
   // In a new attempt, a job behind `needs:` shows its old result until its turn.
   const mayBeOld = run && isOpen(run) && (run.run_attempt ?? 1) > 1 && (state === "failed" || state === "void");
   const workflow = { name: run?.name ?? "", event: run?.event ?? "", job: name, jobId: id };
   const origin = run || app?.slug === ACTIONS ? { workflow } : { app: app?.name };
-  const check: Found = {
+  const check: SourcedCheck = {
     name,
     state: mayBeOld ? "pending" : state,
     url: html_url,
@@ -96,13 +97,13 @@ function asCheck(source: CheckRun, run?: WorkflowRun): Found {
   return isCutShort ? { ...check, state: "void" } : check;
 }
 
-export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: CheckRun[]): Found[] {
+export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: CheckRun[]): SourcedCheck[] {
   // A rerun replaces a check run of its own suite only, so a pass in one workflow never hides a failure in another.
   const latest = uniqueBy(oldestFirst(checkRuns), ({ name, check_suite }) => `${check_suite?.id} ${name}`);
   const inSuite = (id: number | undefined): CheckRun[] => latest.filter(({ check_suite }) => check_suite?.id === id);
   const isOfRun = (id: number | undefined): boolean => runs.some(({ check_suite_id }) => check_suite_id === id);
 
-  const ofRuns = oldestFirst(runs).flatMap((run): Found[] => {
+  const ofRuns = oldestFirst(runs).flatMap((run): SourcedCheck[] => {
     // A run that was skipped or cancelled neither replaces nor covers another.
     const others = runs.filter(
       (other) =>
@@ -116,9 +117,9 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
       others.some(
         (other) =>
           isOpen(other) ||
-          inSuite(other.check_suite_id).some((twin) => stemOf(twin) === stemOf(job) && stateOf(twin) !== "skipped"),
+          inSuite(other.check_suite_id).some((same) => baseName(same) === baseName(job) && stateOf(same) !== "skipped"),
       );
-    const isMoot = (job: Check): boolean =>
+    const isHarmlessCancel = (job: Check): boolean =>
       isCovered &&
       job.state === "void" &&
       (run.event === "push" || weightOf(job) === WEIGHT.nothing || ranElsewhere(job));
@@ -129,7 +130,7 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
           isOpen(again) || inSuite(again.check_suite_id).some((job) => job.name === name && stateOf(job) !== "skipped"),
       );
     const jobs = inSuite(run.check_suite_id).map((job) => asCheck(job, run));
-    const rest = isCovered || (later.length > 0 && stateOf(run) !== "pending") ? undefined : whole(run, jobs);
+    const rest = isCovered || (later.length > 0 && stateOf(run) !== "pending") ? undefined : overallState(run, jobs);
     const name = run.name || run.path;
     const workflow = {
       name,
@@ -137,7 +138,9 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
       ...(couldNotStart(run, jobs) && { brokenFile: run.path.replace(/@.*/, "") }),
     };
     return [
-      ...jobs.filter((job) => !isReplaced(job)).map((job): Found => (isMoot(job) ? { ...job, state: "skipped" } : job)),
+      ...jobs
+        .filter((job) => !isReplaced(job))
+        .map((job): SourcedCheck => (isHarmlessCancel(job) ? { ...job, state: "skipped" } : job)),
       ...(rest ? [{ name, url: run.html_url, workflow, ...rest }] : []),
     ];
   });
@@ -146,12 +149,14 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
     .filter(({ check_suite }) => !isOfRun(check_suite?.id))
     .filter((job) => stateOf(job) !== "void" || !latest.some(({ id, name }) => name === job.name && id > job.id))
     .map((job) => asCheck(job));
-  const ofSuites = suites.flatMap((suite): Found[] => {
+  const ofSuites = suites.flatMap((suite): SourcedCheck[] => {
     const jobs = inSuite(suite.id).map((job) => asCheck(job));
     // GitHub queues a suite for every app that may make checks, and one that has nothing to say never touches it.
     const isUnused = suite.app?.slug !== ACTIONS && jobs.length === 0 && suite.status !== "in_progress";
     const rest =
-      isOfRun(suite.id) || isUnused || jobs.some(({ state }) => state === "pending") ? undefined : whole(suite, jobs);
+      isOfRun(suite.id) || isUnused || jobs.some(({ state }) => state === "pending")
+        ? undefined
+        : overallState(suite, jobs);
     const name = suite.app?.name || "A check suite";
     return rest && (rest.state === "pending" || rest.state === "held")
       ? [{ name, url: undefined, app: name, ...rest }]

@@ -1,22 +1,23 @@
 import { z } from "zod";
-import { type Api, isRejection, type Rejection, unless } from "./api.ts";
-import type { Comment, Forge, Issue, Pull } from "./forge.ts";
-import { githubChecks } from "./github-checks.ts";
-import { askGraph, dequeue, enqueue, githubMergeState } from "./github-merging.ts";
-import { githubRules } from "./github-rules.ts";
-import type { MergeRequest, MergeRules, MergeState } from "./merging.ts";
-import * as reply from "./replies.ts";
-import { RestForge, type Wanted } from "./rest-forge.ts";
-import { REDIRECTED } from "./transport.ts";
+import { type Api, type ApiRejection, isRejection, unless } from "../api.ts";
+import type { Check, JobLog } from "../checks.ts";
+import type { Comment, Forge, Issue, IssueHistory, Pull } from "../forge.ts";
+import type { MergeRequest, MergeRules, MergeState } from "../merging.ts";
+import * as reply from "../replies.ts";
+import { RestForge } from "../rest-forge.ts";
+import { REDIRECTED } from "../transport.ts";
+import { githubChecks, githubJobLog } from "./checks.ts";
+import { githubRules } from "./merge-rules.ts";
+import { githubMergeState } from "./merge-state.ts";
 
 const inlineReply = reply.commentFields
   .extend({
-    path: reply.words,
-    line: reply.maybeNumber,
-    original_line: reply.maybeNumber,
-    diff_hunk: reply.maybeWords,
-    in_reply_to_id: reply.maybeNumber,
-    pull_request_review_id: reply.maybeNumber,
+    path: reply.text,
+    line: reply.optionalNumber,
+    original_line: reply.optionalNumber,
+    diff_hunk: reply.optionalText,
+    in_reply_to_id: reply.optionalNumber,
+    pull_request_review_id: reply.optionalNumber,
   })
   .transform((said) => ({
     review: said.pull_request_review_id,
@@ -28,9 +29,9 @@ const inlineReply = reply.commentFields
   }));
 
 const eventReply = z.object({
-  event: reply.words,
+  event: reply.text,
   created_at: reply.time,
-  label: z.object({ name: reply.words }).optional().catch(undefined),
+  label: z.object({ name: reply.text }).optional().catch(undefined),
 });
 
 const LAST_EDIT = `query($owner: String!, $name: String!, $number: Int!) {
@@ -40,46 +41,46 @@ const lastEditReply = z.object({
   repository: z.object({ issue: z.object({ lastEditedAt: z.string().nullable() }) }),
 });
 
-export class GitHub extends RestForge {
-  constructor(api: Api) {
-    super(api, githubChecks(api));
-  }
+const ENQUEUE = `mutation($id: ID!, $head: GitObjectID!) {
+  enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { clientMutationId }
+}`;
+const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
 
-  protected all<T>(shape: z.ZodType<T>, route: string, parameters: Record<string, unknown> = {}): Promise<T[]> {
-    return this.api.linked(shape, route, parameters);
-  }
-
+export class GitHub extends RestForge implements Forge {
   /** `author_association` names a relationship and not a right, so the right is asked for. */
   mayWrite(login: string): Promise<boolean> {
-    return this.recall(`write ${login}`, async () => {
-      const asked = this.api.ask(z.object({ permission: reply.words }), "GET collaborators/{login}/permission", {
-        login,
-      });
-      return ["admin", "maintain", "write"].includes((await unless([404], asked))?.permission ?? "");
+    return this.remember(`write ${login}`, async () => {
+      const route = "GET collaborators/{login}/permission";
+      const asked = await unless([404], this.api.ask(z.object({ permission: reply.text }), route, { login }));
+      return ["admin", "maintain", "write"].includes(asked?.permission ?? "");
     });
   }
 
   async pullsFrom(branch: string): Promise<Pull[]> {
     // The filter needs the owner's present name, which the remote lacks after a transfer.
-    const { full_name } = await this.recall("repository", () => this.repository());
+    const { full_name } = await this.remember("repository", () => this.repository());
     const head = `${(full_name || this.api.place.repo).split("/")[0]}:${branch}`;
-    const pulls = await this.all(reply.pullReply, "GET pulls", { state: "all", head });
+    const pulls = await this.api.list(reply.pullReply, "GET pulls", { state: "all", head });
     return pulls
       .filter(({ head }) => head.branch === branch && !head.isFork)
       .sort((one, other) => other.number - one.number);
   }
 
-  protected createPull({ branch, ...rest }: Wanted): Promise<Pull> {
-    return this.api.ask(reply.pullReply, "POST pulls", { head: branch, ...rest });
-  }
-
   async pullComments(number: number): Promise<Comment[]> {
-    const inline = await this.all(inlineReply, `GET pulls/${number}/comments`);
-    const reviews = await this.all(reply.reviewReply, `GET pulls/${number}/reviews`);
+    const inline = await this.api.list(inlineReply, `GET pulls/${number}/comments`);
+    const reviews = await this.api.list(reply.reviewReply, `GET pulls/${number}/reviews`);
     // The token's user is shown their own drafts.
     const drafts = new Set(reviews.filter((review) => !reply.isSubmitted(review)).map(({ id }) => id));
     const placed = inline.filter(({ review }) => !drafts.has(review ?? 0)).map(({ comment }) => comment);
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
+  }
+
+  checks(commit: string): Promise<Check[]> {
+    return githubChecks(this.api, commit);
+  }
+
+  jobLog(_commit: string, { workflow }: Check): Promise<JobLog> {
+    return githubJobLog(this.api, workflow?.jobId);
   }
 
   mergeRules(branch: string): Promise<MergeRules> {
@@ -90,31 +91,40 @@ export class GitHub extends RestForge {
     return githubMergeState(this.api, number, rules);
   }
 
+  /** The queue takes only what meets the branch's rules, even from an admin. */
   enqueue(number: number, head: string): Promise<string | undefined> {
-    return enqueue(this.api, number, head);
+    return this.mutatePull(number, ENQUEUE, { head });
   }
 
   dequeue(number: number): Promise<string | undefined> {
-    return dequeue(this.api, number);
+    return this.mutatePull(number, DEQUEUE);
+  }
+
+  private async mutatePull(number: number, mutation: string, variables: object = {}): Promise<string | undefined> {
+    const { node_id: id } = await this.api.ask(z.object({ node_id: reply.text }), `GET pulls/${number}`);
+    return (await this.api.graphql(mutation, { id, ...variables })).refusal;
   }
 
   protected sendMerge(number: number, { head, method, title, message }: MergeRequest): Promise<unknown> {
-    const words = method === "rebase" ? {} : { commit_title: title, commit_message: message };
-    return this.api.send(`PUT pulls/${number}/merge`, { merge_method: method, sha: head, ...words });
+    const commit = method === "rebase" ? {} : { commit_title: title, commit_message: message };
+    return this.api.send(`PUT pulls/${number}/merge`, { merge_method: method, sha: head, ...commit });
   }
 
   protected sendUpdate(number: number, { head }: Pick<MergeRequest, "head">): Promise<unknown> {
     return this.api.send(`PUT pulls/${number}/update-branch`, { expected_head_sha: head });
   }
 
-  protected isEarly({ code, words = "" }: Rejection, { mergeable }: Pull): boolean {
-    if (code === 409 || /base branch was modified|merge already in progress/i.test(words)) return true;
-    return code === 405 && mergeable !== false && /not mergeable/i.test(words);
+  protected isTooEarly({ code, hostMessage = "" }: ApiRejection, { mergeable }: Pull): boolean {
+    if (code === 409 || /base branch was modified|merge already in progress/i.test(hostMessage)) return true;
+    return code === 405 && mergeable !== false && /not mergeable/i.test(hostMessage);
   }
 
-  /** The filter is a list with commas. */
+  /** The filter is a comma-separated list, so it cannot name a label that has a comma. */
   protected labelled(label: string): Promise<(Issue | undefined)[]> {
-    return this.all(reply.issueReply, "GET issues", { state: "open", ...(!label.includes(",") && { labels: label }) });
+    return this.api.list(reply.issueReply, "GET issues", {
+      state: "open",
+      ...(!label.includes(",") && { labels: label }),
+    });
   }
 
   /** A renamed repository redirects too, but to an issue that is still its own. */
@@ -125,12 +135,12 @@ export class GitHub extends RestForge {
   }
 
   /** The timeline has labels and titles. Only GraphQL says when the body was edited. */
-  async issueHistory(number: number, label: string): ReturnType<Forge["issueHistory"]> {
-    const events = await this.all(eventReply, `GET issues/${number}/timeline`);
+  async issueHistory(number: number, label: string): Promise<IssueHistory> {
+    const events = await this.api.list(eventReply, `GET issues/${number}/timeline`);
     const given = events.findLast((event) => event.event === "labeled" && reply.sameName(event.label?.name, label));
     const renamedAt = events.findLast(({ event }) => event === "renamed")?.created_at ?? 0;
     const [owner, name] = this.api.place.repo.split("/");
-    const asked = askGraph(this.api, LAST_EDIT, { owner, name, number });
+    const asked = this.api.graphql(LAST_EDIT, { owner, name, number });
     const issue = lastEditReply.safeParse((await unless([403, 404], asked))?.data).data?.repository.issue;
     return {
       labelledAt: given?.created_at || undefined,
@@ -150,7 +160,7 @@ export class GitHub extends RestForge {
 
   async removeLabel(number: number, label: string): Promise<void> {
     await this.api.send(`DELETE issues/${number}/labels/{label}`, { label }).catch((error) => {
-      if (!isRejection(error, 404) || !/label/i.test(error.words ?? "")) throw error;
+      if (!isRejection(error, 404) || !/label/i.test(error.hostMessage ?? "")) throw error;
     });
   }
 }

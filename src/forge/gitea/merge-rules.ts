@@ -1,8 +1,8 @@
-// What Gitea asks before a merge into a branch. It holds an admin to that too, unless the merge is forced.
+// What Gitea requires before a merge into a branch. It applies to admins too, unless the merge is forced.
 import { z } from "zod";
-import { type Api, unless } from "./api.ts";
-import type { MergeMethod, MergeRules } from "./merging.ts";
-import { words } from "./replies.ts";
+import { type Api, unless } from "../api.ts";
+import type { MergeMethod, MergeRules } from "../merging.ts";
+import { count, flag, text } from "../replies.ts";
 
 const SETTINGS: [MergeMethod, string][] = [
   ["squash", "allow_squash_merge"],
@@ -13,10 +13,10 @@ const SETTINGS: [MergeMethod, string][] = [
 ];
 
 const branchReply = z.object({
-  protected: z.boolean().catch(false),
-  required_approvals: z.number().catch(0),
-  enable_status_check: z.boolean().catch(false),
-  status_check_contexts: z.array(words).catch([]),
+  protected: flag,
+  required_approvals: count,
+  enable_status_check: flag,
+  status_check_contexts: z.array(text).catch([]),
 });
 
 /** Gitea's `*` and `?` match slashes too. A pattern with more syntax than that is left for Gitea to judge. */

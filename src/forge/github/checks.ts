@@ -1,9 +1,10 @@
-// Asks GitHub about a commit's CI. github-checks-state.ts works out what the answers come to.
+// Asks GitHub about a commit's CI. current-checks.ts interprets the answers.
 import { z } from "zod";
-import { clip } from "../system/text.ts";
-import { type Api, unless } from "./api.ts";
-import type { Check, Checks, JobLog } from "./checks.ts";
-import { ForgeRefusal } from "./forge.ts";
+import { clip } from "../../system/text.ts";
+import { type Api, unless } from "../api.ts";
+import type { Check, JobLog } from "../checks.ts";
+import { ForgeRefusal } from "../forge.ts";
+import { optionalNumber, statusChecks, statusReply, text } from "../replies.ts";
 import {
   ACTIONS,
   type CheckRun,
@@ -12,16 +13,14 @@ import {
   suiteReply,
   type WorkflowRun,
   workflowRunReply,
-} from "./github-checks-state.ts";
-import { maybeNumber, words } from "./replies.ts";
-import { statusChecks, statusReply } from "./status-checks.ts";
+} from "./current-checks.ts";
 
 const LONGEST_DETAILS = 4000;
 /** The token lacks the right, or the server has Actions turned off. */
 const UNREADABLE = [403, 404];
 
-const annotationReply = z.object({ path: words, start_line: maybeNumber, annotation_level: words, message: words });
-const jobReply = z.object({ steps: z.array(z.object({ name: words, conclusion: words })).catch([]) });
+const annotationReply = z.object({ path: text, start_line: optionalNumber, annotation_level: text, message: text });
+const jobReply = z.object({ steps: z.array(z.object({ name: text, conclusion: text })).catch([]) });
 
 async function detailsOf(api: Api, { id, output }: CheckRun): Promise<string> {
   const route = `GET check-runs/${id}/annotations`;
@@ -44,7 +43,7 @@ async function jobsAsCheckRuns(api: Api, runs: WorkflowRun[] | undefined): Promi
     );
   const jobs: CheckRun[] = [];
   for (const { id, check_suite_id } of runs) {
-    for (const job of await api.linked(checkRunReply, `GET actions/runs/${id}/jobs`))
+    for (const job of await api.list(checkRunReply, `GET actions/runs/${id}/jobs`))
       jobs.push({ ...job, check_suite: { id: check_suite_id ?? 0 }, app: { slug: ACTIONS, name: "" } });
   }
   return jobs;
@@ -52,37 +51,33 @@ async function jobsAsCheckRuns(api: Api, runs: WorkflowRun[] | undefined): Promi
 
 /** Undefined where the token may not read them. */
 function checkRunsOf(api: Api, commit: string): Promise<CheckRun[] | undefined> {
-  return unless([403], api.linked(checkRunReply, "GET commits/{commit}/check-runs", { commit }));
+  return unless([403], api.list(checkRunReply, "GET commits/{commit}/check-runs", { commit }));
 }
 
-async function checks(api: Api, commit: string): Promise<Check[]> {
+export async function githubChecks(api: Api, commit: string): Promise<Check[]> {
   // Runs and suites come before their jobs. The other way round, a job that began and failed in between would be missed.
-  const runs = await unless(UNREADABLE, api.linked(workflowRunReply, "GET actions/runs", { head_sha: commit }));
-  const suites = await unless(UNREADABLE, api.linked(suiteReply, "GET commits/{commit}/check-suites", { commit }));
+  const runs = await unless(UNREADABLE, api.list(workflowRunReply, "GET actions/runs", { head_sha: commit }));
+  const suites = await unless(UNREADABLE, api.list(suiteReply, "GET commits/{commit}/check-suites", { commit }));
   const checkRuns = (await checkRunsOf(api, commit)) ?? (await jobsAsCheckRuns(api, runs));
   const found: Check[] = [];
   for (const { source, ...check } of currentChecks(runs ?? [], suites ?? [], checkRuns)) {
-    const isTold = source?.status === "completed" && (check.state === "failed" || check.state === "held");
-    found.push(isTold ? { ...check, details: await detailsOf(api, source) } : check);
+    const hasDetails = source?.status === "completed" && (check.state === "failed" || check.state === "held");
+    found.push(hasDetails ? { ...check, details: await detailsOf(api, source) } : check);
   }
   // Not the combined status, which is `pending` where there are no statuses.
-  return [...found, ...statusChecks(await api.linked(statusReply, "GET commits/{commit}/statuses", { commit }))];
+  return [...found, ...statusChecks(await api.list(statusReply, "GET commits/{commit}/statuses", { commit }))];
 }
 
 /** Whether some check runs did not pass, and another run has taken the place of each. */
 export async function failsOnlyInReplacedRuns(api: Api, commit: string): Promise<boolean> {
   const all = (await checkRunsOf(api, commit)) ?? [];
   if (!all.some(({ conclusion }) => ["cancelled", "failure", "timed_out"].includes(conclusion))) return false;
-  return (await checks(api, commit)).every(({ state }) => state === "passed" || state === "skipped");
+  return (await githubChecks(api, commit)).every(({ state }) => state === "passed" || state === "skipped");
 }
 
-async function jobLog(api: Api, id: number | undefined): Promise<JobLog> {
+export async function githubJobLog(api: Api, id: number | undefined): Promise<JobLog> {
   const job = id && (await unless([...UNREADABLE, 410], api.ask(jobReply, `GET actions/jobs/${id}`)));
   if (!job) return {};
   const step = job.steps.find(({ conclusion }) => conclusion === "failure")?.name;
   return { step, text: await api.download(`actions/jobs/${id}/logs`) };
-}
-
-export function githubChecks(api: Api): Checks {
-  return { checks: (commit) => checks(api, commit), jobLog: (_commit, { workflow }) => jobLog(api, workflow?.jobId) };
 }
