@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { ForgeSettings } from "../settings/schema.ts";
+import { openCache } from "../system/cache.ts";
 import type { Repository } from "../system/repository.ts";
 import { knownDialect } from "./address.ts";
-import { Cache } from "./cache.ts";
 import { type Forge, ForgeRefusal } from "./forge.ts";
 import { Outage } from "./outage.ts";
 import { type ForgeLocation, findPlace } from "./place.ts";
@@ -16,7 +16,7 @@ export interface Connection {
   remote: GitRemote;
 }
 
-export interface Session {
+export interface ForgeSession {
   place: ForgeLocation;
   token: Token;
   forge: Forge & RestForge;
@@ -27,17 +27,19 @@ const DEADLINE_MS = 30_000;
 const GITHUB_WRITE_GAP_MS = 1000;
 /** After this the remote and the token are looked up again, since gh renews its token and people log in. */
 const SESSION_MS = 10 * 60_000;
+/** A failed lookup is repeated much sooner. */
 const FAILURE_MS = 3000;
 
 export function lineFor({ cacheDir }: Repository, deadlineMs = DEADLINE_MS): TransportContext {
-  return { cache: new Cache(path.join(cacheDir, "forge")), outage: new Outage(), deadlineMs, writeGapMs: 0 };
+  const cache = openCache(path.join(cacheDir, "forge"), { maxEntries: 2000, maxBytes: 50_000_000 });
+  return { cache, outage: new Outage(), deadlineMs, writeGapMs: 0 };
 }
 
 export async function openSession(
   repository: Repository,
   settings: ForgeSettings,
   context: TransportContext,
-): Promise<Session> {
+): Promise<ForgeSession> {
   const place = await findPlace(repository, settings, context);
   const token = await findToken(place, settings.tokenEnv);
   const writeGapMs = knownDialect(place.url) === "github" ? GITHUB_WRITE_GAP_MS : context.writeGapMs;
@@ -48,8 +50,8 @@ export async function openSession(
 
 /** Nothing is looked up or loaded until the first call. */
 export function connect(repository: Repository, settings: ForgeSettings, context = lineFor(repository)): Connection {
-  let current: { session: Promise<Session>; until: number } | undefined;
-  const session = (): Promise<Session> => {
+  let current: { session: Promise<ForgeSession>; until: number } | undefined;
+  const session = (): Promise<ForgeSession> => {
     if (current && Date.now() < current.until) return current.session;
     const next = { session: openSession(repository, settings, context), until: Date.now() + SESSION_MS };
     next.session.catch(() => {
@@ -67,9 +69,10 @@ export function connect(repository: Repository, settings: ForgeSettings, context
       throw error;
     }
   };
-  // Every method of a forge is asynchronous, so each can wait for the session. Without `then`, it is not a promise.
+  // Every method of a forge is asynchronous, so each call can first wait for the session.
   const forge = new Proxy({} as Forge, {
     get(_target, name: keyof Forge | "then") {
+      // Otherwise `await` would take the proxy for a promise.
       if (name === "then") return undefined;
       return async (...args: unknown[]): Promise<unknown> => {
         const { forge } = await session();

@@ -1,8 +1,10 @@
 // Every HTTP request to a host goes through here, one at a time.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { DiskCache } from "../system/cache.ts";
 import { errorCode, messageOf } from "../system/errors.ts";
+import { createQueue } from "../system/queue.ts";
+import { retry } from "../system/retry.ts";
 import { localTime, oneLine } from "../system/text.ts";
-import type { Cache } from "./cache.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
 import { limitIn, type RateLimit } from "./limits.ts";
 import type { Outage } from "./outage.ts";
@@ -10,7 +12,7 @@ import { hostFetch, proxyVariable } from "./proxy.ts";
 
 /** What all requests to a forge share. */
 export interface TransportContext {
-  cache: Cache;
+  cache: DiskCache;
   outage: Outage;
   deadlineMs: number;
   /** The least time from one write to the next. */
@@ -64,14 +66,11 @@ export async function exchange(context: TransportContext, url: string, init: Req
   context.outage.throwIfRecent();
   const began = Date.now();
   const signal = AbortSignal.timeout(context.deadlineMs);
-  const attempt = (): Promise<Reply> => follow(url, { ...init, signal });
+  // The host may close an idle connection just as it is used again. Only a read is safe to repeat.
+  const ifError = (error: unknown): boolean =>
+    init.method === "GET" && /^(ECONNRESET|UND_ERR_SOCKET)$/.test(errorCode(causeOf(error)) ?? "");
   try {
-    return await attempt().catch((error) => {
-      // The host may close an idle connection just as it is used again. Only a read is safe to repeat.
-      if (init.method === "GET" && /^(ECONNRESET|UND_ERR_SOCKET)$/.test(errorCode(causeOf(error)) ?? ""))
-        return attempt();
-      throw error;
-    });
+    return await retry(() => follow(url, { ...init, signal }), { ifError });
   } catch (error) {
     if (error instanceof ForgeRefusal) throw error;
     const { host } = new URL(url);
@@ -120,7 +119,7 @@ export function transport(
   token: string,
 ): (url: string, init: RequestInit) => Promise<Response> {
   const { cache, outage } = context;
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = createQueue();
   let wroteAt = 0;
   let latest: RateLimit | undefined;
 
@@ -176,9 +175,5 @@ export function transport(
     return Object.defineProperty(response, "url", { value: url });
   }
 
-  return (url, init) => {
-    const sent = queue.then(() => send(url, init));
-    queue = sent.catch(() => {});
-    return sent;
-  };
+  return (url, init) => queue(() => send(url, init));
 }

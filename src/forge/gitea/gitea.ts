@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { type ApiRejection, unless } from "../api.ts";
+import { retry } from "../../system/retry.ts";
+import { type ApiRejection, isRejection, unless } from "../api.ts";
 import type { Check, JobLog } from "../checks.ts";
 import type { IssueHistory, NewPull } from "../forge.ts";
 import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "../forge.ts";
@@ -73,13 +73,12 @@ export class Gitea extends RestForge implements Forge {
     return (await Promise.all(pulls)).filter((pull) => pull !== undefined);
   }
 
-  protected override async createPull(wanted: NewPull): Promise<Pull> {
-    for (const wait of WAITS_FOR_BRANCH_MS) {
-      const made = await unless([404], super.createPull(wanted));
-      if (made) return made;
-      await sleep(wait);
-    }
-    return super.createPull(wanted);
+  protected override createPull(wanted: NewPull): Promise<Pull> {
+    return retry(() => super.createPull(wanted), {
+      tries: WAITS_FOR_BRANCH_MS.length + 1,
+      pauseMs: WAITS_FOR_BRANCH_MS,
+      ifError: (error) => isRejection(error, 404),
+    });
   }
 
   /** The API returns the original text of an edited review. Only the timeline has the current text. */
