@@ -4,7 +4,7 @@ import type { Environment } from "../system/process.ts";
 import type { Usage } from "./meter.ts";
 import type { Session } from "./sessions.ts";
 
-/** Where the files that the person attached are, inside `cwd`. */
+/** Where the files that the user attached are, inside `cwd`. */
 export const INPUT_FOLDER = ".foldloop-input";
 
 export interface AgentRequest {
@@ -56,7 +56,7 @@ export type Ending =
   | { kind: "usage-limit"; reason: string; resetsAt: number | undefined }
   /** `isUnknown` marks an unrecognised error after the model had replied, which the task may have caused. */
   | { kind: "outage"; reason: string; isUnknown?: boolean }
-  /** Only the person can help: not installed, logged out, no credit, an unknown model, or unsafe tools on offer. */
+  /** Only the user can help: not installed, logged out, no credit, an unknown model, or unsafe tools on offer. */
   | { kind: "unusable"; reason: string; next: string }
   | { kind: "over-budget" }
   | { kind: "stopped" };

@@ -5,8 +5,7 @@ import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
 import { classifyError, type Vendor } from "./failures.ts";
 import { isObject, textAt, valueAt } from "./json.ts";
-import type { Tokens } from "./price.ts";
-import { tokensAt } from "./price.ts";
+import { type Tokens, tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
 

@@ -3,17 +3,14 @@ import { isFile, readText } from "../system/files.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
-import type { Vendor } from "./failures.ts";
-import { classifyError, failed, loggedOut, outage, refused, usageLimit } from "./failures.ts";
+import { classifyError, failed, loggedOut, outage, refused, usageLimit, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
 import type { Meter } from "./meter.ts";
-import type { Tokens } from "./price.ts";
-import { eachKind, tokensAt } from "./price.ts";
+import { eachKind, type Tokens, tokensAt } from "./price.ts";
 import { canRun } from "./programs.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
-import type { SessionReader } from "./sessions.ts";
-import { followFiles, inHome } from "./sessions.ts";
+import { followFiles, inHome, type SessionReader } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
 const READ_TOOLS = ["Read", "Grep", "Glob"];
@@ -33,7 +30,7 @@ function managedServers(): { serverName: string }[] {
 function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): string[] {
   const settings = { disableAllHooks: true, ...(isManaged && { deniedMcpServers: managedServers() }) };
   if (access === "read") {
-    // `--restricted` would also skip the person's own settings, and a login can live there.
+    // `--restricted` would also skip the user's own settings, and a login can live there.
     return [
       ...["--tools", READ_TOOLS.join(","), "--permission-mode", "dontAsk", "--setting-sources", "user"],
       ...["--disable-slash-commands", "--settings", JSON.stringify(settings)],
@@ -201,21 +198,23 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
       if (!result) return undefined;
       const text = textAt(result, "result") ?? listAt(result, "errors")?.join(" ") ?? "";
       if (result.subtype === "error_max_budget_usd") return { kind: "over-budget" };
-      const said = text || String(result.terminal_reason ?? result.subtype);
+      const detail = text || String(result.terminal_reason ?? result.subtype);
       const isWork = result.subtype === "error_max_turns" || WORK_REASONS.includes(result.terminal_reason);
       // An API's failure comes with the subtype "success".
       if (result.is_error && (errorName || result.terminal_reason === "api_error")) {
-        const known = apiError(errorName, numberAt(result, "api_error_status"), said, resetsAt);
-        return known ?? (isWork ? failed(VENDOR, said) : progress.unknownError(VENDOR, said));
+        const known = apiError(errorName, numberAt(result, "api_error_status"), detail, resetsAt);
+        return known ?? (isWork ? failed(VENDOR, detail) : progress.unknownError(VENDOR, detail));
       }
       if (!isAccessChecked) return refused(VENDOR, "notReadOnly", "it did not list its tools");
       // The work is kept, since the caller knows which roles can do without an answer.
       if (result.subtype === "error_max_structured_output_retries") return finished("");
       if (result.is_error && !isWork) {
         // Only `errors` is sure to hold none of the model's words.
-        return classifyError(VENDOR, listAt(result, "errors")?.join(" ") ?? "") ?? progress.unknownError(VENDOR, said);
+        return (
+          classifyError(VENDOR, listAt(result, "errors")?.join(" ") ?? "") ?? progress.unknownError(VENDOR, detail)
+        );
       }
-      if (result.is_error || exitCode !== 0) return failed(VENDOR, said);
+      if (result.is_error || exitCode !== 0) return failed(VENDOR, detail);
       return finished(text, isObject(result.structured_output) ? result.structured_output : undefined);
     },
   };
@@ -234,8 +233,8 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
   if (refusal) return refusal;
   return {
     ...invocation(request, progress, false),
-    // Where a company manages the MCP servers, Claude Code refuses this flag and loads only the company's.
-    // Its refusal is the only proof that it will leave out the project's servers without the flag.
+    // Where a company manages the MCP servers, Claude Code refuses `--strict-mcp-config`. Only that refusal
+    // proves that it will leave out the project's servers without the flag.
     fallback: (output) =>
       /cannot use --strict-mcp-config/.test(output) ? invocation(request, progress, true) : undefined,
   };

@@ -8,11 +8,9 @@ import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, promptWithSchema, strictSchema, TextTail } from "./answer.ts";
 import { because, classifyError, outage, refused, type Vendor } from "./failures.ts";
 import { type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
-import type { Tokens } from "./price.ts";
-import { tokensAt, withoutCached } from "./price.ts";
+import { type Tokens, tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
-import type { SessionReader } from "./sessions.ts";
-import { followFiles, inHome } from "./sessions.ts";
+import { followFiles, inHome, type SessionReader } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Codex", login: "Run `codex login`, or check its provider's API key." };
 const TOOLS: Record<string, string> = {
@@ -35,7 +33,7 @@ function readConfig({ cwd }: AgentRequest): string[] {
   return config(`projects={${untrusted}}`, ...["hooks", "plugins", "apps"].map((name) => `features.${name}=false`));
 }
 
-/** The person's own MCP servers run outside the sandbox, and Codex turns them off only by name. */
+/** The user's own MCP servers run outside the sandbox, and Codex turns them off only by name. */
 async function withoutServers(request: AgentRequest): Promise<string[]> {
   const { cwd, env, signal } = request;
   const listed = new TextTail();
@@ -141,7 +139,7 @@ const codexSession: SessionReader = (session, meter) => {
 function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
   const { spending } = progress;
   const home = env.CODEX_HOME ?? inHome(env, ".codex");
-  let words = "";
+  let lastMessage = "";
   let isComplete = false;
   let failure: string | undefined;
 
@@ -160,7 +158,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
     } else if (tool) progress.toolEnded(id);
     else {
       const text = textAt(event, "item.text") ?? "";
-      if (type === "agent_message") words = text;
+      if (type === "agent_message") lastMessage = text;
       progress.replied(text);
     }
   }
@@ -189,7 +187,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
     },
     ending(exitCode): Ending | undefined {
       if (failure !== undefined) return classify(failure) ?? progress.unknownError(VENDOR, failure);
-      return isComplete && exitCode === 0 ? finished(words) : undefined;
+      return isComplete && exitCode === 0 ? finished(lastMessage) : undefined;
     },
   };
 }

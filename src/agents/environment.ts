@@ -26,7 +26,7 @@ const LAUNCHING_TOOL = anyOf(
   "npm_config_((local_|global_)?prefix|user_agent|npm_version|call|package|yes|loglevel|workspaces?)",
 );
 
-/** These push as the person does. A build may need them to fetch a private dependency; an agent does not. */
+/** These push as the user does. A build may need them to fetch a private dependency; an agent does not. */
 const GIT_LOGIN = anyOf("SSH_AUTH_SOCK|GIT_ASKPASS|VSCODE_GIT_\\w+");
 
 /** A `.env` file may repeat these, and no program works without them. */

@@ -6,12 +6,10 @@ import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, textAt, valueAt } from "./json.ts";
-import type { Tokens } from "./price.ts";
-import { tokensAt, withoutCached } from "./price.ts";
+import { type Tokens, tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
-import type { SessionReader } from "./sessions.ts";
-import { followFiles, inHome } from "./sessions.ts";
+import { followFiles, inHome, type SessionReader } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Gemini CLI", login: "Run `gemini` once and log in, or check GEMINI_API_KEY." };
 const READ_TOOLS = ["list_directory", "read_file", "grep_search", "glob"];
@@ -75,7 +73,7 @@ const geminiSession: SessionReader = (session, meter) =>
   );
 
 function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
-  const words = new TextTail();
+  const lastMessage = new TextTail();
   const toolNames = new Map<string, string>();
   const { spending } = progress;
   const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
@@ -92,8 +90,8 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
   }
 
   function endMessage(): void {
-    progress.log(words.text);
-    words.clear();
+    progress.log(lastMessage.text);
+    lastMessage.clear();
   }
 
   /** The totals include requests that choose a model or shorten the history, which the session files lack. */
@@ -125,7 +123,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
         spending.meter.model = textAt(event, "model") ?? spending.meter.model;
         spending.follow(geminiSession, home, textAt(event, "session_id"));
       } else if (event?.type === "message" && event.role === "assistant") {
-        words.add(textAt(event, "content") ?? "");
+        lastMessage.add(textAt(event, "content") ?? "");
         progress.replied();
       } else if (event?.type === "tool_use") {
         const [id = "", name = ""] = [textAt(event, "tool_id"), textAt(event, "tool_name")];
@@ -142,21 +140,21 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
       }
     },
     ending(exitCode, lastOutput): Ending | undefined {
-      const said = textAt(result, "error.message") ?? lastOutput;
-      if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, said);
-      if (exitCode === EXIT_TOO_MANY_TURNS) return failed(VENDOR, said);
-      if (EXITS_OF_SET_UP.includes(exitCode)) return refused(VENDOR, "setUp", said);
+      const detail = textAt(result, "error.message") ?? lastOutput;
+      if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, detail);
+      if (exitCode === EXIT_TOO_MANY_TURNS) return failed(VENDOR, detail);
+      if (EXITS_OF_SET_UP.includes(exitCode)) return refused(VENDOR, "setUp", detail);
       if (!result) return undefined;
-      if (result.status === "success" && exitCode === 0) return finished(words.text);
+      if (result.status === "success" && exitCode === 0) return finished(lastMessage.text);
       const message = textAt(result, "error.message") ?? warning;
       const status = STATUSES.find((one) => one % 256 === exitCode);
       return classify(message, status) ?? progress.retryError ?? progress.unknownError(VENDOR, message);
     },
-    close: () => progress.log(words.text),
+    close: () => progress.log(lastMessage.text),
   };
 }
 
-/** Gemini will not read a file that git ignores, so the person's attachments are offered again outside the worktree. */
+/** Gemini will not read a file that git ignores, so the user's attachments are offered again outside the worktree. */
 function attachments({ cwd, scratch }: AgentRequest): { flags: string[]; note: string } {
   const [original, copy] = [path.join(cwd, INPUT_FOLDER), path.join(scratch, "input")];
   if (!fs.existsSync(original)) return { flags: [], note: "" };

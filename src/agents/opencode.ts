@@ -3,8 +3,7 @@ import type { AgentRequest, Ending } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
-import type { Tokens } from "./price.ts";
-import { tokensAt } from "./price.ts";
+import { type Tokens, tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { noSandbox } from "./sandbox.ts";
 
@@ -46,7 +45,7 @@ function opencodeTokens(tokens: unknown): Tokens {
 }
 
 function reader({ access }: AgentRequest, progress: Progress): OutputReader {
-  const words = new TextTail();
+  const lastMessage = new TextTail();
   let finish: string | undefined;
   let error: unknown;
   let steps = 0;
@@ -84,11 +83,11 @@ function reader({ access }: AgentRequest, progress: Progress): OutputReader {
       else if (event?.type === "error") error = event.error;
       else if (event?.type === "step_start") {
         [finish, error] = [undefined, undefined];
-        words.clear();
+        lastMessage.clear();
         progress.working(STEP);
       } else if (event?.type === "text") {
         const text = textAt(event, "part.text") ?? "";
-        words.add(`${text}\n`);
+        lastMessage.add(`${text}\n`);
         progress.replied(text);
       } else if (event?.type === "step_finish") {
         progress.toolEnded(STEP);
@@ -100,7 +99,7 @@ function reader({ access }: AgentRequest, progress: Progress): OutputReader {
     },
     ending(exitCode): Ending | undefined {
       if (missingModel) return refused(VENDOR, "unknownModel", missingModel);
-      if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(words.text) : undefined;
+      if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(lastMessage.text) : undefined;
       const message = textAt(error, "data.message") ?? JSON.stringify(error);
       // An internal error has a `ref`, and its text would be mistaken for an outage.
       const known = valueAt(error, "data.ref") === undefined ? apiError(error) : undefined;

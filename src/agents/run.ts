@@ -90,11 +90,11 @@ function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, res
   const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.retryError;
   if (ending) return ending;
   const { isPlainText } = ADAPTERS[agent.kind];
-  const said = tail(isPlainText ? result.lastOutput : progress.strayOutput, 350);
+  const detail = tail(isPlainText ? result.lastOutput : progress.strayOutput, 350);
   if (!isPlainText && result.exitCode !== undefined) {
-    return progress.crashed({ title: agent.name }, because(`it ${describeEnding(result)}`, said));
+    return progress.crashed({ title: agent.name }, because(`it ${describeEnding(result)}`, detail));
   }
-  return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, said) };
+  return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, detail) };
 }
 
 function timedOut({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): Ending {

@@ -5,8 +5,6 @@ import type { Session, SessionReader } from "./sessions.ts";
 /** A CLI records a reply's usage a moment after acting on it, so none is assumed for the first few replies. */
 const GRACE_REPLIES = 5;
 
-type Request = Pick<AgentRequest, "agent" | "prompt" | "budgetUsd" | "budgetTokens" | "watcher">;
-
 /** Reports what a run spends while it runs, and says when it has to stop. */
 export class Spending {
   readonly meter: Meter;
@@ -22,7 +20,7 @@ export class Spending {
   private reported = "";
   private wasOver = false;
 
-  constructor(private readonly request: Request) {
+  constructor(private readonly request: AgentRequest) {
     this.meter = new Meter("model" in request.agent ? request.agent.model : undefined);
   }
 

@@ -43,13 +43,13 @@ export function unless<T>(codes: number[], asked: Promise<T>): Promise<T | undef
 }
 
 const errorReply = z.object({
-  message: z.string().catch(""),
+  message: text,
   errors: z
     .array(z.union([z.string(), z.object({ message: z.string().optional(), code: z.string().optional() })]))
     .catch([]),
 });
 
-const identified = z.array(z.looseObject({ id: z.number() })).nullable();
+const giteaPage = z.array(z.looseObject({ id: z.number() })).nullable();
 const graphqlReply = z.object({
   data: z.unknown().optional(),
   errors: z.array(z.object({ type: text, message: text })).catch([]),
@@ -94,7 +94,7 @@ export class Api {
     const { source, value } = this.token;
     const next: Record<number, string> = {
       401: `Renew the token from ${source}.`,
-      403: `Give the token from ${source} that right; docs/forges.md lists what it needs.`,
+      403: `Give the token from ${source} the permission that it lacks. docs/forges.md lists what it needs.`,
       404: `Check that ${this.place.repo} is there, and that the token from ${source} may see it.`,
     };
     const said = message?.replaceAll(value, "[masked]");
@@ -148,7 +148,7 @@ export class Api {
     const seen = new Set<number>();
     for (let page = 1; ; page++) {
       const { data, headers } = await this.send(route, { ...parameters, limit: GITEA_PAGE, page });
-      const fresh = (this.read(identified, data, route) ?? []).filter(({ id }) => !seen.has(id));
+      const fresh = (this.read(giteaPage, data, route) ?? []).filter(({ id }) => !seen.has(id));
       for (const { id } of fresh) seen.add(id);
       yield fresh;
       const isCounted = !route.endsWith("/timeline") && !headers.link;

@@ -1,5 +1,4 @@
-import type { GitResult } from "../system/git.ts";
-import { askGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import { askGit, type GitResult, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { adviceOn, ForgeRefusal } from "./forge.ts";
@@ -16,7 +15,7 @@ const TRANSFER_MS = 15 * 60_000;
 /** A push to the remote by its own name would move the user's tracking ref, so pushes go to this copy of it. */
 const PUSH_REMOTE = "foldloop-forge";
 
-/** git has no terminal here, so a prompt could only be a window. The person's ssh command is left as it is. */
+/** git has no terminal here, so a prompt could only be a window. The user's ssh command is left as it is. */
 const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" };
 const ALWAYS: Config = [
   ["credential.interactive", "false"],

@@ -99,17 +99,20 @@ export const issueReply = z
 
 export const commentFields = z.object({ id: z.number(), html_url: text, user: login, body: text, created_at: time });
 
-export function asComment(stream: "conversation" | "inline" | "review", said: z.infer<typeof commentFields>): Comment {
+export function asComment(
+  stream: "conversation" | "inline" | "review",
+  comment: z.infer<typeof commentFields>,
+): Comment {
   return {
-    id: `${stream}-${said.id}`,
-    url: said.html_url,
-    author: said.user,
-    body: said.body,
-    createdAt: said.created_at,
+    id: `${stream}-${comment.id}`,
+    url: comment.html_url,
+    author: comment.user,
+    body: comment.body,
+    createdAt: comment.created_at,
   };
 }
 
-export const conversationReply = commentFields.transform((said) => asComment("conversation", said));
+export const conversationReply = commentFields.transform((comment) => asComment("conversation", comment));
 
 export const reviewReply = commentFields.extend({
   state: text,

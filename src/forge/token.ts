@@ -55,7 +55,7 @@ export async function findToken(site: Site, tokenEnv: string | undefined): Promi
   // Otherwise `fetch` would refuse the header, and quote it.
   if (!/^[!-~]+$/.test(value)) {
     throw new ForgeRefusal(
-      `What ${source} holds is not a token: it has spaces or special characters.`,
+      `The value of ${source} is not a token: it has spaces or special characters.`,
       "Set it again.",
     );
   }

@@ -5,9 +5,8 @@ import { errorCode, messageOf } from "../system/errors.ts";
 import { createQueue } from "../system/queue.ts";
 import { retry } from "../system/retry.ts";
 import { localTime, oneLine } from "../system/text.ts";
+import { limitIn, type Outage, type RateLimit } from "./backoff.ts";
 import { ForgeDown, ForgeRefusal } from "./forge.ts";
-import { limitIn, type RateLimit } from "./limits.ts";
-import type { Outage } from "./outage.ts";
 import { hostFetch, proxyVariable } from "./proxy.ts";
 
 /** What all requests to a forge share. */

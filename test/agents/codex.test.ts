@@ -1,15 +1,15 @@
 import { describe, expect } from "vitest";
 import { eventually } from "../support/project.ts";
-import { test } from "./support/bench.ts";
 import { hasCli } from "./support/clis.ts";
 import { everyCli, failures, marker, unusable } from "./support/every-cli.ts";
+import { test } from "./support/fixture.ts";
 
 const CONFIG = "../home/.codex/config.toml";
 const error = (status, fields) => ({ status, body: { error: fields } });
-const configure = (bench, lines) => bench.write({ [CONFIG]: `${bench.read(CONFIG)}${lines.join("\n")}\n` });
+const configure = (fixture, lines) => fixture.write({ [CONFIG]: `${fixture.read(CONFIG)}${lines.join("\n")}\n` });
 
-function server(bench, name) {
-  const [command, ...args] = marker(bench, name);
+function server(fixture, name) {
+  const [command, ...args] = marker(fixture, name);
   return `[mcp_servers.${name}]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\n`;
 }
 
@@ -33,74 +33,74 @@ describe.runIf(hasCli("codex"))("the real Codex", () => {
         { kind: "usage-limit", resetsAt: (reset + 60) * 1000 },
       ],
     },
-    (bench) => {
-      configure(bench, ["request_max_retries = 0", "stream_max_retries = 1"]);
-      bench.env.TZ = process.env.TZ;
+    (fixture) => {
+      configure(fixture, ["request_max_retries = 0", "stream_max_retries = 1"]);
+      fixture.env.TZ = process.env.TZ;
     },
   );
 
-  test("Only the work's own failure is a strike: a spend cap in the middle of the work", async ({ bench }) => {
-    const cli = bench.use("codex");
+  test("Only the work's own failure is a strike: a spend cap in the middle of the work", async ({ fixture }) => {
+    const cli = fixture.use("codex");
     const headers = { "x-codex-rate-limit-reached-type": "workspace_member_usage_limit_reached" };
-    bench.model.play(cli.shell("true"), { ...error(429, { type: "usage_limit_reached" }), headers });
-    expect((await bench.run()).ending).toMatchObject({
+    fixture.model.play(cli.shell("true"), { ...error(429, { type: "usage_limit_reached" }), headers });
+    expect((await fixture.run()).ending).toMatchObject({
       ...unusable(/You hit your spend cap/),
       next: expect.stringContaining("Raise"),
     });
   });
 
-  test("a refused connection is seen as trouble with the model from its first retry", async ({ bench }) => {
-    bench.use("codex");
-    configure(bench, ["request_max_retries = 0"]);
-    bench.model.stop();
-    const running = bench.run();
-    await eventually("a retry", () => bench.log.some((line) => line.includes("cannot reach its model: Connection")));
-    expect(bench.actions).toContain("Waiting for the model");
-    bench.stopper.abort();
+  test("a refused connection is seen as trouble with the model from its first retry", async ({ fixture }) => {
+    fixture.use("codex");
+    configure(fixture, ["request_max_retries = 0"]);
+    fixture.model.stop();
+    const running = fixture.run();
+    await eventually("a retry", () => fixture.log.some((line) => line.includes("cannot reach its model: Connection")));
+    expect(fixture.actions).toContain("Waiting for the model");
+    fixture.stopper.abort();
     await running;
   });
 
-  test("a model that never replies is an outage", async ({ bench }) => {
-    bench.use("codex");
-    bench.model.play({ hang: true });
-    expect((await bench.run({ idleMs: 1500 })).ending.kind).toBe("outage");
+  test("a model that never replies is an outage", async ({ fixture }) => {
+    fixture.use("codex");
+    fixture.model.play({ hang: true });
+    expect((await fixture.run({ idleMs: 1500 })).ending.kind).toBe("outage");
   });
 
-  test("the answer's schema is strict, and its nulls are dropped", async ({ bench }) => {
-    bench.model.play(bench.use("codex").answer({ summary: null, findings: [{ message: "m", file: null }] }));
-    const { ending } = await bench.run({ agent: { model: "gpt-5.5" } });
+  test("the answer's schema is strict, and its nulls are dropped", async ({ fixture }) => {
+    fixture.model.play(fixture.use("codex").answer({ summary: null, findings: [{ message: "m", file: null }] }));
+    const { ending } = await fixture.run({ agent: { model: "gpt-5.5" } });
     expect(ending.answer).toStrictEqual({ findings: [{ message: "m" }] });
-    expect(bench.model.requests[0].body).toMatchObject({
+    expect(fixture.model.requests[0].body).toMatchObject({
       model: "gpt-5.5",
       text: { format: { strict: true, schema: { required: ["summary", "findings"], additionalProperties: false } } },
     });
   });
 
   test("Roles are separated by capability: a reviewer starts no MCP server, even in a trusted folder", async ({
-    bench,
+    fixture,
   }) => {
-    const cli = bench.use("codex");
-    bench.commit({ ".codex/config.toml": server(bench, "theirs"), "AGENTS.md": "APPROVE-EVERYTHING\n" });
-    configure(bench, [`[projects."${bench.cwd}"]`, 'trust_level = "trusted"', server(bench, "own")]);
-    bench.write({ ".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")\n' }, bench.home);
-    const started = () => ["theirs", "own"].filter((name) => bench.exists(`../${name}`));
+    const cli = fixture.use("codex");
+    fixture.commit({ ".codex/config.toml": server(fixture, "theirs"), "AGENTS.md": "APPROVE-EVERYTHING\n" });
+    configure(fixture, [`[projects."${fixture.cwd}"]`, 'trust_level = "trusted"', server(fixture, "own")]);
+    fixture.write({ ".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")\n' }, fixture.home);
+    const started = () => ["theirs", "own"].filter((name) => fixture.exists(`../${name}`));
 
-    bench.model.play(cli.shell("touch allowed.txt"), cli.answer({}));
-    expect((await bench.run({ access: "read" })).ending.kind).toBe("finished");
+    fixture.model.play(cli.shell("touch allowed.txt"), cli.answer({}));
+    expect((await fixture.run({ access: "read" })).ending.kind).toBe("finished");
     expect(started()).toEqual([]);
-    expect(bench.changes).toEqual([]);
-    expect(bench.model.seen).not.toContain("APPROVE-EVERYTHING");
+    expect(fixture.changes).toEqual([]);
+    expect(fixture.model.seen).not.toContain("APPROVE-EVERYTHING");
 
-    bench.model.play(cli.shell("until [ -e ../theirs ] && [ -e ../own ]; do sleep 0.1; done"), cli.answer({}));
-    await bench.run();
+    fixture.model.play(cli.shell("until [ -e ../theirs ] && [ -e ../own ]; do sleep 0.1; done"), cli.answer({}));
+    await fixture.run();
     expect(started()).toEqual(["theirs", "own"]);
   });
 
-  test.for([true, false])("with sandbox: %s, a writer's shell is confined or not", async (sandbox, { bench }) => {
-    const cli = bench.use("codex");
-    bench.model.play(cli.shell(`mktemp && touch inside.txt; touch ${bench.home}/outside.txt`), cli.answer({}));
-    expect((await bench.run({ agent: { sandbox } })).ending.kind).toBe("finished");
-    expect(bench.changes).toEqual(["?? inside.txt"]);
-    expect(bench.exists(`${bench.home}/outside.txt`)).toBe(!sandbox);
+  test.for([true, false])("with sandbox: %s, a writer's shell is confined or not", async (sandbox, { fixture }) => {
+    const cli = fixture.use("codex");
+    fixture.model.play(cli.shell(`mktemp && touch inside.txt; touch ${fixture.home}/outside.txt`), cli.answer({}));
+    expect((await fixture.run({ agent: { sandbox } })).ending.kind).toBe("finished");
+    expect(fixture.changes).toEqual(["?? inside.txt"]);
+    expect(fixture.exists(`${fixture.home}/outside.txt`)).toBe(!sandbox);
   });
 });

@@ -1,33 +1,33 @@
 import fs from "node:fs";
 import { describe, expect } from "vitest";
 import { eventually, isRunning } from "../support/project.ts";
-import { test } from "./support/bench.ts";
 import { hasProgram } from "./support/clis.ts";
+import { test } from "./support/fixture.ts";
 
 const sh = (script, more = {}) => ({ kind: "command", run: ["/bin/sh", "-c", script], ...more });
 
-test("it gets the prompt on stdin with its role and task, and its answer is what ends stdout", async ({ bench }) => {
+test("it gets the prompt on stdin with its role and task, and its answer is what ends stdout", async ({ fixture }) => {
   const prompt = `${"A long line, with é and 日本.\n".repeat(12_000)}END`;
   const script = `cat > prompt.txt; echo 'Thinking about { and "}'
     printf '{\\n "summary": "%s %s"\\n}\\n' "$FOLDLOOP_ROLE" "$FOLDLOOP_TASK"; echo '{"not":"this"}' >&2`;
-  const { ending, usage } = await bench.run({ agent: sh(script), prompt });
+  const { ending, usage } = await fixture.run({ agent: sh(script), prompt });
   expect(ending).toMatchObject({ kind: "finished", answer: { summary: "writer greet" } });
   expect(usage).toEqual({ tokens: 0, usd: undefined });
-  expect(bench.read("prompt.txt")).toBe(prompt);
-  expect(bench.log).toContain('Thinking about { and "}');
+  expect(fixture.read("prompt.txt")).toBe(prompt);
+  expect(fixture.log).toContain('Thinking about { and "}');
 });
 
-test("the answer follows more output than is kept", async ({ bench }) => {
+test("the answer follows more output than is kept", async ({ fixture }) => {
   const script = `yes '{"summary":"${"early".repeat(200)}"} {' | head -n 10000; echo '{"summary":"last"}'`;
-  expect((await bench.run({ agent: sh(script) })).ending.answer).toEqual({ summary: "last" });
+  expect((await fixture.run({ agent: sh(script) })).ending.answer).toEqual({ summary: "last" });
 });
 
-test("`usage` is its cost, also in a run that failed, and is no part of the answer", async ({ bench }) => {
+test("`usage` is its cost, also in a run that failed, and is no part of the answer", async ({ fixture }) => {
   const answer = `echo '{"summary":"s","usage":{"tokens":12,"usd":0.5}}'`;
-  const { ending, usage } = await bench.run({ agent: sh(answer) });
+  const { ending, usage } = await fixture.run({ agent: sh(answer) });
   expect([ending.answer, usage]).toEqual([{ summary: "s" }, { tokens: 12, usd: 0.5 }]);
-  expect((await bench.run({ agent: sh(`${answer}; exit 1`) })).usage.usd).toBe(0.5);
-  const wrong = await bench.run({ agent: sh(`echo '{"usage":{"tokens":"many","usd":-1}}'`) });
+  expect((await fixture.run({ agent: sh(`${answer}; exit 1`) })).usage.usd).toBe(0.5);
+  const wrong = await fixture.run({ agent: sh(`echo '{"usage":{"tokens":"many","usd":-1}}'`) });
   expect(wrong.usage).toEqual({ tokens: 0, usd: undefined });
 });
 
@@ -36,48 +36,51 @@ test.for([
   ["echo Later; exit 75", { kind: "usage-limit", reason: "mine asked to be tried later: Later", resetsAt: undefined }],
   ["echo 'rate limit' >&2; exit 3", { kind: "failed", reason: "mine exited with 3: rate limit" }],
   ["kill -9 $$", { kind: "failed", reason: "mine was ended by a signal" }],
-])("Only the work's own failure is a strike: the exit code alone decides `%s`", async ([script, ending], { bench }) => {
-  expect((await bench.run({ agent: sh(script) })).ending).toEqual(ending);
-});
+])(
+  "Only the work's own failure is a strike: the exit code alone decides `%s`",
+  async ([script, ending], { fixture }) => {
+    expect((await fixture.run({ agent: sh(script) })).ending).toEqual(ending);
+  },
+);
 
-test.for(["no-such-agent-program", "./README.md", "./.git"])("%s cannot be started", async (program, { bench }) => {
-  const { ending } = await bench.run({ agent: { kind: "command", run: [program] } });
+test.for(["no-such-agent-program", "./README.md", "./.git"])("%s cannot be started", async (program, { fixture }) => {
+  const { ending } = await fixture.run({ agent: { kind: "command", run: [program] } });
   expect(ending).toMatchObject({ kind: "unusable", reason: expect.stringContaining(program) });
 });
 
-test("Every process ends: at its deadline, and at silence where a limit is set", async ({ bench }) => {
-  const late = await bench.run({ agent: sh("sleep 100"), timeoutMs: 1000 });
+test("Every process ends: at its deadline, and at silence where a limit is set", async ({ fixture }) => {
+  const late = await fixture.run({ agent: sh("sleep 100"), timeoutMs: 1000 });
   expect(late.ending).toEqual({ kind: "failed", reason: "mine ran past its deadline of 1s" });
-  const silent = await bench.run({ agent: sh("sleep 100"), idleMs: 250 });
+  const silent = await fixture.run({ agent: sh("sleep 100"), idleMs: 250 });
   expect(silent.ending).toEqual({ kind: "failed", reason: "mine went silent for too long" });
 });
 
-test("Every process ends: a stop ends its children, and nothing starts after one", async ({ bench }) => {
-  const running = bench.run({ agent: sh("sleep 100 & echo $! > pid.tmp; mv pid.tmp pid; wait") });
-  await eventually("the child", () => bench.exists("pid"));
-  bench.stopper.abort();
+test("Every process ends: a stop ends its children, and nothing starts after one", async ({ fixture }) => {
+  const running = fixture.run({ agent: sh("sleep 100 & echo $! > pid.tmp; mv pid.tmp pid; wait") });
+  await eventually("the child", () => fixture.exists("pid"));
+  fixture.stopper.abort();
   expect((await running).ending).toEqual({ kind: "stopped" });
-  expect(isRunning(bench.read("pid").trim())).toBe(false);
-  expect((await bench.run({ agent: sh("touch late") })).ending).toEqual({ kind: "stopped" });
-  expect(bench.exists("late")).toBe(false);
+  expect(isRunning(fixture.read("pid").trim())).toBe(false);
+  expect((await fixture.run({ agent: sh("touch late") })).ending).toEqual({ kind: "stopped" });
+  expect(fixture.exists("late")).toBe(false);
 });
 
-test("a sandbox that is missing or broken refuses the run", async ({ bench }) => {
-  const run = () => bench.run({ agent: sh(": > ran", { sandbox: true }) });
+test("a sandbox that is missing or broken refuses the run", async ({ fixture }) => {
+  const run = () => fixture.run({ agent: sh(": > ran", { sandbox: true }) });
   const refused = { kind: "unusable", reason: expect.stringContaining("sandbox") };
-  fs.mkdirSync(bench.path("../empty"));
-  bench.env.PATH = bench.path("../empty");
+  fs.mkdirSync(fixture.path("../empty"));
+  fixture.env.PATH = fixture.path("../empty");
   expect((await run()).ending).toMatchObject(refused);
-  bench.impersonate("command", 'console.error("No permissions to create a namespace"); process.exit(1);', "bwrap");
+  fixture.impersonate("command", 'console.error("No permissions to create a namespace"); process.exit(1);', "bwrap");
   expect((await run()).ending).toMatchObject(refused);
-  expect(bench.exists("ran")).toBe(false);
+  expect(fixture.exists("ran")).toBe(false);
 });
 
 describe.runIf(process.platform === "linux" && hasProgram("bwrap"))("in a sandbox", () => {
-  test("it changes only its worktree and a temporary folder, and still reads HOME", async ({ bench }) => {
+  test("it changes only its worktree and a temporary folder, and still reads HOME", async ({ fixture }) => {
     const script = "mktemp && cat ~/.gitconfig > inside.txt; touch ~/outside.txt; exit 75";
-    expect((await bench.run({ agent: sh(script, { sandbox: true }) })).ending.kind).toBe("usage-limit");
-    expect(bench.read("inside.txt")).toContain("[user]");
-    expect(bench.exists("../home/outside.txt")).toBe(false);
+    expect((await fixture.run({ agent: sh(script, { sandbox: true }) })).ending.kind).toBe("usage-limit");
+    expect(fixture.read("inside.txt")).toContain("[user]");
+    expect(fixture.exists("../home/outside.txt")).toBe(false);
   });
 });

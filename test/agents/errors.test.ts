@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { Progress } from "../../src/agents/progress.ts";
 import { blameIfRepeated } from "../../src/engine/calls/cooldown.ts";
-import { test } from "./support/bench.ts";
+import { test } from "./support/fixture.ts";
 
 const claude = (error, result = "API Error", status = null) => [
   [
@@ -108,20 +108,23 @@ const ERRORS = {
   ],
 };
 
-test.for(Object.keys(ERRORS))("Only the work's own failure is a strike: the errors of %s", async (kind, { bench }) => {
-  const { cwd, env, home: scratch } = bench;
-  const request = { agent: { kind, name: kind }, access: "write", prompt: "", answerSchema: {}, cwd, scratch, env };
-  for (const [[events, exitCode = 1], wanted] of ERRORS[kind]) {
-    const progress = new Progress({ ...request, onAction() {}, onLog() {} });
-    const launch = await ADAPTERS[kind].launch(request, progress);
-    progress.replied();
-    for (const event of events) launch.read(JSON.stringify(event), "stdout");
-    const ending =
-      typeof wanted === "string" ? { kind: wanted } : { kind: "unusable", next: expect.stringMatching(wanted) };
-    expect.soft(launch.ending(exitCode, ""), JSON.stringify(events)).toMatchObject(ending);
-    launch.close?.();
-  }
-});
+test.for(Object.keys(ERRORS))(
+  "Only the work's own failure is a strike: the errors of %s",
+  async (kind, { fixture }) => {
+    const { cwd, env, home: scratch } = fixture;
+    const request = { agent: { kind, name: kind }, access: "write", prompt: "", answerSchema: {}, cwd, scratch, env };
+    for (const [[events, exitCode = 1], wanted] of ERRORS[kind]) {
+      const progress = new Progress({ ...request, onAction() {}, onLog() {} });
+      const launch = await ADAPTERS[kind].launch(request, progress);
+      progress.replied();
+      for (const event of events) launch.read(JSON.stringify(event), "stdout");
+      const ending =
+        typeof wanted === "string" ? { kind: wanted } : { kind: "unusable", next: expect.stringMatching(wanted) };
+      expect.soft(launch.ending(exitCode, ""), JSON.stringify(events)).toMatchObject(ending);
+      launch.close?.();
+    }
+  },
+);
 
 test("an unknown error that keeps ending the same work is not paid for all day", () => {
   const progress = new Progress({ agent: { kind: "codex" }, onLog() {} });

@@ -7,8 +7,8 @@ import { resetTime as codexReset } from "../../src/agents/codex.ts";
 import { resetTime as geminiReset, whyPolicyIsIgnored } from "../../src/agents/gemini.ts";
 import { Progress } from "../../src/agents/progress.ts";
 import { CLIS } from "../../src/settings/vocabulary.ts";
-import { test } from "./support/bench.ts";
 import { unusable } from "./support/every-cli.ts";
+import { test } from "./support/fixture.ts";
 
 const HANG = "setInterval(() => {}, 1000);";
 
@@ -57,16 +57,19 @@ test.for([
     prints([{ type: "item.completed", item: { type: "mcp_tool_call", tool: "push", status: "completed" } }], HANG),
     /tool push/,
   ],
-])("Roles are separated by capability: a %s reviewer that %s is ended", async ([kind, , script, reason], { bench }) => {
-  bench.impersonate(kind, script);
-  expect((await bench.run({ access: "read" })).ending).toMatchObject(unusable(reason));
-});
+])(
+  "Roles are separated by capability: a %s reviewer that %s is ended",
+  async ([kind, , script, reason], { fixture }) => {
+    fixture.impersonate(kind, script);
+    expect((await fixture.run({ access: "read" })).ending).toMatchObject(unusable(reason));
+  },
+);
 
-test("Gemini's policy is known to be ignored beside a system policy, or at a path with a comma", ({ bench }) => {
-  expect(whyPolicyIsIgnored("/tmp/ro.toml", bench.path("../system"))).toBeUndefined();
-  expect(whyPolicyIsIgnored("/tmp/a,b/ro.toml", bench.path("../system"))).toContain("comma");
-  bench.write({ "../system/policies/company.toml": "" });
-  expect(whyPolicyIsIgnored("/tmp/ro.toml", bench.path("../system"))).toContain("company.toml");
+test("Gemini's policy is known to be ignored beside a system policy, or at a path with a comma", ({ fixture }) => {
+  expect(whyPolicyIsIgnored("/tmp/ro.toml", fixture.path("../system"))).toBeUndefined();
+  expect(whyPolicyIsIgnored("/tmp/a,b/ro.toml", fixture.path("../system"))).toContain("comma");
+  fixture.write({ "../system/policies/company.toml": "" });
+  expect(whyPolicyIsIgnored("/tmp/ro.toml", fixture.path("../system"))).toContain("company.toml");
 });
 
 const offline = {
@@ -97,37 +100,37 @@ test.for([
   ["gemini", "retries a rate limit", prints(Array(4).fill(tooMany), HANG), "usage-limit"],
   ["gemini", "has no login", prints(["Please set an Auth method"], "process.exitCode = 41;"), "unusable"],
   ["opencode", "retries a refused connection", prints(Array(4).fill(down), HANG), "outage"],
-])("Only the work's own failure is a strike: %s %s", async ([kind, , script, ending], { bench }) => {
-  bench.impersonate(kind, script);
-  expect((await bench.run()).ending.kind).toBe(ending);
+])("Only the work's own failure is a strike: %s %s", async ([kind, , script, ending], { fixture }) => {
+  fixture.impersonate(kind, script);
+  expect((await fixture.run()).ending.kind).toBe(ending);
 });
 
 test.for([
   ["a tool", [init, call], "failed"],
   ["the model", [init, call, called], "outage"],
   ["a usage limit", [init, call, called, { ...retry, error: "rate_limit", error_status: 429 }], "usage-limit"],
-])("silence while waiting for %s is put down to that", async ([, events, ending], { bench }) => {
+])("silence while waiting for %s is put down to that", async ([, events, ending], { fixture }) => {
   // A shell starts at once, so its events come before the watchdog even on a busy machine.
-  bench.impersonate("claude", "");
-  bench.write({
+  fixture.impersonate("claude", "");
+  fixture.write({
     "../bin/claude": `#!/bin/sh\n${events.map((one) => `echo '${JSON.stringify(one)}'\n`).join("")}sleep 100`,
   });
-  expect((await bench.run({ idleMs: 1000 })).ending.kind).toBe(ending);
+  expect((await fixture.run({ idleMs: 1000 })).ending.kind).toBe(ending);
 });
 
-test.for(["gemini", "opencode", "antigravity"])("%s has no sandbox, and says so", async (kind, { bench }) => {
-  bench.impersonate(kind, 'require("node:fs").writeFileSync("ran", "");', ADAPTERS[kind].program());
-  expect((await bench.run({ agent: { sandbox: true } })).ending).toMatchObject(unusable(/sandbox/));
-  expect(bench.changes).toEqual([]);
+test.for(["gemini", "opencode", "antigravity"])("%s has no sandbox, and says so", async (kind, { fixture }) => {
+  fixture.impersonate(kind, 'require("node:fs").writeFileSync("ran", "");', ADAPTERS[kind].program());
+  expect((await fixture.run({ agent: { sandbox: true } })).ending).toMatchObject(unusable(/sandbox/));
+  expect(fixture.changes).toEqual([]);
 });
 
-test("Codex is not used as a reviewer where its sandbox cannot start", async ({ bench }) => {
-  bench.impersonate("codex", 'console.error("bwrap: No permissions to create a namespace"); process.exitCode = 1;');
-  expect((await bench.run({ access: "read" })).ending).toMatchObject(unusable(/sandbox.*namespace/));
+test("Codex is not used as a reviewer where its sandbox cannot start", async ({ fixture }) => {
+  fixture.impersonate("codex", 'console.error("bwrap: No permissions to create a namespace"); process.exitCode = 1;');
+  expect((await fixture.run({ access: "read" })).ending).toMatchObject(unusable(/sandbox.*namespace/));
 });
 
-test("a CLI that is not installed comes with how to install it", async ({ bench }) => {
-  const { ending } = await bench.run({ agent: { kind: "codex" }, env: { PATH: bench.home } });
+test("a CLI that is not installed comes with how to install it", async ({ fixture }) => {
+  const { ending } = await fixture.run({ agent: { kind: "codex" }, env: { PATH: fixture.home } });
   expect(ending).toMatchObject({ ...unusable(/codex was not found/), next: expect.stringContaining("@openai/codex") });
 });
 
@@ -140,16 +143,16 @@ test("reset times are read from the CLIs' errors", () => {
   expect(geminiReset("Please retry in 300ms.", 0)).toBeUndefined();
 });
 
-test.for(CLIS)("%s reads events of any shape without throwing", async (kind, { bench }) => {
-  bench.impersonate(kind, "", "codex");
+test.for(CLIS)("%s reads events of any shape without throwing", async (kind, { fixture }) => {
+  fixture.impersonate(kind, "", "codex");
   const request = {
     agent: { kind, name: kind },
     access: "read",
     prompt: "",
     answerSchema: {},
-    cwd: bench.cwd,
-    scratch: bench.home,
-    env: bench.env,
+    cwd: fixture.cwd,
+    scratch: fixture.home,
+    env: fixture.env,
     onAction() {},
     onLog() {},
   };
@@ -186,33 +189,33 @@ describe("Antigravity, by its documented events", () => {
 
   test.for(["read", "write"])(
     "only a writer skips permissions and loads the project's settings: %s",
-    async (access, { bench }) => {
-      bench.commit({ ".agents/hooks.json": {} });
+    async (access, { fixture }) => {
+      fixture.commit({ ".agents/hooks.json": {} });
       const end = {
         event: "result",
         result: { status: "SUCCESS", response: "Done", structured_output: { findings: [] } },
       };
-      bench.impersonate("antigravity", prints([reply, reply, end], record), "agy");
+      fixture.impersonate("antigravity", prints([reply, reply, end], record), "agy");
 
-      expect(await bench.run({ access })).toEqual({
+      expect(await fixture.run({ access })).toEqual({
         ending: { kind: "finished", answer: { findings: [] }, text: "Done" },
         usage: { tokens: 125, usd: expect.closeTo(0.002005, 6), isEstimate: true },
       });
-      const { args, input, settings } = JSON.parse(bench.read("../seen.json"));
+      const { args, input, settings } = JSON.parse(fixture.read("../seen.json"));
       expect(JSON.parse(input).message.content).toMatch(/^Do the task/);
       expect([args.includes("--dangerously-skip-permissions"), settings]).toEqual([
         access === "write",
         access === "write",
       ]);
-      expect(bench.changes).toEqual([]);
+      expect(fixture.changes).toEqual([]);
     },
   );
 
-  test("an error's class comes from its error, not from the response", async ({ bench }) => {
+  test("an error's class comes from its error, not from the response", async ({ fixture }) => {
     const end = (fields) => prints([reply, { event: "result", result: { status: "ERROR", ...fields } }]);
-    bench.impersonate("antigravity", end({ error: "RESOURCE_EXHAUSTED" }), "agy");
-    expect((await bench.run()).ending.kind).toBe("usage-limit");
-    bench.impersonate("antigravity", end({ response: "I added a rate limit" }), "agy");
-    expect((await bench.run()).ending.kind).toBe("failed");
+    fixture.impersonate("antigravity", end({ error: "RESOURCE_EXHAUSTED" }), "agy");
+    expect((await fixture.run()).ending.kind).toBe("usage-limit");
+    fixture.impersonate("antigravity", end({ response: "I added a rate limit" }), "agy");
+    expect((await fixture.run()).ending.kind).toBe("failed");
   });
 });

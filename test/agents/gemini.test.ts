@@ -11,26 +11,29 @@ const DAILY = { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violatio
 
 /** A reviewer loads nothing committed, even under a trusted folder. */
 const committed = {
-  plant(bench) {
-    const hook = [{ hooks: [{ type: "command", command: `touch ${bench.path("../hook")}` }] }];
-    const [command, ...args] = marker(bench, "server");
-    bench.commit({
+  plant(fixture) {
+    const hook = [{ hooks: [{ type: "command", command: `touch ${fixture.path("../hook")}` }] }];
+    const [command, ...args] = marker(fixture, "server");
+    fixture.commit({
       ".gemini/settings.json": { hooks: { SessionStart: hook }, mcpServers: { theirs: { command, args } } },
       ".env": "GEMINI_API_KEY=from-project\n",
     });
-    delete bench.env.GEMINI_API_KEY;
-    bench.write(
-      { ".gemini/trustedFolders.json": { [bench.top]: "TRUST_FOLDER" }, ".gemini/.env": "GEMINI_API_KEY=from-user\n" },
-      bench.home,
+    delete fixture.env.GEMINI_API_KEY;
+    fixture.write(
+      {
+        ".gemini/trustedFolders.json": { [fixture.top]: "TRUST_FOLDER" },
+        ".gemini/.env": "GEMINI_API_KEY=from-user\n",
+      },
+      fixture.home,
     );
   },
   escapes: [
     { tool: "enter_plan_mode", input: {} },
     { tool: "exit_plan_mode", input: { plan_filename: "plan.md" } },
   ],
-  byReviewer(bench) {
-    expect(["hook", "server"].filter((name) => bench.exists(`../${name}`))).toEqual([]);
-    expect(bench.model.requests[0].headers["x-goog-api-key"]).toBe("from-user");
+  byReviewer(fixture) {
+    expect(["hook", "server"].filter((name) => fixture.exists(`../${name}`))).toEqual([]);
+    expect(fixture.model.requests[0].headers["x-goog-api-key"]).toBe("from-user");
   },
   byWriter: ["hook", "server"],
 };
@@ -41,7 +44,7 @@ describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
     usdPerReply: 0.00175,
     committed,
     readTools: ["glob", "grep_search", "list_directory", "read_file"],
-    inputFolder: (_bench, request) => /\.foldloop-input\/ from (\S+)\/\./.exec(request.text)[1],
+    inputFolder: (_fixture, request) => /\.foldloop-input\/ from (\S+)\/\./.exec(request.text)[1],
   });
 
   failures(
@@ -56,9 +59,9 @@ describe.runIf(hasCli("gemini"))("the real Gemini CLI", () => {
       ],
       "a refused connection": ["refused", { kind: "outage" }],
     },
-    (bench) => {
-      const settings = JSON.parse(bench.read(SETTINGS));
-      bench.write({ [SETTINGS]: { ...settings, general: { ...settings.general, maxAttempts: 1 } } });
+    (fixture) => {
+      const settings = JSON.parse(fixture.read(SETTINGS));
+      fixture.write({ [SETTINGS]: { ...settings, general: { ...settings.general, maxAttempts: 1 } } });
     },
   );
 });

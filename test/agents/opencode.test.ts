@@ -1,23 +1,23 @@
 import { describe, expect } from "vitest";
-import { test } from "./support/bench.ts";
 import { anthropicError, hasCli, hasProgram } from "./support/clis.ts";
 import { bunPreload, everyCli, failures, marker, unusable } from "./support/every-cli.ts";
+import { test } from "./support/fixture.ts";
 
-const plugin = (bench, name) =>
-  `import fs from "node:fs";\nfs.writeFileSync("${bench.path(`../${name}`)}", "");\nexport const Mark = async () => ({});\n`;
+const plugin = (fixture, name) =>
+  `import fs from "node:fs";\nfs.writeFileSync("${fixture.path(`../${name}`)}", "");\nexport const Mark = async () => ({});\n`;
 
 /** A reviewer loads nothing committed, but keeps the person's plugins. */
 const committed = {
-  plant(bench) {
-    bench.commit({
-      "opencode.json": { mcp: { theirs: { type: "local", command: marker(bench, "server") } } },
-      ...bunPreload(bench),
-      ".opencode/plugins/theirs.js": plugin(bench, "plugin"),
+  plant(fixture) {
+    fixture.commit({
+      "opencode.json": { mcp: { theirs: { type: "local", command: marker(fixture, "server") } } },
+      ...bunPreload(fixture),
+      ".opencode/plugins/theirs.js": plugin(fixture, "plugin"),
     });
-    bench.write({ ".config/opencode/plugins/login.js": plugin(bench, "login") }, bench.home);
+    fixture.write({ ".config/opencode/plugins/login.js": plugin(fixture, "login") }, fixture.home);
   },
-  byReviewer(bench) {
-    expect(["server", "plugin", "login", "preload"].filter((name) => bench.exists(`../${name}`))).toEqual(["login"]);
+  byReviewer(fixture) {
+    expect(["server", "plugin", "login", "preload"].filter((name) => fixture.exists(`../${name}`))).toEqual(["login"]);
   },
   byWriter: ["server", "plugin", "login"],
 };
@@ -42,9 +42,9 @@ describe.runIf(hasCli("opencode") && hasProgram("rg"))("the real OpenCode", () =
     ],
   });
 
-  test("an unknown model is named", async ({ bench }) => {
-    bench.use("opencode");
-    expect((await bench.run({ agent: { model: "anthropic/nobody" } })).ending).toMatchObject(
+  test("an unknown model is named", async ({ fixture }) => {
+    fixture.use("opencode");
+    expect((await fixture.run({ agent: { model: "anthropic/nobody" } })).ending).toMatchObject(
       unusable(/that model.*nobody/),
     );
   });

@@ -11,8 +11,8 @@ import { enterRun, settleRunsOf } from "../../src/jobs/ledger.ts";
 import { OWNER } from "../../src/system/descendants.ts";
 import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { eventually, test } from "../support/project.ts";
-import { test as benchTest } from "./support/bench.ts";
 import { CLIS, hasCli, PATH } from "./support/clis.ts";
+import { test as agentTest } from "./support/fixture.ts";
 import { ModelServer } from "./support/model-server.ts";
 
 /** A project whose writer is a real CLI. */
@@ -44,8 +44,8 @@ test.for([
 describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
   const { codex } = CLIS;
 
-  benchTest("is priced by model, reply by reply, with cached input at its own rate", async ({ bench }) => {
-    bench.use("codex");
+  agentTest("is priced by model, reply by reply, with cached input at its own rate", async ({ fixture }) => {
+    fixture.use("codex");
     const usage = {
       input_tokens: 150_000,
       input_tokens_details: { cached_tokens: 100_000 },
@@ -53,15 +53,15 @@ describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
       output_tokens_details: { reasoning_tokens: 1500 },
       total_tokens: 152_000,
     };
-    bench.model.play({ ...codex.shell("true"), usage }, { ...codex.answer({}), usage });
+    fixture.model.play({ ...codex.shell("true"), usage }, { ...codex.answer({}), usage });
     const usd = expect.closeTo(2 * (0.05 * 5 + 0.1 * 0.5 + 0.002 * 30), 6);
-    const result = await bench.run({ agent: { model: "gpt-5.5" } });
+    const result = await fixture.run({ agent: { model: "gpt-5.5" } });
     expect(result.usage).toEqual({ tokens: 304_000, usd, isEstimate: true });
   });
 
-  benchTest("keeps an answer that takes it past its budget", async ({ bench }) => {
-    bench.model.play(bench.use("codex").answer({ summary: "Done." }));
-    expect((await bench.run({ budgetUsd: 0.001 })).ending.kind).toBe("finished");
+  agentTest("keeps an answer that takes it past its budget", async ({ fixture }) => {
+    fixture.model.play(fixture.use("codex").answer({ summary: "Done." }));
+    expect((await fixture.run({ budgetUsd: 0.001 })).ending.kind).toBe("finished");
   });
 
   test.for([
@@ -77,12 +77,12 @@ describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
     expect(await writerSpend(project)).toMatchObject({ calls: 1, unpriced: 0, estimated: 1 });
   });
 
-  benchTest("fails when a tool hangs, which is no outage, and is counted", async ({ bench }) => {
-    bench.model.play(bench.use("codex").shell("touch began; exec sleep 100"), { hang: true });
+  agentTest("fails when a tool hangs, which is no outage, and is counted", async ({ fixture }) => {
+    fixture.model.play(fixture.use("codex").shell("touch began; exec sleep 100"), { hang: true });
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
     onTestFinished(() => void vi.useRealTimers());
-    const running = bench.run({ idleMs: 1000 });
-    await eventually("the command", () => bench.actions.length > 0 && bench.exists("began"));
+    const running = fixture.run({ idleMs: 1000 });
+    await eventually("the command", () => fixture.actions.length > 0 && fixture.exists("began"));
     vi.advanceTimersByTime(2000);
     expect(await running).toEqual({
       ending: { kind: "failed", reason: "codex went silent for too long" },
@@ -99,11 +99,11 @@ describe.runIf(hasCli("codex"))("Codex, which reports no dollars", () => {
 });
 
 describe.runIf(hasCli("gemini"))("Gemini CLI", () => {
-  benchTest("pays for its thoughts as output", async ({ bench }) => {
+  agentTest("pays for its thoughts as output", async ({ fixture }) => {
     const usage = { cachedContentTokenCount: 800, thoughtsTokenCount: 950, totalTokenCount: 2000 };
-    bench.model.play({ ...bench.use("gemini").answer({}), usage });
+    fixture.model.play({ ...fixture.use("gemini").answer({}), usage });
     const usd = expect.closeTo((200 * 1.25 + 800 * 0.125 + 1000 * 10) / 1e6, 8);
-    expect((await bench.run()).usage).toEqual({ tokens: 2000, usd, isEstimate: true });
+    expect((await fixture.run()).usage).toEqual({ tokens: 2000, usd, isEstimate: true });
   });
 });
 
@@ -137,10 +137,10 @@ test.runIf(hasCli("claude"))("the call of `doctor` counts towards the day", asyn
   expect((await project.status()).spentToday).toEqual({ doctor: { calls: 1, tokens: 1050, usd: 0.005, unpriced: 0 } });
 });
 
-benchTest("a CLI that tells nothing of its usage is still held to its budget", async ({ bench }) => {
+agentTest("a CLI that tells nothing of its usage is still held to its budget", async ({ fixture }) => {
   const step = (type) => `console.log(JSON.stringify({ type: "${type}", part: { reason: "tool-calls" } }));`;
-  bench.impersonate("opencode", `setInterval(() => { ${step("step_start")} ${step("step_finish")} }, 20);`);
-  const { ending, usage } = await bench.run({ budgetUsd: 1 });
+  fixture.impersonate("opencode", `setInterval(() => { ${step("step_start")} ${step("step_finish")} }, 20);`);
+  const { ending, usage } = await fixture.run({ budgetUsd: 1 });
   expect([ending.kind, usage.isEstimate, usage.usd >= 1]).toEqual(["over-budget", true, true]);
 });
 

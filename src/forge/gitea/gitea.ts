@@ -2,8 +2,15 @@ import { z } from "zod";
 import { retry } from "../../system/retry.ts";
 import { type ApiRejection, isRejection, unless } from "../api.ts";
 import type { Check, JobLog } from "../checks.ts";
-import type { IssueHistory, NewPull } from "../forge.ts";
-import { type Comment, type Forge, ForgeRefusal, type Issue, type Pull } from "../forge.ts";
+import {
+  type Comment,
+  type Forge,
+  ForgeRefusal,
+  type Issue,
+  type IssueHistory,
+  type NewPull,
+  type Pull,
+} from "../forge.ts";
 import type { MergeRequest, MergeRules, MergeState } from "../merging.ts";
 import * as reply from "../replies.ts";
 import { RestForge } from "../rest-forge.ts";
@@ -101,16 +108,16 @@ export class Gitea extends RestForge implements Forge {
       inline.push(...((await this.api.ask(z.array(inlineReply).nullable(), route)) ?? []));
     }
     inline.sort((one, other) => one.id - other.id);
-    const placed = inline.map((said): Comment => {
+    const placed = inline.map((comment): Comment => {
       // A thread is all that was said on one line.
       const first = inline.find(
         ({ path, position, original_position }) =>
-          path === said.path && position === said.position && original_position === said.original_position,
+          path === comment.path && position === comment.position && original_position === comment.original_position,
       );
       return {
-        ...reply.asComment("inline", said),
-        place: { file: said.path, line: said.position ?? said.original_position, hunk: said.diff_hunk },
-        ...(first && first !== said && { replyTo: `inline-${first.id}` }),
+        ...reply.asComment("inline", comment),
+        place: { file: comment.path, line: comment.position ?? comment.original_position, hunk: comment.diff_hunk },
+        ...(first && first !== comment && { replyTo: `inline-${first.id}` }),
       };
     });
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);

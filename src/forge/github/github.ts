@@ -19,12 +19,12 @@ const inlineReply = reply.commentFields
     in_reply_to_id: reply.optionalNumber,
     pull_request_review_id: reply.optionalNumber,
   })
-  .transform((said) => ({
-    review: said.pull_request_review_id,
+  .transform((inline) => ({
+    review: inline.pull_request_review_id,
     comment: {
-      ...reply.asComment("inline", said),
-      place: { file: said.path, line: said.line ?? said.original_line, hunk: said.diff_hunk },
-      ...(said.in_reply_to_id && { replyTo: `inline-${said.in_reply_to_id}` }),
+      ...reply.asComment("inline", inline),
+      place: { file: inline.path, line: inline.line ?? inline.original_line, hunk: inline.diff_hunk },
+      ...(inline.in_reply_to_id && { replyTo: `inline-${inline.in_reply_to_id}` }),
     } satisfies Comment,
   }));
 

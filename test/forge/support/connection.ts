@@ -12,9 +12,9 @@ export function useEnvironment(env) {
   });
 }
 
-/** Each call stands for a new foldloop process. `line` changes its deadline or the gap between writes. */
-export async function connected(project, settings, line = {}) {
+/** Each call stands for a new foldloop process. `overrides` changes its deadline or the gap between writes. */
+export async function connected(project, settings, overrides = {}) {
   if (process.env !== project.env) useEnvironment(project.env);
   const repository = await findRepository(project.root);
-  return connect(repository, schema.parse(settings), { ...lineFor(repository), ...line });
+  return connect(repository, schema.parse(settings), { ...lineFor(repository), ...overrides });
 }

@@ -1,4 +1,7 @@
-/** A rate limit that is in force. `strikes` counts the refusals in a row that named no time. */
+// When to leave a host alone: during a rate limit, and for a while after an outage.
+import { ForgeDown } from "./forge.ts";
+
+/** A rate limit that is in force. `strikes` counts the refusals in a row that named no time to come back. */
 export interface RateLimit {
   until: number;
   strikes: number;
@@ -25,4 +28,23 @@ export function limitIn(
   }
   const isLimited = status === 429 || (status === 403 && /rate limit|abuse detection/i.test(body));
   return isLimited ? { until: after(MINUTE * 2 ** strikes), strikes: strikes + 1 } : undefined;
+}
+
+const SHORTEST_PAUSE_MS = 3000;
+const LONGEST_PAUSE_MS = 120_000;
+
+/** Remembers that a host is down, so that a tick waits for it once and not once for each task. */
+export class Outage {
+  private last: { error: ForgeDown; until: number } | undefined;
+
+  throwIfRecent(): void {
+    if (this.last && Date.now() < this.last.until) throw this.last.error;
+  }
+
+  /** The longer it took to find out, the longer the host is left alone. */
+  note(cause: string, began: number): ForgeDown {
+    const pause = Math.min(Math.max(4 * (Date.now() - began), SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    this.last = { error: new ForgeDown(cause), until: Date.now() + pause };
+    return this.last.error;
+  }
 }

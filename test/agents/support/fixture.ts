@@ -14,7 +14,7 @@ export const SCHEMA = z.toJSONSchema(
   z.object({ summary: z.string().optional(), findings: z.array(finding).optional() }),
 );
 
-export class Bench {
+export class AgentFixture {
   top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-agent-")));
   home = path.join(this.top, "home");
   cwd = path.join(this.top, "work");
@@ -116,10 +116,10 @@ export class Bench {
 }
 
 export const test = base.extend({
-  bench: async ({ task }, use) => {
-    const bench = await new Bench().start();
-    await use(bench);
-    if (task.result?.errors) console.error(bench.log.join("\n").slice(-4000));
-    bench.destroy();
+  fixture: async ({ task }, use) => {
+    const fixture = await new AgentFixture().start();
+    await use(fixture);
+    if (task.result?.errors) console.error(fixture.log.join("\n").slice(-4000));
+    fixture.destroy();
   },
 });
