@@ -5,7 +5,7 @@ export interface Version {
   path: string;
   mode: string;
   blob: string;
-  /** Empty unless the gate reads such files. It comes from the blob, so no attribute can hide a line. */
+  /** Empty unless a check needs this kind of file. It comes from the blob, so no git attribute can hide a line. */
   text: string;
 }
 
@@ -56,7 +56,7 @@ export function renamesOf(files: readonly ChangedFile[]): Map<string, string> {
   );
 }
 
-/** What is left of `items` once each of `others` has cancelled one with the same key. */
+/** The multiset difference: each of `others` removes one item that has the same key. */
 export function subtract<T>(items: readonly T[], others: readonly T[], key: (item: T) => string): T[] {
   const counts = new Map<string, number>();
   for (const other of others) counts.set(key(other), (counts.get(key(other)) ?? 0) + 1);
@@ -67,7 +67,7 @@ export function subtract<T>(items: readonly T[], others: readonly T[], key: (ite
   });
 }
 
-/** Names for a sentence, within a bound. */
+/** Joins names for a sentence. Past `most` of them, the rest are only counted. */
 export function listed(names: readonly string[], most = 8): string {
   const distinct = [...new Set(names.map((name) => oneLine(name, 400)))];
   const more = distinct.length > most ? `; and ${plural(distinct.length - most, "other")}` : "";

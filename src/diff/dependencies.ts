@@ -12,7 +12,10 @@ export function isDependencyFile(path: string): boolean {
   return MANIFEST.test(path) || LOCKFILE.test(path);
 }
 
-/** A JSON object, or an empty one: a manifest that does not parse is for the ladder to refuse. */
+/**
+ * The fields of an object, or of JSON text. Anything else has none, since it is for the ladder to refuse a broken
+ * manifest.
+ */
 export function fieldsOf(value: unknown): Record<string, unknown> {
   try {
     const parsed: unknown = typeof value === "string" ? JSON.parse(value.replace(/^\uFEFF/, "")) : value;
@@ -50,7 +53,8 @@ function changeIn(file: ChangedFile): DependencyChange {
         lacks(runtime(before).map(String), runtime(after).map(String)) || lacks(toolNames(before), toolNames(after)),
     };
   }
-  // Words stand in for a parser of each format. A new name has no digit at its start; a new version does.
+  // Comparing words spares a parser for each format. A word that starts with a digit is a version, and any other is a
+  // name.
   const words = (text: string): string[] => text.replace(/^\s*(#|\/\/).*$/gm, "").match(/[\w./@-]+/g) ?? [];
   const names = (text: string): string[] => words(text).filter((word) => !/^v?\d/.test(word));
   return { gained: lacks(names(after), names(before)), lost: lacks(words(before), words(after)) };

@@ -1,4 +1,4 @@
-// Which changed files define a gate: a change to one may have moved the bar that it then cleared.
+// Finds the changed files that define a gate. A change that edits one may have weakened the check that it then passed.
 import path from "node:path";
 import type { Settings } from "../settings/schema.ts";
 import { type ChangedFile, pathOf, pathsOf } from "./change.ts";
@@ -38,7 +38,7 @@ const VITE = /(^|\/)vite\.config\.\w+$/;
 
 const INTERPRETER = /^((ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const WRAPPER = /^(\w+=.*|!|if|then|do|env|exec|time|npx|uv|poetry|run|cross-env)$/;
-/** Their `-f` and `-r` name no settings. */
+/** For these commands, `-f` and `-r` do not name a settings file. */
 const PLAIN_COMMAND = /^(test|\[\[?|rm|cp|mv|mkdir|grep|wc|diff|cmp)$/;
 const SETTINGS_FLAG = /^(-[cfpr]|--(config|config-file|project|require|import|rcfile))$/;
 
@@ -93,7 +93,7 @@ function changedInPackage({ before, after }: ChangedFile, lines: readonly string
   ];
 }
 
-/** The part of a file with many purposes that is about gates. */
+/** The part of a multi-purpose file, such as pyproject.toml, that configures tests and linters. */
 function gatePart(file: string, text = ""): string {
   if (VITE.test(file)) return /\btest\s*[:,]/.test(text) ? text : "";
   const sections = text.replace(/^\s*#.*$/gm, "").split(/^(?=\[)/m);
@@ -114,7 +114,7 @@ export interface GateSources {
   classify: Classify;
 }
 
-/** Each changed file that defines a gate, with the part of it that does where it has others. */
+/** Each changed file that defines a gate. For package.json it also names the scripts and keys that changed. */
 export function changedGates(
   files: readonly ChangedFile[],
   { settings, rootManifest, classify }: GateSources,

@@ -3,8 +3,8 @@ import { type ChangedFile, renamesOf, subtract, type Version } from "./change.ts
 import { declaredTests } from "./test-text.ts";
 
 /**
- * Where old failures may be found again. Git misses a move that also changed half of a file, so a removed file is matched
- * with the one added file that has all its tests, or else its name.
+ * Old path to new path for each moved file. Git misses a move that also changed half of a file, so a removed file is
+ * matched with the one added file that has all its tests or, if it had none, its name.
  */
 export function movesOf(files: readonly ChangedFile[]): Map<string, string> {
   const moves = renamesOf(files);

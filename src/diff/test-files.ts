@@ -35,10 +35,12 @@ const HELPER =
 const SNAPSHOT =
   /(^|\/)__(image_|file_)?snapshots__\/|-snapshots\/|\.(snap|snapshot|ambr|golden)$|\.(approved|verified)\.\w+$/;
 const SNAPSHOT_IN_TESTS = /(^|\/)(snapshots?|goldens?)\//;
-/** These are compiled with the crate, as modules that its code declares, so they cannot be crossed. */
+/** These are compiled with the crate, as modules that its code declares, so they cannot be put on the old code. */
 const RUST_MODULE = /(^|\/)src\/.*\.rs$/;
 
-/** `testFiles` says which files hold tests. What those tests lean on must travel with them all the same. */
+/**
+ * The `testFiles` setting says which files hold tests. Their helpers, fixtures and snapshots are recognised either way.
+ */
 export function classifier(testFiles: readonly string[] | undefined): Classify {
   const named = testFiles && matcher(testFiles);
   return (path) => {

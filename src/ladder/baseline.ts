@@ -4,20 +4,20 @@ import { ExpectedError } from "../system/errors.ts";
 import { short, tail } from "../system/text.ts";
 import { runLadder } from "../workers/dispatch.ts";
 import type { ReadingCache } from "./job/cache.ts";
-import type { RungRun } from "./job/run.ts";
+import { AT_BASE, type RungRun } from "./job/run.ts";
 import { withBaselineLock } from "./job/turns.ts";
-import { requirePackages } from "./packages.ts";
-import type { Point } from "./read-diff.ts";
+import { requirePackages } from "./missing-packages.ts";
+import type { Revision } from "./read-diff.ts";
 import { isAboutFormat } from "./readers/formatters.ts";
 import type { Reading } from "./reading.ts";
 import { cannotRun, limitPassed } from "./runs.ts";
-import { lacksOf } from "./unloaded.ts";
+import { missingImports } from "./unloaded.ts";
 
 export interface Baseline {
   rung: Rung;
   reading: Reading;
   /** It was measured earlier, so the machine may have changed since. */
-  recalled: boolean;
+  isFromCache: boolean;
 }
 
 /** By tree, the readings handed to the tasks that wait for a run. The cache would refuse some, such as a timeout. */
@@ -27,12 +27,12 @@ const handedOver = new Map<string, Map<string, Reading>>();
 export async function baselinesFor(
   context: JobContext,
   cache: ReadingCache,
-  base: Point,
+  base: Revision,
   rungs: readonly Rung[],
 ): Promise<Baseline[]> {
   const cached = rungs.flatMap((rung) => {
     const reading = cache.recall(base.tree, rung);
-    return reading ? { rung, reading, recalled: true } : [];
+    return reading ? { rung, reading, isFromCache: true } : [];
   });
   const baselines = cached.length === rungs.length ? cached : await measureMissing(context, cache, base, rungs);
   for (const { rung, reading } of baselines) requireRunnable(context, base, rung, reading);
@@ -42,7 +42,7 @@ export async function baselinesFor(
 async function measureMissing(
   context: JobContext,
   cache: ReadingCache,
-  base: Point,
+  base: Revision,
   rungs: readonly Rung[],
 ): Promise<Baseline[]> {
   const shared = handedOver.get(base.tree) ?? new Map<string, Reading>();
@@ -58,36 +58,37 @@ async function measureMissing(
         cache.keep(base.tree, rung, reading);
         shared.set(cache.keyOf(base.tree, rung), reading);
       }
-      return [{ rung, reading, recalled: known[index] !== undefined }];
+      return [{ rung, reading, isFromCache: known[index] !== undefined }];
     });
   };
   return withBaselineLock(context, base.tree, () => measure().finally(() => handedOver.delete(base.tree)));
 }
 
-/** Throws `Trouble` where the worktree lacks a package that it ought to have, unless the change's run has it. */
+/**
+ * Throws `ExpectedError` where the base's worktree lacks a package that it ought to have, unless the change adds it.
+ */
 export async function requireSetUp(
   context: JobContext,
   cache: ReadingCache,
-  base: Point,
+  base: Revision,
   { rung, reading }: Pick<Baseline, "rung" | "reading">,
   withChange: Reading = reading,
 ): Promise<void> {
-  const left = new Set(lacksOf(withChange).map(({ name }) => name));
+  const left = new Set(missingImports(withChange).map(({ name }) => name));
+  const missing = missingImports(reading).filter(({ name }) => left.has(name));
   try {
-    await requirePackages(
-      context,
-      base,
-      rung,
-      lacksOf(reading).filter(({ name }) => left.has(name)),
-    );
+    await requirePackages(context, base, rung, missing);
   } catch (error) {
-    // The person is about to mend something, and their retry must see it.
+    // The user will now fix the cause, and their retry must not get the cached baseline.
     cache.forget(base.tree, rung);
     throw error;
   }
 }
 
-/** Behind a red format check in a recipe or a shell script nothing runs, so every task would be paid for and then blocked. */
+/**
+ * Nothing runs after a red format check in a recipe or a shell script, so every task would be paid for and then
+ * blocked.
+ */
 export function requireFormatApart({ rung, reading: { stopped, failures } }: Baseline): void {
   if (!stopped || failures.length === 0 || !failures.every(isAboutFormat)) return;
   throw new ExpectedError(
@@ -102,17 +103,17 @@ const NEXT = {
   up: "Make `up` in foldloop.yaml work in a fresh clone, or start what it depends on.",
 };
 
-/** With no steps, it only shows that the base can be set up. */
-export async function runAtBase(context: JobContext, base: Point, steps: RungRun[]): Promise<Reading[]> {
+/** With no steps, this only checks that the base can be set up. */
+export async function runAtBase(context: JobContext, base: Revision, steps: RungRun[]): Promise<Reading[]> {
   try {
-    return await runLadder(context, { commit: base.commit, title: "at base", steps });
+    return await runLadder(context, { commit: base.commit, title: AT_BASE, steps });
   } catch (error) {
     if (!(error instanceof SetupFailed)) throw error;
     throw new ExpectedError(`The base (${short(base.commit)}) cannot be set up. ${error.message}`, NEXT[error.step]);
   }
 }
 
-export function requireRunnable({ settings }: JobContext, base: Point, rung: Rung, reading: Reading): void {
+export function requireRunnable({ settings }: JobContext, base: Revision, rung: Rung, reading: Reading): void {
   const why = cannotRun(reading);
   if (why === undefined) return;
   const limit = reading.timedOut ? undefined : limitPassed(reading);

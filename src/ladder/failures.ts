@@ -1,4 +1,4 @@
-// Picking out and naming failures.
+// Helpers that select failures, and name them in sentences.
 import { listed } from "../diff/change.ts";
 import type { Failure } from "./reading.ts";
 
@@ -9,11 +9,14 @@ export function among(failures: readonly Failure[], others: readonly Failure[]):
   return failures.filter(({ id }) => ids.has(id));
 }
 
-export function labelsOf(failures: readonly Failure[]): string {
-  return listed(failures.map(({ label }) => label));
+export function labelsOf(failures: readonly Failure[], most?: number): string {
+  return listed(
+    failures.map(({ label }) => label),
+    most,
+  );
 }
 
-/** The failures' names, and then the words that agree with their number. */
-export function saidOf(failures: readonly Failure[], ofOne: string, ofMany: string): string {
+/** The failures' labels, followed by the singular or the plural verb. */
+export function labelsWithVerb(failures: readonly Failure[], ofOne: string, ofMany: string): string {
   return `${labelsOf(failures)} ${new Set(failures.map(({ label }) => label)).size > 1 ? ofMany : ofOne}`;
 }

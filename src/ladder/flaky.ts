@@ -17,7 +17,7 @@ interface Stored {
   tests: Record<string, { rung: string; label: string; seen: string }>;
 }
 
-/** A test that was mended since must count again. */
+/** Entries expire, since a test that has been fixed must count again. */
 const REMEMBERED_MS = 30 * 24 * 3_600_000;
 
 export function openFlakyTests({ stateDir }: Repository, mask: (text: string) => string): FlakyTests {

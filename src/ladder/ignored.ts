@@ -1,4 +1,4 @@
-// Tests that fail in the worktree for want of a file that git ignores. The person has it, so for them they may pass.
+// Finds tests that fail in the worktree because it lacks a file that git ignores. In the user's checkout they may pass.
 import fs from "node:fs";
 import path from "node:path";
 import { listed } from "../diff/change.ts";
@@ -12,7 +12,7 @@ const NO_FILE =
 const NO_PYTHON_MODULE = /No module named '([\w.]+)'/;
 const ENDINGS = ["", ".js", ".ts", ".json", ".py"];
 
-/** Where the file that a failure lacks may be, from the project's root. */
+/** The paths, from the project's root, at which a failure's missing file may be. */
 function placesOf({ detail, file = "" }: Failure): string[] {
   const name = NO_FILE.exec(detail)?.[1] ?? NO_PYTHON_MODULE.exec(detail)?.[1]?.replaceAll(".", "/");
   if (name === undefined || path.isAbsolute(name)) return [];
@@ -21,7 +21,7 @@ function placesOf({ detail, file = "" }: Failure): string[] {
     .filter((place) => !/^\.\.|node_modules/.test(place));
 }
 
-/** A reservation, since a change can break what such tests check and no run will show it. */
+/** Gives a reservation for such tests, since a change can break what they check and no run will show it. */
 export async function lackingIgnored({ root }: Repository, { failures }: Reading): Promise<string | undefined> {
   const present = failures.flatMap((failure) =>
     placesOf(failure)
@@ -34,9 +34,9 @@ export async function lackingIgnored({ root }: Repository, { failures }: Reading
     if (await git(root, args)) ignored.add(place);
   }
   if (ignored.size === 0) return undefined;
-  const blind = [...new Set(present.filter(({ place }) => ignored.has(place)).map(({ failure }) => failure))];
+  const affected = [...new Set(present.filter(({ place }) => ignored.has(place)).map(({ failure }) => failure))];
   return (
-    `${labelsOf(blind)} cannot run without ${listed([...ignored])}, which git ignores and only your checkout has. ` +
+    `${labelsOf(affected)} cannot run without ${listed([...ignored])}, which git ignores and only your checkout has. ` +
     "In foldloop.yaml, have `setup` or a rung build that, or name it in `copy`"
   );
 }

@@ -36,7 +36,7 @@ export function describeNoProject({ settings }: JobContext): string {
   return `There is no project yet, and so no baseline: this task makes it, with a .gitignore for what its tools generate.${must}`;
 }
 
-/** With no old failures to excuse, every rung must pass. A runner may find no tests yet. */
+/** With no baseline there are no old failures, so every rung must pass. It is fine if a runner finds no tests yet. */
 export async function measureNewProject(context: JobContext, commit: string): Promise<Measurement> {
   const { verify } = context.settings;
   const sentences = ["The base has no project yet, so there is no baseline"];

@@ -11,20 +11,20 @@ import { remove } from "../system/files.ts";
 import { git, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 
-export interface Point {
+export interface Revision {
   commit: string;
   tree: string;
 }
 
-export interface Diff {
-  base: Point;
-  change: Point;
+export interface CommitDiff {
+  base: Revision;
+  change: Revision;
   files: ChangedFile[];
   /** The project's package.json at base, or "". */
   rootManifest: string;
 }
 
-export async function readDiff(repository: Repository, base: string, commit: string): Promise<Diff> {
+export async function readDiff(repository: Repository, base: string, commit: string): Promise<CommitDiff> {
   const [baseTree, tree, raw] = await Promise.all([
     treeOf(repository, base),
     treeOf(repository, commit),
@@ -40,10 +40,10 @@ export async function readDiff(repository: Repository, base: string, commit: str
   return { base: { commit: base, tree: baseTree }, change: { commit, tree }, files, rootManifest };
 }
 
-const MOST_HOLDERS = 200;
+const MAX_MATCHING_FILES = 200;
 
 /** A commit's source files in which any of the phrases occurs. */
-export async function filesHolding(
+export async function filesContaining(
   repository: Repository,
   commit: string,
   phrases: readonly string[],
@@ -55,7 +55,7 @@ export async function filesHolding(
   if (exitCode !== 0 && exitCode !== 1) throw gitFailure(args, stderr);
   const names = nulSeparated(stdout.toString())
     .filter((name) => isSource(name) && !name.includes("\n"))
-    .slice(0, MOST_HOLDERS);
+    .slice(0, MAX_MATCHING_FILES);
   const texts = await readTexts(repository, names);
   return names.map((name, index) => ({
     path: name.slice(commit.length + 1),
@@ -65,7 +65,7 @@ export async function filesHolding(
   }));
 }
 
-/** "" where there is no such object. */
+/** An object that does not exist reads as "". */
 async function readTexts(repository: Repository, names: readonly string[]): Promise<string[]> {
   return (await readBlobs(repository, names)).map((bytes) => bytes?.toString() ?? "");
 }
@@ -94,7 +94,7 @@ export async function crossCommit(
   }
 }
 
-/** Whether any decision needs the text of a changed file. */
+/** Whether any check needs the text of a changed file. Other files are not read. */
 export function isRead(path: string): boolean {
   return isSource(path) || isManifest(path) || mixesGateSettings(path) || path.endsWith(".snap");
 }

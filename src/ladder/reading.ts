@@ -1,3 +1,5 @@
+// The plain data that a run of a rung is read into, and the result of comparing two such readings.
+
 /** What one run of a rung left behind. */
 export interface RunOutput {
   /** A file with stdout and stderr, merged. It may be 100 MB. */
@@ -13,14 +15,14 @@ export interface RunOutput {
   command?: string;
 }
 
-/** What makes a test or a failure the same one in another run. */
-export interface Named {
+/** What identifies a test or a failure across runs. */
+export interface TestName {
   /** Its file or package. Where the tool does not say, the workspace package, or nothing. */
   place: string;
   name: string;
 }
 
-export interface Failure extends Named {
+export interface Failure extends TestName {
   /** The same for the same failure in another run: no line numbers, worktree paths or timings. */
   id: string;
   /** `load`: a file or package that did not load or compile. `crash`: an unhandled rejection, a panic. */
@@ -29,25 +31,25 @@ export interface Failure extends Named {
   label: string;
   /** From the project's root, where the tool says. */
   file: string | undefined;
-  /** What the tool said of it, within a bound, for the writer's repair. */
+  /** The tool's message, cut to a limit, for the writer to repair from. */
   detail: string;
   /** The `id` of the part that it came from. */
   part: string;
 }
 
-export interface Counts {
+export interface TestCounts {
   passed: number;
   failed: number;
   skipped: number;
 }
 
 /** A test file or package that ran to its end. */
-export interface Unit {
+export interface FileResult {
   place: string;
-  counts: Counts | undefined;
+  counts: TestCounts | undefined;
 }
 
-/** Why a run does not show everything. */
+/** Why a run does not show every failure, and what the user can do about that. */
 export interface Gap {
   why: string;
   fix: string;
@@ -57,8 +59,8 @@ export interface Gap {
   stepsLeft?: number;
 }
 
-/** What one tool said in one package. */
-export interface Part {
+/** One tool's results in one workspace package. A reading has one for each. */
+export interface ToolResult {
   id: string;
   tool: string;
   /** The workspace package; empty for the project itself. */
@@ -69,12 +71,12 @@ export interface Part {
   gap: Gap | undefined;
   /** Failures that the tool counted, but that are not among `failures`. */
   unlisted: number;
-  counts: Counts | undefined;
-  units: Unit[];
-  /** A file that is not among `units` did not run. */
+  counts: TestCounts | undefined;
+  units: FileResult[];
+  /** `units` is complete, so a file that is not among them did not run. */
   listsUnits: boolean;
-  passed: Named[];
-  skipped: Named[];
+  passed: TestName[];
+  skipped: TestName[];
   /** Files that were called passed without reporting a test. */
   hollow: string[];
 }
@@ -90,7 +92,7 @@ export interface Reading {
   testsRun: number | undefined;
   /** The end of the output, for messages. */
   lastOutput: string;
-  parts: Part[];
+  parts: ToolResult[];
   /** The workspace packages in which a task runner ran something. */
   scopes: string[];
   /** The command as a whole stopped short: a task runner, `make` or `&&` gave up. */
@@ -109,7 +111,7 @@ export interface CompareOptions {
   /** The rung runs tests. */
   tests: boolean;
   /** Old path to new path, from the project's root. */
-  renames: ReadonlyMap<string, string>;
+  renames?: ReadonlyMap<string, string>;
   /**
    * Both runs had the same test files, and the second ran "all" of them, or just those listed. No test can then have
    * been deleted, so `fixed` can be told even where passing tests have no names (jest, plain go test).
@@ -117,16 +119,16 @@ export interface CompareOptions {
   sameTests?: "all" | readonly string[];
   /** Files that no longer declare a test. */
   emptied?: readonly string[];
-  /** The second run has passed against the baseline, so a file that has red tests in it still counts as loading. */
+  /** The second run has no new failures, so a file that still has red tests in it counts as loading. */
   onlyOldFailures?: boolean;
 }
 
-export interface Altered {
+export interface AlteredFailure {
   before: Failure;
   after: Failure;
 }
 
-export interface Comparison {
+export interface RunComparison {
   /** `incomparable` is never a pass, and is not the change's fault either. */
   outcome: "passed" | "failed" | "incomparable";
   /** "2 failing at base, the same 2 with the change". For `incomparable`, why, and how to fix that. */
@@ -135,8 +137,8 @@ export interface Comparison {
   introduced: Failure[];
   /** Failing at base, and shown to pass with the change: not merely gone, skipped or never reached. */
   fixed: Failure[];
-  /** Failing in both runs, in other words. Only more runs can tell whether that is chance. */
-  altered: Altered[];
+  /** Failing in both runs, but with another message. Only more runs can tell whether that is chance. */
+  altered: AlteredFailure[];
   /** A sentence for each way in which tests were removed, skipped or renamed, by name where the output has names. */
   reservations: string[];
 }

@@ -3,7 +3,7 @@
 import { shellWord } from "../system/text.ts";
 import { failing, foundNoTests, red } from "./comparing/objections.ts";
 import { labelsOf } from "./failures.ts";
-import { OVER } from "./limits.ts";
+import { OVER } from "./output/limits.ts";
 import type { Gap, Reading } from "./reading.ts";
 
 const MISSING_TOOL = [
@@ -20,7 +20,7 @@ export function limitPassed({ flooded, overLimit }: Reading): Gap | undefined {
   return flooded ? OVER.output : overLimit;
 }
 
-/** Why a run says nothing about the code, as the rest of a sentence. */
+/** Why a run says nothing about the code, in words that follow "it". Undefined for a usable run. */
 export function cannotRun(reading: Reading): string | undefined {
   const { exitCode, timedOut, testsRun, failures, lastOutput } = reading;
   if (timedOut) return "ran past its deadline";
@@ -35,7 +35,9 @@ export function cannotRun(reading: Reading): string | undefined {
   return missing ? `needs a tool or script that is missing (it exited with ${exitCode})` : undefined;
 }
 
-/** A run that the person may mend by fixing their machine must be made again when they retry. */
+/**
+ * Whether a reading may be cached. One that the user could change by fixing their machine must be run again on a retry.
+ */
 export function isWorthKeeping(reading: Reading): boolean {
   const { exitCode, failures, testsRun, unmeasured, unexplained } = reading;
   if (cannotRun(reading) !== undefined || unmeasured || unexplained.length > 0) return false;
@@ -44,8 +46,8 @@ export function isWorthKeeping(reading: Reading): boolean {
 
 /** Every tool reached its summary, and all that failed is named. */
 export function isWhole({ parts, stopped, unmeasured, unexplained, overLimit }: Reading): boolean {
-  const told = parts.every(({ finished, gap, unlisted }) => finished && !gap && unlisted === 0);
-  return told && !overLimit && !stopped && !unmeasured && unexplained.length === 0;
+  const areNamed = parts.every(({ finished, gap, unlisted }) => finished && !gap && unlisted === 0);
+  return areNamed && !overLimit && !stopped && !unmeasured && unexplained.length === 0;
 }
 
 /** Whether a run got at least as far as another. */
@@ -53,21 +55,23 @@ export function wentAsFar(run: Reading, other: Reading): boolean {
   return other.tools.every((tool) => run.tools.includes(tool)) && (run.testsRun ?? 0) >= (other.testsRun ?? 0);
 }
 
-/** Whether a quick run ran something, in words that can be compared with the full run's. */
+/**
+ * Whether a run of the rung's `only` ran something, and reported it in a form that can be compared with the full run's.
+ */
 export function canStandIn(quick: Reading, full: Reading): boolean {
   if (!isWorthKeeping(quick) || quick.parts.length === 0) return false;
   const ran = quick.failures.length > 0 || (quick.testsRun !== 0 && isWhole(quick));
   return ran && quick.parts.every(({ id }) => full.parts.some((part) => part.id === id));
 }
 
-const MOST_FILES = 200;
+const MAX_FILES = 200;
 
 /** The rung's `only` for these files, or undefined where the whole rung must run. */
 export function quickCommand(only: string | undefined, files: readonly (string | undefined)[]): string | undefined {
   const distinct = [...new Set(files)];
   // Runners take these as patterns, and would silently leave out a file whose name is not its own pattern.
   const plain = distinct.filter((file) => file !== undefined).filter((file) => !/[[\](){}*?+|^\\\n]/.test(file));
-  if (only === undefined || plain.length === 0 || plain.length < distinct.length || plain.length > MOST_FILES) {
+  if (only === undefined || plain.length === 0 || plain.length < distinct.length || plain.length > MAX_FILES) {
     return undefined;
   }
   const words = plain.map((file) => shellWord(/^[-@]/.test(file) ? `./${file}` : file)).join(" ");
@@ -75,7 +79,7 @@ export function quickCommand(only: string | undefined, files: readonly (string |
   return only.replace(/(["']?)\{files\}\1/g, () => words);
 }
 
-/** Why a run is not a pass, as the rest of a sentence. */
+/** Why a run is not a pass, in words that follow "it". */
 export function whyNotPassing(reading: Reading): string | undefined {
   if (reading.overLimit) return reading.overLimit.why;
   if (ranNothing(reading)) return "runs no test";
@@ -90,6 +94,6 @@ export function ranNothing(reading: Reading): boolean {
   return foundNoTests(reading) || isHollow || RAN_NOTHING.test(reading.lastOutput);
 }
 
-/** Of runners that no reader knows, these at least say when they ran nothing. */
+/** How some runners that have no reader say that they ran nothing. */
 const RAN_NOTHING =
   /^Ran 0 tests|^Ran (\d+) tests?[^\n]*\n+OK \(skipped=\1\)|\[no tests to run\]$|^0 (examples|runs),/m;

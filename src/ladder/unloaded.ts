@@ -1,10 +1,10 @@
-// Files that do not load, and the packages that a run says it lacks.
+// Reads from a run which test files did not load, and which packages they could not find.
 
 import { listed } from "../diff/change.ts";
 import { oneLine } from "../system/text.ts";
 import type { Failure, Reading } from "./reading.ts";
 
-export interface Lack {
+export interface MissingImport {
   language: "node" | "python" | "go" | "rust";
   /** As it was imported: `kit/sub`, `kit.sub`. */
   name: string;
@@ -18,7 +18,7 @@ export interface Lack {
   inTest: boolean;
 }
 
-const SIGNS: [Lack["language"], Lack["sign"], RegExp][] = [
+const SIGNS: [MissingImport["language"], MissingImport["sign"], RegExp][] = [
   ["node", "absent", /Cannot find package ['"]([^'"\n]+)['"]/],
   ["node", "unresolved", /(?:Cannot find module|Cannot find dependency|Could not resolve) ['"]([^'"\n]+)['"]/],
   ["node", "unresolved", /Failed to resolve (?:import|entry for package) "([^"\n]+)"/],
@@ -42,14 +42,15 @@ export function packageOf(name: string): string | undefined {
   return /^(?:@[\w.-]+\/)?[A-Za-z\d][\w.-]*(?=\/|$)/.exec(name)?.[0];
 }
 
-function lackIn(text: string, file: string | undefined, inTest: boolean): Lack[] {
+function missingImportIn(text: string, file: string | undefined, inTest: boolean): MissingImport[] {
   for (const [language, sign, pattern] of SIGNS) {
     const said = pattern.exec(text)?.[1];
     if (said === undefined) continue;
     // Where a package is there and its entry point is not, Node gives the path.
     const inside = language === "node" && said.includes("node_modules/");
     const name = inside ? (said.split("node_modules/").at(-1) ?? "") : said;
-    // For an `import`, any other path is a file's, although it has lost the worktree's folder by now.
+    // In this error any other path is a file of the project's, although the worktree's folder has been stripped from
+    // it.
     const isFile = !inside && text.includes(`[ERR_MODULE_NOT_FOUND]: Cannot find module '${said}'`);
     if (language === "node" && (isFile || !packageOf(name))) return [];
     const importer = IMPORTER.exec(text)?.slice(1).find(Boolean);
@@ -58,14 +59,14 @@ function lackIn(text: string, file: string | undefined, inTest: boolean): Lack[]
   return [];
 }
 
-/** What may be a missing package. It may also be a module of the project's own, which only its files can tell. */
-export function lacksOf({ failures, exitCode, lastOutput }: Reading): Lack[] {
+/** The imports that a run could not resolve. Some may be the project's own modules, which only its files can show. */
+export function missingImports({ failures, exitCode, lastOutput }: Reading): MissingImport[] {
   // A runner that lacks a plugin, or one that no reader knows, reports no file.
-  if (failures.length === 0) return exitCode === 0 ? [] : lackIn(lastOutput, undefined, false);
-  const lacks = failures
+  if (failures.length === 0) return exitCode === 0 ? [] : missingImportIn(lastOutput, undefined, false);
+  const imports = failures
     .filter(({ kind }) => kind !== "diagnostic")
-    .flatMap(({ kind, detail, file, place }) => lackIn(detail, file ?? (place || undefined), kind === "test"));
-  return [...new Map(lacks.map((lack) => [`${lack.name}\0${lack.file}`, lack])).values()];
+    .flatMap(({ kind, detail, file, place }) => missingImportIn(detail, file ?? (place || undefined), kind === "test"));
+  return [...new Map(imports.map((missing) => [`${missing.name}\0${missing.file}`, missing])).values()];
 }
 
 function reasonOf({ detail }: Failure): string {
@@ -76,7 +77,7 @@ function reasonOf({ detail }: Failure): string {
   return reason === undefined ? "" : ` (${oneLine(reason, 160)})`;
 }
 
-const MOST_NAMED = 50;
+const MAX_NAMED = 50;
 
 /** A sentence for the test files that do not load, since a change can break what they test and no run will show it. */
 export function notWatching({ failures }: Reading): string | undefined {
@@ -88,5 +89,5 @@ export function notWatching({ failures }: Reading): string | undefined {
   if (files.size === 0) return undefined;
   const names = [...files].map(([file, failure], index) => file + (index < 3 ? reasonOf(failure) : ""));
   const count = files.size === 1 ? "1 file cannot load, so its" : `${files.size} files cannot load, so their`;
-  return `${count} tests are not watching: ${listed(names, MOST_NAMED)}`;
+  return `${count} tests are not watching: ${listed(names, MAX_NAMED)}`;
 }

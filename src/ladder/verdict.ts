@@ -4,7 +4,7 @@ export type Verdict = "proved" | "unproved" | "reservations";
 export interface Refusal {
   /** One line, naming what failed. */
   summary: string;
-  /** Just the new failures, with the tools' own words, within a bound. */
+  /** The new failures alone, as the tools printed them, cut to a limit. */
   details: string;
   /** False where the runs cannot be compared: no writer can repair that, and it is no strike. */
   repairable: boolean;
@@ -18,11 +18,11 @@ export interface Measurement {
   reservations: string[];
   /** A test fails without the change and passes with it. */
   proved: boolean;
-  /** The kind needs proof, there is none, and a test written for a configured rung could give it. */
+  /** The task's kind needs proof, there is none, and a new test could give it. */
   wantsTest: boolean;
 }
 
-/** The worst that applies. */
+/** Reservations outrank proof. */
 export function verdictOf(proved: boolean, reservations: readonly string[]): Verdict {
   if (reservations.length > 0) return "reservations";
   return proved ? "proved" : "unproved";

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { movesOf } from "../../src/diff/moves.ts";
 import { classifier, matcher } from "../../src/diff/test-files.ts";
 import { onlyGainsTests } from "../../src/diff/test-text.ts";
-import { planCrossing } from "../../src/gates/verify/crossing.ts";
 import { diffReservations } from "../../src/gates/verify/reservations.ts";
+import { splitChange } from "../../src/gates/verify/split-change.ts";
 import { quickCommand } from "../../src/ladder/runs.ts";
 
 const classify = classifier(undefined);
@@ -73,7 +73,7 @@ describe("whether old tests were edited", () => {
   });
 
   test("a test renamed out of the tests was removed", () => {
-    const { tests } = planCrossing([{ before: version("a.test.js", js), after: version("a.js.bak", js) }], classify);
+    const { tests } = splitChange([{ before: version("a.test.js", js), after: version("a.js.bak", js) }], classify);
     expect(tests.map(({ how }) => how)).toEqual(["removed"]);
   });
 
@@ -81,8 +81,8 @@ describe("whether old tests were edited", () => {
     ["a new package goes with the tests", "a==1\n", "a==1\nb==2\n", { carried: [{}], lacksPackages: false }],
     ["a bump is code", "a==1\n", "a==2\n", { carried: [], code: [{}], lacksPackages: false }],
     ["a swap cannot be crossed", "a==1\n", "b==1\n", { carried: [], lacksPackages: true }],
-  ])("%s", ([, before, after, crossing]) => {
-    expect(planCrossing([file("requirements.txt", before, after)], classify)).toMatchObject(crossing);
+  ])("%s", ([, before, after, split]) => {
+    expect(splitChange([file("requirements.txt", before, after)], classify)).toMatchObject(split);
   });
 });
 

@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { classifier } from "../../src/diff/test-files.ts";
 import { onlyGainsTests } from "../../src/diff/test-text.ts";
-import { planCrossing } from "../../src/gates/verify/crossing.ts";
 import { ranNoNewTest } from "../../src/gates/verify/proof.ts";
+import { splitChange } from "../../src/gates/verify/split-change.ts";
 import { judge, read } from "./read-support.ts";
 
 const TEST = "func TestAdd(t *testing.T) {\n}\n";
@@ -20,8 +20,8 @@ test.for([
   ["var _ = Double\n", true],
   [TEST, false],
 ])("whether a new file has no test is told from its text", ([text, none]) => {
-  const crossing = planCrossing([{ after: { path: "c/d_test.go", text } }], classifier(undefined));
-  expect(ranNoNewTest({}, {}, crossing)).toBe(none);
+  const split = splitChange([{ after: { path: "c/d_test.go", text } }], classifier(undefined));
+  expect(ranNoNewTest({}, {}, split)).toBe(none);
 });
 
 test("a second import is no edit of the old tests", () => {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { compare } from "../../src/ladder/compare.ts";
-import { readRun } from "../../src/ladder/read.ts";
+import { readRun } from "../../src/ladder/output/read.ts";
 
 export const FIXTURES = path.join(import.meta.dirname, "fixtures");
 

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect } from "vitest";
-import { lacksOf, notWatching } from "../../src/ladder/unloaded.ts";
+import { missingImports, notWatching } from "../../src/ladder/unloaded.ts";
 import { adds, SAMPLE, test, testsFor } from "../support/project.ts";
 import { change, expectVerdict, tally } from "./gate.ts";
 import { hasPytest, PYTHON } from "./python.ts";
@@ -12,12 +12,12 @@ describe.each(runners)("$name", ({ name, command, runs }) => {
   const run = (state) => read(runs[state].output.join("\n"), runs[state].exit, { command });
 
   test("the missing package is read, with its file", async () => {
-    const [lack] = lacksOf(await run("package"));
+    const [missing] = missingImports(await run("package"));
     // To the compiler, a crate that no manifest names is an ordinary error.
-    if (name === "cargo") return expect(lack).toBeUndefined();
-    expect(lack.name).toContain("kit");
+    if (name === "cargo") return expect(missing).toBeUndefined();
+    expect(missing.name).toContain("kit");
     if (!["unittest", "cargo-path"].includes(name))
-      expect(lack.file).toMatch(/a[._]test\.\w+$|test_a\.py$|conftest\.py$/);
+      expect(missing.file).toMatch(/a[._]test\.\w+$|test_a\.py$|conftest\.py$/);
   });
 
   if (!runs.own || name === "unittest") return;
@@ -25,7 +25,7 @@ describe.each(runners)("$name", ({ name, command, runs }) => {
   test("a file that lacks a module of the project's is not watching", async () => {
     const reading = await run("own");
     expect(notWatching(reading)).toMatch(/not watching: (tests?|a)\/\S+/);
-    expect(lacksOf(reading).filter(({ language }) => language === "node")).toEqual([]);
+    expect(missingImports(reading).filter(({ language }) => language === "node")).toEqual([]);
   });
 });
 

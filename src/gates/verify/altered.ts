@@ -1,32 +1,46 @@
 // An old failure may stay, but a test that now fails in another way may be reporting new damage.
 
-import { type Comparing, filesOf, type Passed, type Run, runAt, runBaseAgain } from "../../ladder/climb-state.ts";
-import { describeAltered, staysAltered } from "../../ladder/comparing/symptoms.ts";
-import { saidOf } from "../../ladder/failures.ts";
+import { describeAltered, staysAltered } from "../../ladder/comparing/messages.ts";
+import { labelsWithVerb } from "../../ladder/failures.ts";
+import {
+  addReservation,
+  filesOf,
+  type MeasureState,
+  type QuickOrWholeRun,
+  type RungResult,
+  runAt,
+  runBaseAgain,
+} from "../../ladder/measure-state.ts";
 import type { Failure } from "../../ladder/reading.ts";
 
-const MOST_DESCRIBED = 5;
+const MAX_DESCRIBED = 5;
 
-/** Both sides run once more, since no pattern can tell every random value from a real difference. */
-export async function reserveAltered(gate: Comparing, { rung, baseline, reading, comparison }: Passed): Promise<void> {
+/**
+ * Runs both sides once more before it adds a reservation, since no pattern can tell every random value from a real
+ * difference.
+ */
+export async function reserveAltered(
+  state: MeasureState,
+  { rung, baseline, reading, comparison }: RungResult,
+): Promise<void> {
   const { altered } = comparison;
   if (altered.length === 0) return;
-  const again = ({ reading: { failures } }: Run, { id }: Failure): Failure | undefined => {
+  const again = ({ reading: { failures } }: QuickOrWholeRun, { id }: Failure): Failure | undefined => {
     const found = failures.filter((failure) => failure.id === id);
     return found.length === 1 ? found[0] : undefined;
   };
-  const atBase = await runBaseAgain(gate, rung, filesOf(altered.map(({ before }) => before)), baseline);
-  const at = { commit: gate.change.commit, title: "again with the change" };
-  const withChange = await runAt(gate, at, rung, filesOf(altered.map(({ after }) => after)), reading);
+  const atBase = await runBaseAgain(state, rung, filesOf(altered.map(({ before }) => before)), baseline);
+  const at = { commit: state.change.commit, title: "again with the change" };
+  const withChange = await runAt(state, at, rung, filesOf(altered.map(({ after }) => after)), reading);
   const lasting = altered.filter((one) =>
     staysAltered(one, { before: again(atBase, one.before), after: again(withChange, one.after) }),
   );
-  const rest = lasting.slice(MOST_DESCRIBED).map(({ after }) => after);
-  const sentences = [
-    ...lasting
-      .slice(0, MOST_DESCRIBED)
-      .map((one) => `${one.after.label} was red already, and now fails differently (${describeAltered(one)})`),
-    ...(rest.length > 0 ? [`${saidOf(rest, "now fails", "now fail")} differently too`] : []),
-  ];
-  gate.reservations.push(...sentences.map((sentence) => `${rung.name}: ${sentence}`));
+  for (const one of lasting.slice(0, MAX_DESCRIBED))
+    addReservation(
+      state,
+      rung,
+      `${one.after.label} was red already, and now fails differently (${describeAltered(one)})`,
+    );
+  const rest = lasting.slice(MAX_DESCRIBED).map(({ after }) => after);
+  if (rest.length > 0) addReservation(state, rung, `${labelsWithVerb(rest, "now fails", "now fail")} differently too`);
 }

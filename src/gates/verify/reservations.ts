@@ -5,17 +5,17 @@ import { declaredTests } from "../../diff/test-text.ts";
 import { short } from "../../system/text.ts";
 import { addedSuppressions } from "./suppressions.ts";
 
-/** The doubts that the diff alone raises. `said` is what the runs raised, so that no test is named twice. */
+/** The reservations that the diff alone raises. `earlier` has those from the runs, so that no test is named twice. */
 export function diffReservations(
   files: readonly ChangedFile[],
   sources: GateSources,
-  said: readonly string[],
+  earlier: readonly string[],
 ): string[] {
   const { classify } = sources;
   const sentence = (opening: string, names: string[]): string[] =>
     names.length > 0 ? [`${opening}: ${listed(names, 12)}`] : [];
   return [
-    ...sentence("Tests were removed or renamed", removedTests(files, classify, said.join("\n"))),
+    ...sentence("Tests were removed or renamed", removedTests(files, classify, earlier.join("\n"))),
     ...sentence("A submodule pointer changed", files.flatMap(movedPointer)),
     ...sentence("The change edits what defines a gate", changedGates(files, sources)),
     ...sentence("The change adds suppressions", addedSuppressions(files, classify)),
@@ -33,8 +33,11 @@ function movedPointer(file: ChangedFile): string[] {
   return [`${pathOf(file)} (from ${from} to ${to})`];
 }
 
-/** Jest and go print no names of passing tests, and a removal that a new test makes up for leaves the count alone. */
-function removedTests(files: readonly ChangedFile[], classify: Classify, said: string): string[] {
+/**
+ * Finds removed tests in the source, since jest and go do not name passing tests, and a new test can hide a removal
+ * from the count.
+ */
+function removedTests(files: readonly ChangedFile[], classify: Classify, earlier: string): string[] {
   const declared = (side: "before" | "after"): { path: string; name: string }[] =>
     files.flatMap(({ [side]: version }) =>
       version && (classify(version.path) === "case" || version.path.endsWith(".rs"))
@@ -54,7 +57,7 @@ function removedTests(files: readonly ChangedFile[], classify: Classify, said: s
       : [],
   );
   return [
-    ...gone.filter(({ name }) => !said.includes(name)).map(({ path, name }) => `${path} > ${name}`),
-    ...nameless.filter((path) => !said.includes(path)),
+    ...gone.filter(({ name }) => !earlier.includes(name)).map(({ path, name }) => `${path} > ${name}`),
+    ...nameless.filter((path) => !earlier.includes(path)),
   ];
 }

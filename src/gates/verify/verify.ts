@@ -1,44 +1,45 @@
 import type { CommitRange } from "../../diff/change.ts";
 import { classifier } from "../../diff/test-files.ts";
 import type { JobContext } from "../../jobs/job.ts";
-import type { Comparing, Passed } from "../../ladder/climb-state.ts";
-import type { ProofResult } from "../../ladder/measure.ts";
-import { measureChange } from "../../ladder/measure.ts";
+import { measureChange, type ProofResult } from "../../ladder/measure.ts";
+import type { MeasureState, RungResult } from "../../ladder/measure-state.ts";
 import type { Measurement } from "../../ladder/verdict.ts";
 import { type Kind, needsProof } from "../../settings/vocabulary.ts";
 import { reserveAltered } from "./altered.ts";
-import { findProof, tryOldTests } from "./crossed.ts";
-import { planCrossing } from "./crossing.ts";
+import { findProof, tryOldTests } from "./mixed-runs.ts";
 import { nothingToProve, whyUnproved } from "./proof.ts";
 import { diffReservations } from "./reservations.ts";
+import { splitChange } from "./split-change.ts";
 
 /** Runs the ladder on a change, and looks for a test that proves it. */
 export function verifyChange(context: JobContext, change: CommitRange & { kind: Kind }): Promise<Measurement> {
-  return measureChange(context, change, (gate, passed) => cross(gate, passed, change.kind));
+  return measureChange(context, change, (state, passed) => proveAndReserve(state, passed, change.kind));
 }
 
-/** Crosses the code with the tests, and adds the reservations that this and the diff raise. */
-async function cross(gate: Comparing, passed: readonly Passed[], kind: Kind): Promise<ProofResult> {
-  const { settings } = gate.context;
+/**
+ * Looks for proof, tries the old tests on the new code, and adds the reservations that these runs and the diff raise.
+ */
+async function proveAndReserve(state: MeasureState, passed: readonly RungResult[], kind: Kind): Promise<ProofResult> {
+  const { settings } = state.context;
   const classify = classifier(settings.testFiles);
-  const crossing = planCrossing(gate.files, classify);
+  const split = splitChange(state.files, classify);
   const testRungs = passed.filter(({ rung }) => rung.tests);
   const noRung = settings.verify.some(({ tests }) => tests)
     ? "every test rung was skipped"
     : "no rung has `tests: true`";
-  const obstacle = testRungs.length === 0 ? noRung : nothingToProve(crossing);
-  const proof = obstacle === undefined ? await findProof(gate, crossing, testRungs) : undefined;
-  await tryOldTests(gate, crossing, testRungs);
-  for (const one of passed) await reserveAltered(gate, one);
-  gate.reservations.push(
-    ...diffReservations(gate.files, { settings, classify, rootManifest: gate.rootManifest }, gate.reservations),
+  const obstacle = testRungs.length === 0 ? noRung : nothingToProve(split);
+  const proof = obstacle === undefined ? await findProof(state, split, testRungs) : undefined;
+  await tryOldTests(state, split, testRungs);
+  for (const one of passed) await reserveAltered(state, one);
+  state.reservations.push(
+    ...diffReservations(state.files, { settings, classify, rootManifest: state.rootManifest }, state.reservations),
   );
 
   if (proof !== undefined) return { sentence: proof, proved: true, wantsTest: false };
-  const excuse = needsProof(kind) ? "" : `; a change of the kind "${kind}" needs no proof`;
+  const exemption = needsProof(kind) ? "" : `; a change of the kind "${kind}" needs no proof`;
   return {
-    sentence: `Not proved: ${obstacle ?? whyUnproved(crossing)}${excuse}`,
+    sentence: `Not proved: ${obstacle ?? whyUnproved(split)}${exemption}`,
     proved: false,
-    wantsTest: needsProof(kind) && obstacle === undefined && !crossing.inlineTests,
+    wantsTest: needsProof(kind) && obstacle === undefined && !split.inlineTests,
   };
 }

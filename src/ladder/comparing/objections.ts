@@ -2,13 +2,13 @@
 
 import { listed } from "../../diff/change.ts";
 import { oneLine, plural } from "../../system/text.ts";
-import { OVER } from "../limits.ts";
-import type { Failure, Gap, Part, Reading } from "../reading.ts";
-import type { Sides } from "./fixed.ts";
+import { OVER } from "../output/limits.ts";
+import type { Failure, Gap, Reading, ToolResult } from "../reading.ts";
+import type { ComparedRuns } from "./fixed.ts";
 import { removed } from "./reservations.ts";
-import { Roll, ran } from "./roll.ts";
+import { RunnerResults, ran } from "./runners.ts";
 
-export interface Objection {
+interface Objection {
   outcome: "failed" | "incomparable";
   sentence: string;
 }
@@ -30,7 +30,7 @@ export function foundNoTests(reading: Reading): boolean {
   return runners.length > 0 && failing(reading) === 0 && runners.every((part) => part.finished && !ranTests(part));
 }
 
-function ranTests(part: Part): boolean {
+function ranTests(part: ToolResult): boolean {
   return part.counts ? ran(part.counts) > 0 : part.units.length > 0;
 }
 
@@ -40,28 +40,31 @@ function incomparable({ why, fix }: Gap, side = ""): Objection {
   return { outcome: "incomparable", sentence: `cannot be compared: ${side}${why}. To fix that, ${fix}` };
 }
 
-function gapOf(part: Part): Gap | undefined {
+function gapOf(part: ToolResult): Gap | undefined {
   if (part.gap) return part.gap;
   if (!part.finished) return { why: `${part.id} ended before its summary`, fix: "fix what ends the run early" };
   if (part.unlisted === 0) return undefined;
   return { why: `${part.id} counts ${plural(part.unlisted, "more failure")} than could be read`, fix: READABLE };
 }
 
-/** Why a failure that only the change shows may have been there at base too; undefined if it is certainly new. */
-export function doubter({ base, change, matches }: Sides): (failure: Failure) => Gap | undefined {
+/**
+ * Gives a function that says why a failure which only the change shows may have been hidden at base. That function
+ * returns undefined for a failure that is certainly new.
+ */
+export function hiddenAtBase({ base, change, matches }: ComparedRuns): (failure: Failure) => Gap | undefined {
   if (!red(base) && failing(base) === 0) return () => undefined;
-  const rolls = new Map(base.parts.map((part) => [part.id, new Roll(part, base)]));
-  const ranAtBase = new Set(matches.flatMap(({ call }) => call.pairs.map(([, now]) => now.failure)));
+  const runners = new Map(base.parts.map((part) => [part.id, new RunnerResults(part, base)]));
+  const ranAtBase = new Set(matches.flatMap(({ tests }) => tests.pairs.map(([, now]) => now.failure)));
   const remaining = new Set(change.failures.map((failure) => failure.id));
   return (failure) => {
-    const roll = matches.find((match) => match.change.part.id === failure.part)?.base ?? rolls.get(failure.part);
-    if (!roll) return absentAtBase(failure, base, change);
-    const gap = gapOf(roll.part);
-    if (!gap || ranAtBase.has(failure) || roll.whole([failure.place])) return undefined;
-    // What stops a run is found before what it hides, so it is new unless an earlier obstacle has gone.
-    const blockers = roll.failures.filter(({ kind }) => kind === "load" || kind === "crash");
+    const results = matches.find((match) => match.change.part.id === failure.part)?.base ?? runners.get(failure.part);
+    if (!results) return absentAtBase(failure, base, change);
+    const gap = gapOf(results.part);
+    if (!gap || ranAtBase.has(failure) || results.isComplete([failure.place])) return undefined;
+    // An error that stops a run is reported before what it hides. So it is new, unless an earlier such error has gone.
+    const blockers = results.failures.filter(({ kind }) => kind === "load" || kind === "crash");
     const blocks = failure.kind === "load" || (failure.kind === "crash" && blockers.length === 0);
-    const certain = blocks && roll.part.unlisted === 0 && blockers.every(({ id }) => remaining.has(id));
+    const certain = blocks && results.part.unlisted === 0 && blockers.every(({ id }) => remaining.has(id));
     return certain ? undefined : gap;
   };
 }
@@ -80,28 +83,34 @@ function absentAtBase(failure: Failure, base: Reading, change: Reading): Gap | u
   return failure.kind === "test" && !base.parts.some((part) => part.tests) ? compiler?.gap : undefined;
 }
 
-/** The first that applies; what the change is to blame for comes before what nobody can know. */
-export function objectionTo(sides: Sides, lost: readonly Part[], doubt: Gap | undefined): Objection | undefined {
-  const { flooded, overLimit, timedOut } = sides.change;
+/**
+ * The first reason that applies. Those that are the change's fault come before those that make the runs incomparable.
+ */
+export function objectionTo(
+  runs: ComparedRuns,
+  lost: readonly ToolResult[],
+  hiddenBy: Gap | undefined,
+): Objection | undefined {
+  const { flooded, overLimit, timedOut } = runs.change;
   if (flooded) return failed(`with the change, it ${OVER.output.why}`);
-  // What was read of such a run would blame the tests for what is missing.
-  if (overLimit && !timedOut) return moreThanListed(sides) ?? incomparable(overLimit, "with the change, it ");
+  // Only part of such a run was read, so the checks below would blame the tests for what is missing.
+  if (overLimit && !timedOut) return moreThanListed(runs) ?? incomparable(overLimit, "with the change, it ");
   const found = [
-    unended(sides),
-    unmeasured(sides),
-    endedEarly(sides),
-    moreThanListed(sides),
-    noTests(sides, lost),
-    unexplained(sides),
-    cutOff(sides),
-    doubt && incomparable(doubt, "at base, "),
+    timeoutOrSignal(runs),
+    unmeasured(runs),
+    endedEarly(runs),
+    moreThanListed(runs),
+    noTests(runs, lost),
+    unexplained(runs),
+    cutOff(runs),
+    hiddenBy && incomparable(hiddenBy, "at base, "),
   ].filter((objection) => objection !== undefined);
   const [first] = found;
-  if (sides.change.unmeasured || sides.change.exitCode === undefined || sides.change.timedOut) return first;
+  if (runs.change.unmeasured || runs.change.exitCode === undefined || runs.change.timedOut) return first;
   return found.find(({ outcome }) => outcome === "failed") ?? first;
 }
 
-function unended({ base, change }: Sides): Objection | undefined {
+function timeoutOrSignal({ base, change }: ComparedRuns): Objection | undefined {
   if (change.timedOut) {
     const both = { why: "it timed out both at base and with the change", fix: "raise `limits.rungTimeout`" };
     return base.timedOut ? incomparable(both) : failed("timed out with the change");
@@ -116,14 +125,14 @@ function unended({ base, change }: Sides): Objection | undefined {
     : failed("a signal ended it with the change");
 }
 
-function unmeasured({ base, change }: Sides): Objection | undefined {
+function unmeasured({ base, change }: ComparedRuns): Objection | undefined {
   if (!change.unmeasured)
     return base.unmeasured && red(change) ? incomparable(base.unmeasured, "at base, ") : undefined;
   const wentSilent = change.parts.length === 0 && change.scopes.length === 1 && !base.unmeasured;
   return wentSilent ? failed(`with the change, ${change.unmeasured.why}`) : incomparable(change.unmeasured);
 }
 
-function endedEarly({ base, change, matches, moves, options }: Sides): Objection | undefined {
+function endedEarly({ base, change, matches, moves, options }: ComparedRuns): Objection | undefined {
   for (const part of change.parts) {
     // A task runner that gives up also ends the tasks that were still running.
     if (part.finished || (change.stopped && red(base))) continue;
@@ -147,26 +156,27 @@ function endedEarly({ base, change, matches, moves, options }: Sides): Objection
 }
 
 /** Where a tool lists only some of its failures, its total can still show that there are more. */
-function moreThanListed({ base, change }: Sides): Objection | undefined {
-  const count = (reading: Reading, part: Part): number =>
+function moreThanListed({ base, change }: ComparedRuns): Objection | undefined {
+  const count = (reading: Reading, part: ToolResult): number =>
     part.unlisted + reading.failures.filter((failure) => failure.part === part.id).length;
-  const beyond = change.overLimit ? `, as it ${change.overLimit.why}` : "";
+  const reason = change.overLimit ? `, as it ${change.overLimit.why}` : "";
   for (const part of change.parts) {
     const before = base.parts.find(({ id }) => id === part.id);
     if (!before || part.unlisted + before.unlisted === 0 || !before.finished) continue;
     if (before.gap && before.unlisted === 0) continue;
     const [old, now] = [count(base, before), count(change, part)];
     if (now > old)
-      return failed(`${old} failing at base, ${now} with the change; ${part.id} does not list them all${beyond}`);
+      return failed(`${old} failing at base, ${now} with the change; ${part.id} does not list them all${reason}`);
   }
   return undefined;
 }
 
-function noTests({ base, change, options }: Sides, lost: readonly Part[]): Objection | undefined {
+function noTests({ base, change, options }: ComparedRuns, lost: readonly ToolResult[]): Objection | undefined {
   const runners = change.parts.filter((part) => part.tests);
   const hadTests = base.parts.some((part) => part.tests && ranTests(part));
   if (change.stopped && red(base)) return undefined;
-  // A package that is gone altogether is a reservation; one whose script still runs has been silenced.
+  // A package that was removed is only a reservation. One whose script still runs, with no results, has had its tests
+  // disabled.
   const silenced = lost.find((part) => runners.length === 0 || (ranTests(part) && change.scopes.includes(part.scope)));
   if (silenced && (hadTests || !red(change) || failing(change) === 0)) {
     return failed(`no tests ran with the change: the output has no results from ${silenced.id}, as it had at base`);
@@ -182,7 +192,7 @@ function noTests({ base, change, options }: Sides, lost: readonly Part[]): Objec
   return incomparable(gap ?? { why: "no test results could be read, at base or with the change", fix });
 }
 
-function unexplained({ base, change }: Sides): Objection | undefined {
+function unexplained({ base, change }: ComparedRuns): Objection | undefined {
   if (!red(change)) return undefined;
   const exit = `exit ${change.exitCode}`;
   if (
@@ -197,9 +207,9 @@ function unexplained({ base, change }: Sides): Objection | undefined {
     const isExplained = failing(base) > 0 && failing(change) > 0 && change.unexplained.length === 0;
     return isExplained ? undefined : failed(`green at base, but ${exit} with the change`);
   }
-  const fresh = change.unexplained.filter((task) => !base.unexplained.includes(task));
-  if (fresh.length > 0 && !base.stopped)
-    return failed(`${listed(fresh)} failed with the change, for a reason that cannot be read`);
+  const newlyFailed = change.unexplained.filter((task) => !base.unexplained.includes(task));
+  if (newlyFailed.length > 0 && !base.stopped)
+    return failed(`${listed(newlyFailed)} failed with the change, for a reason that cannot be read`);
   if (failing(change) === 0) {
     const baseKnown = (failing(base) > 0 || foundNoTests(base)) && !base.stopped && base.unexplained.length === 0;
     if (baseKnown)
@@ -212,13 +222,13 @@ function unexplained({ base, change }: Sides): Objection | undefined {
       fix: READABLE,
     });
   }
-  return strangeExit(base, change)
+  return isUnexpectedExit(base, change)
     ? failed(`${exit} with the change, not ${base.exitCode} as at base, which no failure explains`)
     : undefined;
 }
 
 /** The same failures should give the same exit code. */
-function strangeExit(base: Reading, change: Reading): boolean {
+function isUnexpectedExit(base: Reading, change: Reading): boolean {
   const [old, now] = [base.exitCode, change.exitCode ?? 0];
   if (old === now || old === undefined) return false;
   if (change.tools.includes("mocha") && now === Math.min(255, failing(change))) return false;
@@ -231,7 +241,7 @@ function lastLine(reading: Reading): string {
   return oneLine(reading.lastOutput.split("\n").at(-1) ?? "", 200) || "it printed nothing";
 }
 
-function cutOff({ change }: Sides): Objection | undefined {
+function cutOff({ change }: ComparedRuns): Objection | undefined {
   const gap = (red(change) ? change.stopped : undefined) ?? change.parts.map(gapOf).find(Boolean);
   return gap && incomparable(gap);
 }

@@ -1,20 +1,18 @@
 // Pairs the tests or failures of two runs as multisets, across renamed files.
-import type { Named } from "../reading.ts";
+import type { TestName } from "../reading.ts";
 
-export type Renames = ReadonlyMap<string, string>;
-
-export interface Paired<A, B> {
+export interface Pairing<A, B> {
   pairs: [A, B][];
   gone: A[];
   added: B[];
 }
 
-/** Knows where each place of the base is with the change. */
-export class Moves {
+/** Maps a file or package of the base to where it is after the change's renames. */
+export class MovedPlaces {
   /** Tools name a file from its package's folder, as a dotted module, or by its folder alone. */
   private readonly aliases = new Map<string, Set<string>>();
 
-  constructor(private readonly renames: Renames) {
+  constructor(private readonly renames: ReadonlyMap<string, string>) {
     const dotted = (file: string): string => file.replace(/\.\w+$/, "").replaceAll("/", ".");
     const folder = (file: string): string => file.split("/").slice(0, -1).join("/");
     for (const [from, to] of renames) {
@@ -33,7 +31,7 @@ export class Moves {
     if (from !== to && from !== "") this.aliases.set(from, (this.aliases.get(from) ?? new Set()).add(to));
   }
 
-  /** The certain place first, then the possible ones. */
+  /** Where a place may be now, with the most likely first. */
   of(place: string): string[] {
     const certain = this.renames.get(place);
     if (certain !== undefined) return [certain];
@@ -45,19 +43,19 @@ export class Moves {
   }
 
   /** A message may quote the path of its own file. */
-  nameIn(test: Named, place: string): string {
+  nameIn(test: TestName, place: string): string {
     return place === test.place ? test.name : test.name.replaceAll(test.place, place);
   }
 }
 
-/** One way to tell that two things are the same: the keys under which each side is looked up. */
-export interface Rule<A, B> {
+/** One way to match items of two runs. They match where `after` gives one of the keys that `before` gives. */
+export interface PairingRule<A, B> {
   before(item: A): string[];
   after(item: B): string | undefined;
 }
 
 /** Each rule pairs what the rules before it left over. */
-export function pair<A, B>(before: readonly A[], after: readonly B[], rules: Rule<A, B>[]): Paired<A, B> {
+export function pair<A, B>(before: readonly A[], after: readonly B[], rules: PairingRule<A, B>[]): Pairing<A, B> {
   const pairs: [A, B][] = [];
   let gone = [...before];
   let added = [...after];
@@ -84,8 +82,8 @@ export function pair<A, B>(before: readonly A[], after: readonly B[], rules: Rul
   return { pairs, gone, added };
 }
 
-/** The same name in the same place; `tag` is whatever else must agree. */
-export function samePlace<T extends Named>(moves: Moves, tag: (item: T) => string): Rule<T, T>[] {
+/** Rules that match the same name in the same place. `tag` gives whatever else must agree. */
+export function samePlace<T extends TestName>(moves: MovedPlaces, tag: (item: T) => string): PairingRule<T, T>[] {
   const keys = (item: T): string[] =>
     moves.of(item.place).map((place) => `${tag(item)}\0${place}\0${moves.nameIn(item, place)}`);
   const after = (item: T): string => `${tag(item)}\0${item.place}\0${item.name}`;

@@ -1,5 +1,5 @@
-// Every job starts with no build output, so a rung that runs alone needs the builds of the rungs before it. To spare
-// those that only check, each run of a rung is watched for what it writes.
+// Every job starts with no build output, so a rung that runs alone needs the rungs before it that build something. To
+// skip those that only check, each run of a rung is watched for the files that it writes.
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,9 +10,9 @@ import type { Rung } from "../../settings/schema.ts";
 import { keepBytes, recallBytes } from "../../system/cache.ts";
 import { listFolder } from "../../system/files.ts";
 import { hash } from "../../system/text.ts";
-import { reportFiles } from "../report-files.ts";
+import { reportFiles } from "../output/report-files.ts";
 
-/** What checkers write for themselves or for people. A name that is missing here costs only time. */
+/** Caches and reports that checkers write. A name that is missing here only costs a needless run. */
 const NOT_A_BUILD =
   /(^|\/)(\.git|\.turbo|\.nx|\.?coverage|\.nyc_output|test-results|playwright-report|__pycache__|\.(mypy|ruff|pytest)_cache|\.(es|style)lintcache|node_modules\/(\.vite(-temp)?|\.cache\/(prettier|eslint))|CACHEDIR\.TAG|\.rustc_info\.json|\.cargo-[\w-]*lock)$|\.(tsbuildinfo|log)$/;
 const SOUNDS_LIKE_A_BUILD = /build|compile|generate|codegen|bundle/i;
@@ -34,7 +34,8 @@ export function rungsBefore(ladder: readonly Rung[], rung: Rung): Rung[] {
 /** The rungs that must run in a job before `rung` can, or before the app can. */
 export function buildsBefore(context: JobContext, rung: Rung | "app"): Rung[] {
   const { verify } = context.settings;
-  // A rung with `paths` is promised to wait for a change that needs it, and a whole suite is too dear for a guess.
+  // Until a rung has been watched, this is a guess. A rung with `paths` must wait for a change that needs it, and a
+  // whole test suite is too slow to run on a guess, so these count only if their name suggests a build.
   const mayBuild = (one: Rung): boolean =>
     (one.paths === undefined && !(one.tests && rung === "app")) || SOUNDS_LIKE_A_BUILD.test(`${one.name} ${one.run}`);
   return (rung === "app" ? verify : rungsBefore(verify, rung)).filter(
@@ -54,7 +55,7 @@ export async function notingBuilds<T>(context: JobContext, slot: Slot, rung: Run
   return result;
 }
 
-/** The file system's clock is coarse. This gives a time that is later than that of every file so far. */
+/** Waits for the file system's coarse clock to advance, and gives a time later than that of every existing file. */
 async function nextTick(marker: string): Promise<number> {
   const touch = (): number => {
     fs.writeFileSync(marker, ".");

@@ -12,17 +12,17 @@ import type { Reading } from "../reading.ts";
 import { isWorthKeeping } from "../runs.ts";
 import { rungsBefore } from "./builds.ts";
 
-/** Readings of whole rungs by tree, so a change's reading is the baseline once it is merged. */
+/** Readings of whole rungs. They are kept by tree, so a change's reading serves as the baseline once it is merged. */
 export interface ReadingCache {
   /** Two runs with one key can stand in for each other. */
   keyOf(tree: string, rung: Rung): string;
   recall(tree: string, rung: Rung): Reading | undefined;
-  /** A reading that is not worth keeping takes the place of none, and removes the one that it contradicts. */
+  /** This always removes the earlier reading, even where the new one is not fit to be cached. */
   keep(tree: string, rung: Rung, reading: Reading): void;
   forget(tree: string, rung: Rung): void;
 }
 
-/** The machine changes in ways that no key can hold. */
+/** Entries expire, since the machine changes in ways that no key can capture. */
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** With the file's name, so that one reading cannot stand in for another. */

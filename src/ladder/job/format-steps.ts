@@ -2,27 +2,24 @@
 // runs again without that step, and the two runs make one reading.
 import fs from "node:fs";
 import path from "node:path";
-import { fieldsOf } from "../../diff/dependencies.ts";
+import { scriptsOf } from "../../diff/gate-files.ts";
 import type { Slot } from "../../jobs/pool.ts";
 import { commandsOf, type Package, splitLine } from "../../settings/detect/scripts.ts";
 import { atNoRisk } from "../../system/cache.ts";
 import { readText, writeAtomic } from "../../system/files.ts";
 import type { Environment } from "../../system/process.ts";
 import { shellWord } from "../../system/text.ts";
+import { FORMATTER } from "../output/unreached-steps.ts";
 import { isAboutFormat } from "../readers/formatters.ts";
-import { FORMATTER } from "../readers/steps.ts";
 import type { Reading } from "../reading.ts";
 import { cannotRun } from "../runs.ts";
 
 /** Runs a shell line, with these variables added, and reads what it printed. */
-type Run = (line: string, variables: Environment) => Promise<Reading>;
+type RunLine = (line: string, variables: Environment) => Promise<Reading>;
 
 function packageIn(folder: string): Package {
   const manifest = atNoRisk(() => readText(path.join(folder, "package.json"))) ?? "{}";
-  const scripts = Object.entries(fieldsOf(fieldsOf(manifest).scripts)).map(
-    ([name, line]) => [name, String(line)] as const,
-  );
-  return { dir: ".", manifest, scripts: new Map(scripts), dependencies: new Set(), members: [], isWorkspace: false };
+  return { dir: ".", manifest, scripts: scriptsOf(manifest), dependencies: new Set(), members: [], isWorkspace: false };
 }
 
 /** The format checks that have another step after them, in the order in which they run. */
@@ -45,7 +42,9 @@ function without(skipped: readonly string[], line: string): string {
     .join("&&");
 }
 
-/** For npm, pnpm and yarn to run scripts with. Unlike an edit of package.json, it leaves the commit as it is. */
+/**
+ * A shell for npm, pnpm and yarn that skips these steps. Unlike an edit of package.json, it leaves the commit as it is.
+ */
 function scriptShell(skipped: readonly string[], { scripts }: Package): string {
   const cases = [...scripts.values()].flatMap((script) => {
     const rest = without(skipped, script);
@@ -63,7 +62,10 @@ function endedAtFormat(reading: Reading): boolean {
   return exitCode !== 0 && isAllFormat && !parts.some(({ tests }) => tests) && cannotRun(reading) === undefined;
 }
 
-/** The exit code is that of the later steps, since for an unknown tool it is all that there is to compare. */
+/**
+ * Merges the two runs. The exit code is that of the later steps, since for an unknown tool nothing else can be
+ * compared.
+ */
 function joined(format: Reading, rest: Reading): Reading {
   const known = new Set(rest.failures.map(({ id }) => id));
   const parts = format.parts.filter(({ id }) => !rest.parts.some((part) => part.id === id));
@@ -78,7 +80,7 @@ function joined(format: Reading, rest: Reading): Reading {
 }
 
 /** Runs a line to its end, past any format checks that are red. */
-export async function runPastFormat(slot: Slot, line: string, run: Run): Promise<Reading> {
+export async function runPastFormat(slot: Slot, line: string, run: RunLine): Promise<Reading> {
   let last = await run(line, {});
   if (!endedAtFormat(last)) return last;
   const pack = packageIn(slot.worktree.path);

@@ -11,11 +11,11 @@ import { keepBytes, recallBytes } from "../../system/cache.ts";
 import { remove } from "../../system/files.ts";
 import { describeEnding, type Environment } from "../../system/process.ts";
 import { compare } from "../compare.ts";
-import { readRun } from "../read.ts";
+import { readRun } from "../output/read.ts";
+import { reportFiles } from "../output/report-files.ts";
 import type { Reading } from "../reading.ts";
-import { reportFiles } from "../report-files.ts";
 import { cannotRun } from "../runs.ts";
-import { lacksOf } from "../unloaded.ts";
+import { missingImports } from "../unloaded.ts";
 import { buildsBefore, notingBuilds } from "./builds.ts";
 import { isInside, removeCold } from "./cold.ts";
 import { runPastFormat } from "./format-steps.ts";
@@ -31,49 +31,53 @@ export interface RungRun {
 
 export interface LadderJob {
   commit: string;
-  /** What the commit is, for people: "at base". */
+  /** What the commit is, for logs and messages, such as "at base". */
   title: string;
   steps: RungRun[];
   /** Old path and new path, for the comparison with a baseline. */
   renames?: [string, string][];
 }
 
-/** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `Unprepared`. */
+export const AT_BASE = "at base";
+
+/** Names the last base at which a file lacked a package. That may be an ordinary red trunk, so only a retry sets up anew. */
+const missingPackageNote = (slot: Slot): string => path.join(slot.dir, "lacked-package");
+
+/** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `SetupFailed`. */
 export function runLadderHere(context: JobContext, job: LadderJob): Promise<Reading[]> {
-  return inLadderTurn(context, () => climb(context, job));
+  const pool = context.isCold ? "cold" : "ladder";
+  return inLadderTurn(context, () => withSlot(context.repository, pool, (slot) => runSteps(context, slot, job)));
 }
 
-function climb(context: JobContext, job: LadderJob): Promise<Reading[]> {
-  return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
-    if (job.title === AT_BASE && recallBytes(lackNote(slot))?.toString() === job.commit) {
-      forgetSetup(slot);
-      remove(lackNote(slot));
+async function runSteps(context: JobContext, slot: Slot, job: LadderJob): Promise<Reading[]> {
+  if (job.title === AT_BASE && recallBytes(missingPackageNote(slot))?.toString() === job.commit) {
+    forgetSetup(slot);
+    remove(missingPackageNote(slot));
+  }
+  await prepare(context, slot, job.commit);
+  return withServices(context, slot, async (variables) => {
+    const env = { ...slotEnvironment(context, slot), ...variables };
+    // `down` may need what `up` wrote, such as a file with a process id.
+    const spared = context.settings.up === undefined ? [] : await listUntracked(slot.worktree);
+    const ran = new Set<string>();
+    const runClean = async (step: RungRun): Promise<Reading> => {
+      const used = ran.size > 0;
+      if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
+      await removeCold(slot.worktree, step.rung.cold);
+      if (used || step.rung.cold.length > 0) await copyIn(context, slot);
+      ran.add(step.rung.name);
+      return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job, env));
+    };
+    const readings: Reading[] = [];
+    for (const step of job.steps) {
+      const { rung, baseline } = step;
+      for (const build of buildsBefore(context, rung)) if (!ran.has(build.name)) await runClean({ rung: build });
+      const reading = await runClean(step);
+      readings.push(reading);
+      const options = { tests: rung.tests, renames: new Map(job.renames) };
+      if (baseline && compare(baseline, reading, options).outcome !== "passed") break;
     }
-    await prepare(context, slot, job.commit);
-    return withServices(context, slot, async (variables) => {
-      const env = { ...slotEnvironment(context, slot), ...variables };
-      // `down` may need what `up` wrote, such as a file with a process id.
-      const spared = context.settings.up === undefined ? [] : await listUntracked(slot.worktree);
-      const ran = new Set<string>();
-      const runClean = async (step: RungRun): Promise<Reading> => {
-        const used = ran.size > 0;
-        if (used) await checkOut(slot.worktree, job.commit, context.repository.root, spared);
-        await removeCold(slot.worktree, step.rung.cold);
-        if (used || step.rung.cold.length > 0) await copyIn(context, slot);
-        ran.add(step.rung.name);
-        return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job, env));
-      };
-      const readings: Reading[] = [];
-      for (const step of job.steps) {
-        const { rung, baseline } = step;
-        for (const build of buildsBefore(context, rung)) if (!ran.has(build.name)) await runClean({ rung: build });
-        const reading = await runClean(step);
-        readings.push(reading);
-        const options = { tests: rung.tests, renames: new Map(job.renames) };
-        if (baseline && compare(baseline, reading, options).outcome !== "passed") break;
-      }
-      return readings;
-    });
+    return readings;
   });
 }
 
@@ -89,16 +93,12 @@ async function runRung(
     runLine(context, slot, step, { line, title: job.title }, { ...env, ...variables }),
   );
   if (reading.timedOut || quick !== undefined) return reading;
-  // The person may mend what `setup` needs without touching a manifest, and their retry must see that.
+  // The user may fix what `setup` needs without touching a manifest, so their retry must run `setup` again.
   if (cannotRun(reading)) forgetSetup(slot);
-  else if (job.title === AT_BASE && lacksOf(reading).some(({ inTest }) => !inTest))
-    keepBytes(lackNote(slot), job.commit);
+  else if (job.title === AT_BASE && missingImports(reading).some(({ inTest }) => !inTest))
+    keepBytes(missingPackageNote(slot), job.commit);
   return reading;
 }
-
-/** Names the last base at which a file lacked a package. That may be an ordinary red trunk, so only a retry sets up anew. */
-const lackNote = (slot: Slot): string => path.join(slot.dir, "lacked-package");
-const AT_BASE = "at base";
 
 async function runLine(
   context: JobContext,
@@ -113,11 +113,12 @@ async function runLine(
   const result = await runInSlot(context, slot, line, { env, outputFile });
   requireIntact(slot);
   await logOutput(context, `${rung.name} ${title}`, line, outputFile, result.lastOutput, describeEnding(result));
-  // A quick form need not write the rung's report.
-  const excused = quick !== undefined && report !== undefined && reportFiles(slot.worktree.path, report).length === 0;
+  // The `only` command need not write the rung's report.
+  const isOptional =
+    quick !== undefined && report !== undefined && reportFiles(slot.worktree.path, report).length === 0;
   const reading = await readRun({
     outputFile,
-    reportFile: excused ? undefined : report,
+    reportFile: isOptional ? undefined : report,
     exitCode: result.exitCode,
     timedOut: result.ending === "timeout",
     root: slot.worktree.path,
@@ -138,7 +139,7 @@ function clearReport(slot: Slot, { report }: Rung): string | undefined {
   if (report === undefined) return undefined;
   const { worktree } = slot;
   const stale = reportFiles(worktree.path, report);
-  // Behind a link it is not ours to remove, so it could be stale: it counts as never written.
+  // A report behind a symbolic link may not be removed, so it could be stale. It counts as never written.
   if (![report, ...stale].every((file) => isInside(worktree, file))) return path.join(slot.scratch, "no-report");
   for (const file of stale) remove(file);
   return path.join(worktree.path, report);

@@ -1,10 +1,10 @@
 // cargo test. What the compiler says is read in rustc.ts.
-import { addCounts, type Desk, type Finding, numberOf, type Reader, type Sheet } from "./sheet.ts";
+import { addCounts, numberOf, type RawFailure, type ReaderContext, type ToolReader, type ToolRun } from "./reader.ts";
 
 /** One test binary. */
 class Binary {
-  private readonly failed = new Map<string, Finding>();
-  private current: Finding | undefined;
+  private readonly failed = new Map<string, RawFailure>();
+  private current: RawFailure | undefined;
   private listing = true;
   /** The failed tests' own output is being shown, which may look like anything. */
   quoting = false;
@@ -14,7 +14,7 @@ class Binary {
   private waiting: string | undefined;
 
   constructor(
-    private readonly sheet: Sheet,
+    private readonly run: ToolRun,
     readonly place: string,
     private readonly file: string | undefined,
   ) {}
@@ -37,29 +37,29 @@ class Binary {
       this.current = this.failed.get(output);
       this.quoting = true;
       this.recapped = false;
-    } else this.sheet.note(this.current, text);
+    } else this.current?.addDetail(text);
     return true;
   }
 
   private record(printed: string, result: string): void {
     const name = printed.replace(/ \(line \d+\)/, "");
-    if (result === "ok") this.sheet.pass(this.place, name);
-    else if (result === "ignored") this.sheet.skip(this.place, name);
+    if (result === "ok") this.run.pass(this.place, name);
+    else if (result === "ignored") this.run.skip(this.place, name);
     else {
-      const finding = this.sheet.fail("test", this.place, name);
-      finding.file = this.file;
-      if (this.sheet.overflow === 0) this.failed.set(printed, finding);
+      const failure = this.run.fail("test", this.place, name);
+      failure.file = this.file;
+      if (this.run.overflow === 0) this.failed.set(printed, failure);
     }
   }
 }
 
-export function cargo(desk: Desk): Reader {
-  let sheet: Sheet | undefined;
+export function cargo(context: ReaderContext): ToolReader {
+  let run: ToolRun | undefined;
   let next: { place: string; file: string | undefined } = { place: "", file: undefined };
   let binary: Binary | undefined;
-  const leave = (open: Sheet): void => {
+  const leave = (open: ToolRun): void => {
     binary = undefined;
-    open.holds = false;
+    open.exclusive = false;
     open.finished = true;
   };
   return {
@@ -70,37 +70,37 @@ export function cargo(desk: Desk): Reader {
       const stopped = /(?:^|\.\.\. )error: (?:doc)?test failed/.test(text);
       if (binary?.quoting) {
         if (!/^test result: /.test(text) || !binary.recapped) return binary.line(text);
-      } else if (sheet && binary && (running || docs || stopped)) {
+      } else if (run && binary && (running || docs || stopped)) {
         // The binary ended without its result: an exit, an abort or a stack overflow.
-        sheet.fail("crash", binary.place, "the test binary ended early", text).file = next.file;
-        sheet.gap = { why: "a test binary ended early", fix: "fix or ignore the test that ends it" };
-        leave(sheet);
+        run.fail("crash", binary.place, "the test binary ended early", text).file = next.file;
+        run.gap = { why: "a test binary ended early", fix: "fix or ignore the test that ends it" };
+        leave(run);
       }
       if (running) {
-        const file = desk.path(running[2] ?? "");
+        const file = context.path(running[2] ?? "");
         // Every crate of a workspace has a src/lib.rs.
         next = { place: running[1] ? `${file} (${running[3]})` : file, file };
       } else if (docs) next = { place: `doc-tests (${docs[1]})`, file: undefined };
       else if (!binary && /^running \d+ tests?$/.test(text)) {
-        sheet ??= desk.open("cargo test", "tests");
-        sheet.holds = true;
-        sheet.finished = false;
-        sheet.listsUnits = next.place !== "";
-        binary = new Binary(sheet, next.place, next.file);
-      } else if (sheet && binary && /^test result: \w+\. \d+ passed; /.test(text)) {
+        run ??= context.open("cargo test", "tests");
+        run.exclusive = true;
+        run.finished = false;
+        run.listsUnits = next.place !== "";
+        binary = new Binary(run, next.place, next.file);
+      } else if (run && binary && /^test result: \w+\. \d+ passed; /.test(text)) {
         const counts = {
           passed: numberOf(text, "passed"),
           failed: numberOf(text, "failed"),
           skipped: numberOf(text, "ignored"),
         };
-        if (binary.place !== "") sheet.unit(binary.place, counts);
-        sheet.counts = addCounts(sheet.counts, counts);
-        sheet.expected = sheet.counts?.failed;
-        leave(sheet);
-      } else if (sheet && stopped) {
-        if (!text.includes("doctest")) sheet.gap ??= STOPPED;
-      } else if (sheet && /^error: \d+ targets? failed/.test(text)) {
-        if (sheet.gap === STOPPED) sheet.gap = undefined;
+        if (binary.place !== "") run.unit(binary.place, counts);
+        run.counts = addCounts(run.counts, counts);
+        run.expected = run.counts?.failed;
+        leave(run);
+      } else if (run && stopped) {
+        if (!text.includes("doctest")) run.gap ??= STOPPED;
+      } else if (run && /^error: \d+ targets? failed/.test(text)) {
+        if (run.gap === STOPPED) run.gap = undefined;
       } else if (binary) binary.line(text);
       else return false;
       return true;

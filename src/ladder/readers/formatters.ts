@@ -1,13 +1,13 @@
 // Format checks: prettier, black, isort, rustfmt, dprint, and the diffs of gofmt, shfmt and ruff.
 // A file is one failure, however many of its lines are wrong.
-import { MAX_FAILURES } from "../limits.ts";
-import type { Named } from "../reading.ts";
-import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
+import { MAX_FAILURES } from "../output/limits.ts";
+import type { TestName } from "../reading.ts";
+import type { RawFailure, ReaderContext, ToolReader } from "./reader.ts";
 
 export const NOT_FORMATTED = "not formatted";
 
-/** Biome and ruff have readers of their own, and their own words. */
-export function isAboutFormat({ name }: Named): boolean {
+/** Biome and ruff have their own readers, which name a format failure differently. */
+export function isAboutFormat({ name }: TestName): boolean {
   return name === NOT_FORMATTED || /^(?:format|unformatted): /.test(name);
 }
 
@@ -28,11 +28,7 @@ const CONFIRMS =
   /^Checking formatting\.\.\.$|^\[warn\] Code style issues |^Found \d+ not formatted file|^Had \d+ errors? formatting/;
 
 function firstMatch(patterns: readonly RegExp[], text: string): string | undefined {
-  for (const pattern of patterns) {
-    const file = pattern.exec(text)?.[1];
-    if (file !== undefined) return file;
-  }
-  return undefined;
+  return patterns.find((pattern) => pattern.test(text))?.exec(text)?.[1];
 }
 
 /** A formatter's diff has one file on both sides, unlike git's or that of a test. */
@@ -44,18 +40,17 @@ function diffedFile(previous: string, text: string): string | undefined {
   return before === after && /\.\w+$/.test(after ?? "") ? after : undefined;
 }
 
-export function formatters(desk: Desk): Reader {
-  let sheet: Sheet | undefined;
-  let current: Finding | undefined;
+export function formatters(context: ReaderContext): ToolReader {
+  let current: RawFailure | undefined;
   let previous = "";
   let isConfirmed = false;
   const waiting: string[] = [];
-  const known = new Map<string, Finding>();
+  const known = new Map<string, RawFailure>();
   const add = (printed: string, message: string, detail: string): void => {
-    sheet ??= desk.open("format check", "diagnostics");
-    const file = desk.path(printed);
-    current = known.get(`${message} ${file}`) ?? sheet.diagnose(file, message, detail);
-    if (sheet.overflow === 0) known.set(`${message} ${file}`, current);
+    const run = context.diagnostics("format check");
+    const file = context.path(printed);
+    current = known.get(`${message} ${file}`) ?? run.diagnose(file, message, detail);
+    if (run.overflow === 0) known.set(`${message} ${file}`, current);
   };
   return {
     line(text) {
@@ -68,7 +63,7 @@ export function formatters(desk: Desk): Reader {
       if (isConfirmed) for (const file of waiting.splice(0)) add(file, NOT_FORMATTED, "");
       if (unformatted !== undefined) add(unformatted, NOT_FORMATTED, "");
       else if (unparsed !== undefined) add(unparsed, "cannot be parsed", text);
-      else if (/^(?:[ +]|-(?!-- )|@@ )/.test(text)) sheet?.note(current, text);
+      else if (/^(?:[ +]|-(?!-- )|@@ )/.test(text)) current?.addDetail(text);
       else current = undefined;
       return (unformatted ?? unparsed) !== undefined;
     },

@@ -13,16 +13,16 @@ import { mypy } from "./mypy.ts";
 import { nodeSpec } from "./node-spec.ts";
 import { prove } from "./prove.ts";
 import { pytest } from "./pytest.ts";
+import type { ReaderContext, ToolReader } from "./reader.ts";
 import { ruff } from "./ruff.ts";
 import { rustc } from "./rustc.ts";
-import type { Desk, Reader } from "./sheet.ts";
 import { tap } from "./tap.ts";
 import { tsc } from "./tsc.ts";
 import { vitest } from "./vitest.ts";
 
 /** In the order in which they are offered a line: the strictest formats first, the loosest last. */
-export const READERS: readonly ((desk: Desk) => Reader)[] = [
-  // It keeps no line from the others, and must see them all.
+export const READERS: readonly ((context: ReaderContext) => ToolReader)[] = [
+  // This one must see every line, and it keeps none from the others.
   fileList,
   junit,
   json,

@@ -1,7 +1,7 @@
-// The JSON reports of jest and vitest, mocha, eslint, biome, ruff and mypy, each told by its shape.
+// The JSON reports of jest and vitest, mocha, eslint, biome, ruff and mypy, each recognised by its shape.
 import { z } from "zod";
 import { CAPPED } from "./biome.ts";
-import { type Desk, noTests, type Sheet } from "./sheet.ts";
+import { noTests, type ReaderContext } from "./reader.ts";
 
 const words = z.string().nullish();
 
@@ -58,54 +58,49 @@ const Ruff = z.union([z.array(RuffMessage).min(1), RuffMessage.transform((one) =
 
 const Mypy = z.object({ file: z.string(), line: z.number(), message: z.string(), code: words, severity: z.string() });
 
-function readJest(report: z.infer<typeof Jest>, desk: Desk): void {
-  const sheet = desk.open("jest JSON", "tests");
-  sheet.counts = noTests();
-  sheet.listsUnits = true;
+function readJest(report: z.infer<typeof Jest>, context: ReaderContext): void {
+  const run = context.open("jest JSON", "tests");
+  run.counts = noTests();
+  run.listsUnits = true;
   for (const { name: printed, status, message, assertionResults } of report.testResults) {
-    const file = desk.path(printed);
+    const file = context.path(printed);
     for (const test of assertionResults) {
       const name = [...test.ancestorTitles, test.title].filter(Boolean).join(" > ");
-      sheet.tally(test.status === "passed" || test.status === "failed" ? test.status : "skipped", file);
-      if (test.status === "passed") sheet.pass(file, name);
-      else if (test.status === "failed") sheet.fail("test", file, name, test.failureMessages?.join("\n"));
-      else sheet.skip(file, name);
+      const result = test.status === "passed" || test.status === "failed" ? test.status : "skipped";
+      run.count(result, file);
+      run.record(result, file, name, test.failureMessages?.join("\n"));
     }
     const explained = assertionResults.some((test) => test.status === "failed");
     const unloaded = message?.includes("● Test suite failed to run");
-    if (status === "failed" && (!explained || unloaded)) sheet.fail("load", file, "", message ?? "");
+    if (status === "failed" && (!explained || unloaded)) run.fail("load", file, "", message ?? "");
   }
-  sheet.finish();
+  run.finish();
 }
 
-function readMocha({ passes, pending, failures }: z.infer<typeof Mocha>, desk: Desk): void {
-  const sheet = desk.open("mocha", "tests");
-  const place = (file: string | null | undefined): string => (file ? desk.path(file) : "");
-  for (const test of passes) sheet.pass(place(test.file), test.fullTitle);
-  for (const test of pending) sheet.skip(place(test.file), test.fullTitle);
-  for (const test of failures) sheet.fail("test", place(test.file), test.fullTitle, test.err?.stack ?? "");
-  sheet.counts = { passed: passes.length, failed: failures.length, skipped: pending.length };
-  sheet.finish();
+function readMocha({ passes, pending, failures }: z.infer<typeof Mocha>, context: ReaderContext): void {
+  const run = context.open("mocha", "tests");
+  const place = (file: string | null | undefined): string => (file ? context.path(file) : "");
+  for (const test of passes) run.pass(place(test.file), test.fullTitle);
+  for (const test of pending) run.skip(place(test.file), test.fullTitle);
+  for (const test of failures) run.fail("test", place(test.file), test.fullTitle, test.err?.stack ?? "");
+  run.finish({ passed: passes.length, failed: failures.length, skipped: pending.length });
 }
 
-function readBiome({ summary, diagnostics }: z.infer<typeof Biome>, desk: Desk): void {
-  const sheet = desk.open("biome", "diagnostics");
+function readBiome({ summary, diagnostics }: z.infer<typeof Biome>, context: ReaderContext): void {
+  const run = context.open("biome", "diagnostics");
   for (const { severity, category, description, message, location } of diagnostics) {
     const file = typeof location?.path === "string" ? location.path : location?.path?.file;
     const text = `${category}: ${description ?? (typeof message === "string" ? message : "")}`;
-    if (severity === "error" || severity === "fatal") sheet.diagnose(file ? desk.path(file) : "", text, text);
+    if (severity === "error" || severity === "fatal") run.diagnose(file ? context.path(file) : "", text, text);
   }
-  sheet.expected = summary.errors;
-  if (summary.errors > sheet.findings.length) sheet.gap = CAPPED;
+  run.expected = summary.errors;
+  if (summary.errors > run.failures.length) run.gap = CAPPED;
 }
 
 /** Gives a function that reads a document, and says whether it was a report. */
-export function readReport(desk: Desk): (document: unknown) => boolean {
-  const sheets = new Map<string, Sheet>();
+export function readReport(context: ReaderContext): (document: unknown) => boolean {
   const diagnose = (tool: string, file: string, line: number, message: string): void => {
-    const sheet = sheets.get(tool) ?? desk.open(tool, "diagnostics");
-    sheets.set(tool, sheet);
-    sheet.diagnose(desk.path(file), message, `${file}:${line}: ${message}`);
+    context.diagnostics(tool).diagnose(context.path(file), message, `${file}:${line}: ${message}`);
   };
   // A key is looked for first, since logs in JSON can run to millions of lines.
   const format =
@@ -118,9 +113,9 @@ export function readReport(desk: Desk): (document: unknown) => boolean {
       return report?.success === true;
     };
   const formats = [
-    format("testResults", Jest, (report) => readJest(report, desk)),
-    format("passes", Mocha, (report) => readMocha(report, desk)),
-    format("diagnostics", Biome, (report) => readBiome(report, desk)),
+    format("testResults", Jest, (report) => readJest(report, context)),
+    format("passes", Mocha, (report) => readMocha(report, context)),
+    format("diagnostics", Biome, (report) => readBiome(report, context)),
     format("filePath", Eslint, (files) => {
       for (const { filePath, messages } of files) {
         for (const { severity, line, message, ruleId } of messages) {

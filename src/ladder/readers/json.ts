@@ -1,29 +1,29 @@
 // Finds JSON documents among other output, on one line or indented over many.
-import { MAX_DOCUMENT, OVER } from "../limits.ts";
+import { MAX_DOCUMENT, OVER } from "../output/limits.ts";
 import { readReport } from "./json-reports.ts";
-import type { Desk, Reader } from "./sheet.ts";
+import type { ReaderContext, ToolReader } from "./reader.ts";
 
 /** A document that is too large to parse is told from a log by the keys at its start. */
 const REPORT_KEY = /"(?:numTotalTests|numFailedTests|testResults|stats|filePath|summary|diagnostics|filename)":/;
 
-export function json(desk: Desk): Reader {
-  const read = readReport(desk);
+export function json(context: ReaderContext): ToolReader {
+  const read = readReport(context);
   let lines: string[] | undefined;
   let size = 0;
   const parsed = (text: string): boolean => {
     try {
       return read(JSON.parse(text));
     } catch {
-      // Not JSON after all. A run that is red and unread is never a pass.
+      // It was not JSON after all. Ignoring it is safe, since a red run with no failure read never passes.
       return false;
     }
   };
   const tooLarge = (start: string): false => {
-    if (REPORT_KEY.test(start.slice(0, 4000))) desk.overLimit(OVER.json);
+    if (REPORT_KEY.test(start.slice(0, 4000))) context.overLimit(OVER.json);
     return false;
   };
   return {
-    wide: true,
+    wantsLongLines: true,
     line(text) {
       if (text === "[" || text === "{") {
         lines = [text];
@@ -39,7 +39,7 @@ export function json(desk: Desk): Reader {
         const document = /^[\]}]/.test(text) ? `${lines.join("")}${text[0]}` : undefined;
         lines = undefined;
         return document !== undefined && parsed(document);
-      } else if (/^\[?\{"(?!Time"|Action")/.test(text)) return desk.isCut() ? tooLarge(text) : parsed(text);
+      } else if (/^\[?\{"(?!Time"|Action")/.test(text)) return context.isCut() ? tooLarge(text) : parsed(text);
       return false;
     },
   };

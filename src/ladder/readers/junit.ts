@@ -1,17 +1,17 @@
 // JUnit XML, as a stream: a report with its tests' output in it can be very large.
 import { Parser } from "htmlparser2";
-import { MAX_XML_SECTION, OVER } from "../limits.ts";
-import type { Desk, Reader, Sheet } from "./sheet.ts";
+import { MAX_XML_SECTION, OVER } from "../output/limits.ts";
+import { noTests, type ReaderContext, type ToolReader, type ToolRun } from "./reader.ts";
 
 type Attributes = Record<string, string>;
 
 interface Case {
   attributes: Attributes;
   status: "passed" | "failed" | "skipped";
-  said: string;
+  detail: string;
 }
 
-const MAX_SAID = 100_000;
+const MAX_FAILURE_TEXT = 100_000;
 
 class Report {
   private readonly suites: Attributes[] = [];
@@ -29,16 +29,16 @@ class Report {
   );
 
   constructor(
-    readonly sheet: Sheet,
-    private readonly desk: Desk,
+    readonly run: ToolRun,
+    private readonly context: ReaderContext,
   ) {
-    sheet.counts = { passed: 0, failed: 0, skipped: 0 };
+    run.counts = noTests();
   }
 
   line(text: string): void {
     this.pending += text.length + 100;
-    if (this.desk.isCut()) this.desk.overLimit(OVER.xml);
-    else if (this.pending >= MAX_XML_SECTION) this.desk.overLimit(OVER.xmlSection);
+    if (this.context.isCut()) this.context.overLimit(OVER.xml);
+    else if (this.pending >= MAX_XML_SECTION) this.context.overLimit(OVER.xmlSection);
     else this.parser.write(`${text}\n`);
   }
 
@@ -46,20 +46,20 @@ class Report {
     const { current } = this;
     this.depth++;
     if (name === "testsuite") this.suites.push(attributes);
-    else if (name === "testcase") this.current = { attributes, status: "passed", said: "" };
+    else if (name === "testcase") this.current = { attributes, status: "passed", detail: "" };
     else if (current && name === "skipped") current.status = "skipped";
     else if (current && (name === "failure" || name === "error")) {
       // Node reports a failing todo as both skipped and failed.
       if (current.status === "passed") current.status = "failed";
       this.inFailure = true;
       this.text(`${attributes.message ?? ""}\n`);
-    } else if (name === "error") this.sheet.fail("crash", "", this.suites.at(-1)?.name ?? "", attributes.message);
+    } else if (name === "error") this.run.fail("crash", "", this.suites.at(-1)?.name ?? "", attributes.message);
   }
 
   private text(text: string): void {
     this.pending = 0;
-    if (this.current && this.inFailure && this.current.said.length < MAX_SAID)
-      this.current.said += text.slice(0, MAX_SAID);
+    if (this.current && this.inFailure && this.current.detail.length < MAX_FAILURE_TEXT)
+      this.current.detail += text.slice(0, MAX_FAILURE_TEXT);
   }
 
   private close(name: string): void {
@@ -68,67 +68,65 @@ class Report {
     if (name === "testcase") this.current = undefined;
     if (name === "failure" || name === "error") this.inFailure = false;
     if (name === "testsuite") this.suites.pop();
-    if (--this.depth === 0) this.sheet.finish();
+    if (--this.depth === 0) this.run.finish();
   }
 
-  private record({ attributes, status, said: whole }: Case): void {
-    const said = withoutMiddle(whole);
-    const { sheet, desk } = this;
+  private record({ attributes, status, detail: whole }: Case): void {
+    const detail = withoutMiddle(whole);
+    const { run, context } = this;
     const { classname = "", name: own = "" } = attributes;
     const pathOf = (text: string | undefined): string | undefined =>
-      text && /\.(?:[cm]?[jt]sx?|py|rb|php|bats|sh)$/.test(text) ? desk.path(text) : undefined;
+      text && /\.(?:[cm]?[jt]sx?|py|rb|php|bats|sh)$/.test(text) ? context.path(text) : undefined;
     const file = pathOf(attributes.file) ?? pathOf(classname) ?? pathOf(this.suites.at(-1)?.file);
     // Node calls every class "test", and nests suites instead.
     const nested = classname === "test";
-    const place = pathOf(classname) ?? (nested ? (file ?? "") : (desk.goFolder(classname) ?? classname));
+    const place = pathOf(classname) ?? (nested ? (file ?? "") : (context.goFolder(classname) ?? classname));
     const name = nested ? [...this.suites.map((suite) => suite.name), own].join(" > ") : own;
     const wholeFile = /^\S+$|^\//.test(own) ? pathOf(own) : undefined;
-    if (status === "failed" && said.startsWith("collection failure")) {
+    if (status === "failed" && detail.startsWith("collection failure")) {
       const module = [classname, own].filter(Boolean).join(".");
-      sheet.fail("load", module, "", said).file = desk.path(`${module.replaceAll(".", "/")}.py`);
-    } else if (status === "failed" && wholeFile) sheet.fail("load", wholeFile, "", said);
-    else if (status === "failed" && own === "TestMain" && /\[\w+ failed\]/.test(said)) {
-      const name = /FAIL\t(\S+)/.exec(said)?.[1] ?? classname;
-      sheet.fail("load", desk.goFolder(name) ?? name, "", said).file = undefined;
+      run.fail("load", module, "", detail).file = context.path(`${module.replaceAll(".", "/")}.py`);
+    } else if (status === "failed" && wholeFile) run.fail("load", wholeFile, "", detail);
+    else if (status === "failed" && own === "TestMain" && /\[\w+ failed\]/.test(detail)) {
+      const name = /FAIL\t(\S+)/.exec(detail)?.[1] ?? classname;
+      run.fail("load", context.goFolder(name) ?? name, "", detail).file = undefined;
     } else if (status === "passed" && wholeFile && nested) {
-      if (sheet.hollow.length < 1000) sheet.hollow.push(wholeFile);
-      sheet.pass(wholeFile, "(whole file)");
-      sheet.tally(status);
+      run.passWithoutTests(wholeFile);
+      run.count(status);
     } else {
-      sheet.tally(status, place === "" ? undefined : place);
-      if (status === "passed") sheet.pass(place, name);
-      else if (status === "skipped") sheet.skip(place, name);
-      else sheet.fail("test", place, name, said).file = file ?? pythonFile(classname, whole, desk);
-      if (status === "failed" && /^panic: /m.test(said)) {
-        sheet.fail("crash", place, "panic", said).file = undefined;
-        sheet.gap = { why: "a panic kept later tests from running", fix: "fix or skip the test that panics" };
+      run.count(status, place === "" ? undefined : place);
+      const failure = run.record(status, place, name, detail);
+      if (failure) failure.file = file ?? pythonFile(classname, whole, context);
+      if (failure && /^panic: /m.test(detail)) {
+        run.fail("crash", place, "panic", detail).file = undefined;
+        run.gap = { why: "a panic kept later tests from running", fix: "fix or skip the test that panics" };
       }
     }
   }
 }
 
 /** pytest gives the error at the end of a traceback, which is where a bound would cut it. */
-function withoutMiddle(said: string): string {
-  const lines = /^E {3}/m.test(said) ? said.split("\n") : [];
-  if (lines.length <= 20) return said;
+function withoutMiddle(detail: string): string {
+  const lines = /^E {3}/m.test(detail) ? detail.split("\n") : [];
+  if (lines.length <= 20) return detail;
   return [lines[0] ?? "", ...lines.slice(-19)].map((line) => line.slice(0, 200)).join("\n");
 }
 
 /** pytest gives a dotted module; its traceback shows where that ends and a class begins. */
-function pythonFile(classname: string, said: string, desk: Desk): string | undefined {
-  const files = [...said.matchAll(/^(\S+)\.py:\d+:/gm)].map((match) => match[1] ?? "");
+function pythonFile(classname: string, detail: string, context: ReaderContext): string | undefined {
+  const files = [...detail.matchAll(/^(\S+)\.py:\d+:/gm)].map((match) => match[1] ?? "");
   const file = files.find((each) => `${classname}.`.startsWith(`${each.replaceAll("/", ".")}.`));
-  return file && desk.path(`${file}.py`);
+  return file && context.path(`${file}.py`);
 }
 
-export function junit(desk: Desk): Reader {
+export function junit(context: ReaderContext): ToolReader {
   let report: Report | undefined;
   return {
-    wide: true,
+    wantsLongLines: true,
     line(text) {
-      if (report?.sheet.finished !== false) {
+      if (report?.run.finished !== false) {
         if (!/^\s*(?:<\?xml[^>]*>\s*)?<testsuites?(?:[\s>/]|$)/.test(text)) return false;
-        report = new Report(desk.open("JUnit", "tests"), desk);
+        report = new Report(context.open("JUnit", "tests"), context);
       }
       report.line(text);
       return true;

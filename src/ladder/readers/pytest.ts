@@ -1,5 +1,5 @@
-import type { Counts } from "../reading.ts";
-import { type Desk, type Finding, noTests, numberOf, type Reader, type Sheet } from "./sheet.ts";
+import type { TestCounts } from "../reading.ts";
+import { noTests, numberOf, type RawFailure, type ReaderContext, type ToolReader, type ToolRun } from "./reader.ts";
 
 const OUTCOMES = "failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|reruns?|subtests? \\w+";
 const SUMMARY = new RegExp(
@@ -11,15 +11,15 @@ const VERBOSE = new RegExp(
   `^(\\S+\\.\\w+::.+?)(?: <- \\S+)? (${STATUS})\\b|^\\[gw\\d+\\] \\[ *\\d+%\\] (${STATUS}) (.+)$`,
 );
 
-function statusOf(word: string): keyof Counts {
+function statusOf(word: string): keyof TestCounts {
   return /^(?:\.|X|PASSED|XPASS)$/.test(word) ? "passed" : /^(?:F|E|FAILED|ERROR)$/.test(word) ? "failed" : "skipped";
 }
 
-class Run {
+class Parser {
   private section = "";
   private file: string | undefined;
   private verbose = false;
-  /** Sessions that a test ran and printed. */
+  /** How deep the output is inside other pytest sessions, which a test ran and printed. */
   private nested = 0;
   /** Tracebacks by section and heading, until the short summary gives the file. Two files may use one name. */
   private readonly traces = new Map<string, string[][]>();
@@ -28,8 +28,8 @@ class Run {
   private listed: string[] = [];
 
   constructor(
-    readonly sheet: Sheet,
-    private readonly desk: Desk,
+    readonly run: ToolRun,
+    private readonly context: ReaderContext,
   ) {}
 
   line(text: string): void {
@@ -48,17 +48,17 @@ class Run {
       if (/^(?:FAILED|ERROR|PASSED) |^SUBFAIL/.test(text) && this.listed.length < 120_000)
         this.listed.push(text.slice(0, 600));
     } else if (/^FAIL Required test coverage/.test(text))
-      this.sheet.fail("diagnostic", "", "coverage: below the minimum", text);
+      this.run.fail("diagnostic", "", "coverage: below the minimum", text);
     else if (this.section === "FAILURES" || this.section === "ERRORS") this.readTrace(text);
   }
 
   private readStop(text: string): void {
     const collecting = text.includes("during collection");
     const why = collecting ? "pytest ran nothing, as a file did not load" : "pytest stopped early";
-    this.sheet.gap = { why, fix: collecting ? "add `--continue-on-collection-errors`" : "remove `-x` and `--maxfail`" };
-    if (/Exit|KeyboardInterrupt/.test(text)) this.sheet.fail("crash", "", "the session was ended early", text);
+    this.run.gap = { why, fix: collecting ? "add `--continue-on-collection-errors`" : "remove `-x` and `--maxfail`" };
+    if (/Exit|KeyboardInterrupt/.test(text)) this.run.fail("crash", "", "the session was ended early", text);
     // The last file may have been left part-way.
-    if (this.file !== undefined) this.sheet.units.delete(this.file);
+    if (this.file !== undefined) this.run.units.delete(this.file);
   }
 
   private readProgress(text: string): void {
@@ -69,14 +69,14 @@ class Run {
       const status = statusOf(verbose[2] ?? verbose[3] ?? "");
       this.verbose = true;
       this.file = place;
-      this.sheet.unit(place, { ...noTests(), [status]: 1 });
-      if (status === "passed") this.sheet.pass(place, name);
-      if (status === "skipped") this.sheet.skip(place, name);
+      this.run.unit(place, { ...noTests(), [status]: 1 });
+      // Failures are taken from the short summary, which comes after their tracebacks.
+      if (status !== "failed") this.run.record(status, place, name);
     } else if (progress) {
-      if (progress[1]) this.file = this.desk.path(progress[1]);
+      if (progress[1]) this.file = this.context.path(progress[1]);
       const counts = noTests();
       for (const mark of progress[2]?.match(/[.FEsxX]/g) ?? []) counts[statusOf(mark)]++;
-      if (this.file !== undefined) this.sheet.unit(this.file, counts);
+      if (this.file !== undefined) this.run.unit(this.file, counts);
     }
   }
 
@@ -93,7 +93,7 @@ class Run {
 
   private split(id: string): [place: string, name: string] {
     const [file = "", ...names] = id.split("::");
-    return [this.desk.path(file), names.join("::").replace(/0x[0-9a-f]{6,}/g, "0x")];
+    return [this.context.path(file), names.join("::").replace(/0x[0-9a-f]{6,}/g, "0x")];
   }
 
   private readListed(text: string): void {
@@ -104,52 +104,50 @@ class Run {
     const key = `${word === "ERROR" ? "ERRORS" : "FAILURES"} ${name === "" ? id : name.replaceAll("::", ".")}`;
     const trace = (word === "PASSED" ? undefined : this.traces.get(key)?.shift()?.join("\n")) ?? message;
     if (word === "PASSED") {
-      if (!this.verbose) this.sheet.pass(place, name);
-    } else if (word) this.sheet.fail(name === "" ? "load" : "test", place, name, trace);
+      if (!this.verbose) this.run.pass(place, name);
+    } else if (word) this.run.fail(name === "" ? "load" : "test", place, name, trace);
   }
 
   private readSummary(text: string): void {
-    const { sheet } = this;
+    const { run } = this;
     for (const line of this.listed) this.readListed(line);
-    const failed = numberOf(text, "failed|errors?") - sheet.findings.filter(({ kind }) => kind === "load").length;
+    const failed = numberOf(text, "failed|errors?") - run.failures.filter(({ kind }) => kind === "load").length;
     const counts = { passed: numberOf(text, "passed|xpassed"), failed, skipped: numberOf(text, "skipped|xfailed") };
-    sheet.counts = counts;
-    sheet.expected = failed;
+    run.expected = failed;
     if (failed > 0 && this.listed.length === 0)
-      sheet.gap ??= { why: "pytest did not name its failures", fix: "add `-rfE`" };
+      run.gap ??= { why: "pytest did not name its failures", fix: "add `-rfE`" };
     // Dots come without files under -q and xdist, and are mixed with the tests' own output under -s.
-    const dotted = [...sheet.units.values()].reduce((sum, unit) => sum + (unit.counts?.passed ?? 0), 0);
-    sheet.listsUnits = dotted === counts.passed && sheet.units.size > 0;
-    if (dotted !== counts.passed && !sheet.gap) sheet.units.clear();
-    sheet.finish();
+    const dotted = [...run.units.values()].reduce((sum, unit) => sum + (unit.counts?.passed ?? 0), 0);
+    run.listsUnits = dotted === counts.passed && run.units.size > 0;
+    if (dotted !== counts.passed && !run.gap) run.units.clear();
+    run.finish(counts);
   }
 }
 
-export function pytest(desk: Desk): Reader {
-  let run: Run | undefined;
-  let unloaded: { sheet: Sheet; finding: Finding } | undefined;
+export function pytest(context: ReaderContext): ToolReader {
+  let parser: Parser | undefined;
+  let unloaded: RawFailure | undefined;
   return {
     line(text) {
-      if (unloaded && text.startsWith("E   ")) unloaded.sheet.note(unloaded.finding, text);
-      if (run?.sheet.finished) run = undefined;
-      if (!run?.sheet.holds && /^=+ test session starts =+$/.test(text)) {
-        run = new Run(desk.open("pytest", "tests"), desk);
+      if (text.startsWith("E   ")) unloaded?.addDetail(text);
+      if (parser?.run.finished) parser = undefined;
+      if (!parser?.run.exclusive && /^=+ test session starts =+$/.test(text)) {
+        parser = new Parser(context.open("pytest", "tests"), context);
         return true;
       }
       const conftest = /^ImportError while loading conftest '(.*)'/.exec(text)?.[1];
-      if (conftest && !run) {
-        const sheet = desk.open("pytest", "tentative tests");
-        unloaded = { sheet, finding: sheet.fail("load", "", "conftest does not load", text) };
-        unloaded.finding.file = desk.path(conftest);
-        sheet.counts = noTests();
-        sheet.gap = { why: "pytest ran nothing, as a conftest did not load", fix: "fix that file first" };
-        sheet.finish();
+      if (conftest && !parser) {
+        const run = context.open("pytest", "tentative tests");
+        unloaded = run.fail("load", "", "conftest does not load", text);
+        unloaded.file = context.path(conftest);
+        run.gap = { why: "pytest ran nothing, as a conftest did not load", fix: "fix that file first" };
+        run.finish(noTests());
       }
       // -q prints no header.
-      if (!run && (/^[.FEsxX]+ +\[ *\d+%\]$|^=+ (?:ERRORS|FAILURES) =+$/.test(text) || SUMMARY.test(text))) {
-        run = new Run(desk.open("pytest", "tentative tests"), desk);
+      if (!parser && (/^[.FEsxX]+ +\[ *\d+%\]$|^=+ (?:ERRORS|FAILURES) =+$/.test(text) || SUMMARY.test(text))) {
+        parser = new Parser(context.open("pytest", "tentative tests"), context);
       }
-      run?.line(text);
+      parser?.line(text);
       return false;
     },
   };

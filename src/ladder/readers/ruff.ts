@@ -1,15 +1,12 @@
 // ruff check, in its full and concise forms, and ruff format --check. flake8 shares the concise form.
 import { NOT_FORMATTED } from "./formatters.ts";
-import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
+import type { RawFailure, ReaderContext, ToolReader } from "./reader.ts";
 
-export function ruff(desk: Desk): Reader {
-  let sheet: Sheet | undefined;
+export function ruff(context: ReaderContext): ToolReader {
   let previous = "";
-  let current: Finding | undefined;
-  const add = (file: string, message: string, detail: string): Finding => {
-    sheet ??= desk.open("ruff", "diagnostics");
-    return sheet.diagnose(desk.path(file), message.replace(" [*]", ""), detail);
-  };
+  let current: RawFailure | undefined;
+  const add = (file: string, message: string, detail: string): RawFailure =>
+    context.diagnostics("ruff").diagnose(context.path(file), message.replace(" [*]", ""), detail);
   return {
     line(text) {
       const heading = previous;
@@ -23,11 +20,11 @@ export function ruff(desk: Desk): Reader {
       } else if (concise) current = add(concise[1] ?? "", concise[2] ?? "", text);
       else if (unformatted) add(unformatted, NOT_FORMATTED, text);
       else if (text === "ruff failed") {
-        sheet ??= desk.open("ruff", "diagnostics");
-        current = sheet.fail("load", "", "ruff could not run");
-        sheet.gap = { why: "ruff could not run", fix: "fix its settings" };
+        const run = context.diagnostics("ruff");
+        current = run.fail("load", "", "ruff could not run");
+        run.gap = { why: "ruff could not run", fix: "fix its settings" };
       } else {
-        if (/^(?: |\d+ +\||help: )/.test(text)) sheet?.note(current, text);
+        if (/^(?: |\d+ +\||help: )/.test(text)) current?.addDetail(text);
         else current = undefined;
         return false;
       }

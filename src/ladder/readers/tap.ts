@@ -1,29 +1,29 @@
 // TAP from any producer: node:test, tape, node-tap, bats, Test::More.
-import { failFile, isFileName, passFile, Recent, readLateError, readTotal } from "./node.ts";
-import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
+import { failFile, isFileName, RecentLines, readLateError, readTotal } from "./node-shared.ts";
+import { noTests, type RawFailure, type ReaderContext, type ToolReader, type ToolRun } from "./reader.ts";
 
 const POINT = /^((?: {4})*)(not )?ok\b(?: (\d+))?(?: -)?(?: (.*))?$/;
 const MAX_DEPTH = 50;
 
-interface Point {
+interface Revision {
   depth: number;
   ok: boolean;
   name: string;
   skipped: boolean;
   hasChildren: boolean;
   childFailed: boolean;
-  said: string;
+  printed: string;
   yaml: string[];
 }
 
-class Run {
-  private readonly said = new Recent();
+class Parser {
+  private readonly printed = new RecentLines();
   private readonly titles: string[] = [];
   /** For each depth, whether the points since their parent began include a failure. */
   private readonly children: (boolean | undefined)[] = [];
-  private point: Point | undefined;
+  private revision: Revision | undefined;
   private yamlIndent: string | undefined;
-  private last: Finding | undefined;
+  private last: RawFailure | undefined;
   /** tape names its tests in comments, and only their assertions in points. */
   private heading = "";
   private subtests = false;
@@ -31,44 +31,42 @@ class Run {
   private seen = 0;
 
   constructor(
-    readonly sheet: Sheet,
-    private readonly desk: Desk,
+    readonly run: ToolRun,
+    private readonly context: ReaderContext,
     private readonly versioned: boolean,
   ) {}
 
   /** Whether the line was TAP. */
   line(text: string): boolean {
     if (this.readYaml(text)) return true;
-    const point = POINT.exec(text);
+    const revision = POINT.exec(text);
     const comment = /^( *)# ?(.*)$/.exec(text);
     const plan = /^1\.\.(\d+)(?:\s*#.*)?$/.exec(text);
     const bail = /^\s*Bail out!/.test(text);
-    if (!point && !comment && !plan && !bail) return false;
+    if (!revision && !comment && !plan && !bail) return false;
     this.flush();
-    if (point) this.readPoint(point);
+    if (revision) this.readPoint(revision);
     else if (comment) this.readComment(Math.min((comment[1] ?? "").length >> 2, MAX_DEPTH), comment[2] ?? "");
     else if (plan) this.planned = Number(plan[1]);
     else {
-      this.sheet.fail("crash", "", "Bail out!", text);
-      this.sheet.gap = { why: "the tests bailed out", fix: "fix what makes them bail out" };
+      this.run.fail("crash", "", "Bail out!", text);
+      this.run.gap = { why: "the tests bailed out", fix: "fix what makes them bail out" };
     }
-    if (this.planned !== undefined && this.seen > 0) this.sheet.confirmed = true;
-    if (!this.sheet.finished && (bail || this.planned === this.seen)) {
-      this.sheet.counts ??= { passed: 0, failed: 0, skipped: 0 };
-      this.sheet.finish();
-    }
+    if (this.planned !== undefined && this.seen > 0) this.run.confirmed = true;
+    if (!this.run.finished && (bail || this.planned === this.seen)) this.run.finish(this.run.counts ?? noTests());
     return true;
   }
 
   private readYaml(text: string): boolean {
     if (this.yamlIndent === undefined) {
-      if (!this.point || !/^ +---$/.test(text)) return false;
+      if (!this.revision || !/^ +---$/.test(text)) return false;
       this.yamlIndent = text.slice(0, -3);
     } else if (text === `${this.yamlIndent}...`) this.yamlIndent = undefined;
     else if (text !== "" && !text.startsWith(this.yamlIndent)) {
       this.yamlIndent = undefined;
       return false;
-    } else if (this.point && this.point.yaml.length < 200) this.point.yaml.push(text.slice(this.yamlIndent.length));
+    } else if (this.revision && this.revision.yaml.length < 200)
+      this.revision.yaml.push(text.slice(this.yamlIndent.length));
     return true;
   }
 
@@ -77,13 +75,13 @@ class Run {
       this.subtests = true;
       this.titles.length = depth;
       this.titles[depth] = unescaped(text.slice("Subtest: ".length));
-    } else if (this.sheet.finished && this.subtests) readTotal(this.sheet, text);
+    } else if (this.run.finished && this.subtests) readTotal(this.run, text);
     else if (this.subtests || this.versioned) {
-      readLateError(this.sheet, this.desk, text);
-      // Why Node's first file did not load comes before anything shows that the producer is Node.
-      this.said.add(text);
+      readLateError(this.run, this.context, text);
+      // Node prints why its first file did not load before any line shows that the producer is Node.
+      this.printed.add(text);
       if (!this.subtests) this.heading = text;
-    } else this.sheet.note(this.last, text);
+    } else this.last?.addDetail(text);
   }
 
   private readPoint([, indent = "", not, , rest = ""]: RegExpExecArray): void {
@@ -98,39 +96,39 @@ class Run {
     const path = this.subtests ? this.titles.slice(0, depth) : [this.heading];
     const name = [...path, own].filter(Boolean).join(" > ");
     const family = { hasChildren: below !== undefined, childFailed: below === true };
-    this.point = { depth, ok: !not, name, skipped, ...family, said: this.said.take(), yaml: [] };
+    this.revision = { depth, ok: !not, name, skipped, ...family, printed: this.printed.take(), yaml: [] };
   }
 
   /** A point is recorded only once its YAML has been read. */
   flush(): void {
-    const { point, sheet, desk } = this;
-    if (!point) return;
-    this.point = undefined;
+    const { revision, run, context } = this;
+    if (!revision) return;
+    this.revision = undefined;
     this.last = undefined;
     const field = (key: string): string | undefined =>
-      point.yaml
+      revision.yaml
         .find((line) => line.startsWith(`${key}: `))
         ?.slice(key.length + 2)
         .replace(/^['"]|['"]$/g, "");
-    const group = point.hasChildren || field("type") === "suite";
-    const wholeFile = !group && point.depth === 0 && this.subtests && isFileName(point.name);
-    if (point.skipped) {
-      if (point.hasChildren) return;
-      sheet.skip("", point.name);
-      if (!group) sheet.tally("skipped");
-    } else if (point.ok) {
+    const group = revision.hasChildren || field("type") === "suite";
+    const wholeFile = !group && revision.depth === 0 && this.subtests && isFileName(revision.name);
+    if (revision.skipped) {
+      if (revision.hasChildren) return;
+      run.skip("", revision.name);
+      if (!group) run.count("skipped");
+    } else if (revision.ok) {
       if (field("type") === "suite") return;
-      if (wholeFile) passFile(sheet, desk, point.name);
-      else sheet.pass("", point.name);
-      sheet.tally("passed");
+      if (wholeFile) run.passWithoutTests(context.path(revision.name));
+      else run.pass("", revision.name);
+      run.count("passed");
     } else if (wholeFile) {
-      failFile(sheet, desk, point.name, point.said);
-      sheet.tally("failed");
-    } else if (!point.childFailed || (field("failureType") ?? "subtestsFailed") !== "subtestsFailed") {
+      failFile(run, context, revision.name, revision.printed);
+      run.count("failed");
+    } else if (!revision.childFailed || (field("failureType") ?? "subtestsFailed") !== "subtestsFailed") {
       const file = field("location")?.replace(/:\d+:\d+$/, "");
-      const detail = point.yaml.filter((line) => !/^(?:duration_ms|type|failureType):/.test(line)).join("\n");
-      this.last = sheet.fail("test", file ? desk.path(file) : "", point.name, detail);
-      sheet.tally("failed");
+      const detail = revision.yaml.filter((line) => !/^(?:duration_ms|type|failureType):/.test(line)).join("\n");
+      this.last = run.fail("test", file ? context.path(file) : "", revision.name, detail);
+      run.count("failed");
     }
   }
 }
@@ -139,23 +137,23 @@ function unescaped(name: string): string {
   return name.replace(/\\([\\#])/g, "$1").trim();
 }
 
-export function tap(desk: Desk): Reader {
-  let run: Run | undefined;
+export function tap(context: ReaderContext): ToolReader {
+  let parser: Parser | undefined;
   return {
     line(text) {
       const versioned = /^TAP version \d+$/.test(text);
-      const idle = !run || run.sheet.finished;
+      const idle = !parser || parser.run.finished;
       if (versioned || (idle && /^(?:1\.\.\d+(?:$|\s*#)|(?:not )?ok 1\b)/.test(text))) {
-        run?.flush();
-        run = new Run(desk.open("TAP", versioned ? "tests" : "tentative tests"), desk, versioned);
+        parser?.flush();
+        parser = new Parser(context.open("TAP", versioned ? "tests" : "tentative tests"), context, versioned);
       } else if (idle && !/^[# ]/.test(text)) {
         // Only the last point's notes and the totals follow a finished plan.
-        run?.flush();
-        if (text !== "") run = undefined;
+        parser?.flush();
+        if (text !== "") parser = undefined;
         return false;
       }
-      return run?.line(text) === true && run.sheet.confirmed;
+      return parser?.line(text) === true && parser.run.confirmed;
     },
-    end: () => run?.flush(),
+    end: () => parser?.flush(),
   };
 }

@@ -1,5 +1,5 @@
 // tsc 5 and 7, plain and pretty, and the tools that wrap it.
-import type { Desk, Finding, Reader, Sheet } from "./sheet.ts";
+import type { RawFailure, ReaderContext, ToolReader } from "./reader.ts";
 
 const ERROR = /^(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS(\d+): (.*)$/;
 
@@ -10,32 +10,29 @@ const SYNTAX = new Set([
   1434, 1435, 1436, 1437, 1438, 1440, 1441, 1442, 1443, 1472, 17002, 17008, 17014, 17015,
 ]);
 
-export function tsc(desk: Desk): Reader {
-  let sheet: Sheet | undefined;
-  let current: Finding | undefined;
+const UNCHECKED = { why: "an error of syntax or settings keeps tsc from checking types", fix: "fix that error first" };
+
+export function tsc(context: ReaderContext): ToolReader {
+  let current: RawFailure | undefined;
   return {
     line(text) {
       const error = text.includes("error TS") ? ERROR.exec(text) : null;
       if (!error) {
-        if (current && /^(?:$| |\d+ )/.test(text)) sheet?.note(current, text);
+        if (/^(?:$| |\d+ )/.test(text)) current?.addDetail(text);
         else current = undefined;
         return false;
       }
       const [, file, code, message = ""] = error;
       const stops = SYNTAX.has(Number(code)) || file === undefined || file.endsWith(".json");
-      sheet ??= desk.open("tsc", "diagnostics");
-      if (stops)
-        sheet.gap = {
-          why: "an error of syntax or settings keeps tsc from checking types",
-          fix: "fix that error first",
-        };
+      const run = context.diagnostics("tsc");
+      if (stops) run.gap = UNCHECKED;
       // The shape of a type is spelt out in the message, and changes when an unrelated member is added.
       const stable = message
         .replace(/'\{ .*?\}(?:\[\])*'/g, "'{…}'")
         .replace(/\.\.\. \d+ more \.\.\./g, "…")
         .replace(/ Did you mean .*/, "");
-      const place = file === undefined ? "" : desk.path(file);
-      current = sheet.diagnose(place, `TS${code}: ${stable}`, text, stops ? "load" : "diagnostic");
+      const place = file === undefined ? "" : context.path(file);
+      current = run.diagnose(place, `TS${code}: ${stable}`, text, stops ? "load" : "diagnostic");
       return true;
     },
   };

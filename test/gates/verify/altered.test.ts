@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect } from "vitest";
-import { staysAltered } from "../../../src/ladder/comparing/symptoms.ts";
+import { staysAltered } from "../../../src/ladder/comparing/messages.ts";
 import { change, expectVerdict } from "../../ladder/gate.ts";
 import { FIXTURES, fixture, judge, read } from "../../ladder/read-support.ts";
 import { adds, SAMPLE, test, testsFor, WORDS } from "../../support/project.ts";

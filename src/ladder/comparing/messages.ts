@@ -1,7 +1,8 @@
-// Whether a test that is red in two runs fails in the same way. Its symptom is its message, less what varies by run.
+// Decides whether a test that is red in two runs fails in the same way, by its message without what varies between
+// runs.
 import { oneLine } from "../../system/text.ts";
-import { MAX_DETAIL } from "../readers/sheet.ts";
-import type { Altered, Failure } from "../reading.ts";
+import { MAX_DETAIL } from "../readers/reader.ts";
+import type { AlteredFailure, Failure } from "../reading.ts";
 
 /** Stack frames, excerpts of source and positions, which all move when code is edited. */
 const NOT_THE_MESSAGE = [
@@ -31,14 +32,14 @@ function messageLines({ kind, detail }: Failure): string[] {
   const lines = text.split("\n").filter((line) => !NOT_THE_MESSAGE.some((pattern) => pattern.test(line)));
   const pytest = lines.filter((line) => line.startsWith("E   "));
   if (pytest.length > 0) return pytest.map((line) => line.slice(4));
-  // What comes with an error outside any test is whatever the file printed.
+  // The detail of an error outside any test is whatever the file printed, so only the error's own line counts.
   if (kind !== "test") return lines.filter((line) => /(?:Error|Exception)\b.*: |Cannot find /.test(line)).slice(0, 1);
   const panic = lines.findIndex((line) => /^thread '.*panicked at /.test(line));
   return panic < 0 ? lines : [lines[panic]?.replace(/^.*?panicked at (?:\S+:$)?/, "") ?? "", ...lines.slice(panic + 1)];
 }
 
 /** `paths` are those that the failure's file has had, so that a move is no difference. */
-function symptomOf(failure: Failure, paths: readonly string[]): string {
+function stableMessage(failure: Failure, paths: readonly string[]): string {
   const message = paths.reduce((text, file) => text.replaceAll(file, "<file>.ext"), messageLines(failure).join("\n"));
   return VARYING.reduce((text, [pattern, mask]) => text.replace(pattern, mask), message)
     .replace(/\s+/g, " ")
@@ -57,38 +58,41 @@ const CUT_MARGIN = 80;
 function areAlike(one: Failure, other: Failure): boolean {
   if (one.detail === other.detail) return true;
   const paths = pathsOf([one, other]);
-  const [mine, theirs] = [symptomOf(one, paths), symptomOf(other, paths)];
+  const [mine, theirs] = [stableMessage(one, paths), stableMessage(other, paths)];
   if (mine === "" || theirs === "") return true;
-  const start = (failure: Failure, symptom: string): number =>
-    isCut(failure) ? Math.max(symptom.length - CUT_MARGIN, symptom.length >> 1) : Number.POSITIVE_INFINITY;
+  const start = (failure: Failure, stable: string): number =>
+    isCut(failure) ? Math.max(stable.length - CUT_MARGIN, stable.length >> 1) : Number.POSITIVE_INFINITY;
   const length = Math.min(start(one, mine), start(other, theirs));
   return mine.slice(0, length) === theirs.slice(0, length);
 }
 
-const MOST_NAMESAKES = 100;
+const MAX_SAME_NAME = 100;
 
-/** A linter's message is its identity already. Tests that share a name may be paired either way. */
-export function alteredAmong(pairs: readonly [Failure, Failure][], atBase: readonly Failure[]): Altered[] {
+/**
+ * The failures whose message changed. Diagnostics are left out, since their message is part of their identity. Tests
+ * that share a name may have been paired either way, so each is compared with all of that name.
+ */
+export function alteredAmong(pairs: readonly [Failure, Failure][], atBase: readonly Failure[]): AlteredFailure[] {
   const differing = pairs.filter(([before, after]) => after.kind !== "diagnostic" && !areAlike(before, after));
-  const namesakes = new Map(differing.map(([{ id }]): [string, Failure[]] => [id, []]));
+  const sameName = new Map(differing.map(([{ id }]): [string, Failure[]] => [id, []]));
   for (const failure of atBase) {
-    const known = namesakes.get(failure.id);
-    if (known && known.length < MOST_NAMESAKES) known.push(failure);
+    const known = sameName.get(failure.id);
+    if (known && known.length < MAX_SAME_NAME) known.push(failure);
   }
   return differing
-    .filter(([{ id }, after]) => !namesakes.get(id)?.some((before) => areAlike(before, after)))
+    .filter(([{ id }, after]) => !sameName.get(id)?.some((before) => areAlike(before, after)))
     .map(([before, after]) => ({ before, after }));
 }
 
 /** Whether a difference is more than chance, given what a second run of each side said. */
-export function staysAltered(first: Altered, second: Partial<Altered>): boolean {
+export function staysAltered(first: AlteredFailure, second: Partial<AlteredFailure>): boolean {
   const { before = first.before, after = first.after } = second;
   if (areAlike(before, first.after) || areAlike(first.before, after) || areAlike(before, after)) return false;
   if (areAlike(before, first.before) && areAlike(after, first.after)) return true;
 
   // Some of the message is random, so only words that one side always has and the other never has can tell.
   const paths = pathsOf([first.before, first.after]);
-  const words = (failure: Failure): Set<string> => new Set(symptomOf(failure, paths).match(/[\p{L}\p{N}_]+/gu));
+  const words = (failure: Failure): Set<string> => new Set(stableMessage(failure, paths).match(/[\p{L}\p{N}_]+/gu));
   const [old, now] = [[first.before, before].map(words), [first.after, after].map(words)];
   const own = (side: Set<string>[], other: Set<string>[]): string[] =>
     [...(side[0] ?? [])].filter((word) => side.every((run) => run.has(word)) && !other.some((run) => run.has(word)));
@@ -98,10 +102,10 @@ export function staysAltered(first: Altered, second: Partial<Altered>): boolean 
 }
 
 /** Both messages, from a little before they begin to differ. */
-export function describeAltered({ before, after }: Altered): string {
+export function describeAltered({ before, after }: AlteredFailure): string {
   const paths = pathsOf([before, after]);
   const [old = "", now = ""] = [before, after].map((failure) =>
-    symptomOf(failure, paths)
+    stableMessage(failure, paths)
       .replace(/^error: (?:\|- )?/, "")
       .replaceAll("<file>.ext", failure.file ?? ""),
   );

@@ -9,8 +9,8 @@ export interface TestChange extends ChangedFile {
   how: "added" | "moved" | "extended" | "edited" | "removed";
 }
 
-/** A change, sorted into what the crossed runs hold still and what they swap. */
-export interface Crossing {
+/** A change, split into its tests and its code, so that each can be run with the old version of the other. */
+export interface SplitChange {
   tests: TestChange[];
   code: ChangedFile[];
   /** Manifests and lockfiles that go with the new tests, so that a missing package is never why they fail. */
@@ -23,7 +23,7 @@ export interface Crossing {
 
 const PROSE = /(^|\/)(README|NOTES|CHANGELOG)[^/]*$/i;
 
-export function planCrossing(files: readonly ChangedFile[], classify: Classify): Crossing {
+export function splitChange(files: readonly ChangedFile[], classify: Classify): SplitChange {
   const tests: TestChange[] = [];
   const others: ChangedFile[] = [];
   for (const file of files.flatMap((one) => splitIfRoleChanges(one, classify))) {
@@ -62,13 +62,13 @@ function howChanged({ before, after }: ChangedFile, role: FileRole): TestChange[
   return role === "snapshot" && onlyGainsSnapshots(before.text, after.text) ? "extended" : "edited";
 }
 
-/** The files in which what the old tests pin may have changed. */
-export function rewritten({ tests }: Crossing): TestChange[] {
+/** The test files whose old tests were edited or removed. */
+export function editedTests({ tests }: SplitChange): TestChange[] {
   return tests.filter(({ how }) => how === "edited" || how === "removed");
 }
 
-/** The files in which there may be a test that the old code has not met. */
-export function written({ tests }: Crossing): TestChange[] {
+/** The test files that may hold a test which has never run on the old code. */
+export function newTests({ tests }: SplitChange): TestChange[] {
   return tests.filter(({ how, role }) => role !== "snapshot" && how !== "moved" && how !== "removed");
 }
 

@@ -1,4 +1,4 @@
-// Tells a worktree that lacks a package from a trunk that is red for everyone.
+// Decides whether a missing package is a fault of the worktree's set-up, or makes the trunk red for everyone.
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -13,18 +13,21 @@ import { listFolder } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { runProcess } from "../system/process.ts";
 import { short } from "../system/text.ts";
-import type { Point } from "./read-diff.ts";
-import { type Lack, packageOf } from "./unloaded.ts";
+import type { Revision } from "./read-diff.ts";
+import { type MissingImport, packageOf } from "./unloaded.ts";
 
-/** Why the worktree ought to have a package: the base declares it, or the person has it, perhaps through a variable. */
+/**
+ * Why the worktree ought to have a package. Either the base declares it, or the user has it, perhaps `through` a
+ * variable.
+ */
 interface Evidence {
   isDeclared: boolean;
   through?: string;
 }
 
-interface Inquiry {
+interface Lookup {
   context: JobContext;
-  lack: Lack;
+  missing: MissingImport;
   /** The files of the base. */
   tracked: readonly string[];
   /** The folders from the importing files up to the project's root, which is ".". */
@@ -38,7 +41,7 @@ function upFrom(folder: string): string[] {
   return parent === folder ? [folder] : [folder, ...upFrom(parent)];
 }
 
-/** Runs a question in the person's checkout. It loads none of the project's code. */
+/** Runs a lookup command in the user's checkout. The command must load none of the project's code. */
 async function succeeds(
   { repository, settings, signal }: JobContext,
   folder: string,
@@ -61,65 +64,65 @@ function resolved(name: string, folder: string): string | undefined {
   }
 }
 
-function inNode({ context: { repository, settings }, lack, folders, manifests }: Inquiry): Evidence | undefined {
-  const name = packageOf(lack.name) ?? lack.name;
+function inNode({ context: { repository, settings }, missing, folders, manifests }: Lookup): Evidence | undefined {
+  const name = packageOf(missing.name) ?? missing.name;
   const isDeclared = manifests.some(([, text]) =>
     ["dependencies", "devDependencies"].some((key) => name in fieldsOf(fieldsOf(text)[key])),
   );
   const places = folders.map((folder) => path.join(repository.root, folder));
-  const home = [...places, ...upFrom(repository.root)]
+  const modules = [...places, ...upFrom(repository.root)]
     .map((place) => path.join(place, "node_modules"))
-    .find((modules) => fs.existsSync(path.join(modules, name)));
-  const found = places.map((place) => resolved(lack.name, place)).find((file) => file !== undefined);
-  if (home === undefined) {
+    .find((folder) => fs.existsSync(path.join(folder, name)));
+  const found = places.map((place) => resolved(missing.name, place)).find((file) => file !== undefined);
+  if (modules === undefined) {
     if (found && process.env.NODE_PATH) return { isDeclared, through: "NODE_PATH" };
-    return isDeclared && !lack.inTest ? { isDeclared } : undefined;
+    return isDeclared && !missing.inTest ? { isDeclared } : undefined;
   }
   // A file that is missing from an installed package is missing for the person too.
-  const isWhole = lack.sign === "absent" || settings.setup === undefined;
-  const hasFile = found !== undefined || (name !== lack.name && fs.existsSync(path.join(home, lack.name)));
-  return isWhole || hasFile ? { isDeclared } : undefined;
+  const isWholePackage = missing.sign === "absent" || settings.setup === undefined;
+  const hasFile = found !== undefined || (name !== missing.name && fs.existsSync(path.join(modules, missing.name)));
+  return isWholePackage || hasFile ? { isDeclared } : undefined;
 }
 
 const FIND_MODULE = "import sys; del sys.path[0]; import importlib.util as u; sys.exit(not u.find_spec(sys.argv[1]))";
 
-async function inPython({ context, lack, tracked, folders, manifests }: Inquiry): Promise<Evidence | undefined> {
-  const [top = "", ...below] = lack.name.split(".");
+async function inPython({ context, missing, tracked, folders, manifests }: Lookup): Promise<Evidence | undefined> {
+  const [top = "", ...below] = missing.name.split(".");
   if (below.length > 0 && tracked.some((file) => `/${file}`.includes(`/${top}/`))) return undefined;
   const requirement = new RegExp(`(?:^|["'])\\s*${top.replaceAll("_", "[-_]")}\\s*(?:$|[=<>~!;@"'[])`, "im");
   const naming = manifests.filter(([, text]) => requirement.test(text)).map(([file]) => file);
   const isDeclared = naming.length > 0;
   // Other manifests also list extras, which nobody need have installed.
   const isRequired = naming.some((file) => file.endsWith(".txt") || context.settings.setup === undefined);
-  if (isRequired && !lack.inTest) return { isDeclared };
+  if (isRequired && !missing.inTest) return { isDeclared };
   const environments = folders
     .map((folder) => path.join(context.repository.root, folder))
     .filter((place) => fs.statSync(place, { throwIfNoEntry: false })?.isDirectory())
     .flatMap((place) => listFolder(place).map((name) => path.join(place, name)))
     .filter((place) => fs.existsSync(path.join(place, "pyvenv.cfg")));
   for (const python of [...environments.map((place) => path.join(place, "bin", "python")), "python3"]) {
-    if (await succeeds(context, ".", [python, "-c", FIND_MODULE, lack.name])) return { isDeclared };
+    if (await succeeds(context, ".", [python, "-c", FIND_MODULE, missing.name])) return { isDeclared };
   }
   return undefined;
 }
 
-async function inGo({ context, lack, manifests }: Inquiry): Promise<Evidence | undefined> {
+async function inGo({ context, missing, manifests }: Lookup): Promise<Evidence | undefined> {
   const [file = "go.mod", text = ""] = manifests.find(([name]) => name.endsWith("go.mod")) ?? [];
   const module = /^module\s+"?([^\s"]+)/m.exec(text)?.[1];
-  if (`${lack.name}/`.startsWith(`${module}/`)) return undefined;
-  const hasIt = await succeeds(context, path.dirname(file), ["go", "list", "--", lack.name]);
+  if (`${missing.name}/`.startsWith(`${module}/`)) return undefined;
+  const hasIt = await succeeds(context, path.dirname(file), ["go", "list", "--", missing.name]);
   return hasIt ? { isDeclared: false } : undefined;
 }
 
 async function evidenceFor(
   context: JobContext,
-  base: Point,
+  base: Revision,
   tracked: string[],
-  lack: Lack,
+  missing: MissingImport,
 ): Promise<Evidence | undefined> {
-  if (lack.sign === "declared") return { isDeclared: true };
+  if (missing.sign === "declared") return { isDeclared: true };
   // A runner that was started in a subfolder names files from there.
-  const named = [lack.importer, lack.file].flatMap((name) => {
+  const named = [missing.importer, missing.file].flatMap((name) => {
     if (name === undefined || path.isAbsolute(name) || name.startsWith("..")) return [];
     return tracked.includes(name) ? name : (tracked.find((file) => file.endsWith(`/${name}`)) ?? name);
   });
@@ -129,13 +132,11 @@ async function evidenceFor(
   const isIn = (file: string, folder: string): boolean =>
     [folder, path.join(folder, "requirements")].includes(path.dirname(file));
   const files = folders.flatMap((folder) => all.filter((file) => isIn(file, folder)));
-  const blobs = await readBlobs(
-    context.repository,
-    files.map((file) => `${base.commit}:${file}`),
-  );
+  const objects = files.map((file) => `${base.commit}:${file}`);
+  const blobs = await readBlobs(context.repository, objects);
   const manifests = files.map((file, index): [string, string] => [file, blobs[index]?.toString() ?? ""]);
-  const inquiry = { context, lack, tracked, folders, manifests };
-  return lack.language === "node" ? inNode(inquiry) : lack.language === "python" ? inPython(inquiry) : inGo(inquiry);
+  const lookup = { context, missing, tracked, folders, manifests };
+  return missing.language === "node" ? inNode(lookup) : missing.language === "python" ? inPython(lookup) : inGo(lookup);
 }
 
 function remedy({ settings }: JobContext, name: string, { isDeclared, through }: Evidence): string {
@@ -151,30 +152,30 @@ function remedy({ settings }: JobContext, name: string, { isDeclared, through }:
 }
 
 /**
- * Throws `Trouble` where a package that a run lacks is one that the worktree ought to have. One that nobody has, and that
- * no manifest names, makes the trunk red in the ordinary way: a task may be there to add it.
+ * Throws `ExpectedError` where a run lacks a package that the worktree ought to have. A package that nobody has, and
+ * that no manifest names, is an ordinary failure of the trunk: a task may be there to add it.
  */
 export async function requirePackages(
   context: JobContext,
-  base: Point,
+  base: Revision,
   rung: Rung,
-  lacks: readonly Lack[],
+  imports: readonly MissingImport[],
 ): Promise<void> {
-  if (lacks.length === 0) return;
+  if (imports.length === 0) return;
   const tracked = nulSeparated(await git(context.repository.root, ["ls-tree", "-rz", "--name-only", base.commit]));
   const asked = new Set<string>();
-  for (const lack of lacks) {
-    const question = [lack.name, path.dirname(lack.file ?? ""), lack.inTest].join("\0");
-    if (asked.has(question)) continue;
-    asked.add(question);
-    const evidence = await evidenceFor(context, base, tracked, lack);
+  for (const missing of imports) {
+    const key = [missing.name, path.dirname(missing.file ?? ""), missing.inTest].join("\0");
+    if (asked.has(key)) continue;
+    asked.add(key);
+    const evidence = await evidenceFor(context, base, tracked, missing);
     if (!evidence) continue;
-    const files = listed(lacks.flatMap(({ name, file }) => (name === lack.name && file) || [])) || "it";
-    const others = listed(lacks.map(({ name }) => name).filter((name) => name !== lack.name));
+    const files = listed(imports.flatMap(({ name, file }) => (name === missing.name && file) || [])) || "it";
+    const others = listed(imports.map(({ name }) => name).filter((name) => name !== missing.name));
     throw new ExpectedError(
       `The set-up is at fault: in the rung "${rung.name}" at base (${short(base.commit)}), ${files} cannot load ` +
-        `${lack.name}, so a change could break what it checks unseen.${others && ` Also not found: ${others}.`}`,
-      `${remedy(context, lack.name, evidence)} If it cannot be installed, leave those tests out of the rung's \`run\`.`,
+        `${missing.name}, so a change could break what it checks unseen.${others && ` Also not found: ${others}.`}`,
+      `${remedy(context, missing.name, evidence)} If it cannot be installed, leave those tests out of the rung's \`run\`.`,
     );
   }
 }

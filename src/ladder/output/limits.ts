@@ -1,6 +1,6 @@
 // The bounds within which a run is read, and the words for a run that passes one.
-import { MAX_OUTPUT_MB } from "../system/output.ts";
-import type { Gap } from "./reading.ts";
+import { MAX_OUTPUT_MB } from "../../system/output.ts";
+import type { Gap } from "../reading.ts";
 
 /** For each tool. */
 export const MAX_FAILURES = 20_000;

@@ -1,42 +1,42 @@
 import { realpath } from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { oneLine, tail } from "../system/text.ts";
+import { oneLine, tail } from "../../system/text.ts";
+import { FILE_LIST } from "../readers/file-list.ts";
+import type { Failure, Gap, Reading, RunOutput } from "../reading.ts";
+import { layoutOf } from "./layout.ts";
 import { OVER } from "./limits.ts";
-import { FILE_LIST } from "./readers/file-list.ts";
-import { Lane, Store } from "./readers/lane.ts";
-import { layoutOf } from "./readers/layout.ts";
-import { eachLine, floodFilter, plain, shortened } from "./readers/lines.ts";
-import { type Gathered, gather } from "./readers/parts.ts";
-import { ROOT, withoutRoot } from "./readers/paths.ts";
-import { forgetPrinted, unreached } from "./readers/steps.ts";
-import { Tasks } from "./readers/tasks.ts";
-import type { Failure, Gap, Reading, RunOutput } from "./reading.ts";
+import { eachLine, floodFilter, plain, shortened } from "./lines.ts";
+import { type Merged, mergeRuns } from "./merge.ts";
+import { ROOT, withoutRoot } from "./paths.ts";
 import { reportFiles } from "./report-files.ts";
+import { OutputSplitter } from "./splitter.ts";
+import { OutputStream, SharedState } from "./stream.ts";
+import { discardTestOutput, unreachedSteps } from "./unreached-steps.ts";
 
 const LAST_OUTPUT = 3000;
 
 /** Reads what a run printed, and its report if it has one, in bounded memory. */
 export async function readRun(output: RunOutput): Promise<Reading> {
   const { exitCode, timedOut } = output;
-  const [store, reportStore] = [new Store(layoutOf(output.root)), new Store(layoutOf(output.root))];
-  const tasks = new Tasks(store);
-  store.lists.command(output.command ?? "");
-  const lastOutput = await readFiles([output.outputFile], output.root, tasks, store);
-  const unlisted = store.lists.counts(exitCode !== 0) ? [] : forgetLists(tasks);
-  forgetPrinted(output.command, tasks);
-  const printed = gather(tasks.lanes);
+  const [shared, reportShared] = [new SharedState(layoutOf(output.root)), new SharedState(layoutOf(output.root))];
+  const splitter = new OutputSplitter(shared);
+  shared.fileLists.command(output.command ?? "");
+  const lastOutput = await readFiles([output.outputFile], output.root, splitter, shared);
+  const unlisted = shared.fileLists.counts(exitCode !== 0) ? [] : forgetLists(splitter);
+  discardTestOutput(output.command, splitter);
+  const printed = mergeRuns(splitter.streams);
   const reports = output.reportFile === undefined ? [] : reportFiles(output.root, output.reportFile);
-  const reportLane = new Lane("", reportStore);
-  await readFiles(reports, output.root, reportLane, reportStore);
-  const reported = gather([reportLane]);
+  const reportStream = new OutputStream("", reportShared);
+  await readFiles(reports, output.root, reportStream, reportShared);
+  const reported = mergeRuns([reportStream]);
   const fromReport = reported.parts.length > 0;
   const all = fromReport ? withConsole(reported, printed) : printed;
   const { parts, failures } = exitCode === 0 ? withoutGuesses(all) : all;
   const counted = parts.flatMap((part) => (part.counts ? [part.counts.passed + part.counts.failed] : []));
   const reportMissing = output.reportFile !== undefined && reports.length === 0 && parts.length === 0;
-  const overflows = [...tasks.lanes, reportLane].some((lane) =>
-    lane.sheets().some(({ tool, overflow }) => overflow > 0 && parts.some((part) => part.tool === tool)),
+  const overflows = [...splitter.streams, reportStream].some((stream) =>
+    stream.runs().some(({ tool, overflow }) => overflow > 0 && parts.some((part) => part.tool === tool)),
   );
   return {
     exitCode,
@@ -46,19 +46,19 @@ export async function readRun(output: RunOutput): Promise<Reading> {
     testsRun: counted.length > 0 ? counted.reduce((sum, count) => sum + count) : undefined,
     lastOutput,
     parts,
-    scopes: [...new Set(tasks.lanes.map((lane) => lane.scope))],
-    stopped: exitCode === 0 ? undefined : (tasks.stopped ?? unreached(output.command, tasks, output.root)),
-    unmeasured: reportMissing ? NO_REPORT : replayed(tasks),
-    unexplained: fromReport || exitCode === 0 ? [] : [...tasks.unexplained(), ...unlisted],
+    scopes: [...new Set(splitter.streams.map((stream) => stream.scope))],
+    stopped: exitCode === 0 ? undefined : (splitter.stopped ?? unreachedSteps(output.command, splitter, output.root)),
+    unmeasured: reportMissing ? NO_REPORT : replayed(splitter),
+    unexplained: fromReport || exitCode === 0 ? [] : [...splitter.unexplained(), ...unlisted],
     overLimit:
-      reportStore.overLimit ?? (fromReport ? undefined : store.overLimit) ?? (overflows ? OVER.failures : undefined),
+      reportShared.overLimit ?? (fromReport ? undefined : shared.overLimit) ?? (overflows ? OVER.failures : undefined),
   };
 }
 
 /** Drops bare paths that proved to be no list of failures, and gives the targets of make that they seemed to explain. */
-function forgetLists({ lanes, make }: Tasks): string[] {
-  const had = lanes.some((lane) => lane.sheets().some(({ tool }) => tool === FILE_LIST));
-  for (const lane of lanes) lane.keepOnly(({ tool }) => tool !== FILE_LIST);
+function forgetLists({ streams, make }: OutputSplitter): string[] {
+  const had = streams.some((stream) => stream.runs().some(({ tool }) => tool === FILE_LIST));
+  for (const stream of streams) stream.keepOnly(({ tool }) => tool !== FILE_LIST);
   return had ? make.failed.map((target) => `make ${target}`) : [];
 }
 
@@ -66,15 +66,15 @@ function forgetLists({ lanes, make }: Tasks): string[] {
 async function readFiles(
   files: string[],
   root: string,
-  into: Pick<Lane, "line" | "flush">,
-  store: Store,
+  into: Pick<OutputStream, "line" | "flush">,
+  shared: SharedState,
 ): Promise<string> {
   const hideRoot = await rootHider(root);
   let last = "";
   const isFlood = floodFilter();
   for (const file of files) {
     await eachLine(file, (line, isCut) => {
-      store.isCut = isCut;
+      shared.isCut = isCut;
       const skipped = isFlood(line);
       const text = hideRoot(plain(line));
       if (!skipped) into.line(text);
@@ -96,7 +96,7 @@ async function rootHider(root: string): Promise<(line: string) => string> {
 }
 
 /** A report leaves out what happened outside the tests: an unhandled rejection, or another tool in the command. */
-function withConsole(report: Gathered, printed: Gathered): Gathered {
+function withConsole(report: Merged, printed: Merged): Merged {
   const reportsTests = report.parts.some((part) => part.tests);
   const others = printed.parts.filter((part) => reportsTests && !part.tests && part.tool !== "file:line");
   const known = new Set(report.failures.map((failure) => failure.id));
@@ -115,7 +115,7 @@ function withConsole(report: Gathered, printed: Gathered): Gathered {
 }
 
 /** In a run that succeeded, a `file:line:` of no known tool is a log line or a warning. */
-function withoutGuesses({ parts, failures }: Gathered): Gathered {
+function withoutGuesses({ parts, failures }: Merged): Merged {
   const kept = parts.filter((part) => part.tool !== "file:line");
   const ids = new Set(kept.map((part) => part.id));
   return { parts: kept, failures: failures.filter((failure) => ids.has(failure.part)) };
@@ -126,8 +126,8 @@ const NO_REPORT: Gap = {
   fix: "make `report:` name the file that the command writes",
 };
 
-function replayed(tasks: Tasks): Gap | undefined {
-  if (tasks.replayed.size === 0) return undefined;
-  const why = `${oneLine([...tasks.replayed].join(", "), 200)} came from the task runner's cache`;
+function replayed(splitter: OutputSplitter): Gap | undefined {
+  if (splitter.replayed.size === 0) return undefined;
+  const why = `${oneLine([...splitter.replayed].join(", "), 200)} came from the task runner's cache`;
   return { why, fix: "add `--force` to turbo, or `--skip-nx-cache` to nx" };
 }

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { MAX_DOCUMENT } from "../limits.ts";
+import { MAX_DOCUMENT } from "./limits.ts";
 
 const MAX_LINE = 4000;
 
@@ -52,7 +52,10 @@ const LOCATED = /[:(]\d/;
 /** A tool's line for one test or one error has at least one of these. */
 const MAY_BE_A_RESULT = /^\W|[:(<%]|\b(?:ok|test)\b|PASS|FAIL|ERROR/;
 
-/** Tells when a loop that prints one line for ever, with or without a counter, has nothing new to say. */
+/**
+ * Gives a filter that says which lines to skip: those of a loop that prints the same line for ever, with or without a
+ * counter. Offering each of millions to every reader would take minutes.
+ */
 export function floodFilter(): (line: string) => boolean {
   let previous = "";
   let same = 0;

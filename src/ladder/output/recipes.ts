@@ -8,7 +8,7 @@ export interface MakeStop {
   target: string;
   /** From the project's root. */
   folder: string;
-  /** Where make says which line failed. */
+  /** The line that failed, if make names it. */
   at?: { file: string; line: number };
   /** Its recipe never began, as something that it needs failed. */
   isUnmade?: true;

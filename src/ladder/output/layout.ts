@@ -1,10 +1,16 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import type { Layout } from "./lane.ts";
+
+/** What the readers need to know of the worktree. */
+export interface WorkspaceLayout {
+  /** The folder of a workspace package, from the root; empty for the project itself. */
+  packageFolder(name: string): string | undefined;
+  goFolder(name: string): string | undefined;
+}
 
 /** Task runners and Go name packages, not folders. The worktree is searched only if such a name turns up. */
-export function layoutOf(root: string): Layout {
+export function layoutOf(root: string): WorkspaceLayout {
   let packages: Map<string, string> | undefined;
   let modules: Map<string, string> | undefined;
   const packageName = (text: string): unknown => JSON.parse(text).name;

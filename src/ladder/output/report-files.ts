@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
-import { ifPresent } from "../system/files.ts";
+import { ifPresent } from "../../system/files.ts";
 
 /** The files that a rung's `report` names now. Maven and Gradle write one for each class, so it may be a folder or a glob. */
 export function reportFiles(root: string, report: string): string[] {

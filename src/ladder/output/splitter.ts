@@ -1,40 +1,42 @@
-// Splits the output of turbo, pnpm, npm workspaces, yarn and make into one lane for each task, and notes what they skipped.
-import { MAX_TASKS, OVER } from "../limits.ts";
+// Task runners (turbo, nx, pnpm, npm workspaces, yarn, make) mix the output of many scripts. This splits it into one
+// stream for each, and notes which failed, were skipped or were replayed from a cache. A "task" here is the runner's.
+
 import type { Gap } from "../reading.ts";
-import { Endings } from "./endings.ts";
-import { Lane, type Store } from "./lane.ts";
+import { MAX_TASKS, OVER } from "./limits.ts";
 import { shortened } from "./lines.ts";
 import { fromRoot } from "./paths.ts";
 import type { MakeStop } from "./recipes.ts";
+import { OutputStream, type SharedState } from "./stream.ts";
+import { TaskRunnerSummary } from "./task-runner-summary.ts";
 
 const SCRIPT_HEADER = /^> (?:(@?[^@\s]+)@\S* )?([\w:.-]+)(?: (\/.*))?$/;
 
 /** A package script, as npm, pnpm or yarn echoed it. */
-export interface Echo {
+export interface EchoedScript {
   script: string;
   command: string;
-  lane: Lane;
+  stream: OutputStream;
 }
 
-export class Tasks {
-  readonly lanes: Lane[] = [];
-  readonly echoes: Echo[] = [];
+export class OutputSplitter {
+  readonly streams: OutputStream[] = [];
+  readonly echoes: EchoedScript[] = [];
   readonly replayed = new Set<string>();
   /** The targets that make called failed, and whether it went on regardless. */
   readonly make = { failed: [] as string[], keptGoing: false, stops: [] as MakeStop[] };
-  private readonly failed = new Map<string, Lane>();
+  private readonly failed = new Map<string, OutputStream>();
   private readonly silentTargets = new Set<string>();
-  private readonly prefixes = new Map<string, Lane>();
-  private readonly scripts = new Map<Lane, string>();
-  private readonly unprefixed = new Map<string, Lane>();
+  private readonly prefixes = new Map<string, OutputStream>();
+  private readonly scripts = new Map<OutputStream, string>();
+  private readonly unprefixed = new Map<string, OutputStream>();
   private readonly folders: string[] = [];
-  private current: Lane;
+  private current: OutputStream;
   private previous = "";
   private failuresAtTarget = 0;
-  private readonly endings = new Endings();
+  private readonly summary = new TaskRunnerSummary();
 
-  constructor(private readonly store: Store) {
-    this.current = this.laneFor("");
+  constructor(private readonly shared: SharedState) {
+    this.current = this.streamFor("");
   }
 
   line(text: string): void {
@@ -44,55 +46,55 @@ export class Tasks {
   }
 
   flush(): void {
-    for (const lane of this.lanes) lane.flush();
+    for (const stream of this.streams) stream.flush();
   }
 
   /** Why some tasks never ran, if that is so. */
   get stopped(): Gap | undefined {
-    return this.endings.stopped;
+    return this.summary.stopped;
   }
 
   /** Failed tasks whose output gave no reason. */
   unexplained(): string[] {
-    const silent = [...this.failed].filter(([, lane]) => lane.failures() === 0);
+    const silent = [...this.failed].filter(([, stream]) => stream.failureCount() === 0);
     return [...silent.map(([name]) => name), ...this.silentTargets];
   }
 
-  private laneFor(scope: string, key = scope, lanes = this.unprefixed): Lane {
-    const known = lanes.get(key);
+  private streamFor(scope: string, key = scope, streams = this.unprefixed): OutputStream {
+    const known = streams.get(key);
     if (known) return known;
-    if (this.lanes.length >= MAX_TASKS) {
-      this.store.overLimit ??= OVER.tasks;
+    if (this.streams.length >= MAX_TASKS) {
+      this.shared.overLimit ??= OVER.tasks;
       return this.current;
     }
-    const lane = new Lane(scope, this.store);
-    this.lanes.push(lane);
-    lanes.set(key, lane);
-    return lane;
+    const stream = new OutputStream(scope, this.shared);
+    this.streams.push(stream);
+    streams.set(key, stream);
+    return stream;
   }
 
   private scopeOf(name: string): string {
-    return this.store.layout.packageFolder(name) ?? name;
+    return this.shared.layout.packageFolder(name) ?? name;
   }
 
-  private feed(lane: Lane, text: string): void {
-    const script = this.scripts.get(lane);
-    if (script !== undefined) this.scripts.delete(lane);
-    if (/^[>$] /.test(text) && !lane.busy) {
+  private feed(stream: OutputStream, text: string): void {
+    const script = this.scripts.get(stream);
+    if (script !== undefined) this.scripts.delete(stream);
+    if (/^[>$] /.test(text) && !stream.busy) {
       const header = script === undefined ? SCRIPT_HEADER.exec(text) : null;
       if (header) {
-        lane.flush();
-        this.scripts.set(lane, header[2] ?? "");
+        stream.flush();
+        this.scripts.set(stream, header[2] ?? "");
       } else if (script !== undefined || text.startsWith("$")) {
-        this.echo(lane, script ?? "", text.slice(2));
+        this.echo(stream, script ?? "", text.slice(2));
       }
     }
-    lane.line(text);
+    stream.line(text);
   }
 
-  private echo(lane: Lane, script: string, command: string): void {
-    this.store.lists.command(command);
-    if (this.echoes.length < MAX_TASKS) this.echoes.push({ script, command: command.slice(0, 2000), lane });
+  private echo(stream: OutputStream, script: string, command: string): void {
+    this.shared.fileLists.command(command);
+    if (this.echoes.length < MAX_TASKS) this.echoes.push({ script, command: command.slice(0, 2000), stream });
   }
 
   /** A prefix counts only once its runner has announced it: `a:test: ` looks just like `file:line: `. */
@@ -101,24 +103,24 @@ export class Tasks {
     const prefix = colon >= 0 ? text.slice(0, colon) : text.endsWith(":") ? text.slice(0, -1) : undefined;
     if (prefix === undefined || prefix.length > 200) return false;
     const rest = text.slice(prefix.length + 2);
-    const lane = this.prefixes.get(prefix) ?? this.announced(prefix, rest);
-    if (!lane) return false;
+    const stream = this.prefixes.get(prefix) ?? this.announced(prefix, rest);
+    if (!stream) return false;
     if (rest.startsWith("cache hit")) this.replay(prefix);
-    this.endings.task(rest);
+    this.summary.task(rest);
     if (rest === "Failed" || /^(?:ERROR: )?command finished with error|^Process exited \(exit code [1-9]/.test(rest)) {
-      this.failed.set(prefix, lane);
+      this.failed.set(prefix, stream);
     }
-    this.feed(lane, rest);
+    this.feed(stream, rest);
     return true;
   }
 
-  private announced(prefix: string, rest: string): Lane | undefined {
-    if (this.current.held || prefix.includes(" ")) return undefined;
+  private announced(prefix: string, rest: string): OutputStream | undefined {
+    if (this.current.isExclusive || prefix.includes(" ")) return undefined;
     const turbo = /^cache (?:miss|hit|bypass)/.test(rest) ? prefix.split(/[:#]/)[0] : undefined;
     const yarn = rest === "Process started" ? prefix.slice(1, -1) : undefined;
     const lerna = rest.startsWith(`> ${prefix}@`) ? prefix : undefined;
     const name = turbo ?? yarn ?? lerna;
-    return name === undefined ? undefined : this.laneFor(this.scopeOf(name), prefix, this.prefixes);
+    return name === undefined ? undefined : this.streamFor(this.scopeOf(name), prefix, this.prefixes);
   }
 
   private replay(task: string): void {
@@ -131,17 +133,17 @@ export class Tasks {
       this.failed.set(this.current.scope, this.current);
     }
     this.readHeader(text);
-    if (this.current.held) return false;
+    if (this.current.isExclusive) return false;
     if (/^g?make(?:\[\d+\])?: /.test(text)) return this.readMake(text);
-    for (const task of this.endings.line(text)) {
+    for (const task of this.summary.line(text)) {
       const prefix = task.replace("#", ":");
-      const lane = this.prefixes.get(prefix) ?? this.unprefixed.get(this.scopeOf(task.split("#")[0] ?? ""));
-      if (lane) this.failed.set(prefix, lane);
+      const stream = this.prefixes.get(prefix) ?? this.unprefixed.get(this.scopeOf(task.split("#")[0] ?? ""));
+      if (stream) this.failed.set(prefix, stream);
     }
     const pnpm = /^(\S+) ([\w:.-]+)\$ (.*)$/.exec(text);
     if (pnpm) {
       const [, folder = "", script = "", command = ""] = pnpm;
-      this.echo(this.laneFor(fromRoot(folder, ""), `${folder} ${script}`, this.prefixes), script, command);
+      this.echo(this.streamFor(fromRoot(folder, ""), `${folder} ${script}`, this.prefixes), script, command);
       return true;
     }
 
@@ -159,45 +161,45 @@ export class Tasks {
 
   private enter(scope: string): void {
     this.current.flush();
-    this.current = this.laneFor(scope);
+    this.current = this.streamFor(scope);
   }
 
   /** A test may run npm too, so a header that interrupts a runner counts only if it names a package of this project. */
   private readHeader(text: string): void {
     const [, name, , folder] = (this.scripts.has(this.current) ? null : SCRIPT_HEADER.exec(text)) ?? [];
     if (name === undefined) return;
-    const known = this.store.layout.packageFolder(name);
+    const known = this.shared.layout.packageFolder(name);
     if (this.current.busy && !known && !/^npm (?:error|ERR!) /.test(this.previous)) return;
     this.enter(folder ? fromRoot(folder, "") : (known ?? name));
   }
 
   private readMake(text: string): boolean {
-    const lane = this.current;
+    const stream = this.current;
     const entered = /: Entering directory [`'](.*)'$/.exec(text);
     const failed = /^g?make(\[\d+\])?: \*\*\* \[(?:.*: )?(.*)\] /.exec(text);
 
     if (entered && this.folders.length < 100) {
-      lane.flush();
-      this.folders.push(lane.folder);
-      lane.folder = fromRoot(entered[1] ?? "", "");
+      stream.flush();
+      this.folders.push(stream.folder);
+      stream.folder = fromRoot(entered[1] ?? "", "");
     } else if (text.includes(": Leaving directory ")) {
-      lane.flush();
-      lane.folder = this.folders.pop() ?? lane.scope;
+      stream.flush();
+      stream.folder = this.folders.pop() ?? stream.scope;
     } else if (text.includes("not remade because of errors")) {
       const target = /Target [`'](.*)' not/.exec(text)?.[1] ?? "";
       this.make.keptGoing = true;
-      if (this.make.stops.length < MAX_TASKS) this.make.stops.push({ target, folder: lane.folder, isUnmade: true });
+      if (this.make.stops.length < MAX_TASKS) this.make.stops.push({ target, folder: stream.folder, isUnmade: true });
     } else if (failed && this.make.failed.length < MAX_TASKS) {
-      lane.flush();
+      stream.flush();
       const target = failed[2] ?? "";
-      const failures = this.lanes.reduce((sum, each) => sum + each.failures(), 0);
+      const failures = this.streams.reduce((sum, each) => sum + each.failureCount(), 0);
       // A make that ran make fails once more for the same reason.
       const passedUp = /^g?make\[\d+\]: (?:\*\*\*|Leaving|Target)/.test(this.previous);
       if (failures === this.failuresAtTarget && !passedUp) this.silentTargets.add(`make ${target}`);
       this.failuresAtTarget = failures;
       this.make.failed.push(target);
       const [, file, line] = /\*\*\* \[(.+):(\d+): /.exec(text) ?? [];
-      this.make.stops.push({ target, folder: lane.folder, at: file ? { file, line: Number(line) } : undefined });
+      this.make.stops.push({ target, folder: stream.folder, at: file ? { file, line: Number(line) } : undefined });
     }
     return true;
   }

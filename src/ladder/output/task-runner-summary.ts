@@ -1,7 +1,7 @@
-// Whether a task runner got to every package, from its opening and closing words.
+// Tells from a task runner's first and last lines whether it ran every package.
 import type { Gap } from "../reading.ts";
 
-export class Endings {
+export class TaskRunnerSummary {
   stopped: Gap | undefined;
   private turbo = { packages: Number.POSITIVE_INFINITY, script: "", passed: 0, begun: 0, wentOn: false };
   private pnpm = { packages: Number.POSITIVE_INFINITY, ended: 0 };
