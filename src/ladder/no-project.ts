@@ -5,7 +5,7 @@ import { isFoldloopFile } from "../settings/own-files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, tail } from "../system/text.ts";
-import { runLadder } from "../workers/dispatch.ts";
+import { runLadder } from "./job/kind.ts";
 import { whyNotPassing } from "./runs.ts";
 import type { Measurement } from "./verdict.ts";
 

@@ -2,12 +2,12 @@
 
 import type { Rung } from "../settings/schema.ts";
 import { clip, tail } from "../system/text.ts";
-import { runLadder } from "../workers/dispatch.ts";
 import { baselinesFor, requireSetUp } from "./baseline.ts";
 import { confirmFailure } from "./confirm-failure.ts";
 import { refuseEarlyExits } from "./early-exit.ts";
 import { labelsOf } from "./failures.ts";
 import { lackingIgnored } from "./ignored.ts";
+import { runLadder } from "./job/kind.ts";
 import { addNote, addReservation, compareWithBaseline, type MeasureState, type RungResult } from "./measure-state.ts";
 import type { Failure, RunComparison } from "./reading.ts";
 import { notWatching } from "./unloaded.ts";

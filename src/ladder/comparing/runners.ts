@@ -107,14 +107,14 @@ export function matchRunners(
   change: Reading,
   moves: MovedPlaces,
 ): { matches: RunnerPair[]; lost: ToolResult[] } {
-  const runners = (reading: Reading): ToolResult[] => reading.parts.filter((part) => part.tests);
-  const { pairs, gone } = pair(runners(base), runners(change), [
+  const runnersOf = (reading: Reading): ToolResult[] => reading.parts.filter((part) => part.tests);
+  const { pairs, gone } = pair(runnersOf(base), runnersOf(change), [
     { before: (part) => [part.id], after: (part) => part.id },
     {
       before: (part) => moves.of(part.scope).map((scope) => part.tool + scope),
       after: (part) => part.tool + part.scope,
     },
-    // Another reporter, another runner, or a quick form that is run from the root.
+    // Another reporter, another runner, or an `only` command that is run from the root.
     { before: (part) => [part.scope], after: (part) => part.scope },
     { before: (part) => [part.tool], after: (part) => (part.scope === "" ? part.tool : undefined) },
     { before: (part) => (part.scope === "" ? [part.tool] : []), after: (part) => part.tool },

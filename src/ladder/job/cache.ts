@@ -1,12 +1,11 @@
-import fs from "node:fs";
 import path from "node:path";
 import { commandEnvironment } from "../../agents/environment.ts";
 import type { JobContext } from "../../jobs/job.ts";
 import { digestsOfCopies } from "../../jobs/prepare.ts";
 import { measureKey } from "../../jobs/variables.ts";
 import type { Rung } from "../../settings/schema.ts";
-import { atNoRisk } from "../../system/cache.ts";
-import { listFolder, packageVersion, remove, writeAtomic } from "../../system/files.ts";
+import { openCache } from "../../system/cache.ts";
+import { listFolder, packageVersion } from "../../system/files.ts";
 import { hash } from "../../system/text.ts";
 import type { Reading } from "../reading.ts";
 import { isWorthKeeping } from "../runs.ts";
@@ -23,14 +22,11 @@ export interface ReadingCache {
 }
 
 /** Entries expire, since the machine changes in ways that no key can capture. */
-const KEPT_MS = 7 * 24 * 3_600_000;
-
-/** With the file's name, so that one reading cannot stand in for another. */
-const sumOf = (file: string, reading: unknown): string => hash(path.basename(file), reading);
+const MAX_AGE_MS = 7 * 24 * 3_600_000;
 
 export function openReadingCache(context: JobContext): ReadingCache {
   const { repository, settings } = context;
-  const folder = path.join(repository.cacheDir, "readings");
+  const disk = openCache(path.join(repository.cacheDir, "readings"), { maxAgeMs: MAX_AGE_MS });
   const readInputs = (): string =>
     hash(
       [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
@@ -40,37 +36,26 @@ export function openReadingCache(context: JobContext): ReadingCache {
       listFolder(path.join(repository.gitDir, "modules")),
     );
   const inputs = readInputs();
-  const fileFor = (tree: string, rung: Rung, isCold = context.isCold): string => {
+  const keyOf = (tree: string, rung: Rung, isCold = context.isCold === true): string => {
     // An earlier rung may build what this one tests.
     const earlier = rungsBefore(settings.verify, rung).map(({ run }) => run);
-    const key = hash(inputs, tree, earlier, rung.run, rung.tests, rung.cold, rung.report);
-    return path.join(folder, `${key}${isCold ? "-cold" : ""}.json`);
+    return hash(inputs, tree, earlier, rung.run, rung.tests, rung.cold, rung.report, isCold);
   };
-  // A cold reading serves a warm job too, and never the other way round.
-  const filesFor = (tree: string, rung: Rung): string[] => [
-    ...new Set([fileFor(tree, rung), fileFor(tree, rung, false)]),
-  ];
-  const expired = (file: string): boolean => Date.now() - fs.statSync(file).mtimeMs > KEPT_MS;
-  const forget = (tree: string, rung: Rung): void => atNoRisk(() => filesFor(tree, rung).forEach(remove));
+  // A reading from a new worktree serves a job in a warm one too, but never the other way round.
+  const keysServed = (tree: string, rung: Rung): Set<string> => new Set([keyOf(tree, rung), keyOf(tree, rung, false)]);
+  const forget = (tree: string, rung: Rung): void => {
+    for (const key of keysServed(tree, rung)) disk.remove(key);
+  };
 
   return {
-    keyOf: fileFor,
+    keyOf,
     forget,
-    recall: (tree, rung) =>
-      atNoRisk(() => {
-        const file = fileFor(tree, rung);
-        const { sum, reading } = JSON.parse(fs.readFileSync(file, "utf8")) ?? {};
-        return sum === sumOf(file, reading) && !expired(file) ? (reading as Reading) : undefined;
-      }),
+    recall: (tree, rung) => disk.read<Reading>(keyOf(tree, rung)),
     keep(tree, rung, reading) {
       forget(tree, rung);
-      // The person may have edited a `copy` file since the key was made, and the run may have had either version.
+      // The user may have edited a `copy` file since the key was made, and the run may have had either version.
       if (!isWorthKeeping(reading) || readInputs() !== inputs) return;
-      atNoRisk(() => {
-        for (const file of filesFor(tree, rung))
-          writeAtomic(file, JSON.stringify({ sum: sumOf(file, reading), reading }));
-        for (const file of listFolder(folder).map((name) => path.join(folder, name))) if (expired(file)) remove(file);
-      });
+      for (const key of keysServed(tree, rung)) disk.write(key, reading);
     },
   };
 }
