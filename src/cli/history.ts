@@ -1,23 +1,24 @@
 import path from "node:path";
 import { boardDir } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
-import { historyOf, type Mark, type Snapshot } from "../memory/history-changes.ts";
-import { listBoardFiles, taskIdAt } from "../memory/history-files.ts";
-import { readSnapshots } from "../memory/history-store.ts";
+import type { FileChange } from "../memory/history/changes.ts";
+import { type BoardSnapshot, historyOf, type SnapshotMark } from "../memory/history/changes.ts";
+import { listBoardFiles, taskIdAt } from "../memory/history/files.ts";
+import { readSnapshots } from "../memory/history/store.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { localTime, oneLine, plural, short } from "../system/text.ts";
 import { note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
 const SHOWN_CHANGES = 12;
-const REMARKS: Record<Mark, string> = {
+const MARK_LABELS: Record<SnapshotMark, string> = {
   changed: "",
   wiped: "  the board was wiped",
   missing: "  before a restore",
   restored: "  restored",
 };
 
-/** It takes no snapshot: that would settle a deletion which the person may be about to undo. */
+/** This takes no snapshot, because that would record as final a deletion that the person may be about to undo. */
 export default async function history(
   typed: string | undefined,
   options: { limit: string; json?: boolean },
@@ -54,11 +55,10 @@ export default async function history(
   return EXIT.fine;
 }
 
-function show({ commit, at, mark, changes }: Snapshot): void {
-  say(paint("bold", `${short(commit)}  ${localTime(at)}${REMARKS[mark]}`));
+function show({ commit, at, mark, changes }: BoardSnapshot): void {
+  say(paint("bold", `${short(commit)}  ${localTime(at)}${MARK_LABELS[mark]}`));
   // Removed tasks first: they are what people come here to find.
-  const rank = ({ kind, path: file }: Snapshot["changes"][number]): number =>
-    taskIdAt(file) ? Number(kind !== "removed") : 2;
+  const rank = ({ kind, path: file }: FileChange): number => (taskIdAt(file) ? Number(kind !== "removed") : 2);
   for (const { kind, path: file, from } of changes.toSorted((a, b) => rank(a) - rank(b)).slice(0, SHOWN_CHANGES)) {
     say(`  ${kind.padEnd(8)}${oneLine(from ? `${from} → ${file}` : file)}`);
   }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { boardDir } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
-import { restoreAll, restoreTask } from "../memory/restore.ts";
+import { restoreAll, restoreTask } from "../memory/history/restore.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
 import { note, say } from "./print.ts";
@@ -10,10 +10,10 @@ import { openProject } from "./project.ts";
 export default async function restore(id: string | undefined): Promise<ExitCode> {
   const { repository, settings } = await openProject();
   const dir = boardDir(repository, settings);
-  const { brought, present, failed } =
+  const { recovered, present, failed } =
     id === undefined ? await restoreAll(repository, dir) : await restoreTask(repository, dir, idOf(path.basename(id)));
 
-  for (const { path: file, merged } of brought) say(oneLine(`Restored ${merged ? "the lost lines of " : ""}${file}`));
+  for (const { path: file, merged } of recovered) say(oneLine(`Restored ${merged ? "the lost lines of " : ""}${file}`));
   for (const { path: file, at } of present) {
     say(oneLine(`Left alone: ${idOf(path.basename(file))} is on the board, as ${at}`));
   }
@@ -22,7 +22,7 @@ export default async function restore(id: string | undefined): Promise<ExitCode>
     note("Put that right, then run `foldloop restore` again.");
     return EXIT.wrong;
   }
-  if (brought.length + present.length === 0) {
+  if (recovered.length + present.length === 0) {
     say("Nothing is missing since the last snapshot.");
     note("For a task that was deleted earlier, find it with `foldloop history` and run `foldloop restore ID`.");
   }

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isBlank, Unreadable } from "../board/document.ts";
+import { isBlank } from "../board/document.ts";
 import { boardDir } from "../board/folders.ts";
+import { requireReadable } from "../board/text-file.ts";
 import { applyReport, type LoopReport, loopState, requireLoop } from "../memory/loop-state.ts";
 import { type Note, openNote } from "../memory/note.ts";
 import { editNote, readNoteText, STATE_FILE, withMemoryLock } from "../memory/note-file.ts";
@@ -35,17 +36,14 @@ export default async function state(name: string | undefined, options: Options):
   const fresh = newState(loop);
   const own = (note: Note): Note => (name === undefined ? note : requireLoop(note, name));
   const isUpdate = Object.keys(report).length > 0;
-  try {
+  requireReadable(file, () => {
     const edit = (note: Note): Note => (isUpdate ? applyReport(own(note), report, Date.now()) : own(note));
     if (isUpdate || name !== undefined) locked(() => editNote(file, { fresh, edit }));
     const written = readNoteText(file) ?? "";
     const text = isBlank(written) ? fresh : written;
     if (json) say(JSON.stringify(loopState(openNote(text), loop)));
     else if (!isUpdate) say(inert(text.replace(/\r\n?/g, "\n")).trim());
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    throw new ExpectedError(`${file} was left alone: ${error.message}.`, "Put that right, then try again.");
-  }
+  });
   return EXIT.fine;
 }
 
@@ -60,7 +58,7 @@ function checkUsage(name: string | undefined, file: string | undefined, report: 
     throw new ExpectedError("--file needs the loop's name.", "For example: foldloop state nightly --file STATE.md");
   }
   for (const [flag, value] of Object.entries({ ...report, file })) {
-    // An unset shell variable would otherwise be recorded as nothing, and nobody would know.
+    // Otherwise an unset shell variable would be recorded as an empty entry, and nobody would notice.
     const isEmpty = flag !== "note" && [value ?? []].flat().some((text) => oneLine(text) === "");
     if (isEmpty) throw new ExpectedError(`--${flag} was given nothing.`, "Give it some text, or leave it out.");
   }
@@ -87,7 +85,7 @@ function repositoryAround(folder: string): Promise<Repository | undefined> {
   });
 }
 
-/** The lock follows from the file's real place, so that two writers meet at it wherever each was started. */
+/** The lock depends only on the file's real path, so that two writers take the same lock wherever they were started. */
 async function loopTarget(name: string, given: string | undefined): Promise<Target> {
   const top = given === undefined ? (await repositoryAround("."))?.root : undefined;
   const file = path.resolve(given ?? path.join(top ?? ".", ".claude", "state", `${name}.md`));

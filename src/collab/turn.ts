@@ -14,6 +14,7 @@ import { findAgent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
 import { EXIT } from "../system/errors.ts";
 import { createNew } from "../system/files.ts";
+import { retry } from "../system/retry.ts";
 import { fenced, hash, oneLine, plural } from "../system/text.ts";
 import { post, readChannel } from "./channel.ts";
 import { featureContext, withCopy } from "./copy.ts";
@@ -239,7 +240,7 @@ export async function takeTurn(outer: Engine, feature: WorkspaceFeature, member:
       error instanceof TooLarge ? `${member.name} left over 5,000 files or 100 MB` : Promise.reject(error),
     );
   };
-  const failure = (await once()) && (await once());
+  const failure = await retry(once, { ifResult: Boolean });
   if (failure)
     throw new FatalError(
       `The ${member.role} could not run, twice: ${failure}`,

@@ -2,27 +2,27 @@ import path from "node:path";
 import { boardDir } from "../board/folders.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
-import { clip, oneLine, plural } from "../system/text.ts";
+import { clip, fenced, oneLine, plural } from "../system/text.ts";
 import { linesOf, openNote, partsOf } from "./note.ts";
 import { glanceAt, RULES_FILE, STATE_FILE } from "./note-file.ts";
 import { lessonsIn } from "./state-entries.ts";
 
-/** Characters of rules, lessons and spec in one prompt: about 6,000 tokens. */
+/** How many characters of rules, lessons and spec go into one prompt. That is about 6,000 tokens. */
 export const CONTEXT_BUDGET = 24_000;
 const USUAL_SPEC = ["VISION.md", "AGENTS.md", "PRD.md"];
 
-interface Source {
+interface ContextSource {
   heading: string;
   intro: string;
-  /** As the prompt names it. */
+  /** The path as the prompt shows it. */
   file: string;
-  /** What to keep first stands first. */
+  /** The most important lines come first, because the end may be cut. */
   lines: string[];
-  /** What one of those lines is. */
+  /** What to call a line in the notice that some were cut. */
   unit: string;
 }
 
-/** Equal shares, with what a small source leaves going to the larger ones. */
+/** Divides the budget equally. What a small source does not need goes to the larger ones. */
 export function fairShares(needs: readonly number[], budget: number): number[] {
   let left = budget;
   const shares = needs.map(() => 0);
@@ -35,7 +35,7 @@ export function fairShares(needs: readonly number[], budget: number): number[] {
   return shares;
 }
 
-function render({ heading, intro, file, lines, unit }: Source, share: number): string {
+function render({ heading, intro, file, lines, unit }: ContextSource, share: number): string {
   const kept: string[] = [];
   let room = share;
   for (const line of lines) {
@@ -46,18 +46,16 @@ function render({ heading, intro, file, lines, unit }: Source, share: number): s
   const rest = lines.length - kept.length;
   // Some editors keep a paragraph, or a whole page, on one line.
   if (rest > 0 && room > share / 4 && room > 2) kept.push(clip(lines[kept.length] ?? "", room - 1));
-  const text = kept.join("\n");
-  // Fenced, so that a file's own headings do not become the prompt's.
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
   const cut = rest > 0 ? `\n\nCut to fit: ${plural(rest, unit)}. The rest is in ${file}.` : "";
-  return `## ${heading}\n\n${intro}\n\n${fence}\n${text}\n${fence}${cut}`;
+  // The fence keeps a file's own headings from becoming the prompt's.
+  return `## ${heading}\n\n${intro}\n\n${fenced(kept.join("\n"), "")}${cut}`;
 }
 
 function linesIn(text: string): string[] {
   return text.trim() === "" ? [] : text.trim().split(/\r\n|\r|\n/);
 }
 
-/** All that the person wrote, less frontmatter and comments; nothing if there are only headings. */
+/** The lines of RULES.md without its frontmatter, comments and empty sections. */
 function ruleLines(text: string): string[] {
   const note = openNote(text);
   const parts = partsOf(note).filter(({ entries }) => entries.length > 0);
@@ -67,7 +65,7 @@ function ruleLines(text: string): string[] {
   ]);
 }
 
-/** What every agent is told besides its task, read afresh each time. Empty if there is nothing. */
+/** The rules, lessons and spec that go into every prompt. They are read again each time, and may be empty. */
 export function standingContext(repository: Repository, settings: Settings): string {
   const dir = boardDir(repository, settings);
   const shown = (file: string): string => {
@@ -76,7 +74,7 @@ export function standingContext(repository: Repository, settings: Settings): str
   };
   const rules = path.join(dir, RULES_FILE);
   const state = path.join(dir, STATE_FILE);
-  const specs = (settings.spec ?? USUAL_SPEC).map((name): Source => {
+  const specs = (settings.spec ?? USUAL_SPEC).map((name): ContextSource => {
     const file = path.join(repository.root, name);
     return {
       heading: "Standing spec",
@@ -86,7 +84,7 @@ export function standingContext(repository: Repository, settings: Settings): str
       unit: "more line",
     };
   });
-  const sources: Source[] = [
+  const sources: ContextSource[] = [
     {
       heading: "Rules",
       intro: "The project's owner wrote or accepted these. Follow them.",

@@ -15,7 +15,7 @@ export interface Incident {
 interface Incidents {
   version: 1;
   open: Incident[];
-  /** Hashes of ids, kept so that a step which is repeated after a crash opens nothing again. */
+  /** Hashes of the ids of settled incidents, so that a step which is repeated after a crash does not reopen one. */
   settled: string[];
 }
 

@@ -18,7 +18,7 @@ import {
 } from "./state-entries.ts";
 import { entriesIn, loopOf, type StateSection } from "./state-sections.ts";
 
-/** What one call of `foldloop state` has to say about a loop. */
+/** What one call of `foldloop state` records about a loop. */
 export interface LoopReport {
   ran?: string;
   start?: string[];
@@ -30,12 +30,12 @@ export interface LoopReport {
   stop?: string[];
 }
 
-export type LoopState = { version: 1; loop: string; lastRun: { at: string; outcome: string } | null } & Record<
+type LoopState = { version: 1; loop: string; lastRun: { at: string; outcome: string } | null } & Record<
   Exclude<StateSection, "lastRun">,
   string[]
 >;
 
-/** It throws `Unreadable` for another loop's file: two loops in one would overwrite each other's Last run. */
+/** Throws `Unreadable` for another loop's file, because two loops would overwrite each other's Last run. */
 export function requireLoop(note: Note, name: string): Note {
   const owner = loopOf(note) ?? name;
   if (owner.toLowerCase() === name.toLowerCase()) return note;

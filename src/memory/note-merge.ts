@@ -1,12 +1,12 @@
-import { addPart, addToPart, linesOf, type Note, type Part, partsOf, spellingOf, wordsOf } from "./note.ts";
+import { addPart, addToPart, lettersOf, linesOf, type Note, type NotePart, partsOf, spellingOf } from "./note.ts";
 import { lastRunEntry } from "./state-entries.ts";
 import { sectionNamed } from "./state-sections.ts";
 
-function nameOf({ title }: Part): string {
-  return sectionNamed(title) ?? wordsOf(title);
+function nameOf({ title }: NotePart): string {
+  return sectionNamed(title) ?? lettersOf(title);
 }
 
-/** Adds the entries of a lost version that a newer one lacks, above the newer entries. It takes nothing out. */
+/** Adds the entries of a lost version that the newer one lacks, above the newer entries. Nothing is removed. */
 export function mergeNotes(newer: Note, lost: Note): Note {
   const lastRun = lastRunEntry(lost)?.from;
   const present = new Set(

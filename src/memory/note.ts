@@ -5,8 +5,8 @@ import { oneLine } from "../system/text.ts";
 /** STATE.md or RULES.md: markdown that the loop and the person both write in. */
 export type Note = TaskDocument;
 
-/** A line, with whatever is indented under it: lines `from` up to `to` of the body. */
-export interface Entry {
+/** A line and whatever is indented under it. It covers the body's lines from `from` up to, but not including, `to`. */
+export interface NoteEntry {
   from: number;
   to: number;
   /** Its first line, without the bullet. */
@@ -15,13 +15,13 @@ export interface Entry {
 }
 
 /** A heading and what follows it. What stands above the first heading is a part of level 0. */
-export interface Part {
+export interface NotePart {
   title: string;
   level: number;
   heading: number;
   from: number;
   to: number;
-  entries: Entry[];
+  entries: NoteEntry[];
 }
 
 const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)/;
@@ -33,7 +33,7 @@ export function newNote(...body: string[]): string {
   return `${["---", "foldloop_format: 1", "---", ...body].join("\n")}\n`;
 }
 
-/** It throws `Unreadable`. A note with no version is read as the first. */
+/** Throws `Unreadable`. A note that names no format is read as format 1. */
 export function openNote(text: string): Note {
   const note = openDocument(text);
   const format = Number(note.head.map((line) => FORMAT.exec(line)?.[1]).find(Boolean) ?? 1);
@@ -45,7 +45,7 @@ export function editedText(text: string, edit: (note: Note) => Note): string {
   return documentText(edit(openNote(text)));
 }
 
-function headingAt(lines: readonly string[], at: number): Pick<Part, "title" | "level" | "from"> | undefined {
+function headingAt(lines: readonly string[], at: number): Pick<NotePart, "title" | "level" | "from"> | undefined {
   const line = lines[at] ?? "";
   const hashes = /^ {0,3}(#{1,6}(?=\s|$)|#{2,6}(?=\p{L}))/u.exec(line);
   if (hashes) return { title: line.slice(hashes[0].length).trim(), level: hashes[0].trim().length, from: at + 1 };
@@ -58,9 +58,9 @@ function indentOf(line = ""): number {
   return (/^\s*/.exec(line)?.[0] ?? "").replaceAll("\t", "    ").length;
 }
 
-export function partsOf(note: Note): Part[] {
+export function partsOf(note: Note): NotePart[] {
   const { lines, code } = outline(note.body);
-  let part: Part = { title: "", level: 0, heading: 0, from: 0, to: lines.length, entries: [] };
+  let part: NotePart = { title: "", level: 0, heading: 0, from: 0, to: lines.length, entries: [] };
   const parts = [part];
   for (const [at, line] of lines.entries()) {
     if (at < part.from || isBlank(line)) continue;
@@ -80,17 +80,17 @@ export function partsOf(note: Note): Part[] {
   return parts;
 }
 
-export function linesOf(note: Note, { from, to }: Pick<Entry, "from" | "to">): string[] {
+export function linesOf(note: Note, { from, to }: Pick<NoteEntry, "from" | "to">): string[] {
   return note.body.slice(from, to).map((line) => line.replace(/[\r\n]+$/, ""));
 }
 
-/** True where the person has written nothing under it. */
-export function isOneLine({ from, to }: Entry): boolean {
+/** Whether nothing is written under the entry. */
+export function isOneLine({ from, to }: NoteEntry): boolean {
   return to === from + 1;
 }
 
 /** Puts lines at the end of a part, or above its first entry. */
-export function addToPart(note: Note, part: Part, lines: readonly string[], where: "start" | "end" = "end"): Note {
+export function addToPart(note: Note, part: NotePart, lines: readonly string[], where: "start" | "end" = "end"): Note {
   if (lines.length === 0) return note;
   const at = (where === "start" ? part.entries[0]?.from : part.entries.at(-1)?.to) ?? part.from;
   // Text straight below a list would be read as part of its last item.
@@ -105,7 +105,7 @@ export function addPart(note: Note, at: number, lines: readonly string[]): Note 
   return insertLines(note, at, [...gap(note.body[at - 1]), ...lines, ...gap(note.body[at])]);
 }
 
-/** Gives single lines a new text, or with undefined takes them out. */
+/** Replaces lines by their index. A line that maps to undefined is removed. */
 export function replaceLines(note: Note, changes: ReadonlyMap<number, string | undefined>): Note {
   const body = note.body.flatMap((line, at) => {
     if (!changes.has(at)) return [line];
@@ -115,7 +115,7 @@ export function replaceLines(note: Note, changes: ReadonlyMap<number, string | u
   return { ...note, body };
 }
 
-/** Outside text as part of one list item: it opens no block, and closes no comment of the person's. */
+/** Escapes outside text for use in a list item, so that it opens no block and closes no comment. */
 export function inertText(text: string, max: number): string {
   const line = oneLine(text.replace(/\p{Bidi_Control}|\p{Cs}/gu, ""), max);
   return inertLine(line)
@@ -123,15 +123,15 @@ export function inertText(text: string, max: number): string {
     .replace(/^(\d+)(?=[.)](\s|$))/, "$1\\");
 }
 
-/** Names a text by its words alone: case, spacing and punctuation do not count. */
-export function wordsOf(text: string): string {
+/** A key for comparing texts that ignores case, spacing and punctuation. */
+export function lettersOf(text: string): string {
   return text
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}]/gu, "");
 }
 
-/** Names a line through what note apps do to it unasked: other spaces and other escapes. */
+/** A key for comparing lines that ignores spaces and escapes, which note apps change unasked. */
 export function spellingOf(text: string): string {
   return text.normalize("NFC").replace(/[\\\s]/g, "");
 }

@@ -1,9 +1,18 @@
 import { localDay, oneLine } from "../system/text.ts";
-import { type Entry, inertText, isOneLine, linesOf, type Note, replaceLines, spellingOf, wordsOf } from "./note.ts";
+import {
+  inertText,
+  isOneLine,
+  lettersOf,
+  linesOf,
+  type Note,
+  type NoteEntry,
+  replaceLines,
+  spellingOf,
+} from "./note.ts";
 import { addToState, entriesIn } from "./state-sections.ts";
 
 /** A line for one of the sections that only grow. */
-export interface Addition {
+export interface StateAddition {
   section: "completed" | "escalated" | "lessons" | "stopConditions";
   text: string;
 }
@@ -20,7 +29,7 @@ function stamp(at: number): string {
   return new Date(at).toISOString().replace(/\.\d+/, "");
 }
 
-/** An item must be read back as it was given, so any but a plain one goes in a code span. */
+/** An item must read back exactly as it was given, so one with special characters goes in a code span. */
 function itemText(item: string): string {
   const text = oneLine(item, MAX_TEXT);
   if (/^[\p{L}\p{M}\p{N}]+([-_./ ][\p{L}\p{M}\p{N}]+)*$/u.test(text)) return text;
@@ -28,14 +37,14 @@ function itemText(item: string): string {
   return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
 }
 
-/** The item that an entry is about, also as people write one: ticked, bold or linked. */
+/** The item that an entry is about. People also write items ticked, bold or linked. */
 export function itemOf(entry: string): string {
   const text = entry.replace(/^\[[ xX]\]\s+/, "").replace(/^\*\*(.+?)\*\*/, "$1");
   const marked = /^(`+)(?!`)(.*?[^`])\1(?!`)/.exec(text)?.[2] ?? /^\[\[([^\]|#]+)/.exec(text)?.[1];
   return oneLine(marked ?? text.split(/\s(?:[—–→]|--?|->)(?:\s|$)|:\s/, 1)[0]?.replace(/\\(?=\W|_)/g, "") ?? "");
 }
 
-export function isAbout({ text }: Entry, item: string): boolean {
+export function isAbout({ text }: NoteEntry, item: string): boolean {
   return itemOf(text).normalize("NFC") === oneLine(item, MAX_TEXT).normalize("NFC");
 }
 
@@ -43,32 +52,32 @@ export function statusText(item: string, status: string): string {
   return [itemText(item), inertText(status, MAX_TEXT)].filter(Boolean).join(" — ");
 }
 
-export function completion(item: string, outcome: string, at: number): Addition {
+export function completion(item: string, outcome: string, at: number): StateAddition {
   return { section: "completed", text: `${itemText(item)} → ${inertText(outcome, MAX_TEXT) || "done"} · ${stamp(at)}` };
 }
 
-export function escalation(item: string, reason: string): Addition {
+export function escalation(item: string, reason: string): StateAddition {
   return { section: "escalated", text: statusText(item, reason) };
 }
 
-export function lesson(text: string, at: number): Addition {
+export function lesson(text: string, at: number): StateAddition {
   return { section: "lessons", text: `${localDay(at)}: ${inertText(oneLine(text).replace(LESSON_DAY, ""), MAX_TEXT)}` };
 }
 
-export function stopCondition(text: string, at: number): Addition {
+export function stopCondition(text: string, at: number): StateAddition {
   return { section: "stopConditions", text: `${inertText(text, MAX_TEXT)} at ${stamp(at)}` };
 }
 
 /** What makes two entries of a section the same, whenever they were written. */
-const IDENTITY: Record<Addition["section"], (text: string) => string> = {
+const IDENTITY: Record<StateAddition["section"], (text: string) => string> = {
   completed: (text) => spellingOf(text.replace(COMPLETED_AT, "")),
   escalated: spellingOf,
-  lessons: (text) => wordsOf(text.replace(LESSON_DAY, "")),
+  lessons: (text) => lettersOf(text.replace(LESSON_DAY, "")),
   stopConditions: (text) => spellingOf(text.replace(MET_AT, "")),
 };
 
-/** Adds those that say something and are not there yet. */
-export function addEntries(original: Note, additions: readonly Addition[]): Note {
+/** Adds the entries that are not empty and not in the file yet. */
+export function addEntries(original: Note, additions: readonly StateAddition[]): Note {
   let note = original;
   for (const name of new Set(additions.map(({ section }) => section))) {
     const seen = new Set(["", ...entriesIn(note, name).map(({ text }) => IDENTITY[name](text))]);
@@ -83,7 +92,7 @@ export function addEntries(original: Note, additions: readonly Addition[]): Note
   return note;
 }
 
-/** Only entries that end in the loop's own timestamp go, and not those with a remark under them. */
+/** Removes completions over a week old, but only those with the loop's timestamp and no remark under them. */
 export function pruneCompleted(note: Note, now: number): Note {
   const old = entriesIn(note, "completed").filter(
     (entry) => isOneLine(entry) && now - Date.parse(COMPLETED_AT.exec(entry.text)?.[1] ?? "") > WEEK_MS,
@@ -95,7 +104,7 @@ export function lastRunText(at: number, outcome: string): string {
   return `${stamp(at)} · ${inertText(outcome, MAX_TEXT)}`.trimEnd();
 }
 
-export function lastRunEntry(note: Note): Entry | undefined {
+export function lastRunEntry(note: Note): NoteEntry | undefined {
   return entriesIn(note, "lastRun").find(({ text }) => LAST_RUN.test(text));
 }
 
@@ -104,7 +113,7 @@ export function readLastRun(text: string): { at: string; outcome: string } | und
   return at === undefined ? undefined : { at, outcome };
 }
 
-/** `previous` is what the loop wrote last time: that line with other words in it has become the person's, and stays. */
+/** `previous` is the line that the loop wrote last time. If the person has reworded it, it is theirs and stays. */
 export function setLastRun(note: Note, text: string, previous = ""): Note {
   const entry = lastRunEntry(note);
   const isEdited =
@@ -116,12 +125,12 @@ export function setLastRun(note: Note, text: string, previous = ""): Note {
 }
 
 /** The list items under "In progress" that are neither ticked nor struck through. */
-export function openEntries(note: Note): Entry[] {
+export function openEntries(note: Note): NoteEntry[] {
   return entriesIn(note, "inProgress").filter(({ isBullet, text }) => isBullet && !/^(~~|\[x\]\s|$)/i.test(text));
 }
 
-/** Makes the entries that `isOwn` picks say what `wanted` says, each in its place. All other lines stay. */
-export function setInProgress(note: Note, wanted: readonly string[], isOwn: (entry: Entry) => boolean): Note {
+/** Updates, removes and adds entries so that those which `isOwn` picks match `wanted`. All other lines stay. */
+export function setInProgress(note: Note, wanted: readonly string[], isOwn: (entry: NoteEntry) => boolean): Note {
   const left = new Map(wanted.map((text) => [itemOf(text), text]));
   const changes = new Map<number, string | undefined>();
   // If the person deletes the heading, its entries fall into the section above.
@@ -138,7 +147,7 @@ export function setInProgress(note: Note, wanted: readonly string[], isOwn: (ent
   return addToState(replaceLines(note, changes), "inProgress", added);
 }
 
-/** Oldest first. One with no date counts as written on the day of the one above it. */
+/** Oldest first. A lesson with no date takes the date of the one above it. */
 export function lessonsIn(note: Note): string[] {
   let day = "";
   const dated = entriesIn(note, "lessons").map((entry) => {

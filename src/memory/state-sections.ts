@@ -1,6 +1,6 @@
-import { addPart, addToPart, type Entry, type Note, newNote, type Part, partsOf, wordsOf } from "./note.ts";
+import { addPart, addToPart, lettersOf, type Note, type NoteEntry, type NotePart, newNote, partsOf } from "./note.ts";
 
-/** In the order that they stand in a file: each one's heading, and the shorter forms that also name it. */
+/** The sections in file order. Each has its heading first, then other forms that are recognised too. */
 const SECTIONS = {
   lastRun: ["Last run"],
   inProgress: ["In progress"],
@@ -24,7 +24,7 @@ export function loopOf(note: Note): string | undefined {
 }
 
 function headingWords(title: string): string {
-  return wordsOf(title.replace(/\(.*/, "")).replace(/^\d+/, "");
+  return lettersOf(title.replace(/\(.*/, "")).replace(/^\d+/, "");
 }
 
 export function sectionNamed(title: string): StateSection | undefined {
@@ -33,9 +33,9 @@ export function sectionNamed(title: string): StateSection | undefined {
 }
 
 /** The parts under each heading of this name, with the person's subheadings. */
-function partsIn(parts: readonly Part[], name: StateSection): Part[] {
+function partsIn(parts: readonly NotePart[], name: StateSection): NotePart[] {
   const exact = parts.filter(({ title }) => sectionNamed(title) === name);
-  // "Lessons learned so far" serves, but "Completed migrations" must not take the place of the real section.
+  // A longer heading such as "Lessons learned so far" counts, but only if the file lacks the real section.
   const reworded = parts.filter(({ title }) => headingWords(title).startsWith(headingWords(SECTIONS[name][0])));
   const heads = new Set(exact.length > 0 ? exact : reworded.slice(0, 1));
   let level = Number.POSITIVE_INFINITY;
@@ -46,7 +46,7 @@ function partsIn(parts: readonly Part[], name: StateSection): Part[] {
   });
 }
 
-export function entriesIn(note: Note, ...names: StateSection[]): Entry[] {
+export function entriesIn(note: Note, ...names: StateSection[]): NoteEntry[] {
   const parts = partsOf(note);
   return names.flatMap((name) => partsIn(parts, name)).flatMap(({ entries }) => entries);
 }

@@ -1,15 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
-import { Unreadable } from "../board/document.ts";
 import { idOf } from "../board/scan.ts";
+import { ifReadable } from "../board/text-file.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 import { type Note, openNote, spellingOf } from "./note.ts";
 import { editNote, glanceAt, STATE_FILE, withMemoryLock } from "./note-file.ts";
 import {
-  type Addition,
   addEntries,
   completion,
   escalation,
@@ -18,6 +17,7 @@ import {
   lesson,
   openEntries,
   pruneCompleted,
+  type StateAddition,
   setInProgress,
   setLastRun,
   statusText,
@@ -29,24 +29,24 @@ export interface TickSummary {
   at: number;
   outcome: string;
   inProgress: { id: string; status: string }[];
-  /** Those that completed in this tick. */
+  /** The tasks that completed in this tick. */
   completed: { id: string; outcome: string }[];
   /** Every task that is blocked now. */
   escalated: { id: string; key?: string; reason: string }[];
   stopConditions: string[];
 }
 
-/** What STATE.md cannot say of itself: which lines are the loop's, and which the person has taken out. */
+/** What STATE.md itself cannot show: which lines are the loop's, and which the person has deleted. */
 interface Ledger {
   version: 1;
   /** The Last run line as the loop wrote it. */
   lastRun: string;
-  /** Fingerprints of the loop's In progress lines. Old ones stay a while, since editors save old copies. */
+  /** Hashes of the loop's In progress lines. Old ones are kept a while, since an editor may save an old copy. */
   own: string[];
   /** What has been escalated for the tasks that are still blocked. */
   escalated: { id: string; key?: string; line: string }[];
   /** Entries that have not reached the file yet. */
-  waiting: Addition[];
+  waiting: StateAddition[];
 }
 
 export const BOARD_LOOP = "foldloop";
@@ -65,25 +65,26 @@ function lineKey(text: string): string {
   return hash(spellingOf(text)).slice(0, 12);
 }
 
-/** The ledger is stored first, so that neither a crash nor an unreadable file loses an entry. Gives the problem, if any. */
+/** Stores the ledger first, so that neither a crash nor an unreadable file loses an entry. Returns any problem. */
 function write(place: BoardPlace, ledger: Ledger, edit: (note: Note) => Note, lastRun: string): string | undefined {
   const waiting = [...new Map(ledger.waiting.map((addition) => [addition.text, addition])).values()];
   writeJson(ledgerFile(place), { ...ledger, waiting });
-  try {
-    editNote(path.join(place.dir, STATE_FILE), {
-      fresh: newState(BOARD_LOOP),
-      patient: true,
-      edit: (note) => addEntries(edit(note), waiting),
-    });
-  } catch (error) {
-    if (error instanceof Unreadable) return `${STATE_FILE} was left alone: ${error.message}.`;
-    throw error;
-  }
-  writeJson(ledgerFile(place), { ...ledger, lastRun, waiting: [] });
-  return undefined;
+  return ifReadable(
+    () => {
+      const file = path.join(place.dir, STATE_FILE);
+      editNote(file, {
+        fresh: newState(BOARD_LOOP),
+        waitIfEmpty: true,
+        edit: (note) => addEntries(edit(note), waiting),
+      });
+      writeJson(ledgerFile(place), { ...ledger, lastRun, waiting: [] });
+      return undefined;
+    },
+    (cause) => `${STATE_FILE} was left alone: ${cause}.`,
+  );
 }
 
-/** While STATE.md is unreadable the lessons wait, and the tick names the problem. */
+/** While STATE.md is unreadable, the lessons wait in the ledger. The next tick reports the problem. */
 export function addLessons(place: BoardPlace, lessons: readonly string[]): void {
   const said = lessons.filter((text) => /[\p{L}\p{N}]/u.test(text)).slice(0, LESSONS_PER_CALL);
   if (said.length === 0) return;
@@ -91,17 +92,17 @@ export function addLessons(place: BoardPlace, lessons: readonly string[]): void 
     withMemoryLock(place.stateDir, () => {
       const ledger = loadLedger(place);
       ledger.waiting.push(...said.map((text) => lesson(text, Date.now())));
-      // A board that is away for a moment must not be made anew.
+      // A board that a sync service has briefly taken away must not be created again.
       if (fs.existsSync(place.dir)) write(place, ledger, (same) => same, ledger.lastRun);
       else writeJson(ledgerFile(place), ledger);
     });
   } catch (error) {
-    // A damaged ledger is not worth a task's work, and the tick names it.
+    // A damaged ledger must not fail the task. The next tick reports it.
     if (!(error instanceof ExpectedError)) throw error;
   }
 }
 
-/** Gives a message if STATE.md is unreadable, and then leaves it alone. */
+/** If STATE.md is unreadable, this leaves it alone and returns a message for the person. */
 export function recordTick(place: BoardPlace, tick: TickSummary): string | undefined {
   return withMemoryLock(place.stateDir, () => {
     const before = loadLedger(place);
@@ -132,7 +133,7 @@ export function recordTick(place: BoardPlace, tick: TickSummary): string | undef
   });
 }
 
-/** The ids under "In progress", the person's too, in the order that they stand there. */
+/** The ids under "In progress" in file order, including those that the person added. */
 export function inProgressIds({ dir }: BoardPlace): string[] {
   const entries = glanceAt(path.join(dir, STATE_FILE), (text) => openEntries(openNote(text))) ?? [];
   const ids = entries.map(({ text }) => idOf(itemOf(text)));

@@ -1,17 +1,17 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, vi } from "vitest";
+import { MAX_FILE_BYTES } from "../../src/memory/history/files.ts";
+import { restoreAll, restoreTask } from "../../src/memory/history/restore.ts";
+import { HISTORY_REF } from "../../src/memory/history/store.ts";
 import { snapshotBoard } from "../../src/memory/history.ts";
-import { MAX_FILE_BYTES } from "../../src/memory/history-files.ts";
-import { HISTORY_REF } from "../../src/memory/history-store.ts";
-import { restoreAll, restoreTask } from "../../src/memory/restore.ts";
 import { addLessons } from "../../src/memory/state.ts";
 import { findRepository } from "../../src/system/repository.ts";
 import { test as base, NOON, section } from "./board.ts";
 
 const test = base.extend({
   history: async ({ project, repository, board: { dir } }, use) => {
-    const paths = ({ brought }) => brought.map(({ path }) => path).sort();
+    const paths = ({ recovered }) => recovered.map(({ path }) => path).sort();
     await use({
       snapshot: () => snapshotBoard(repository, dir),
       count: () => Number(project.git("rev-list", "--count", HISTORY_REF)),

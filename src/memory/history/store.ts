@@ -1,15 +1,23 @@
+// The board's history as commits under a private ref.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { readBlobs } from "../system/blobs.ts";
-import { ExpectedError } from "../system/errors.ts";
-import { remove } from "../system/files.ts";
-import { git, nulSeparated } from "../system/git.ts";
-import { resolveCommit } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
-import { asChanges, type Difference, MARKS, type Mark, type Snapshot, type Tree } from "./history-changes.ts";
-import { attempt, taskIdAt } from "./history-files.ts";
-import { isAnotherTask, loopIdIn } from "./history-identity.ts";
+import { readBlobs } from "../../system/blobs.ts";
+import { ExpectedError } from "../../system/errors.ts";
+import { remove } from "../../system/files.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import { resolveCommit } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
+import {
+  asChanges,
+  type BlobTree,
+  type BoardSnapshot,
+  type PathDifference,
+  SNAPSHOT_MARKS,
+  type SnapshotMark,
+} from "./changes.ts";
+import { taskIdAt, unlessRefused } from "./files.ts";
+import { isAnotherTask, loopIdIn } from "./identity.ts";
 
 export const HISTORY_REF = "refs/foldloop/history";
 const SUBJECT = /^Board (\w+) \(format (\d+)\)$/;
@@ -23,10 +31,10 @@ export function hashAlgorithm({ root }: Repository): Promise<string> {
   return git(root, ["rev-parse", "--show-object-format"]);
 }
 
-/** The newest snapshot. Where git's own files show that it is the `expected` one, no process is started. */
+/** The newest snapshot. If git's ref files show that it is still `expected`, a quiet tick need not start git. */
 export async function newestSnapshot(repository: Repository, expected?: string): Promise<string | undefined> {
   const read = (name: string): string | undefined =>
-    attempt(() => fs.readFileSync(path.join(repository.gitDir, name), "latin1"));
+    unlessRefused(() => fs.readFileSync(path.join(repository.gitDir, name), "latin1"));
   if (expected) {
     const loose = read(HISTORY_REF);
     if (loose ? loose.trim() === expected : read("packed-refs")?.includes(`${expected} ${HISTORY_REF}\n`)) {
@@ -36,7 +44,7 @@ export async function newestSnapshot(repository: Repository, expected?: string):
   return resolveCommit(repository, HISTORY_REF);
 }
 
-export async function readTree({ root }: Repository, commit: string): Promise<Tree> {
+export async function readTree({ root }: Repository, commit: string): Promise<BlobTree> {
   const rows = nulSeparated(await git(root, ["ls-tree", "-r", "-z", "--full-tree", commit]));
   return new Map(rows.map((row) => [row.slice(row.indexOf("\t") + 1), row.split(/\s/, 3)[2] ?? ""]));
 }
@@ -53,16 +61,16 @@ export async function readVersions(repository: Repository, blobs: readonly strin
   );
 }
 
-function quoted(file: string): string {
+function fastImportPath(file: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
   return `"${file.replace(/["\\]|[^ -\uFFFF]/g, octal)}"`;
 }
 
-export interface NewSnapshot {
+interface NewSnapshot {
   parent: string | undefined;
-  mark: Mark;
-  changes: readonly Difference[];
-  /** The bytes of the blobs that the changes name, but for those that git has already. */
+  mark: SnapshotMark;
+  changes: readonly PathDifference[];
+  /** The bytes of the changed blobs. Those that git already has may be left out. */
   contents: ReadonlyMap<string, Buffer>;
 }
 
@@ -75,23 +83,25 @@ export async function commitSnapshot(repository: Repository, snapshot: NewSnapsh
     `committer foldloop <foldloop@localhost> ${Math.floor(Date.now() / 1000)} +0000\n`,
     ...data(Buffer.from(`Board ${mark} (format 1)\n`)),
     parent ? `from ${parent}\n` : "",
-    ...changes.filter(({ after }) => !after).map((change) => `D ${quoted(change.path)}\n`),
+    ...changes.filter(({ after }) => !after).map((change) => `D ${fastImportPath(change.path)}\n`),
     ...changes.flatMap(({ path: file, after }) => {
       if (!after) return [];
       const bytes = contents.get(after);
-      return bytes ? [`M 100644 inline ${quoted(file)}\n`, ...data(bytes)] : [`M 100644 ${after} ${quoted(file)}\n`];
+      return bytes
+        ? [`M 100644 inline ${fastImportPath(file)}\n`, ...data(bytes)]
+        : [`M 100644 ${after} ${fastImportPath(file)}\n`];
     }),
     "\nget-mark :1\ndone\n",
   ];
   // Only foldloop writes this ref, one process at a time, so an old lock was left by a kill.
   const lock = path.join(repository.gitDir, `${HISTORY_REF}.lock`);
-  if (Date.now() - (attempt(() => fs.statSync(lock).mtimeMs) ?? Date.now()) > STALE_LOCK_MS) remove(lock);
+  if (Date.now() - (unlessRefused(() => fs.statSync(lock).mtimeMs) ?? Date.now()) > STALE_LOCK_MS) remove(lock);
   const settings = ["ignorecase", "protectNTFS", "protectHFS"].flatMap((name) => ["-c", `core.${name}=false`]);
   const input = Buffer.concat(stream.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)));
   return git(repository.root, [...settings, "fast-import", "--quiet"], { input });
 }
 
-function markOf(subject: string): Mark {
+function markOf(subject: string): SnapshotMark {
   const [, word, format = "1"] = SUBJECT.exec(subject) ?? [];
   if (format !== "1") {
     throw new ExpectedError(
@@ -99,27 +109,20 @@ function markOf(subject: string): Mark {
       "Upgrade foldloop.",
     );
   }
-  return MARKS.find((mark) => mark === word) ?? "changed";
+  return SNAPSHOT_MARKS.find((mark) => mark === word) ?? "changed";
 }
 
 /** Newest first. */
-export async function readSnapshots(repository: Repository, limit?: number): Promise<Snapshot[]> {
+export async function readSnapshots(repository: Repository, limit?: number): Promise<BoardSnapshot[]> {
   const newest = await newestSnapshot(repository);
   if (!newest) return [];
   const { root } = repository;
-  const list = [
-    "rev-list",
-    "--no-commit-header",
-    "--format=%H%x00%ct%x00%s",
-    `--max-count=${limit ?? -1}`,
-    newest,
-    "--",
-  ];
-  const rows = (await git(root, list)).split("\n").map((row) => row.split("\0"));
-  const found = new Map(rows.map(([commit = ""]): [string, Difference[]] => [commit, []]));
+  const flags = ["--no-commit-header", "--format=%H%x00%ct%x00%s", `--max-count=${limit ?? -1}`];
+  const rows = (await git(root, ["rev-list", ...flags, newest, "--"])).split("\n").map((row) => row.split("\0"));
+  const found = new Map(rows.map(([commit = ""]): [string, PathDifference[]] => [commit, []]));
   const diff = ["diff-tree", "--stdin", "-r", "-z", "--root", "--raw", "--no-abbrev", "--no-renames"];
   const fields = nulSeparated(await git(root, diff, { input: `${[...found.keys()].join("\n")}\n` })).values();
-  let current: Difference[] | undefined;
+  let current: PathDifference[] | undefined;
   for (const field of fields) {
     if (field.startsWith(":")) {
       const [, , before, after] = field.split(" ").map((blob) => (/^0+$/.test(blob) ? undefined : blob));
@@ -137,11 +140,12 @@ export async function readSnapshots(repository: Repository, limit?: number): Pro
     one.beforeKey = loopIdIn(blobs.get(one.before ?? ""));
     one.afterKey = loopIdIn(blobs.get(one.after ?? ""));
   }
-  const differ = (before: string, after: string): boolean => isAnotherTask(blobs.get(before), blobs.get(after));
+  const areDifferentTasks = (before: string, after: string): boolean =>
+    isAnotherTask(blobs.get(before), blobs.get(after));
   return rows.map(([commit = "", seconds, subject = ""]) => ({
     commit,
     at: Number(seconds) * 1000,
     mark: markOf(subject),
-    changes: asChanges(found.get(commit) ?? [], differ),
+    changes: asChanges(found.get(commit) ?? [], areDifferentTasks),
   }));
 }

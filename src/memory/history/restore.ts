@@ -1,40 +1,40 @@
 import path from "node:path";
-import { isBlank, Unreadable } from "../board/document.ts";
-import { asExpectedError, ExpectedError } from "../system/errors.ts";
-import { asText, createNew, replaceIfUnchanged } from "../system/files.ts";
-import type { Repository } from "../system/repository.ts";
-import { takeSnapshot, withHistoryLock } from "./history.ts";
-import { type Loss, lossesIn, type Snapshot, type Tree } from "./history-changes.ts";
-import { isHeld, isNote, listBoardFiles, taskIdAt } from "./history-files.ts";
-import { isAnotherTask, loopIdIn } from "./history-identity.ts";
-import { readSnapshots, readTree, readVersions } from "./history-store.ts";
-import { openNote } from "./note.ts";
-import { editNote, glanceAt, readNoteText, withMemoryLock } from "./note-file.ts";
-import { mergeNotes } from "./note-merge.ts";
+import { isBlank, Unreadable } from "../../board/document.ts";
+import { asExpectedError, ExpectedError } from "../../system/errors.ts";
+import { asText, createNew, replaceIfUnchanged } from "../../system/files.ts";
+import type { Repository } from "../../system/repository.ts";
+import { takeSnapshot, withHistoryLock } from "../history.ts";
+import { openNote } from "../note.ts";
+import { editNote, glanceAt, readNoteText, withMemoryLock } from "../note-file.ts";
+import { mergeNotes } from "../note-merge.ts";
+import { type BlobTree, type BoardSnapshot, type LostFile, lossesIn } from "./changes.ts";
+import { isMemoryFile, isUnavailable, listBoardFiles, taskIdAt } from "./files.ts";
+import { isAnotherTask, loopIdIn } from "./identity.ts";
+import { readSnapshots, readTree, readVersions } from "./store.ts";
 
-/** Paths are from the board's folder. */
-export interface Restored {
-  /** `merged`: a memory file that was there got its lost entries back. */
-  brought: { path: string; merged: boolean }[];
+/** What a restore did. Paths are from the board's folder. */
+export interface RestoreResult {
+  /** `merged` is true for a memory file that still existed and got its lost entries back. */
+  recovered: { path: string; merged: boolean }[];
   /** Tasks that are on the board already, and where. */
   present: { path: string; at: string }[];
   failed: { path: string; message: string }[];
 }
 
 /** Where each task on the board is, by its id and by its `loop_id`. */
-interface Whereabouts {
+interface TaskLocations {
   byId: Map<string, string>;
   byKey: Map<string, string>;
 }
 
-function remember({ byId, byKey }: Whereabouts, file: string, bytes: Buffer | undefined): void {
+function addLocation({ byId, byKey }: TaskLocations, file: string, bytes: Buffer | undefined): void {
   const [id, key] = [taskIdAt(file), loopIdIn(bytes)];
   if (id) byId.set(id, file);
   if (id && key) byKey.set(key, file);
 }
 
-/** For a task whose name a new one has taken. */
-function freeName({ byId }: Whereabouts, file: string): string {
+/** Finds another name for a lost task whose name a new task has taken. */
+function freeName({ byId }: TaskLocations, file: string): string {
   for (let nth = 1; ; nth++) {
     const renamed = file.replace(/\.md$/i, `-restored${nth > 1 ? `-${nth}` : ""}.md`);
     if (!byId.has(taskIdAt(renamed) ?? "")) return renamed;
@@ -46,7 +46,7 @@ function isSafe(file: string): boolean {
   return file.split("/").every((name) => name !== "" && !name.startsWith("."));
 }
 
-/** False if it lacked nothing. */
+/** Merges a lost version into a memory file. Returns false if the file lacked nothing. */
 function mergeInto({ stateDir }: Repository, file: string, bytes: Buffer): boolean {
   const lost = asText(bytes);
   if (lost === undefined) throw new Unreadable("its lost version is not UTF-8 text");
@@ -58,20 +58,25 @@ function mergeInto({ stateDir }: Repository, file: string, bytes: Buffer): boole
 }
 
 /** `now` is the board as it is. Losses come newest first, so the newest version of a task wins. */
-async function bringBack(repository: Repository, dir: string, now: Tree, losses: readonly Loss[]): Promise<Restored> {
+async function recover(
+  repository: Repository,
+  dir: string,
+  now: BlobTree,
+  losses: readonly LostFile[],
+): Promise<RestoreResult> {
   const tasks = [...now].filter(([file]) => taskIdAt(file));
   const blobs = await readVersions(repository, [...tasks.map(([, blob]) => blob), ...losses.map(({ blob }) => blob)]);
   const board = listBoardFiles(dir, repository.root);
-  const where: Whereabouts = { byId: new Map(), byKey: new Map() };
-  for (const file of [...board.files.keys(), ...board.held]) remember(where, file, undefined);
-  for (const [file, blob] of tasks) remember(where, file, blobs.get(blob));
+  const where: TaskLocations = { byId: new Map(), byKey: new Map() };
+  for (const file of [...board.files.keys(), ...board.unavailable]) addLocation(where, file, undefined);
+  for (const [file, blob] of tasks) addLocation(where, file, blobs.get(blob));
 
-  const restored: Restored = { brought: [], present: [], failed: [] };
+  const restored: RestoreResult = { recovered: [], present: [], failed: [] };
   // Tasks that were lost together may share a `loop_id`, as a copy does, and each of them comes back.
   const lostIn = new Map<string, string>();
   const cameBack = new Map<string, Buffer>();
-  // Tasks last, so that a running loop does not start on one before its evidence is there.
-  const isTask = (loss: Loss): number => (taskIdAt(loss.path) ? 1 : 0);
+  // Tasks are restored last, so that a running loop does not start on one before its evidence is there.
+  const isTask = (loss: LostFile): number => (taskIdAt(loss.path) ? 1 : 0);
   for (const { path: lostAt, blob, commit } of losses.toSorted((one, other) => isTask(one) - isTask(other))) {
     const bytes = blobs.get(blob);
     if (!bytes || !isSafe(lostAt)) continue;
@@ -85,13 +90,13 @@ async function bringBack(repository: Repository, dir: string, now: Tree, losses:
       continue;
     }
     try {
-      if (!isHeld(board, file) && createNew(path.join(dir, file), bytes)) {
-        restored.brought.push({ path: file, merged: false });
-        remember(where, file, bytes);
+      if (!isUnavailable(board, file) && createNew(path.join(dir, file), bytes)) {
+        restored.recovered.push({ path: file, merged: false });
+        addLocation(where, file, bytes);
         lostIn.set(file, commit);
         cameBack.set(file, bytes);
-      } else if (isNote(file) && mergeInto(repository, path.join(dir, file), bytes)) {
-        if (!restored.brought.some((one) => one.path === file)) restored.brought.push({ path: file, merged: true });
+      } else if (isMemoryFile(file) && mergeInto(repository, path.join(dir, file), bytes)) {
+        if (!restored.recovered.some((one) => one.path === file)) restored.recovered.push({ path: file, merged: true });
       }
     } catch (error) {
       const message = error instanceof Unreadable ? error.message : asExpectedError(error)?.message;
@@ -102,26 +107,29 @@ async function bringBack(repository: Repository, dir: string, now: Tree, losses:
   return restored;
 }
 
-/** The first snapshot is of the board as it is now. */
-async function lookBack(repository: Repository, dir: string): Promise<{ snapshots: Snapshot[]; now: Tree }> {
+/** Takes a snapshot first, so that the newest one shows the board as it is now. */
+async function readHistory(
+  repository: Repository,
+  dir: string,
+): Promise<{ snapshots: BoardSnapshot[]; now: BlobTree }> {
   await takeSnapshot(repository, dir, "missing");
   const snapshots = await readSnapshots(repository);
   return { snapshots, now: snapshots[0] ? await readTree(repository, snapshots[0].commit) : new Map() };
 }
 
-/** Brings back what has gone since the last snapshot, and what any wipe took since the last time that this ran. */
-export function restoreAll(repository: Repository, dir: string): Promise<Restored> {
+/** Brings back what has gone since the last snapshot, and what any wipe has taken since the last restore. */
+export function restoreAll(repository: Repository, dir: string): Promise<RestoreResult> {
   return withHistoryLock(repository, async () => {
-    const { snapshots, now } = await lookBack(repository, dir);
+    const { snapshots, now } = await readHistory(repository, dir);
     const losses = lossesIn(snapshots);
-    const restored = await bringBack(repository, dir, now, losses);
+    const restored = await recover(repository, dir, now, losses);
     if (losses.length > 0 && restored.failed.length === 0) await takeSnapshot(repository, dir, "restored");
     return restored;
   });
 }
 
 /** The name that a task had when it was last seen, through any renames. */
-function lastName(snapshots: readonly Snapshot[], id: string): string {
+function lastName(snapshots: readonly BoardSnapshot[], id: string): string {
   let name = id;
   for (const { changes } of snapshots.toReversed()) {
     const move = changes.find(({ from }) => taskIdAt(from ?? "") === name);
@@ -132,9 +140,9 @@ function lastName(snapshots: readonly Snapshot[], id: string): string {
 }
 
 /** Brings back one task from the last snapshot that had it, with its evidence and the attachments that it names. */
-export function restoreTask(repository: Repository, dir: string, id: string): Promise<Restored> {
+export function restoreTask(repository: Repository, dir: string, id: string): Promise<RestoreResult> {
   return withHistoryLock(repository, async () => {
-    const { snapshots, now } = await lookBack(repository, dir);
+    const { snapshots, now } = await readHistory(repository, dir);
     const name = lastName(snapshots, id.normalize("NFC"));
     const [at, good] = [...now].find(([file]) => taskIdAt(file) === name) ?? [];
     const removal = snapshots
@@ -143,7 +151,7 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
     if (at && good) {
       const refilled = await refill(repository, dir, at, good);
       const blobs = await readVersions(repository, [good, removal?.before ?? good]);
-      if (refilled.brought.length > 0 || !isAnotherTask(blobs.get(removal?.before ?? ""), blobs.get(good)))
+      if (refilled.recovered.length > 0 || !isAnotherTask(blobs.get(removal?.before ?? ""), blobs.get(good)))
         return refilled;
     }
     if (!removal?.before) {
@@ -154,22 +162,22 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
     const belongs = (file: string): boolean => {
       if (file.startsWith("evidence/")) return file.normalize("NFC").startsWith(`evidence/${name}/`);
       const names = [path.basename(file), encodeURI(path.basename(file))];
-      return !taskIdAt(file) && !isNote(file) && names.some((spelt) => text.includes(spelt));
+      return !taskIdAt(file) && !isMemoryFile(file) && names.some((spelt) => text.includes(spelt));
     };
     const losses = [...(await readTree(repository, `${commit}^`))]
       .filter(([file]) => file === removal.path || belongs(file))
       .map(([file, version]) => ({ path: file, blob: version, commit }));
-    return bringBack(repository, dir, now, losses);
+    return recover(repository, dir, now, losses);
   });
 }
 
-/** A task that is on the board is left as it is, unless its file has been emptied: then there is no work to overwrite. */
-async function refill(repository: Repository, dir: string, file: string, blob: string): Promise<Restored> {
+/** A task that is on the board is restored only if its file has been emptied, since then no work is overwritten. */
+async function refill(repository: Repository, dir: string, file: string, blob: string): Promise<RestoreResult> {
   const text = glanceAt(path.join(dir, file), (same) => same);
   const bytes = (await readVersions(repository, [blob])).get(blob);
   const good = bytes && asText(bytes);
   if (good && text !== undefined && isBlank(text) && replaceIfUnchanged(path.join(dir, file), text, good)) {
-    return { brought: [{ path: file, merged: false }], present: [], failed: [] };
+    return { recovered: [{ path: file, merged: false }], present: [], failed: [] };
   }
-  return { brought: [], present: [{ path: file, at: file }], failed: [] };
+  return { recovered: [], present: [{ path: file, at: file }], failed: [] };
 }
