@@ -1,13 +1,10 @@
 import path from "node:path";
 import { boardPlace } from "../board/board.ts";
 import { FOLDERS } from "../board/folders.ts";
-import { findSources } from "../sources/import/find.ts";
-import { readHoldings } from "../sources/import/imported.ts";
-import { namer, type Plan, planImport } from "../sources/import/plan.ts";
-import type { Skipped } from "../sources/import/source.ts";
-import { writeTasks } from "../sources/import/write.ts";
+import { importTasks } from "../sources/import/import.ts";
+import type { ImportPlan } from "../sources/import/plan.ts";
+import type { SkippedEntry } from "../sources/import/source.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
-import { withLock } from "../system/lock.ts";
 import { oneLine, plural } from "../system/text.ts";
 import { keepHistory } from "./engine.ts";
 import { paint, type Style, say } from "./print.ts";
@@ -24,9 +21,9 @@ function sayList(heading: string, style: Style, lines: string[]): void {
   for (const line of lines) say(`    ${line}`);
 }
 
-const skippedLine = ({ what, why }: Skipped): string => `${oneLine(what, 200)}: ${oneLine(why)}`;
+const skippedLine = ({ what, why }: SkippedEntry): string => `${oneLine(what, 200)}: ${oneLine(why)}`;
 
-function sayPlan({ tasks, skipped, notes }: Plan): void {
+function sayPlan({ tasks, skipped, notes }: ImportPlan): void {
   const width = Math.max(0, ...tasks.map(({ label }) => oneLine(label).length));
   for (const folder of FOLDERS) {
     const lines = tasks
@@ -46,34 +43,21 @@ function sayPlan({ tasks, skipped, notes }: Plan): void {
   );
 }
 
-export default async function importTasks(typed: string, { dryRun }: { dryRun?: boolean }): Promise<ExitCode> {
+export default async function importCommand(
+  typed: string,
+  { dryRun = false }: { dryRun?: boolean },
+): Promise<ExitCode> {
   const { repository, settings } = await openProject();
   const place = boardPlace(repository, settings);
-  const { sources, unread } = findSources(typed, repository, place.dir);
-  const carryOut = (): (Plan & { heading: string })[] => {
-    const holdings = readHoldings(place);
-    const newId = namer(holdings);
-    const plans = sources.map((source) => ({
-      ...planImport(source, holdings, newId),
-      heading: `${shown(source.path)} (${source.format})`,
-    }));
-    if (!dryRun)
-      writeTasks(
-        place,
-        plans.flatMap(({ tasks }) => tasks),
-      );
-    return plans;
-  };
-  // Two imports at once would each find the other's tasks missing.
-  const plans = dryRun ? carryOut() : withLock(path.join(place.stateDir, "import.lock"), carryOut);
+  const { plans, unread } = importTasks(repository, place, typed, dryRun);
 
   for (const plan of plans) {
-    say(paint("bold", plan.heading));
+    say(paint("bold", `${shown(plan.path)} (${plan.format})`));
     sayPlan(plan);
     say();
   }
   for (const { what, why } of unread) say(`${paint("yellow", "Skipped")} ${skippedLine({ what: shown(what), why })}\n`);
-  const sum = (count: (plan: Plan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
+  const sum = (count: (plan: ImportPlan) => number): number => plans.reduce((total, plan) => total + count(plan), 0);
   const added = sum(({ tasks }) => tasks.length);
   const counts = [
     `${dryRun ? "Would add" : "Added"} ${plural(added, "task")}`,

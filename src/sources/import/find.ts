@@ -3,17 +3,18 @@ import path from "node:path";
 import { globSync } from "tinyglobby";
 import { Unreadable } from "../../board/document.ts";
 import { FOLDERS } from "../../board/folders.ts";
+import { ifReadable } from "../../board/text-file.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import { ifPresent } from "../../system/files.ts";
 import type { Repository } from "../../system/repository.ts";
 import { hash } from "../../system/text.ts";
-import { backlogAt, readListing } from "./read.ts";
-import type { Skipped, Source } from "./source.ts";
+import { backlogAt, parseSource } from "./read.ts";
+import type { ImportSource, SkippedEntry } from "./source.ts";
 
-export interface Found {
-  sources: (Source & { path: string })[];
-  /** What looked like a source in a folder, and could not be read. `what` is its path. */
-  unread: Skipped[];
+export interface FoundSources {
+  sources: (ImportSource & { path: string })[];
+  /** Files that looked like sources but could not be read. `what` is the path. */
+  unread: SkippedEntry[];
 }
 
 /** Where the tools keep their files, seen from a project or from a folder on the way. */
@@ -32,11 +33,14 @@ const FORMATS =
 const real = (file: string): string | undefined => ifPresent(() => fs.realpathSync.native(file));
 const isWithin = (folder: string, file: string): boolean => path.relative(folder, file).split(path.sep)[0] !== "..";
 
-/** Its path in the project. Elsewhere a hash stands for the folders, which are this machine's business. */
-function nameOf(home: string, { root, gitDir }: Repository): string {
+/**
+ * The source's path in the project. Outside the project, a hash replaces the folders, which are specific to this
+ * machine.
+ */
+function sourceName(scope: string, { root, gitDir }: Repository): string {
   const checkouts = path.basename(gitDir) === ".git" ? [root, path.dirname(gitDir)] : [root];
-  const checkout = checkouts.flatMap((folder) => real(folder) ?? []).find((folder) => isWithin(folder, home));
-  const name = checkout ? path.relative(checkout, home) || "." : `${path.basename(home)}~${hash(home).slice(0, 8)}`;
+  const checkout = checkouts.flatMap((folder) => real(folder) ?? []).find((folder) => isWithin(folder, scope));
+  const name = checkout ? path.relative(checkout, scope) || "." : `${path.basename(scope)}~${hash(scope).slice(0, 8)}`;
   return name.normalize("NFC").replace(/[#%\p{Cc}]/gu, encodeURIComponent);
 }
 
@@ -58,8 +62,8 @@ function candidatesIn(folder: string, board: string): string[] {
   return [...new Set([...backlogs, ...files])];
 }
 
-/** Reads what a path holds. It writes nothing. */
-export function findSources(typed: string, repository: Repository, boardDir: string): Found {
+/** Reads the source at a path, or the usual sources in a folder. */
+export function findSources(typed: string, repository: Repository, boardDir: string): FoundSources {
   const target = typed ? real(path.resolve(typed)) : undefined;
   if (!target) throw new ExpectedError(`There is no file or folder "${typed}".`, FORMATS);
   const board = real(boardDir) ?? boardDir;
@@ -69,28 +73,22 @@ export function findSources(typed: string, repository: Repository, boardDir: str
       "Name a file or folder that lies outside the nine folders.",
     );
   }
-  const read = (candidate: string): Found["sources"][number] => {
+  const read = (candidate: string): FoundSources["sources"][number] => {
     if (isWithin(candidate, board))
       throw new Unreadable("the board is inside it, and a source is never written to; point `tasks` elsewhere");
-    const { listing, home } = readListing(candidate);
-    return { ...listing, name: nameOf(home, repository), path: candidate };
+    const { parsed, scope } = parseSource(candidate);
+    return { ...parsed, name: sourceName(scope, repository), path: candidate };
   };
 
-  const found: Found = { sources: [], unread: [] };
-  const attempt = (what: string, act: () => void): void => {
-    try {
-      act();
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      found.unread.push({ what, why: error.message });
-    }
-  };
-  attempt(target, () => {
+  const found: FoundSources = { sources: [], unread: [] };
+  const tryToRead = (what: string, act: () => unknown): unknown =>
+    ifReadable(act, (why) => found.unread.push({ what, why }));
+  tryToRead(target, () => {
     for (const candidate of fs.statSync(target).isDirectory() ? candidatesIn(target, board) : [target])
-      attempt(candidate, () => found.sources.push(read(candidate)));
+      tryToRead(candidate, () => found.sources.push(read(candidate)));
   });
 
-  const isUseless = ({ entries, skipped }: Source): boolean => entries.length === 0 && skipped.length > 0;
+  const isUseless = ({ entries, skipped }: ImportSource): boolean => entries.length === 0 && skipped.length > 0;
   if (!found.sources.every(isUseless)) return found;
   const causes = [
     ...found.unread.map(({ what, why }) => (what === target ? why : `${path.relative(target, what)}: ${why}`)),

@@ -2,29 +2,29 @@ import fs from "node:fs";
 import path from "node:path";
 import { type BoardPlace, readBoard } from "../../board/board.ts";
 import { readContent } from "../../board/content.ts";
-import { Unreadable } from "../../board/document.ts";
 import { FOLDERS, type Folder } from "../../board/folders.ts";
 import { recordsNamed } from "../../board/identity.ts";
 import { recordKeys } from "../../board/record.ts";
 import { idOf } from "../../board/scan.ts";
+import { ifReadable } from "../../board/text-file.ts";
 import { ifPresent, listFolder, readStored, writeJson } from "../../system/files.ts";
 
 /** The task that an entry became. */
-export interface Imported {
+export interface ImportedTask {
   id: string;
-  /** 6 for a task that was merged and cleared away. */
+  /** A task that was merged and then cleared away counts as in 6-complete. */
   folder: Folder;
-  /** Of the entry as it was then. */
+  /** The hash of the entry when it was imported. */
   hash?: string;
 }
 
-export interface Holdings {
-  /** By `loop_source`. */
-  imported: ReadonlyMap<string, Imported>;
+export interface EarlierImports {
+  /** The keys are `loop_source` values. */
+  imported: ReadonlyMap<string, ImportedTask>;
   isTaken(id: string): boolean;
 }
 
-/** The id that each `loop_source` was given, for when the task's file has gone or no longer says. */
+/** The task id for each `loop_source`, in case the task's file has gone or has lost that key. */
 interface Ledger {
   version: 1;
   ids: Record<string, string>;
@@ -40,28 +40,23 @@ export function addToLedger(place: BoardPlace, ids: Ledger["ids"]): void {
   writeJson(ledgerFile(place), { version: 1, ids: { ...kept, ...ids } } satisfies Ledger);
 }
 
-/** The source keys of a file that the board does not read: one in 9, or one that is broken elsewhere. */
+/** Reads only the source keys, from a file that the board skips because it is abandoned or otherwise broken. */
 function keysIn(file: string): Record<string, string> {
   const text = ifPresent(() => (fs.statSync(file).isFile() ? fs.readFileSync(file, "utf8") : "")) ?? "";
   const lines = ["loop_source", "loop_source_hash"].map(
     (key) => new RegExp(`^${key}:.*(\r?\n +.*)*`, "m").exec(text)?.[0],
   );
-  try {
-    return readContent(["---", ...lines, "---"].join("\n")).loopKeys;
-  } catch (error) {
-    if (error instanceof Unreadable) return {};
-    throw error;
-  }
+  return ifReadable(() => readContent(["---", ...lines, "---"].join("\n")).loopKeys) ?? {};
 }
 
-/** What earlier imports left on the board, and which ids are free. It writes nothing. */
-export function readHoldings(place: BoardPlace): Holdings {
+/** What earlier imports left on the board, and which ids are taken. */
+export function readEarlierImports(place: BoardPlace): EarlierImports {
   const { tasks, clearedAway } = readBoard(place);
   const read = new Map(
     tasks.filter(({ folder }) => folder !== "9-abandoned").map((task) => [task.path, task.content.loopKeys]),
   );
-  const imported = new Map<string, Imported>();
-  const unmarked = new Map<string, Imported>();
+  const imported = new Map<string, ImportedTask>();
+  const unmarked = new Map<string, ImportedTask>();
   const ids = tasks.flatMap(({ record }) => record?.formerIds ?? []);
   for (const folder of FOLDERS) {
     for (const name of listFolder(path.join(place.dir, folder))) {
@@ -74,8 +69,8 @@ export function readHoldings(place: BoardPlace): Holdings {
       else if (!imported.has(key)) imported.set(key, { id, folder, hash });
     }
   }
-  const loosely = (id: string): string => id.normalize("NFC").toLowerCase();
-  const taken = new Set(ids.map(loosely));
+  const caseless = (id: string): string => id.normalize("NFC").toLowerCase();
+  const taken = new Set(ids.map(caseless));
   for (const [key, id] of Object.entries(readLedger(place))) {
     if (imported.has(key)) continue;
     const task = unmarked.get(id) ?? (!taken.has(id) && clearedAway(id) && { id, folder: "6-complete" as const });

@@ -1,33 +1,34 @@
-import type { Imported } from "./imported.ts";
-import type { Entry, Source } from "./source.ts";
-import { hashOf } from "./text.ts";
+import { hash } from "../../system/text.ts";
+import type { ImportedTask } from "./imported.ts";
+import type { ImportSource, SourceEntry } from "./source.ts";
+import { wordsOf } from "./source.ts";
 
 /** An entry's `loop_source`. */
-export function keyOf({ name }: Source, id: string): string {
+export function keyOf({ name }: ImportSource, id: string): string {
   return `${name}#${id}`;
 }
 
 /** The tasks that earlier imports made from this source, by the ids that their entries have now. */
-export function matchImported(source: Source, all: ReadonlyMap<string, Imported>): Map<string, Imported> {
+export function matchImported(source: ImportSource, all: ReadonlyMap<string, ImportedTask>): Map<string, ImportedTask> {
   const prefix = keyOf(source, "");
   const matched = new Map(
     [...all].flatMap(([key, task]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), task] as const] : [])),
   );
   const current = new Set(source.entries.map(({ id }) => id));
-  for (const likeness of source.likenesses ?? []) {
-    const waiting = new Map<string, Entry[]>();
+  for (const partialId of source.partialIds ?? []) {
+    const waiting = new Map<string, SourceEntry[]>();
     for (const entry of source.entries) {
-      const piece = likeness.exec(entry.id)?.[0];
+      const piece = partialId.exec(entry.id)?.[0];
       if (piece && !matched.has(entry.id)) waiting.set(piece, [...(waiting.get(piece) ?? []), entry]);
     }
     for (const [id, task] of [...matched]) {
-      const entry = current.has(id) ? undefined : waiting.get(likeness.exec(id)?.[0] ?? "")?.shift();
+      const entry = current.has(id) ? undefined : waiting.get(partialId.exec(id)?.[0] ?? "")?.shift();
       if (!entry) continue;
       matched.delete(id);
       matched.set(entry.id, task);
     }
   }
-  // Under a new name, such as Ralph's `branchName`, the same words are the same entry.
+  // An entry whose id has changed, as with a new `branchName` in Ralph, is still recognised by its words.
   const byHash = new Map(
     [...matched].flatMap(([id, { hash }]) => (hash && !current.has(id) ? [[hash, id] as const] : [])),
   );
@@ -39,4 +40,9 @@ export function matchImported(source: Source, all: ReadonlyMap<string, Imported>
     matched.set(entry.id, task);
   }
   return matched;
+}
+
+/** The hash changes when an entry is reworded, but not when it is ticked. */
+export function hashOf({ title, parts, priority }: SourceEntry): string {
+  return hash(wordsOf([title, ...parts.map(({ text }) => text)].join("\n")), priority || "").slice(0, 10);
 }

@@ -1,66 +1,66 @@
 import { oneLine } from "../../system/text.ts";
 
 /** `held` is work that nobody should start yet. `dropped` is not imported. */
-export type State = "open" | "done" | "held" | "dropped";
+export type EntryState = "open" | "done" | "held" | "dropped";
 
-export interface Status {
-  state: State;
-  /** What the person should be told of it, such as the word that held it. */
+export interface EntryStatus {
+  state: EntryState;
+  /** A remark for the person, such as the status that put the entry on hold. */
   remark?: string;
 }
 
-/** How a source names an entry. */
-export interface Name {
-  /** One spelling, which no other entry of the source has. It is stored in task files, so it must never change. */
+/** How a source identifies an entry. */
+export interface EntryName {
+  /** Unique within the source. It is stored in task files, so the way it is derived must never change. */
   id: string;
-  /** As the person knows it; empty where the source has no ids. */
+  /** The id as the source spells it. It is empty if the source has no ids. */
   label: string;
 }
 
-export interface Need extends Name {
-  /** It follows from how the source is laid out, and so gives way where it would close a cycle. */
+export interface EntryDependency extends EntryName {
+  /** An inferred dependency comes from the source's layout, and is dropped if it would make a cycle. */
   isInferred?: boolean;
 }
 
 /** A piece of an entry's text, as the source has it. */
-export interface Part {
+export interface TextPart {
   label?: string;
   text: string;
 }
 
 /** What becomes one task. */
-export interface Entry extends Name, Status {
+export interface SourceEntry extends EntryName, EntryStatus {
   title: string;
-  parts: Part[];
-  needs: Need[];
+  parts: TextPart[];
+  needs: EntryDependency[];
   priority?: string;
   labels?: string[];
 }
 
-export interface Skipped {
+export interface SkippedEntry {
   what: string;
   why: string;
   /** Set where other entries may depend on it. */
   id?: string;
 }
 
-/** What a reader makes of a file or a folder. */
-export interface Listing {
+/** The content of one file or folder. */
+export interface ParsedSource {
   format: string;
   /** In the order of work. */
-  entries: Entry[];
-  skipped: Skipped[];
+  entries: SourceEntry[];
+  skipped: SkippedEntry[];
   notes?: string[];
-  /** Pieces of an id by which an entry is still known when the rest has changed, the surest first. */
-  likenesses?: RegExp[];
+  /** Parts of an id that still identify an entry when the rest has changed. The most reliable comes first. */
+  partialIds?: RegExp[];
 }
 
-export interface Source extends Listing {
-  /** The same for every spelling of its path, and with nothing of this machine in it. */
+export interface ImportSource extends ParsedSource {
+  /** A name that is the same for every spelling of the source's path, and holds no path of this machine. */
   name: string;
 }
 
-const STATES: [State, RegExp][] = [
+const STATES: [EntryState, RegExp][] = [
   ["done", /^(done|complete|completed|closed|finished|resolved|fixed|shipped|released|merged|passed|passing)$/],
   ["dropped", /^(cancell?ed|wontdo|wontfix|abandoned|archived|rejected|dropped|duplicate|obsolete|skipped|draft)$/],
   ["held", /^(deferred|blocked|onhold|hold|paused|postponed|waiting|later|someday|icebox|parked)$/],
@@ -69,13 +69,13 @@ const STATES: [State, RegExp][] = [
   ["open", /^(|todo|open|new|pending|backlog|ready|next|planned|notstarted|inprogress|doing|started|wip|active)$/],
 ];
 
-/** Undefined for a word that says nothing here. */
-export function stateNamed(typed: string): State | undefined {
+/** Returns undefined for an unknown status. */
+export function stateNamed(typed: string): EntryState | undefined {
   const word = typed.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   return STATES.find(([, words]) => words.test(word))?.[0];
 }
 
-export function statusNamed(typed: string): Status {
+export function statusNamed(typed: string): EntryStatus {
   const state = stateNamed(typed);
   const remark = `its status is "${oneLine(typed, 40)}"`;
   if (!state) return { state: "open", remark: `${remark}, which is taken as not done` };
@@ -83,7 +83,7 @@ export function statusNamed(typed: string): Status {
 }
 
 /** `US-007`, `us7` and `#US-7` are one id. */
-export function nameOf(typed: string): Name {
+export function nameOf(typed: string): EntryName {
   const label = oneLine(typed, 100);
   const id = label.normalize("NFC").toLowerCase().replace(/^#/, "");
   return { id: id.replace(/(?<=\p{L})[-_ ](?=\d)/gu, "").replace(/(?<!\d)0+(?=\d)/g, ""), label };
@@ -98,7 +98,6 @@ export function wordsOf(text: string): string {
     .replace(/[\s*_`~\\.,;:!?"'‘’“”–—-]/g, "");
 }
 
-/** What an entry is called in a message. */
-export function called({ label, title }: Pick<Entry, "label" | "title">): string {
+export function describeEntry({ label, title }: Pick<SourceEntry, "label" | "title">): string {
   return `${label} "${oneLine(title, 60)}"`.trim();
 }

@@ -1,15 +1,16 @@
 import path from "node:path";
 import { openDocument, splitLines, Unreadable } from "../../../board/document.ts";
 import { type Frontmatter, readFrontmatter, valuesOf } from "../../../board/frontmatter.ts";
+import { ifReadable } from "../../../board/text-file.ts";
 import {
-  type Entry,
-  type Listing,
-  type Name,
+  type EntryName,
+  type EntryStatus,
   nameOf,
-  type Part,
-  type Status,
+  type ParsedSource,
+  type SourceEntry,
   stateNamed,
   statusNamed,
+  type TextPart,
 } from "../source.ts";
 import { bullets, listOf } from "./fields.ts";
 import { readPage, textIn } from "./markdown.ts";
@@ -17,11 +18,11 @@ import { readPage, textIn } from "./markdown.ts";
 export interface BacklogFile {
   /** From the backlog's folder. */
   file: string;
-  /** It throws `Unreadable`. */
+  /** Throws `Unreadable`. */
   read(): string;
 }
 
-interface Card extends Entry {
+interface BacklogEntry extends SourceEntry {
   parent: string | undefined;
   /** Set once a card has been dragged on Backlog.md's board. */
   ordinal: number;
@@ -30,8 +31,11 @@ interface Card extends Entry {
 const FILE_NAME = /^([a-z]+-\d+(?:\.\d+)*) - .*\.md$/i;
 const MARKER = /^\s*<!-- [A-Z_:]+:(BEGIN|END) -->\s*$/;
 
-/** The prefix is a setting, and a change of it leaves the old one in `dependencies`. Drafts count on their own. */
-function named(typed: string): Name {
+/**
+ * Drops the id's prefix, since changing that setting leaves the old one in `dependencies`. Drafts are numbered
+ * separately.
+ */
+function named(typed: string): EntryName {
   const { id, label } = nameOf(typed);
   return { id: id.replace(/^(?!draft)[a-z]+(?=\d)/, ""), label };
 }
@@ -46,16 +50,12 @@ function open(text: string): { keys: Frontmatter; body: string[] } {
 }
 
 export function isBacklogTask({ file, read }: BacklogFile): boolean {
-  try {
-    const { keys } = open(read());
-    return /^([a-z]+-)?\d/i.test(valuesOf(keys, "id")[0] ?? "") && keys.has("title") && keys.has("status");
-  } catch (error) {
-    if (error instanceof Unreadable) return FILE_NAME.test(path.basename(file));
-    throw error;
-  }
+  const keys = ifReadable(() => open(read()).keys);
+  if (!keys) return FILE_NAME.test(path.basename(file));
+  return /^([a-z]+-)?\d/i.test(valuesOf(keys, "id")[0] ?? "") && keys.has("title") && keys.has("status");
 }
 
-function partsOf(body: string[]): Part[] {
+function partsOf(body: string[]): TextPart[] {
   const page = readPage(body.filter((line) => !MARKER.test(line)));
   const headings = page.headings.filter(({ level }) => level === 2);
   return [undefined, ...headings].map((heading, index) => ({
@@ -65,7 +65,7 @@ function partsOf(body: string[]): Part[] {
   }));
 }
 
-function statusOf(file: string, typed: string, columns: string[]): Status {
+function statusOf(file: string, typed: string, columns: string[]): EntryStatus {
   const [folder] = file.split("/");
   if (folder === "drafts") return { state: "dropped", remark: "it is a draft" };
   if (folder === "archive" && stateNamed(typed) !== "done") return { state: "dropped", remark: "it is archived" };
@@ -76,7 +76,7 @@ function statusOf(file: string, typed: string, columns: string[]): Status {
   return folder === "completed" && status.state !== "dropped" ? { state: "done" } : status;
 }
 
-function readCard({ file, read }: BacklogFile, columns: string[]): Card {
+function readEntry({ file, read }: BacklogFile, columns: string[]): BacklogEntry {
   const { keys, body } = open(read());
   const first = (key: string): string | undefined => valuesOf(keys, key)[0];
   const [id, title] = [first("id"), first("title")];
@@ -96,7 +96,7 @@ function readCard({ file, read }: BacklogFile, columns: string[]): Card {
   };
 }
 
-/** The statuses in the backlog's config.yml. It throws `Unreadable`. */
+/** The statuses in the backlog's config.yml. Throws `Unreadable`. */
 export function columnsIn(config: string): string[] {
   const head = ["---", ...splitLines(config.replace(/^\uFEFF/, "")), "---"];
   return valuesOf(readFrontmatter({ bom: "", eol: "\n", head, body: [] }), "statuses");
@@ -104,24 +104,23 @@ export function columnsIn(config: string): string[] {
 
 const numbers = new Intl.Collator("en", { numeric: true });
 
-export function readBacklog(files: BacklogFile[], columns: string[]): Listing {
-  const listing: Listing = { format: "Backlog.md", entries: [], skipped: [] };
-  const cards: Card[] = [];
+export function readBacklog(files: BacklogFile[], columns: string[]): ParsedSource {
+  const parsed: ParsedSource = { format: "Backlog.md", entries: [], skipped: [] };
+  const cards: BacklogEntry[] = [];
   for (const one of files) {
-    try {
-      const card = readCard(one, columns);
-      // The number of an archived task is given out again.
-      const isReused = one.file.startsWith("archive/") && cards.some(({ id }) => id === card.id);
-      cards.push(isReused ? { ...card, state: "dropped", remark: "it is archived" } : card);
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      const typedId = FILE_NAME.exec(path.basename(one.file))?.[1];
-      listing.skipped.push({ what: one.file, why: error.message, id: typedId && named(typedId).id });
-    }
+    const typedId = FILE_NAME.exec(path.basename(one.file))?.[1];
+    const card = ifReadable(
+      () => readEntry(one, columns),
+      (why) => void parsed.skipped.push({ what: one.file, why, id: typedId && named(typedId).id }),
+    );
+    if (!card) continue;
+    // Backlog.md gives the number of an archived task out again.
+    const isReused = one.file.startsWith("archive/") && cards.some(({ id }) => id === card.id);
+    cards.push(isReused ? { ...card, state: "dropped", remark: "it is archived" } : card);
   }
   cards.sort((one, other) => one.ordinal - other.ordinal || numbers.compare(one.id, other.id));
   const live = cards.filter(({ state }) => state !== "dropped");
   const byId = new Map(live.map((card) => [card.id, card]));
   for (const { parent, id, label } of live) byId.get(parent ?? "")?.needs.push({ id, label, isInferred: true });
-  return { ...listing, entries: cards };
+  return { ...parsed, entries: cards };
 }

@@ -1,6 +1,6 @@
 import { hash } from "../../../system/text.ts";
-import { type Entry, type Listing, type Name, nameOf, type Status, wordsOf } from "../source.ts";
-import { type Box, type Page, textIn } from "./markdown.ts";
+import { type EntryName, type EntryStatus, nameOf, type ParsedSource, type SourceEntry, wordsOf } from "../source.ts";
+import { type Checkbox, type MarkdownPage, textIn } from "./markdown.ts";
 
 const ID = /^\[?(T\d{2,}[a-z]?)\b\]?[:.]?|^([A-Z]+-\d+):/;
 const ANY_ID = /\b(T\d{2,}[a-z]?|[A-Z]+-\d+)\b/g;
@@ -9,9 +9,9 @@ const PRIORITY = /[[(](?:P(\d)|priority: ?P?(\w+))[\])]/i;
 
 const plain = (text: string): string => text.replaceAll("**", "").trim();
 
-export function idIn({ text }: Box): string | undefined {
-  const [, speckit, ticket] = ID.exec(plain(text)) ?? [];
-  return speckit ?? ticket;
+export function idIn({ text }: Checkbox): string | undefined {
+  const [, specKit, ticket] = ID.exec(plain(text)) ?? [];
+  return specKit ?? ticket;
 }
 
 export function priorityIn(text: string): string | undefined {
@@ -20,12 +20,12 @@ export function priorityIn(text: string): string | undefined {
 }
 
 /** The ids in "(depends on T012, T013)". */
-export function needsIn(text: string): Name[] {
+export function needsIn(text: string): EntryName[] {
   const clauses = text.match(/(?<!not )\b(depends on|blocked by)\b[^().;\n]*/gi) ?? [];
   return clauses.flatMap((clause) => clause.match(ANY_ID) ?? []).map(nameOf);
 }
 
-export function statusOfBox({ mark, text }: Box): Status {
+export function statusOfBox({ mark, text }: Checkbox): EntryStatus {
   if (/[xX✓✔✅]/u.test(mark)) return { state: "done" };
   if (mark === "-") return { state: "dropped", remark: "it is marked [-], as cancelled" };
   if (/^~~[^~]+~~$/.test(text)) return { state: "dropped", remark: "it is struck through" };
@@ -33,7 +33,7 @@ export function statusOfBox({ mark, text }: Box): Status {
   return /^[/~]?$/.test(mark) ? { state: "open" } : { state: "open", remark: `[${mark}] is taken as not done` };
 }
 
-function titleOf({ text }: Box): string {
+function titleOf({ text }: Checkbox): string {
   return plain(
     plain(text)
       .replace(ID, "")
@@ -44,14 +44,14 @@ function titleOf({ text }: Box): string {
 }
 
 /** One task for each outermost checkbox. */
-export function readChecklist(page: Page): Listing {
-  // With no id, an item is known by its words, and told from one with the same words by what it stands under.
-  const listing: Listing = { format: "checklist", entries: [], skipped: [], likenesses: [/^.+@/] };
+export function readChecklist(page: MarkdownPage): ParsedSource {
+  // An item with no id is identified by its words. Its headings and parents tell apart items with the same words.
+  const parsed: ParsedSource = { format: "checklist", entries: [], skipped: [], partialIds: [/^.+@/] };
   const seen = new Map<string, number>();
   for (const box of page.boxes) {
     const title = titleOf(box);
     if (!title) {
-      listing.skipped.push({ what: `line ${box.at + 1}`, why: "its checkbox has no text" });
+      parsed.skipped.push({ what: `line ${box.at + 1}`, why: "its checkbox has no text" });
       continue;
     }
     const context = [...box.headings.map(({ text }) => text), ...box.parents].map(plain).join(" › ");
@@ -60,7 +60,7 @@ export function readChecklist(page: Page): Listing {
     seen.set(words, nth);
     const typedId = idIn(box);
     const nested = textIn(page, box.from, box.to);
-    const entry: Entry = {
+    const entry: SourceEntry = {
       ...(typedId ? nameOf(typedId) : { id: nth > 1 ? `${words}-${nth}` : words, label: "" }),
       ...statusOfBox(box),
       title,
@@ -68,7 +68,7 @@ export function readChecklist(page: Page): Listing {
       needs: needsIn(`${box.text}\n${nested}`),
       parts: [{ text: title }, { text: nested }, { label: "Listed under", text: context }],
     };
-    listing.entries.push(entry);
+    parsed.entries.push(entry);
   }
-  return listing;
+  return parsed;
 }

@@ -1,16 +1,13 @@
-import type { Part } from "../source.ts";
+import { isMapping } from "../../../settings/source.ts";
+import type { TextPart } from "../source.ts";
 
 /** A JSON object. Agents write most of these files, so a field's spelling and type vary from one to the next. */
-export type Fields = Record<string, unknown>;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export type JsonObject = Record<string, unknown>;
 
 const bare = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "");
 
 /** The first of these fields that is there, in camelCase or snake_case. */
-export function field(fields: Fields, ...names: string[]): unknown {
+export function field(fields: JsonObject, ...names: string[]): unknown {
   const keys = Object.keys(fields);
   return names
     .flatMap((name) => keys.filter((key) => bare(key) === bare(name)).map((key) => fields[key]))
@@ -37,13 +34,13 @@ export function bullets(value: unknown, marker: string): string {
 export function listOf(value: unknown): string[] {
   return [value]
     .flat()
-    .flatMap((item) => textOf(isFields(item) ? (item.id ?? item) : item).split(","))
+    .flatMap((item) => textOf(isMapping(item) ? (item.id ?? item) : item).split(","))
     .map((item) => item.trim())
     .filter((item) => !/^(|-|none|n\/a)$/i.test(item));
 }
 
-/** Every field but those that were read already, under its own name: `testStrategy` as "Test strategy". */
-export function otherParts(fields: Fields, read: readonly string[]): Part[] {
+/** The fields that have not been read yet, each labelled by its name: `testStrategy` becomes "Test strategy". */
+export function otherParts(fields: JsonObject, read: readonly string[]): TextPart[] {
   const known = new Set([...read, "createdAt", "updatedAt"].map(bare));
   return Object.entries(fields).flatMap(([key, value]) => {
     const words = key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();

@@ -5,13 +5,13 @@ import { markdownIt } from "../../../system/libraries.ts";
 export interface Heading {
   level: number;
   text: string;
-  /** It stands on the lines `at` up to `from`. */
+  /** The heading starts on line `at`, and the text under it on line `from`. */
   at: number;
   from: number;
 }
 
 /** A list item with a checkbox. Those nested in it are part of its lines. */
-export interface Box {
+export interface Checkbox {
   /** What is between the brackets. */
   mark: string;
   /** Its first paragraph, after the brackets, on one line. */
@@ -26,10 +26,10 @@ export interface Box {
   parents: string[];
 }
 
-export interface Page {
+export interface MarkdownPage {
   lines: string[];
   headings: Heading[];
-  boxes: Box[];
+  boxes: Checkbox[];
 }
 
 // People indent a whole list without meaning it as code.
@@ -40,17 +40,17 @@ const BOX = /^\[\s?([^\]\s]?)\s?\](?![([:])\s*(.*)$/s;
 
 /** Markdown starts no list four spaces in, so each list is moved to the margin with all that is under it. */
 function atMargin(lines: readonly string[]): string[] {
-  let shift: number | undefined;
+  let listIndent: number | undefined;
   return lines.map((line) => {
     const indent = line.search(/\S/);
-    if (/^\s*([-*+]|\d+[.)])\s/.test(line)) shift = Math.min(shift ?? indent, indent);
-    else if (indent === 0) shift = undefined;
-    return line.slice(Math.max(0, Math.min(shift ?? 0, indent)));
+    if (/^\s*([-*+]|\d+[.)])\s/.test(line)) listIndent = Math.min(listIndent ?? indent, indent);
+    else if (indent === 0) listIndent = undefined;
+    return line.slice(Math.max(0, Math.min(listIndent ?? 0, indent)));
   });
 }
 
 /** The headings and checkboxes that are not in code or comments. */
-export function readPage(body: readonly string[]): Page {
+export function readPage(body: readonly string[]): MarkdownPage {
   const tidy = outline(body).lines.map((line) =>
     line
       .replaceAll("\u00A0", " ")
@@ -59,7 +59,7 @@ export function readPage(body: readonly string[]): Page {
       .replace(/^(#{2,6})(?=\p{L})/u, "$1 "),
   );
   const tokens = markdown.parse(atMargin(tidy).join("\n"), {});
-  const page: Page = { lines: body.map(withoutEnding), headings: [], boxes: [] };
+  const page: MarkdownPage = { lines: body.map(withoutEnding), headings: [], boxes: [] };
   let above: Heading[] = [];
   const parents: string[] = [];
   for (const [index, { type, map, tag, level: nesting }] of tokens.entries()) {
@@ -82,8 +82,8 @@ export function readPage(body: readonly string[]): Page {
   return page;
 }
 
-/** Lines as a text of their own: without their common indent, or a rule at the end. */
-export function textIn({ lines }: Page, from: number, to: number): string {
+/** The lines from `from` up to `to`, without their common indent or a horizontal rule at the end. */
+export function textIn({ lines }: MarkdownPage, from: number, to: number): string {
   const some = lines.slice(from, to);
   const indent = some.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
   return some
@@ -94,7 +94,7 @@ export function textIn({ lines }: Page, from: number, to: number): string {
     .trim();
 }
 
-/** The line where what stands under a heading ends. */
-export function endOf({ headings, lines }: Page, heading: Heading): number {
+/** The line at which a heading's section ends. */
+export function endOf({ headings, lines }: MarkdownPage, heading: Heading): number {
   return headings.find(({ at, level }) => at > heading.at && level <= heading.level)?.at ?? lines.length;
 }

@@ -1,20 +1,29 @@
+import { isMapping } from "../../../settings/source.ts";
 import { hash, oneLine } from "../../../system/text.ts";
-import { type Entry, type Listing, type Name, nameOf, type Status, statusNamed, wordsOf } from "../source.ts";
-import { bullets, type Fields, field, isFields, listOf, otherParts, textOf } from "./fields.ts";
+import {
+  type EntryName,
+  type EntryStatus,
+  nameOf,
+  type ParsedSource,
+  type SourceEntry,
+  statusNamed,
+  wordsOf,
+} from "../source.ts";
+import { bullets, field, type JsonObject, listOf, otherParts, textOf } from "./fields.ts";
 
 const NEEDS = ["dependsOn", "dependencies", "blockedBy"];
 const CRITERIA = ["acceptanceCriteria", "acceptance", "criteria"];
 const READ = ["id", "title", "name", "description", "priority", "passes", "status", "labels", ...NEEDS, ...CRITERIA];
 
 function storiesIn(json: unknown): unknown[] | undefined {
-  const named = isFields(json) && field(json, "userStories", "stories");
+  const named = isMapping(json) && field(json, "userStories", "stories");
   if (Array.isArray(named)) return named;
   // Any JSON may have a list under such a name. Only Ralph's says `passes`.
-  const list = isFields(json) ? field(json, "features", "tasks", "items") : json;
-  return Array.isArray(list) && list.some((item) => isFields(item) && "passes" in item) ? list : undefined;
+  const list = isMapping(json) ? field(json, "features", "tasks", "items") : json;
+  return Array.isArray(list) && list.some((item) => isMapping(item) && "passes" in item) ? list : undefined;
 }
 
-function statusOf(story: Fields): Status {
+function statusOf(story: JsonObject): EntryStatus {
   const passes = textOf(field(story, "passes"));
   if (/^(true|yes|1)$/i.test(passes)) return { state: "done" };
   const status = statusNamed(textOf(field(story, "status")));
@@ -23,27 +32,27 @@ function statusOf(story: Fields): Status {
   return status.state === "done" ? { state: "open", remark: "its status says done, but it does not pass" } : status;
 }
 
-/** Undefined where the JSON is not a Ralph prd.json. */
-export function readRalph(json: unknown): Listing | undefined {
+/** Returns undefined if the JSON is not a Ralph prd.json. */
+export function readRalph(json: unknown): ParsedSource | undefined {
   const stories = storiesIn(json);
   if (!stories) return undefined;
-  const prd = isFields(json) ? json : {};
-  // Each new feature is written over the same file, and counts from US-001 again.
+  const prd = isMapping(json) ? json : {};
+  // Ralph writes each new feature over the same file and numbers from US-001 again, so ids include the feature.
   const feature = oneLine(textOf(field(prd, "branchName", "name")), 100);
-  const within = ({ id, label }: Name): Name => ({ id: feature ? `${feature}/${id}` : id, label });
+  const within = ({ id, label }: EntryName): EntryName => ({ id: feature ? `${feature}/${id}` : id, label });
 
-  const listing: Listing = { format: "Ralph", entries: [], skipped: [] };
+  const parsed: ParsedSource = { format: "Ralph", entries: [], skipped: [] };
   for (const [index, story] of stories.entries()) {
-    const fields = isFields(story) ? story : {};
+    const fields = isMapping(story) ? story : {};
     const description = textOf(field(fields, "description"));
     const title = textOf(field(fields, "title", "name")) || description;
     const typedId = textOf(field(fields, "id"));
     const name = within(typedId ? nameOf(typedId) : { id: hash(wordsOf(title)).slice(0, 10), label: "" });
     if (!title) {
-      listing.skipped.push({ what: name.label || `story ${index + 1}`, why: "it has no title", id: name.id });
+      parsed.skipped.push({ what: name.label || `story ${index + 1}`, why: "it has no title", id: name.id });
       continue;
     }
-    listing.entries.push({
+    parsed.entries.push({
       ...name,
       ...statusOf(fields),
       title,
@@ -58,10 +67,10 @@ export function readRalph(json: unknown): Listing | undefined {
       ],
     });
   }
-  return { ...listing, notes: notesOn(listing.entries) };
+  return { ...parsed, notes: notesOn(parsed.entries) };
 }
 
-function notesOn(entries: Entry[]): string[] {
+function notesOn(entries: SourceEntry[]): string[] {
   const isUnlinked =
     entries.filter(({ state }) => state === "open").length > 1 && entries.every(({ needs }) => !needs[0]);
   return isUnlinked

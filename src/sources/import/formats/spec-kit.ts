@@ -1,12 +1,12 @@
 import { slug } from "../../../system/text.ts";
-import { type Listing, type Need, nameOf, type Status } from "../source.ts";
+import { type EntryDependency, type EntryStatus, nameOf, type ParsedSource } from "../source.ts";
 import { idIn, needsIn, priorityIn, statusOfBox } from "./checklist.ts";
-import { type Box, endOf, type Heading, type Page, textIn } from "./markdown.ts";
+import { type Checkbox, endOf, type Heading, type MarkdownPage, textIn } from "./markdown.ts";
 
-/** The lines under one heading, which are too small to be a task each. */
+/** The checkboxes under one heading. They become one task, because each alone is too small. */
 interface Phase {
   heading: Heading;
-  boxes: Box[];
+  boxes: Checkbox[];
   id: string;
   label: string;
   title: string;
@@ -22,13 +22,13 @@ const storiesIn = (text: string): string[] =>
     ([, numbers = ""]) => numbers.match(/\d+/g) ?? [],
   );
 
-/** A story's heading, else a phase's, else the outermost below the page's title. */
-function headingOver({ headings }: Box, title: Heading | undefined): Heading | undefined {
+/** The heading that groups a checkbox: its story's, or else its phase's, or else the outermost below the title. */
+function headingOver({ headings }: Checkbox, title: Heading | undefined): Heading | undefined {
   const below = headings.filter((heading) => heading !== title);
   return below.find(({ text }) => STORY.test(text)) ?? below.findLast(({ text }) => NUMBERED.test(text)) ?? below[0];
 }
 
-function phaseOf(heading: Heading, boxes: Box[]): Phase {
+function phaseOf(heading: Heading, boxes: Checkbox[]): Phase {
   const text = heading.text.replaceAll("**", "");
   const story = STORY.exec(text)?.[1];
   const name = text
@@ -49,22 +49,25 @@ function phaseOf(heading: Heading, boxes: Box[]): Phase {
   };
 }
 
-function statusOf({ boxes }: Phase): Status {
+function statusOf({ boxes }: Phase): EntryStatus {
   const states = boxes.map((box) => statusOfBox(box).state);
   const state = (["open", "held", "done"] as const).find((some) => states.includes(some)) ?? "dropped";
   if (state === "open" || state === "done") return { state };
   return { state, remark: `all that is left of it is ${state === "held" ? "deferred" : "cancelled"}` };
 }
 
-/** The template's rule: stories wait for the groundwork and not for each other, and any other phase for all before it. */
+/**
+ * In spec-kit's template, stories wait for the phase before them and not for each other. Any other phase waits for all
+ * before it.
+ */
 function phasesBefore(phases: Phase[], index: number): Phase[] {
-  const groundwork = phases.findLastIndex(({ story }, at) => at < index && !story);
-  const stories = phases[index]?.story ? [] : phases.slice(groundwork + 1, index);
-  return stories.length > 0 ? stories : phases.slice(Math.max(groundwork, 0), groundwork + 1);
+  const foundation = phases.findLastIndex(({ story }, at) => at < index && !story);
+  const stories = phases[index]?.story ? [] : phases.slice(foundation + 1, index);
+  return stories.length > 0 ? stories : phases.slice(Math.max(foundation, 0), foundation + 1);
 }
 
 /** From lines such as "- **US3 (P2)**: Requires US1 and US2", the stories that each story needs. */
-function statedNeeds({ lines }: Page): Map<string, string[]> {
+function statedNeeds({ lines }: MarkdownPage): Map<string, string[]> {
   const needs = new Map<string, string[]>();
   for (const line of lines) {
     const [, story, said = ""] =
@@ -77,12 +80,12 @@ function statedNeeds({ lines }: Page): Map<string, string[]> {
   return needs;
 }
 
-/** One task for each story or phase. Undefined where the page is some other checklist. */
-export function readSpecKit(page: Page): Listing | undefined {
+/** Makes one entry for each story or phase. Returns undefined if the page is some other checklist. */
+export function readSpecKit(page: MarkdownPage): ParsedSource | undefined {
   const numbered = page.boxes.filter((box) => /^T\d/.test(idIn(box) ?? ""));
   const top = page.headings.filter(({ level }) => level === 1);
   const title = top.length === 1 && !NUMBERED.test(top[0]?.text ?? "") ? top[0] : undefined;
-  const groups = new Map<Heading, Box[]>();
+  const groups = new Map<Heading, Checkbox[]>();
   for (const box of numbered) {
     const heading = headingOver(box, title);
     if (!heading) return undefined;
@@ -90,14 +93,14 @@ export function readSpecKit(page: Page): Listing | undefined {
   }
   if (numbered.length * 2 <= page.boxes.length) return undefined;
 
-  const listing: Listing = { format: "spec-kit", entries: [], skipped: [], likenesses: [/^.+@/, /@.+$/] };
+  const parsed: ParsedSource = { format: "spec-kit", entries: [], skipped: [], partialIds: [/^.+@/, /@.+$/] };
   for (const box of page.boxes) {
     const heading = headingOver(box, title);
     const group = heading && groups.get(heading);
     if (group) group.push(box);
     // The template explains its mark in a line that starts "- [P] tasks".
     else if (box.mark !== "P")
-      listing.skipped.push({ what: `"${box.text}"`, why: "it has no T number, and is in no phase" });
+      parsed.skipped.push({ what: `"${box.text}"`, why: "it has no T number, and is in no phase" });
   }
   const phases = [...groups].map(([heading, boxes]) => phaseOf(heading, boxes));
   const live = phases.filter((phase) => statusOf(phase).state !== "dropped");
@@ -110,14 +113,14 @@ export function readSpecKit(page: Page): Listing | undefined {
     const { heading, id, label, story, boxes } = phase;
     const end = Math.min(endOf(page, heading), phases[index + 1]?.heading.at ?? Infinity);
     const text = textIn(page, heading.from, end);
-    const needs: Need[] = [
+    const needs: EntryDependency[] = [
       ...(live.includes(phase) ? phasesBefore(live, live.indexOf(phase)) : []),
       ...(stated.get(story ?? "") ?? []).map(
         (other) => phases.find((one) => one.story === other) ?? nameOf(`US${other}`),
       ),
       ...needsIn(text).map((line) => owners.get(line.id) ?? line),
     ].flatMap((other) => (other === phase ? [] : { id: other.id, label: other.label, isInferred: true }));
-    listing.entries.push({
+    parsed.entries.push({
       id,
       label,
       ...statusOf(phase),
@@ -127,5 +130,5 @@ export function readSpecKit(page: Page): Listing | undefined {
       parts: [{ text }, { label: `Part of ${feature || "a feature"}`, text: preamble }],
     });
   }
-  return listing;
+  return parsed;
 }

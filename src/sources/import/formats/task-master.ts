@@ -1,23 +1,31 @@
-import { type Listing, type Name, type Need, nameOf, type Part, statusNamed } from "../source.ts";
-import { bullets, type Fields, field, isFields, listOf, otherParts, textOf } from "./fields.ts";
+import { isMapping } from "../../../settings/source.ts";
+import {
+  type EntryDependency,
+  type EntryName,
+  nameOf,
+  type ParsedSource,
+  statusNamed,
+  type TextPart,
+} from "../source.ts";
+import { bullets, field, type JsonObject, listOf, otherParts, textOf } from "./fields.ts";
 
 const READ = ["id", "title", "description", "status", "priority", "dependencies", "subtasks"];
 /** Task Master's notes to itself, which would only mislead an agent. */
 const BOOKKEEPING = ["parentId", "parentTaskId", "complexity", "recommendedSubtasks", "expansionPrompt"];
 
 /** A file from before there were tags has the tasks that Task Master later files under `master`. */
-function tagsIn(json: Fields): [string, unknown][] {
+function tagsIn(json: JsonObject): [string, unknown][] {
   if (Array.isArray(json.tasks)) return [["master", json.tasks]];
   return Object.entries(json).flatMap(([tag, value]) =>
-    isFields(value) && "tasks" in value ? [[tag, value.tasks] as [string, unknown]] : [],
+    isMapping(value) && "tasks" in value ? [[tag, value.tasks] as [string, unknown]] : [],
   );
 }
 
-function subtasksOf(task: Fields): Fields[] {
-  return [task.subtasks ?? []].flat().map((subtask) => (isFields(subtask) ? subtask : { title: subtask }));
+function subtasksOf(task: JsonObject): JsonObject[] {
+  return [task.subtasks ?? []].flat().map((subtask) => (isMapping(subtask) ? subtask : { title: subtask }));
 }
 
-function step(subtask: Fields): string {
+function step(subtask: JsonObject): string {
   const { state, remark } = statusNamed(textOf(subtask.status));
   const after = listOf(subtask.dependencies);
   const asides = [after.length > 0 && `after ${after.join(", ")}`, state !== "open" && remark && `leave it: ${remark}`];
@@ -31,7 +39,7 @@ function step(subtask: Fields): string {
   return bullets(lines.filter(Boolean).join("\n"), state === "done" ? "- [x] " : "- [ ] ");
 }
 
-function partsOf(task: Fields): Part[] {
+function partsOf(task: JsonObject): TextPart[] {
   return [
     { text: textOf(task.description) },
     ...otherParts(task, [...READ, ...BOOKKEEPING]),
@@ -39,8 +47,11 @@ function partsOf(task: Fields): Part[] {
   ];
 }
 
-/** What its open subtasks wait for. There a bare number is a sibling, if there is one of that number. */
-function needsOfSubtasks(task: Fields): string[] {
+/**
+ * The dependencies of a task's open subtasks. In a subtask, a bare number means the sibling of that number if there is
+ * one.
+ */
+function needsOfSubtasks(task: JsonObject): string[] {
   const subtasks = subtasksOf(task);
   const siblings = new Set(subtasks.map(({ id }) => textOf(id)));
   return subtasks
@@ -49,12 +60,12 @@ function needsOfSubtasks(task: Fields): string[] {
     .filter((typed) => !siblings.has(typed));
 }
 
-function readTag(listing: Listing, tag: string, tasks: unknown[], showsTag: boolean): void {
-  const named = (typed: string): Name => {
+function readTag(parsed: ParsedSource, tag: string, tasks: unknown[], showsTag: boolean): void {
+  const named = (typed: string): EntryName => {
     const { id, label } = nameOf(typed);
     return { id: `${tag}/${id}`, label: showsTag ? `${tag}/${label}` : label };
   };
-  const all = tasks.map((task) => (isFields(task) ? task : {}));
+  const all = tasks.map((task) => (isMapping(task) ? task : {}));
   // Subtasks are steps of their task, so what waits for one waits for the task.
   const owners = new Map<string, string>();
   for (const task of all) {
@@ -62,7 +73,7 @@ function readTag(listing: Listing, tag: string, tasks: unknown[], showsTag: bool
     for (const { id } of subtasksOf(task))
       owners.set(named(`${own}.${textOf(id).split(".").at(-1)}`).id, named(own).id);
   }
-  const need = (typed: string, isInferred: boolean): Need => {
+  const need = (typed: string, isInferred: boolean): EntryDependency => {
     const name = named(typed);
     const owner = owners.get(name.id);
     return { ...name, id: owner ?? name.id, isInferred: isInferred || owner !== undefined };
@@ -70,10 +81,10 @@ function readTag(listing: Listing, tag: string, tasks: unknown[], showsTag: bool
   for (const [index, task] of all.entries()) {
     const name = named(textOf(task.id));
     const title = textOf(field(task, "title", "description"));
-    if (!textOf(task.id)) listing.skipped.push({ what: `item ${index + 1} of ${tag}`, why: "it has no id" });
-    else if (!title) listing.skipped.push({ what: name.label, why: "it has no title", id: name.id });
+    if (!textOf(task.id)) parsed.skipped.push({ what: `item ${index + 1} of ${tag}`, why: "it has no id" });
+    else if (!title) parsed.skipped.push({ what: name.label, why: "it has no title", id: name.id });
     else
-      listing.entries.push({
+      parsed.entries.push({
         ...name,
         ...statusNamed(textOf(task.status)),
         title,
@@ -88,17 +99,17 @@ function readTag(listing: Listing, tag: string, tasks: unknown[], showsTag: bool
   }
 }
 
-/** Undefined where the JSON is not a Task Master tasks.json. */
-export function readTaskMaster(json: unknown): Listing | undefined {
-  const tags = isFields(json) ? tagsIn(json) : [];
+/** Returns undefined if the JSON is not a Task Master tasks.json. */
+export function readTaskMaster(json: unknown): ParsedSource | undefined {
+  const tags = isMapping(json) ? tagsIn(json) : [];
   // An editor's tasks.json has `tasks` too, but they have no ids.
-  const isOurs = (tasks: unknown): boolean =>
-    Array.isArray(tasks) && (tasks.length === 0 || tasks.some((task) => isFields(task) && "id" in task));
-  if (!tags.some(([, tasks]) => isOurs(tasks))) return undefined;
-  const listing: Listing = { format: "Task Master", entries: [], skipped: [] };
+  const isTaskList = (tasks: unknown): boolean =>
+    Array.isArray(tasks) && (tasks.length === 0 || tasks.some((task) => isMapping(task) && "id" in task));
+  if (!tags.some(([, tasks]) => isTaskList(tasks))) return undefined;
+  const parsed: ParsedSource = { format: "Task Master", entries: [], skipped: [] };
   for (const [tag, tasks] of tags) {
-    if (Array.isArray(tasks)) readTag(listing, tag, tasks, tags.length > 1);
-    else listing.skipped.push({ what: `tag ${tag}`, why: "its `tasks` is not a list" });
+    if (Array.isArray(tasks)) readTag(parsed, tag, tasks, tags.length > 1);
+    else parsed.skipped.push({ what: `tag ${tag}`, why: "its `tasks` is not a list" });
   }
-  return listing;
+  return parsed;
 }
