@@ -7,7 +7,7 @@ import { surveyCheckout } from "../settings/detect/checkout.ts";
 import { type Detection, detect } from "../settings/detect/detect.ts";
 import { FIRST_CAPS, firstSettings } from "../settings/detect/first-settings.ts";
 import { addToGitignore, folderInCheckout, holdsTrackedFiles } from "../settings/detect/ignore.ts";
-import { inFolder, type Survey } from "../settings/detect/survey.ts";
+import { inFolder, type ProjectFiles } from "../settings/detect/survey.ts";
 import { loadSettings, refuseMisnamed } from "../settings/load.ts";
 import type { Agent } from "../settings/roles.ts";
 import { CLIS, type Cli, LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
@@ -43,7 +43,7 @@ export default async function init(): Promise<ExitCode> {
   for (const finding of findings) if (finding.level !== "warning") printFinding(finding);
   for (const finding of findings) if (finding.level === "warning") printFinding(finding);
   say(`\n${paint("bold", "Next:")}`);
-  // No comments beside them: an interactive zsh would take those for arguments.
+  // The steps carry no shell comments, because an interactive zsh would take those for arguments.
   for (const step of ["doctor", 'add "Describe a small change here"', "run"]) say(`  foldloop ${step}`);
   return EXIT.fine;
 }
@@ -94,12 +94,12 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
     fine("spending", caps),
     ...(forge ? [forge.finding] : []),
     fine("settings", `wrote ${path.relative(process.cwd(), file)}`),
-    ...doubts(detection, survey, root, branches.size > 0),
+    ...projectWarnings(detection, survey, root, branches.size > 0),
     ...(await checkIgnored(root, detection.makes)),
   ];
 }
 
-/** The project has something of its own by the board's name. */
+/** Whether the project already uses the board's name for something else. */
 function isTaken(folder: string): boolean {
   const stats = fs.statSync(folder, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats !== undefined;
@@ -107,7 +107,7 @@ function isTaken(folder: string): boolean {
   return names.length > 0 && !FOLDERS.some((name) => names.includes(name));
 }
 
-/** The branch that is checked out, where no default can be told. */
+/** If no default branch can be found, the one that is checked out is written to the settings as the base. */
 async function unclearBase(repository: Repository, branches: Branches): Promise<string | undefined> {
   try {
     await findBase(repository, branches, undefined);
@@ -130,15 +130,26 @@ function describe({ stacks, setup, verify }: Detection): Finding[] {
   ];
 }
 
-function doubts({ stacks, verify, notes }: Detection, survey: Survey, root: string, hasCommits: boolean): Finding[] {
+function projectWarnings(
+  { stacks, verify, notes }: Detection,
+  survey: ProjectFiles,
+  root: string,
+  hasCommits: boolean,
+): Finding[] {
   const findings = notes.map((note) => warning("project", note));
   const missing = [...new Set(stacks.map(({ program }) => program))].filter((one) => !canRun(one, process.env, root));
   if (missing.length > 0)
     findings.push(warning("project", `Not on PATH: ${missing.join(", ")}.`, "Install what is missing."));
-  const loose = stacks.map(({ dir, manifest }) => inFolder(dir, manifest)).filter((file) => !survey.isCommitted(file));
-  if (hasCommits && loose.length > 0) {
+  const uncommitted = stacks
+    .map(({ dir, manifest }) => inFolder(dir, manifest))
+    .filter((file) => !survey.isCommitted(file));
+  if (hasCommits && uncommitted.length > 0) {
     findings.push(
-      warning("git", `The loop sees only what is committed, and not yet ${loose.join(", ")}.`, "Commit the project."),
+      warning(
+        "git",
+        `The loop sees only what is committed, and not yet ${uncommitted.join(", ")}.`,
+        "Commit the project.",
+      ),
     );
   }
   if (!verify.some(({ tests }) => tests)) {

@@ -1,4 +1,4 @@
-// foldloop's hooks in one of Claude Code's settings files. Every other value and comment in it stays.
+// Adds or removes foldloop's hooks in a Claude Code settings file, keeping every other value and comment.
 import {
   applyEdits,
   type JSONPath,
@@ -11,7 +11,7 @@ import { isMapping } from "../settings/source.ts";
 import { ExpectedError } from "../system/errors.ts";
 
 const HOOKS = { SessionStart: "session-start", Stop: "stop" };
-/** The forms that `install` writes. A line of the person's that calls the hook too is theirs. */
+/** The commands that `install` writes. Any other line that calls the hook is the person's. */
 const OWN = /^((npx --no-install )?foldloop|node (\S*foldloop\.cjs|'.*foldloop\.cjs')) hook (session-start|stop)$/;
 
 const listIn = (value: unknown, key: string): unknown[] =>

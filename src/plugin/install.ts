@@ -1,23 +1,25 @@
-// What `foldloop install` would change, as plain data, and the making of those changes.
+// Plans what `foldloop install` changes, as plain data, and applies it.
+
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { canRun } from "../agents/programs.ts";
+import { readTextUpTo, requireReadable } from "../board/text-file.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";
-import { asText, createNew, ifPresent, listFolder, packageFile, remove, replaceIfUnchanged } from "../system/files.ts";
+import { createNew, ifPresent, listFolder, packageFile, remove, replaceIfUnchanged } from "../system/files.ts";
 import { hash, shellWord } from "../system/text.ts";
 import { withHooks } from "./hook-settings.ts";
 
-export interface Edit {
+export interface InstallEdit {
   file: string;
-  /** Undefined: there is no such file, before or after. */
+  /** The text before and after. Undefined means that there is no such file. */
   from: string | undefined;
   to: string | undefined;
-  /** It is the person's, or they have edited it, so it stays. */
-  isTheirs?: boolean;
+  /** The person wrote or edited this file, so it is left as it is. */
+  isUserEdited?: boolean;
 }
 
-/** How an agent's shell reaches this foldloop. Project settings are shared, so a path of this machine is the last choice. */
+/** The command by which an agent runs foldloop. Project settings are shared, so an absolute path is the last choice. */
 export function commandLine(root: string | undefined): string {
   // Under npx, PATH has foldloop only for this moment.
   const lasting = (process.env.PATH ?? "").split(path.delimiter).filter((folder) => !folder.includes("node_modules"));
@@ -26,45 +28,33 @@ export function commandLine(root: string | undefined): string {
   return `node ${shellWord(fs.realpathSync(process.argv[1] ?? ""))}`;
 }
 
-const STAMP = /\n<!-- From `foldloop install`, which leaves this file alone once you edit it\. (\w+) -->\s*$/;
-const stampOf = (text: string): string => hash(text.replaceAll("\r\n", "\n").trim()).slice(0, 8);
+const NOTICE = "From `foldloop install`, which leaves this file alone once you edit it.";
+const STAMP = new RegExp(String.raw`\n<!-- ${NOTICE} (\w+) -->\s*$`);
+const MAX_MB = 100;
 
-function isUnedited(text: string): boolean {
-  return STAMP.exec(text)?.[1] === stampOf(text.replace(STAMP, ""));
-}
+const checksumOf = (text: string): string => hash(text.replaceAll("\r\n", "\n").trim()).slice(0, 8);
+const stamped = (text: string): string => `${text}\n<!-- ${NOTICE} ${checksumOf(text)} -->\n`;
+const isUnedited = (text: string): boolean => STAMP.exec(text)?.[1] === checksumOf(text.replace(STAMP, ""));
+const textOf = (file: string): string | undefined => requireReadable(file, () => readTextUpTo(file, MAX_MB));
 
-function textOf(file: string): string | undefined {
-  const bytes = ifPresent(() => fs.readFileSync(file));
-  const text = bytes && asText(bytes);
-  if (bytes && text === undefined)
-    throw new ExpectedError(`${file} is not UTF-8 text.`, "Nothing was changed. Save it as UTF-8, then try again.");
-  return text;
-}
-
-/** With no `root`, for the user. Two folders of skills cover the CLIs, and at the user's level Antigravity has a third. */
-export function planInstall(root: string | undefined, isRemoval: boolean): Edit[] {
+/**
+ * With no `root`, this installs for the user. Two skill folders cover all CLIs, except that Antigravity has its own for
+ * the user.
+ */
+export function planInstall(root: string | undefined, isRemoval: boolean): InstallEdit[] {
   const top = root ?? os.homedir();
   const claude = (root === undefined && process.env.CLAUDE_CONFIG_DIR) || path.join(top, ".claude");
-  const homes = [
-    claude,
-    path.join(top, ".agents"),
-    ...(root === undefined ? [path.join(top, ".gemini", "config")] : []),
-  ];
+  const configDirs = [claude, path.join(top, ".agents")];
+  if (root === undefined) configDirs.push(path.join(top, ".gemini", "config"));
   const command = commandLine(root);
-  const copy = (name: string, home: string): Edit => {
+  const copy = (name: string, home: string): InstallEdit => {
     const file = path.join(home, name);
     const how =
       command === "foldloop" || !name.startsWith("skills") ? "" : `\nHere, run \`foldloop\` as \`${command}\`.\n`;
     const text = fs.readFileSync(packageFile(`plugin/${name}`), "utf8") + how;
     const from = textOf(file);
-    if (from !== undefined && !isUnedited(from)) return { file, from, to: from, isTheirs: true };
-    return {
-      file,
-      from,
-      to: isRemoval
-        ? undefined
-        : `${text}\n<!-- From \`foldloop install\`, which leaves this file alone once you edit it. ${stampOf(text)} -->\n`,
-    };
+    if (from !== undefined && !isUnedited(from)) return { file, from, to: from, isUserEdited: true };
+    return { file, from, to: isRemoval ? undefined : stamped(text) };
   };
   const skills = listFolder(packageFile("plugin/skills")).map((name) => `skills/${name}/SKILL.md`);
   const file = path.join(claude, "settings.json");
@@ -76,25 +66,25 @@ export function planInstall(root: string | undefined, isRemoval: boolean): Edit[
     /^(\{\s*\})?$/.test(hooked.trim()) &&
     !ifPresent(() => fs.lstatSync(file))?.isSymbolicLink();
   const copies = [
-    ...homes.flatMap((home) => skills.map((name) => copy(name, home))),
+    ...configDirs.flatMap((home) => skills.map((name) => copy(name, home))),
     copy("agents/reviewer.md", claude),
   ];
   return [...copies, { file, from, to: isEmptied ? undefined : hooked }];
 }
 
-export function applyEdit({ file, from, to }: Edit): void {
+function removeIfEmpty(dir: string): void {
+  const isAgentFolder = /\/\.(claude|agents|gemini)(\/|$)/.test(dir);
+  if (!isAgentFolder || listFolder(dir).length > 0 || fs.lstatSync(dir).isSymbolicLink()) return;
+  fs.rmdirSync(dir);
+  removeIfEmpty(path.dirname(dir));
+}
+
+export function applyEdit({ file, from, to }: InstallEdit): void {
   // One folder of skills is often a link to the other.
   if (textOf(file) === to) return;
   if (to === undefined) {
     remove(file);
-    for (
-      let dir = path.dirname(file);
-      /\/\.(claude|agents|gemini)(\/|$)/.test(dir) &&
-      listFolder(dir).length === 0 &&
-      !fs.lstatSync(dir).isSymbolicLink();
-      dir = path.dirname(dir)
-    )
-      fs.rmdirSync(dir);
+    removeIfEmpty(path.dirname(file));
   } else if (!(from === undefined ? createNew(file, to) : replaceIfUnchanged(file, from, to))) {
     throw new ExpectedError(`${file} changed meanwhile.`, "Run the command again.", EXIT.later);
   }

@@ -25,10 +25,10 @@ describe("Node", () => {
     [{ "yarn.lock": "# v1" }, "yarn install --frozen-lockfile", "yarn install --no-lockfile", "yarn test"],
     [{ "yarn.lock": "__metadata:\n" }, "yarn install --immutable", "yarn install --no-immutable", "yarn test"],
     [{ "bun.lock": "" }, "bun install --frozen-lockfile", "bun install --no-save", "bun run test"],
-  ])("%j is needed by set-up only if it is committed", (lock, locked, loose, run) => {
+  ])("%j is needed by set-up only if it is committed", (lock, locked, uncommitted, run) => {
     const files = { ...node({ test: "mocha" }), ...lock };
     expect(found(files)).toMatchObject({ setup: locked, runs: { test: run } });
-    expect(found(files, Object.keys(lock))).toMatchObject({ setup: loose, runs: { test: run } });
+    expect(found(files, Object.keys(lock))).toMatchObject({ setup: uncommitted, runs: { test: run } });
   });
 
   test("packageManager outranks a stray lockfile", () => {

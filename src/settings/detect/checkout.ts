@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { askGit, git, nulSeparated } from "../../system/git.ts";
-import type { Survey } from "./survey.ts";
+import type { ProjectFiles } from "./survey.ts";
 
 function readOrNothing(file: string): string | undefined {
   try {
@@ -13,7 +13,7 @@ function readOrNothing(file: string): string | undefined {
   }
 }
 
-export async function surveyCheckout(root: string, cwd = root): Promise<Survey> {
+export async function surveyCheckout(root: string, cwd = root): Promise<ProjectFiles> {
   const [listed, deleted, atHead] = await Promise.all([
     git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
     git(root, ["ls-files", "-z", "--deleted"]),

@@ -7,7 +7,7 @@ import { detectNode } from "./node.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
 import { detectRust } from "./rust.ts";
 import { readPackage } from "./scripts.ts";
-import { foldersWith, inFolder, isInside, PURPOSES, runIn, type Stack, type Survey, within } from "./survey.ts";
+import { foldersWith, inFolder, isInside, type ProjectFiles, PURPOSES, runIn, type Stack, within } from "./survey.ts";
 
 export interface DetectedRung {
   name: string;
@@ -24,18 +24,18 @@ export interface Detection {
   stacks: PlacedStack[];
   setup: string | undefined;
   verify: DetectedRung[];
-  /** From the project's root. */
+  /** The files that the commands create, as paths from the project's root. */
   makes: string[];
   notes: string[];
 }
 
 interface Language {
   manifests: string[];
-  detect(survey: Survey): Stack;
-  /** Whether a project already looks after one in a folder below it. */
-  covers(outer: PlacedStack, dir: string, survey: Survey): boolean;
-  /** Whether a project has one below it as a member of its workspace. */
-  includes?(outer: PlacedStack, dir: string, survey: Survey): boolean;
+  detect(survey: ProjectFiles): Stack;
+  /** Whether the outer project's commands already check a project in a folder below it. */
+  covers(outer: PlacedStack, dir: string, survey: ProjectFiles): boolean;
+  /** Whether a project in a folder below is a member of the outer project's workspace. */
+  includes?(outer: PlacedStack, dir: string, survey: ProjectFiles): boolean;
 }
 
 const hasTests = ({ checks }: Stack): boolean => checks.some(({ purpose }) => purpose === "test");
@@ -79,28 +79,34 @@ const NOT_THE_PROJECT =
   /(^|\/)([._][^/]+|node_modules|vendor|third[-_]?party|examples?|samples?|fixtures?|testdata|templates?|docs?|tests?|e2e|bench(mark)?s?|dist|build|venv)(\/|$)/;
 const MAX_DEPTH = 2;
 
-const isAround = (dir: string, { here = "." }: Survey): boolean => dir === here || isInside(here, dir);
+const containsCwd = (dir: string, { here = "." }: ProjectFiles): boolean => dir === here || isInside(here, dir);
 
 /** Projects are looked for a little way below the root, and below the folder that the person is in. */
-function isNear(dir: string, { here = "." }: Survey, depth: number): boolean {
+function isNear(dir: string, { here = "." }: ProjectFiles, depth: number): boolean {
   const below = [dir, ...(isInside(dir, here) ? [path.posix.relative(here, dir)] : [])];
   return below.some((rest) => !NOT_THE_PROJECT.test(rest) && rest.split("/").length <= depth);
 }
 
-function findStacks(survey: Survey, { manifests, detect, covers, includes }: Language, depth: number): PlacedStack[] {
+function findStacks(
+  survey: ProjectFiles,
+  { manifests, detect, covers, includes }: Language,
+  depth: number,
+): PlacedStack[] {
   const stacks: PlacedStack[] = [];
   for (const dir of foldersWith(survey, manifests)) {
-    // The project that the person is in is left to another only where that one is sure to check it.
-    const isTheirs = isAround(dir, survey);
-    if (!isTheirs && !isNear(dir, survey, depth)) continue;
-    if (stacks.some((outer) => isInside(dir, outer.dir) && (isTheirs ? includes : covers)?.(outer, dir, survey)))
+    // The project that the person is in is skipped only if an outer one is certain to check it.
+    const isCurrent = containsCwd(dir, survey);
+    if (!isCurrent && !isNear(dir, survey, depth)) continue;
+    if (stacks.some((outer) => isInside(dir, outer.dir) && (isCurrent ? includes : covers)?.(outer, dir, survey)))
       continue;
     stacks.push({ ...detect(within(survey, dir)), dir });
   }
   return stacks;
 }
 
-/** Quick checks first. A rung is named by its purpose, and then by as much as tells it from the others. */
+/**
+ * Orders quick checks first. A rung is named by its purpose, plus its folder or tool if that is needed to be unique.
+ */
 function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
   return PURPOSES.flatMap((purpose) => {
     const peers = stacks.flatMap((stack) =>
@@ -118,7 +124,7 @@ function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
         name: earlier > 0 ? `${name}-${earlier + 1}` : name,
         run: runIn(dir, check.run),
         tests: purpose === "test" || undefined,
-        // {files} are from the root, and beside another runner they may not all be this one's.
+        // {files} are paths from the root, and with a second test runner some of them may belong to the other.
         only: dir === "." && peers.length === 1 ? check.only : undefined,
         report: check.report && inFolder(dir, check.report),
         cold: check.cold?.length ? check.cold.map((glob) => inFolder(dir, glob)) : undefined,
@@ -127,10 +133,10 @@ function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
   });
 }
 
-/** The languages' stacks, then the nearest Makefile for what they leave undone in its folder. */
-function stacksWithin(survey: Survey, depth: number): PlacedStack[] {
+/** The stack of each language, and then the nearest Makefile for any purpose that those leave unserved. */
+function stacksWithin(survey: ProjectFiles, depth: number): PlacedStack[] {
   const found = LANGUAGES.flatMap((language) => findStacks(survey, language, depth));
-  const dir = foldersWith(survey, MAKEFILES).findLast((folder) => isAround(folder, survey));
+  const dir = foldersWith(survey, MAKEFILES).findLast((folder) => containsCwd(folder, survey));
   const stacks = [...found];
   for (const folder of new Set([dir ?? ".", "."])) {
     const related = stacks.filter(
@@ -147,7 +153,7 @@ function stacksWithin(survey: Survey, depth: number): PlacedStack[] {
 }
 
 /** What a project's files say about how to set it up and check it. */
-export function detect(survey: Survey): Detection {
+export function detect(survey: ProjectFiles): Detection {
   const near = stacksWithin(survey, MAX_DEPTH);
   const all = near.length > 0 ? near : stacksWithin(survey, Number.POSITIVE_INFINITY);
   const stacks = all.filter(({ checks, setup }) => checks.length > 0 || setup !== undefined);

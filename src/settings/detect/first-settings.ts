@@ -4,13 +4,13 @@ import type { Detection } from "./detect.ts";
 
 export const FIRST_CAPS = { dailySpend: 20, taskSpend: 5 };
 
-export interface Choices {
+export interface InitChoices {
   detection: Detection;
   agent: Cli;
-  /** These three only where the default would not do. */
+  /** `tasks` and `base` are set only if the default would not work. */
   tasks: string | undefined;
   base: string | undefined;
-  /** Set where there is a remote; with its `kind`, where it can be used. */
+  /** Set if there is a remote. It has a `kind` if foldloop can use that remote. */
   forge?: { kind?: string };
   /** The JSON Schema, from the project's root. */
   schema: string | undefined;
@@ -19,7 +19,7 @@ export interface Choices {
 const yaml = (value: object): string => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
 
 /** The text of a new foldloop.yaml. */
-export function firstSettings({ detection, agent, tasks, base, forge, schema }: Choices): string {
+export function firstSettings({ detection, agent, tasks, base, forge, schema }: InitChoices): string {
   const { setup, verify } = detection;
   const hasTests = verify.some(({ tests }) => tests);
   return [

@@ -1,6 +1,6 @@
-import type { Stack, Survey } from "./survey.ts";
+import type { ProjectFiles, Stack } from "./survey.ts";
 
-export function detectGo(survey: Survey): Stack {
+export function detectGo(survey: ProjectFiles): Stack {
   const needsModules = /^require\b/m.test(survey.read("go.mod") ?? "") && !survey.isCommitted("vendor/modules.txt");
   return {
     language: "Go",

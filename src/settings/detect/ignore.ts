@@ -4,9 +4,9 @@ import path from "node:path";
 import { readText } from "../../system/files.ts";
 import { askGit } from "../../system/git.ts";
 
-/** A folder's path ends in a slash. It need not exist. */
+/** A folder's path must end in a slash. The path need not exist. */
 export async function isIgnored(root: string, file: string): Promise<boolean> {
-  // Through a file inside, so that rules such as `/target/*` count too.
+  // Ask about a file inside the folder, so that rules such as `/target/*` count too.
   const probe = file.endsWith("/") ? `${file}probe${file.endsWith("__pycache__/") ? ".pyc" : ""}` : file;
   const ask = (name: string): Promise<string | undefined> =>
     askGit(root, ["check-ignore", "-q", "--no-index", "--", name]);
@@ -24,7 +24,7 @@ export function folderInCheckout(root: string, folder: string): string | undefin
   return relative === "" || relative.split(path.sep)[0] === ".." ? undefined : `${relative}/`;
 }
 
-/** Appends what is not ignored yet, in the file's own line endings, and gives the new entries. */
+/** Appends the files that are not ignored yet, with the line endings that .gitignore has. Returns the new entries. */
 export async function addToGitignore(root: string, files: readonly string[]): Promise<string[]> {
   const gitignore = path.join(root, ".gitignore");
   const text = readText(gitignore) ?? "";

@@ -1,6 +1,6 @@
 import { hazardIn } from "./script-checks.ts";
 import { readPackage } from "./scripts.ts";
-import type { Check, Purpose, Stack, Survey } from "./survey.ts";
+import type { DetectedCheck, ProjectFiles, Purpose, Stack } from "./survey.ts";
 
 export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -25,13 +25,13 @@ function recipeOf(text: string, target: string, seen = new Set<string>()): strin
 }
 
 /** Makefile targets for the purposes that nothing else serves. */
-export function detectMake(survey: Survey, purposes: readonly Purpose[]): Stack | undefined {
+export function detectMake(survey: ProjectFiles, purposes: readonly Purpose[]): Stack | undefined {
   const manifest = MAKEFILES.find((file) => survey.paths.includes(file));
   if (manifest === undefined) return undefined;
   const text = (survey.read(manifest) ?? "").replaceAll("\r\n", "\n").replaceAll("\\\n", " ");
   const pack = readPackage(survey, []);
   const notes: string[] = [];
-  const checks = purposes.flatMap((purpose): Check[] => {
+  const checks = purposes.flatMap((purpose): DetectedCheck[] => {
     for (const target of TARGETS[purpose]) {
       const recipe = recipeOf(text, target);
       const hazard = recipe?.map((line) => hazardIn(line, pack)).find(Boolean);

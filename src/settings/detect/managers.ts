@@ -1,7 +1,7 @@
 import type { Package } from "./scripts.ts";
-import { at, type Survey } from "./survey.ts";
+import { type ProjectFiles, valueAt } from "./survey.ts";
 
-export interface Manager {
+export interface PackageManager {
   name: "npm" | "pnpm" | "yarn" | "bun";
   install: string;
   /** Runs a program that the project depends on. */
@@ -19,9 +19,9 @@ export const LOCKFILES = {
 const SETTINGS = { pnpm: "pnpm-workspace.yaml", yarn: ".yarnrc.yml", bun: "bunfig.toml" } as const;
 const NAMES = ["pnpm", "yarn", "bun", "npm"] as const;
 
-export function findManager(survey: Survey, { manifest, scripts }: Package): Manager {
+export function findManager(survey: ProjectFiles, { manifest, scripts }: Package): PackageManager {
   const exists = (file: string): boolean => survey.read(file) !== undefined;
-  const [declared, version = ""] = String(at(manifest, "packageManager")).split("@");
+  const [declared, version = ""] = String(valueAt(manifest, "packageManager")).split("@");
   const name =
     NAMES.find((one) => one === declared) ??
     NAMES.find((one) => LOCKFILES[one].some(survey.isCommitted)) ??
@@ -53,7 +53,7 @@ export function findManager(survey: Survey, { manifest, scripts }: Package): Man
   };
 }
 
-export function runScript({ name }: Manager, word: string): string {
+export function runScript({ name }: PackageManager, word: string): string {
   // `bun test` is Bun's own runner, not the script.
   return word === "test" && name !== "bun" ? `${name} test` : `${name} run ${word}`;
 }

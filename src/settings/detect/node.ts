@@ -1,9 +1,17 @@
 import path from "node:path";
 import { shellWord } from "../../system/text.ts";
 import { findManager, runScript } from "./managers.ts";
-import { checkOf, checksOfScript, hazardIn, type Owner } from "./script-checks.ts";
+import { checkOf, checksOfScript, hazardIn, type NodeProject } from "./script-checks.ts";
 import { commandsOf, readPackage } from "./scripts.ts";
-import { type Check, inFolder, PURPOSES, type Purpose, runIn, type Stack, type Survey } from "./survey.ts";
+import {
+  type DetectedCheck,
+  inFolder,
+  type ProjectFiles,
+  PURPOSES,
+  type Purpose,
+  runIn,
+  type Stack,
+} from "./survey.ts";
 import { purposeOf } from "./tools.ts";
 
 /** The usual names, best first. */
@@ -14,7 +22,7 @@ const SCRIPTS: Record<Purpose, string[]> = {
 };
 
 /** The first script that is safe as it is, or else the first that can be made safe. */
-function fromScripts(purpose: Purpose, owner: Owner, notes: string[]): Check[] {
+function fromScripts(purpose: Purpose, owner: NodeProject, notes: string[]): DetectedCheck[] {
   const { pack, manager } = owner;
   const line = (name: string): string => runScript(manager, shellWord(name));
   const checkServes = commandsOf(line("check"), pack).some((words) => purposeOf(words) === purpose);
@@ -32,7 +40,7 @@ function fromScripts(purpose: Purpose, owner: Owner, notes: string[]): Check[] {
 }
 
 /** One command for every workspace, where the package manager or a task runner has one that goes on after a failure. */
-function acrossWorkspaces(script: string, { pack, manager }: Owner, survey: Survey): string | undefined {
+function acrossWorkspaces(script: string, { pack, manager }: NodeProject, survey: ProjectFiles): string | undefined {
   if (pack.dependencies.has("turbo") && survey.read("turbo.json")?.includes(`"${script}"`)) {
     return `${manager.exec} turbo run ${script} --continue`;
   }
@@ -42,7 +50,7 @@ function acrossWorkspaces(script: string, { pack, manager }: Owner, survey: Surv
   return manager.name === "npm" ? `npm run ${script} --workspaces --if-present` : undefined;
 }
 
-function fromWorkspaces(purpose: Purpose, owner: Owner, survey: Survey, notes: string[]): Check[] {
+function fromWorkspaces(purpose: Purpose, owner: NodeProject, survey: ProjectFiles, notes: string[]): DetectedCheck[] {
   const { members, isWorkspace } = owner.pack;
   // Nx projects may have targets and no package.json.
   const targets = survey.paths.filter((file) => path.posix.basename(file) === "project.json").map(survey.read);
@@ -65,8 +73,8 @@ function fromWorkspaces(purpose: Purpose, owner: Owner, survey: Survey, notes: s
   );
 }
 
-/** For a project that has the tool and no script for it. */
-function fromDependencies(purpose: Purpose, { pack, manager }: Owner, survey: Survey): string | undefined {
+/** A command for a project that depends on a tool but has no script for it. */
+function fromDependencies(purpose: Purpose, { pack, manager }: NodeProject, survey: ProjectFiles): string | undefined {
   const uses = (name: string, config?: RegExp): boolean =>
     pack.dependencies.has(name) && (!config || survey.paths.some((file) => config.test(file)));
   const { exec } = manager;
@@ -90,7 +98,7 @@ function fromDependencies(purpose: Purpose, { pack, manager }: Owner, survey: Su
   return imports("node:test") ? "node --test" : undefined;
 }
 
-export function detectNode(survey: Survey): Stack {
+export function detectNode(survey: ProjectFiles): Stack {
   const notes: string[] = [];
   const pack = readPackage(survey, notes);
   const stack = { language: "Node", manifest: "package.json", notes };
@@ -104,7 +112,7 @@ export function detectNode(survey: Survey): Stack {
     const line = found.length === 0 ? fromDependencies(purpose, owner, survey) : undefined;
     checks.push(...found, ...(line ? [checkOf(line, purpose, owner) ?? []].flat() : []));
   }
-  // `test` often calls the same tools as `lint`, in other words.
+  // The `test` script often runs the same tools as `lint`, so duplicates are found by the commands that they run.
   const keys = checks.map(({ run }) => JSON.stringify(commandsOf(run.replaceAll(`${manager.exec} `, ""), pack)));
   const installs = pack.dependencies.size > 0 || pack.isWorkspace || manager.exec === "yarn run";
   return {

@@ -1,5 +1,14 @@
 import { shellWord } from "../../system/text.ts";
-import { at, type Check, entriesOf, readData, type Stack, type Survey, stringsOf } from "./survey.ts";
+import {
+  type DetectedCheck,
+  entriesOf,
+  keysOf,
+  type ProjectFiles,
+  readData,
+  type Stack,
+  stringsOf,
+  valueAt,
+} from "./survey.ts";
 
 export const PYTHON_MANIFESTS = [
   "pyproject.toml",
@@ -13,8 +22,8 @@ export const PYTHON_MANIFESTS = [
 const TOOLS = ["pytest", "mypy", "ruff"] as const;
 type Tool = (typeof TOOLS)[number];
 
-/** A list of requirements, and the words that ask for it to be installed. */
-interface Source {
+/** A list of requirements. Its `kind` and `name` decide the flags that install it. */
+interface RequirementList {
   kind: "always" | "extra" | "group" | "poetry-group" | "file";
   name: string;
   requirements: string[];
@@ -25,46 +34,55 @@ const REQUIREMENTS =
 const FOR_CHECKS = /^(dev|tests?|testing|lint|typing|types)$/;
 
 /** A plugin such as pytest-cov brings its tool. */
-const declares = ({ requirements }: Source, tool: Tool): boolean =>
+const declares = ({ requirements }: RequirementList, tool: Tool): boolean =>
   requirements.some((line) => new RegExp(`^\\s*${tool}${tool === "pytest" ? "\\b" : "(?![\\w-])"}`, "i").test(line));
 
-function sourcesOf(survey: Survey, project: unknown): Source[] {
-  const lists = (kind: Source["kind"], table: unknown): Source[] =>
+function sourcesOf(survey: ProjectFiles, project: unknown): RequirementList[] {
+  const lists = (kind: RequirementList["kind"], table: unknown): RequirementList[] =>
     entriesOf(table).map(([name, list]) => ({ kind, name, requirements: stringsOf(list) }));
-  const keys = (table: unknown): string[] => entriesOf(table).map(([name]) => name);
-  const poetry = at(project, "tool", "poetry");
+  const poetry = valueAt(project, "tool", "poetry");
   const always = [
-    ...stringsOf(at(project, "project", "dependencies")),
-    ...stringsOf(at(project, "tool", "uv", "dev-dependencies")),
-    ...["dependencies", "dev-dependencies"].flatMap((key) => keys(at(poetry, key))),
+    ...stringsOf(valueAt(project, "project", "dependencies")),
+    ...stringsOf(valueAt(project, "tool", "uv", "dev-dependencies")),
+    ...["dependencies", "dev-dependencies"].flatMap((key) => keysOf(valueAt(poetry, key))),
   ];
   return [
     { kind: "always", name: "", requirements: always },
-    ...lists("extra", at(project, "project", "optional-dependencies")),
-    ...lists("group", at(project, "dependency-groups")),
-    ...entriesOf(at(poetry, "group")).map(
-      ([name, group]): Source => ({ kind: "poetry-group", name, requirements: keys(at(group, "dependencies")) }),
+    ...lists("extra", valueAt(project, "project", "optional-dependencies")),
+    ...lists("group", valueAt(project, "dependency-groups")),
+    ...entriesOf(valueAt(poetry, "group")).map(
+      ([name, group]): RequirementList => ({
+        kind: "poetry-group",
+        name,
+        requirements: keysOf(valueAt(group, "dependencies")),
+      }),
     ),
     ...survey.paths
       .filter((file) => REQUIREMENTS.test(file))
-      .map((name): Source => ({ kind: "file", name, requirements: survey.read(name)?.split("\n") ?? [] })),
+      .map((name): RequirementList => ({ kind: "file", name, requirements: survey.read(name)?.split("\n") ?? [] })),
   ];
 }
 
-function findManager(survey: Survey, project: unknown): "uv" | "poetry" | "pip" {
-  if (at(project, "project") && survey.read("uv.lock") !== undefined) return "uv";
-  if (at(project, "tool", "poetry") || survey.read("poetry.lock") !== undefined) return "poetry";
-  return at(project, "tool", "uv") && at(project, "project") ? "uv" : "pip";
+function findManager(survey: ProjectFiles, project: unknown): "uv" | "poetry" | "pip" {
+  if (valueAt(project, "project") && survey.read("uv.lock") !== undefined) return "uv";
+  if (valueAt(project, "tool", "poetry") || survey.read("poetry.lock") !== undefined) return "poetry";
+  return valueAt(project, "tool", "uv") && valueAt(project, "project") ? "uv" : "pip";
 }
 
 /** The environment is always .venv inside the worktree: a shared one would import the person's checkout. */
-function setupOf(manager: string, survey: Survey, project: unknown, wanted: Source[], tools: Tool[]): string {
-  const named = (flag: string, ...kinds: Source["kind"][]): string =>
+function setupOf(
+  manager: string,
+  survey: ProjectFiles,
+  project: unknown,
+  wanted: RequirementList[],
+  tools: Tool[],
+): string {
+  const named = (flag: string, ...kinds: RequirementList["kind"][]): string =>
     wanted.map(({ kind, name }) => (kinds.includes(kind) ? ` ${flag} ${shellWord(name)}` : "")).join("");
   const declared = wanted.filter(({ kind }) => manager === "pip" || kind !== "file");
   const missing = tools.filter((tool) => !declared.some((source) => declares(source, tool))).join(" ");
   if (manager === "uv") {
-    const members = at(project, "tool", "uv", "workspace") ? " --all-packages" : "";
+    const members = valueAt(project, "tool", "uv", "workspace") ? " --all-packages" : "";
     const flags = `${survey.isCommitted("uv.lock") ? " --locked" : ""}${members}${named("--extra", "extra")}`;
     const groups = named("--group", "group").replace(/ --group dev(?= |$)/, "");
     return `uv sync${flags}${groups}${missing && ` && uv pip install --python .venv ${missing}`}`;
@@ -77,7 +95,8 @@ function setupOf(manager: string, survey: Survey, project: unknown, wanted: Sour
     return `${inProject} poetry install -n${flags}${missing && ` && .venv/bin/python -m pip install ${missing}`}`;
   }
   const extras = wanted.filter(({ kind }) => kind === "extra").map(({ name }) => name);
-  const isPackage = Boolean(at(project, "build-system") || at(project, "project")) || survey.paths.includes("setup.py");
+  const isPackage =
+    Boolean(valueAt(project, "build-system") || valueAt(project, "project")) || survey.paths.includes("setup.py");
   const own = isPackage ? ` -e ${shellWord(extras.length > 0 ? `.[${extras.join(",")}]` : ".")}` : "";
   // Only a recent pip reads dependency groups, so their requirements are spelt out.
   const groups = wanted.flatMap(({ kind, requirements }) => (kind === "group" ? requirements.map(shellWord) : []));
@@ -85,10 +104,15 @@ function setupOf(manager: string, survey: Survey, project: unknown, wanted: Sour
   return what ? `${activate} && pip install ${what}` : "python3 -m venv .venv";
 }
 
-function checksOf(tools: Tool[], prefix: string, survey: Survey, config: (tool: Tool) => string): Check[] {
+function checksOf(
+  tools: Tool[],
+  prefix: string,
+  survey: ProjectFiles,
+  config: (tool: Tool) => string,
+): DetectedCheck[] {
   const namesItsFiles = /^\s*"?(files|packages|modules)"?\s*[=:]/m.test(config("mypy"));
   const sources = survey.paths.some((file) => /^src\/.*\.py$/.test(file)) ? " src" : " .";
-  // Through the environment, since some suites read argv. The report is in .venv so that git never sees it.
+  // The options go in a variable, since some suites read argv. The report goes in .venv, where git ignores it.
   const report = ".venv/pytest.xml";
   const stopsEarly = /[\s"'=](-x|--exitfirst|--maxfail)\b/.test(config("pytest"));
   const options = `--junitxml=${report} --continue-on-collection-errors${stopsEarly ? " --maxfail=0" : ""}`;
@@ -96,7 +120,7 @@ function checksOf(tools: Tool[], prefix: string, survey: Survey, config: (tool: 
   const pytest = prefix.startsWith("uv")
     ? `${variable} ${prefix}python -m pytest`
     : `${prefix}${variable} python -m pytest`;
-  const all: Record<Tool, Check> = {
+  const all: Record<Tool, DetectedCheck> = {
     mypy: { purpose: "types", run: `${prefix}mypy${namesItsFiles ? "" : sources}`, cold: [".mypy_cache"] },
     ruff: { purpose: "lint", run: `${prefix}ruff check --no-fix --output-format json` },
     // A coverage floor would fail a run of a few files.
@@ -110,7 +134,7 @@ function checksOf(tools: Tool[], prefix: string, survey: Survey, config: (tool: 
   return tools.map((tool) => ({ ...all[tool], label: tool }));
 }
 
-export function detectPython(survey: Survey): Stack {
+export function detectPython(survey: ProjectFiles): Stack {
   const notes: string[] = [];
   const project = readData(survey, "pyproject.toml", notes);
   const sources = sourcesOf(survey, project);
@@ -118,7 +142,7 @@ export function detectPython(survey: Survey): Stack {
     const own = [`${tool}.ini`, `.${tool}.ini`, `${tool}.toml`, `.${tool}.toml`].map(survey.read);
     const section = new RegExp(`^\\[(tool:)?${tool}\\][^]*?(?=^\\[|(?![^]))`, "m");
     const shared = ["setup.cfg", "tox.ini"].map((file) => section.exec(survey.read(file) ?? "")?.[0]);
-    const table = JSON.stringify(at(project, "tool", tool), null, 1);
+    const table = JSON.stringify(valueAt(project, "tool", tool), null, 1);
     return [...own, ...shared, table].map((text) => (text === undefined ? "" : `${text}\n`)).join("");
   };
   const uses = (tool: Tool): boolean => config(tool) !== "" || sources.some((source) => declares(source, tool));
@@ -126,7 +150,7 @@ export function detectPython(survey: Survey): Stack {
   const hasTests = survey.paths.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file));
   const tools = TOOLS.filter((tool) => uses(tool) || (tool === "pytest" && hasTests && !isDjango));
 
-  // Not every extra: some conflict with each other, and some are gigabytes.
+  // Only the extras that checks need are installed: some extras conflict with each other, and some take gigabytes.
   const wanted = sources.filter(({ kind, name }) => kind === "always" || kind === "file" || FOR_CHECKS.test(name));
   for (const tool of tools) {
     const source = sources.find((one) => declares(one, tool));
@@ -134,7 +158,7 @@ export function detectPython(survey: Survey): Stack {
   }
   const manager = findManager(survey, project);
   const prefix = manager === "uv" ? "uv run --no-sync " : ". .venv/bin/activate && ";
-  const django: Check = { purpose: "test", run: `${prefix}python manage.py test --noinput`, label: "django" };
+  const django: DetectedCheck = { purpose: "test", run: `${prefix}python manage.py test --noinput`, label: "django" };
   const checks = [...checksOf(tools, prefix, survey, config), ...(isDjango ? [django] : [])];
   return {
     language: "Python",

@@ -1,17 +1,17 @@
-import { at, type Check, readData, type Stack, type Survey } from "./survey.ts";
+import { type DetectedCheck, type ProjectFiles, readData, type Stack, valueAt } from "./survey.ts";
 
 const MAY_NAME_CLIPPY =
   /^(Cargo\.toml|Makefile|[jJ]ustfile|rust-toolchain\.toml|\.gitlab-ci\.yml|\.github\/workflows\/.*)$/;
 
-export function detectRust(survey: Survey): Stack {
+export function detectRust(survey: ProjectFiles): Stack {
   const notes: string[] = [];
-  const all = at(readData(survey, "Cargo.toml", notes), "workspace") ? " --workspace" : "";
+  const all = valueAt(readData(survey, "Cargo.toml", notes), "workspace") ? " --workspace" : "";
   const usesClippy = survey.paths.some(
     (file) => /^\.?clippy\.toml$/.test(file) || (MAY_NAME_CLIPPY.test(file) && survey.read(file)?.includes("clippy")),
   );
   // Clippy does all that `cargo check` does.
   const flags = `${all} --all-targets --message-format short`;
-  const compiles: Check = usesClippy
+  const compiles: DetectedCheck = usesClippy
     ? { purpose: "lint", run: `cargo clippy${flags}` }
     : { purpose: "types", run: `cargo check${flags}` };
   const isReadable = notes.length === 0;

@@ -1,9 +1,10 @@
-// Reads package.json scripts as the commands that they come to.
+// Expands package.json scripts into the commands that they finally run.
+
 import path from "node:path";
 import picomatch from "picomatch";
 import { parse } from "shell-quote";
-import { at, entriesOf, foldersWith, inFolder, readData, type Survey, stringsOf } from "./survey.ts";
-import type { Words } from "./tools.ts";
+import { entriesOf, foldersWith, inFolder, keysOf, type ProjectFiles, readData, stringsOf, valueAt } from "./survey.ts";
+import type { CommandWords } from "./tools.ts";
 
 export interface Package {
   /** From the folder of the outermost package. */
@@ -16,32 +17,24 @@ export interface Package {
   isWorkspace: boolean;
 }
 
-function readOne(survey: Survey, dir: string, notes: string[]): Package | undefined {
+function readOne(survey: ProjectFiles, dir: string, notes: string[]): Package | undefined {
   const manifest = readData(survey, inFolder(dir, "package.json"), notes);
   if (manifest === undefined) return undefined;
-  const scripts = entriesOf(at(manifest, "scripts")).flatMap(([name, line]) =>
-    typeof line === "string" && line.trim() ? [[name, line.trim()] as const] : [],
-  );
-  const dependencies = ["dependencies", "devDependencies", "optionalDependencies"].flatMap((key) =>
-    entriesOf(at(manifest, key)).map(([name]) => name),
-  );
-  return {
-    dir,
-    manifest,
-    scripts: new Map(scripts),
-    dependencies: new Set(dependencies),
-    members: [],
-    isWorkspace: false,
-  };
+  const scripts = new Map<string, string>();
+  for (const [name, line] of entriesOf(valueAt(manifest, "scripts")))
+    if (typeof line === "string" && line.trim()) scripts.set(name, line.trim());
+  const lists = ["dependencies", "devDependencies", "optionalDependencies"];
+  const dependencies = new Set(lists.flatMap((key) => keysOf(valueAt(manifest, key))));
+  return { dir, manifest, scripts, dependencies, members: [], isWorkspace: false };
 }
 
-export function readPackage(survey: Survey, notes: string[]): Package | undefined {
+export function readPackage(survey: ProjectFiles, notes: string[]): Package | undefined {
   const root = readOne(survey, ".", notes);
   if (!root) return undefined;
   const globs = [
-    at(root.manifest, "workspaces"),
-    at(root.manifest, "workspaces", "packages"),
-    at(readData(survey, "pnpm-workspace.yaml", notes), "packages"),
+    valueAt(root.manifest, "workspaces"),
+    valueAt(root.manifest, "workspaces", "packages"),
+    valueAt(readData(survey, "pnpm-workspace.yaml", notes), "packages"),
   ]
     .flatMap(stringsOf)
     .map((glob) => glob.replace(/^(!?)\.\//, "$1").replace(/\/$/, ""))
@@ -57,7 +50,7 @@ export function readPackage(survey: Survey, notes: string[]): Package | undefine
 }
 
 /** The simple commands of a shell line, and the operators between them. */
-export function splitLine(line: string): { commands: Words[]; operators: string[] } {
+export function splitLine(line: string): { commands: CommandWords[]; operators: string[] } {
   const commands: string[][] = [[]];
   const operators: string[] = [];
   try {
@@ -70,7 +63,7 @@ export function splitLine(line: string): { commands: Words[]; operators: string[
       }
     }
   } catch {
-    // Not a line that can be taken apart, but its words still show a hazard.
+    // The line cannot be parsed, but its words can still show a hazard.
     return { commands: [line.split(/\s+/)], operators: ["?"] };
   }
   return { commands: commands.filter((words) => words.length > 0), operators };
@@ -79,21 +72,20 @@ export function splitLine(line: string): { commands: Words[]; operators: string[
 const MANAGER = /^(npm|pnpm|yarn|bun)$/;
 const TO_MEMBERS = /^(-r|--recursive|-F|--filter|-ws|-w|--workspaces?|workspaces?|--prefix|-C|--dir|--cwd)(=|$)/;
 
-/** Whether it runs scripts of other packages. */
-export function fansOut(words: Words): boolean {
+export function runsOtherPackages(words: CommandWords): boolean {
   if (words.some((word) => /^(turbo|nx|lerna)$/.test(word))) return true;
   const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
   return own.some((word) => MANAGER.test(word)) && own.some((word) => TO_MEMBERS.test(word));
 }
 
-export interface Call {
+export interface ScriptCall {
   script: string;
-  args: Words;
+  args: CommandWords;
 }
 
 /** The scripts of its own package that a command runs. */
-export function callsOf(words: Words, { scripts }: Package): Call[] {
-  if (fansOut(words)) return [];
+export function callsOf(words: CommandWords, { scripts }: Package): ScriptCall[] {
+  if (runsOtherPackages(words)) return [];
   if (words.some((word) => /^(run-[sp]|npm-run-all2?|concurrently)$/.test(word))) {
     return words.slice(1).flatMap((word) => {
       const [name = "", ...args] = word.split(" ").filter((part) => part !== "--");
@@ -120,7 +112,7 @@ export function hooksOf(script: string, { scripts }: Package): { before: string[
 }
 
 /** Every command that a script runs in the end, through other scripts, hooks and workspaces. */
-function commandsOfScript({ script, args }: Call, owner: Package, seen: readonly string[] = []): Words[] {
+function commandsOfScript({ script, args }: ScriptCall, owner: Package, seen: readonly string[] = []): CommandWords[] {
   const key = `${owner.dir} ${script}`;
   if (seen.includes(key)) return [];
   const { before, after } = hooksOf(script, owner);
@@ -129,10 +121,15 @@ function commandsOfScript({ script, args }: Call, owner: Package, seen: readonly
   );
 }
 
-export function commandsOf(line: string, owner?: Package, args: Words = [], seen: readonly string[] = []): Words[] {
+export function commandsOf(
+  line: string,
+  owner?: Package,
+  args: CommandWords = [],
+  seen: readonly string[] = [],
+): CommandWords[] {
   const { commands } = splitLine(line);
   let here = owner;
-  return commands.flatMap((written, index): Words[] => {
+  return commands.flatMap((written, index): CommandWords[] => {
     const words = index === commands.length - 1 ? [...written, ...args] : written;
     if (words[0] === "cd") {
       const dir = path.posix.join(here?.dir ?? ".", words[1] ?? "", ".");
@@ -145,7 +142,7 @@ export function commandsOf(line: string, owner?: Package, args: Words = [], seen
       ? words.filter((word) => word.includes(" ")).flatMap((inner) => commandsOf(inner, current, [], seen))
       : [];
     if (!current) return [words, ...quoted];
-    if (fansOut(words)) return [words, ...commandsOfMembers(words, current, seen)];
+    if (runsOtherPackages(words)) return [words, ...commandsOfMembers(words, current, seen)];
     const calls = callsOf(words, current);
     if (calls.length === 0) return [words, ...quoted];
     const variables = words.filter((word) => /^\w+=/.test(word));
@@ -154,8 +151,8 @@ export function commandsOf(line: string, owner?: Package, args: Words = [], seen
   });
 }
 
-/** Filters are not followed: to count a package too many can only make detection more careful. */
-function commandsOfMembers(words: Words, owner: Package, seen: readonly string[]): Words[] {
+/** Filters are ignored, since counting a package too many can only make detection more careful. */
+function commandsOfMembers(words: CommandWords, owner: Package, seen: readonly string[]): CommandWords[] {
   const names = new Set(words.flatMap((word) => word.split(/[=,]/)));
   const args = words.includes("--") ? words.slice(words.indexOf("--") + 1) : [];
   return owner.members.flatMap((member) =>

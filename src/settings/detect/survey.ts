@@ -5,14 +5,14 @@ import { messageOf } from "../../system/errors.ts";
 import { oneLine, shellWord } from "../../system/text.ts";
 
 /** All that detection may know of a project. Paths are from its root, with forward slashes. */
-export interface Survey {
+export interface ProjectFiles {
   /** The files that git tracks or would track. */
   paths: readonly string[];
   /** The folder that the person is in, where that is not the root. */
   here?: string;
-  /** Text with no BOM, of ignored files too. */
+  /** Reads a file as text with no BOM. Ignored files can be read too. */
   read(file: string): string | undefined;
-  /** Only these reach a worktree. */
+  /** Only committed files reach a worktree. */
   isCommitted(file: string): boolean;
 }
 
@@ -20,10 +20,10 @@ export const PURPOSES = ["types", "lint", "test"] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
 /** A rung that has no name yet. Its command and paths are from its stack's folder. */
-export interface Check {
+export interface DetectedCheck {
   purpose: Purpose;
   run: string;
-  /** Tells it apart from others of its purpose. */
+  /** Tells this check from others with the same purpose. */
   label?: string;
   only?: string;
   cold?: string[];
@@ -33,13 +33,13 @@ export interface Check {
 /** One toolchain in one folder. */
 export interface Stack {
   language: string;
-  /** The program that it needs on PATH. */
+  /** The program that must be on PATH. */
   program: string;
-  /** The manifest that it was recognised by. */
+  /** The manifest by which the stack was recognised. */
   manifest: string;
   setup?: string;
-  checks: Check[];
-  /** What its commands leave about, which git must ignore. */
+  checks: DetectedCheck[];
+  /** The files that its commands create, which git must ignore. */
   makes: string[];
   notes: string[];
 }
@@ -50,7 +50,7 @@ export const isInside = (dir: string, outer: string): boolean =>
   dir !== outer && (outer === "." || dir.startsWith(`${outer}/`));
 
 /** The same project, seen from one of its folders. */
-export function within(survey: Survey, dir: string): Survey {
+export function within(survey: ProjectFiles, dir: string): ProjectFiles {
   if (dir === ".") return survey;
   return {
     paths: survey.paths.filter((file) => isInside(file, dir)).map((file) => file.slice(dir.length + 1)),
@@ -60,14 +60,14 @@ export function within(survey: Survey, dir: string): Survey {
 }
 
 /** The folders that hold a file of one of these names, outermost first. */
-export function foldersWith({ paths }: Survey, names: readonly string[]): string[] {
+export function foldersWith({ paths }: ProjectFiles, names: readonly string[]): string[] {
   const found = paths.filter((file) => names.includes(path.posix.basename(file))).map(path.posix.dirname);
   const depth = (dir: string): number => (dir === "." ? 0 : dir.split("/").length);
   return [...new Set(found)].sort().sort((one, other) => depth(one) - depth(other));
 }
 
 /** A value inside a manifest. A wrong shape gives nothing rather than an error. */
-export function at(data: unknown, ...keys: string[]): unknown {
+export function valueAt(data: unknown, ...keys: string[]): unknown {
   return keys.reduce<unknown>((value, key) => new Map(entriesOf(value)).get(key), data);
 }
 
@@ -75,12 +75,14 @@ export function entriesOf(data: unknown): [string, unknown][] {
   return typeof data === "object" && data !== null ? Object.entries(data) : [];
 }
 
+export const keysOf = (data: unknown): string[] => entriesOf(data).map(([key]) => key);
+
 export function stringsOf(data: unknown): string[] {
   return Array.isArray(data) ? data.filter((item) => typeof item === "string") : [];
 }
 
-/** A JSON, TOML or YAML file's content. Why it cannot be read goes into `notes`. */
-export function readData(survey: Survey, file: string, notes: string[]): unknown {
+/** Parses a JSON, TOML or YAML file. If that fails, the reason is added to `notes`. */
+export function readData(survey: ProjectFiles, file: string, notes: string[]): unknown {
   const text = survey.read(file);
   if (text === undefined) return undefined;
   const parse: (text: string) => unknown = file.endsWith(".json")

@@ -1,22 +1,22 @@
-// What is known about the programs that scripts call. A command is its words.
+// What foldloop knows about the programs that scripts call.
 import path from "node:path";
-import type { Purpose } from "./survey.ts";
+import { PURPOSES, type Purpose } from "./survey.ts";
 
-export type Words = readonly string[];
+export type CommandWords = readonly string[];
 
 const CHECKERS: Record<Purpose, string[]> = {
   types: ["tsc", "tsgo", "vue-tsc", "svelte-check", "tsd"],
   lint: ["eslint", "biome", "oxlint", "prettier", "dprint", "stylelint", "standard", "xo", "tslint", "markdownlint"],
   test: ["vitest", "jest", "mocha", "ava", "tap", "uvu", "jasmine", "karma"],
 };
-/** These say what they do in their next word. */
+/** For these programs, the subcommand says whether they test or lint. */
 const FRAMEWORKS = ["react-scripts", "craco", "react-app-rewired", "ng", "next", "vue-cli-service", "playwright"];
 const KNOWN = new Set([...Object.values(CHECKERS).flat(), ...FRAMEWORKS]);
 const WATCHERS = /^(nodemon|tsc-watch|chokidar|onchange|watch|watchexec|entr|ptw|pytest-watch|cargo-watch|gow)$/;
 const PLAIN_W_WATCHES = /^(tsc|tsgo|vue-tsc|vitest|mocha|ava|tap|rollup|webpack|babel)$/;
 
 /** The checking tool in a command, behind whatever wraps it (cross-env, c8, npx). */
-export function toolOf(words: Words): string | undefined {
+export function toolOf(words: CommandWords): string | undefined {
   const names = words.map((word) =>
     word.includes("node_modules/") ? path.posix.basename(word).replace(/\.[cm]?js$/, "") : word,
   );
@@ -26,26 +26,26 @@ export function toolOf(words: Words): string | undefined {
   return words[words.indexOf("bun") + 1] === "test" && words.includes("bun") ? "bun" : undefined;
 }
 
-export function purposeOf(words: Words): Purpose | undefined {
+export function purposeOf(words: CommandWords): Purpose | undefined {
   const tool = toolOf(words);
   if (tool === undefined) return undefined;
   if (tool === "node" || tool === "bun") return "test";
   if (FRAMEWORKS.includes(tool)) return (["test", "lint"] as const).find((purpose) => words.includes(purpose));
-  return (["types", "lint", "test"] as const).find((purpose) => CHECKERS[purpose].includes(tool));
+  return PURPOSES.find((purpose) => CHECKERS[purpose].includes(tool));
 }
 
-const has = (words: Words, pattern: RegExp): boolean => words.some((word) => pattern.test(word));
-const toldNotToWatch = (words: Words): boolean => /--(no-watch|watch(All)?[= ]false)\b/.test(words.join(" "));
+const has = (words: CommandWords, pattern: RegExp): boolean => words.some((word) => pattern.test(word));
+const toldNotToWatch = (words: CommandWords): boolean => /--(no-watch|watch(All)?[= ]false)\b/.test(words.join(" "));
 
-/** It watches by default, and `CI=true` is enough to stop that. */
-function watchesOutsideCi(words: Words): boolean {
+/** Whether the command watches files by default, and `CI=true` is enough to stop that. */
+function watchesOutsideCi(words: CommandWords): boolean {
   if (toldNotToWatch(words) || has(words, /^CI=(true|1)$/)) return false;
   const tool = toolOf(words) ?? "";
   if (tool === "vitest") return !has(words, /^(run|--run)$/);
   return /^(react-|craco)/.test(tool) && words.includes("test");
 }
 
-function watches(words: Words): boolean {
+function watches(words: CommandWords): boolean {
   const tool = toolOf(words) ?? "";
   if (toldNotToWatch(words)) return false;
   if (has(words, /^--(watch(All|-all)?(=true)?|watch-path.*|ui|looponfail)$/) || has(words, WATCHERS)) return true;
@@ -56,7 +56,7 @@ function watches(words: Words): boolean {
   return words.includes("cypress") && words.includes("open");
 }
 
-function rewrites(words: Words): boolean {
+function rewrites(words: CommandWords): boolean {
   if (has(words, /^--(fix(-unsafe)?|write|apply(-unsafe)?|update-?snapshots?|test-update-snapshots)(=true)?$/i)) {
     return true;
   }
@@ -69,20 +69,20 @@ function rewrites(words: Words): boolean {
 }
 
 /** Why a command cannot be a rung, as the rest of a sentence. */
-export function hazardOf(words: Words, inCi = false): string | undefined {
+export function hazardOf(words: CommandWords, inCi = false): string | undefined {
   if (words[0] === "echo") return has(words, /\bno tests?\b/i) ? "is a placeholder" : undefined;
   if (words.join(" ").startsWith("yarn workspaces run ")) return "stops at the first red package";
   if (watches(words) || (!inCi && watchesOutsideCi(words))) return "runs in watch mode";
   return rewrites(words) ? "rewrites files" : undefined;
 }
 
-/** Before any `--`, since what follows that belongs to another program. */
+/** Adds a flag before any `--`, since what follows that belongs to another program. */
 function withFlag(line: string, flag: string): string {
   return line.includes(flag.split("=")[0] ?? flag) ? line : line.replace(/( -- .*)?$/, ` ${flag}$1`);
 }
 
 /** One command of a known tool, changed so that it ends, edits nothing and reports every failure. */
-export function mend(line: string, words: Words): string {
+export function safeForm(line: string, words: CommandWords): string {
   if (words.includes("turbo")) return withFlag(line, "--continue");
   if (words.includes("lerna")) return withFlag(line, "--no-bail");
   if (words.includes("nx")) return line.replace(/\bnx affected /, "nx run-many ");
@@ -104,7 +104,7 @@ export function mend(line: string, words: Words): string {
 }
 
 /** Caches that would let a tool skip work on the strength of another commit. */
-export function coldOf(words: Words): string[] {
+export function cachesOf(words: CommandWords): string[] {
   if (/^(tsc|tsgo|vue-tsc)$/.test(toolOf(words) ?? "")) return ["**/*.tsbuildinfo"];
   return toolOf(words) === "eslint" && words.includes("--cache") ? ["**/.eslintcache"] : [];
 }
