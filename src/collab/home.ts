@@ -5,7 +5,7 @@ import { ExpectedError } from "../system/errors.ts";
 import { slug } from "../system/text.ts";
 import { tidyText } from "./files.ts";
 
-export interface Member {
+export interface RosterMember {
   role: Seat;
   agent: string;
   /** The name in collab.md and of the scratchpad. It is the agent's, plus the role if the agent has several. */
@@ -13,7 +13,7 @@ export interface Member {
 }
 
 export interface WorkspaceSettings {
-  members: Member[];
+  members: RosterMember[];
   rounds: number;
   /** How many rounds in a row may pass with no change to the work or a sign-off. */
   idleRounds: number;
@@ -28,7 +28,7 @@ const SCALES: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million:
 export const HOME_FORMAT = 1;
 export const SCOREBOARD = /<!-- scoreboard[^>]*-->[\s\S]*?<!-- end of scoreboard -->/;
 
-function membersOf(agents: Record<Seat, string>): Member[] {
+function membersOf(agents: Record<Seat, string>): RosterMember[] {
   return SEATS.map((role) => {
     const agent = agents[role];
     const isShared = SEATS.some((other) => other !== role && slug(agents[other]) === slug(agent));

@@ -4,12 +4,12 @@ import { clip } from "../system/text.ts";
 import { rewrittenFrom } from "./channel.ts";
 import { type Message, parseEntries } from "./entries.ts";
 import { CHANNEL_FILE, changedBetween, type FileData, type FileSet } from "./files.ts";
-import type { Member } from "./home.ts";
+import type { RosterMember } from "./home.ts";
 
 const MAX_REQUESTS = 10;
 
 /** Returns undefined for a file that belongs to the person or the loop. */
-function ownerOf(name: string, members: readonly Member[]): Member | undefined {
+function ownerOf(name: string, members: readonly RosterMember[]): RosterMember | undefined {
   const role = name.startsWith("plan/") ? "planner" : name.startsWith("IR/") ? "executor" : undefined;
   return members.find((member) => member.role === role || name === `agents/${member.name}.md`);
 }
@@ -41,8 +41,8 @@ export interface SortedChanges {
 export function sortChanges(
   before: FileSet,
   after: FileSet,
-  member: Member,
-  members: readonly Member[],
+  member: RosterMember,
+  members: readonly RosterMember[],
 ): SortedChanges {
   const changed = changedBetween(before, after);
   const own = changed.filter((name) => ownerOf(name, members)?.role === member.role);

@@ -12,11 +12,13 @@ import { hash, oneLine } from "../system/text.ts";
 import { readChannel } from "./channel.ts";
 import { ENTRY_TYPES } from "./entries.ts";
 import { CHANNEL_FILE } from "./files.ts";
-import { HOME_FORMAT, type Member } from "./home.ts";
-import { logEvent, settingsOf, type WorkspaceFeature } from "./workspace.ts";
+import { HOME_FORMAT, type RosterMember } from "./home.ts";
+import { refreshPages } from "./report.ts";
+import type { Workspace } from "./workspace.ts";
+import { featureIn, logEvent, settingsOf, type WorkspaceFeature, withWorkspaceLock, workspaceAt } from "./workspace.ts";
 
 /** Fills each role that the person did not name with an installed agent, a different one for each if possible. */
-export function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>): Record<Seat, string> {
+function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>): Record<Seat, string> {
   const known = [...new Set([...CLIS, ...Object.keys(settings.agents)])];
   const unknown = Object.values(named).find((name) => name !== undefined && !known.includes(name));
   if (unknown !== undefined)
@@ -39,7 +41,7 @@ export function chooseAgents(settings: Settings, named: Partial<Record<Seat, str
 }
 
 /** Returns a warning unless the three members are different programs. */
-export function sameAgentWarning(settings: Settings, members: readonly Member[]): string | undefined {
+export function sameAgentWarning(settings: Settings, members: readonly RosterMember[]): string | undefined {
   const programs = members.map(({ agent: name }) => {
     const agent = findAgent(settings, name);
     return agent?.kind === "command" ? hash(agent.run) : agent?.kind;
@@ -106,7 +108,7 @@ const PAGES = {
   [CHANNEL_FILE]: `# collab\n\nAppend-only, newest last. Post with \`foldloop collab post\`. The types are ${ENTRY_TYPES.join(", ")}.\n`,
 };
 
-export function requireFeatureName(name: string): string {
+function requireFeatureName(name: string): string {
   const plain = name.replace(/\/+$/, "");
   if (/^[^\p{Cc}/\\.][^\p{Cc}/\\]{0,99}$/u.test(plain) && !/^(index|home|changelog)\.md$/i.test(plain)) return plain;
   throw new ExpectedError(
@@ -115,15 +117,8 @@ export function requireFeatureName(name: string): string {
   );
 }
 
-/** Returns false if the folder had a home.md already. */
-export function scaffoldWorkspace(dir: string, agents: Record<Seat, string>): boolean {
-  const isNew = createNew(path.join(dir, "home.md"), homeText(oneLine(path.basename(dir)), agents));
-  createNew(path.join(dir, "changelog.md"), "# Changelog\n\n");
-  return isNew;
-}
-
 /** Returns false if the feature existed already. Its missing files are still made again. */
-export function scaffoldFeature(feature: WorkspaceFeature): boolean {
+function scaffoldFeature(feature: WorkspaceFeature): boolean {
   const { workspace, dir, name } = feature;
   const { members } = settingsOf(workspace);
   for (const folder of ["plan", "IR", "deliverables"]) fs.mkdirSync(path.join(dir, folder), { recursive: true });
@@ -136,4 +131,28 @@ export function scaffoldFeature(feature: WorkspaceFeature): boolean {
   readChannel(feature);
   logEvent(feature, "created");
   return true;
+}
+
+/** Returns the workspace's folder and then each feature's, with whether it had to be made. */
+export async function scaffold(
+  settings: Settings,
+  project: string,
+  features: readonly string[],
+  named: Partial<Record<Seat, string>>,
+): Promise<{ workspace: Workspace; folders: { dir: string; isNew: boolean }[] }> {
+  const names = features.map(requireFeatureName);
+  const agents = chooseAgents(settings, named);
+  fs.mkdirSync(project, { recursive: true });
+  const workspace = await workspaceAt(project);
+  const { dir } = workspace;
+  return withWorkspaceLock(workspace, () => {
+    const folders = [
+      { dir, isNew: createNew(path.join(dir, "home.md"), homeText(oneLine(path.basename(dir)), agents)) },
+    ];
+    createNew(path.join(dir, "changelog.md"), "# Changelog\n\n");
+    for (const feature of names.map((name) => featureIn(workspace, name)))
+      folders.push({ dir: feature.dir, isNew: scaffoldFeature(feature) });
+    refreshPages(workspace);
+    return { workspace, folders };
+  });
 }

@@ -20,7 +20,7 @@ import { post, readChannel } from "./channel.ts";
 import { featureContext, withCopy } from "./copy.ts";
 import { ENTRY_TYPES, type Message, namesIn } from "./entries.ts";
 import { contentHashes, type FileSet, fileOf, putFile, readFiles, TooLarge } from "./files.ts";
-import type { Member } from "./home.ts";
+import type { RosterMember } from "./home.ts";
 import { sortChanges } from "./ownership.ts";
 import type { PendingTurn } from "./record.ts";
 import { readFeatureRecord, updateFeatureRecord } from "./record.ts";
@@ -61,7 +61,7 @@ const TURN = {
 
 const MAX_MESSAGES = 30;
 
-export function requireAgent(settings: Settings, { role, agent: name }: Member): Agent {
+export function requireAgent(settings: Settings, { role, agent: name }: RosterMember): Agent {
   const agent = findAgent(settings, name);
   if (agent && isInstalled(agent)) return agent;
   throw new FatalError(
@@ -70,7 +70,7 @@ export function requireAgent(settings: Settings, { role, agent: name }: Member):
   );
 }
 
-function promptParts(state: FeatureState, member: Member): Part[] {
+function promptParts(state: FeatureState, member: RosterMember): Part[] {
   const { members, record, phase } = state;
   const { folder, order } = PHASES[phase];
   const [owner] = order;
@@ -113,7 +113,7 @@ function objectionOf(
 /** Works out what a turn changes, from the state that the agent saw, the files that it left, and its answer. */
 function pendingTurn(
   seen: FeatureState,
-  member: Member,
+  member: RosterMember,
   after: FileSet,
   answer: z.output<typeof TURN.schema>,
 ): PendingTurn {
@@ -197,54 +197,46 @@ export function applyPendingTurn(engine: Engine, feature: WorkspaceFeature): voi
   });
 }
 
-export async function takeTurn(outer: Engine, feature: WorkspaceFeature, member: Member): Promise<void> {
-  const engine: Engine = {
-    ...outer,
-    // A fallback agent could be the very model whose work this member is to judge.
-    settings: { ...outer.settings, roles: { ...outer.settings.roles, fallback: undefined } },
-  };
+/** Runs the member's agent once and stores its turn. Returns why that failed, if it did. */
+async function runMember(engine: Engine, feature: WorkspaceFeature, member: RosterMember): Promise<string | undefined> {
   const agent = requireAgent(engine.settings, member);
-  const once = async (): Promise<string | undefined> => {
-    const seen = readFeatureState(feature);
-    engine.emit({
-      type: "step",
-      task: displayPath(feature.dir),
-      step: `${seen.phase}: ${member.name}, the ${member.role}`,
+  const context = featureContext(engine, feature);
+  const seen = readFeatureState(feature);
+  engine.emit({ type: "step", task: context.task, step: `${seen.phase}: ${member.name}, the ${member.role}` });
+  return withCopy(feature, seen.files, async (folder) => {
+    const reply = await runAgent(engine, context, {
+      role: `collab-${member.role}`,
+      agent,
+      folder,
+      explores: true,
+      commit: "",
+      tree: "",
+      files: [],
+      key: undefined,
+      instructions: "collab",
+      parts: promptParts(seen, member),
+      form: TURN,
+      onSpend: (before, after) =>
+        updateFeatureRecord(feature, { spend: corrected(readFeatureRecord(feature).spend, before, after) }),
     });
-    return withCopy(feature, seen.files, async (folder) => {
-      const job = {
-        role: `collab-${member.role}` as const,
-        agent,
-        folder,
-        explores: true,
-        commit: "",
-        tree: "",
-        files: [],
-        key: undefined,
-      };
-      const parts = promptParts(seen, member);
-      const reply = await runAgent(engine, featureContext(engine, feature), {
-        ...job,
-        instructions: "collab",
-        parts,
-        form: TURN,
-        onSpend: (before, after) =>
-          updateFeatureRecord(feature, { spend: corrected(readFeatureRecord(feature).spend, before, after) }),
-      });
-      if ("failure" in reply) return reply.failure;
-      // Someone may have signed from another terminal while the agent ran.
-      const record = readFeatureRecord(feature);
-      const taken = pendingTurn({ ...seen, record }, member, readFiles(folder.cwd), reply.answer);
-      return void updateFeatureRecord(feature, { taken });
-    }).catch((error: unknown) =>
-      error instanceof TooLarge ? `${member.name} left over 5,000 files or 100 MB` : Promise.reject(error),
-    );
-  };
-  const failure = await retry(once, { ifResult: Boolean });
+    if ("failure" in reply) return reply.failure;
+    // Someone may have signed from another terminal while the agent ran.
+    const record = readFeatureRecord(feature);
+    const taken = pendingTurn({ ...seen, record }, member, readFiles(folder.cwd), reply.answer);
+    return void updateFeatureRecord(feature, { taken });
+  }).catch((error: unknown) =>
+    error instanceof TooLarge ? `${member.name} left over 5,000 files or 100 MB` : Promise.reject(error),
+  );
+}
+
+export async function takeTurn(engine: Engine, feature: WorkspaceFeature, member: RosterMember): Promise<void> {
+  // A fallback agent could be the very model whose work this member is to judge.
+  const settings = { ...engine.settings, roles: { ...engine.settings.roles, fallback: undefined } };
+  const failure = await retry(() => runMember({ ...engine, settings }, feature, member), { ifResult: Boolean });
   if (failure)
     throw new FatalError(
       `The ${member.role} could not run, twice: ${failure}`,
-      "Nothing of its turn has landed. `foldloop logs collab` shows what it did, and the next run goes on from here.",
+      "Nothing from its turn was kept. `foldloop logs collab` shows what it did, and the next run goes on from here.",
       EXIT.refused,
     );
   applyPendingTurn(engine, feature);

@@ -3,12 +3,12 @@ import { SEATS, type Seat } from "../settings/vocabulary.ts";
 import { hash, short } from "../system/text.ts";
 import { type ChannelEntry, isAmong, isFor, LOOP_NAME, type Message, SIGNED_OFF } from "./entries.ts";
 import type { ContentHashes, FileSet } from "./files.ts";
-import type { Member } from "./home.ts";
+import type { RosterMember } from "./home.ts";
 import type { CollabPhase, FeatureRecord, Vote } from "./record.ts";
 
 /** A feature at one moment. */
 export interface FeatureState {
-  members: readonly Member[];
+  members: readonly RosterMember[];
   record: FeatureRecord;
   entries: readonly ChannelEntry[];
   files: FileSet;
@@ -43,7 +43,7 @@ export function progressHash(state: FeatureState): string {
   return hash(state.content, signOffs);
 }
 
-export function unreadBy({ record, entries }: FeatureState, { role, name }: Member): ChannelEntry[] {
+export function unreadBy({ record, entries }: FeatureState, { role, name }: RosterMember): ChannelEntry[] {
   const names = [name, role];
   return entries
     .slice(record.stances[role]?.read ?? 0)
@@ -51,7 +51,7 @@ export function unreadBy({ record, entries }: FeatureState, { role, name }: Memb
 }
 
 /** Any name that is neither the loop's nor on the roster is taken for a person's. */
-export function isPerson(name: string, members: readonly Member[]): boolean {
+export function isPerson(name: string, members: readonly RosterMember[]): boolean {
   return !isAmong(name, [LOOP_NAME, "all", ...members.flatMap((member) => [member.name, member.role])]);
 }
 
@@ -63,7 +63,7 @@ export function blockingEntry(state: FeatureState): ChannelEntry | undefined {
 }
 
 /** A member that asked a person a question, and has had neither an answer nor a change to the files since. */
-export function waitingMember({ members, record, entries, content }: FeatureState): Member | undefined {
+export function waitingMember({ members, record, entries, content }: FeatureState): RosterMember | undefined {
   return members.find(({ role }) => {
     const { asked, read } = record.stances[role] ?? {};
     return asked === hash(content) && !entries.slice(read).some(({ from }) => isPerson(from, members));
@@ -71,7 +71,7 @@ export function waitingMember({ members, record, entries, content }: FeatureStat
 }
 
 /** An agent that has signed the current content is called again only for something that it has not heard. */
-function isDue(state: FeatureState, member: Member): boolean {
+function isDue(state: FeatureState, member: RosterMember): boolean {
   if (unreadBy(state, member).length > 0) return true;
   const { order, signs } = PHASES[state.phase];
   const isWriter = order[0] === member.role;
@@ -82,7 +82,7 @@ function isDue(state: FeatureState, member: Member): boolean {
 }
 
 /** Returns undefined when the round is over. A change of phase ends a round. */
-export function nextMember(state: FeatureState): Member | undefined {
+export function nextMember(state: FeatureState): RosterMember | undefined {
   const { run } = state.record;
   if (run?.phase !== state.phase) return undefined;
   const { order } = PHASES[state.phase];
@@ -93,14 +93,14 @@ export function nextMember(state: FeatureState): Member | undefined {
 }
 
 /** A sign-off on the work covers its plan too. An objection withdraws only what the phase is about. */
-export function voteOf(state: FeatureState, { role, agent }: Member, objection: string | undefined): Vote {
+export function voteOf(state: FeatureState, { role, agent }: RosterMember, objection: string | undefined): Vote {
   const { record, entries, content, phase } = state;
   const vote = { read: entries.length, turn: record.turns + 1, agent, objection };
   if (objection !== undefined) return phase === "planning" ? vote : { ...vote, plan: record.stances[role]?.plan };
   return phase === "planning" ? { ...vote, plan: content.plan } : { ...vote, ...content };
 }
 
-export function signOffMessage(state: FeatureState, { name }: Member): Message {
+export function signOffMessage(state: FeatureState, { name }: RosterMember): Message {
   const message = `${SIGNED_OFF} on ${short(hashToSign(state) ?? "")}.`;
   return { from: name, to: ["all"], type: "scoreboard", ref: PHASES[state.phase].folder, message };
 }
