@@ -7,7 +7,7 @@ import { surveyCheckout } from "../settings/detect/checkout.ts";
 import { type Detection, detect } from "../settings/detect/detect.ts";
 import { FIRST_CAPS, firstSettings } from "../settings/detect/first-settings.ts";
 import { addToGitignore, folderInCheckout, holdsTrackedFiles } from "../settings/detect/ignore.ts";
-import { inFolder, type ProjectFiles } from "../settings/detect/survey.ts";
+import { inFolder, type ProjectFiles } from "../settings/detect/project-files.ts";
 import { loadSettings, refuseMisnamed } from "../settings/load.ts";
 import type { Agent } from "../settings/roles.ts";
 import { CLIS, type Cli, LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
@@ -63,8 +63,8 @@ const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, sandbox: false, pass
 
 async function writeSettings(repository: Repository, branches: Branches): Promise<Finding[]> {
   const { root } = repository;
-  const survey = await surveyCheckout(root, process.cwd());
-  const detection = detect(survey);
+  const files = await surveyCheckout(root, process.cwd());
+  const detection = detect(files);
   const installed = CLIS.filter((kind) => isInstalled(cliAgent(kind)));
   const agent = installed[0] ?? CLIS[0];
   const forge = await detectForge(repository);
@@ -94,7 +94,7 @@ async function writeSettings(repository: Repository, branches: Branches): Promis
     fine("spending", caps),
     ...(forge ? [forge.finding] : []),
     fine("settings", `wrote ${path.relative(process.cwd(), file)}`),
-    ...projectWarnings(detection, survey, root, branches.size > 0),
+    ...projectWarnings(detection, files, root, branches.size > 0),
     ...(await checkIgnored(root, detection.makes)),
   ];
 }
@@ -132,7 +132,7 @@ function describe({ stacks, setup, verify }: Detection): Finding[] {
 
 function projectWarnings(
   { stacks, verify, notes }: Detection,
-  survey: ProjectFiles,
+  files: ProjectFiles,
   root: string,
   hasCommits: boolean,
 ): Finding[] {
@@ -142,7 +142,7 @@ function projectWarnings(
     findings.push(warning("project", `Not on PATH: ${missing.join(", ")}.`, "Install what is missing."));
   const uncommitted = stacks
     .map(({ dir, manifest }) => inFolder(dir, manifest))
-    .filter((file) => !survey.isCommitted(file));
+    .filter((file) => !files.isCommitted(file));
   if (hasCommits && uncommitted.length > 0) {
     findings.push(
       warning(

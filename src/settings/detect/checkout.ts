@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { askGit, git, nulSeparated } from "../../system/git.ts";
-import type { ProjectFiles } from "./survey.ts";
+import type { ProjectFiles } from "./project-files.ts";
 
 function readOrNothing(file: string): string | undefined {
   try {

@@ -4,10 +4,19 @@ import { detectGo } from "./go.ts";
 import { detectMake, MAKEFILES } from "./make.ts";
 import { LOCKFILES } from "./managers.ts";
 import { detectNode } from "./node.ts";
+import {
+  foldersWith,
+  inFolder,
+  isInside,
+  type ProjectFiles,
+  PURPOSES,
+  runIn,
+  type Stack,
+  within,
+} from "./project-files.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
 import { detectRust } from "./rust.ts";
 import { readPackage } from "./scripts.ts";
-import { foldersWith, inFolder, isInside, type ProjectFiles, PURPOSES, runIn, type Stack, within } from "./survey.ts";
 
 export interface DetectedRung {
   name: string;
@@ -31,31 +40,31 @@ export interface Detection {
 
 interface Language {
   manifests: string[];
-  detect(survey: ProjectFiles): Stack;
+  detect(files: ProjectFiles): Stack;
   /** Whether the outer project's commands already check a project in a folder below it. */
-  covers(outer: PlacedStack, dir: string, survey: ProjectFiles): boolean;
+  covers(outer: PlacedStack, dir: string, files: ProjectFiles): boolean;
   /** Whether a project in a folder below is a member of the outer project's workspace. */
-  includes?(outer: PlacedStack, dir: string, survey: ProjectFiles): boolean;
+  includes?(outer: PlacedStack, dir: string, files: ProjectFiles): boolean;
 }
 
 const hasTests = ({ checks }: Stack): boolean => checks.some(({ purpose }) => purpose === "test");
 
 const hasWorkspace =
   (manifest: string, heading: string): Language["includes"] =>
-  (outer, _dir, survey) =>
-    survey.read(inFolder(outer.dir, manifest))?.includes(heading) === true;
+  (outer, _dir, files) =>
+    files.read(inFolder(outer.dir, manifest))?.includes(heading) === true;
 
 const LANGUAGES: Language[] = [
   {
     manifests: ["package.json"],
     detect: detectNode,
-    covers(outer, dir, survey) {
-      if (readPackage(within(survey, outer.dir), [])?.isWorkspace) return true;
+    covers(outer, dir, files) {
+      if (readPackage(within(files, outer.dir), [])?.isWorkspace) return true;
       const lockfiles = Object.values(LOCKFILES).flat();
-      return hasTests(outer) && !lockfiles.some((file) => survey.isCommitted(inFolder(dir, file)));
+      return hasTests(outer) && !lockfiles.some((file) => files.isCommitted(inFolder(dir, file)));
     },
-    includes(outer, dir, survey) {
-      const pack = readPackage(within(survey, outer.dir), []);
+    includes(outer, dir, files) {
+      const pack = readPackage(within(files, outer.dir), []);
       return pack?.isWorkspace === true && pack.members.some((member) => inFolder(outer.dir, member.dir) === dir);
     },
   },
@@ -88,25 +97,23 @@ function isNear(dir: string, { here = "." }: ProjectFiles, depth: number): boole
 }
 
 function findStacks(
-  survey: ProjectFiles,
+  files: ProjectFiles,
   { manifests, detect, covers, includes }: Language,
   depth: number,
 ): PlacedStack[] {
   const stacks: PlacedStack[] = [];
-  for (const dir of foldersWith(survey, manifests)) {
+  for (const dir of foldersWith(files, manifests)) {
     // The project that the person is in is skipped only if an outer one is certain to check it.
-    const isCurrent = containsCwd(dir, survey);
-    if (!isCurrent && !isNear(dir, survey, depth)) continue;
-    if (stacks.some((outer) => isInside(dir, outer.dir) && (isCurrent ? includes : covers)?.(outer, dir, survey)))
+    const isCurrent = containsCwd(dir, files);
+    if (!isCurrent && !isNear(dir, files, depth)) continue;
+    if (stacks.some((outer) => isInside(dir, outer.dir) && (isCurrent ? includes : covers)?.(outer, dir, files)))
       continue;
-    stacks.push({ ...detect(within(survey, dir)), dir });
+    stacks.push({ ...detect(within(files, dir)), dir });
   }
   return stacks;
 }
 
-/**
- * Orders quick checks first. A rung is named by its purpose, plus its folder or tool if that is needed to be unique.
- */
+/** Quick checks come first. A rung is named by its purpose, plus its folder or tool if that is ambiguous. */
 function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
   return PURPOSES.flatMap((purpose) => {
     const peers = stacks.flatMap((stack) =>
@@ -134,9 +141,9 @@ function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
 }
 
 /** The stack of each language, and then the nearest Makefile for any purpose that those leave unserved. */
-function stacksWithin(survey: ProjectFiles, depth: number): PlacedStack[] {
-  const found = LANGUAGES.flatMap((language) => findStacks(survey, language, depth));
-  const dir = foldersWith(survey, MAKEFILES).findLast((folder) => containsCwd(folder, survey));
+function stacksWithin(files: ProjectFiles, depth: number): PlacedStack[] {
+  const found = LANGUAGES.flatMap((language) => findStacks(files, language, depth));
+  const dir = foldersWith(files, MAKEFILES).findLast((folder) => containsCwd(folder, files));
   const stacks = [...found];
   for (const folder of new Set([dir ?? ".", "."])) {
     const related = stacks.filter(
@@ -144,7 +151,7 @@ function stacksWithin(survey: ProjectFiles, depth: number): PlacedStack[] {
     );
     const served = new Set(related.flatMap(({ checks }) => checks.map(({ purpose }) => purpose)));
     const make = detectMake(
-      within(survey, folder),
+      within(files, folder),
       PURPOSES.filter((purpose) => !served.has(purpose)),
     );
     if (make) stacks.push({ ...make, dir: folder });
@@ -153,9 +160,9 @@ function stacksWithin(survey: ProjectFiles, depth: number): PlacedStack[] {
 }
 
 /** What a project's files say about how to set it up and check it. */
-export function detect(survey: ProjectFiles): Detection {
-  const near = stacksWithin(survey, MAX_DEPTH);
-  const all = near.length > 0 ? near : stacksWithin(survey, Number.POSITIVE_INFINITY);
+export function detect(files: ProjectFiles): Detection {
+  const near = stacksWithin(files, MAX_DEPTH);
+  const all = near.length > 0 ? near : stacksWithin(files, Number.POSITIVE_INFINITY);
   const stacks = all.filter(({ checks, setup }) => checks.length > 0 || setup !== undefined);
   const setups = stacks.flatMap(({ dir, setup }) => (!setup ? [] : dir === "." ? setup : `(${runIn(dir, setup)})`));
   return {

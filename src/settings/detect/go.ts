@@ -1,7 +1,7 @@
-import type { ProjectFiles, Stack } from "./survey.ts";
+import type { ProjectFiles, Stack } from "./project-files.ts";
 
-export function detectGo(survey: ProjectFiles): Stack {
-  const needsModules = /^require\b/m.test(survey.read("go.mod") ?? "") && !survey.isCommitted("vendor/modules.txt");
+export function detectGo(files: ProjectFiles): Stack {
+  const needsModules = /^require\b/m.test(files.read("go.mod") ?? "") && !files.isCommitted("vendor/modules.txt");
   return {
     language: "Go",
     program: "go",

@@ -1,6 +1,6 @@
+import type { DetectedCheck, ProjectFiles, Purpose, Stack } from "./project-files.ts";
 import { hazardIn } from "./script-checks.ts";
 import { readPackage } from "./scripts.ts";
-import type { DetectedCheck, ProjectFiles, Purpose, Stack } from "./survey.ts";
 
 export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -25,11 +25,11 @@ function recipeOf(text: string, target: string, seen = new Set<string>()): strin
 }
 
 /** Makefile targets for the purposes that nothing else serves. */
-export function detectMake(survey: ProjectFiles, purposes: readonly Purpose[]): Stack | undefined {
-  const manifest = MAKEFILES.find((file) => survey.paths.includes(file));
+export function detectMake(files: ProjectFiles, purposes: readonly Purpose[]): Stack | undefined {
+  const manifest = MAKEFILES.find((file) => files.paths.includes(file));
   if (manifest === undefined) return undefined;
-  const text = (survey.read(manifest) ?? "").replaceAll("\r\n", "\n").replaceAll("\\\n", " ");
-  const pack = readPackage(survey, []);
+  const text = (files.read(manifest) ?? "").replaceAll("\r\n", "\n").replaceAll("\\\n", " ");
+  const pack = readPackage(files, []);
   const notes: string[] = [];
   const checks = purposes.flatMap((purpose): DetectedCheck[] => {
     for (const target of TARGETS[purpose]) {

@@ -1,14 +1,6 @@
 import { shellWord } from "../../system/text.ts";
-import {
-  type DetectedCheck,
-  entriesOf,
-  keysOf,
-  type ProjectFiles,
-  readData,
-  type Stack,
-  stringsOf,
-  valueAt,
-} from "./survey.ts";
+import { entriesOf, keysOf, readData, stringsOf, valueAt } from "./manifest.ts";
+import type { DetectedCheck, ProjectFiles, Stack } from "./project-files.ts";
 
 export const PYTHON_MANIFESTS = [
   "pyproject.toml",
@@ -23,7 +15,7 @@ const TOOLS = ["pytest", "mypy", "ruff"] as const;
 type Tool = (typeof TOOLS)[number];
 
 /** A list of requirements. Its `kind` and `name` decide the flags that install it. */
-interface RequirementList {
+interface Requirements {
   kind: "always" | "extra" | "group" | "poetry-group" | "file";
   name: string;
   requirements: string[];
@@ -34,56 +26,50 @@ const REQUIREMENTS =
 const FOR_CHECKS = /^(dev|tests?|testing|lint|typing|types)$/;
 
 /** A plugin such as pytest-cov brings its tool. */
-const declares = ({ requirements }: RequirementList, tool: Tool): boolean =>
+const declares = ({ requirements }: Requirements, tool: Tool): boolean =>
   requirements.some((line) => new RegExp(`^\\s*${tool}${tool === "pytest" ? "\\b" : "(?![\\w-])"}`, "i").test(line));
 
-function sourcesOf(survey: ProjectFiles, project: unknown): RequirementList[] {
-  const lists = (kind: RequirementList["kind"], table: unknown): RequirementList[] =>
-    entriesOf(table).map(([name, list]) => ({ kind, name, requirements: stringsOf(list) }));
-  const poetry = valueAt(project, "tool", "poetry");
+function sourcesOf(files: ProjectFiles, project: unknown): Requirements[] {
+  const lists = (kind: Requirements["kind"], path: string, read = stringsOf): Requirements[] =>
+    entriesOf(valueAt(project, path)).map(([name, list]) => ({ kind, name, requirements: read(list) }));
+  const poetry = valueAt(project, "tool.poetry");
   const always = [
-    ...stringsOf(valueAt(project, "project", "dependencies")),
-    ...stringsOf(valueAt(project, "tool", "uv", "dev-dependencies")),
+    ...stringsOf(valueAt(project, "project.dependencies")),
+    ...stringsOf(valueAt(project, "tool.uv.dev-dependencies")),
     ...["dependencies", "dev-dependencies"].flatMap((key) => keysOf(valueAt(poetry, key))),
   ];
   return [
     { kind: "always", name: "", requirements: always },
-    ...lists("extra", valueAt(project, "project", "optional-dependencies")),
-    ...lists("group", valueAt(project, "dependency-groups")),
-    ...entriesOf(valueAt(poetry, "group")).map(
-      ([name, group]): RequirementList => ({
-        kind: "poetry-group",
-        name,
-        requirements: keysOf(valueAt(group, "dependencies")),
-      }),
-    ),
-    ...survey.paths
+    ...lists("extra", "project.optional-dependencies"),
+    ...lists("group", "dependency-groups"),
+    ...lists("poetry-group", "tool.poetry.group", (group) => keysOf(valueAt(group, "dependencies"))),
+    ...files.paths
       .filter((file) => REQUIREMENTS.test(file))
-      .map((name): RequirementList => ({ kind: "file", name, requirements: survey.read(name)?.split("\n") ?? [] })),
+      .map((name): Requirements => ({ kind: "file", name, requirements: files.read(name)?.split("\n") ?? [] })),
   ];
 }
 
-function findManager(survey: ProjectFiles, project: unknown): "uv" | "poetry" | "pip" {
-  if (valueAt(project, "project") && survey.read("uv.lock") !== undefined) return "uv";
-  if (valueAt(project, "tool", "poetry") || survey.read("poetry.lock") !== undefined) return "poetry";
-  return valueAt(project, "tool", "uv") && valueAt(project, "project") ? "uv" : "pip";
+function findManager(files: ProjectFiles, project: unknown): "uv" | "poetry" | "pip" {
+  if (valueAt(project, "project") && files.read("uv.lock") !== undefined) return "uv";
+  if (valueAt(project, "tool.poetry") || files.read("poetry.lock") !== undefined) return "poetry";
+  return valueAt(project, "tool.uv") && valueAt(project, "project") ? "uv" : "pip";
 }
 
 /** The environment is always .venv inside the worktree: a shared one would import the person's checkout. */
 function setupOf(
   manager: string,
-  survey: ProjectFiles,
+  files: ProjectFiles,
   project: unknown,
-  wanted: RequirementList[],
+  wanted: Requirements[],
   tools: Tool[],
 ): string {
-  const named = (flag: string, ...kinds: RequirementList["kind"][]): string =>
+  const named = (flag: string, ...kinds: Requirements["kind"][]): string =>
     wanted.map(({ kind, name }) => (kinds.includes(kind) ? ` ${flag} ${shellWord(name)}` : "")).join("");
   const declared = wanted.filter(({ kind }) => manager === "pip" || kind !== "file");
   const missing = tools.filter((tool) => !declared.some((source) => declares(source, tool))).join(" ");
   if (manager === "uv") {
-    const members = valueAt(project, "tool", "uv", "workspace") ? " --all-packages" : "";
-    const flags = `${survey.isCommitted("uv.lock") ? " --locked" : ""}${members}${named("--extra", "extra")}`;
+    const members = valueAt(project, "tool.uv.workspace") ? " --all-packages" : "";
+    const flags = `${files.isCommitted("uv.lock") ? " --locked" : ""}${members}${named("--extra", "extra")}`;
     const groups = named("--group", "group").replace(/ --group dev(?= |$)/, "");
     return `uv sync${flags}${groups}${missing && ` && uv pip install --python .venv ${missing}`}`;
   }
@@ -96,7 +82,7 @@ function setupOf(
   }
   const extras = wanted.filter(({ kind }) => kind === "extra").map(({ name }) => name);
   const isPackage =
-    Boolean(valueAt(project, "build-system") || valueAt(project, "project")) || survey.paths.includes("setup.py");
+    Boolean(valueAt(project, "build-system") || valueAt(project, "project")) || files.paths.includes("setup.py");
   const own = isPackage ? ` -e ${shellWord(extras.length > 0 ? `.[${extras.join(",")}]` : ".")}` : "";
   // Only a recent pip reads dependency groups, so their requirements are spelt out.
   const groups = wanted.flatMap(({ kind, requirements }) => (kind === "group" ? requirements.map(shellWord) : []));
@@ -104,14 +90,9 @@ function setupOf(
   return what ? `${activate} && pip install ${what}` : "python3 -m venv .venv";
 }
 
-function checksOf(
-  tools: Tool[],
-  prefix: string,
-  survey: ProjectFiles,
-  config: (tool: Tool) => string,
-): DetectedCheck[] {
+function checksOf(tools: Tool[], prefix: string, files: ProjectFiles, config: (tool: Tool) => string): DetectedCheck[] {
   const namesItsFiles = /^\s*"?(files|packages|modules)"?\s*[=:]/m.test(config("mypy"));
-  const sources = survey.paths.some((file) => /^src\/.*\.py$/.test(file)) ? " src" : " .";
+  const sources = files.paths.some((file) => /^src\/.*\.py$/.test(file)) ? " src" : " .";
   // The options go in a variable, since some suites read argv. The report goes in .venv, where git ignores it.
   const report = ".venv/pytest.xml";
   const stopsEarly = /[\s"'=](-x|--exitfirst|--maxfail)\b/.test(config("pytest"));
@@ -134,20 +115,20 @@ function checksOf(
   return tools.map((tool) => ({ ...all[tool], label: tool }));
 }
 
-export function detectPython(survey: ProjectFiles): Stack {
+export function detectPython(files: ProjectFiles): Stack {
   const notes: string[] = [];
-  const project = readData(survey, "pyproject.toml", notes);
-  const sources = sourcesOf(survey, project);
+  const project = readData(files, "pyproject.toml", notes);
+  const sources = sourcesOf(files, project);
   const config = (tool: Tool): string => {
-    const own = [`${tool}.ini`, `.${tool}.ini`, `${tool}.toml`, `.${tool}.toml`].map(survey.read);
+    const own = [`${tool}.ini`, `.${tool}.ini`, `${tool}.toml`, `.${tool}.toml`].map(files.read);
     const section = new RegExp(`^\\[(tool:)?${tool}\\][^]*?(?=^\\[|(?![^]))`, "m");
-    const shared = ["setup.cfg", "tox.ini"].map((file) => section.exec(survey.read(file) ?? "")?.[0]);
-    const table = JSON.stringify(valueAt(project, "tool", tool), null, 1);
+    const shared = ["setup.cfg", "tox.ini"].map((file) => section.exec(files.read(file) ?? "")?.[0]);
+    const table = JSON.stringify(valueAt(project, `tool.${tool}`), null, 1);
     return [...own, ...shared, table].map((text) => (text === undefined ? "" : `${text}\n`)).join("");
   };
   const uses = (tool: Tool): boolean => config(tool) !== "" || sources.some((source) => declares(source, tool));
-  const isDjango = survey.paths.includes("manage.py") && !uses("pytest");
-  const hasTests = survey.paths.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file));
+  const isDjango = files.paths.includes("manage.py") && !uses("pytest");
+  const hasTests = files.paths.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file));
   const tools = TOOLS.filter((tool) => uses(tool) || (tool === "pytest" && hasTests && !isDjango));
 
   // Only the extras that checks need are installed: some extras conflict with each other, and some take gigabytes.
@@ -156,15 +137,15 @@ export function detectPython(survey: ProjectFiles): Stack {
     const source = sources.find((one) => declares(one, tool));
     if (source && !wanted.some((one) => declares(one, tool))) wanted.push(source);
   }
-  const manager = findManager(survey, project);
+  const manager = findManager(files, project);
   const prefix = manager === "uv" ? "uv run --no-sync " : ". .venv/bin/activate && ";
   const django: DetectedCheck = { purpose: "test", run: `${prefix}python manage.py test --noinput`, label: "django" };
-  const checks = [...checksOf(tools, prefix, survey, config), ...(isDjango ? [django] : [])];
+  const checks = [...checksOf(tools, prefix, files, config), ...(isDjango ? [django] : [])];
   return {
     language: "Python",
     program: manager === "pip" ? "python3" : manager,
-    manifest: PYTHON_MANIFESTS.find((file) => survey.paths.includes(file)) ?? "pyproject.toml",
-    setup: checks.length > 0 ? setupOf(manager, survey, project, wanted, tools) : undefined,
+    manifest: PYTHON_MANIFESTS.find((file) => files.paths.includes(file)) ?? "pyproject.toml",
+    setup: checks.length > 0 ? setupOf(manager, files, project, wanted, tools) : undefined,
     checks,
     // The environments that uv and Poetry make ignore themselves.
     makes: checks.length === 0 ? [] : manager === "pip" ? [".venv/", "__pycache__/"] : ["__pycache__/"],

@@ -1,13 +1,14 @@
-import { type DetectedCheck, type ProjectFiles, readData, type Stack, valueAt } from "./survey.ts";
+import { readData, valueAt } from "./manifest.ts";
+import type { DetectedCheck, ProjectFiles, Stack } from "./project-files.ts";
 
 const MAY_NAME_CLIPPY =
   /^(Cargo\.toml|Makefile|[jJ]ustfile|rust-toolchain\.toml|\.gitlab-ci\.yml|\.github\/workflows\/.*)$/;
 
-export function detectRust(survey: ProjectFiles): Stack {
+export function detectRust(files: ProjectFiles): Stack {
   const notes: string[] = [];
-  const all = valueAt(readData(survey, "Cargo.toml", notes), "workspace") ? " --workspace" : "";
-  const usesClippy = survey.paths.some(
-    (file) => /^\.?clippy\.toml$/.test(file) || (MAY_NAME_CLIPPY.test(file) && survey.read(file)?.includes("clippy")),
+  const all = valueAt(readData(files, "Cargo.toml", notes), "workspace") ? " --workspace" : "";
+  const usesClippy = files.paths.some(
+    (file) => /^\.?clippy\.toml$/.test(file) || (MAY_NAME_CLIPPY.test(file) && files.read(file)?.includes("clippy")),
   );
   // Clippy does all that `cargo check` does.
   const flags = `${all} --all-targets --message-format short`;
@@ -19,7 +20,7 @@ export function detectRust(survey: ProjectFiles): Stack {
     language: "Rust",
     program: "cargo",
     manifest: "Cargo.toml",
-    setup: isReadable ? `cargo fetch${survey.isCommitted("Cargo.lock") ? " --locked" : ""}` : undefined,
+    setup: isReadable ? `cargo fetch${files.isCommitted("Cargo.lock") ? " --locked" : ""}` : undefined,
     checks: isReadable ? [compiles, { purpose: "test", run: `cargo test${all} --no-fail-fast` }] : [],
     makes: ["target/"],
     notes,

@@ -2,9 +2,9 @@
 // it.
 import { shellWord } from "../../system/text.ts";
 import { type PackageManager, runScript } from "./managers.ts";
+import type { DetectedCheck, Purpose } from "./project-files.ts";
 import { callsOf, commandsOf, hooksOf, type Package, runsOtherPackages, splitLine } from "./scripts.ts";
-import type { DetectedCheck, Purpose } from "./survey.ts";
-import { type CommandWords, cachesOf, hazardOf, purposeOf, safeForm, toolOf } from "./tools.ts";
+import { cachesOf, hazardOf, purposeOf, safeForm, toolOf, type Words } from "./tools.ts";
 
 export interface NodeProject {
   pack: Package;
@@ -12,7 +12,7 @@ export interface NodeProject {
 }
 
 /** A step of an `a && b` chain: another script, or a command as it was written. */
-type ScriptStep = { script: string } | { line: string; words: CommandWords };
+type ScriptStep = { script: string } | { line: string; words: Words };
 
 const lineOf = (step: ScriptStep, { manager }: NodeProject): string =>
   "script" in step ? runScript(manager, shellWord(step.script)) : step.line;
@@ -50,7 +50,7 @@ function outsideScript(line: string, { exec }: PackageManager): string {
 }
 
 /** The command for running only some test files. If the script adds any option, that could run them differently. */
-function quickForm(commands: CommandWords[], manager: PackageManager): string | undefined {
+function quickForm(commands: Words[], manager: PackageManager): string | undefined {
   const line = commands.length === 1 ? commands[0]?.join(" ") : "";
   if (/^(npx |bunx |pnpm exec |yarn (-s|run) )?vitest (run|--run)$/.test(line ?? "")) {
     return `${manager.exec} vitest run {files}`;
@@ -78,8 +78,7 @@ export function checkOf(run: string, purpose: Purpose, { pack, manager }: NodePr
 /** The purpose of a step that checks and leaves nothing for a later step to use. */
 function solePurpose(step: ScriptStep, owner: NodeProject, ofScript: Purpose): Purpose | undefined {
   const commands = commandsOf(lineOf(step, owner), owner.pack);
-  const mayBuild = (words: CommandWords): boolean =>
-    /tsc|tsgo/.test(toolOf(words) ?? "") && !words.includes("--noEmit");
+  const mayBuild = (words: Words): boolean => /tsc|tsgo/.test(toolOf(words) ?? "") && !words.includes("--noEmit");
   if (ofScript === "test" && commands.some(mayBuild)) return undefined;
   const purposes = commands.map(purposeOf);
   if (!purposes.every(Boolean)) return undefined;

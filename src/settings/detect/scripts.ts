@@ -3,8 +3,9 @@
 import path from "node:path";
 import picomatch from "picomatch";
 import { parse } from "shell-quote";
-import { entriesOf, foldersWith, inFolder, keysOf, type ProjectFiles, readData, stringsOf, valueAt } from "./survey.ts";
-import type { CommandWords } from "./tools.ts";
+import { entriesOf, keysOf, readData, stringsOf, valueAt } from "./manifest.ts";
+import { foldersWith, inFolder, type ProjectFiles } from "./project-files.ts";
+import type { Words } from "./tools.ts";
 
 export interface Package {
   /** From the folder of the outermost package. */
@@ -17,8 +18,8 @@ export interface Package {
   isWorkspace: boolean;
 }
 
-function readOne(survey: ProjectFiles, dir: string, notes: string[]): Package | undefined {
-  const manifest = readData(survey, inFolder(dir, "package.json"), notes);
+function readOne(files: ProjectFiles, dir: string, notes: string[]): Package | undefined {
+  const manifest = readData(files, inFolder(dir, "package.json"), notes);
   if (manifest === undefined) return undefined;
   const scripts = new Map<string, string>();
   for (const [name, line] of entriesOf(valueAt(manifest, "scripts")))
@@ -28,13 +29,13 @@ function readOne(survey: ProjectFiles, dir: string, notes: string[]): Package | 
   return { dir, manifest, scripts, dependencies, members: [], isWorkspace: false };
 }
 
-export function readPackage(survey: ProjectFiles, notes: string[]): Package | undefined {
-  const root = readOne(survey, ".", notes);
+export function readPackage(files: ProjectFiles, notes: string[]): Package | undefined {
+  const root = readOne(files, ".", notes);
   if (!root) return undefined;
   const globs = [
     valueAt(root.manifest, "workspaces"),
-    valueAt(root.manifest, "workspaces", "packages"),
-    valueAt(readData(survey, "pnpm-workspace.yaml", notes), "packages"),
+    valueAt(root.manifest, "workspaces.packages"),
+    valueAt(readData(files, "pnpm-workspace.yaml", notes), "packages"),
   ]
     .flatMap(stringsOf)
     .map((glob) => glob.replace(/^(!?)\.\//, "$1").replace(/\/$/, ""))
@@ -43,14 +44,14 @@ export function readPackage(survey: ProjectFiles, notes: string[]): Package | un
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const isWorkspace = wanted.length > 0;
   const isMember = picomatch(isWorkspace ? wanted : "**", { ignore: [...ignore, "**/node_modules/**"] });
-  const members = foldersWith(survey, ["package.json"])
+  const members = foldersWith(files, ["package.json"])
     .filter((dir) => dir !== "." && isMember(dir))
-    .flatMap((dir) => readOne(survey, dir, isWorkspace ? notes : []) ?? []);
+    .flatMap((dir) => readOne(files, dir, isWorkspace ? notes : []) ?? []);
   return { ...root, members, isWorkspace };
 }
 
 /** The simple commands of a shell line, and the operators between them. */
-export function splitLine(line: string): { commands: CommandWords[]; operators: string[] } {
+export function splitLine(line: string): { commands: Words[]; operators: string[] } {
   const commands: string[][] = [[]];
   const operators: string[] = [];
   try {
@@ -72,7 +73,7 @@ export function splitLine(line: string): { commands: CommandWords[]; operators: 
 const MANAGER = /^(npm|pnpm|yarn|bun)$/;
 const TO_MEMBERS = /^(-r|--recursive|-F|--filter|-ws|-w|--workspaces?|workspaces?|--prefix|-C|--dir|--cwd)(=|$)/;
 
-export function runsOtherPackages(words: CommandWords): boolean {
+export function runsOtherPackages(words: Words): boolean {
   if (words.some((word) => /^(turbo|nx|lerna)$/.test(word))) return true;
   const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
   return own.some((word) => MANAGER.test(word)) && own.some((word) => TO_MEMBERS.test(word));
@@ -80,11 +81,11 @@ export function runsOtherPackages(words: CommandWords): boolean {
 
 export interface ScriptCall {
   script: string;
-  args: CommandWords;
+  args: Words;
 }
 
 /** The scripts of its own package that a command runs. */
-export function callsOf(words: CommandWords, { scripts }: Package): ScriptCall[] {
+export function callsOf(words: Words, { scripts }: Package): ScriptCall[] {
   if (runsOtherPackages(words)) return [];
   if (words.some((word) => /^(run-[sp]|npm-run-all2?|concurrently)$/.test(word))) {
     return words.slice(1).flatMap((word) => {
@@ -112,7 +113,7 @@ export function hooksOf(script: string, { scripts }: Package): { before: string[
 }
 
 /** Every command that a script runs in the end, through other scripts, hooks and workspaces. */
-function commandsOfScript({ script, args }: ScriptCall, owner: Package, seen: readonly string[] = []): CommandWords[] {
+function commandsOfScript({ script, args }: ScriptCall, owner: Package, seen: readonly string[] = []): Words[] {
   const key = `${owner.dir} ${script}`;
   if (seen.includes(key)) return [];
   const { before, after } = hooksOf(script, owner);
@@ -121,15 +122,10 @@ function commandsOfScript({ script, args }: ScriptCall, owner: Package, seen: re
   );
 }
 
-export function commandsOf(
-  line: string,
-  owner?: Package,
-  args: CommandWords = [],
-  seen: readonly string[] = [],
-): CommandWords[] {
+export function commandsOf(line: string, owner?: Package, args: Words = [], seen: readonly string[] = []): Words[] {
   const { commands } = splitLine(line);
   let here = owner;
-  return commands.flatMap((written, index): CommandWords[] => {
+  return commands.flatMap((written, index): Words[] => {
     const words = index === commands.length - 1 ? [...written, ...args] : written;
     if (words[0] === "cd") {
       const dir = path.posix.join(here?.dir ?? ".", words[1] ?? "", ".");
@@ -152,7 +148,7 @@ export function commandsOf(
 }
 
 /** Filters are ignored, since counting a package too many can only make detection more careful. */
-function commandsOfMembers(words: CommandWords, owner: Package, seen: readonly string[]): CommandWords[] {
+function commandsOfMembers(words: Words, owner: Package, seen: readonly string[]): Words[] {
   const names = new Set(words.flatMap((word) => word.split(/[=,]/)));
   const args = words.includes("--") ? words.slice(words.indexOf("--") + 1) : [];
   return owner.members.flatMap((member) =>

@@ -1,8 +1,8 @@
 // What foldloop knows about the programs that scripts call.
 import path from "node:path";
-import { PURPOSES, type Purpose } from "./survey.ts";
+import { PURPOSES, type Purpose } from "./project-files.ts";
 
-export type CommandWords = readonly string[];
+export type Words = readonly string[];
 
 const CHECKERS: Record<Purpose, string[]> = {
   types: ["tsc", "tsgo", "vue-tsc", "svelte-check", "tsd"],
@@ -16,7 +16,7 @@ const WATCHERS = /^(nodemon|tsc-watch|chokidar|onchange|watch|watchexec|entr|ptw
 const PLAIN_W_WATCHES = /^(tsc|tsgo|vue-tsc|vitest|mocha|ava|tap|rollup|webpack|babel)$/;
 
 /** The checking tool in a command, behind whatever wraps it (cross-env, c8, npx). */
-export function toolOf(words: CommandWords): string | undefined {
+export function toolOf(words: Words): string | undefined {
   const names = words.map((word) =>
     word.includes("node_modules/") ? path.posix.basename(word).replace(/\.[cm]?js$/, "") : word,
   );
@@ -26,7 +26,7 @@ export function toolOf(words: CommandWords): string | undefined {
   return words[words.indexOf("bun") + 1] === "test" && words.includes("bun") ? "bun" : undefined;
 }
 
-export function purposeOf(words: CommandWords): Purpose | undefined {
+export function purposeOf(words: Words): Purpose | undefined {
   const tool = toolOf(words);
   if (tool === undefined) return undefined;
   if (tool === "node" || tool === "bun") return "test";
@@ -34,18 +34,18 @@ export function purposeOf(words: CommandWords): Purpose | undefined {
   return PURPOSES.find((purpose) => CHECKERS[purpose].includes(tool));
 }
 
-const has = (words: CommandWords, pattern: RegExp): boolean => words.some((word) => pattern.test(word));
-const toldNotToWatch = (words: CommandWords): boolean => /--(no-watch|watch(All)?[= ]false)\b/.test(words.join(" "));
+const has = (words: Words, pattern: RegExp): boolean => words.some((word) => pattern.test(word));
+const toldNotToWatch = (words: Words): boolean => /--(no-watch|watch(All)?[= ]false)\b/.test(words.join(" "));
 
 /** Whether the command watches files by default, and `CI=true` is enough to stop that. */
-function watchesOutsideCi(words: CommandWords): boolean {
+function watchesOutsideCi(words: Words): boolean {
   if (toldNotToWatch(words) || has(words, /^CI=(true|1)$/)) return false;
   const tool = toolOf(words) ?? "";
   if (tool === "vitest") return !has(words, /^(run|--run)$/);
   return /^(react-|craco)/.test(tool) && words.includes("test");
 }
 
-function watches(words: CommandWords): boolean {
+function watches(words: Words): boolean {
   const tool = toolOf(words) ?? "";
   if (toldNotToWatch(words)) return false;
   if (has(words, /^--(watch(All|-all)?(=true)?|watch-path.*|ui|looponfail)$/) || has(words, WATCHERS)) return true;
@@ -56,7 +56,7 @@ function watches(words: CommandWords): boolean {
   return words.includes("cypress") && words.includes("open");
 }
 
-function rewrites(words: CommandWords): boolean {
+function rewrites(words: Words): boolean {
   if (has(words, /^--(fix(-unsafe)?|write|apply(-unsafe)?|update-?snapshots?|test-update-snapshots)(=true)?$/i)) {
     return true;
   }
@@ -68,9 +68,11 @@ function rewrites(words: CommandWords): boolean {
   return formats && !has(words, /^--(check(-only)?|diff)$/);
 }
 
+export const PLACEHOLDER = "is a placeholder";
+
 /** Why a command cannot be a rung, as the rest of a sentence. */
-export function hazardOf(words: CommandWords, inCi = false): string | undefined {
-  if (words[0] === "echo") return has(words, /\bno tests?\b/i) ? "is a placeholder" : undefined;
+export function hazardOf(words: Words, inCi = false): string | undefined {
+  if (words[0] === "echo") return has(words, /\bno tests?\b/i) ? PLACEHOLDER : undefined;
   if (words.join(" ").startsWith("yarn workspaces run ")) return "stops at the first red package";
   if (watches(words) || (!inCi && watchesOutsideCi(words))) return "runs in watch mode";
   return rewrites(words) ? "rewrites files" : undefined;
@@ -82,7 +84,7 @@ function withFlag(line: string, flag: string): string {
 }
 
 /** One command of a known tool, changed so that it ends, edits nothing and reports every failure. */
-export function safeForm(line: string, words: CommandWords): string {
+export function safeForm(line: string, words: Words): string {
   if (words.includes("turbo")) return withFlag(line, "--continue");
   if (words.includes("lerna")) return withFlag(line, "--no-bail");
   if (words.includes("nx")) return line.replace(/\bnx affected /, "nx run-many ");
@@ -104,7 +106,7 @@ export function safeForm(line: string, words: CommandWords): string {
 }
 
 /** Caches that would let a tool skip work on the strength of another commit. */
-export function cachesOf(words: CommandWords): string[] {
+export function cachesOf(words: Words): string[] {
   if (/^(tsc|tsgo|vue-tsc)$/.test(toolOf(words) ?? "")) return ["**/*.tsbuildinfo"];
   return toolOf(words) === "eslint" && words.includes("--cache") ? ["**/.eslintcache"] : [];
 }

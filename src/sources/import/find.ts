@@ -33,10 +33,7 @@ const FORMATS =
 const real = (file: string): string | undefined => ifPresent(() => fs.realpathSync.native(file));
 const isWithin = (folder: string, file: string): boolean => path.relative(folder, file).split(path.sep)[0] !== "..";
 
-/**
- * The source's path in the project. Outside the project, a hash replaces the folders, which are specific to this
- * machine.
- */
+/** The source's path in the project. Outside the project, a hash hides the folders of this machine. */
 function sourceName(scope: string, { root, gitDir }: Repository): string {
   const checkouts = path.basename(gitDir) === ".git" ? [root, path.dirname(gitDir)] : [root];
   const checkout = checkouts.flatMap((folder) => real(folder) ?? []).find((folder) => isWithin(folder, scope));

@@ -31,10 +31,7 @@ interface BacklogEntry extends SourceEntry {
 const FILE_NAME = /^([a-z]+-\d+(?:\.\d+)*) - .*\.md$/i;
 const MARKER = /^\s*<!-- [A-Z_:]+:(BEGIN|END) -->\s*$/;
 
-/**
- * Drops the id's prefix, since changing that setting leaves the old one in `dependencies`. Drafts are numbered
- * separately.
- */
+/** Drops the prefix, since changing that setting leaves the old one in `dependencies`. Drafts keep theirs. */
 function named(typed: string): EntryName {
   const { id, label } = nameOf(typed);
   return { id: id.replace(/^(?!draft)[a-z]+(?=\d)/, ""), label };

@@ -2,12 +2,12 @@ import { isMapping } from "../../../settings/source.ts";
 import type { TextPart } from "../source.ts";
 
 /** A JSON object. Agents write most of these files, so a field's spelling and type vary from one to the next. */
-export type JsonObject = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 const bare = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "");
 
 /** The first of these fields that is there, in camelCase or snake_case. */
-export function field(fields: JsonObject, ...names: string[]): unknown {
+export function field(fields: Fields, ...names: string[]): unknown {
   const keys = Object.keys(fields);
   return names
     .flatMap((name) => keys.filter((key) => bare(key) === bare(name)).map((key) => fields[key]))
@@ -40,7 +40,7 @@ export function listOf(value: unknown): string[] {
 }
 
 /** The fields that have not been read yet, each labelled by its name: `testStrategy` becomes "Test strategy". */
-export function otherParts(fields: JsonObject, read: readonly string[]): TextPart[] {
+export function otherParts(fields: Fields, read: readonly string[]): TextPart[] {
   const known = new Set([...read, "createdAt", "updatedAt"].map(bare));
   return Object.entries(fields).flatMap(([key, value]) => {
     const words = key.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();

@@ -9,7 +9,7 @@ import {
   statusNamed,
   wordsOf,
 } from "../source.ts";
-import { bullets, field, type JsonObject, listOf, otherParts, textOf } from "./fields.ts";
+import { bullets, type Fields, field, listOf, otherParts, textOf } from "./fields.ts";
 
 const NEEDS = ["dependsOn", "dependencies", "blockedBy"];
 const CRITERIA = ["acceptanceCriteria", "acceptance", "criteria"];
@@ -23,7 +23,7 @@ function storiesIn(json: unknown): unknown[] | undefined {
   return Array.isArray(list) && list.some((item) => isMapping(item) && "passes" in item) ? list : undefined;
 }
 
-function statusOf(story: JsonObject): EntryStatus {
+function statusOf(story: Fields): EntryStatus {
   const passes = textOf(field(story, "passes"));
   if (/^(true|yes|1)$/i.test(passes)) return { state: "done" };
   const status = statusNamed(textOf(field(story, "status")));

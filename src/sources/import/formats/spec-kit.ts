@@ -56,10 +56,7 @@ function statusOf({ boxes }: Phase): EntryStatus {
   return { state, remark: `all that is left of it is ${state === "held" ? "deferred" : "cancelled"}` };
 }
 
-/**
- * In spec-kit's template, stories wait for the phase before them and not for each other. Any other phase waits for all
- * before it.
- */
+/** Stories wait for the phase before them and not for each other. Any other phase waits for all before it. */
 function phasesBefore(phases: Phase[], index: number): Phase[] {
   const foundation = phases.findLastIndex(({ story }, at) => at < index && !story);
   const stories = phases[index]?.story ? [] : phases.slice(foundation + 1, index);

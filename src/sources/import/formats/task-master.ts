@@ -7,25 +7,25 @@ import {
   statusNamed,
   type TextPart,
 } from "../source.ts";
-import { bullets, field, type JsonObject, listOf, otherParts, textOf } from "./fields.ts";
+import { bullets, type Fields, field, listOf, otherParts, textOf } from "./fields.ts";
 
 const READ = ["id", "title", "description", "status", "priority", "dependencies", "subtasks"];
 /** Task Master's notes to itself, which would only mislead an agent. */
 const BOOKKEEPING = ["parentId", "parentTaskId", "complexity", "recommendedSubtasks", "expansionPrompt"];
 
 /** A file from before there were tags has the tasks that Task Master later files under `master`. */
-function tagsIn(json: JsonObject): [string, unknown][] {
+function tagsIn(json: Fields): [string, unknown][] {
   if (Array.isArray(json.tasks)) return [["master", json.tasks]];
   return Object.entries(json).flatMap(([tag, value]) =>
     isMapping(value) && "tasks" in value ? [[tag, value.tasks] as [string, unknown]] : [],
   );
 }
 
-function subtasksOf(task: JsonObject): JsonObject[] {
+function subtasksOf(task: Fields): Fields[] {
   return [task.subtasks ?? []].flat().map((subtask) => (isMapping(subtask) ? subtask : { title: subtask }));
 }
 
-function step(subtask: JsonObject): string {
+function step(subtask: Fields): string {
   const { state, remark } = statusNamed(textOf(subtask.status));
   const after = listOf(subtask.dependencies);
   const asides = [after.length > 0 && `after ${after.join(", ")}`, state !== "open" && remark && `leave it: ${remark}`];
@@ -39,7 +39,7 @@ function step(subtask: JsonObject): string {
   return bullets(lines.filter(Boolean).join("\n"), state === "done" ? "- [x] " : "- [ ] ");
 }
 
-function partsOf(task: JsonObject): TextPart[] {
+function partsOf(task: Fields): TextPart[] {
   return [
     { text: textOf(task.description) },
     ...otherParts(task, [...READ, ...BOOKKEEPING]),
@@ -47,11 +47,8 @@ function partsOf(task: JsonObject): TextPart[] {
   ];
 }
 
-/**
- * The dependencies of a task's open subtasks. In a subtask, a bare number means the sibling of that number if there is
- * one.
- */
-function needsOfSubtasks(task: JsonObject): string[] {
+/** What the open subtasks need from outside their task. A bare number means a sibling, if there is one. */
+function needsOfSubtasks(task: Fields): string[] {
   const subtasks = subtasksOf(task);
   const siblings = new Set(subtasks.map(({ id }) => textOf(id)));
   return subtasks

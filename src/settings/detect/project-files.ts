@@ -1,8 +1,5 @@
 import path from "node:path";
-import { parse as parseToml } from "smol-toml";
-import { parse as parseYaml } from "yaml";
-import { messageOf } from "../../system/errors.ts";
-import { oneLine, shellWord } from "../../system/text.ts";
+import { shellWord } from "../../system/text.ts";
 
 /** All that detection may know of a project. Paths are from its root, with forward slashes. */
 export interface ProjectFiles {
@@ -50,12 +47,12 @@ export const isInside = (dir: string, outer: string): boolean =>
   dir !== outer && (outer === "." || dir.startsWith(`${outer}/`));
 
 /** The same project, seen from one of its folders. */
-export function within(survey: ProjectFiles, dir: string): ProjectFiles {
-  if (dir === ".") return survey;
+export function within(files: ProjectFiles, dir: string): ProjectFiles {
+  if (dir === ".") return files;
   return {
-    paths: survey.paths.filter((file) => isInside(file, dir)).map((file) => file.slice(dir.length + 1)),
-    read: (file) => survey.read(inFolder(dir, file)),
-    isCommitted: (file) => survey.isCommitted(inFolder(dir, file)),
+    paths: files.paths.filter((file) => isInside(file, dir)).map((file) => file.slice(dir.length + 1)),
+    read: (file) => files.read(inFolder(dir, file)),
+    isCommitted: (file) => files.isCommitted(inFolder(dir, file)),
   };
 }
 
@@ -64,37 +61,4 @@ export function foldersWith({ paths }: ProjectFiles, names: readonly string[]): 
   const found = paths.filter((file) => names.includes(path.posix.basename(file))).map(path.posix.dirname);
   const depth = (dir: string): number => (dir === "." ? 0 : dir.split("/").length);
   return [...new Set(found)].sort().sort((one, other) => depth(one) - depth(other));
-}
-
-/** A value inside a manifest. A wrong shape gives nothing rather than an error. */
-export function valueAt(data: unknown, ...keys: string[]): unknown {
-  return keys.reduce<unknown>((value, key) => new Map(entriesOf(value)).get(key), data);
-}
-
-export function entriesOf(data: unknown): [string, unknown][] {
-  return typeof data === "object" && data !== null ? Object.entries(data) : [];
-}
-
-export const keysOf = (data: unknown): string[] => entriesOf(data).map(([key]) => key);
-
-export function stringsOf(data: unknown): string[] {
-  return Array.isArray(data) ? data.filter((item) => typeof item === "string") : [];
-}
-
-/** Parses a JSON, TOML or YAML file. If that fails, the reason is added to `notes`. */
-export function readData(survey: ProjectFiles, file: string, notes: string[]): unknown {
-  const text = survey.read(file);
-  if (text === undefined) return undefined;
-  const parse: (text: string) => unknown = file.endsWith(".json")
-    ? JSON.parse
-    : file.endsWith(".toml")
-      ? parseToml
-      : parseYaml;
-  try {
-    return parse(text);
-  } catch (error) {
-    const why = oneLine(messageOf(error).split("\n")[0] ?? "", 120);
-    notes.push(`${file} cannot be read (${why}), so nothing was detected from it.`);
-    return undefined;
-  }
 }
