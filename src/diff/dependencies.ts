@@ -25,7 +25,7 @@ export function fieldsOf(value: unknown): Record<string, unknown> {
   }
 }
 
-export interface DependencyChange {
+interface DependencyChange {
   /** The tests may need something that the old manifests do not install. */
   gained: boolean;
   /** The old code may need something that the new manifests do not install. */

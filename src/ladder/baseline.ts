@@ -20,7 +20,7 @@ export interface Baseline {
   isFromCache: boolean;
 }
 
-/** By tree, the readings handed to the tasks that wait for a run. The cache would refuse some, such as a timeout. */
+/** By tree, readings for the tasks that are waiting on a run. The cache refuses some, such as those that timed out. */
 const handedOver = new Map<string, Map<string, Reading>>();
 
 /** The rungs' readings at base. Cached ones are given at once, and the rest are run once, however many tasks ask. */
@@ -64,9 +64,7 @@ async function measureMissing(
   return withBaselineLock(context, base.tree, () => measure().finally(() => handedOver.delete(base.tree)));
 }
 
-/**
- * Throws `ExpectedError` where the base's worktree lacks a package that it ought to have, unless the change adds it.
- */
+/** Throws where the base's worktree lacks a package that it ought to have, unless the change adds that package. */
 export async function requireSetUp(
   context: JobContext,
   cache: ReadingCache,
@@ -85,10 +83,7 @@ export async function requireSetUp(
   }
 }
 
-/**
- * Nothing runs after a red format check in a recipe or a shell script, so every task would be paid for and then
- * blocked.
- */
+/** Nothing runs after a red format check in a recipe or a script, so every task would be paid for and blocked. */
 export function requireFormatApart({ rung, reading: { stopped, failures } }: Baseline): void {
   if (!stopped || failures.length === 0 || !failures.every(isAboutFormat)) return;
   throw new ExpectedError(

@@ -35,11 +35,8 @@ export async function confirmFailure(
   if (third.comparison.outcome !== "failed" || !onlyTestsFailed(third)) return third;
   const own = left.filter((failure) => !state.flaky.has(first.rung, failure));
   if (own.length > 0) return { ...third, comparison: { ...third.comparison, introduced: own } };
-  addReservation(
-    state,
-    first.rung,
-    `${labelsWithVerb(left, "is", "are")} flaky without the change, but failed both times with it`,
-  );
+  const subject = labelsWithVerb(left, "is", "are");
+  addReservation(state, first.rung, `${subject} flaky without the change, but failed both times with it`);
   return passedAsFlaky(third);
 }
 
@@ -89,12 +86,8 @@ function areBothFlaky(rung: Rung, one: RungResult, other: RungResult): boolean {
 function noteFlakes(state: MeasureState, rung: Rung, failures: readonly Failure[], sentence: string): void {
   const known = failures.filter((failure) => state.flaky.has(rung, failure));
   const unknown = failures.filter((failure) => !known.includes(failure));
-  if (known.length > 0)
-    addNote(
-      state,
-      rung,
-      `${labelsWithVerb(known, "failed once, and is", "failed once, and are")} flaky without the change too`,
-    );
+  const subject = labelsWithVerb(known, "failed once, and is", "failed once, and are");
+  if (known.length > 0) addNote(state, rung, `${subject} flaky without the change too`);
   if (unknown.length > 0 || known.length === 0) {
     const why = unknown.length > 0 ? "" : ` (at first, ${sentence})`;
     addReservation(state, rung, `${labelsOf(unknown) || "it"} failed, then passed when run again${why}`);

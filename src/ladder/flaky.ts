@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import type { Rung } from "../settings/schema.ts";
 import { readStored, writeJson } from "../system/files.ts";
@@ -28,19 +29,26 @@ export function openFlakyTests({ stateDir }: Repository, mask: (text: string) =>
         ([, test]) => Date.now() - Date.parse(test?.seen) < REMEMBERED_MS,
       ),
     );
-  let tests = read();
+  // Another task may learn of a flaky test while this one is being measured.
+  let last: { writtenAt: number | undefined; tests: Stored["tests"] } | undefined;
+  const current = (): Stored["tests"] => {
+    const writtenAt = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    if (!last || last.writtenAt !== writtenAt) last = { writtenAt, tests: read() };
+    return last.tests;
+  };
   return {
-    has: ({ name }, { id }) => hash(name, id) in tests,
+    has: ({ name }, { id }) => hash(name, id) in current(),
     remember({ name }, failures) {
       // A lint error or a file that does not load says more about the machine than about a test.
       const seen = failures.filter(({ kind }) => kind === "test");
       if (seen.length === 0) return;
       withLock(`${file}.lock`, () => {
-        tests = read();
+        const tests = read();
         for (const { id, label } of seen) {
           tests[hash(name, id)] = { rung: name, label: mask(label), seen: new Date().toISOString() };
         }
         writeJson(file, { version: 1, tests });
+        last = undefined;
       });
     },
   };

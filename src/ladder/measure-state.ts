@@ -74,9 +74,7 @@ export function filesOf(failures: readonly Failure[]): QuickFiles {
 
 export type RunTarget = Pick<LadderJob, "commit" | "title">;
 
-/**
- * Runs a rung on just these files if its `only` gives a reading that can be compared with `full`, and otherwise whole.
- */
+/** Runs a rung on just these files, or whole if its `only` gives no reading that can be compared with `full`. */
 async function runSome(
   rung: Rung,
   files: QuickFiles,

@@ -78,7 +78,7 @@ function inNode({ context: { repository, settings }, missing, folders, manifests
     if (found && process.env.NODE_PATH) return { isDeclared, through: "NODE_PATH" };
     return isDeclared && !missing.inTest ? { isDeclared } : undefined;
   }
-  // A file that is missing from an installed package is missing for the person too.
+  // A file that is missing from an installed package is missing for the user too.
   const isWholePackage = missing.sign === "absent" || settings.setup === undefined;
   const hasFile = found !== undefined || (name !== missing.name && fs.existsSync(path.join(modules, missing.name)));
   return isWholePackage || hasFile ? { isDeclared } : undefined;

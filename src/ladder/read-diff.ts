@@ -82,7 +82,7 @@ export async function crossCommit(
     ...files.flatMap(({ after }) => (after ? `${after.mode} ${after.blob}\t${after.path}\0` : [])),
   ];
   fs.mkdirSync(repository.cacheDir, { recursive: true });
-  const folder = fs.mkdtempSync(path.join(repository.cacheDir, "crossing-"));
+  const folder = fs.mkdtempSync(path.join(repository.cacheDir, "mixed-commit-"));
   const empty = { path: folder, gitDir: repository.gitDir, index: path.join(folder, "index") };
   try {
     await inWorktree(empty, ["read-tree", onto]);
@@ -95,6 +95,6 @@ export async function crossCommit(
 }
 
 /** Whether any check needs the text of a changed file. Other files are not read. */
-export function isRead(path: string): boolean {
+function isRead(path: string): boolean {
   return isSource(path) || isManifest(path) || mixesGateSettings(path) || path.endsWith(".snap");
 }

@@ -1,4 +1,7 @@
-import { describe, expect } from "vitest";
+import { describe, expect, vi } from "vitest";
+import { measureBaseline } from "../../src/ladder/measure.ts";
+import { loadSettings } from "../../src/settings/load.ts";
+import { findRepository } from "../../src/system/repository.ts";
 import { adds, eventually, isRunning, test } from "../support/project.ts";
 import { change, tally } from "./gate.ts";
 
@@ -42,6 +45,23 @@ describe.concurrent("tasks of one run", () => {
     await finish(project, run);
     expect((await project.status()).tasks.map(({ verdict }) => verdict)).toEqual(["proved", "proved"]);
   });
+});
+
+test("tasks that ask together share one run of a baseline, even one that cannot be cached", async ({ project }) => {
+  project.create({ settings: { verify: [{ name: "odd", run: `${tally("runs")}; exit 3` }], limits: { ladders: 3 } } });
+  for (const name of ["HOME", "XDG_CACHE_HOME"]) vi.stubEnv(name, project.home);
+  try {
+    const shared = { repository: await findRepository(project.root), settings: loadSettings(project.root), emit() {} };
+    const { signal } = new AbortController();
+    const base = project.git("rev-parse", "HEAD");
+    const ask = (task) => measureBaseline({ ...shared, task, logDir: project.path(`../${task}`), signal }, base);
+    for (const text of await Promise.all(["a", "b", "c"].map(ask))) expect(text).toContain("It already fails");
+    expect(project.lines("../runs")).toHaveLength(1);
+    await ask("later");
+    expect(project.lines("../runs")).toHaveLength(2);
+  } finally {
+    vi.unstubAllEnvs();
+  }
 });
 
 describe.concurrent("processes of one repository", () => {

@@ -25,10 +25,7 @@ import { oneLine } from "../../system/text.ts";
 import { causeOnOldCode, describeProof, isUntouched, pointsAtTheCode, ranNoNewTest } from "./proof.ts";
 import { editedTests, newTests, reversed, type SplitChange, type TestChange } from "./split-change.ts";
 
-/**
- * The files to give `only`. A changed helper or fixture may affect any test, so then there are none and the whole rung
- * runs.
- */
+/** The files to give `only`. None, so that the whole rung runs, if a helper or fixture changed: any test may use it. */
 function quickFiles({ rung }: RungResult, files: readonly TestChange[], side: "before" | "after"): string[] {
   if (files.some(({ role, how }) => role !== "case" && how !== "added")) return [];
   const paths = files.flatMap((file) => (file.role === "case" && file[side]?.path) || []);
@@ -58,9 +55,9 @@ export async function findProof(
   split: SplitChange,
   rungs: readonly RungResult[],
 ): Promise<string | undefined> {
-  const moves = [...split.tests, ...split.carried];
+  const applied = [...split.tests, ...split.carried];
   const needed = newTests(split).length > 0 || split.carried.length > 0;
-  const commit = needed ? await crossCommit(state.context.repository, state.base.commit, moves) : undefined;
+  const commit = needed ? await crossCommit(state.context.repository, state.base.commit, applied) : undefined;
   const at = commit === undefined ? undefined : { commit, title: "on the old code with the new tests" };
   for (const passed of rungs) {
     const files = quickFiles(passed, newTests(split), "after");
@@ -98,10 +95,7 @@ async function byNewTests(
   return proving.length > 0 ? describeProof(proving) : undefined;
 }
 
-/**
- * Keeps the failures that pass when `only` runs on the change. An `only` that lacks a flag or a variable fails on any
- * code.
- */
+/** Keeps the failures that `only` passes with the change, since an `only` that lacks a flag fails on any code. */
 async function passUnderOnly(
   state: MeasureState,
   split: SplitChange,
@@ -116,9 +110,7 @@ async function passUnderOnly(
   return passing;
 }
 
-/**
- * Proof for a runner that has no reader: it is green at base, red with the new tests alone, and green with the change.
- */
+/** Proof for a runner with no reader: green at base, red with the new tests alone, and green with the change. */
 function byExitCode(
   split: SplitChange,
   { rung, baseline, reading }: RungResult,
@@ -133,9 +125,7 @@ function byExitCode(
   return `Proved: with ${files}, the rung "${rung.name}" exits with ${exitCode} on the old code and passes with the change. Its output names no test`;
 }
 
-/**
- * Proof by an untouched test that was red at base and is green now. It must be red on a fresh run of the old code too.
- */
+/** Proof by an untouched test that was red at base and is green now. It must be red on a fresh run at base too. */
 async function byOldTests(
   state: MeasureState,
   split: SplitChange,
@@ -174,11 +164,8 @@ async function failAtBase(state: MeasureState, passed: RungResult, failures: rea
 function noteFlaky(state: MeasureState, { rung }: RungResult, failures: readonly Failure[], seenNow = true): void {
   if (failures.length === 0) return;
   if (seenNow) state.flaky.remember(rung, failures);
-  addNote(
-    state,
-    rung,
-    `${labelsWithVerb(failures, "is", "are")} flaky without the change, and so not counted as proof`,
-  );
+  const subject = labelsWithVerb(failures, "is", "are");
+  addNote(state, rung, `${subject} flaky without the change, and so not counted as proof`);
 }
 
 /** Where old tests were edited or removed, runs them as they were, and adds a reservation for those that now fail. */
@@ -207,10 +194,8 @@ export async function tryOldTests(
     );
     if (broken.length > 0)
       reserve(`old tests fail on the new code, so behaviour that they pinned has changed (${labelsOf(broken)})`);
-    if (silenced.length > 0)
-      reserve(
-        `${labelsWithVerb(silenced, "fails at base, and passes", "fail at base, and pass")} now only because tests were edited`,
-      );
+    const subject = labelsWithVerb(silenced, "fails at base, and passes", "fail at base, and pass");
+    if (silenced.length > 0) reserve(`${subject} now only because tests were edited`);
     if (introduced.length === 0 && outcome !== "passed" && run.quick === undefined)
       reserve(`the old tests on the new code: ${sentence}`);
   }

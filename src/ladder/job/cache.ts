@@ -32,7 +32,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
       [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
       [...digestsOfCopies(context)],
       measureKey(commandEnvironment(repository, settings)),
-      // A submodule stays empty until the person has set it up.
+      // A submodule stays empty until the user has set it up.
       listFolder(path.join(repository.gitDir, "modules")),
     );
   const inputs = readInputs();

@@ -23,7 +23,7 @@ export async function readRun(output: RunOutput): Promise<Reading> {
   const splitter = new OutputSplitter(shared);
   shared.fileLists.command(output.command ?? "");
   const lastOutput = await readFiles([output.outputFile], output.root, splitter, shared);
-  const unlisted = shared.fileLists.counts(exitCode !== 0) ? [] : forgetLists(splitter);
+  const unlisted = shared.fileLists.counts(exitCode !== 0) ? [] : discardFileLists(splitter);
   discardTestOutput(output.command, splitter);
   const printed = mergeRuns(splitter.streams);
   const reports = output.reportFile === undefined ? [] : reportFiles(output.root, output.reportFile);
@@ -55,14 +55,14 @@ export async function readRun(output: RunOutput): Promise<Reading> {
   };
 }
 
-/** Drops bare paths that proved to be no list of failures, and gives the targets of make that they seemed to explain. */
-function forgetLists({ streams, make }: OutputSplitter): string[] {
+/** Discards bare paths that were no formatter's list after all. Returns make's red targets, which now lack a cause. */
+function discardFileLists({ streams, make }: OutputSplitter): string[] {
   const had = streams.some((stream) => stream.runs().some(({ tool }) => tool === FILE_LIST));
   for (const stream of streams) stream.keepOnly(({ tool }) => tool !== FILE_LIST);
   return had ? make.failed.map((target) => `make ${target}`) : [];
 }
 
-/** Feeds the files' lines to a reader of lines, and gives the end of them. */
+/** Feeds each line of the files to `into`, and returns the last of the text, for messages. */
 async function readFiles(
   files: string[],
   root: string,
@@ -95,7 +95,7 @@ async function rootHider(root: string): Promise<(line: string) => string> {
   return (line) => (spellings.some((each) => line.includes(each)) ? line.replace(pattern, ROOT) : line);
 }
 
-/** A report leaves out what happened outside the tests: an unhandled rejection, or another tool in the command. */
+/** Adds from the console what a report leaves out, such as an unhandled rejection or another tool's errors. */
 function withConsole(report: Merged, printed: Merged): Merged {
   const reportsTests = report.parts.some((part) => part.tests);
   const others = printed.parts.filter((part) => reportsTests && !part.tests && part.tool !== "file:line");

@@ -34,7 +34,7 @@ interface ActiveReader {
 /** The output of one script in one package. Each line is offered to every reader in turn, until one takes it. */
 export class OutputStream {
   private readonly readers: ActiveReader[];
-  private count = 0;
+  private lineCount = 0;
   private lastTaker: ActiveReader | undefined;
   /** Where `make` says that it is, if that is not the package's folder. */
   folder: string;
@@ -66,7 +66,7 @@ export class OutputStream {
   line(text: string): void {
     const short = shortened(text);
     const offer = ({ reader }: ActiveReader): boolean | undefined => reader.line(reader.wantsLongLines ? text : short);
-    this.count++;
+    this.lineCount++;
     if (this.isExclusive && this.lastTaker) offer(this.lastTaker);
     else this.lastTaker = this.readers.find(offer);
   }
@@ -101,7 +101,7 @@ export class OutputStream {
         opened.set(tool, run);
         return run;
       },
-      lineNumber: () => this.count,
+      lineNumber: () => this.lineCount,
       goFolder: (name) => this.shared.layout.goFolder(name),
       path: (printed, from) => fromRoot(printed, from === undefined ? this.folder : fromRoot(from, this.folder)),
       claimLinesFrom: (from) => this.claimLinesFrom(active, from),

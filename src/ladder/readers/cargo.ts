@@ -57,14 +57,14 @@ export function cargo(context: ReaderContext): ToolReader {
   let run: ToolRun | undefined;
   let next: { place: string; file: string | undefined } = { place: "", file: undefined };
   let binary: Binary | undefined;
-  const leave = (open: ToolRun): void => {
+  const endBinary = (ended: ToolRun): void => {
     binary = undefined;
-    open.exclusive = false;
-    open.finished = true;
+    ended.exclusive = false;
+    ended.finished = true;
   };
   return {
     line(text) {
-      // A binary that exits in the middle of a line leaves cargo's next words on that line.
+      // A binary that exits in the middle of a line endBinarys cargo's next words on that line.
       const running = / {5}Running (unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)$/.exec(text);
       const docs = / {3}Doc-tests (\S+)$/.exec(text);
       const stopped = /(?:^|\.\.\. )error: (?:doc)?test failed/.test(text);
@@ -74,7 +74,7 @@ export function cargo(context: ReaderContext): ToolReader {
         // The binary ended without its result: an exit, an abort or a stack overflow.
         run.fail("crash", binary.place, "the test binary ended early", text).file = next.file;
         run.gap = { why: "a test binary ended early", fix: "fix or ignore the test that ends it" };
-        leave(run);
+        endBinary(run);
       }
       if (running) {
         const file = context.path(running[2] ?? "");
@@ -96,7 +96,7 @@ export function cargo(context: ReaderContext): ToolReader {
         if (binary.place !== "") run.unit(binary.place, counts);
         run.counts = addCounts(run.counts, counts);
         run.expected = run.counts?.failed;
-        leave(run);
+        endBinary(run);
       } else if (run && stopped) {
         if (!text.includes("doctest")) run.gap ??= STOPPED;
       } else if (run && /^error: \d+ targets? failed/.test(text)) {

@@ -11,12 +11,12 @@ export function prove(context: ReaderContext): ToolReader {
   let detail: string[] | undefined;
   let numbers: number[] = [];
   let lastName: string | undefined;
-  const recordFailures = (open: ToolRun): void => {
+  const recordFailures = (into: ToolRun): void => {
     // Numbers shift when a test is added above, so names are used where every failure has one.
     const names = named.get(file) ?? [];
     const tests =
       names.length === numbers.length ? names : numbers.map((number) => ({ name: `test ${number}`, detail: [] }));
-    for (const { name, detail } of tests) open.fail("test", file, name, [`Failed test: ${name}`, ...detail].join("\n"));
+    for (const { name, detail } of tests) into.fail("test", file, name, [`Failed test: ${name}`, ...detail].join("\n"));
     failed += tests.length;
     numbers = [];
   };

@@ -72,6 +72,7 @@ export class ToolRun {
   failures: RawFailure[] = [];
   passed: TestName[] = [];
   skipped: TestName[] = [];
+  /** Files that were called passed without reporting a test. */
   hollow: string[] = [];
   units = new Map<string, FileResult>();
   listsUnits = false;
