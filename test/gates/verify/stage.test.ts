@@ -2,7 +2,7 @@
 
 import { describe, expect } from "vitest";
 import { verifyChange } from "../../../src/gates/verify/verify.ts";
-import { measureBaseline } from "../../../src/ladder/measure.ts";
+import { measureBaseline, measureChange } from "../../../src/ladder/measure.ts";
 import { loadSettings } from "../../../src/settings/load.ts";
 import { findRepository } from "../../../src/system/repository.ts";
 import { change } from "../../ladder/gate.ts";
@@ -55,7 +55,7 @@ describe.concurrent("the verify stage", () => {
     });
   });
 
-  test("`ladderOnly` makes no crossed run", async ({ project }) => {
+  test("the ladder alone looks for no proof", async ({ project }) => {
     const base = project.create().git("rev-parse", "HEAD");
     const commit = change(project, {
       "src/words.js": `${WORDS}// Tidied.\n`,
@@ -63,7 +63,7 @@ describe.concurrent("the verify stage", () => {
       "test/more.test.js": testsFor("words", { idles: "assert.ok(it)" }),
     });
     const context = await contextOf(project);
-    const measurement = await verifyChange(context, { base, commit, kind: "fix", ladderOnly: true });
+    const measurement = await measureChange(context, { base, commit });
     expect(measurement).toMatchObject({ refusal: undefined, proved: false, wantsTest: false });
     expect(context.actions).toEqual(["test at base: node --test", "test with the change: node --test"]);
   });
