@@ -1,16 +1,16 @@
-// The coordinator's line to Temporal.
+// The coordinator's connection to Temporal.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobContext } from "../jobs/job.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";
 import { hash, oneLine } from "../system/text.ts";
-import type { Heartbeat, Runs } from "./runs.ts";
-import { type Client, connectionOptions, type Handle, loadSdk, temporalError } from "./sdk.ts";
+import { type ActivityHandle, connectionOptions, loadSdk, type TemporalClient, temporalError } from "./sdk.ts";
+import type { Heartbeat, UsageByAttempt } from "./usage.ts";
 
-const clients = new Map<string, Promise<Client>>();
+const clients = new Map<string, Promise<TemporalClient>>();
 
-/** One for the whole process. */
-export function clientFor(settings: TemporalSettings, root: string): Promise<Client> {
+/** The whole process shares one client for each server. */
+export function clientFor(settings: TemporalSettings, root: string): Promise<TemporalClient> {
   const key = hash(settings);
   const known = clients.get(key);
   if (known) return known;
@@ -29,7 +29,7 @@ export function clientFor(settings: TemporalSettings, root: string): Promise<Cli
 const ACTIVITY_QUEUE = 2;
 
 /** The workers that have asked for a job in the last few minutes. */
-export async function listWorkers(client: Client, { namespace, queue }: TemporalSettings): Promise<string[]> {
+export async function listWorkers(client: TemporalClient, { namespace, queue }: TemporalSettings): Promise<string[]> {
   const request = { namespace, taskQueue: { name: queue }, taskQueueType: ACTIVITY_QUEUE };
   const { pollers = [] } = await client.workflowService.describeTaskQueue(request);
   return pollers.map(({ identity = "" }) => oneLine(identity, 100));
@@ -37,25 +37,25 @@ export async function listWorkers(client: Client, { namespace, queue }: Temporal
 
 export class NoWorker extends ExpectedError {}
 
-/** Looks grow rarer, since a job that is running changes only with its heartbeats. */
-const [FIRST_LOOK_MS, LONGEST_LOOK_MS] = [2000, 10_000];
-/** A busy worker asks for no job, so one that runs a job of ours counts too. */
+/** Polls grow rarer, since a running job changes only with its heartbeats. */
+const [FIRST_POLL_MS, LONGEST_POLL_MS] = [2000, 10_000];
+/** A busy worker asks for no job, so one that runs a job of ours also counts as seen. */
 let workerSeenAt = 0;
 
-/** Tells the listeners what the worker is doing, until `done`. It throws `NoWorker` if there is none to wait for. */
-export async function follow(
+/** Emits what the worker is doing, until `done`. It throws `NoWorker` if there is none to wait for. */
+export async function reportProgress(
   { task, emit }: JobContext,
   settings: TemporalSettings,
-  client: Client,
-  handle: Handle,
+  client: TemporalClient,
+  handle: ActivityHandle,
   done: AbortSignal,
-  onRuns: (runs: Runs | undefined) => void,
+  onRuns: (runs: UsageByAttempt | undefined) => void,
 ): Promise<never> {
   const began = Date.now();
-  let [told, attempts] = ["", 1];
-  const longest = Math.max(FIRST_LOOK_MS, Math.min(settings.heartbeat / 6, LONGEST_LOOK_MS));
-  for (let looks = 1; ; looks++) {
-    await sleep(Math.min(looks * FIRST_LOOK_MS, longest), undefined, { signal: done });
+  let [reported, attempts] = ["", 1];
+  const longest = Math.max(FIRST_POLL_MS, Math.min(settings.heartbeat / 6, LONGEST_POLL_MS));
+  for (let polls = 1; ; polls++) {
+    await sleep(Math.min(polls * FIRST_POLL_MS, longest), undefined, { signal: done });
     const state = await handle.describe({ includeHeartbeatDetails: true });
     const isTaken = state.runState !== "SCHEDULED";
     if (isTaken || (await listWorkers(client, settings)).length > 0) workerSeenAt = Date.now();
@@ -66,16 +66,16 @@ export async function follow(
         EXIT.later,
       );
     }
-    const beat = (await state.getHeartbeatDetails()) as Heartbeat | undefined;
-    const doing = oneLine(beat?.doing ?? "", 200);
+    const heartbeat = (await state.getHeartbeatDetails()) as Heartbeat | undefined;
+    const doing = oneLine(heartbeat?.doing ?? "", 200);
     const action = isTaken
       ? `on ${oneLine(state.lastWorkerIdentity ?? "", 100)}${doing && `: ${doing}`}`
       : "waiting for a worker";
     done.throwIfAborted();
-    onRuns(beat?.runs);
+    onRuns(heartbeat?.runs);
     if (state.attempt > attempts)
       emit({ type: "notice", message: `A worker was lost, and its job for ${task} runs again. It is no strike.` });
-    if (action !== told) emit({ type: "action", task, action });
-    [told, attempts] = [action, state.attempt];
+    if (action !== reported) emit({ type: "action", task, action });
+    [reported, attempts] = [action, state.attempt];
   }
 }

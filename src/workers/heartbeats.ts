@@ -1,6 +1,6 @@
 // Temporal Cloud bills each heartbeat, so a worker sends few, and learns of a cancellation without them.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Activity, WorkerConnection } from "./sdk.ts";
+import type { ActivityContext, WorkerConnection } from "./sdk.ts";
 
 const SHARE_OF_TIMEOUT = 0.45;
 /** The coordinator knows of a job's progress and spend only from heartbeats. */
@@ -8,23 +8,23 @@ const LONGEST_GAP_MS = 60_000;
 /** Between two long polls, in case the server answers them at once. */
 const PAUSE_MS = 1000;
 const PAUSE_AFTER_FAILURE_MS = 10_000;
-/** Of Temporal's `PendingActivityState`. */
+/** A value of Temporal's `PendingActivityState`. */
 const CANCEL_REQUESTED = 3;
 
 export interface Heartbeats {
-  /** Sends one early if the job's tokens have doubled, so that most of a lost run counts, for a few more heartbeats. */
+  /** Sends a heartbeat early whenever the job's tokens have doubled. Most of a lost run is then counted, at little cost. */
   onTokens(tokens: number): void;
   stop(): void;
 }
 
-/** If one is lost, the next still comes before the timeout. */
-export function startHeartbeats({ info }: Activity, send: () => void): Heartbeats {
+/** Heartbeats are paced so that, if one is lost, the next still comes before the timeout. */
+export function startHeartbeats({ info }: ActivityContext, send: () => void): Heartbeats {
   const timer = setInterval(send, Math.min((info.heartbeatTimeoutMs ?? Infinity) * SHARE_OF_TIMEOUT, LONGEST_GAP_MS));
-  let told = -1;
+  let reported = -1;
   return {
     onTokens(tokens): void {
-      if (tokens <= 2 * told) return;
-      told = tokens;
+      if (tokens <= 2 * reported) return;
+      reported = tokens;
       send();
       timer.refresh();
     },
@@ -33,13 +33,13 @@ export function startHeartbeats({ info }: Activity, send: () => void): Heartbeat
 }
 
 /**
- * Calls `onCancel` once the job is cancelled, and then ends, as it does at `done`. The server holds each request until the
- * job changes. If it refuses them, the answer to the next heartbeat still brings the cancellation.
+ * Calls `onCancel` if the job is cancelled before `done`. The server holds each request until the job changes.
+ * If it refuses such requests, the answer to the next heartbeat still brings the cancellation.
  */
 export async function watchForCancel(
   connection: WorkerConnection,
   namespace: string,
-  { info: { activityId, activityRunId: runId } }: Activity,
+  { info: { activityId, activityRunId: runId } }: ActivityContext,
   done: AbortSignal,
   onCancel: () => void,
 ): Promise<void> {

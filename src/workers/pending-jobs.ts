@@ -1,4 +1,4 @@
-// The coordinator's note of each job that is out, so that after a restart it finds the job and does not send a second.
+// The coordinator records each job that it has sent, so that after a restart it finds the job and does not send another.
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -8,7 +8,7 @@ import type { Repository } from "../system/repository.ts";
 
 export interface PendingJob {
   version: 1;
-  /** The activity's. */
+  /** The id of its Temporal activity. */
   id: string;
   /** The key of the task's record, or the name of what else the job is for. */
   owner: string;
@@ -17,25 +17,25 @@ export interface PendingJob {
   at: number;
   /** Where a writer's work is kept if nobody waits for it. */
   unfinishedRef?: string;
-  /** The same job would be a new one. */
+  /** Nobody will wait for it again, so an identical job is sent anew. */
   isClosed?: true;
-  /** Set once it has ended and its result has been used: how many workers had it. Only its refs are left to remove. */
+  /** How many workers had it. It is set once the result has been used, when only its refs are left to remove. */
   attempts?: number;
 }
 
-/** Held by the process that waits for the job. */
+/** A pending job whose lock this process holds. */
 export interface HeldJob extends PendingJob {
-  /** It was there already. */
-  isOld: boolean;
+  /** An earlier run recorded it, and may have sent it. */
+  existed: boolean;
   close(attempts: number | undefined): void;
   release(): void;
-  /** After `close`. */
+  /** Deletes the record. Call it after `close`. */
   discard(): void;
 }
 
 export const pendingJobsDir = ({ stateDir }: Repository): string => path.join(stateDir, "jobs");
 
-/** docs/unattended.md states it. */
+/** A job on a worker is given up after a week. */
 export const isExpired = ({ at }: PendingJob): boolean => Date.now() - at > 7 * 24 * 60 * 60_000;
 
 function hold(file: string, fresh?: PendingJob): HeldJob | undefined {
@@ -46,23 +46,23 @@ function hold(file: string, fresh?: PendingJob): HeldJob | undefined {
     lock.release();
   };
   const stored = readStored<PendingJob>(file, 1);
-  const ticket = stored ?? fresh;
-  if (!ticket) return void release();
-  if (!stored) writeJson(file, ticket);
-  const closed = path.join(path.dirname(file), `${ticket.id}.json`);
+  const pending = stored ?? fresh;
+  if (!pending) return void release();
+  if (!stored) writeJson(file, pending);
+  const closed = path.join(path.dirname(file), `${pending.id}.json`);
   return {
-    ...ticket,
-    isOld: stored !== undefined,
+    ...pending,
+    existed: stored !== undefined,
     release,
     close(attempts) {
-      writeJson(closed, { ...ticket, isClosed: true, attempts });
+      writeJson(closed, { ...pending, isClosed: true, attempts });
       if (closed !== file) remove(file);
     },
     discard: () => [closed, `${closed}.lock`].forEach(remove),
   };
 }
 
-/** The ticket of the job with this fingerprint. If another process is waiting for that job, this is a second one. */
+/** Finds or records the job with this fingerprint. If another process is waiting for it, a second job is recorded. */
 export function takePendingJob(
   repository: Repository,
   fingerprint: string,
@@ -74,8 +74,8 @@ export function takePendingJob(
   return hold(file, fresh) ?? takePendingJob(repository, randomBytes(10).toString("hex"), about);
 }
 
-/** Those that nobody is waiting for. The caller releases them. */
-export function loosePendingJobs(repository: Repository): HeldJob[] {
+/** Locks and returns the jobs that nobody is waiting for. The caller releases them. */
+export function unheldPendingJobs(repository: Repository): HeldJob[] {
   const dir = pendingJobsDir(repository);
   return listFolder(dir).flatMap((name) => (name.endsWith(".json") && hold(path.join(dir, name))) || []);
 }

@@ -14,7 +14,7 @@ export async function runJob<Input extends Job, Result>(
   return send(context, temporal, { kind: kind.name, job }, (await kind.identity?.(context, job)) ?? job);
 }
 
-/** `asks` stands for the prompt, less what may differ after a restart without changing the question. */
+/** `asks` identifies the prompt. It leaves out what may differ after a restart without changing the question. */
 export async function runAgentJob(
   context: JobContext,
   job: AgentJob,

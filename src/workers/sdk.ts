@@ -8,7 +8,7 @@ import { EXIT, ExpectedError, errorCode, messageOf } from "../system/errors.ts";
 import { packageFile, settingsPath } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
 
-export interface Description {
+export interface ActivityState {
   status: string;
   runState?: string;
   attempt: number;
@@ -16,19 +16,19 @@ export interface Description {
   getHeartbeatDetails(): Promise<unknown>;
 }
 
-export interface Handle {
+export interface ActivityHandle {
   result(): Promise<unknown>;
-  describe(options?: { includeHeartbeatDetails: boolean }): Promise<Description>;
+  describe(options?: { includeHeartbeatDetails: boolean }): Promise<ActivityState>;
   cancel(reason: string): Promise<void>;
 }
 
-export interface Client {
-  activity: { start(name: string, options: object): Promise<Handle>; getHandle(id: string): Handle };
+export interface TemporalClient {
+  activity: { start(name: string, options: object): Promise<ActivityHandle>; getHandle(id: string): ActivityHandle };
   workflowService: { describeTaskQueue(request: object): Promise<{ pollers?: { identity?: string }[] }> };
   withAbortSignal<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>;
 }
 
-export interface Activity {
+export interface ActivityContext {
   info: {
     activityId: string;
     activityRunId?: string;
@@ -51,7 +51,7 @@ export interface WorkerConnection {
 interface Packages {
   client: {
     Connection: { connect(options: object): Promise<object> };
-    Client: new (options: object) => Client;
+    Client: new (options: object) => TemporalClient;
   };
   worker: {
     Runtime: { install(options: object): void };
@@ -59,10 +59,10 @@ interface Packages {
     NativeConnection: { connect(options: object): Promise<WorkerConnection> };
     Worker: { create(options: object): Promise<{ run(): Promise<void>; shutdown(): void; getState(): string }> };
   };
-  activity: { Context: { current(): Activity } };
+  activity: { Context: { current(): ActivityContext } };
 }
 
-/** From beside foldloop, or from the project. */
+/** Loads a package of the SDK from beside foldloop, or else from the project. */
 export function loadSdk<Name extends keyof Packages>(name: Name, root: string): Packages[Name] {
   const wanted = name === "client" ? "@temporalio/client" : "@temporalio/worker";
   const require = createRequire(import.meta.url);
@@ -80,7 +80,7 @@ export function loadSdk<Name extends keyof Packages>(name: Name, root: string): 
   return createRequire(entry)(name === "activity" ? "@temporalio/activity" : entry);
 }
 
-/** What both kinds of connection take. */
+/** The options that a client's connection and a worker's have in common. */
 export function connectionOptions({ address, tls, apiKeyEnv }: TemporalSettings, root: string): object {
   const apiKey = process.env[apiKeyEnv ?? TEMPORAL_KEY]?.trim() || undefined;
   if (apiKeyEnv && !apiKey)

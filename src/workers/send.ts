@@ -11,30 +11,30 @@ import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/error
 import { ifPresent, packageVersion, writeAtomic } from "../system/files.ts";
 import { keepCommit } from "../system/refs.ts";
 import { hash, oneLine } from "../system/text.ts";
-import { clientFor, follow, NoWorker } from "./client.ts";
+import { clientFor, NoWorker, reportProgress } from "./client.ts";
+import { takePendingJob } from "./pending-jobs.ts";
 import {
   ACTIVITY,
+  type ActivityInput,
+  type ActivityReply,
   ATTEMPTS,
   asAgentJob,
-  type Call,
-  Courier,
   JOB_SETTINGS,
   type JobRequest,
   type JobResult,
+  JobTransport,
   type NamedJob,
-  orderRef,
-  outcomeRef,
-  type Reply,
-} from "./parcel.ts";
-import { takePendingJob } from "./pending-jobs.ts";
-import { lastRuns, type Runs, runsOf } from "./runs.ts";
-import { type Client, causesOf, type Handle, isNamed, temporalError } from "./sdk.ts";
-import { clearAway, PARTING_MS, sweepJobs } from "./sweep.ts";
+  requestRef,
+  resultRef,
+} from "./protocol.ts";
+import { type ActivityHandle, causesOf, isNamed, type TemporalClient, temporalError } from "./sdk.ts";
+import { CANCEL_GRACE_MS, removeJob, sweepJobs } from "./sweep.ts";
+import { lastUsage, type UsageByAttempt, usageEntries } from "./usage.ts";
 
 /** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
 const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
 
-function orderFor(context: JobContext, given: NamedJob): JobRequest {
+function requestFor(context: JobContext, given: NamedJob): JobRequest {
   const { task, isCold, settings } = context;
   const agentJob = asAgentJob(given);
   const files = (agentJob?.files ?? []).flatMap((file): JobRequest["files"] => {
@@ -59,59 +59,60 @@ export async function send<T>(
   const { repository, signal } = context;
   if (signal.aborted) throw new Stopped();
   const client = await clientFor(settings, repository.root);
-  const courier = new Courier(repository, settings.remote);
-  const order = orderFor(context, job);
+  const transport = new JobTransport(repository, settings.remote);
+  const request = requestFor(context, job);
   const owner = path.basename(context.logDir);
   const agentJob = asAgentJob(job);
   const purpose = agentJob?.role ?? job.kind;
-  const asked = { ...order, task: undefined, job: identity, settings: { ...order.settings, limits: undefined } };
+  const asked = { ...request, task: undefined, job: identity, settings: { ...request.settings, limits: undefined } };
   const unfinishedRef = agentJob?.writes?.unfinishedRef;
   const fingerprint = hash(owner, asked, settings.queue, packageVersion());
-  const ticket = takePendingJob(repository, fingerprint, { owner, purpose, unfinishedRef });
-  let told = "";
-  const onRuns = (runs: Runs | undefined): void => {
-    if (!runs || JSON.stringify(runs) === told) return;
-    told = JSON.stringify(runs);
-    for (const [id, usage] of runsOf(ticket.id, runs)) onUsage?.(id, usage);
+  const pending = takePendingJob(repository, fingerprint, { owner, purpose, unfinishedRef });
+  let reported = "";
+  const onRuns = (runs: UsageByAttempt | undefined): void => {
+    if (!runs || JSON.stringify(runs) === reported) return;
+    reported = JSON.stringify(runs);
+    for (const [id, usage] of usageEntries(pending.id, runs)) onUsage?.(id, usage);
   };
   let isAnswered = false;
   let attempts: number | undefined;
   try {
-    // An agent that still works to an older brief would be paid for nothing.
+    // An agent that still works on an older version of the task would be paid for nothing.
     if (agentJob)
       await sweepJobs(
         context,
         (other) => other.owner === owner && other.purpose === purpose && other.attempts === undefined,
       );
     const handle =
-      (ticket.isOld && (await find(client, ticket.id))) || (await start(client, settings, courier, ticket.id, order));
+      (pending.existed && (await find(client, pending.id))) ||
+      (await start(client, settings, transport, pending.id, request));
     const reply = await wait(context, settings, client, handle, onRuns);
     onRuns(reply.runs);
     if ("refused" in reply) throw new ExpectedError(`On the worker ${reply.worker}: ${reply.refused}`, reply.next);
     isAnswered = true;
-    const outcome = await courier.receive<JobResult>(outcomeRef(ticket.id, reply.attempt), reply.commit);
+    const jobResult = await transport.receive<JobResult>(resultRef(pending.id, reply.attempt), reply.commit);
     attempts = reply.attempt;
-    return (await unpack(context, order, reply.worker, outcome)) as T;
+    return (await acceptResult(context, request, reply.worker, jobResult)) as T;
   } catch (error) {
     const isOwn = [Stopped, SetupFailed, TypeError, SyntaxError].some((kind) => error instanceof kind);
-    const trouble = isOwn ? error : (asExpectedError(error) ?? temporalError(settings, error));
-    // Through an outage, or until the person has logged in again, the job is kept, and its ticket finds it again.
-    const isAway =
-      trouble instanceof ExpectedError && trouble.exitCode === EXIT.later && !(trouble instanceof NoWorker);
-    if (isAway || (isAnswered && trouble instanceof ForgeRefusal)) throw trouble;
+    const failure = isOwn ? error : (asExpectedError(error) ?? temporalError(settings, error));
+    // Through an outage, or until the person has logged in again, the job is kept, and its record finds it again.
+    const isOutage =
+      failure instanceof ExpectedError && failure.exitCode === EXIT.later && !(failure instanceof NoWorker);
+    if (isOutage || (isAnswered && failure instanceof ForgeRefusal)) throw failure;
     // A worker that was slow to stop may still push, so a later sweep clears that away.
-    if (attempts === undefined && trouble instanceof Stopped) ticket.close(undefined);
+    if (attempts === undefined && failure instanceof Stopped) pending.close(undefined);
     else attempts ??= ATTEMPTS;
-    throw trouble;
+    throw failure;
   } finally {
     const taken = attempts;
-    // Only after the caller has recorded the result, which it does at once.
-    if (taken === undefined) ticket.release();
-    else setImmediate(() => void clearAway(courier, ticket, taken));
+    // The job is removed only after the caller has recorded its result, which it does at once.
+    if (taken === undefined) pending.release();
+    else setImmediate(() => void removeJob(transport, pending, taken));
   }
 }
 
-function find(client: Client, id: string): Promise<Handle | undefined> {
+function find(client: TemporalClient, id: string): Promise<ActivityHandle | undefined> {
   const handle = client.activity.getHandle(id);
   return handle.describe().then(
     () => handle,
@@ -120,19 +121,23 @@ function find(client: Client, id: string): Promise<Handle | undefined> {
 }
 
 async function start(
-  client: Client,
+  client: TemporalClient,
   settings: TemporalSettings,
-  courier: Courier,
+  transport: JobTransport,
   id: string,
-  order: JobRequest,
-): Promise<Handle> {
-  const { alsoReads = [], writes } = asAgentJob(order) ?? {};
-  const commit = await courier.send(orderRef(id), order, [order.job.commit, ...alsoReads, ...(writes?.parents ?? [])]);
-  const call: Call = { release: packageVersion(), id, commit };
+  request: JobRequest,
+): Promise<ActivityHandle> {
+  const { alsoReads = [], writes } = asAgentJob(request) ?? {};
+  const commit = await transport.send(requestRef(id), request, [
+    request.job.commit,
+    ...alsoReads,
+    ...(writes?.parents ?? []),
+  ]);
+  const input: ActivityInput = { release: packageVersion(), id, commit };
   return client.activity.start(ACTIVITY, {
     id,
-    args: [call],
-    summary: oneLine(order.task, 100),
+    args: [input],
+    summary: oneLine(request.task, 100),
     taskQueue: settings.queue,
     heartbeatTimeout: settings.heartbeat,
     startToCloseTimeout: LONGEST_RUN,
@@ -146,24 +151,27 @@ async function start(
 async function wait(
   context: JobContext,
   settings: TemporalSettings,
-  client: Client,
-  handle: Handle,
-  onRuns: (runs: Runs | undefined) => void,
-): Promise<Reply> {
+  client: TemporalClient,
+  handle: ActivityHandle,
+  onRuns: (runs: UsageByAttempt | undefined) => void,
+): Promise<ActivityReply> {
   const { signal } = context;
   const done = new AbortController();
-  let parting: NodeJS.Timeout | undefined;
+  let grace: NodeJS.Timeout | undefined;
   const cancel = (): void => {
-    parting = setTimeout(() => done.abort(), PARTING_MS);
+    grace = setTimeout(() => done.abort(), CANCEL_GRACE_MS);
     handle.cancel("The task was moved, or the loop was stopped.").catch(() => {});
   };
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
   try {
     const result = client.withAbortSignal(done.signal, () => handle.result());
-    return (await Promise.race([result, follow(context, settings, client, handle, done.signal, onRuns)])) as Reply;
+    return (await Promise.race([
+      result,
+      reportProgress(context, settings, client, handle, done.signal, onRuns),
+    ])) as ActivityReply;
   } catch (error) {
-    if (isNamed(error, "ActivityExecutionFailedError")) onRuns(await lastRuns(handle).catch(() => undefined));
+    if (isNamed(error, "ActivityExecutionFailedError")) onRuns(await lastUsage(handle).catch(() => undefined));
     if (signal.aborted) throw new Stopped();
     if (error instanceof NoWorker) await handle.cancel(error.message);
     if (!isNamed(error, "ActivityExecutionFailedError")) throw error;
@@ -172,19 +180,24 @@ async function wait(
       "See what the workers printed. No task is charged for it.",
     );
   } finally {
-    clearTimeout(parting);
+    clearTimeout(grace);
     signal.removeEventListener("abort", cancel);
     done.abort();
   }
 }
 
-async function unpack(context: JobContext, order: JobRequest, worker: string, outcome: JobResult): Promise<unknown> {
+async function acceptResult(
+  context: JobContext,
+  request: JobRequest,
+  worker: string,
+  jobResult: JobResult,
+): Promise<unknown> {
   const { repository, settings, logDir, emit } = context;
-  const { value, thrown, unfinished, logs, notices } = outcome;
+  const { value, thrown, unfinished, logs, notices } = jobResult;
   const mask = masker(repository, settings);
   for (const [name, text] of logs) writeAtomic(path.join(logDir, path.basename(name)), mask(`# on ${worker}\n${text}`));
   for (const message of notices) emit({ type: "notice", message: `On the worker ${worker}: ${message}` });
-  const writes = asAgentJob(order)?.writes;
+  const writes = asAgentJob(request)?.writes;
   if (unfinished && writes) await keepCommit(repository, writes.unfinishedRef, unfinished);
   if (!thrown) return value;
   if ("stopped" in thrown) throw new Stopped();

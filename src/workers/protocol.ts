@@ -1,5 +1,5 @@
-// What travels between the coordinator and a worker. Temporal takes only small messages, so a parcel is a commit on the
-// git remote: its one file is JSON, and its parents are the commits that go with it.
+// What travels between the coordinator and a worker. Temporal takes only small messages, so a request or a result is a
+// commit on the git remote: its one file is JSON, and its parents are the commits that go with it.
 import { randomUUID } from "node:crypto";
 import { lineFor } from "../forge/connect.ts";
 import { GitRemote } from "../forge/remote.ts";
@@ -10,10 +10,10 @@ import { makeCommit } from "../system/commits.ts";
 import { type ExitCode, ExpectedError } from "../system/errors.ts";
 import { git, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
-import type { Runs } from "./runs.ts";
+import type { UsageByAttempt } from "./usage.ts";
 
 export const ACTIVITY = "foldloop-job";
-/** Workers that may die under one job. */
+/** How many workers may be lost on one job before it fails. */
 export const ATTEMPTS = 5;
 
 export interface NamedJob {
@@ -33,45 +33,47 @@ export type JobRequest = NamedJob & {
   task: string;
   isCold: boolean | undefined;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
+  /** An agent's input files, which are taken out of its job. */
   files: [name: string, base64: string][];
   /** The paths that `copy` finds on the coordinator. */
   copies: string[];
 };
 
-export type Thrown =
+export type JobError =
   | { stopped: true }
   | { step: SetupFailed["step"]; message: string }
   | { message: string; next: string; exitCode: ExitCode };
 
 export interface JobResult {
   value?: unknown;
-  thrown?: Thrown;
-  /** The commit of what a writer left when it was cut off. */
+  thrown?: JobError;
+  /** The commit of a writer's work, if the writer was cut off. */
   unfinished?: string;
-  /** The commit of what an agent left when it was done, if that is a change. */
+  /** The commit of an agent's finished work, if it changed anything. */
   left?: string;
   logs: [name: string, text: string][];
   notices: string[];
 }
 
 /** The activity's argument. */
-export interface Call {
-  /** foldloop's: another release may read the same output another way. */
+export interface ActivityInput {
+  /** The coordinator's release of foldloop. Another release may read the same output another way. */
   release: string;
   id: string;
   commit: string;
 }
 
 /** The activity's result. Temporal accepts only one, so a worker that was given up for dead cannot add a second. */
-export type Reply = { worker: string; runs?: Runs } & (
+export type ActivityReply = { worker: string; runs?: UsageByAttempt } & (
   | { attempt: number; commit: string }
   | { refused: string; next: string }
 );
 
-export const orderRef = (id: string): string => `refs/foldloop/jobs/${id}/order`;
-export const outcomeRef = (id: string, attempt: number): string => `refs/foldloop/jobs/${id}/outcome-${attempt}`;
+export const requestRef = (id: string): string => `refs/foldloop/jobs/${id}/order`;
+export const resultRef = (id: string, attempt: number): string => `refs/foldloop/jobs/${id}/outcome-${attempt}`;
 
-export class Courier {
+/** Carries requests and results over the git remote. */
+export class JobTransport {
   private readonly remote: GitRemote;
 
   constructor(
@@ -83,9 +85,9 @@ export class Courier {
 
   async send(ref: string, content: JobRequest | JobResult | null, parents: readonly string[]): Promise<string> {
     const { root } = this.repository;
-    const blob = await git(root, ["hash-object", "-w", "--stdin"], { input: Buffer.from(JSON.stringify(content)) });
+    const blob = await git(root, ["hash-object", "-w", "--stdin"], { input: JSON.stringify(content) });
     const tree = await git(root, ["mktree"], { input: `100644 blob ${blob}\tparcel.json\n` });
-    const commit = await makeCommit(this.repository, { tree, parents: [...new Set(parents)], message: "A parcel" });
+    const commit = await makeCommit(this.repository, { tree, parents: [...new Set(parents)], message: "Job data" });
     await this.remote.put(commit, ref);
     return commit;
   }
@@ -93,25 +95,26 @@ export class Courier {
   async receive<T extends JobRequest | JobResult>(ref: string, commit: string): Promise<T> {
     const { root } = this.repository;
     const found = await this.remote.fetch(ref, ref.replace("refs/foldloop/", ""));
-    // The last one is kept, so that the next fetch need not bring the same commits again.
-    const input = `delete ${ref}\nupdate refs/foldloop/jobs/last ${commit}\n`;
-    if (found === commit) await tryGit(root, ["update-ref", "--stdin"], { input });
-    else
+    if (found !== commit)
       throw new ExpectedError(
         `The remote "${this.name}" does not have ${ref} as it was sent.`,
         "`temporal.remote` must lead to the same repository on every machine, and `temporal.queue` serve one project.",
       );
+    // The last commit is kept, so that the next fetch need not bring the same history again.
+    await tryGit(root, ["update-ref", "--stdin"], {
+      input: `delete ${ref}\nupdate refs/foldloop/jobs/last ${commit}\n`,
+    });
     return JSON.parse(await git(root, ["cat-file", "blob", `${commit}:parcel.json`]));
   }
 
   /** A worker that could not hand a result back must not take a job. */
   async requirePush(): Promise<void> {
     const id = `probe-${randomUUID()}`;
-    await this.send(orderRef(id), null, []);
+    await this.send(requestRef(id), null, []);
     await this.drop(id, 0);
   }
 
   drop(id: string, attempts: number): Promise<void> {
-    return this.remote.drop([orderRef(id), ...Array.from({ length: attempts }, (_, nth) => outcomeRef(id, nth + 1))]);
+    return this.remote.drop([requestRef(id), ...Array.from({ length: attempts }, (_, nth) => resultRef(id, nth + 1))]);
   }
 }
