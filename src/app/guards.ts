@@ -5,8 +5,8 @@ type Method = (this: unknown, ...args: unknown[]) => unknown;
 
 const RUNS_SCRIPT = ["evaluate", "evaluateHandle", "evaluateAll", "$eval", "$$eval", "waitForFunction"];
 const SETS_CONTENT = ["setContent", "addScriptTag", "addStyleTag", "addInitScript", "showOverlay", "showChapter"];
-const STANDS_IN = ["route", "routeFromHAR", "routeWebSocket", "exposeFunction", "exposeBinding"];
-const GOES_AROUND = ["newCDPSession", "newBrowserCDPSession", "newContext"];
+const MOCKS = ["route", "routeFromHAR", "routeWebSocket", "exposeFunction", "exposeBinding"];
+const BYPASSES = ["newCDPSession", "newBrowserCDPSession", "newContext"];
 const READS = [
   ...["textContent", "innerText", "innerHTML", "allTextContents", "allInnerTexts", "inputValue", "getAttribute"],
   ...["count", "title", "content", "boundingBox", "ariaSnapshot"],
@@ -25,15 +25,15 @@ export interface Guards {
   asLoop<T>(call: () => T): T;
 }
 
-export interface Witness {
-  onBreach(rule: string): void;
+export interface GuardListener {
+  onViolation(rule: string): void;
   onRead(): void;
   /** `act` carries the action out. */
   onAction(what: string, act: () => unknown): Promise<unknown>;
 }
 
-/** Changes Playwright's classes, so that it holds for every page, frame and locator that the spec can reach. */
-export async function guard(page: Page, { onBreach, onRead, onAction }: Witness): Promise<Guards> {
+/** Changes Playwright's classes, so that the rule holds for every page, frame and locator that the spec can reach. */
+export async function guard(page: Page, { onViolation, onRead, onAction }: GuardListener): Promise<Guards> {
   const classOf = (value: object): Record<string, Method> => Object.getPrototypeOf(value);
   const element = classOf(await page.evaluateHandle("document.documentElement"));
   const [pages, frames, locators] = [classOf(page), classOf(page.mainFrame()), classOf(page.locator("html"))];
@@ -63,12 +63,12 @@ export async function guard(page: Page, { onBreach, onRead, onAction }: Witness)
   };
   const refuse = (what: string): never => {
     const rule = `it uses ${what}, and a spec may only do what a user can: no script in the page, no content of its own and no mocked requests`;
-    onBreach(rule);
+    onViolation(rule);
     throw new Error(rule);
   };
 
   for (const owner of [pages, frames, locators, contexts, classOf(element), element, ...others]) {
-    for (const name of [...RUNS_SCRIPT, ...SETS_CONTENT, ...STANDS_IN, ...GOES_AROUND]) {
+    for (const name of [...RUNS_SCRIPT, ...SETS_CONTENT, ...MOCKS, ...BYPASSES]) {
       replace(owner, name, () => refuse(`\`${name}\``));
     }
     for (const name of READS) {

@@ -28,7 +28,7 @@ export interface Mount {
   timeoutMs: number;
 }
 
-/** Where the run with the change went. */
+/** What the run on the base must repeat from the run with the change. */
 export interface Retrace {
   /** How far down each picture was taken. */
   scrolls: number[];
@@ -75,13 +75,13 @@ export interface Action {
 }
 
 export interface Report {
-  /** `unfinished`: the spec was loaded, and the process ended before the runner's last word. */
+  /** `unfinished`: the spec was loaded, and the process ended before the runner's final report. */
   ending: "no-browser" | "no-sign-in" | "unfinished" | "finished";
   /** Why it is not `finished`. */
   said?: string;
   proofs: Proof[];
   pageErrors: PageError[];
-  /** Those that the spec began. */
+  /** The actions that the spec began. */
   actions?: Action[];
   /** What went wrong outside every `prove`. */
   thrown?: Failure;

@@ -90,8 +90,8 @@ export async function runBrowser(
     requireFreeSpace(home);
     // Whatever a spec reports while it is being ended is caused by that.
     const isCutOff = deadline !== undefined && result.ending !== "exited";
-    const told = isCutOff ? undefined : readSigned(request.secret, readText(request.reportFile));
-    const report: Report = told ?? { ending: deadline ? "unfinished" : "no-browser", proofs: [], pageErrors: [] };
+    const reported = isCutOff ? undefined : readSigned(request.secret, readText(request.reportFile));
+    const report: Report = reported ?? { ending: deadline ? "unfinished" : "no-browser", proofs: [], pageErrors: [] };
     if (report.ending !== "finished") {
       const output = deadline ? "" : tail(result.lastOutput, 800);
       const ended = isCutOff ? `ran past its deadline of ${duration(specMs)}` : describeEnding(result);

@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import { json } from "node:stream/consumers";
 import type { Browser } from "playwright/test";
-import { mountFault } from "./mount.ts";
-import { runSpec, words } from "./prover.ts";
+import { mountProblem } from "./mount.ts";
 import { type Report, type RunRequest, SPEC_BEGINS, signed } from "./report.ts";
+import { errorText, runSpec } from "./run-spec.ts";
 import { launch, openPage } from "./session.ts";
 
 const request = (await json(process.stdin)) as RunRequest;
@@ -27,12 +27,12 @@ try {
     await runSpec(page, request, request.specFile, report);
   } else if (request.mount) {
     reach("unfinished");
-    const message = await mountFault(page, request.url, request.mount);
+    const message = await mountProblem(page, request.url, request.mount);
     report.thrown = message === undefined ? undefined : { kind: "assertion", message };
   } else if (request.signIn) report.state = JSON.stringify(await page.context().storageState());
   reach("finished");
 } catch (error) {
-  report.said = words(error);
+  report.said = errorText(error);
   reach(report.ending);
 }
 await browser?.close();

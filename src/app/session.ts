@@ -12,7 +12,8 @@ const NAVIGATION_MS = 60_000;
 /** Beyond Playwright's own flags, which turn off updates, sync and background networking. */
 const QUIET = [
   ...["--disable-quic", "--disable-domain-reliability", "--no-pings", "--disable-gpu"],
-  // No flag stops these three from calling Google, at every start or on every form, so each gets an address that needs no network.
+  // No flag stops these three from calling Google, at every start or on every form, so each gets an address
+  // that needs no network.
   "--autofill-server-url=data:,",
   "--component-updater=url-source=data:,",
   '--gaia-config-contents={"urls":{"list_accounts_url":{"url":"data:,"}}}',

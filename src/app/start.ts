@@ -6,7 +6,7 @@ import { masker } from "../agents/secrets.ts";
 import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import { requireIntact, type Slot, withSlot } from "../jobs/pool.ts";
-import { prepare, slotEnvironment, withServices } from "../jobs/prepare.ts";
+import { prepare, runInSlot, slotEnvironment, withServices } from "../jobs/prepare.ts";
 import { buildsBefore, notingBuilds } from "../ladder/job/builds.ts";
 import { removeCold } from "../ladder/job/cold.ts";
 import { inLadderTurn } from "../ladder/job/turns.ts";
@@ -22,20 +22,20 @@ export interface AppJob {
 }
 
 export interface RunningApp {
-  /** With no slash at its end. */
+  /** It has no slash at its end. */
   url: string;
   /** Resolves when it has ended. */
   ended: Promise<unknown>;
 }
 
 /** Why the app is not running: the rest of a sentence that starts with "the app", and the end of its output. */
-export interface Down {
+export interface AppDown {
   why: string;
   output: string;
 }
 
 /** `ended` is set if the app had ended by itself by the time that `use` was done. */
-export type AppResult<T> = { value: T; ended: Down | undefined } | { down: Down };
+export type AppResult<T> = { value: T; ended: AppDown | undefined } | { down: AppDown };
 
 const HOSTS = ["127.0.0.1", "[::1]"];
 const POLL_MS = 100;
@@ -68,16 +68,12 @@ async function awaitAnswer(port: number, ready: string, signal: AbortSignal): Pr
 
 /** Runs the rungs that may build what the app serves. */
 async function build(context: JobContext, slot: Slot, rungs: readonly Rung[], env: Environment): Promise<void> {
-  const { limits } = context.settings;
   for (const rung of rungs) {
     context.emit({ type: "action", task: context.task, action: `${rung.name}: ${rung.run}` });
     await removeCold(slot.worktree, rung.cold);
     await notingBuilds(context, slot, rung, async () => {
-      const { signal } = context;
-      const command = shell(rung.run);
-      const result = await runProcess({ command, cwd: slot.worktree.path, env, signal, timeoutMs: limits.rungTimeout });
-      if (result.ending === "stopped") throw new Stopped();
-      // Its exit code is the ladder's business: a compiler on a red trunk still writes its output.
+      const result = await runInSlot(context, slot, rung.run, { env });
+      // Only the ladder judges the exit code: a compiler on a red trunk still writes its output.
       if (result.ending !== "exited")
         throw new SetupFailed("setup", `The rung ${rung.name} ${describeEnding(result)}.`);
     });
@@ -107,7 +103,7 @@ async function serve<T>(
     onLines: log.write,
   }).finally(() => gone.abort());
   const deadline = setTimeout(() => gone.abort(), app.timeout);
-  const finish = async (): Promise<Down & { byItself: boolean }> => {
+  const finish = async (): Promise<AppDown & { byItself: boolean }> => {
     stop.abort();
     const result = await ended;
     if (context.signal.aborted) throw new Stopped();

@@ -1,4 +1,4 @@
-// The app at one commit with the browser on it, and what stood in the way if that could not be.
+// Runs the app at one commit with a browser on it, or says what prevented that.
 
 import type { JobContext, JobKind } from "../jobs/job.ts";
 import type { AppSettings } from "../settings/schema.ts";
@@ -7,7 +7,7 @@ import { runJob } from "../workers/run-job.ts";
 import { findBrowser, noBrowser } from "./browser.ts";
 import type { Report, Retrace } from "./report.ts";
 import { runBrowser, START_MS, specDeadline } from "./run-browser.ts";
-import { type Down, withApp } from "./start.ts";
+import { type AppDown, withApp } from "./start.ts";
 
 export interface Rig {
   app: AppSettings;
@@ -23,11 +23,11 @@ export interface Obstacle {
 
 export type Visit<T> = { value: T } | { obstacle: Obstacle };
 
-function ofApp(what: "start" | "crash", { why, output }: Down): { obstacle: Obstacle } {
+function appObstacle(what: "start" | "crash", { why, output }: AppDown): { obstacle: Obstacle } {
   return { obstacle: { what, why: `the app ${why}${what === "crash" ? " while it was being used" : ""}`, output } };
 }
 
-function ofBrowser({ app, browser }: Rig, { ending, said = "" }: Report): { obstacle: Obstacle } | undefined {
+function browserObstacle({ app, browser }: Rig, { ending, said = "" }: Report): { obstacle: Obstacle } | undefined {
   if (ending === "no-browser") {
     return { obstacle: { what: "browser", why: `the browser (${browser}) did not start`, output: said } };
   }
@@ -47,17 +47,17 @@ export async function visit<T>(
   use: (url: string, state: string | undefined) => Promise<T>,
 ): Promise<Visit<T>> {
   const { app, browser } = rig;
-  // The checker's run, that of its stand-in, and the set-up of their worktrees.
+  // The app must outlast the checker's run, that of a fallback agent, and the set-up of their worktrees.
   const { agentTimeout, rungTimeout } = context.settings.limits;
   const lifeMs = START_MS + specDeadline(context, app) + 2 * (agentTimeout + rungTimeout);
   const result = await withApp(context, { app, commit, lifeMs }, async ({ url }): Promise<Visit<T>> => {
     const report = app.signIn || !started.has(browser) ? await runBrowser(context, { ...rig, url }) : undefined;
-    const blocked = report && ofBrowser(rig, report);
+    const blocked = report && browserObstacle(rig, report);
     if (blocked) return blocked;
     started.add(browser);
     return { value: await use(url, report?.state) };
   });
-  return "down" in result ? ofApp("start", result.down) : result.value;
+  return "down" in result ? appObstacle("start", result.down) : result.value;
 }
 
 export interface SpecJob {
@@ -77,8 +77,10 @@ export const specJob: JobKind<SpecJob, Visit<Report>> = {
     const rig = { app, browser };
     const job = { app, commit, lifeMs: 2 * START_MS + specDeadline(context, app) };
     const result = await withApp(context, job, ({ url }) => runBrowser(context, { ...rig, url, spec, retrace }));
-    if ("down" in result) return ofApp("start", result.down);
-    return result.ended ? ofApp("crash", result.ended) : (ofBrowser(rig, result.value) ?? { value: result.value });
+    if ("down" in result) return appObstacle("start", result.down);
+    return result.ended
+      ? appObstacle("crash", result.ended)
+      : (browserObstacle(rig, result.value) ?? { value: result.value });
   },
 };
 

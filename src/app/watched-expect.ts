@@ -1,4 +1,4 @@
-// In the runner's process: Playwright's `expect`, with every result told to the loop, also one that the spec catches.
+// In the runner's process: Playwright's `expect`, with every result reported to the loop, also one that the spec catches.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { expect } from "playwright/test";
 import { messageOf } from "../system/errors.ts";
@@ -11,9 +11,9 @@ export interface Assertion {
   isPolled: boolean;
 }
 
-export interface Watcher {
-  /** A failed assertion is told, and not thrown. */
-  goesOn: boolean;
+export interface AssertionListener {
+  /** A failed assertion is reported, and not thrown. */
+  keepsGoing: boolean;
   onPass(assertion: Assertion): void;
   onFail(assertion: Assertion, error: unknown): void;
   /** An assertion that the spec may forget to await. */
@@ -30,7 +30,7 @@ interface Cause {
   error: unknown;
 }
 
-/** What each error that a matcher threw comes down to. */
+/** The root cause of each error that a matcher threw. */
 const causes = new WeakMap<object, Cause>();
 
 /** How the last finished try of a `toPass` or a `poll` ended, if it threw. */
@@ -38,7 +38,7 @@ interface Tries {
   last?: { error: unknown };
 }
 
-function noting(body: unknown, tries: Tries): Callable {
+function recordingTries(body: unknown, tries: Tries): Callable {
   return async () => {
     try {
       const value = await (body as Callable)();
@@ -57,14 +57,14 @@ function causeOf(assertion: Assertion, error: unknown, { last }: Tries): Cause {
   return { assertion, error: assertion.matcher === "toPass" ? new Error(messageOf(error)) : error };
 }
 
-function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher, tries: Tries): Callable {
+function watchMatcher(matcher: Callable, assertion: Assertion, listener: AssertionListener, tries: Tries): Callable {
   return (...args) => {
     const isFinal = !retrying.getStore();
     const fail = (error: unknown): void => {
       const cause = causeOf(assertion, error, tries);
       causes.set(Object(error), cause);
-      if (isFinal) watcher.onFail(cause.assertion, cause.error);
-      if (!isFinal || !watcher.goesOn) throw error;
+      if (isFinal) listener.onFail(cause.assertion, cause.error);
+      if (!isFinal || !listener.keepsGoing) throw error;
     };
     let result: unknown;
     try {
@@ -73,41 +73,46 @@ function watchMatcher(matcher: Callable, assertion: Assertion, watcher: Watcher,
     } catch (error) {
       return fail(error);
     }
-    if (!(result instanceof Promise)) return watcher.onPass(assertion);
-    const watched = result.then(() => watcher.onPass(assertion), fail);
-    watcher.onPending(watched.catch(() => {}));
+    if (!(result instanceof Promise)) return listener.onPass(assertion);
+    const watched = result.then(() => listener.onPass(assertion), fail);
+    listener.onPending(watched.catch(() => {}));
     return watched;
   };
 }
 
 /** `not`, `resolves` and `rejects` hold more matchers. */
-function watchMatchers(matchers: object, about: Omit<Assertion, "matcher">, watcher: Watcher, tries: Tries): object {
+function watchMatchers(
+  matchers: object,
+  about: Omit<Assertion, "matcher">,
+  listener: AssertionListener,
+  tries: Tries,
+): object {
   return Object.fromEntries(
     Object.entries(matchers).map(([matcher, value]) => [
       matcher,
       typeof value === "function"
-        ? watchMatcher(value, { ...about, matcher }, watcher, tries)
-        : watchMatchers(value, about, watcher, tries),
+        ? watchMatcher(value, { ...about, matcher }, listener, tries)
+        : watchMatchers(value, about, listener, tries),
     ]),
   );
 }
 
 /** It has no `extend`, since a matcher of the spec's own could pass on anything. A soft assertion is a hard one. */
-export function watchedExpect(watcher: Watcher, real = expect): Callable {
+export function watchedExpect(listener: AssertionListener, real = expect): Callable {
   const through =
     (start: unknown, isPolled: boolean): Callable =>
     (actual, ...rest) => {
       const tries: Tries = {};
       const matchersOf = (value: unknown): Record<string, unknown> => Object((start as Callable)(value, ...rest));
       const matchers = isPolled
-        ? matchersOf(noting(actual, tries))
-        : { ...matchersOf(actual), toPass: matchersOf(noting(actual, tries)).toPass };
-      return watchMatchers(matchers, { actual, isPolled }, watcher, tries);
+        ? matchersOf(recordingTries(actual, tries))
+        : { ...matchersOf(actual), toPass: matchersOf(recordingTries(actual, tries)).toPass };
+      return watchMatchers(matchers, { actual, isPolled }, listener, tries);
     };
   const { extend: _, ...helpers } = real;
   return Object.assign(through(real, false), helpers, {
     soft: through(real, false),
     poll: through(real.poll, true),
-    configure: (options: object) => watchedExpect(watcher, real.configure(options)),
+    configure: (options: object) => watchedExpect(listener, real.configure(options)),
   });
 }

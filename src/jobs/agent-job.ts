@@ -17,7 +17,7 @@ import { partsOf, withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
 import { requireIntact, type Slot, withSlot } from "./pool.ts";
 import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
-import { forgetUnfinished, keepUnfinished, noteUnfinished, salvage } from "./unfinished.ts";
+import { forgetUnfinished, keepUnfinished, noteUnfinished, saveUnfinished } from "./unfinished.ts";
 import { checkOut, listIgnored } from "./worktree.ts";
 
 export interface AgentJob {
@@ -30,54 +30,55 @@ export interface AgentJob {
   files: ({ name: string } & ({ path: string } | { text: string }))[];
   budgetUsd: number | undefined;
   budgetTokens?: number;
-  /** Set by the machine that runs it. */
+  /** Set by the machine that runs the job. */
   watcher?: Watcher;
-  /** It may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
+  /** The agent may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
-  /** It needs something that runs on this machine, so it is never sent to a worker. */
+  /** The job needs something that runs on this machine, so it is never sent to a worker. */
   staysHere?: boolean;
   /** Commits that its prompt names, and that `commit` does not hold. */
   alsoReads?: string[];
   variables?: Environment;
-  /** It runs there and not in a worktree, and the caller sees to what it leaves. */
+  /** The agent runs in this folder instead of a worktree, and the caller deals with what it leaves. */
   folder?: { cwd: string; scratch: string };
   /** Only the writer has this. */
   writes?: {
     /** Where its work is kept if it is cut off, under `refs/foldloop/`, and the parents of that commit. */
     unfinishedRef: string;
     parents: string[];
-    /** Away from the base, a `setup` or `up` that fails may be the very thing that it is asked to repair. */
+    /** Away from the base, a `setup` or `up` that fails may be just what the writer is asked to repair. */
     isAtBase: boolean;
   };
 }
 
 export interface AgentJobResult extends AgentResult {
-  /** What it left, less ignored files. Only the writer's is ever used. */
+  /** The files that the agent left, without the ignored ones. Only a writer's tree is ever used. */
   tree: string;
   changedAnything: boolean;
   leftOut?: LeftOut[];
 }
 
 export async function runAgentHere(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
-  if (job.folder) return { ...(await runIn(context, job.folder, job, {})), tree: job.tree, changedAnything: false };
+  if (job.folder)
+    return { ...(await runInFolder(context, job.folder, job, {})), tree: job.tree, changedAnything: false };
   return withSlot(context.repository, "agent", async (slot) => {
-    await salvage(context.repository, slot);
-    return job.writes ? write(context, slot, job, job.writes) : read(context, slot, job);
+    await saveUnfinished(context.repository, slot);
+    return job.writes ? runWriter(context, slot, job, job.writes) : runReader(context, slot, job);
   });
 }
 
-async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<AgentJobResult> {
+async function runReader(context: JobContext, slot: Slot, job: AgentJob): Promise<AgentJobResult> {
   const { worktree } = slot;
   // An agent that only reads needs nothing installed, and a submodule that is missing is the ladder's to report.
   const { commit, explores } = job;
   await (explores ? prepare(context, slot, commit) : checkOut(worktree, commit, context.repository.root)).catch(
-    unlessUnprepared,
+    ignoreSetupFailure,
   );
   const ignored = new Set(await listIgnored(worktree));
   const began = fileClock(slot);
-  const result = await run(context, slot, job, {});
-  const planted = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
-  for (const file of planted) remove(path.join(worktree.path, file));
+  const result = await runInWorktree(context, slot, job, {});
+  const added = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
+  for (const file of added) remove(path.join(worktree.path, file));
   const left = await capture(context.repository, worktree, job.tree, { began }).catch((error: unknown) =>
     error instanceof GitFailure ? undefined : Promise.reject(error),
   );
@@ -85,11 +86,11 @@ async function read(context: JobContext, slot: Slot, job: AgentJob): Promise<Age
   return {
     ...result,
     tree: job.tree,
-    changedAnything: left?.tree !== job.tree || left.leftOut.length + planted.length > 0,
+    changedAnything: left?.tree !== job.tree || left.leftOut.length + added.length > 0,
   };
 }
 
-/** A time after that of every file which is there now, on the file system's own coarse clock. */
+/** A time later than that of every existing file. It is read from the file system, whose clock is coarse. */
 function fileClock({ scratch }: Slot): number {
   const marker = path.join(scratch, "began");
   fs.writeFileSync(marker, "");
@@ -110,11 +111,11 @@ function hideSecrets({ logDir }: JobContext, result: AgentResult, secrets: reado
   return mapTexts(result, hide);
 }
 
-function unlessUnprepared(error: unknown): void {
+function ignoreSetupFailure(error: unknown): void {
   if (!(error instanceof SetupFailed)) throw error;
 }
 
-async function write(
+async function runWriter(
   context: JobContext,
   slot: Slot,
   job: AgentJob,
@@ -125,14 +126,14 @@ async function write(
     return undefined;
   };
   const copies = await prepare(context, slot, job.commit).catch(tolerate);
-  if (!copies) await checkOut(slot.worktree, job.commit, context.repository.root).catch(unlessUnprepared);
+  if (!copies) await checkOut(slot.worktree, job.commit, context.repository.root).catch(ignoreSetupFailure);
   const notWork = [...(copies ?? []), path.join(slot.worktree.path, INPUT_FOLDER)];
   const known = knownSecrets(context.repository, context.settings);
   let began = 0;
   const start = (variables: Environment): Promise<AgentResult> => {
     began = fileClock(slot);
     noteUnfinished(slot, { ref: writes.unfinishedRef, parents: writes.parents, tree: job.tree, notWork });
-    return run(context, slot, job, variables);
+    return runInWorktree(context, slot, job, variables);
   };
   const result = (await withServices(context, slot, start).catch(tolerate)) ?? (await start({}));
   // A `.env` that the writer made stays out of the commit, and its values must stay out of the receipt.
@@ -140,7 +141,7 @@ async function write(
   const hide = (found: string[]): AgentResult =>
     hideSecrets(context, result, [...found, ...inWorktree.filter((secret) => !known.includes(secret))]);
   if (result.ending.kind !== "finished") {
-    const secrets = await salvage(context.repository, slot, known);
+    const secrets = await saveUnfinished(context.repository, slot, known);
     await forgetSetupIfChanged(context, slot);
     return { ...hide(secrets), tree: job.tree, changedAnything: false };
   }
@@ -165,16 +166,19 @@ async function write(
   }
 }
 
-async function run(context: JobContext, slot: Slot, job: AgentJob, variables: Environment): Promise<AgentResult> {
-  const result = await runIn(context, { cwd: slot.worktree.path, scratch: slot.scratch }, job, {
-    ...slotVariables(slot),
-    ...variables,
-  });
+async function runInWorktree(
+  context: JobContext,
+  slot: Slot,
+  job: AgentJob,
+  variables: Environment,
+): Promise<AgentResult> {
+  const folder = { cwd: slot.worktree.path, scratch: slot.scratch };
+  const result = await runInFolder(context, folder, job, { ...slotVariables(slot), ...variables });
   requireIntact(slot);
   return result;
 }
 
-async function runIn(
+async function runInFolder(
   context: JobContext,
   folder: NonNullable<AgentJob["folder"]>,
   job: AgentJob,
@@ -194,6 +198,9 @@ async function runIn(
   const mask = masker(repository, settings);
   log.write(`# ${job.role}: ${job.agent.name}\n`);
   openLog(context, `${job.role}-prompt`).write(job.prompt);
+  const env = job.folder
+    ? agentEnvironment(repository, settings, job.agent)
+    : agentInWorktree(context, job.agent, folder.cwd);
   const result = await runCli({
     agent: job.agent,
     role: job.role,
@@ -203,13 +210,7 @@ async function runIn(
     answerSchema: job.answerSchema,
     cwd: folder.cwd,
     scratch,
-    env: {
-      ...(job.folder
-        ? agentEnvironment(repository, settings, job.agent)
-        : agentInWorktree(context, job.agent, folder.cwd)),
-      ...variables,
-      ...job.variables,
-    },
+    env: { ...env, ...variables, ...job.variables },
     timeoutMs: settings.limits.agentTimeout,
     idleMs: settings.limits.agentIdle,
     budgetUsd: job.budgetUsd,

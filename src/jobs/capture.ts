@@ -5,11 +5,10 @@ import type { LeftOut } from "../board/run.ts";
 import { parseRawDiff, SUBMODULE, type Version } from "../diff/change.ts";
 import { readBlobs } from "../system/blobs.ts";
 import { ifPresent, remove } from "../system/files.ts";
-import { nulSeparated } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
+import { installedFolder, sourceDetector, whyNotCommitted } from "./file-kinds.ts";
 import { findSecrets, REMOVED, withoutSecrets } from "./leaks.ts";
-import { installedFolder, sourceSpotter, whyNotCommitted } from "./litter.ts";
-import { inWorktree, listIgnored, type Worktree } from "./worktree.ts";
+import { inWorktree, listFiles, listIgnored, type Worktree } from "./worktree.ts";
 
 export interface Captured {
   tree: string;
@@ -30,32 +29,29 @@ interface CaptureOptions {
 const KEY_FILE_BYTES = 50_000;
 const MOST_NAMED = 40;
 
-const listFiles = async (worktree: Worktree, ...flags: string[]): Promise<string[]> =>
-  nulSeparated(await inWorktree(worktree, ["ls-files", "-z", ...flags]));
-
 function changedSince(worktree: Worktree, file: string, began: number): boolean {
   return (ifPresent(() => fs.lstatSync(path.join(worktree.path, file)).ctimeMs) ?? 0) >= began;
 }
 
 /** The new files and folders that must stay out of the commit. */
-async function findLitter(worktree: Worktree): Promise<LeftOut[]> {
+async function findLeftOut(worktree: Worktree): Promise<LeftOut[]> {
   const untracked = await listFiles(worktree, "--others", "--exclude-standard");
   const environments = untracked.filter((file) => file.endsWith("/pyvenv.cfg")).map(path.dirname);
   const folderOf = (file: string): string | undefined =>
     environments.find((folder) => file.startsWith(`${folder}/`)) ?? installedFolder(file);
   // A project may commit packages on purpose, as a resolver's tests do.
   const committed = new Set(untracked.some(folderOf) ? (await listFiles(worktree)).map(installedFolder) : []);
-  const litter = new Map<string, string>();
+  const leftOut = new Map<string, string>();
   for (const file of untracked) {
     const folder = folderOf(file);
-    if (folder !== undefined && !committed.has(folder)) litter.set(folder, "it holds installed or compiled files");
-    else if (file.endsWith("/")) litter.set(file.slice(0, -1), "it is a repository of its own");
+    if (folder !== undefined && !committed.has(folder)) leftOut.set(folder, "it holds installed or compiled files");
+    else if (file.endsWith("/")) leftOut.set(file.slice(0, -1), "it is a repository of its own");
     else {
       const why = whyNotCommitted(file, () => smallText(path.join(worktree.path, file)));
-      if (why) litter.set(file, why);
+      if (why) leftOut.set(file, why);
     }
   }
-  return [...litter].map(([file, why]) => ({ file, why }));
+  return [...leftOut].map(([file, why]) => ({ file, why }));
 }
 
 function smallText(file: string): string {
@@ -63,7 +59,7 @@ function smallText(file: string): string {
   return stats?.isFile() && stats.size <= KEY_FILE_BYTES ? fs.readFileSync(file, "latin1") : "";
 }
 
-/** Puts back each file that differs from its old version in its line ends alone, and gives their paths. */
+/** Puts back each file that differs from its old version in its line ends alone, and returns their paths. */
 async function restoreLineEnds(repository: Repository, worktree: Worktree, start: string): Promise<string[]> {
   const raw = await inWorktree(worktree, ["diff-index", "--cached", "-z", "--raw", "--diff-filter=M", start]);
   const pairs = parseRawDiff(raw).flatMap(({ before, after }): [Version, Version][] =>
@@ -82,8 +78,8 @@ async function restoreLineEnds(repository: Repository, worktree: Worktree, start
   return olds.map(({ path: file }) => file);
 }
 
-async function stage(worktree: Worktree, litter: readonly LeftOut[]): Promise<void> {
-  const exclusions = litter.map(({ file }) => `:(exclude,literal)${file}\0`).join("");
+async function stage(worktree: Worktree, leftOut: readonly LeftOut[]): Promise<void> {
+  const exclusions = leftOut.map(({ file }) => `:(exclude,literal)${file}\0`).join("");
   const paths = exclusions ? ["--pathspec-from-file=-", "--pathspec-file-nul"] : [];
   await inWorktree(worktree, ["add", "--all", ...paths], exclusions && `.\0${exclusions}`);
 }
@@ -100,9 +96,9 @@ export async function capture(
 ): Promise<Captured> {
   remove(`${worktree.index}.lock`);
   if (ignored.length > 0) await inWorktree(worktree, ["update-index", "--add", "--", ...ignored]);
-  const litter = await findLitter(worktree);
+  const leftOut = await findLeftOut(worktree);
   const store = async (): Promise<{ tree: string; restored: string[] }> => {
-    await stage(worktree, litter);
+    await stage(worktree, leftOut);
     const restored = await restoreLineEnds(repository, worktree, start);
     return { tree: await inWorktree(worktree, ["write-tree"]), restored };
   };
@@ -120,20 +116,20 @@ export async function capture(
   const rewritten = restored
     .filter((file) => changedSince(worktree, file, began))
     .map((file) => ({ file, why: "only its line ends changed" }));
-  return { tree, leftOut: [...litter, ...rewritten].slice(0, MOST_NAMED), secrets };
+  return { tree, leftOut: [...leftOut, ...rewritten].slice(0, MOST_NAMED), secrets };
 }
 
 /** The source files that were written since `began`, and that an ignore rule keeps out of the captured tree. */
 export async function findIgnoredSource(worktree: Worktree, began: number): Promise<string[]> {
   const entries = (await listIgnored(worktree)).map((entry) => entry.replace(/\/$/, ""));
   if (entries.every((entry) => installedFolder(entry) !== undefined)) return [];
-  const spotter = sourceSpotter(await listFiles(worktree));
+  const detector = sourceDetector(await listFiles(worktree));
   const found = new Set<string>();
   const visit = (file: string, entry: string): void => {
     const full = path.join(worktree.path, file);
-    if (found.size >= MOST_NAMED || !spotter.mayHoldSource(file)) return;
+    if (found.size >= MOST_NAMED || !detector.mayHoldSource(file)) return;
     if (!ifPresent(() => fs.lstatSync(full).isDirectory())) {
-      if (spotter.isSource(file, entry) && changedSince(worktree, file, began)) found.add(file);
+      if (detector.isSource(file, entry) && changedSince(worktree, file, began)) found.add(file);
     } else if (![".git", "pyvenv.cfg", "CACHEDIR.TAG"].some((mark) => fs.existsSync(path.join(full, mark)))) {
       for (const name of fs.readdirSync(full)) visit(`${file}/${name}`, entry);
     }

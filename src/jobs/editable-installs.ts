@@ -8,7 +8,7 @@ import type { Environment } from "../system/process.ts";
 const within = (folder: string, names: RegExp): string[] =>
   (atNoRisk(() => listFolder(folder)) ?? []).filter((name) => names.test(name)).map((name) => path.join(folder, name));
 
-/** The folders above `lib` of the Pythons that the variables lead to. */
+/** The installation prefixes of each Python that the environment may run. */
 function prefixesOf({ PATH = "", VIRTUAL_ENV, CONDA_PREFIX, HOME }: Environment): string[] {
   const bin = PATH.split(":").find((folder) => path.isAbsolute(folder) && fs.existsSync(`${folder}/python3`));
   const first = bin === undefined ? [] : [path.dirname(bin)];
@@ -32,7 +32,10 @@ export function editableFolders(env: Environment): string[] {
     });
 }
 
-/** A `sitecustomize` that puts our folders in place of theirs, so that a module which the commit lacks is not found. */
+/**
+ * A `sitecustomize` that swaps the checkout's folders for the worktree's, so that only the commit's modules
+ * are found.
+ */
 export function pythonHook(moves: readonly { theirs: string; ours: string }[]): string {
   return `import importlib.machinery, os, sys
 

@@ -1,4 +1,5 @@
-// The files that say what the person's hooks do. A hook runs with the person's version of each, whatever a task did to it.
+// The files that say what the person's hooks do.
+// A hook runs with the person's version of each, whatever a task did to it.
 import fs from "node:fs";
 import path from "node:path";
 import { isFile, listFolder, remove } from "../system/files.ts";
@@ -24,13 +25,16 @@ const SETTINGS = new RegExp(
   ].join("|")})$`,
 );
 const MANIFEST_KEYS = ["scripts", "lint-staged", "husky", "commitlint", "simple-git-hooks", "pre-commit", "secretlint"];
-/** Tools that run what a file of theirs says. */
+/** Task runners, and the files that hold their commands. */
 const RUNNERS: Record<string, string[]> = { make: ["Makefile"], just: ["justfile", "Justfile"] };
 /** The word after one of these is a program or its settings, and not a file to be checked. */
 const TAKES_PROGRAM =
   /^(\.|source|(ba|z|da)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|--config|--file|-\w*f)$/;
 
-/** From their checkout. On another branch, which may be a task's, a file that differs from the base's is the base's. */
+/**
+ * Reads the person's files from their checkout. If that is on another branch, which may be a task's, the files that
+ * differ from the base (`offBase`) are read from the base instead.
+ */
 export async function ownFiles({ root }: Repository, base: Branch): Promise<{ read: ReadOwn; offBase: string[] }> {
   const head = (await tryGit(root, ["symbolic-ref", "-q", "HEAD"])).stdout.toString("utf8").trim();
   const compare = ["diff-tree", "-r", "-z", "--name-only", base.commit, "HEAD", "--"];
@@ -63,7 +67,7 @@ function filesUnder(root: string, folder: string): string[] {
   });
 }
 
-/** The places that a word of a script may name: `$root/scripts/check.sh` is tried without its start too. */
+/** The paths that a word of a script may name: `$root/scripts/check.sh` is tried without its start too. */
 function placesOf(word: string, dirs: readonly string[]): string[] {
   const parts = word.split("/");
   const places = parts.flatMap((_, at) => dirs.map((dir) => path.join(dir, ...parts.slice(at))));
@@ -154,7 +158,7 @@ export async function listHookFiles(root: string, read: ReadOwn, sources: Source
   return [...new Set([...files, ...(await scriptsOf(read, texts, new Set(paths)))])];
 }
 
-/** A manifest stays the work's, but for the keys that hooks run. */
+/** The task's version of a manifest, with the person's version of the keys that hooks run. */
 async function ownManifest(read: ReadOwn, file: string, theirs: Buffer | undefined): Promise<HookFile | undefined> {
   const own = await read(file);
   if (!own || !theirs) return own ?? (theirs && { content: theirs, isExecutable: false });
@@ -173,7 +177,7 @@ export function clearWayTo(worktree: string, file: string): void {
   }
 }
 
-/** Puts the person's version of each file into a worktree, and gives the paths that this changed. */
+/** Puts the person's version of each file into a worktree, and returns the paths that this changed. */
 export async function putOwnFiles(worktree: string, read: ReadOwn, files: readonly string[]): Promise<string[]> {
   const changed: string[] = [];
   for (const file of files) {

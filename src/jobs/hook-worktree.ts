@@ -9,13 +9,13 @@ import { clearWayTo, listHookFiles, ownFiles, putOwnFiles } from "./hook-files.t
 import type { JobContext } from "./job.ts";
 import type { Slot } from "./pool.ts";
 import { copyIn, prepare } from "./prepare.ts";
-import { checkOut } from "./worktree.ts";
+import { checkOut, patternFor } from "./worktree.ts";
 
-export interface HookScene {
+export interface HookCheckout {
   base: Branch;
   /** The name of the branch that the hooks see. */
   branch: string;
-  /** What HEAD is. */
+  /** The commit that HEAD points at. */
   head: string;
   /** The commit whose files are staged and on disk. */
   commit: string;
@@ -37,11 +37,10 @@ async function linkInstalled({ root }: Repository, worktree: string): Promise<vo
   const listed = await git(root, ["ls-files", "-z", "--others", "--directory"]);
   for (const entry of nulSeparated(listed).filter((one) => INSTALLED.test(one) || INSTALLED.test(`${one}/`))) {
     // A hook that stages everything must not stage the links.
-    fs.appendFileSync(path.join(worktree, ".git", "info", "exclude"), `\n/${entry.replace(/[\\*?[ ]/g, "\\$&")}\n`);
+    fs.appendFileSync(path.join(worktree, ".git", "info", "exclude"), `\n${patternFor(entry)}\n`);
     const inside = listFolder(path.join(root, entry)).filter((name) => name !== ".cache");
-    for (const file of isFile(path.join(root, entry), "read")
-      ? [entry]
-      : inside.map((name) => path.join(entry, name))) {
+    const files = isFile(path.join(root, entry), "read") ? [entry] : inside.map((name) => path.join(entry, name));
+    for (const file of files) {
       const link = path.join(worktree, file);
       clearWayTo(worktree, file);
       fs.mkdirSync(path.dirname(link), { recursive: true });
@@ -69,7 +68,7 @@ async function copyConfig({ root, gitDir }: Repository, worktree: string, hooksP
   fs.appendFileSync(path.join(worktree, ".git", "config"), lines.join(""));
 }
 
-/** A hook finds the project from its own path, so it runs as a copy. It gives the project's files that hooks link to. */
+/** Copies the hooks, since a hook finds the project from its own path. Returns the project's files that hooks link to. */
 function copyGitHooks(repository: Repository, worktree: string): string[] {
   const [from, to] = [path.join(repository.gitDir, "hooks"), path.join(worktree, ".git", "hooks")];
   remove(to);
@@ -90,12 +89,12 @@ function textsIn(dir: string): string[] {
   return files.flatMap((file) => (isFile(file, "run") && !file.endsWith(".sample") && readText(file)) || []);
 }
 
-/** Fills a slot for the hooks in `dir`. It gives where they are to be run from, and the files that are not the commit's. */
-export async function setScene(
+/** Fills a slot for the hooks in `dir`. Returns the folder to run them from, and the files that are not the commit's. */
+export async function prepareForHooks(
   context: JobContext,
   slot: Slot,
   dir: string,
-  { base, branch, head, commit }: HookScene,
+  { base, branch, head, commit }: HookCheckout,
 ): Promise<{ dir: string; replaced: string[] }> {
   const { repository } = context;
   const { root } = repository;

@@ -10,18 +10,18 @@ import { describeEnding, type Environment, runProcess } from "../system/process.
 import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { duration } from "../system/text.ts";
-import { type HookScene, inProject, setScene } from "./hook-worktree.ts";
+import { type HookCheckout, inProject, prepareForHooks } from "./hook-worktree.ts";
 import { type JobContext, SetupFailed, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
 import { withSlot } from "./pool.ts";
 
-/** A hook or the secret scan said no. A second try would only repeat that, and it is no strike. */
+/** A hook or the secret scan refused the work. A second try would end the same way, and it costs the task no attempt. */
 export class Refused extends ExpectedError {
   constructor(
     readonly summary: string,
     readonly details = "",
   ) {
-    const next = "Nothing was delivered. Mend that on the task's branch or with `foldloop reject`, then approve again.";
+    const next = "Nothing was delivered. Fix that on the task's branch or with `foldloop reject`, then approve again.";
     super(`${summary}\n${details}`.trim(), next, EXIT.refused);
   }
 }
@@ -30,37 +30,36 @@ type Hook = "pre-commit" | "commit-msg" | "pre-push";
 const SHOWN_CHARACTERS = 3000;
 
 async function hooksDir({ root, gitDir }: Repository): Promise<string> {
-  // foldloop's own git calls turn hooks off with a setting on the command line.
-  const listed = (
-    await git(root, ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"])
-  ).split("\0");
-  const named = listed.filter((_, index) => index % 2 === 1).at(-2);
+  // The last value is foldloop's own, which turns hooks off, so the person's is the one before it.
+  const listed = await git(root, ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]);
+  const values = listed.split("\0").filter((_, index) => index % 2 === 1);
+  const named = values.at(-2);
   if (named === undefined) return path.join(gitDir, "hooks");
   const dir = path.resolve(root, named);
   return ifPresent(() => fs.realpathSync(dir)) ?? dir;
 }
 
-interface Session {
+interface HookSession {
   worktree: string;
   /** The files that are the person's and not the commit's. */
   replaced: string[];
-  /** It throws `Refused`. */
+  /** Throws `Refused` if the hook fails. */
   run(hook: Hook, args: string[], more: { env?: Environment; input?: string }): Promise<void>;
 }
 
-/** Undefined: the person has none of these hooks. */
+/** Returns undefined, without calling `use`, if the person has none of these hooks. */
 async function withHooks<T>(
   context: JobContext,
   hooks: Hook[],
-  scene: HookScene,
-  use: (session: Session) => Promise<T>,
+  checkout: HookCheckout,
+  use: (session: HookSession) => Promise<T>,
 ): Promise<T | undefined> {
   const { repository, settings, signal } = context;
   const theirs = await hooksDir(repository);
   const folder = inProject(repository, theirs);
   const files = hooks.map((hook) => path.join(theirs, hook));
   // The branch that the person is on may lack a hook that the base has.
-  const listBase = ["--literal-pathspecs", "ls-tree", scene.base.commit, "--", ...files];
+  const listBase = ["--literal-pathspecs", "ls-tree", checkout.base.commit, "--", ...files];
   const hasAny = files.some((file) => isFile(file, "run")) || (folder && (await git(repository.root, listBase)));
   if (!hasAny) return undefined;
   const tools = [await git(repository.root, ["--exec-path"]), process.env.PATH];
@@ -70,8 +69,8 @@ async function withHooks<T>(
   return withSlot(repository, "cold", async (slot) => {
     const worktree = slot.worktree.path;
     try {
-      const { dir, replaced } = await setScene(context, slot, theirs, scene);
-      const run: Session["run"] = async (hook, args, more) => {
+      const { dir, replaced } = await prepareForHooks(context, slot, theirs, checkout);
+      const run: HookSession["run"] = async (hook, args, more) => {
         const file = path.join(dir, hook);
         if (!isFile(file, "run")) return;
         context.emit({ type: "step", task: context.task, step: `running your ${hook} hook` });
@@ -88,11 +87,11 @@ async function withHooks<T>(
         if (result.ending === "stopped") throw new Stopped();
         const masked = masker(repository, settings)(result.lastOutput).replaceAll(`${worktree}/`, "");
         // The cut is made after masking, so that it leaves no half of a secret.
-        const said = masked.length > SHOWN_CHARACTERS ? `…${masked.slice(-SHOWN_CHARACTERS)}` : masked;
-        openLog(context, hook).write(`$ ${hook}\n${said}\n[${describeEnding(result)}]`);
+        const output = masked.length > SHOWN_CHARACTERS ? `…${masked.slice(-SHOWN_CHARACTERS)}` : masked;
+        openLog(context, hook).write(`$ ${hook}\n${output}\n[${describeEnding(result)}]`);
         if (result.exitCode === 0) return;
         const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)} (limits.rungTimeout)` : "";
-        throw new Refused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, said);
+        throw new Refused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, output);
       };
       return await use({ worktree, replaced, run });
     } catch (error) {
@@ -107,7 +106,7 @@ async function withHooks<T>(
 /** The tree that a hook has left staged, brought into the person's object store. */
 async function stagedTree(
   { root, gitDir }: Repository,
-  { worktree, replaced }: Session,
+  { worktree, replaced }: HookSession,
   commit: string,
 ): Promise<string> {
   if (replaced.length > 0) {
@@ -124,16 +123,16 @@ async function stagedTree(
   return git(root, ["rev-parse", "--verify", `${tree}^{tree}`]);
 }
 
-/** Runs `pre-commit` and `commit-msg`, and gives what git would commit after them. */
+/** Runs `pre-commit` and `commit-msg`, and returns what git would commit after them. */
 export function runCommitHooks(
   context: JobContext,
-  scene: HookScene,
+  checkout: HookCheckout,
   message: string,
 ): Promise<{ tree: string; message: string } | undefined> {
-  return withHooks(context, ["pre-commit", "commit-msg"], scene, async (session) => {
+  return withHooks(context, ["pre-commit", "commit-msg"], checkout, async (session) => {
     const env = { GIT_EDITOR: ":", GIT_INDEX_FILE: path.join(session.worktree, ".git", "index") };
     await session.run("pre-commit", [], { env });
-    const tree = await stagedTree(context.repository, session, scene.commit);
+    const tree = await stagedTree(context.repository, session, checkout.commit);
     const name = path.join(".git", "COMMIT_EDITMSG");
     fs.writeFileSync(path.join(session.worktree, name), `${message}\n`);
     await session.run("commit-msg", [name], { env });
@@ -143,7 +142,7 @@ export function runCommitHooks(
   });
 }
 
-export interface Pushing {
+export interface PushRequest {
   base: Branch;
   remote: string;
   url: string;
@@ -153,12 +152,12 @@ export interface Pushing {
   tip: string | undefined;
 }
 
-export async function runPushHook(context: JobContext, pushing: Pushing): Promise<void> {
-  const { base, remote, url, branch, commit, tip = "0".repeat(commit.length) } = pushing;
+export async function runPushHook(context: JobContext, push: PushRequest): Promise<void> {
+  const { base, remote, url, branch, commit, tip = "0".repeat(commit.length) } = push;
   await withHooks(context, ["pre-push"], { base, branch, head: commit, commit }, async ({ worktree, run }) => {
     // Hooks find the new commits by what the remote is known to have.
     await git(worktree, ["update-ref", `refs/remotes/${remote}/${base.name}`, base.commit]);
-    if (pushing.tip) await git(worktree, ["update-ref", `refs/remotes/${remote}/${branch}`, tip]);
+    if (push.tip) await git(worktree, ["update-ref", `refs/remotes/${remote}/${branch}`, tip]);
     const input = `refs/heads/${branch} ${commit} refs/heads/${branch} ${tip}\n`;
     // The push itself uploads large files, once every hook has agreed.
     await run("pre-push", [remote, url], { input, env: { GIT_LFS_SKIP_PUSH: "1" } });

@@ -9,7 +9,7 @@ import { askGit, git } from "../system/git.ts";
 import { secretlint, secretlintRules } from "../system/libraries.ts";
 import type { Repository } from "../system/repository.ts";
 
-/** What stands in a writer's file in place of a secret. It is put together so that this file does not hold it. */
+/** Replaces a secret in a writer's file. It is built from parts, so that a scan of this file does not find it. */
 export const REMOVED = ["SECRET", "REMOVED", "BY", "FOLDLOOP"].join("_");
 
 export interface Leak {
@@ -23,7 +23,7 @@ export interface Leak {
 
 type Found = Pick<Leak, "kind" | "secret">;
 
-/** The first lets a comment in the change turn the scan off, and the second names files, not secrets. */
+/** `filter-comments` would let a comment in the change turn the scan off, and `gcp` reports files, not secrets. */
 const UNUSED_RULES = /filter-comments$|gcp$/;
 /** A shorter value from the environment could be an ordinary word of the code. */
 const SHORTEST_KNOWN = 12;
@@ -111,7 +111,7 @@ export async function findSecrets(
   return leaks;
 }
 
-/** Where they are, and never what they are. */
+/** Says where the secrets are, and never what they are. */
 export function describeLeaks(leaks: readonly Leak[]): string {
   return listed(leaks.map(({ file, line, kind }) => `${file}:${line} (${kind})`));
 }
@@ -129,7 +129,7 @@ export function withoutSecrets(text: string, secrets: readonly string[], replace
     .reduce((rest, secret) => rest.replaceAll(secret, replacement), text);
 }
 
-/** For a text that is about to be published, such as a commit message. */
+/** Masks the secrets in a text that is about to be published, such as a commit message. */
 export async function withoutFoundSecrets(text: string): Promise<string> {
   const secrets = (await scan("text.md", text, [])).map(({ secret }) => secret);
   return withoutSecrets(text, secrets, MASK);

@@ -1,5 +1,5 @@
-// What agents have cost, by day and by task. A run is entered before it starts and corrected as its usage comes, so one
-// that is killed or lost has been counted already, and entering it again changes nothing.
+// What agents have cost, by day and by task. A run is recorded before it starts and corrected as its usage comes, so
+// one that is killed or lost has been counted already, and recording it again changes nothing.
 import path from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { Meter, type Usage } from "../agents/meter.ts";
@@ -9,12 +9,12 @@ import { OWNER } from "../system/descendants.ts";
 import { writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
-import { type ByRole, dayFile, type OpenRun, type Run, readDay, replaced, spendOf } from "./spent.ts";
+import { type AgentRun, type ByRole, dayFile, type OpenRun, readDay, replaced, spendOf } from "./spent.ts";
 
 /** A job on a worker is given up after a week. */
 const DAYS = 8;
 
-/** The days on which a run that is still open may have been entered, latest first. */
+/** The days on which a run that is still open may have been recorded, latest first. */
 function recentDays(): number[] {
   return Array.from({ length: DAYS }, (_, back) => {
     const date = new Date();
@@ -23,15 +23,20 @@ function recentDays(): number[] {
 }
 
 interface Entry {
-  /** Its cost so far. Undefined: it was turned away, and is no call. */
+  /** The cost so far. Undefined means that the provider refused the run, which then counts as no call. */
   usage: Usage | undefined;
-  /** It will never be entered again. */
+  /** The run will never be recorded again. */
   isFinal?: boolean;
   session?: OpenRun["session"];
 }
 
-/** Sets what one run has cost. What it has gained since it was last entered counts on the day of `at`. */
-export function enterRun(repository: Repository, run: Run, { usage, isFinal, session }: Entry, at = Date.now()): void {
+/** Sets what one run has cost. What it has added since it was last recorded counts on the day of `at`. */
+export function enterRun(
+  repository: Repository,
+  run: AgentRun,
+  { usage, isFinal, session }: Entry,
+  at = Date.now(),
+): void {
   const spend = spendOf(usage);
   const change = (byRole: ByRole, before: Spend | undefined): ByRole => replaced(byRole, run.role, before, spend);
   // Records are written under the board's lock, so that one lock serves for both.
@@ -39,7 +44,7 @@ export function enterRun(repository: Repository, run: Run, { usage, isFinal, ses
     const record = run.key === undefined ? undefined : loadRecord(repository.stateDir, run.key);
     if (record) {
       const { [run.id]: before, ...others } = record.counted ?? {};
-      // A final entry stays until the next run is entered, in case a crash has it made again.
+      // A final entry stays until the next run is recorded, so that repeating it after a crash counts nothing twice.
       const open = new Set(recentDays().flatMap((day) => Object.keys(readDay(repository, day).open)));
       const kept = Object.entries(others).filter(([id]) => open.has(id));
       record.spend = change(record.spend, before);
@@ -58,7 +63,7 @@ export function enterRun(repository: Repository, run: Run, { usage, isFinal, ses
   });
 }
 
-/** For a run that began before midnight. */
+/** Closes a run in one day's file. A run that began before midnight is open in an earlier day's too. */
 function forget(repository: Repository, at: number, id: string): void {
   const day = readDay(repository, at);
   const { [id]: found, ...open } = day.open;
@@ -74,8 +79,8 @@ function recount(kind: keyof typeof ADAPTERS, session: Session): Usage | undefin
 /** Adds what the agents of a killed foldloop spent after it last heard from them. Call it once they have been ended. */
 export function settleRunsOf(repository: Repository, owner: string): void {
   for (const at of recentDays()) {
-    for (const { id, key, role, session, ...entered } of Object.values(readDay(repository, at).open)) {
-      const usage = entered.owner === owner && session && recount(session.kind, session);
+    for (const { id, key, role, session, ...recorded } of Object.values(readDay(repository, at).open)) {
+      const usage = recorded.owner === owner && session && recount(session.kind, session);
       if (usage) enterRun(repository, { id, key, role }, { usage, isFinal: true }, at);
     }
   }

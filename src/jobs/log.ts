@@ -13,7 +13,7 @@ export interface Log {
 
 /** Past this a log says that it was cut, so that a runaway tool cannot fill the disk. */
 const MAX_CHARACTERS = 2_000_000;
-/** Each write is a call to the disk, so a short one counts as this long. */
+/** A short write counts as this long, which also limits the number of writes to the disk. */
 const LEAST_CHARACTERS = 40;
 /** A secret that lies across the cut must be whole when it is masked. */
 const MARGIN = 50_000;

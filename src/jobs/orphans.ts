@@ -10,6 +10,7 @@ import { describeEnding, type Environment, runProcess, shell } from "../system/p
 import type { Repository } from "../system/repository.ts";
 import { oneLine } from "../system/text.ts";
 import { isStillRunning, processesOf, trackIn } from "../system/tracking.ts";
+import { settleRunsOf } from "./ledger.ts";
 
 // Each foldloop that runs jobs has a folder under owners/, and holds the lock in it for as long as it lives.
 // A folder whose lock is free names whatever that one left behind.
@@ -45,7 +46,7 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
     // A copy of a repository has these folders too, with their locks free, and what they name is not its own.
     const isCopy = isStillRunning(folder);
     if (!isCopy) await endFamily(`${name}=`, undefined, processesOf(folder));
-    (await import("./ledger.ts")).settleRunsOf(repository, name);
+    settleRunsOf(repository, name);
     for (const note of isCopy ? [] : servicesNotes(folder)) {
       const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
       const problem = services && (await runDown(repository, services, commandEnvironment(repository, settings)));
@@ -64,7 +65,7 @@ export function leaveNothingBehind(repository: Repository): void {
   remove(own);
 }
 
-/** Records that `down` is owed, before `up` runs. The function that it gives pays that, and says if it went wrong. */
+/** Records, before `up` runs, that `down` must run. The returned function runs it, and returns a message if it fails. */
 export function noteServices(
   repository: Repository,
   services: Services,

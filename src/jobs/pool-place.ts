@@ -8,7 +8,7 @@ import { ExpectedError } from "../system/errors.ts";
 import { writeAtomic } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 
-/** With its links followed, as far as it exists. */
+/** Like `fs.realpathSync`, for a path whose end may not exist. */
 export function realPath(file: string): string {
   const folder = path.dirname(file);
   if (folder === file) return file;
@@ -19,7 +19,7 @@ export function isWithin(folder: string, file: string): boolean {
   return `${file}/`.startsWith(folder === "/" ? "/" : `${folder}/`);
 }
 
-function isFit({ root, gitDir }: Repository, place: string): boolean {
+function isSuitable({ root, gitDir }: Repository, place: string): boolean {
   // The checkout may be a linked one, and then the main one is the person's too.
   const checkouts = path.basename(gitDir) === ".git" ? [root, path.dirname(gitDir)] : [root];
   return !/\/(\.|node_modules(\/|$))/.test(place) && !checkouts.some((checkout) => isWithin(checkout, place));
@@ -45,11 +45,14 @@ function homes(): string[] {
 
 const inCache = ({ cacheDir }: Repository): string => path.join(realPath(cacheDir), "slots");
 
-/** A real path, because tools print real paths and readers must recognise them. */
+/**
+ * The folder of this repository's slots.
+ * It is a real path, because tools print real paths and readers must recognise them.
+ */
 export function slotsDir(repository: Repository): string {
   const cached = inCache(repository);
-  if (isFit(repository, cached)) return cached;
-  const home = homes().find((one) => isFit(repository, one) && isOurs(one));
+  if (isSuitable(repository, cached)) return cached;
+  const home = homes().find((one) => isSuitable(repository, one) && isOurs(one));
   if (home) return path.join(home, path.basename(repository.cacheDir));
   throw new ExpectedError(
     `There is no place for worktrees: ${cacheHome()} is below a dot-folder or in your checkout, and none of ${homes().join(", ")} can be used.`,
@@ -77,14 +80,14 @@ export function ownerOf(folder: string): string | undefined {
 export function makeSlotsDir(repository: Repository): string {
   const folder = slotsDir(repository);
   const home = path.dirname(folder);
-  const isApart = folder !== inCache(repository);
-  if (isApart && fs.mkdirSync(home, { recursive: true, mode: 0o700 }))
+  const isOutsideCache = folder !== inCache(repository);
+  if (isOutsideCache && fs.mkdirSync(home, { recursive: true, mode: 0o700 }))
     writeAtomic(path.join(home, "CACHEDIR.TAG"), CACHE_TAG);
   // Another user may have taken the name since it was chosen.
-  if (isApart && !isOurs(home))
+  if (isOutsideCache && !isOurs(home))
     throw new ExpectedError(`${home} is not yours alone.`, "Try again: foldloop will choose another place.");
   if (atNoRisk(() => fs.lstatSync(folder).isFile())) fs.rmSync(folder);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (isApart && ownerOf(folder) === undefined) keepBytes(ownerNote(folder), repository.gitDir);
+  if (isOutsideCache && ownerOf(folder) === undefined) keepBytes(ownerNote(folder), repository.gitDir);
   return folder;
 }

@@ -5,18 +5,18 @@ import { listFolder, remove } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 import { type Slot, trySlot } from "./pool.ts";
 import { ownerOf, slotFolders, slotsDir } from "./pool-place.ts";
-import { salvage } from "./unfinished.ts";
+import { saveUnfinished } from "./unfinished.ts";
 
 const slotsIn = (folder: string): string[] => listFolder(folder).filter((name) => !name.startsWith("."));
 
-/** Each job writes into its slot's folder. */
+/** Each job writes into its slot, so the time of the last write is that of the last use. */
 const isUnusedFor = (dir: string, ms: number): boolean =>
   Date.now() - (atNoRisk(() => fs.statSync(dir).mtimeMs) ?? Date.now()) > ms;
 
 async function removeSlots(repository: Repository, folder: string, isDue: (slot: Slot) => boolean): Promise<void> {
   const retire = async (slot: Slot): Promise<void> => {
     if (!isDue(slot)) return;
-    await salvage(repository, slot);
+    await saveUnfinished(repository, slot);
     remove(slot.dir);
   };
   // A server may still run from the slot of a deploy.

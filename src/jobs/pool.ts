@@ -11,7 +11,7 @@ import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 /** No agent enters the ladder's pool, so the ladder measures what was committed and not what a writer left about. */
 export type Pool = "agent" | "ladder" | "cold" | `deploy-${string}`;
 
-/** One warm worktree of a pool, and the files that the loop keeps about it. */
+/** One reusable worktree of a pool, and the files that the loop keeps about it. */
 export interface Slot {
   name: string;
   /** Holds the worktree and everything below. */
@@ -33,6 +33,7 @@ export async function trySlot<T>(
   const dir = path.join(folder, name);
   // Named like the person's checkout, since some tools take a project's name from its folder.
   const own = path.basename(repository.root);
+  // An earlier release kept a leading dot in that name, and may have left unfinished work there.
   const wasLeft = fs.existsSync(path.join(dir, "tree", own)) && fs.existsSync(path.join(dir, "unfinished.json"));
   const worktree = {
     path: path.join(dir, "tree", wasLeft ? own : own.replace(/^\.+|^node_modules$/, "_")),
@@ -53,7 +54,7 @@ export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot
   const hasDeployed = (folder: string): boolean => fs.existsSync(path.join(folder, `${pool}-1`));
   const folder = (pool.startsWith("deploy") && slotFolders(repository).find(hasDeployed)) || makeSlotsDir(repository);
   const run = async (slot: Slot): Promise<T> => {
-    // What was set up went with the worktree.
+    // Without its worktree, the slot's record of what `setup` made is wrong.
     if (pool === "cold" || !atNoRisk(() => fs.lstatSync(slot.worktree.path).isDirectory())) remove(slot.dir);
     remove(slot.scratch);
     fs.mkdirSync(slot.scratch, { recursive: true });
@@ -72,7 +73,7 @@ export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot
 
 const endNote = (slot: Slot): string => path.join(slot.dir, "ended");
 
-/** When the slot's last job ended in good order. A file that was written later was not written by a whole job. */
+/** When the slot's last job ended normally. A file that is newer was written by a job that was killed, or by no job. */
 export function lastEnd(slot: Slot): number {
   return recall<number>(endNote(slot), "") ?? 0;
 }

@@ -7,7 +7,6 @@ import { agentEnvironment, commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
 import type { Agent } from "../settings/roles.ts";
 import { ifPresent, isFile, remove } from "../system/files.ts";
-import { nulSeparated } from "../system/git.ts";
 import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
 import { hash, shellWord, tail } from "../system/text.ts";
 import { type JobContext, SetupFailed, Stopped } from "./job.ts";
@@ -15,21 +14,21 @@ import { openLog } from "./log.ts";
 import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
 import { intoWorktree } from "./search-paths.ts";
-import { installHooks, listTracked, manifestsOf, readsOf, sourcesOf, watchReads } from "./setup-inputs.ts";
+import { installHooks, listTracked, manifestsKey, mergeReads, sourcesKey, watchReads } from "./setup-inputs.ts";
 import {
   CARGO_TARGET,
   forgetSetup,
   hasBuilt,
   isPartlyRewritten,
-  type Made,
   readStamp,
-  record,
-  restore,
-  sweep,
+  recordOutputs,
+  removeOthers,
+  restoreOutputs,
+  type SetupOutput,
   writeStamp,
 } from "./setup-outputs.ts";
 import { forSetup, installKey, withDevDependencies } from "./variables.ts";
-import { checkOut, checkOutOver, inWorktree } from "./worktree.ts";
+import { checkOut, checkOutOver, inWorktree, listFiles } from "./worktree.ts";
 
 /** The environment of commands in a slot. Ask for it once the commit is in place, since paths in it lead there. */
 export function slotEnvironment(context: JobContext, slot: Slot): Environment {
@@ -72,11 +71,11 @@ export function filesToCopy({ repository, settings }: JobContext): string[] {
   return globSync(settings.copy, { cwd: repository.root, dot: true, ignore: [".git/**"] }).sort();
 }
 
-/** Copies what the commit does not hold itself, and gives the copies' paths. */
+/** Copies in the `copy` files that the commit does not hold itself, and returns the copies' paths. */
 export async function copyIn(context: JobContext, slot: Slot): Promise<string[]> {
   const wanted = filesToCopy(context);
   if (wanted.length === 0) return [];
-  const tracked = new Set(nulSeparated(await inWorktree(slot.worktree, ["ls-files", "-z"])));
+  const tracked = new Set(await listFiles(slot.worktree));
   return wanted
     .filter((file) => !tracked.has(file))
     .map((file) => {
@@ -90,17 +89,17 @@ export async function copyIn(context: JobContext, slot: Slot): Promise<string[]>
 /** A writer that changed a manifest has probably installed from it, so the next job must set up again. */
 export async function forgetSetupIfChanged({ settings }: JobContext, slot: Slot): Promise<void> {
   const stamp = settings.setup === undefined ? undefined : readStamp(slot);
-  if (stamp && stamp.manifests !== manifestsOf(await listTracked(slot.worktree))) forgetSetup(slot);
+  if (stamp && stamp.manifests !== manifestsKey(await listTracked(slot.worktree))) forgetSetup(slot);
 }
 
 /**
- * Leaves the commit's files, what `setup` makes from them, and the `copy` files, whose paths it gives. Nothing else
- * that an earlier job made is left, but for cargo's cache. It may throw `Unprepared`.
+ * Leaves the commit's files, what `setup` makes from them, and the `copy` files, whose paths it returns. Nothing else
+ * that an earlier job made is left, but for cargo's cache. It may throw `SetupFailed`.
  */
 export async function prepare(context: JobContext, slot: Slot, commit: string): Promise<string[]> {
   const { repository, settings } = context;
   const others = await checkOutOver(slot.worktree, commit, repository.root);
-  if (settings.setup === undefined) sweep(slot, others, []);
+  if (settings.setup === undefined) removeOthers(slot, others, []);
   else if (!(await setUp(context, slot, commit, settings.setup, others))) return prepare(context, slot, commit);
   return copyIn(context, slot);
 }
@@ -117,25 +116,26 @@ async function setUp(
   const { worktree } = slot;
   const tracked = await listTracked(worktree);
   const env = forSetup(commandEnvironment(repository, settings), line);
-  const [recipe, manifests] = [hash(line, installKey(env, line)), manifestsOf(tracked)];
+  const [commandKey, manifests] = [hash(line, installKey(env, line)), manifestsKey(tracked)];
   const digests = digestsOfCopies(context);
   const stamp = readStamp(slot);
-  const last = stamp?.recipe === recipe ? stamp : undefined;
+  const last = stamp?.commandKey === commandKey ? stamp : undefined;
 
-  let [kept, lost]: [Made[], string[]] = [[], []];
+  let [kept, lost]: [SetupOutput[], string[]] = [[], []];
   if (last?.manifests === manifests) {
-    const isCurrent = last.sources === sourcesOf(tracked, last.read, digests);
-    // Where `setup` builds beside the packages, they stay. Otherwise the old source went into them.
-    kept = isCurrent ? last.made : hasBuilt(last.made) ? last.made.filter(({ isPackage }) => isPackage) : [];
-    const altered = sweep(slot, others, kept);
-    lost = restore(slot, altered);
+    const isCurrent = last.sources === sourcesKey(tracked, last.read, digests);
+    // If the source has changed, the packages stay only where `setup` builds beside them.
+    // Otherwise they may hold old source.
+    kept = isCurrent ? last.outputs : hasBuilt(last.outputs) ? last.outputs.filter(({ isPackage }) => isPackage) : [];
+    const altered = removeOthers(slot, others, kept);
+    lost = restoreOutputs(slot, altered);
     if (isCurrent && altered.length > 0 && lost.length === 0) writeStamp(slot, last);
     if (isCurrent && lost.length === 0) return true;
   }
   forgetSetup(slot);
   if (kept.length === 0 || lost.length > 0) {
     // A build that finds a compiler's cache reads only part of its sources, and only the last stamp knows the rest.
-    sweep(slot, await checkOutOver(worktree, commit, repository.root), [], { withCaches: !last });
+    removeOthers(slot, await checkOutOver(worktree, commit, repository.root), [], { withCaches: !last });
     kept = [];
   }
 
@@ -148,20 +148,25 @@ async function setUp(
   context.emit({ type: "action", task: context.task, action: `setup: ${run}` });
   await runStep(context, slot, "setup", run, { ...paths, ...slotVariables(slot) });
   const seen = readSince();
-  // Watching has touched every file. Written anew, they would be younger than what was built from them.
+  // Watching touched every file. Without a refresh git would write them anew, making them newer than the build.
   await inWorktree(worktree, ["update-index", "-q", "--refresh"]);
-  // What it wrote that is not ignored would pass for part of the change.
+  // What `setup` wrote that is not ignored would pass for part of the change.
   await checkOut(worktree, commit, repository.root);
-  const fragile = [...new Set([...(last?.fragile ?? []), ...(lost.length <= MOST_FRAGILE ? lost : [])])];
-  const made = record(slot, await checkOutOver(worktree, commit, repository.root), new Set(copies), new Set(fragile));
-  if (isPartlyRewritten(kept, made)) return false;
-  const read = readsOf(seen, last?.read, hasBuilt(made), line, installHooks(worktree, tracked));
-  writeStamp(slot, { recipe, manifests, read, sources: sourcesOf(tracked, read, digests), made, fragile });
+  const overwritten = [...new Set([...(last?.overwritten ?? []), ...(lost.length <= MOST_OVERWRITTEN ? lost : [])])];
+  const outputs = recordOutputs(
+    slot,
+    await checkOutOver(worktree, commit, repository.root),
+    new Set(copies),
+    new Set(overwritten),
+  );
+  if (isPartlyRewritten(kept, outputs)) return false;
+  const read = mergeReads(seen, last?.read, hasBuilt(outputs), line, installHooks(worktree, tracked));
+  writeStamp(slot, { commandKey, manifests, read, sources: sourcesKey(tracked, read, digests), outputs, overwritten });
   return true;
 }
 
 /** Past this many, it is a whole package folder that a job removed or installed again. */
-const MOST_FRAGILE = 500;
+const MOST_OVERWRITTEN = 500;
 
 /** Each of the person's files that `copy` names, with a hash of what it holds now. */
 export function digestsOfCopies(context: JobContext): Map<string, string | undefined> {
@@ -190,7 +195,7 @@ export async function runInSlot(
   { settings, signal }: JobContext,
   slot: Slot,
   line: string,
-  options: { env: Environment; outputFile: string; keepDescendants?: boolean },
+  options: { env: Environment; outputFile?: string; keepDescendants?: boolean },
 ): Promise<ProcessResult> {
   const timeoutMs = settings.limits.rungTimeout;
   const result = await runProcess({ command: shell(line), cwd: slot.worktree.path, timeoutMs, signal, ...options });
@@ -211,8 +216,8 @@ async function runStep(
   if (result.exitCode === 0) return result;
   await result.endLeftovers();
   requireIntact(slot);
-  const said = masker(context.repository, context.settings)(result.lastOutput);
-  throw new SetupFailed(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(said, 1500)}`);
+  const output = masker(context.repository, context.settings)(result.lastOutput);
+  throw new SetupFailed(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(output, 1500)}`);
 }
 
 /** Runs `use` between `up` and `down`, with the variables that name this job's services. `down` always runs. */

@@ -10,8 +10,8 @@ import { hash, shellWord } from "../system/text.ts";
 import { editableFolders, pythonHook } from "./editable-installs.ts";
 import { isWithin, realPath, slotsDir } from "./pool-place.ts";
 
-/** They hold logins and caches, which stay where they are even if that is in the checkout. */
-const STAYS = /^(HOME|TMPDIR|SHELL|XDG_\w+|(FOLDLOOP|CLAUDE|CODEX|GEMINI|OPENCODE|GIT)_\w+|(CARGO|RUSTUP)_HOME)$/;
+/** These variables name logins and caches, which stay where they are even if that is in the checkout. */
+const NOT_MAPPED = /^(HOME|TMPDIR|SHELL|XDG_\w+|(FOLDLOOP|CLAUDE|CODEX|GEMINI|OPENCODE|GIT)_\w+|(CARGO|RUSTUP)_HOME)$/;
 /** Code is loaded from what these name. Any other variable may name the person's data, such as a key. */
 const LOADS_CODE = /PATH$|LIB$|^(VIRTUAL_ENV|CONDA_PREFIX|UV_PROJECT\w*|GEM_HOME|NODE_OPTIONS|RUBYOPT|PERL5OPT)$/;
 const IMPORTS_FROM = /^(NODE_PATH|PYTHONPATH|RUBYLIB|PERL5?LIB)$/;
@@ -21,7 +21,7 @@ const PACKAGES = /(^|\/)(node_modules|vendor|site-packages|\.[^/]+)(\/|$)/;
 /** An absolute path within a value: on its own, in a list, after a flag, or in a `file:` address. */
 const PATH_BEGINS = String.raw`(?<=^|[\s=:;,"']|://|(?:^|\s)-[ILr])`;
 
-interface Move {
+interface PathMapping {
   root: string;
   worktree: string;
   /** The command installs packages, so it must never be led to the person's. */
@@ -35,16 +35,19 @@ export function intoWorktree(
   worktree: string,
   { installs = false } = {},
 ): Environment {
-  const move = { root: repository.root, worktree, installs };
+  const mapping = { root: repository.root, worktree, installs };
   const env = Object.fromEntries(
-    Object.entries(given).map(([name, value = ""]) => [name, STAYS.test(name) ? value : moveValue(move, name, value)]),
+    Object.entries(given).map(([name, value = ""]) => [
+      name,
+      NOT_MAPPED.test(name) ? value : mapValue(mapping, name, value),
+    ]),
   );
   for (const name of ["PATH", "NODE_PATH", "PYTHONPATH"]) {
     const value = env[name];
     if (value)
       env[name] = value
         .split(":")
-        .flatMap((folder) => [...relinked(move, name, folder), folder])
+        .flatMap((folder) => [...relinked(mapping, name, folder), folder])
         .join(":");
   }
   const editable = editableFolders(env).flatMap((theirs) => {
@@ -52,20 +55,21 @@ export function intoWorktree(
     return ours === undefined ? [] : [{ theirs, ours }];
   });
   if (editable.length > 0) {
-    const hook = scratchFile(move, "python/sitecustomize.py");
+    const hook = scratchFile(mapping, "python/sitecustomize.py");
     writeAtomic(hook, pythonHook(editable));
     env.PYTHONPATH = [path.dirname(hook), env.PYTHONPATH || []].flat().join(":");
   }
   if (env.GOWORK && path.isAbsolute(env.GOWORK) && !isWithin(worktree, env.GOWORK))
-    env.GOWORK = moveGoWork(move, env.GOWORK);
+    env.GOWORK = mapGoWork(mapping, env.GOWORK);
   return env;
 }
 
-const scratchFile = ({ worktree }: Move, name: string): string => path.join(worktree, "..", "..", "scratch", name);
+const scratchFile = ({ worktree }: PathMapping, name: string): string =>
+  path.join(worktree, "..", "..", "scratch", name);
 
 /** A folder to search before this one, if this one has links into the checkout, as `npm link` makes. */
-function relinked(move: Move, variable: string, folder: string): string[] {
-  const { root, worktree } = move;
+function relinked(mapping: PathMapping, variable: string, folder: string): string[] {
+  const { root, worktree } = mapping;
   // The system's folders have hundreds of links, and none of the person's.
   if (!path.isAbsolute(folder) || /^(\/usr)?\/s?bin$/.test(folder) || isWithin(worktree, folder)) return [];
   const linksIn = (sub: string): string[] =>
@@ -73,7 +77,7 @@ function relinked(move: Move, variable: string, folder: string): string[] {
       if (entry.isSymbolicLink()) return [path.join(sub, entry.name)];
       return entry.name.startsWith("@") && sub === "" ? linksIn(entry.name) : [];
     });
-  const ours = scratchFile(move, `links-${hash(variable, folder)}`);
+  const ours = scratchFile(mapping, `links-${hash(variable, folder)}`);
   const moved = linksIn("").filter((name) => {
     const real = realPath(path.join(folder, name));
     if (!isWithin(root, real) || PACKAGES.test(path.relative(root, real))) return false;
@@ -88,17 +92,19 @@ function relinked(move: Move, variable: string, folder: string): string[] {
   return moved.length > 0 ? [ours] : [];
 }
 
-function moveValue(move: Move, name: string, value: string): string {
+function mapValue(mapping: PathMapping, name: string, value: string): string {
   if (!value.includes("/")) return value;
-  const root = move.root.replace(/[^\w/]/g, "\\$&");
+  const root = mapping.root.replace(/[^\w/]/g, "\\$&");
   const paths = new RegExp(String.raw`${PATH_BEGINS}(?:${root}|/(?!/))[^\s:;,"']*`, "g");
   // A whole entry may have spaces in it.
   const entries = value.split(":");
   if (!entries.every((entry) => entry === "" || !entry.includes(" ") || fs.existsSync(entry)) || value.includes("://"))
-    return value.replace(paths, (found) => movePath(move, name, found));
+    return value.replace(paths, (found) => mapPath(mapping, name, found));
   return entries
     .map((entry) =>
-      path.isAbsolute(entry) ? movePath(move, name, entry) : entry.replace(paths, (one) => movePath(move, name, one)),
+      path.isAbsolute(entry)
+        ? mapPath(mapping, name, entry)
+        : entry.replace(paths, (one) => mapPath(mapping, name, one)),
     )
     .join(":");
 }
@@ -114,17 +120,18 @@ function inCheckout(root: string, file: string): string | undefined {
   return undefined;
 }
 
-function movePath(move: Move, name: string, file: string): string {
-  const { root, worktree } = move;
+function mapPath(mapping: PathMapping, name: string, file: string): string {
+  const { root, worktree } = mapping;
   // The checkout itself may be the package, and the worktree has the same name.
   if (IMPORTS_FROM.test(name) && realPath(file) === path.dirname(root)) return `${path.dirname(worktree)}:${file}`;
   const relative = inCheckout(root, file);
   if (relative === undefined || /^\.git(\/|$)/.test(relative)) return file;
   const ours = path.join(worktree, relative) + (file.endsWith("/") ? "/" : "");
   if (fs.existsSync(ours) || !fs.existsSync(file) || isTracked(root, relative)) return ours;
-  return isNeededAsItIs(move, name, relative) ? file : ours;
+  return isNeededAsItIs(mapping, name, relative) ? file : ours;
 }
 
+/** It does not use `runProcess`, since environments are built synchronously. */
 function isTracked(root: string, relative: string): boolean {
   const args = ["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", relative];
   return (
@@ -133,8 +140,8 @@ function isTracked(root: string, relative: string): boolean {
   );
 }
 
-/** For what only the checkout has: the person's data and their installed tools are used there, but not their builds. */
-function isNeededAsItIs({ root, installs }: Move, name: string, relative: string): boolean {
+/** Whether a path that only the checkout has is used there. The person's data and tools are, and their builds are not. */
+function isNeededAsItIs({ root, installs }: PathMapping, name: string, relative: string): boolean {
   const full = path.join(root, relative);
   const isVenv = [full, path.dirname(full)].some((folder) => fs.existsSync(path.join(folder, "pyvenv.cfg")));
   if (isVenv) return !installs;
@@ -164,9 +171,12 @@ function counterpart(repository: Repository, worktree: string, folder: string): 
   return relative.includes("site-packages") ? undefined : path.join(worktree, relative);
 }
 
-/** A go.work that the commit does not hold names the checkout's modules, so the job gets a copy that names ours. */
-function moveGoWork(move: Move, file: string): string {
-  const { root, worktree } = move;
+/**
+ * A go.work that the commit does not hold names the checkout's modules, so the job gets a copy that names the
+ * worktree's.
+ */
+function mapGoWork(mapping: PathMapping, file: string): string {
+  const { root, worktree } = mapping;
   const text = atNoRisk(() => readText(file));
   if (text === undefined) return file;
   const moved = text.replace(/(?<=^|[\s("])(\.\.?(?=[\s)"/]|$)|\/(?!\/))[^\s)"]*/gm, (found) => {
@@ -174,7 +184,7 @@ function moveGoWork(move: Move, file: string): string {
     const relative = inCheckout(root, full);
     return relative === undefined ? full : path.join(worktree, relative);
   });
-  const copy = scratchFile(move, "go.work");
+  const copy = scratchFile(mapping, "go.work");
   writeAtomic(copy, moved);
   return copy;
 }

@@ -6,10 +6,9 @@ import picomatch from "picomatch";
 import { fieldsOf } from "../diff/dependencies.ts";
 import { atNoRisk } from "../system/cache.ts";
 import { readText } from "../system/files.ts";
-import { nulSeparated } from "../system/git.ts";
 import { hash } from "../system/text.ts";
 import type { Slot } from "./pool.ts";
-import { inWorktree, type Worktree } from "./worktree.ts";
+import { listFiles, type Worktree } from "./worktree.ts";
 
 /** A change to one of these may change what `setup` installs. */
 const isManifest = picomatch(
@@ -26,25 +25,25 @@ const isManifest = picomatch(
 );
 
 /** Each path in the index, with its mode and object. */
-export type Tracked = Map<string, string>;
+export type TrackedFiles = Map<string, string>;
 
-export interface Reads {
+export interface SetupReads {
   files: string[];
   /** Folders whose list of names counts. */
   folders: string[];
-  /** Of the `copy` files. */
+  /** The `copy` files that were read. */
   copies: string[];
-  /** It built something, and the file system did not tell from what. */
+  /** `setup` built something and the file system did not record from what, so every file counts. */
   isAll: boolean;
 }
 
-export async function listTracked(worktree: Worktree): Promise<Tracked> {
-  const entries = nulSeparated(await inWorktree(worktree, ["ls-files", "--stage", "-z"]));
+export async function listTracked(worktree: Worktree): Promise<TrackedFiles> {
+  const entries = await listFiles(worktree, "--stage");
   return new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.slice(0, entry.indexOf("\t"))]));
 }
 
-/** With the submodules, whose files are not watched. */
-export function manifestsOf(tracked: Tracked): string {
+/** A hash of the manifests, and of the submodules' commits, since reads of their files are not watched. */
+export function manifestsKey(tracked: TrackedFiles): string {
   return hash([...tracked].filter(([file, entry]) => isManifest(file) || entry.startsWith("160000")));
 }
 
@@ -61,8 +60,8 @@ function foldersOf(files: Iterable<string>): Map<string, Set<string>> {
   return folders;
 }
 
-/** Stands for the content of all that was read. */
-export function sourcesOf(tracked: Tracked, read: Reads, digests: Map<string, string | undefined>): string {
+/** A hash of the content of all that was read. */
+export function sourcesKey(tracked: TrackedFiles, read: SetupReads, digests: Map<string, string | undefined>): string {
   const copies = [[...digests.keys()], read.copies.map((file) => digests.get(file))];
   if (read.isAll) return hash([...tracked], copies);
   const folders = foldersOf(read.folders.length > 0 ? tracked.keys() : []);
@@ -76,8 +75,8 @@ export function sourcesOf(tracked: Tracked, read: Reads, digests: Map<string, st
 /** Under the usual `relatime`, a read moves an access time that is older than the file. */
 const LONG_AGO = 1;
 
-/** The function that it gives tells what has been read since. With `isAll`, the file system does not record reads. */
-export function watchReads(slot: Slot, tracked: readonly string[], copies: readonly string[]): () => Reads {
+/** The returned function lists what has been read since. It sets `isAll` if the file system does not record reads. */
+export function watchReads(slot: Slot, tracked: readonly string[], copies: readonly string[]): () => SetupReads {
   const folders = [...foldersOf(tracked).keys()];
   const probe = path.join(slot.scratch, "probe");
   const full = (file: string): string => path.resolve(slot.worktree.path, file);
@@ -95,14 +94,14 @@ export function watchReads(slot: Slot, tracked: readonly string[], copies: reado
   });
 }
 
-/** What counts of this run's reads and those of earlier runs, since an incremental build skips what has not changed. */
-export function readsOf(
-  seen: Reads,
-  earlier: Reads | undefined,
+/** Joins this run's reads with those of earlier runs, since an incremental build skips what has not changed. */
+export function mergeReads(
+  seen: SetupReads,
+  earlier: SetupReads | undefined,
   hasBuilt: boolean,
   line: string,
   hooks: readonly string[],
-): Reads {
+): SetupReads {
   const named = line.match(/[\w-][\w./-]*\.\w+|(?<=\.\/)[\w/-]+/g) ?? [];
   // An installer lists folders too, in search of packages. A build reads the files that it finds there.
   const withSources = foldersOf(seen.files.filter((file) => !isManifest(file)));
@@ -121,7 +120,7 @@ const BUILDS = /build|compile|generate|codegen|\bpip3? install\b[^;&|]*(?<! -e| 
 const READS_NO_SOURCE = /^(npx )?(husky|lefthook|simple-git-hooks|patch-package|only-allow|prisma generate)\b[^;&]*$/;
 
 /** The scripts that an install runs in the project's own packages. */
-export function installHooks({ path: root }: Worktree, tracked: Tracked): string[] {
+export function installHooks({ path: root }: Worktree, tracked: TrackedFiles): string[] {
   return [...tracked.keys()]
     .filter((file) => path.basename(file) === "package.json")
     .map((file) => fieldsOf(fieldsOf(atNoRisk(() => readText(path.join(root, file))) ?? "{}").scripts))

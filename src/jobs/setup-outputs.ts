@@ -4,28 +4,29 @@ import path from "node:path";
 import { atNoRisk, keep, recall } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { lastEnd, type Slot } from "./pool.ts";
-import type { Reads } from "./setup-inputs.ts";
+import type { SetupReads } from "./setup-inputs.ts";
 
-export interface Made {
+export interface SetupOutput {
   /** From the worktree's root. */
   file: string;
-  look: string;
-  /** How its spare copy looked, if it has one. */
-  spare?: string;
+  /** Changes whenever the file is written. */
+  signature: string;
+  /** The signature of its backup copy, if it has one. */
+  backup?: string;
   isPackage: boolean;
 }
 
 /** What the last `setup` in a slot was given, and what it made. */
-export interface Stamp {
-  /** Stands for the command and the variables that bear on it. */
-  recipe: string;
+export interface SetupStamp {
+  /** A hash of the command and of the variables that affect it. */
+  commandKey: string;
   manifests: string;
-  read: Reads;
-  /** Stands for the content of what it read. */
+  read: SetupReads;
+  /** A hash of the content of what it read. */
   sources: string;
-  made: Made[];
-  /** Installed files that jobs have been seen to overwrite. They get spare copies. */
-  fragile: string[];
+  outputs: SetupOutput[];
+  /** Installed files that jobs have been seen to overwrite. They get backup copies. */
+  overwritten: string[];
 }
 
 /** From the worktree's root. It takes the place of the person's CARGO_TARGET_DIR. */
@@ -45,17 +46,17 @@ const isState = (slot: Slot, file: string): boolean =>
   /(^|[/.])(pid|log|db|sqlite3?|tfstate(\.backup)?|terraform)(-wal|-shm)?$/.test(file);
 
 /** Whether `setup` made something other than installed packages. */
-export function hasBuilt(made: readonly Made[]): boolean {
-  return made.some(({ look, isPackage }) => !isPackage && look !== FOLDER);
+export function hasBuilt(outputs: readonly SetupOutput[]): boolean {
+  return outputs.some(({ signature, isPackage }) => !isPackage && signature !== FOLDER);
 }
 
 /** An installer writes a package whole. A build into node_modules does not, and may leave files of the old source. */
-export function isPartlyRewritten(before: readonly Made[], after: readonly Made[]): boolean {
-  const looks = new Map(before.map(({ file, look }) => [file, look]));
+export function isPartlyRewritten(before: readonly SetupOutput[], after: readonly SetupOutput[]): boolean {
+  const signatures = new Map(before.map(({ file, signature }) => [file, signature]));
   const [same, rewritten] = [new Set<string>(), new Set<string>()];
-  for (const { file, look } of before.length > 0 ? after : []) {
+  for (const { file, signature } of before.length > 0 ? after : []) {
     const name = /^.*\bnode_modules\/(@[^/]+\/)?[^./][^/]*\//.exec(file)?.[0];
-    if (name && look !== FOLDER) (looks.get(file) === look ? same : rewritten).add(name);
+    if (name && signature !== FOLDER) (signatures.get(file) === signature ? same : rewritten).add(name);
   }
   return [...rewritten].some((name) => same.has(name));
 }
@@ -66,14 +67,14 @@ export function isCargoCache(full: string): boolean {
 }
 
 const stampFile = (slot: Slot): string => path.join(slot.dir, "setup-stamp");
-const sparesDir = (slot: Slot): string => path.join(slot.dir, "spares");
-const spareOf = (slot: Slot, file: string): string => path.join(sparesDir(slot), file.replace(/^(\.\.\/)+/, ".git/"));
+const backupsDir = (slot: Slot): string => path.join(slot.dir, "spares");
+const backupOf = (slot: Slot, file: string): string => path.join(backupsDir(slot), file.replace(/^(\.\.\/)+/, ".git/"));
 
-export function readStamp(slot: Slot): Stamp | undefined {
-  return recall<Stamp>(stampFile(slot), slot.worktree.path);
+export function readStamp(slot: Slot): SetupStamp | undefined {
+  return recall<SetupStamp>(stampFile(slot), slot.worktree.path);
 }
 
-export function writeStamp(slot: Slot, stamp: Stamp): void {
+export function writeStamp(slot: Slot, stamp: SetupStamp): void {
   keep(stampFile(slot), slot.worktree.path, stamp);
 }
 
@@ -84,46 +85,51 @@ export function forgetSetup(slot: Slot): void {
 
 const statsOf = (full: string): fs.Stats | undefined => atNoRisk(() => fs.lstatSync(full));
 
-/** Any write changes it. pnpm and uv link files from a store, and each new link elsewhere changes their ctime. */
-function lookOf(stats: fs.Stats | undefined): string {
+/** It leaves out the ctime of a file with hard links: pnpm and uv link from a store, and each new link changes that. */
+function signatureOf(stats: fs.Stats | undefined): string {
   if (!stats) return "";
   if (stats.isDirectory()) return FOLDER;
   return `${stats.ino} ${stats.size} ${stats.mode} ${stats.mtimeMs} ${stats.nlink > 1 ? "" : stats.ctimeMs}`;
 }
 
-/** Replaces what is at `to`, and gives how the copy looks. */
+/** Replaces what is at `to`, and returns the copy's signature. */
 function copy(from: string, to: string): string {
   remove(to);
   fs.cpSync(from, to, { mode: fs.constants.COPYFILE_FICLONE, preserveTimestamps: true, verbatimSymlinks: true });
-  return lookOf(statsOf(to));
+  return signatureOf(statsOf(to));
 }
 
-/** Lists `others` to their depth, less `copies`. What a job is likely to overwrite gets a spare copy. */
-export function record(slot: Slot, others: readonly string[], copies: Set<string>, fragile: Set<string>): Made[] {
-  remove(sparesDir(slot));
-  const made: Made[] = [];
+/** Lists everything in and below `others`, except `copies`. What a job is likely to overwrite gets a backup copy. */
+export function recordOutputs(
+  slot: Slot,
+  others: readonly string[],
+  copies: Set<string>,
+  overwritten: Set<string>,
+): SetupOutput[] {
+  remove(backupsDir(slot));
+  const outputs: SetupOutput[] = [];
   const visit = (file: string, isInPackage: boolean): void => {
     const full = path.join(slot.worktree.path, file);
     const stats = statsOf(full);
     if (!stats || copies.has(file) || isCargoCache(full) || isState(slot, file)) return;
     const names = stats.isDirectory() ? listFolder(full) : [];
     const isPackage = isInPackage || INSTALLED.test(file) || names.some((name) => PYTHON_ENVIRONMENT.includes(name));
-    const needsSpare = !stats.isDirectory() && (!isPackage || REWRITTEN.test(file) || fragile.has(file));
-    const spare = needsSpare ? atNoRisk(() => copy(full, spareOf(slot, file))) : undefined;
-    made.push({ file, look: lookOf(stats), spare, isPackage });
+    const needsBackup = !stats.isDirectory() && (!isPackage || REWRITTEN.test(file) || overwritten.has(file));
+    const backup = needsBackup ? atNoRisk(() => copy(full, backupOf(slot, file))) : undefined;
+    outputs.push({ file, signature: signatureOf(stats), backup, isPackage });
     for (const name of names) visit(`${file}/${name}`, isPackage);
   };
   for (const file of [...others, CARGO_TARGET]) visit(file, false);
-  return made;
+  return outputs;
 }
 
-/** Removes all of `others` but what is in `kept` and unchanged. It gives what `kept` has and the worktree now lacks. */
-export function sweep(
+/** Removes all of `others` except what is in `kept` and unchanged. Returns the entries of `kept` that are now missing. */
+export function removeOthers(
   slot: Slot,
   others: readonly string[],
-  kept: readonly Made[],
+  kept: readonly SetupOutput[],
   { withCaches = false } = {},
-): Made[] {
+): SetupOutput[] {
   const wanted = new Map(kept.map((one) => [one.file, one]));
   const caches: string[] = [];
   const stays = (file: string): boolean => {
@@ -132,7 +138,7 @@ export function sweep(
     if (!stats) return false;
     if (isState(slot, file)) return true;
     if (!withCaches && stats.isDirectory() && isCargoCache(full)) return caches.push(full) > 0;
-    const isKept = wanted.get(file)?.look === lookOf(stats) && wanted.delete(file);
+    const isKept = wanted.get(file)?.signature === signatureOf(stats) && wanted.delete(file);
     // Some tools leave folders that even their owner may not write to.
     if (stats.isDirectory() && (stats.mode & 0o700) !== 0o700) fs.chmodSync(full, stats.mode | 0o700);
     const holds = stats.isDirectory() && listFolder(full).filter((name) => stays(`${file}/${name}`)).length > 0;
@@ -145,28 +151,28 @@ export function sweep(
   return [...wanted.values()];
 }
 
-/** By mtime, since removing the programs that cargo has linked changes the ctime of their twins in the cache. */
+/** It goes by mtime, since removing a program that cargo has hard-linked changes the ctime of its file in the cache. */
 function changedSince(full: string, time: number): boolean {
   const stats = statsOf(full);
   if (!stats || stats.mtimeMs > time) return true;
   return stats.isDirectory() && listFolder(full).some((name) => changedSince(path.join(full, name), time));
 }
 
-/** Puts files back from their spare copies, and updates how they look. It gives those that cannot be put back. */
-export function restore(slot: Slot, missing: readonly Made[]): string[] {
-  const isBack = (made: Made): boolean => {
-    const { file, look, spare } = made;
+/** Puts files back from their backups, and updates their signatures. Returns those that cannot be put back. */
+export function restoreOutputs(slot: Slot, missing: readonly SetupOutput[]): string[] {
+  const isBack = (output: SetupOutput): boolean => {
+    const { file, signature, backup } = output;
     const full = path.join(slot.worktree.path, file);
     const folder = path.dirname(full);
     // The commit may have a file of its own there, or a link that leads out of the worktree.
     if (fs.realpathSync(folder) !== folder) return false;
-    if (look === FOLDER) {
+    if (signature === FOLDER) {
       fs.mkdirSync(full, { recursive: true });
       return true;
     }
-    if (statsOf(full) || spare !== lookOf(statsOf(spareOf(slot, file)))) return false;
-    made.look = copy(spareOf(slot, file), full);
+    if (statsOf(full) || backup !== signatureOf(statsOf(backupOf(slot, file)))) return false;
+    output.signature = copy(backupOf(slot, file), full);
     return true;
   };
-  return missing.filter((made) => !atNoRisk(() => isBack(made))).map(({ file }) => file);
+  return missing.filter((output) => !atNoRisk(() => isBack(output))).map(({ file }) => file);
 }

@@ -11,7 +11,7 @@ import { localDay } from "../system/text.ts";
 export type ByRole = Record<string, Spend>;
 
 /** One start of an agent's program. */
-export interface Run {
+export interface AgentRun {
   id: string;
   /** The record that pays for it. */
   key: string | undefined;
@@ -19,10 +19,10 @@ export interface Run {
 }
 
 /** A run whose cost may still change. */
-export interface OpenRun extends Run {
+export interface OpenRun extends AgentRun {
   /** What has been counted for it. */
   spend: Spend;
-  /** The foldloop that entered it last. */
+  /** The foldloop that recorded it last. */
   owner: string;
   session?: Session & { kind: Agent["kind"] };
 }
@@ -36,7 +36,7 @@ interface Day {
 export const dayFile = ({ stateDir }: Repository, at: number): string =>
   path.join(stateDir, "spend", `${localDay(at)}.json`);
 
-/** The local day of `at`. */
+/** Reads the spend of the local day that `at` falls in. */
 export function readDay(repository: Repository, at: number): Day {
   return { version: 1, roles: {}, open: {}, ...readStored<Day>(dayFile(repository, at), 1) };
 }
@@ -57,7 +57,7 @@ export function corrected(total: Spend | undefined, before: Spend | undefined, a
   return { calls, tokens, usd, unpriced, ...(estimated > 0 && { estimated }) };
 }
 
-/** The same, in one role. */
+/** Makes the same correction to one role's total. */
 export function replaced(byRole: ByRole, role: string, before: Spend | undefined, after: Spend): ByRole {
   const { [role]: total, ...others } = byRole;
   const spend = corrected(total, before, after);

@@ -23,7 +23,7 @@ interface Unfinished {
 
 const noteOf = ({ dir }: Pick<Slot, "dir">): string => path.join(dir, "unfinished.json");
 
-/** A damaged note is no note. The task loses nothing by that: its writer runs again. */
+/** A damaged note counts as missing. The task's writer then simply runs again. */
 function readNote(slot: Pick<Slot, "dir">): Unfinished | undefined {
   const note = atNoRisk(() => JSON.parse(fs.readFileSync(noteOf(slot), "utf8")));
   const lists = [note?.parents, note?.notWork, [note?.ref, note?.tree]];
@@ -50,8 +50,12 @@ export async function keepUnfinished(
   return commit;
 }
 
-/** Keeps what a writer that was cut off left in the slot, and gives the secrets that were removed from it. */
-export async function salvage(repository: Repository, slot: Slot, known: readonly string[] = []): Promise<string[]> {
+/** Keeps what a writer that was cut off left in the slot, and returns the secrets that were removed from it. */
+export async function saveUnfinished(
+  repository: Repository,
+  slot: Slot,
+  known: readonly string[] = [],
+): Promise<string[]> {
   const unfinished = readNote(slot);
   if (!unfinished) return [];
   let secrets: string[] = [];
@@ -72,12 +76,12 @@ export async function salvage(repository: Repository, slot: Slot, known: readonl
   return secrets;
 }
 
-/** Salvages every free slot, and gives the refs that running writers would be kept under. */
+/** Saves the unfinished work in every free slot. Returns the refs for the work of the writers that are still running. */
 export async function salvageAll(repository: Repository): Promise<string[]> {
   const running: string[] = [];
   for (const folder of slotFolders(repository)) {
     for (const name of listFolder(folder).filter((slot) => slot.startsWith("agent"))) {
-      if (await trySlot(repository, name, (slot) => salvage(repository, slot), folder)) continue;
+      if (await trySlot(repository, name, (slot) => saveUnfinished(repository, slot), folder)) continue;
       const note = readNote({ dir: path.join(folder, name) });
       if (note) running.push(note.ref);
     }

@@ -8,7 +8,10 @@ import { realPath } from "./pool-place.ts";
 /** Each of these, when it is set, makes an installer leave out dev dependencies. */
 const NO_DEV =
   /^((p?npm|yarn)_(config_)?(production|prod|only|dev)|UV_NO_(DEV|DEFAULT_GROUPS)|COMPOSER_NO_DEV|BUNDLE_ONLY)$/i;
-/** Each of these lists groups to leave out. Others than those for development may not install on this machine. */
+/**
+ * Each of these lists groups to leave out.
+ * Only the groups for development are put back, since others may not install here.
+ */
 const LEFT_OUT = /^(p?npm_config_omit|BUNDLE_WITHOUT|UV_NO_GROUP)$/i;
 const FOR_DEVELOPMENT = /^(dev|development|tests?|testing|lint)$/;
 
@@ -58,7 +61,7 @@ const foldersOn = ({ PATH = "" }: Environment): string[] => [
   ...new Set(PATH.split(":").map((folder) => (path.isAbsolute(folder) ? realPath(folder) : folder))),
 ];
 
-/** Stands for what in the environment may change what `setup` installs. */
+/** A hash of what in the environment may change what `setup` installs. */
 export function installKey(env: Environment, line: string): string {
   const folders = foldersOn(env);
   const named = new Set(line.match(/(?<=\$\{?)\w+/g));
@@ -71,7 +74,7 @@ export function installKey(env: Environment, line: string): string {
   );
 }
 
-/** Stands for what in the environment may change a rung's result. A test can read any variable. */
+/** A hash of what in the environment may change a rung's result. A test can read any variable. */
 export function measureKey(env: Environment): string {
   return hash(
     sorted(env, (name) => name !== "PATH" && !OF_THE_SESSION.test(name)),

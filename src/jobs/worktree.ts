@@ -1,9 +1,9 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { atNoRisk } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
-import { crypto } from "../system/libraries.ts";
 import { hash, short } from "../system/text.ts";
 import { SetupFailed } from "./job.ts";
 
@@ -19,8 +19,8 @@ export interface Worktree {
   index: string;
 }
 
-// These describe the person's own checkout, not ours.
-const WHOLE_AND_PLAIN = [
+// The person may have set these for their own checkout, and they must not apply to a worktree.
+const WORKTREE_SETTINGS = [
   "core.sparseCheckout=false",
   "index.sparse=false",
   "core.splitIndex=false",
@@ -35,15 +35,23 @@ const WHOLE_AND_PLAIN = [
 
 export function inWorktree(worktree: Worktree, args: readonly string[], input?: string): Promise<string> {
   const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: worktree.path, GIT_INDEX_FILE: worktree.index };
-  return git(worktree.path, [...WHOLE_AND_PLAIN, ...args], { env, input });
+  return git(worktree.path, [...WORKTREE_SETTINGS, ...args], { env, input });
 }
 
-/** An index ends in a checksum, which git does not look at. Without an index, every file is written anew. */
+/** The paths that `git ls-files` lists with these flags. */
+export async function listFiles(worktree: Worktree, ...flags: string[]): Promise<string[]> {
+  return nulSeparated(await inWorktree(worktree, ["ls-files", "-z", ...flags]));
+}
+
+/** An ignore pattern that matches this one path. */
+export const patternFor = (file: string): string => `/${file.replace(/[\\*?[ ]/g, "\\$&")}`;
+
+/** Removes an index whose checksum is wrong, which git would not notice. Every file is then written anew. */
 export function dropDamagedIndex({ index }: Worktree): void {
   const bytes = atNoRisk(() => fs.readFileSync(index));
   const endsIn = (algorithm: string, length: number): boolean =>
     bytes !== undefined &&
-    crypto().createHash(algorithm).update(bytes.subarray(0, -length)).digest().equals(bytes.subarray(-length));
+    createHash(algorithm).update(bytes.subarray(0, -length)).digest().equals(bytes.subarray(-length));
   if (!endsIn("sha1", 20) && !endsIn("sha256", 32)) atNoRisk(() => remove(index));
 }
 
@@ -57,52 +65,47 @@ export async function checkOut(
   checkoutRoot: string,
   spared: readonly string[] = [],
 ): Promise<void> {
-  const exclusions = spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, "\\$&")}`);
+  const exclusions = spared.map((file) => `--exclude=${patternFor(file)}`);
   await fillAll(worktree, commit, checkoutRoot, async (one) => {
     await inWorktree(one, ["clean", "-ffdq", ...(one === worktree ? exclusions : [])]);
   });
 }
 
-/** Puts the commit's files in place, and gives all else that is there, ignored or not, without looking inside folders. */
+/**
+ * Puts the commit's files in place, and returns all else that is there, ignored or not, without looking
+ * inside folders.
+ */
 export async function checkOutOver(worktree: Worktree, commit: string, checkoutRoot: string): Promise<string[]> {
   const others: string[] = [];
   await fillAll(worktree, commit, checkoutRoot, async (one) => {
-    const listed = nulSeparated(await inWorktree(one, ["ls-files", "-z", "--others", "--directory"]));
+    const listed = await listFiles(one, "--others", "--directory");
     for (const file of listed) others.push(path.relative(worktree.path, path.join(one.path, file)));
   });
   return others;
 }
 
-/** `then` is called for the worktree and for each submodule, once its files are in place. */
-type Filled = (worktree: Worktree) => Promise<void>;
+/** It is called for the worktree and for each submodule, once its files are in place. */
+type AfterCheckout = (worktree: Worktree) => Promise<void>;
 
-async function fillAll(worktree: Worktree, commit: string, checkoutRoot: string, then: Filled): Promise<void> {
-  const fill = async (): Promise<string> => {
+async function fillAll(worktree: Worktree, commit: string, checkoutRoot: string, after: AfterCheckout): Promise<void> {
+  const fill = async (): Promise<void> => {
     fs.mkdirSync(worktree.path, { recursive: true });
     // The slot's lock is ours, so this can only be left from a crash.
     remove(`${worktree.index}.lock`);
-    const [, refs] = await Promise.all([
-      inWorktree(worktree, ["read-tree", "--reset", "-u", commit]),
-      inWorktree(worktree, [
-        "for-each-ref",
-        "--format=%(objectname) %(refname)",
-        "refs/heads",
-        "refs/tags",
-        "refs/remotes",
-      ]),
-    ]);
-    await then(worktree);
-    return refs;
+    await inWorktree(worktree, ["read-tree", "--reset", "-u", commit]);
+    await after(worktree);
   };
-  const refs = await fill().catch((error: unknown) => {
+  await fill().catch((error: unknown) => {
     if (!(error instanceof GitFailure)) throw error;
     // Whatever a job did to it, a worktree can be made again.
     remove(worktree.path);
     remove(worktree.index);
     return fill();
   });
+  const format = "--format=%(objectname) %(refname)";
+  const refs = await inWorktree(worktree, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"]);
   writeThrowawayRepository(worktree, commit, refs);
-  if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot, then);
+  if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot, after);
 }
 
 function writeThrowawayRepository(worktree: Worktree, commit: string, refs: string): void {
@@ -122,15 +125,15 @@ function writeThrowawayRepository(worktree: Worktree, commit: string, refs: stri
     const theirs = path.join(worktree.gitDir, file);
     if (fs.existsSync(theirs)) fs.copyFileSync(theirs, path.join(dotGit, file));
   }
-  // With its time: git trusts an entry only if the index is newer than the file.
+  // The copy keeps the index's time, since git trusts an entry only if the index is newer than the file.
   const { atime, mtime } = fs.statSync(worktree.index);
   fs.copyFileSync(worktree.index, path.join(dotGit, "index"));
   fs.utimesSync(path.join(dotGit, "index"), atime, mtime);
 }
 
-/** From the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
-async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, then: Filled): Promise<void> {
-  for (const entry of nulSeparated(await inWorktree(worktree, ["ls-files", "--stage", "-z"]))) {
+/** Uses the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
+async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, after: AfterCheckout): Promise<void> {
+  for (const entry of await listFiles(worktree, "--stage")) {
     const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
     if (!commit || !name) continue;
     const theirs = path.join(checkoutRoot, name);
@@ -148,18 +151,16 @@ async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, then
     const gitDir = await git(theirs, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
     const submodule = { path: ours, gitDir, index: `${worktree.index}-${hash(name)}` };
     dropDamagedIndex(submodule);
-    await fillAll(submodule, commit, theirs, then);
+    await fillAll(submodule, commit, theirs, after);
   }
 }
 
 /** Ignored files and folders, without looking inside the folders. */
-export async function listIgnored(worktree: Worktree): Promise<string[]> {
-  return nulSeparated(
-    await inWorktree(worktree, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
-  );
+export function listIgnored(worktree: Worktree): Promise<string[]> {
+  return listFiles(worktree, "--others", "--ignored", "--exclude-standard", "--directory");
 }
 
 /** Files and folders that are neither tracked nor ignored, without looking inside the folders. */
-export async function listUntracked(worktree: Worktree): Promise<string[]> {
-  return nulSeparated(await inWorktree(worktree, ["ls-files", "-z", "--others", "--exclude-standard", "--directory"]));
+export function listUntracked(worktree: Worktree): Promise<string[]> {
+  return listFiles(worktree, "--others", "--exclude-standard", "--directory");
 }

@@ -1,9 +1,9 @@
 // The disk cache. It only saves time: if an entry is missing, damaged or cannot be written, the result is the same.
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { errorCode } from "./errors.ts";
-import { crypto } from "./libraries.ts";
 import { hash } from "./text.ts";
 
 /** The cache folder that all repositories share. */
@@ -25,7 +25,7 @@ const CHECKSUM_LENGTH = 40;
 
 /** It covers the file's name too, so that one entry cannot stand in for another. */
 function checksum(file: string, content: string | Buffer): string {
-  return crypto().createHash("sha1").update(path.basename(file)).update(content).digest("hex");
+  return createHash("sha1").update(path.basename(file)).update(content).digest("hex");
 }
 
 /** Writes one entry, behind its checksum. Only its owner can read it, since it may hold private code. */

@@ -38,7 +38,10 @@ function signalAll(living: ProcessInfo[], signal: NodeJS.Signals): void {
 
 const GRACE_MS = 2000;
 
-/** Ends the processes that have the mark, are in the group or are known, with their descendants: SIGTERM, then SIGKILL. */
+/**
+ * Ends the processes that have the mark, are in the group or are known, with their descendants: SIGTERM, then
+ * SIGKILL.
+ */
 export async function endFamily(
   mark: string | undefined,
   group?: number,

@@ -132,7 +132,10 @@ export async function withLockedRef(
 const facts = new Map<string, string>();
 const MOST_FACTS = 100;
 
-/** Like `git`, for a question about these objects alone. If they are named by id, the answer cannot change and is kept. */
+/**
+ * Like `git`, for a question about these objects alone.
+ * If they are named by id, the answer cannot change and is kept.
+ */
 export async function factAbout(objects: readonly string[], cwd: string, args: readonly string[]): Promise<string> {
   const key = JSON.stringify([cwd, args]);
   const fact = facts.get(key) ?? (await git(cwd, args));

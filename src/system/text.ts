@@ -1,7 +1,7 @@
-import { crypto } from "./libraries.ts";
+import { createHash } from "node:crypto";
 
 export function hash(...parts: unknown[]): string {
-  return crypto().createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
 }
 
 export function short(commit: string): string {

@@ -12,7 +12,10 @@ const PAUSE_AFTER_FAILURE_MS = 10_000;
 const CANCEL_REQUESTED = 3;
 
 export interface Heartbeats {
-  /** Sends a heartbeat early whenever the job's tokens have doubled. Most of a lost run is then counted, at little cost. */
+  /**
+   * Sends a heartbeat early whenever the job's tokens have doubled.
+   * Most of a lost run is then counted, at little cost.
+   */
   onTokens(tokens: number): void;
   stop(): void;
 }

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { globSync } from "tinyglobby";
 import { describe, expect, test as unit } from "vitest";
+import { sourceDetector } from "../../src/jobs/file-kinds.ts";
 import { isSampleAddress } from "../../src/jobs/leaks.ts";
-import { sourceSpotter } from "../../src/jobs/litter.ts";
 import { commitOn, filesOn, HELLO, NO_LADDER, prompted, withReadyTask } from "../engine/turns.ts";
 import { adds, SAMPLE, test } from "../support/project.ts";
 
@@ -19,7 +19,7 @@ const run = (project, options) => project.create(options).addTask("hello", promp
 
 describe.concurrent("what goes into a commit", () => {
   test("settings with secrets, keys, packages and repositories are left out, and named", async ({ project }) => {
-    const litter = ["api/.env.local", ".env", "deploy/id_ed25519", "certs/server.pem", "web/node_modules", "py/env"];
+    const leftOut = ["api/.env.local", ".env", "deploy/id_ed25519", "certs/server.pem", "web/node_modules", "py/env"];
     const writer = {
       shell: "git init -q vendor/lib && git worktree add -q side -b side",
       ...adds("hello", {
@@ -47,7 +47,7 @@ describe.concurrent("what goes into a commit", () => {
       "data/node_modules/second/index.js",
       ...BOTH,
     ]);
-    for (const name of [...litter, "config/master.key", "vendor/lib", "side"])
+    for (const name of [...leftOut, "config/master.key", "vendor/lib", "side"])
       expect(project.taskText("hello")).toContain(`${name} (`);
   });
 
@@ -99,8 +99,8 @@ unit.for([
   ["src/api_pb2.py", "src/api_pb2.py", false],
   ["src/logs/today.log", "src/logs", false],
 ])("ignored %s under %s is source: %s", ([file, entry, expected]) => {
-  const spotter = sourceSpotter(["package.json", "src/index.ts", "packages/a/package.json"]);
-  expect(spotter.mayHoldSource(entry) && spotter.isSource(file, entry)).toBe(expected);
+  const detector = sourceDetector(["package.json", "src/index.ts", "packages/a/package.json"]);
+  expect(detector.mayHoldSource(entry) && detector.isSource(file, entry)).toBe(expected);
 });
 
 unit.for([

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { readsOf } from "../../src/jobs/setup-inputs.ts";
-import { sweep } from "../../src/jobs/setup-outputs.ts";
+import { mergeReads } from "../../src/jobs/setup-inputs.ts";
+import { removeOthers } from "../../src/jobs/setup-outputs.ts";
 import { test } from "../support/project.ts";
 
 test.for([
@@ -10,7 +10,7 @@ test.for([
   const files = ["out/app.js", "out/server.pid", "terraform.tfstate"];
   project.write(Object.fromEntries(files.map((file) => [`slot/tree/words/${file}`, ""])));
   const slot = { name, dir: project.path("slot"), worktree: { path: project.path("slot/tree/words") } };
-  sweep(slot, ["out", "terraform.tfstate"], []);
+  removeOthers(slot, ["out", "terraform.tfstate"], []);
   expect(files.map((file) => project.exists(`slot/tree/words/${file}`))).toEqual(kept);
 });
 
@@ -23,5 +23,5 @@ test.for([
   ["pip install '.[dev]'", [], true],
 ])("where reads are not recorded, `%s` with the hooks %j may read every file: %s", ([line, hooks, isAll]) => {
   const seen = { files: [], folders: [], copies: [], isAll: true };
-  expect(readsOf(seen, undefined, false, line, hooks).isAll).toBe(isAll);
+  expect(mergeReads(seen, undefined, false, line, hooks).isAll).toBe(isAll);
 });

@@ -1,4 +1,4 @@
-// In the runner's process: runs a spec, and keeps the loop's own account of what it did.
+// In the runner's process: runs a spec, and records what it did, without relying on the spec's word.
 import { pathToFileURL } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { errors, type Locator, type Page } from "playwright/test";
@@ -9,7 +9,7 @@ import { type Action, type Failure, type Proof, pathIn, type Report, type RunReq
 import { type Assertion, watchedExpect } from "./watched-expect.ts";
 
 /** The `prove` that is under way. */
-interface Open {
+interface OpenClaim {
   proof: Proof;
   /** What its last assertion on the page was about, which is what the picture must show. */
   subject: { page: Page; locator?: Locator };
@@ -25,12 +25,12 @@ const MOST_PAGE_ERRORS = 50;
 /** The action that each error came from. */
 const actionOf = new WeakMap<object, string>();
 
-export function words(error: unknown): string {
+export function errorText(error: unknown): string {
   return clip(stripVTControlCharacters(messageOf(error)).trim(), 1500);
 }
 
-export function failureOf(error: unknown, isAboutPage = false): Failure {
-  const message = words(error);
+function failureOf(error: unknown, isAboutPage = false): Failure {
+  const message = errorText(error);
   if (error instanceof errors.TimeoutError) return { kind: "timeout", message, action: actionOf.get(error) };
   const isAssertion = isAboutPage && error instanceof Error && "matcherResult" in error && !BAD_LOCATOR.test(message);
   return { kind: isAssertion ? "assertion" : "error", message };
@@ -43,7 +43,7 @@ export async function runSpec(
   specFile: string,
   report: Report,
 ): Promise<void> {
-  let open: Open | undefined;
+  let open: OpenClaim | undefined;
   let hasRead = false;
   const actions: Action[] = [];
   report.actions = actions;
@@ -54,20 +54,20 @@ export async function runSpec(
   const stopped = new Promise<void>((resolve) => {
     stop = resolve;
   });
-  /** The spec is never resumed, so it has nothing to catch. */
+  /** The promise never settles, so the spec can neither go on nor catch an error. */
   const abandon = (): Promise<never> => {
     stop();
     return new Promise(() => {});
   };
-  const breach = (rule: string): Promise<never> => {
+  const violate = (rule: string): Promise<never> => {
     report.breach ??= rule;
     return abandon();
   };
 
-  // Taken now, since the spec could put its own in their place.
+  // These are taken now, since the spec could replace them.
   const { screenshot, evaluate, url: addressOf } = page;
   const { subjectOf, asLoop } = await guard(page, {
-    onBreach: breach,
+    onViolation: violate,
     onRead() {
       hasRead = true;
       if (open) open.hasRead = true;
@@ -97,7 +97,7 @@ export async function runSpec(
   });
   page.context().on("weberror", (thrown) => {
     const path = pathIn(url, addressOf.call(thrown.page() ?? page));
-    const message = words(thrown.error());
+    const message = errorText(thrown.error());
     const isKnown = report.pageErrors.some(
       (known) => known.message === message && known.path === path && (!known.after || known.after === after),
     );
@@ -106,14 +106,14 @@ export async function runSpec(
   });
 
   /** `expect(page).toBeTruthy()` is about an object, and not about what the app shows. */
-  const looksAtPage = ({ actual, matcher }: Assertion): Open["subject"] | undefined =>
+  const looksAtPage = ({ actual, matcher }: Assertion): OpenClaim["subject"] | undefined =>
     /^to(Be(Attached|Checked|Disabled|Editable|Empty|Enabled|Focused|Hidden|InViewport|Visible)$|Contain(Text|Class)|MatchAria|Have(?!Property|Length|Been))/.test(
       matcher,
     )
       ? subjectOf(actual)
       : undefined;
   const expect = watchedExpect({
-    goesOn: retrace?.until !== undefined,
+    keepsGoing: retrace?.until !== undefined,
     onPending: (settled) => pending.push(settled),
     onPass(assertion) {
       if (!open) return;
@@ -133,7 +133,7 @@ export async function runSpec(
     },
   });
 
-  const picture = async ({ proof, subject }: Open): Promise<void> => {
+  const picture = async ({ proof, subject }: OpenClaim): Promise<void> => {
     const inPage = (script: string): Promise<unknown> => asLoop(() => evaluate.call(subject.page, script));
     const target = proof.failure ? undefined : subject.locator?.first();
     if (await target?.isVisible())
@@ -147,10 +147,10 @@ export async function runSpec(
   };
 
   const prove = async (claim: unknown, body: unknown): Promise<void> => {
-    if (open) return breach("it starts a `prove` before the last has ended: await each, and nest none");
-    if (typeof claim !== "string" || typeof body !== "function") return breach("`prove` takes a claim and a function");
+    if (open) return violate("it starts a `prove` before the last has ended: await each, and nest none");
+    if (typeof claim !== "string" || typeof body !== "function") return violate("`prove` takes a claim and a function");
     const proof: Proof = { claim: clip(claim, 1000), assertions: 0, scroll: 0 };
-    const own: Open = { proof, subject: { page }, hasRead: false };
+    const own: OpenClaim = { proof, subject: { page }, hasRead: false };
     open = own;
     try {
       await body();
@@ -159,7 +159,7 @@ export async function runSpec(
     }
     await Promise.all(pending.splice(0));
     await picture(own).catch((error: unknown) => {
-      proof.failure ??= { kind: "error", message: `no picture could be taken: ${words(error)}` };
+      proof.failure ??= { kind: "error", message: `no picture could be taken: ${errorText(error)}` };
     });
     report.proofs.push(proof);
     open = undefined;
@@ -168,9 +168,9 @@ export async function runSpec(
 
   const whole = async (): Promise<void> => {
     const { default: spec } = await import(pathToFileURL(specFile).href);
-    if (typeof spec !== "function") return breach("its default export is not a function");
+    if (typeof spec !== "function") return violate("its default export is not a function");
     await spec({ page, url, expect, prove });
-    if (open) return breach("it ends before its last `prove` has: await each");
+    if (open) return violate("it ends before its last `prove` has: await each");
     await Promise.all(pending);
   };
   const thrown = (error: unknown): void => {

@@ -9,7 +9,7 @@ const KEY_STORE =
 const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----\r?$/m;
 const INSTALLED = /^(node_modules|bower_components|\.pnpm-store|\.venv|__pycache__)$/;
 
-/** What is wrong with committing a new file, by its name and the start of its text. */
+/** Why a new file must not be committed, judged by its name and the start of its text. */
 export function whyNotCommitted(file: string, readStart: () => string): string | undefined {
   const name = path.basename(file);
   if (isSource(name)) return undefined;
@@ -32,13 +32,13 @@ const OUTPUT = /^(dist|build|out|target|obj|vendor|deps|venv|env|te?mp|coverage|
 const NEVER_SOURCE =
   /^\.|^_build$|\.egg-info$|generated|[._](min|gen|bundle|pb|pb2|pb2_grpc|g|d)\.\w+$|-(report|static|results)$|^_version\.py$/;
 
-/** People write these too, but so do the tools that fill a folder at the project's root. */
+/** These count as source, except in a folder at the project's root, where a tool has probably written them. */
 const MARKUP = /\.(html?|sql|graphql|gql|proto|prisma|erb|ejs|hbs|njk|j2|twig|mdx)$/i;
 
 const stemOf = (file: string): string => path.basename(file).replace(/\..*/, "");
 
 /** Tells source from build output among ignored files, by how the project's committed files are laid out. */
-export function sourceSpotter(tracked: readonly string[]): {
+export function sourceDetector(tracked: readonly string[]): {
   mayHoldSource(entry: string): boolean;
   isSource(file: string, entry: string): boolean;
 } {
