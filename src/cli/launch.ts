@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The binary. Loading code would be most of a short command, so the build is in parts, a command loads only those that
-// it needs, and V8's compiled form of each is kept. Node does the last by itself only from release 22.
+// it needs, and V8's compiled form of each is kept. Node keeps that by itself only from release 22.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,8 +8,9 @@ import { Script } from "node:vm";
 import { LARGE_BOARD } from "../board/listing.ts";
 import { cacheHome, keepBytes, recallBytes } from "../system/cache.ts";
 
-/** From the build: the hash of the parts, since V8 compares only their length; and the libraries that are parts. */
+/** The build sets this to a hash of all parts, since V8 checks only that cached code has a source of the same length. */
 declare const BUILD: string;
+/** The build sets this to the libraries that are parts of their own. */
 declare const LIBRARIES: string[];
 
 const words = process.argv.slice(2);
@@ -17,8 +18,9 @@ const command = /^[a-z]{1,12}$/.exec(words[0] ?? "")?.[0] ?? "other";
 const loaded = new Map<string, unknown>();
 
 /**
- * On a large board V8 optimises each loop just as it ends, for a sixth of the CPU. So `status` and `tick` go without,
- * until there are files to parse. V8 takes back compiled code only under the flags that it was made with.
+ * On a large board V8 optimises each loop just as it ends, which wastes over a fifth of the CPU time. So `status` and
+ * `tick` turn the optimiser off, unless there are task files to parse. It is turned on while compiled code is read or
+ * written, since V8 accepts such code only under the flags that it was made with.
  */
 function optimise(isOn: boolean): void {
   if (isLarge) require("node:v8").setFlagsFromString(isOn ? "--opt" : "--no-opt");
@@ -41,7 +43,8 @@ function load(part: string): unknown {
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   const size = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
-  // At the end, when it holds the functions that were called too. A later run may call more, so now and then again.
+  // The code is saved at exit, when it includes every function that was called.
+  // Another run may call other functions, so one run in ten saves it again if it has grown.
   if (size === 0 || Math.random() < 0.1) {
     process.once("exit", () => {
       optimise(true);
@@ -49,12 +52,12 @@ function load(part: string): unknown {
       if (data.length > 1.02 * size) keepBytes(compiled, data);
     });
   }
-  const made = { exports: {} };
-  const needs = (name: string): unknown => (LIBRARIES.includes(name) ? load(name) : require(name));
-  script.runInThisContext()(needs, made, import.meta.url);
-  loaded.set(part, made.exports);
+  const loadedPart = { exports: {} };
+  const requirePart = (name: string): unknown => (LIBRARIES.includes(name) ? load(name) : require(name));
+  script.runInThisContext()(requirePart, loadedPart, import.meta.url);
+  loaded.set(part, loadedPart.exports);
   optimise(loaded.has("yaml"));
-  return made.exports;
+  return loadedPart.exports;
 }
 
 load(["status", "status --json", "hook stop"].includes(words.join(" ")) && words[0] === command ? "quick" : "main");
