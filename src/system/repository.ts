@@ -16,11 +16,13 @@ export interface Repository {
   cacheDir: string;
 }
 
+export class NotInRepository extends ExpectedError {}
+
 export async function findRepository(cwd: string): Promise<Repository> {
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
   const { exitCode, stdout, stderr } = await tryGit(cwd, args);
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
-    throw new ExpectedError(
+    throw new NotInRepository(
       `${cwd} is not in a git repository.`,
       "Run foldloop inside your project, or start one with `git init`.",
     );

@@ -255,6 +255,10 @@ describe.concurrent("turns at the ladder", () => {
     const impatient = await startWaiting(project);
     impatient.child.kill("SIGINT");
     expect((await impatient.ended).code).toBe(75);
+    // With the same tree, the second process would use the first one's baseline.
+    project.write({ "other.txt": "other" });
+    project.git("add", "other.txt");
+    project.git("commit", "-m", "Change the tree");
     const second = await startWaiting(project);
     project.release("go");
     expect([(await first.ended).code, (await second.ended).code]).toEqual([0, 0]);
