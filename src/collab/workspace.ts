@@ -8,7 +8,7 @@ import { EXIT, ExpectedError } from "../system/errors.ts";
 import { listFolder } from "../system/files.ts";
 import type { Lock } from "../system/lock.ts";
 import { tryLock, withLock } from "../system/lock.ts";
-import { findRepository, type Repository } from "../system/repository.ts";
+import { findRepository, NotInRepository, type Repository } from "../system/repository.ts";
 import { hash, localTime, oneLine } from "../system/text.ts";
 import { parseHome, type WorkspaceSettings } from "./home.ts";
 
@@ -31,7 +31,7 @@ export const displayPath = (file: string): string => path.relative(process.cwd()
 export async function workspaceAt(folder: string): Promise<Workspace> {
   const dir = fs.realpathSync(folder);
   const repository = await findRepository(dir).catch((error: unknown): Repository => {
-    if (!(error instanceof ExpectedError && error.message.includes("not in a git repository"))) throw error;
+    if (!(error instanceof NotInRepository)) throw error;
     const stateDir = path.join(dir, ".foldloop");
     return {
       root: path.dirname(dir),
