@@ -35,7 +35,7 @@ export function folderNamed(name: string): Folder | undefined {
 
 /** The loop works on tasks in 1 to 3. */
 export function isInLoopsCourt(folder: Folder): boolean {
-  return folder < "4";
+  return folder === "1-outstanding" || folder === "2-branched" || folder === "3-checking";
 }
 
 /** Finished work waits in 4 and 5 to be merged. */

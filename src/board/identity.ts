@@ -45,10 +45,10 @@ export function wordingOf({ title = "", text }: Content, known?: readonly string
 
 /** The file still says all that the record's task said. A near match is not enough: tasks from one template are near. */
 export function keepsWording(record: TaskRecord, content: Content): boolean {
-  const { wording, ownLines, ruling, progress } = record;
+  const { wording, ownLines, verdict, run } = record;
   if (!wording) {
     // An older release kept only the hash of the brief, once there was work.
-    const brief = ruling?.brief ?? progress?.work?.brief;
+    const brief = verdict?.brief ?? run?.work?.brief;
     return brief === readBrief(content, ownLines).hash;
   }
   return wording.length > 0 && saysAll(content, wording);

@@ -1,25 +1,26 @@
 import { openItems } from "./content.ts";
 import { type Folder, isInLoopsCourt } from "./folders.ts";
 import type { FileEdit, TaskRecord } from "./record.ts";
-import { isInFlight, type Task } from "./task.ts";
+import { isIn, isUnderWay, WITH_LOOP } from "./state.ts";
+import type { Task } from "./task.ts";
 
 /** Whatever returns to 1 has no verdict until it has been through the gates again. */
 export function returnToWork(record: TaskRecord, from: Folder): FileEdit {
-  record.ruling = undefined;
+  record.verdict = undefined;
   record.blocked = undefined;
-  record.stumbles = 0;
+  record.roleFailures = 0;
   return { receipt: "", ...(from !== "1-outstanding" && { move: { from, to: "1-outstanding" } }) };
 }
 
 /** Its branch has been merged, so more work needs a new one. */
 export function forgetMergedWork(record: TaskRecord): void {
   Object.assign(record, {
-    mergedTrees: [...(record.mergedTrees ?? []), record.ruling?.tree ?? ""],
+    mergedTrees: [...(record.mergedTrees ?? []), record.verdict?.tree ?? ""],
     merged: undefined,
     branch: undefined,
     published: [],
-    progress: undefined,
-    ruling: undefined,
+    run: undefined,
+    verdict: undefined,
     rollout: undefined,
     live: undefined,
   });
@@ -36,25 +37,24 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): FileEdit
   record.folder = folder;
   record.closedAt = undefined;
   record.blocked = undefined;
-  record.stumbles = 0;
+  record.roleFailures = 0;
   record.isHeldBack = folder === "4-ready" || undefined;
   if (!isInLoopsCourt(folder)) return undefined;
 
-  const { progress } = record;
-  // Runs that could not be compared say nothing of the work, and the person has had the chance to mend that.
-  if (progress?.measured?.refusal?.repairable === false) progress.measured = undefined;
-  // A move to 2 or 3 asks for the UI check afresh.
-  if (progress && (folder !== "1-outstanding" || progress.checked?.refusal?.repairable === false))
-    progress.checked = undefined;
+  const { run } = record;
+  for (const [gate, { refusal, isQueued }] of Object.entries(run?.results ?? {})) {
+    // A gate that could not decide says nothing of the work, and a move to 2 or 3 asks for the gate that runs there.
+    if (refusal?.repairable === false || (isQueued && folder !== "1-outstanding")) delete run?.results[gate];
+  }
   if (folder !== "1-outstanding") return undefined;
-  if (progress?.branched && isInLoopsCourt(from)) progress.outcome ??= "refused";
+  if (run?.status === "queued" && isInLoopsCourt(from)) run.status = "refused";
   if (record.merged) {
     forgetMergedWork(record);
-  } else if (progress && !progress.outcome) {
+  } else if (isUnderWay(run)) {
     // Fresh attempts, but work that was interrupted rather than judged is not paid for twice.
-    progress.earlier = progress.strikes.length > 0 ? progress.strikes : progress.earlier;
-    progress.strikes = [];
-    progress.repairs = 0;
+    run.earlier = run.strikes.length > 0 ? run.strikes : run.earlier;
+    run.strikes = [];
+    run.repairs = [];
   }
   return returnToWork(record, folder);
 }
@@ -70,7 +70,7 @@ export function sweepAmbiguity({ folder, content, record }: Task): "block" | "fr
 export function onlyByHand(task: Task): string | undefined {
   const { folder, content, record } = task;
   const { manual } = content;
-  const isBeingChecked = isInLoopsCourt(folder) && isInFlight(task) && record?.progress?.branched;
+  const isBeingChecked = isIn(task, ...WITH_LOOP) && record?.run?.status === "queued";
   if (manual === undefined || (folder !== "1-outstanding" && !isBeingChecked)) return undefined;
   return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
@@ -82,7 +82,7 @@ export function blockOnQuestions(record: TaskRecord, from: Folder): FileEdit {
 
 export function freeFromQuestions(record: TaskRecord): FileEdit {
   // Finished work is taken up where it stood: the writer is shown the answers, and need not start again.
-  const { progress } = record;
-  if (progress && progress.outcome !== "refused") Object.assign(progress, { outcome: undefined, mode: "write" });
+  const { run } = record;
+  if (run && run.status !== "refused") Object.assign(run, { status: "running", mode: "write" });
   return returnToWork(record, "7-blocked");
 }

@@ -52,7 +52,7 @@ export interface OwnIssue {
   isWithdrawn?: boolean;
   /** Where it waited for the person before that, and why. */
   waitedIn?: { folder: "7-blocked" | "8-paused"; blocked?: Block };
-  /** The go whose strikes it has been told of. */
+  /** The run whose strikes it has been told of. */
   reported?: string;
   /** The loop has given it the label for blocked work. */
   isMarked?: boolean;
@@ -79,9 +79,9 @@ export function approvalOf({ tree, brief }: VerdictRecord): string {
 }
 
 /** Whether an open pull request shows the task's verdict. */
-export function isDelivered({ pulls, ruling }: { pulls?: OwnPull[]; ruling?: VerdictRecord }): boolean {
+export function isDelivered({ pulls, verdict }: { pulls?: OwnPull[]; verdict?: VerdictRecord }): boolean {
   const last = pulls?.at(-1);
-  return last?.state === "open" && ruling !== undefined && last.approval === approvalOf(ruling);
+  return last?.state === "open" && verdict !== undefined && last.approval === approvalOf(verdict);
 }
 
 /** Whether it has an open pull request that is no batch's. */

@@ -1,22 +1,13 @@
-import { clip, shellWord, short } from "../system/text.ts";
+import { clip, short } from "../system/text.ts";
 import { openItems } from "./content.ts";
 import { isHandedOver } from "./folders.ts";
-import { type Rollout, waitsForHand } from "./shipping.ts";
 import type { Standing } from "./standing.ts";
 import type { Task } from "./task.ts";
-
-function notLiveYet(merged: string, rollout: Rollout | undefined): string {
-  const steps = (waitsForHand(rollout) ? (rollout?.byHand ?? []) : []).map(
-    ({ name, instructions }) =>
-      `Only you can deploy ${name}${instructions && `: ${instructions.replace(/\.$/, "")}`}. Then: \`foldloop deployed ${shellWord(name)} ${short(merged)}\`.`,
-  );
-  return [`Merged as ${short(merged)}, and not verified live yet.`, ...steps].join(" ");
-}
 
 /** Why a task in 4, 5 or 7 is where it is, or what the person should know before acting on it. */
 export function reasonFor(
   { folder, content, record }: Task,
-  { ruling, lapsed }: Pick<Standing, "ruling" | "lapsed">,
+  { verdict, lapsed }: Pick<Standing, "verdict" | "lapsed">,
 ): string | undefined {
   const [first, ...more] = openItems(content);
   const question =
@@ -28,8 +19,8 @@ export function reasonFor(
     return question ?? (blocked ? "It is answered, and returns to work on the next tick." : "You blocked it.");
   }
   if (!isHandedOver(folder)) return undefined;
-  if (folder === "5-in-review" && record?.merged) return notLiveYet(record.merged, record.rollout);
+  if (folder === "5-in-review" && record?.merged) return `Merged as ${short(record.merged)}.`;
   if (question) return question;
-  if (ruling) return ruling.doubt;
+  if (verdict) return verdict.doubt;
   return lapsed ? `Its verdict has lapsed: ${lapsed}.` : "It has not been through the gates.";
 }

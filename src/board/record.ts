@@ -5,9 +5,9 @@ import { crypto } from "../system/libraries.ts";
 import { slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
 import type { Folder } from "./folders.ts";
+import { migrateRecord } from "./migrate.ts";
 import type { OwnIssue, OwnPull, Remark } from "./pulls.ts";
-import type { Block, Strike, TaskBase, TaskRun, VerdictRecord } from "./run.ts";
-import type { Rollout } from "./shipping.ts";
+import type { Block, TaskBase, TaskRun, VerdictRecord } from "./run.ts";
 
 /** What the loop is to write into a task file, and where to move it. Doing it twice is the same as doing it once. */
 export interface FileEdit {
@@ -43,9 +43,17 @@ export interface CallCount {
   starts: number[];
 }
 
-/** What the loop knows of a task that its file cannot be trusted to say. It is made when the loop first acts on one. */
+/** Where merged work stands while its delivery goes on. The delivery adds what it needs. */
+export interface Rollout {
+  stage: string;
+}
+
+/**
+ * What the loop knows of a task that its file cannot be trusted to say. It is made when the loop first acts on the task.
+ * A feature declares further fields in its own folder.
+ */
 export interface TaskRecord {
-  version: 1;
+  version: 2;
   /** The file's `loop_id`, by which a renamed task is followed. */
   key: string;
   id: string;
@@ -67,8 +75,8 @@ export interface TaskRecord {
   /** Set while it is in 7 because the loop put it there. */
   blocked?: Block;
   /** Runs in a row in which the current stage could not do its job. */
-  stumbles: number;
-  /** The footing is that of the work on it. A `borrowed` branch is not the loop's, and is never moved. */
+  roleFailures: number;
+  /** The base is that of the work on it. A `borrowed` branch is not the loop's, and is never moved. */
   branch?: { name: string; borrowed?: boolean } & TaskBase;
   /** The commits that the loop has put on the branch. Any other is the person's. */
   published: string[];
@@ -78,8 +86,8 @@ export interface TaskRecord {
   ownLines: string[];
   /** The hash of the receipt now in the file. */
   shownReceipt?: string;
-  progress?: TaskRun;
-  ruling?: VerdictRecord;
+  run?: TaskRun;
+  verdict?: VerdictRecord;
   /** The base commit that is known to hold the work. */
   merged?: string;
   /** The trees of its work that was merged before it was sent back for more. */
@@ -95,12 +103,8 @@ export interface TaskRecord {
   remarks?: Remark[];
   /** The issue that it was made from. */
   issue?: OwnIssue;
-  /** The person put it in 4 themselves, so its verdict does not ship by itself. */
+  /** The person put it in 4 themselves, so it waits for their approval whatever its verdict. */
   isHeldBack?: boolean;
-  /** It was in a batch that failed as a whole. */
-  shipsAlone?: boolean;
-  /** Its failures as a batch of one. */
-  ejections?: Strike[];
   rollout?: Rollout;
   /** The commit with which its work was verified in production, and what was seen there. */
   live?: { commit: string; sentences: string[] };
@@ -118,7 +122,7 @@ function recordFile(stateDir: string, key: string): string {
 }
 
 export function loadRecord(stateDir: string, key: string): TaskRecord | undefined {
-  return KEY.test(key) ? readStored<TaskRecord>(recordFile(stateDir, key), 1) : undefined;
+  return KEY.test(key) ? readStored<TaskRecord>(recordFile(stateDir, key), 2, migrateRecord) : undefined;
 }
 
 export function saveRecord(stateDir: string, record: TaskRecord): void {
@@ -138,13 +142,13 @@ export function newRecord(id: string, folder: Folder): TaskRecord {
   // It is random, so that two clones which share a board never give two tasks one key.
   const key = `${keyStem(id)}-${crypto().randomBytes(4).toString("hex")}`;
   return {
-    version: 1,
+    version: 2,
     key,
     id,
     formerIds: [],
     folder,
     pending: [],
-    stumbles: 0,
+    roleFailures: 0,
     published: [],
     handledFeedback: [],
     ownLines: [],

@@ -1,6 +1,4 @@
-import type { Kind } from "../settings/vocabulary.ts";
-
-// The shapes that a record stores about work on a task. They are part of the stored format.
+// What a record stores about the work on a task. These shapes are part of the stored format.
 
 /** A prerequisite's work, as a dependent task was built on it. */
 export interface BuiltOn {
@@ -9,7 +7,7 @@ export interface BuiltOn {
   commit: string;
   tree: string;
   base: string;
-  /** It is in 6, though the base was not seen to hold this commit. */
+  /** The prerequisite is in 6, though the base was not seen to hold this commit. */
   isComplete?: boolean;
 }
 
@@ -19,83 +17,61 @@ export interface TaskBase {
   builtOn: BuiltOn[];
 }
 
-/** Why a writer is called. All but the first two use up a repair. */
-export type WriteReason = "write" | "new-brief" | "repair" | "add-test" | "tidy";
+/** Why a writer is called. All but the first two use up a repair, and a gate may add reasons of its own. */
+export type WriteReason = "write" | "new-brief" | "repair" | (string & {});
 
 /** Something that the writer left in its worktree, and that is not in the commit. */
 export interface LeftOut {
   file: string;
   why: string;
-  /** It looks like part of the change. */
+  /** The file looks like part of the change. */
   isSource?: boolean;
   /** A commit that holds its text. */
   keptIn?: string;
 }
 
-export interface Work {
-  commit: string;
+/** What a writer's run left and said. */
+interface Written {
   tree: string;
   /** The hash of the brief that the writer saw. */
   brief: string;
   summary: string;
-  message: string;
   untestable?: string;
   hypothesis?: string;
-  /** A read-only shell command that passes once the change is live. */
-  probe?: string;
+  /** The answers to the policy's `fields`. */
+  fields?: Record<string, string>;
   leftOut?: LeftOut[];
-  /** Errands on which the writer changed nothing. They are not asked again for this tree. */
-  declined: WriteReason[];
 }
 
-/** What a writer's run left and said, from the moment it is paid for until it is a commit or a strike. */
-export interface WriterOutput {
-  errand: WriteReason;
-  brief: string;
-  tree: string;
-  summary: string;
+/** A writer's result, from the moment it is paid for until it becomes a commit or a strike. */
+export interface WriterOutput extends Written {
+  reason: WriteReason;
   message?: string;
-  untestable?: string;
-  hypothesis?: string;
-  probe?: string;
-  leftOut?: LeftOut[];
   questions: { question: string; options: string[] }[];
   lessons: string[];
 }
 
-export interface Finding {
-  severity: "blocker" | "mechanical" | "judgement";
-  file: string;
+export interface Work extends Written {
+  commit: string;
   message: string;
+  /** The reasons for which the writer was called and changed nothing. They are not tried again on this tree. */
+  declined: WriteReason[];
 }
 
-/** A finding, with whose it is and which work it was about. */
-export interface OpenFinding extends Finding {
-  reviewer: string;
-  tree: string;
-}
-
-export interface Review {
-  /** Whose review this is in the settings, and who gave it: the fallback agent may have. */
-  reviewer: string;
-  by: string;
-  brief: string;
-  findings: Finding[];
-}
-
-/** The verify gate's result for the work's tree. */
-export interface Measured {
-  kind: Kind;
-  /** The hash of the settings that defined the gate. */
-  gate: string;
+/** What every gate stores about one tree. A gate adds its own findings. */
+export interface GateResult {
+  /** Names all that the result depends on, besides the tree. The result lapses when the gate's key changes. */
+  key: string;
+  /** If it is not `repairable`, the gate could say neither yes nor no. That is no strike and no pass. */
   refusal?: { summary: string; details: string; repairable: boolean };
-  sentences: string[];
-  reservations: string[];
-  proved: boolean;
-  wantsTest: boolean;
+  /** The gate runs in 3-checking. */
+  isQueued?: boolean;
 }
 
-/** One claim that the UI check showed. The files are in the task's evidence folder. */
+/** By the gate's name. */
+export type GateResults = Record<string, GateResult>;
+
+/** One claim that a screenshot shows. The files are in the task's evidence folder. */
 export interface Shot {
   claim: string;
   after: string;
@@ -103,41 +79,12 @@ export interface Shot {
   before?: string;
 }
 
-/** The UI check's result for the work's tree. */
-export interface Checked {
-  brief: string;
-  /** The hash of the settings that defined the check. */
-  gate: string;
-  /** `repairable`: the change is at fault. Otherwise the class is `environment`, which is no strike and no pass. */
-  refusal?: { summary: string; details: string; repairable: boolean };
-  /** The spec passes with the change, and fails on the base. */
-  proved: boolean;
-  sentences: string[];
-  reservations: string[];
-  notShown: string[];
-  shots: Shot[];
-  /** The evidence file that shows the page on which a claim failed. */
-  failurePicture?: string;
-}
-
-/** The checker's last answer, kept so that a restart does not pay for it again. */
-export interface Spec {
-  tree: string;
-  brief: string;
-  by: string;
-  /** Undefined: the change has no UI surface. */
-  source?: string;
-  notShown: string[];
-  /** Why it cannot be used, for the checker to mend. */
-  fault?: string;
-  /** Claims that the app has failed in this go. A later spec that drops one says so in the receipt. */
-  refuted?: string[];
-}
-
 /** Why the loop put a task in 7. `stuck` is no strike. */
 export interface Block {
   cause: "questions" | "gate" | "stuck";
   reason: string;
+  /** Names the event behind it, for the code that may later take the block back. */
+  about?: string;
 }
 
 /** A failed attempt. */
@@ -146,49 +93,45 @@ export interface Strike {
   details: string;
   hypothesis: string;
   work?: Work;
-  measured?: Measured;
+  results?: GateResults;
 }
 
-/** One go at a task: from the person's instruction to a verdict or a block. Every paid result is in it. */
+/** The work on a task from one instruction of the person's to a verdict or a block. Every paid result is in it. */
 export interface TaskRun extends TaskBase {
   id: string;
   /** `gates`: the branch is the work, and no writer is called. */
   mode: "write" | "gates";
+  /** `queued`: the loop has put the work on its branch, to wait in 2 for a gate. */
+  status: "running" | "queued" | "handed-over" | "refused";
   /** The commit that every attempt starts from, and its tree. */
   start: string;
   startTree: string;
   baseTree: string;
   /** The parents of the loop's commit. */
   parents: string[];
-  /** Where the task's branch stood; the loop moves it only from there. */
+  /** Where the task's branch stood. The loop moves it only from there. */
   branchTip?: string;
-  /** Set where `start` is earlier work moved onto new ground: why, and the files that hold conflict markers. */
+  /** Set where `start` is earlier work that was rebased: why, and the files that hold conflict markers. */
   rebased?: { why: string; conflicts: string[] };
-  /** The message of the commit that is being amended. */
+  /** The message and the fields of the commit that is being amended. */
   message?: string;
-  /** The probe of the work that it starts from. */
-  probe?: string;
-  /** The strikes of this go, and those of the go before it. */
+  fields?: Work["fields"];
+  /** The strikes of this run, and those of the run before it. */
   strikes: Strike[];
   earlier: Strike[];
-  /** Used in this attempt. */
-  repairs: number;
-  askedForTest: boolean;
-  /** Writer runs that were recorded. */
+  /** The reason for each repair of this attempt. */
+  repairs: WriteReason[];
+  /** How many writer runs were recorded, and how many of them were for an edit of the brief. */
   writes: number;
-  /** Writer runs that were for an edit of the brief. */
   rewrites?: number;
-  delivery?: WriterOutput;
+  output?: WriterOutput;
   work?: Work;
-  measured?: Measured;
-  reviews: Review[];
-  /** Unlike `reviews`, these outlive a repair: each reviewer's last findings, and every doubt that none has cleared. */
-  findings?: OpenFinding[];
-  spec?: Spec;
-  checked?: Checked;
-  /** The loop itself has put the work on its branch, and queued it for the UI check. */
-  branched?: boolean;
-  outcome?: "handed-over" | "refused";
+  /** These are dropped whenever the work's tree changes. */
+  results: GateResults;
+  /** By the gate's name. These outlive repairs and rework, and are dropped when the work starts again from the base. */
+  workNotes?: Record<string, unknown>;
+  /** By the gate's name. These are handed on from each run to the next. */
+  taskNotes?: Record<string, unknown>;
 }
 
 /** Approved work as it was pushed: signed, or on newer commits where it passed the ladder again. */
@@ -198,17 +141,24 @@ export interface Carried {
   base: string;
 }
 
+/** A heading and its bullets, as markdown. The section that `hasShots` lists the verdict's screenshots instead. */
+export interface ReceiptSection {
+  heading: string;
+  lines: string[];
+  hasShots?: boolean;
+}
+
 /** A verdict belongs to one tree, one base and one brief. */
 export interface VerdictRecord extends TaskBase {
-  verdict: "proved" | "unproved" | "reservations";
+  name: "proved" | "unproved" | "reservations";
   commit: string;
   tree: string;
   brief: string;
-  /** The first reservation, or why it is unproved. */
+  /** The first reservation, or why the work is unproved. */
   doubt?: string;
   reservations?: string[];
   shots?: Shot[];
-  probe?: string;
-  receipt: string;
+  fields?: Work["fields"];
+  receipt: ReceiptSection[];
   carried?: Carried;
 }

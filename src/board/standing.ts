@@ -3,11 +3,12 @@ import type { Board } from "./board.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { isHandedOver } from "./folders.ts";
 import type { BuiltOn, VerdictRecord } from "./run.ts";
+import { isIn } from "./state.ts";
 import { briefOf, type Task } from "./task.ts";
 
 export interface Standing {
-  /** The task's ruling, if it still stands. */
-  ruling?: VerdictRecord;
+  /** The task's verdict, if it still stands. */
+  verdict?: VerdictRecord;
   /** Why the one that it had does not. */
   lapsed?: string;
   /** Prerequisites that are not met yet. */
@@ -33,7 +34,7 @@ export const PLAIN: Standing = { unmet: [], builtOn: [] };
 function contribution({ id, folder, record }: Task, standing: Standing, branches: Branches): BuiltOn[] {
   if (!record || record.merged) return [];
   const branch = branches.get(record.branch?.name ?? "");
-  const work = record.ruling ?? (branch && record.branch?.base ? { ...branch, base: record.branch.base } : undefined);
+  const work = record.verdict ?? (branch && record.branch?.base ? { ...branch, base: record.branch.base } : undefined);
   return work
     ? [
         ...standing.builtOn,
@@ -64,29 +65,29 @@ export function judgeStandings(
   const isMet = (task: Task): boolean =>
     !task.held &&
     !isLost(task.record?.key) &&
-    (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.ruling !== undefined));
+    (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.verdict !== undefined));
 
-  const whyLapsed = (task: Task, ruling: VerdictRecord, standing: Standing): string | undefined => {
+  const whyLapsed = (task: Task, verdict: VerdictRecord, standing: Standing): string | undefined => {
     const name = task.record?.branch?.name ?? "";
     const branch = branches.get(name);
     if (!branch) return `its branch ${name} is gone`;
-    if (branch.tree !== ruling.tree && branch.tree !== ruling.carried?.tree) return `${name} has changed since`;
-    if (briefOf(task).hash !== ruling.brief) return "its brief has changed since";
+    if (branch.tree !== verdict.tree && branch.tree !== verdict.carried?.tree) return `${name} has changed since`;
+    if (briefOf(task).hash !== verdict.brief) return "its brief has changed since";
     const gone = lost.find(({ dependent, tree }) => dependent === task && tree === undefined);
     if (gone) return `the work of its prerequisite ${gone.id} is no longer in ${gone.base}`;
-    for (const { id, key, tree } of ruling.builtOn) {
+    for (const { id, key, tree } of verdict.builtOn) {
       const prerequisite = byKey.get(key);
       if (treesInBase(prerequisite).includes(tree)) continue;
-      if (!prerequisite && clearedAway(key)?.ruling?.tree === tree) continue;
+      if (!prerequisite && clearedAway(key)?.verdict?.tree === tree) continue;
       if (!prerequisite) return `its prerequisite ${id} is missing`;
       if (!isMet(prerequisite) && standings.has(prerequisite))
         return `its prerequisite ${prerequisite.id} has been withdrawn or has changed`;
-      if (prerequisite.record?.ruling?.tree !== tree && !standing.builtOn.some((work) => work.tree === tree)) {
+      if (prerequisite.record?.verdict?.tree !== tree && !standing.builtOn.some((work) => work.tree === tree)) {
         return `its prerequisite ${prerequisite.id} has changed since`;
       }
     }
     const added =
-      standing.unmet[0] ?? standing.builtOn.find(({ key }) => !ruling.builtOn.some((old) => old.key === key));
+      standing.unmet[0] ?? standing.builtOn.find(({ key }) => !verdict.builtOn.some((old) => old.key === key));
     return added && `it was not built on its prerequisite ${added.id} as that now stands`;
   };
 
@@ -94,7 +95,7 @@ export function judgeStandings(
     if (!task.record && !prerequisites.has(task)) continue;
     // Finished work stands on what the base holds of a prerequisite, whatever is being added to that one since.
     const isInBase = (other: Task): boolean => {
-      const built = task.record?.ruling?.builtOn.find(({ key }) => key === other.record?.key);
+      const built = task.record?.verdict?.builtOn.find(({ key }) => key === other.record?.key);
       return isHandedOver(task.folder) && treesInBase(other).some((tree) => !built || built.tree === tree);
     };
     const direct = (prerequisites.get(task) ?? []).filter((other) => !isInBase(other));
@@ -104,11 +105,11 @@ export function judgeStandings(
     });
     const builtOn = [...new Map(inherited.map((work) => [work.key, work])).values()];
     const standing: Standing = { unmet: direct.filter((other) => !isMet(other)), builtOn };
-    const ruling = task.record?.ruling;
-    if (ruling && task.folder !== "1-outstanding" && task.folder !== "9-abandoned") {
-      const isHistory = /^[56]/.test(task.folder) && task.record?.merged !== undefined;
-      standing.lapsed = isHistory ? undefined : whyLapsed(task, ruling, standing);
-      if (!standing.lapsed) standing.ruling = ruling;
+    const verdict = task.record?.verdict;
+    if (verdict && !isIn(task, "queued", "writing", "abandoned")) {
+      const isHistory = isIn(task, "merged", "complete") && task.record?.merged !== undefined;
+      standing.lapsed = isHistory ? undefined : whyLapsed(task, verdict, standing);
+      if (!standing.lapsed) standing.verdict = verdict;
     }
     standings.set(task, standing);
   }

@@ -11,10 +11,11 @@ import { type Folder, isInLoopsCourt } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
 import { allRecords, hasLostItsKey, wordingOf } from "./identity.ts";
 import { linksIn } from "./links.ts";
+import { hasTrueKeys, loopKeysOf } from "./loop-keys.ts";
 import { personsEvidence } from "./own-evidence.ts";
 import { type FileEdit, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
 import { readTaskFile } from "./scan.ts";
-import { hasTrueKeys, loopKeysOf, type RecordedTask, type Task } from "./task.ts";
+import type { RecordedTask, Task } from "./task.ts";
 
 /** Commands change tasks while the loop runs, so each read-and-write of a record happens under this lock. */
 export function withBoardLock<T>({ stateDir }: BoardPlace, act: () => T): T {
@@ -57,6 +58,16 @@ export function ensureRecord(place: BoardPlace, seen: Task): string {
   if (!writeKeys({ ...task, record })) return "";
   updateTask(place, record.key);
   return record.key;
+}
+
+/** The same under the board's lock. Undefined also where the file cannot be read, which filing the task will report. */
+export function claimRecord(place: BoardPlace, task: Task): string | undefined {
+  try {
+    return withBoardLock(place, () => ensureRecord(place, task)) || undefined;
+  } catch (error) {
+    if (error instanceof Unreadable) return undefined;
+    throw error;
+  }
 }
 
 /** The record's file had this id, and vanished while it was being worked on. */

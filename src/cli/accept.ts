@@ -24,7 +24,7 @@ export default async function accept(id: string, words: string[]): Promise<ExitC
       "`accept` is for a task that a gate has blocked, or whose verdict has lapsed.",
     );
   }
-  if (isHandedOver(task.folder) && standingOf(view, task).ruling) {
+  if (isHandedOver(task.folder) && standingOf(view, task).verdict) {
     throw new ExpectedError(
       `${task.id} has passed its gates, so there is nothing to overrule.`,
       `To merge it: ${commandFor("approve", task.id)}`,

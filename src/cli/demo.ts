@@ -5,12 +5,11 @@ import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { findBrowser } from "../app/browser.ts";
 import { visit } from "../app/visit.ts";
-import { boardPlace } from "../board/board.ts";
 import { openDocument } from "../board/document.ts";
 import { outline, sectionText } from "../board/sections.ts";
+import type { Project } from "../engine/engine.ts";
 import { look, standingOf, type View } from "../engine/status/view.ts";
 import { Stopped } from "../jobs/job.ts";
-import { loadSettings } from "../settings/load.ts";
 import { makeCommit } from "../system/commits.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { createNew, remove } from "../system/files.ts";
@@ -24,7 +23,7 @@ import { SHOP_PAGE } from "./demo/shop-page.ts";
 import { drive } from "./drive.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { paint, say } from "./print.ts";
-import type { Project } from "./project.ts";
+import { projectIn } from "./project.ts";
 import { render } from "./show.ts";
 
 async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
@@ -55,7 +54,7 @@ async function makeSample(home: string, hasBrowser: boolean): Promise<Project> {
     message: "Open the shop",
   });
   await swapBranch(repository, "main", undefined, commit);
-  return { repository, settings: loadSettings(root) };
+  return projectIn(repository);
 }
 
 function unusualEnd(): ExpectedError {
@@ -65,7 +64,7 @@ function unusualEnd(): ExpectedError {
 function explainCheck(view: View): void {
   const task = view.tasks.find(({ id }) => id in UI_TASK);
   if (!task) return;
-  const { verdict, shots = [] } = standingOf(view, task).ruling ?? {};
+  const { name: verdict, shots = [] } = standingOf(view, task).verdict ?? {};
   if (verdict !== "proved") throw unusualEnd();
   say(`\n${paint("cyan", "4. Shown in a browser.")} ${task.id} has no test, so foldloop started the shop and looked:`);
   for (const { claim } of shots) say(`   - ${claim}`);
@@ -99,11 +98,11 @@ async function chooseSample(home: string): Promise<Project | undefined> {
 }
 
 /** Says what happened, from the board as the engine left it. */
-async function explain({ repository, settings }: Project): Promise<void> {
-  const view = await look(repository, boardPlace(repository, settings));
+async function explain(project: Project): Promise<void> {
+  const view = await look(project);
   const [shipping, discounts, tax] = Object.keys(TASKS).map((id) => view.tasks.find((task) => task.id === id));
-  const claim = tax?.record?.progress?.strikes[0]?.work?.summary;
-  const isProved = shipping && standingOf(view, shipping).ruling?.verdict === "proved";
+  const claim = tax?.record?.run?.strikes[0]?.work?.summary;
+  const isProved = shipping && standingOf(view, shipping).verdict?.name === "proved";
   if (!isProved || discounts?.record?.blocked?.cause !== "questions" || tax?.record?.blocked?.cause !== "gate") {
     throw unusualEnd();
   }

@@ -1,23 +1,22 @@
+import { type Finding, failedWith } from "../engine/status/finding.ts";
 import { Stopped } from "../jobs/job.ts";
 import { surveyCheckout } from "../settings/detect/checkout.ts";
 import { detect } from "../settings/detect/detect.ts";
-import { loadSettings } from "../settings/load.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { findBase, listBranches } from "../system/refs.ts";
 import { findRepository } from "../system/repository.ts";
 import { plural } from "../system/text.ts";
 import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
-import { type Finding, failedWith, printFinding } from "./doctor/finding.ts";
+import { printFinding } from "./doctor/finding.ts";
 import { checkForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
 import { checkLadder } from "./doctor/ladder.ts";
 import { checkBoard, checkGit, checkSettingsFiles, checkSpec } from "./doctor/project.ts";
-import { checkMerging, checkShip } from "./doctor/ship.ts";
 import { checkWorkers } from "./doctor/workers.ts";
 import { checkCopies, checkIgnored, checkLfs, checkSubmodules } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
-import { onThisMachine } from "./project.ts";
+import { onThisMachine, projectIn } from "./project.ts";
 
 /** Prints each finding as it comes, and keeps the tally. */
 class Checklist {
@@ -54,10 +53,11 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   await list.check("git", checkGit);
   if (list.count("failed") > 0) return;
   const repository = await list.need("git", () => findRepository(process.cwd()));
-  const settings = repository && (await list.need("settings", () => loadSettings(repository.root)));
-  if (!repository || !settings) return;
+  const opened = repository && (await list.need("settings", () => projectIn(repository)));
+  if (!repository || !opened) return;
   const { root } = repository;
-  const project = onThisMachine({ repository, settings });
+  const { settings } = opened;
+  const project = onThisMachine(opened);
   await list.check("settings", () => checkSettingsFiles(root));
   await list.check("spec", () => checkSpec(project));
   const branches = await list.need("base", () => listBranches(repository));
@@ -74,9 +74,8 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   if (base) {
     const { forge } = settings;
     if (forge) await list.check("forge", () => checkForge(repository, forge, base));
-    if (settings.delivery === "ship") await list.check("ship", () => checkShip(project, base.commit));
-    if (forge && settings.delivery === "ship")
-      await list.check("merge", async () => [await checkMerging(repository, forge, base.name)]);
+    for (const { doctor } of project.wiring.features)
+      if (doctor) await list.check("settings", () => doctor(project, base));
     await list.check("submodule", () => checkSubmodules(root, base.commit));
     await list.check("git-lfs", () => checkLfs(root, base.commit));
     await list.check("ladder", () => checkLadder(project, base, signal));

@@ -1,3 +1,4 @@
+import type { Project } from "../engine/engine.ts";
 import { type LoopOptions, loop } from "../engine/scheduler/loop.ts";
 import { keepActivity } from "../engine/status/activity.ts";
 import type { Digest } from "../engine/status/digest.ts";
@@ -9,12 +10,11 @@ import { catchInterrupts } from "./interrupts.ts";
 import { live } from "./live.ts";
 import { paint, say } from "./print.ts";
 import { digestText } from "./print-digest.ts";
-import type { Project } from "./project.ts";
 
 /** Runs the loop with everything that listens to it: the terminal, the journal, the web board, `notify` and Ctrl-C. */
 export async function drive(
   project: Project,
-  options: Pick<LoopOptions, "until" | "maxTasks" | "force" | "turn">,
+  options: Pick<LoopOptions, "until" | "maxTasks" | "force" | "only">,
   /** What to print when the loop comes to rest. */
   describe: (digest: Digest) => string | Promise<string> = digestText,
 ): Promise<ExitCode> {

@@ -10,10 +10,10 @@ export function finish(command: () => Promise<unknown>): void {
     });
   }
   command().catch((error: unknown) => {
-    const trouble = asExpectedError(error);
-    if (trouble) {
-      printError(trouble);
-      process.exitCode = trouble.exitCode;
+    const failure = asExpectedError(error);
+    if (failure) {
+      printError(failure);
+      process.exitCode = failure.exitCode;
       return;
     }
     // Not Node's own exit code 1, which here means that a gate said no.

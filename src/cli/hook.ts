@@ -1,7 +1,8 @@
 // Claude Code's hooks. They always exit with 0: a hook's 2 would hold the session, whatever the cause.
+
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
-import type { Engine } from "../engine/engine.ts";
+import type { Project } from "../engine/engine.ts";
 import { burndownOf, endBurndown, saveBurndown } from "../plugin/sessions.ts";
 import { EXIT, type ExitCode, ExpectedError, messageOf } from "../system/errors.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
@@ -10,9 +11,8 @@ import { inert, note, say } from "./print.ts";
 type Hook = (repository: Repository, session: string) => Promise<object | undefined>;
 
 /** Loaded late, since most stops are of ordinary sessions and must cost nothing. */
-async function open(repository: Repository): Promise<Pick<Engine, "repository" | "settings" | "place">> {
-  const settings = await (await import("../settings/recall.ts")).currentSettings(repository);
-  return { repository, settings, place: (await import("../board/board.ts")).boardPlace(repository, settings) };
+async function open(repository: Repository): Promise<Project> {
+  return (await import("./project.ts")).projectIn(repository);
 }
 
 const GO_ON =
@@ -43,7 +43,7 @@ const stop: Hook = async (repository, session) => {
   const left = await (await import("../engine/status/session.ts")).workLeft(await open(repository));
   if ("stamp" in left && left.stamp !== burndown.heldAt) {
     saveBurndown(repository, session, left.stamp);
-    return { decision: "block", reason: `foldloop can still work on ${left.what}. ${GO_ON}` };
+    return { decision: "block", reason: `foldloop can still ${left.what}. ${GO_ON}` };
   }
   endBurndown(repository, session);
   return {

@@ -3,12 +3,14 @@ import path from "node:path";
 import { installHint, isInstalled } from "../agents/installed.ts";
 import { canRun } from "../agents/programs.ts";
 import { boardDir, ensureBoard, FOLDERS } from "../board/folders.ts";
+import type { Finding } from "../engine/status/finding.ts";
+import { fine, skipped, warning } from "../engine/status/finding.ts";
 import { surveyCheckout } from "../settings/detect/checkout.ts";
 import { type Detection, detect } from "../settings/detect/detect.ts";
 import { FIRST_CAPS, firstSettings } from "../settings/detect/first-settings.ts";
 import { addToGitignore, folderInCheckout, holdsTrackedFiles } from "../settings/detect/ignore.ts";
 import { inFolder, type ProjectFiles } from "../settings/detect/project-files.ts";
-import { loadSettings, refuseMisnamed } from "../settings/load.ts";
+import { refuseMisnamed } from "../settings/load.ts";
 import type { Agent } from "../settings/roles.ts";
 import { CLIS, type Cli, LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
@@ -16,11 +18,12 @@ import { createNew, ifPresent } from "../system/files.ts";
 import { type Branches, findBase, listBranches } from "../system/refs.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { dollars } from "../system/text.ts";
-import { type Finding, fine, printFinding, skipped, warning } from "./doctor/finding.ts";
+import { printFinding } from "./doctor/finding.ts";
 import { detectForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
 import { checkIgnored } from "./doctor/worktrees.ts";
 import { paint, say } from "./print.ts";
+import { settingsIn } from "./project.ts";
 
 /** A committed file can only point to a schema that is in the same place for everyone. */
 const SCHEMA = "./node_modules/foldloop/schema/foldloop.schema.json";
@@ -50,7 +53,7 @@ export default async function init(): Promise<ExitCode> {
 
 /** A base that cannot be found does not stop `init`: the rest of its work stands. */
 async function describeBase(repository: Repository, branches: Branches): Promise<Finding[]> {
-  const { base: named } = loadSettings(repository.root);
+  const { base: named } = await settingsIn(repository);
   try {
     return await checkBase(repository, branches, await findBase(repository, branches, named), named);
   } catch (error) {
@@ -161,7 +164,7 @@ function projectWarnings(
 
 async function makeBoard(repository: Repository): Promise<Finding[]> {
   const { root } = repository;
-  const board = boardDir(repository, loadSettings(root));
+  const board = boardDir(repository, await settingsIn(repository));
   ensureBoard(board);
   const inside = folderInCheckout(root, board);
   // A board that is already committed is the person's choice.

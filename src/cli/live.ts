@@ -113,7 +113,6 @@ export function live(isTerminal: boolean = stream.isTTY && process.env.TERM !== 
         return void agentNotes.delete(event.task);
       case "moved":
         if (!steps.current) rest();
-        if (event.landsByItself) return;
         return about(event.task, describeMove(event));
       case "notice":
         return line(`${tint("yellow", "!")} ${inert(event.message)}`);

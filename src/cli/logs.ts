@@ -1,16 +1,20 @@
 import path from "node:path";
+import { pickTask } from "../engine/actions/task.ts";
 import { logDirOf } from "../engine/engine.ts";
+import { look } from "../engine/status/view.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
 import { listFolder, readText } from "../system/files.ts";
-import { findRepository } from "../system/repository.ts";
-import { openTask } from "./named-task.ts";
 import { inert, note, paint, say } from "./print.ts";
+import { openProject } from "./project.ts";
 
 async function folderOf(id: string): Promise<string | undefined> {
-  const own = /^(batch-\d+|vision|collab)$/.test(id) && logDirOf(await findRepository(process.cwd()), id);
-  if (own && listFolder(own).length > 0) return own;
-  const { engine, task } = await openTask(id);
-  return task.record && logDirOf(engine.repository, task.record.key);
+  const project = await openProject();
+  const view = await look(project);
+  // What belongs to no task, such as a batch, has its logs under its own name.
+  const own = logDirOf(project.repository, id);
+  if (/^[\w-]+$/.test(id) && !view.tasks.some((task) => task.id === id) && listFolder(own).length > 0) return own;
+  const { record } = pickTask(view, id);
+  return record && logDirOf(project.repository, record.key);
 }
 
 export default async function logs(id: string, { prompts }: { prompts?: boolean }): Promise<ExitCode> {

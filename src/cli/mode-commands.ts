@@ -1,28 +1,6 @@
 import type { Command } from "commander";
 import { DETACH, detachable, registerOn } from "./register.ts";
 
-function registerVision(foldloop: Command): void {
-  const command = registerOn(
-    foldloop.command("vision").description("write the bar first, and have software built that clears it"),
-  );
-  command(
-    "init [idea...]",
-    "write vision.json: by interview, or drafted from a sentence or a PRD file",
-    () => import("./vision/init.ts"),
-  ).option("--yes", "accept the draft without reading it");
-  command(
-    "run",
-    "plan and build, one task at a time, until every scenario is met or needs you",
-    detachable(() => import("./vision/run.ts")),
-  )
-    .option("--watch", "keep running: wait out usage limits, and wait for answers and edits")
-    .option(...DETACH);
-  command("status", "each scenario's score against its threshold", () => import("./vision/status.ts")).option(
-    "--json",
-    "print JSON",
-  );
-}
-
 function registerCollab(foldloop: Command): void {
   const command = registerOn(
     foldloop.command("collab").description("three agents in one workspace, until all three agree"),
@@ -80,7 +58,6 @@ function registerInsideAgent(foldloop: Command): void {
 
 export function registerModes(foldloop: Command): void {
   foldloop.commandsGroup("Other ways to work:");
-  registerVision(foldloop);
   registerCollab(foldloop);
   foldloop.commandsGroup("Inside your agent:");
   registerInsideAgent(foldloop);

@@ -18,6 +18,6 @@ export async function openTask(
   ...listeners: Emit[]
 ): Promise<Opened> {
   const engine = engineFor(await openProject(), signal, ...listeners);
-  const view = await look(engine.repository, engine.place);
+  const view = await look(engine);
   return { engine, view, task: pickTask(view, name) };
 }

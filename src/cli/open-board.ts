@@ -1,10 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { BoardPlace } from "../board/board.ts";
 import { boardDir } from "../board/folders.ts";
+import type { Project } from "../engine/engine.ts";
 import { lastBoard } from "../engine/scheduler/last-board.ts";
 import { readActivity } from "../engine/status/activity.ts";
-import { currentSettings } from "../settings/recall.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { atNoRisk } from "../system/cache.ts";
 import { asExpectedError } from "../system/errors.ts";
@@ -12,6 +11,8 @@ import { readText } from "../system/files.ts";
 import { yaml } from "../system/libraries.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { inert, note } from "./print.ts";
+import { settingsIn } from "./project.ts";
+import { wiring } from "./wiring.ts";
 
 /** The value of `tasks`, from a file that may be broken elsewhere. */
 function tasksIn(file: string): string | undefined {
@@ -28,12 +29,12 @@ function tasksIn(file: string): string | undefined {
 async function boardsOf(repository: Repository): Promise<string[]> {
   const last = lastBoard(repository);
   try {
-    const named = boardDir(repository, await currentSettings(repository));
+    const named = boardDir(repository, await settingsIn(repository));
     return last && readActivity(repository).state !== "off" ? [named, last] : [named];
   } catch (error) {
-    const trouble = asExpectedError(error);
-    if (!trouble) throw error;
-    note(inert(`The settings have a mistake. ${trouble.message}`));
+    const failure = asExpectedError(error);
+    if (!failure) throw error;
+    note(inert(`The settings have a mistake. ${failure.message}`));
     const typed = [LOCAL_SETTINGS_FILE, SETTINGS_FILE].map((name) => tasksIn(path.join(repository.root, name)));
     const named = boardDir(repository, { tasks: typed.find(Boolean) ?? "todos" });
     const there = [named, last ?? named].filter((dir) => fs.existsSync(dir));
@@ -42,8 +43,8 @@ async function boardsOf(repository: Repository): Promise<string[]> {
 }
 
 /** For `pause` and `resume`, which must work whatever is wrong with the settings. */
-export async function openBoards(): Promise<{ repository: Repository; place: BoardPlace; dirs: string[] }> {
+export async function openBoards(): Promise<Omit<Project, "settings"> & { dirs: string[] }> {
   const repository = await findRepository(process.cwd());
   const dirs = [...new Set(await boardsOf(repository))];
-  return { repository, place: { dir: dirs[0] ?? "", stateDir: repository.stateDir }, dirs };
+  return { repository, place: { dir: dirs[0] ?? "", stateDir: repository.stateDir }, wiring, dirs };
 }

@@ -1,10 +1,11 @@
-import { type Digest, describeRemark, type Entry, stateOf } from "../engine/status/digest.ts";
+import { isHandedOver } from "../board/folders.ts";
+import { type Digest, describeRemark, describeState, type Entry } from "../engine/status/digest.ts";
 import { oneLine } from "../system/text.ts";
 import { paint, type Style } from "./print.ts";
 
 export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">): Style {
   if (folder === "7-blocked") return "yellow";
-  if (!/^[456]/.test(folder)) return "cyan";
+  if (!isHandedOver(folder) && folder !== "6-complete") return "cyan";
   return verdict === "proved" ? "green" : "yellow";
 }
 
@@ -12,7 +13,7 @@ function entryLines(entry: Entry, previous: Entry | undefined): string[] {
   const { id, title, reason, pull, remarks, commands } = entry;
   const named = title === id ? "" : `  ${oneLine(title, 80)}`;
   return [
-    `  ${paint("bold", oneLine(id))}  ${paint(styleOf(entry), stateOf(entry))}${paint("dim", named)}`,
+    `  ${paint("bold", oneLine(id))}  ${paint(styleOf(entry), describeState(entry))}${paint("dim", named)}`,
     // A full queue holds every task back for the same reason.
     ...(reason && (reason !== previous?.reason || entry.court === "person") ? [`    ${oneLine(reason, 600)}`] : []),
     ...(pull ? [`    ${oneLine(pull)}`] : []),

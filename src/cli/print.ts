@@ -22,6 +22,6 @@ export function note(text = ""): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printError(trouble: ExpectedError): void {
-  note(`${paint("red", "foldloop:", process.stderr)} ${inert(trouble.message)}\n${inert(trouble.next)}`);
+export function printError(failure: ExpectedError): void {
+  note(`${paint("red", "foldloop:", process.stderr)} ${inert(failure.message)}\n${inert(failure.next)}`);
 }

@@ -3,6 +3,8 @@ import { packageVersion } from "../system/files.ts";
 import { registerMemoryCommands } from "./memory-commands.ts";
 import { registerModes } from "./mode-commands.ts";
 import { DETACH, detachable, registerOn } from "./register.ts";
+import { shipCommands } from "./ship/commands.ts";
+import { visionCommands } from "./vision/commands.ts";
 
 export function program(): Command {
   const foldloop = new Command("foldloop")
@@ -89,16 +91,13 @@ export function program(): Command {
     () => import("./approve.ts"),
   );
   command("reject <id> <text...>", "send work back with feedback", () => import("./reject.ts"));
-  command(
-    "deployed <service> [commit]",
-    "say that you have deployed a service, so that it is verified live",
-    () => import("./deployed.ts"),
-  );
   command("dismiss <id>", "take the remarks on its pull request out of the digest", () => import("./dismiss.ts"));
   command("take <id>", "pause a task and put its latest work on its branch", () => import("./take.ts"));
   command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));
   command("move <id> <folder>", "what dragging its file would do", () => import("./move.ts"));
 
+  shipCommands(foldloop);
+  visionCommands(foldloop);
   registerModes(foldloop);
 
   foldloop.commandsGroup("Memory:");

@@ -1,18 +1,25 @@
+import { boardPlace } from "../board/board.ts";
+import type { Project } from "../engine/engine.ts";
 import { currentSettings } from "../settings/recall.ts";
 import type { Settings } from "../settings/schema.ts";
-import { findRepository, type Repository } from "../system/repository.ts";
-
-export interface Project {
-  repository: Repository;
-  settings: Settings;
-}
+import type { Repository } from "../system/repository.ts";
+import { findRepository } from "../system/repository.ts";
+import { wiring } from "./wiring.ts";
 
 /** For a command whose jobs must not go to workers. */
-export function onThisMachine({ repository, settings }: Project): Project {
-  return { repository, settings: { ...settings, temporal: undefined } };
+export function onThisMachine(project: Project): Project {
+  return { ...project, settings: { ...project.settings, temporal: undefined } };
+}
+
+export function settingsIn(repository: Repository): Promise<Settings> {
+  return currentSettings(repository, wiring.features);
+}
+
+export async function projectIn(repository: Repository): Promise<Project> {
+  const settings = await settingsIn(repository);
+  return { repository, settings, place: boardPlace(repository, settings), wiring };
 }
 
 export async function openProject(cwd = process.cwd()): Promise<Project> {
-  const repository = await findRepository(cwd);
-  return { repository, settings: await currentSettings(repository) };
+  return projectIn(await findRepository(cwd));
 }

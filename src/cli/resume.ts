@@ -4,6 +4,6 @@ import { openBoards } from "./open-board.ts";
 import { say } from "./print.ts";
 
 export default async function resume(): Promise<ExitCode> {
-  say(resumeBoard(await openBoards()));
+  say(await resumeBoard(await openBoards()));
   return EXIT.fine;
 }

@@ -1,9 +1,9 @@
-import { loadSettings } from "../settings/load.ts";
+import type { Project } from "../engine/engine.ts";
 import { ExpectedError } from "../system/errors.ts";
 import type { OpenEngine } from "../web/desk.ts";
 import { type BoardServer, startServer } from "../web/server.ts";
 import { engineFor } from "./engine.ts";
-import type { Project } from "./project.ts";
+import { projectIn } from "./project.ts";
 
 /** The value of `--port`. */
 export function portFrom(typed: string | undefined): number | undefined {
@@ -16,9 +16,9 @@ export function portFrom(typed: string | undefined): number | undefined {
 }
 
 /** Serves the web board on 127.0.0.1, on a free port unless one is given. It prints nothing. */
-export function serveBoard({ repository, settings }: Project, port = 0): Promise<BoardServer> {
+export function serveBoard(project: Project, port = 0): Promise<BoardServer> {
   // Like a command, each action reads the settings afresh, so an approval never runs yesterday's ladder.
-  const openEngine: OpenEngine = (signal, listen) =>
-    engineFor({ repository, settings: loadSettings(repository.root) }, signal, listen);
-  return startServer(repository, settings, openEngine, port);
+  const openEngine: OpenEngine = async (signal, listen) =>
+    engineFor(await projectIn(project.repository), signal, listen);
+  return startServer(project, openEngine, port);
 }

@@ -3,8 +3,8 @@ import { openDocument } from "../board/document.ts";
 import { totalSpend } from "../board/record.ts";
 import { describeSpend } from "../engine/calls/spend.ts";
 import { commandFor } from "../engine/receipt.ts";
-import { plan } from "../engine/scheduler/plan.ts";
-import { describeRemark, stateOf } from "../engine/status/digest.ts";
+import { describeRemark, describeState } from "../engine/status/digest.ts";
+import { queueOf } from "../engine/status/queue.ts";
 import { reportTask } from "../engine/status/report.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
@@ -21,13 +21,13 @@ export function render(markdown: string): string {
 }
 
 export default async function show(id: string): Promise<ExitCode> {
-  const { engine, view, task } = await openTask(id);
-  const reported = reportTask(view, plan(view, engine.settings), task);
+  const { view, task } = await openTask(id);
+  const reported = reportTask(view, queueOf(view), task);
   const byRole = Object.entries(task.record?.spend ?? {});
   const facts: [string, string | null | false][] = [
     [
       "state",
-      `${paint(styleOf(reported), stateOf(reported))}${reported.reason ? `. ${oneLine(reported.reason)}` : ""}`,
+      `${paint(styleOf(reported), describeState(reported))}${reported.reason ? `. ${oneLine(reported.reason)}` : ""}`,
     ],
     ["file", inert(task.path)],
     ["branch", reported.branch],

@@ -22,7 +22,7 @@ async function workOf(repository: Repository, { id, record }: Task): Promise<{ c
   const branch = record?.branch?.name;
   const tip = branch && (await resolveCommit(repository, `refs/heads/${branch}`));
   if (branch && tip) return { commit: tip, name: branch };
-  const work = record?.progress?.work ?? record?.progress?.strikes.findLast((strike) => strike.work)?.work;
+  const work = record?.run?.work ?? record?.run?.strikes.findLast((strike) => strike.work)?.work;
   if (work && (await resolveCommit(repository, work.commit))) return { commit: work.commit, name: "its latest work" };
   throw new ExpectedError(`${id} has no branch, and no work to run.`, "`foldloop status` shows where it stands.");
 }

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Project } from "../engine/engine.ts";
 import { verifyChange } from "../gates/verify/verify.ts";
 import { Stopped } from "../jobs/job.ts";
 import { takeOverFromTheDead } from "../jobs/orphans.ts";
@@ -13,7 +14,7 @@ import { findBase, listBranches, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
 import { inert, note, paint, say } from "./print.ts";
-import { onThisMachine, openProject, type Project } from "./project.ts";
+import { onThisMachine, openProject } from "./project.ts";
 
 interface Options {
   base?: string;

@@ -1,23 +1,23 @@
 // Draft reviews of teammates' pull requests. They are never posted, and their code is never checked out.
+
 import { stringify } from "yaml";
 import { masker } from "../agents/secrets.ts";
-import type { Finding } from "../board/run.ts";
 import { inertLine } from "../board/sections.ts";
 import type { Task } from "../board/task.ts";
 import { currentBase } from "../engine/base.ts";
-import { FINDINGS } from "../engine/calls/answers.ts";
+import { diffParts } from "../engine/calls/diff-parts.ts";
+import type { ReviewFinding } from "../engine/calls/findings.ts";
+import { describeFinding, FINDINGS } from "../engine/calls/findings.ts";
 import { runAgent } from "../engine/calls/run-agent.ts";
-import { logDirOf } from "../engine/engine.ts";
-import { describeFinding } from "../engine/next-step.ts";
+import { namedContext } from "../engine/engine.ts";
 import type { Pull } from "../forge/forge.ts";
-import { diffParts } from "../gates/review/review.ts";
-import { type ForgeContext, OWN_COMMENT } from "../pulls/team.ts";
+import { type ForgeContext, OWN_COMMENT } from "../pulls/context.ts";
 import { agentsFor } from "../settings/roles.ts";
 import { mergeBase, treeOf } from "../system/commits.ts";
 import { clip, fenced, oneLine, plural, short } from "../system/text.ts";
 import { isDrafted, readDrafts, saveDraft, writeDrafts } from "./files.ts";
 
-type Outcome = { by: string; findings: Finding[] } | { failure: string; isFinal?: boolean };
+type Outcome = { by: string; findings: ReviewFinding[] } | { failure: string; isFinal?: boolean };
 
 const HEADINGS = { blocker: "Blockers", mechanical: "Small corrections", judgement: "Matters of judgement" } as const;
 
@@ -49,7 +49,7 @@ function draftText(pull: Pull, outcome: Outcome): string {
 /** Undefined: its head has moved since it was listed. */
 async function review(team: ForgeContext, pull: Pull): Promise<Outcome | undefined> {
   const { engine, remote } = team;
-  const { repository, settings, emit, signal } = engine;
+  const { repository, settings, emit } = engine;
   const [agent] = agentsFor(settings, "reviewer");
   const head = await remote.fetch(`refs/pull/${pull.number}/head`, "review/head");
   if (!agent || head !== pull.head.commit) return undefined;
@@ -65,7 +65,7 @@ async function review(team: ForgeContext, pull: Pull): Promise<Outcome | undefin
 
   const task = `pull request #${pull.number}`;
   emit({ type: "step", task, step: `drafting a review, by ${agent.name}` });
-  const context = { repository, settings, emit, signal, task, logDir: logDirOf(repository, "reviews") };
+  const context = namedContext(engine, task, "reviews");
   const reply = await runAgent(engine, context, {
     key: undefined,
     role: "reviewer",

@@ -1,18 +1,17 @@
-import type { TaskFile } from "../board/scan.ts";
-import { isVisionTask } from "../board/task.ts";
+import type { Task } from "../board/task.ts";
 import { type Connection, connect } from "../forge/connect.ts";
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { ForgeSettings } from "../settings/schema.ts";
-import { VISION_BRANCH } from "../settings/vocabulary.ts";
 import { isAncestor } from "../system/commits.ts";
 import { git } from "../system/git.ts";
 import { type Branch, type Branches, findBase, keepCommit, listBranches, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
 import { readCheckpoint, updateCheckpoint } from "./checkpoint.ts";
-import type { Engine } from "./engine.ts";
+import type { Project } from "./engine.ts";
+import { policyOf } from "./feature.ts";
 
-type Project = Pick<Engine, "repository" | "settings">;
+type Repo = Pick<Project, "repository" | "settings">;
 
 const HOUR = 60 * 60_000;
 const connections = new Map<string, Connection>();
@@ -26,7 +25,7 @@ export function connectionOf(repository: Repository, settings: ForgeSettings): C
 }
 
 /** The local base branch or, with a forge, its upstream as last fetched. It asks nothing of the network. */
-export async function currentBase({ repository, settings }: Project, branches?: Branches): Promise<Branch> {
+export async function currentBase({ repository, settings }: Repo, branches?: Branches): Promise<Branch> {
   const local = await findBase(repository, branches ?? (await listBranches(repository)), settings.base);
   if (!settings.forge) return local;
   const places = ["foldloop/upstream", `remotes/${settings.forge.remote}`, "foldloop/tracked"];
@@ -46,13 +45,13 @@ export async function currentBase({ repository, settings }: Project, branches?: 
   return isNewer ? theirs : ours;
 }
 
-/** What a task is built on: the base or, for a task of the vision, the vision's branch. */
-export async function baseOf(project: Project, task: TaskFile, branches: Branches): Promise<Branch> {
-  return (isVisionTask(task) && branches.get(VISION_BRANCH)) || currentBase(project, branches);
+/** What a task is built on: its policy's branch, or else the project's base. */
+export async function baseOf(project: Project, task: Task, branches: Branches): Promise<Branch> {
+  return branches.get(policyOf(project, task).base ?? "") ?? currentBase(project, branches);
 }
 
 /** Fetches the base's upstream. It throws `ForgeTrouble`. */
-export async function fetchBase(project: Project): Promise<Branch> {
+export async function fetchBase(project: Repo): Promise<Branch> {
   const { repository, settings } = project;
   if (!settings.forge) return currentBase(project);
   const { name } = await findBase(repository, await listBranches(repository), settings.base);
@@ -73,12 +72,12 @@ export async function fetchBase(project: Project): Promise<Branch> {
 }
 
 /** Each new base costs a baseline, so one that nothing calls for is taken at most hourly. */
-export async function fetchBaseIfStale(project: Project): Promise<void> {
+export async function fetchBaseIfStale(project: Repo): Promise<void> {
   if (Math.abs(Date.now() - (readCheckpoint(project.repository).fetchedAt ?? 0)) >= HOUR) await fetchBase(project);
 }
 
 /** A forced push is followed at once, since an open pull request would bring back what it dropped. */
-export async function fetchBaseIfRewritten(project: Project): Promise<void> {
+export async function fetchBaseIfRewritten(project: Repo): Promise<void> {
   const { repository, settings } = project;
   if (!settings.forge) return;
   const { name, commit } = await currentBase(project);

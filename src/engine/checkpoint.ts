@@ -1,12 +1,11 @@
 import path from "node:path";
-import type { Shipping } from "../board/shipping.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
 
-/** What the loop must remember between runs that belongs to no one task. */
+/** What the loop must remember between runs that belongs to no one task. A feature may add a field. */
 export interface Checkpoint {
-  version: 1;
+  version: 2;
   /** By agent: when its usage limit resets. */
   usageLimits: Record<string, number>;
   /** By stage: the error that the last tasks were blocked with, and their keys. */
@@ -19,16 +18,19 @@ export interface Checkpoint {
   /** When the base's upstream was last fetched. */
   fetchedAt?: number;
   /** What kept the last tick from using the forge. */
-  forgeTroubles?: string[];
-  ship?: Shipping;
+  forgeErrors?: string[];
 }
 
 type Stored = Pick<Repository, "stateDir">;
 
 const fileOf = ({ stateDir }: Stored): string => path.join(stateDir, "checkpoint.json");
 
+function migrate({ forgeTroubles, ...rest }: Checkpoint & { forgeTroubles?: string[] }): Checkpoint {
+  return { ...rest, version: 2, forgeErrors: forgeTroubles };
+}
+
 export function readCheckpoint(repository: Stored): Checkpoint {
-  return readStored<Checkpoint>(fileOf(repository), 1) ?? { version: 1, usageLimits: {}, streaks: {} };
+  return readStored<Checkpoint>(fileOf(repository), 2, migrate) ?? { version: 2, usageLimits: {}, streaks: {} };
 }
 
 export function updateCheckpoint<T>(repository: Stored, change: (checkpoint: Checkpoint) => T): T {

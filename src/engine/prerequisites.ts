@@ -1,23 +1,19 @@
 // Whether the base still holds the work that open tasks depend on.
+
 import path from "node:path";
 import type { Board } from "../board/board.ts";
 import { type Dependencies, readDependencies } from "../board/dependencies.ts";
 import { isClosed } from "../board/folders.ts";
 import type { TaskRecord } from "../board/record.ts";
 import { judgeStandings, type Lost, type Standing } from "../board/standing.ts";
-import { isVisionTask, type Task } from "../board/task.ts";
-import type { Settings } from "../settings/schema.ts";
+import type { Task } from "../board/task.ts";
 import { keep, recall } from "../system/cache.ts";
 import { git } from "../system/git.ts";
 import type { Branch, Branches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
-
-/** The settings are asked for only where a prerequisite has been merged. */
-export interface Lookup {
-  repository: Repository;
-  settings(): Settings | Promise<Settings>;
-}
+import type { Project } from "./engine.ts";
+import { policyOf } from "./feature.ts";
 
 export interface Judged extends Dependencies {
   standings: ReadonlyMap<Task, Standing>;
@@ -34,13 +30,13 @@ function mergedPrerequisites({ tasks, clearedAway }: Board, { prerequisites }: D
   const byKey = new Map(tasks.filter(({ record }) => record).map((task) => [task.record?.key, task]));
   return tasks.flatMap((dependent) => {
     const { folder, record: own, content } = dependent;
-    if (isClosed(folder) || own?.merged || (!own?.ruling && content.dependsOn.length === 0)) return [];
+    if (isClosed(folder) || own?.merged || (!own?.verdict && content.dependsOn.length === 0)) return [];
     const found = prerequisites.get(dependent) ?? [];
     const names = found.length < content.dependsOn.length ? content.dependsOn : [];
     const records = [
       ...found.map(({ record }) => record),
       ...names.map((name) => clearedAway(name.replace(/^\[\[|\]\]$|\.md$/g, ""))),
-      ...(own?.ruling?.builtOn ?? []).map(({ key }) => byKey.get(key)?.record ?? clearedAway(key)),
+      ...(own?.verdict?.builtOn ?? []).map(({ key }) => byKey.get(key)?.record ?? clearedAway(key)),
     ];
     return records.flatMap((record) =>
       record?.merged || record?.mergedTrees ? { dependent, record, task: byKey.get(record.key) } : [],
@@ -56,24 +52,24 @@ async function commitWith({ root }: Repository, key: string, tree: string): Prom
 }
 
 /** The merged work that open tasks depend on, and that has left the base. */
-export async function findLost(lookup: Lookup, board: Board, branches: Branches): Promise<Lost[]> {
-  const hasAny = board.tasks.some(({ content, record }) => content.dependsOn[0] ?? record?.ruling?.builtOn[0]);
+export async function findLost(project: Project, board: Board, branches: Branches): Promise<Lost[]> {
+  const hasAny = board.tasks.some(({ content, record }) => content.dependsOn[0] ?? record?.verdict?.builtOn[0]);
   const needs = hasAny ? mergedPrerequisites(board, readDependencies(board)) : [];
   if (needs.length === 0) return [];
-  const { repository } = lookup;
+  const { repository } = project;
   const { baseOf } = await import("./base.ts");
   const { changeOf, hasLeft } = await import("./approval/merge-status.ts");
-  const project = { repository, settings: await lookup.settings() };
   const file = path.join(repository.cacheDir, "prerequisites.json");
   const known = recall<Record<string, boolean>>(file, "") ?? {};
   const answers: Record<string, boolean> = {};
-  const bases = new Map<boolean, Branch>();
+  const bases = new Map<string | undefined, Branch>();
   const lost: Lost[] = [];
   for (const { dependent, record, task } of needs) {
-    // A task of the vision is delivered to the vision's branch, whatever depends on it.
+    // The prerequisite's own policy says where its work was delivered.
     const owner = task ?? dependent;
-    const base = bases.get(isVisionTask(owner)) ?? (await baseOf(project, owner, branches));
-    bases.set(isVisionTask(owner), base);
+    const named = policyOf(project, owner).base;
+    const base = bases.get(named) ?? (await baseOf(project, owner, branches));
+    bases.set(named, base);
     const ask = async (work: string, look: () => Promise<boolean>): Promise<boolean> => {
       const question = hash(base.commit, record.key, work);
       answers[question] ??= known[question] ?? (await look());

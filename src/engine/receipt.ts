@@ -1,51 +1,40 @@
-import type { Spend } from "../board/record.ts";
-import type { Shot, TaskBase, VerdictRecord, Work } from "../board/run.ts";
+// A receipt is stored as sections, and written out for the task's file, a pull request or the web board.
+
+import type { Spend, TaskRecord } from "../board/record.ts";
+import type { ReceiptSection, Shot, TaskBase, VerdictRecord, Work } from "../board/run.ts";
 import { inertLine, linkTo } from "../board/sections.ts";
 import { oneLine, shellWord, short } from "../system/text.ts";
 import { describeSpend } from "./calls/spend.ts";
+import type { Evidence, WriterField } from "./feature.ts";
 
-export interface ReceiptFacts extends TaskBase {
-  id: string;
-  verdict: VerdictRecord["verdict"];
-  provedBy: "test" | "check" | undefined;
+export interface ReceiptFacts extends TaskBase, Evidence {
   branch: string;
   work: Work;
   /** As `git diff --shortstat` says it. */
   size: string;
-  measured: string[];
-  reservations: string[];
-  notShown: string[];
-  shots: Shot[];
   spend: Spend;
+  fields: WriterField[];
 }
 
-export const NO_CHECK = "No UI check was run.";
-
-function meaning({ verdict, provedBy }: ReceiptFacts): string {
-  if (verdict === "reservations") return "**Reservations.** Read these before you approve:";
-  if (verdict === "unproved") {
-    return "**Unproved.** Nothing that was measured got worse, but no test shows the change. Read the diff with that in mind.";
-  }
-  const proof = provedBy === "test" ? "A test" : "The UI check";
-  return `**Proved.** ${proof} fails without this change and passes with it, and nothing that was measured got worse.`;
-}
-
-/** The link works from any of the nine folders. */
-function describeShot(id: string, { claim, after, before }: Shot): string {
-  const link = (label: string, file: string): string => `[${label}](${linkTo(`../evidence/${id}/${file}`)})`;
-  return `${claim.replace(/[[\]]/g, "\\$&")} (${[before && link("before", before), link("after", after)].filter(Boolean).join(", ")})`;
-}
-
-const NEXT = "What to type next:";
-
-/** Enough to see the kind of doubt; `foldloop logs` has the rest. */
+/** Enough to see the kind of doubt. `foldloop logs` has the rest. */
 const MAX_LISTED = 40;
 
-function list(lines: readonly string[]): string {
+export function receiptSection(heading: string, lines: readonly string[]): ReceiptSection {
   const more = lines.length > MAX_LISTED ? [`And ${lines.length - MAX_LISTED} more.`] : [];
   // A bullet's own first character could make a heading or a fence of it.
   const inert = (line: string): string => inertLine(oneLine(line, 2400)).replace(/^(#|```|~~~)/, "\\$1");
-  return [...lines.slice(0, MAX_LISTED), ...more].map((line) => `- ${inert(line)}`).join("\n");
+  return { heading, lines: [...lines.slice(0, MAX_LISTED), ...more].map(inert) };
+}
+
+export function sectionMarkdown({ heading, lines }: ReceiptSection): string {
+  return [heading, ...lines.map((line) => `- ${line}`)].join("\n");
+}
+
+function meaning({ provedBy, reservations }: Evidence): string {
+  if (reservations.length > 0) return "**Reservations.** Read these before you approve:";
+  return provedBy
+    ? `**Proved.** ${provedBy} fails without this change and passes with it, and nothing that was measured got worse.`
+    : "**Unproved.** Nothing that was measured got worse, but no test shows the change. Read the diff with that in mind.";
 }
 
 /** Outside text as code, which nothing inside it can end. */
@@ -59,71 +48,58 @@ export function commandFor(verb: string, id: string, rest = ""): string {
   return ["foldloop", verb, id.startsWith("-") && "--", shellWord(id), rest].filter(Boolean).join(" ");
 }
 
-export function writeReceipt(facts: ReceiptFacts): string {
-  const { id, work, branch, base, builtOn, shots } = facts;
-  const isTested = facts.provedBy === "test";
-  const notShown = [
-    ...(isTested ? [] : ["No test was seen to fail without the change."]),
-    ...(work.untestable && !isTested ? [`The writer says that there can be none: ${work.untestable}`] : []),
-    ...facts.notShown,
-  ];
+export function makeReceipt(facts: ReceiptFacts): ReceiptSection[] {
+  const { work, branch, base, builtOn, fields } = facts;
+  const givenFor = ({ name }: WriterField): string[] => [work.fields?.[name] ?? []].flat();
+  const missing = fields.flatMap((field) => (givenFor(field).length > 0 ? [] : field.missing));
   const prerequisites = builtOn.length > 0 ? `, which holds ${builtOn.map((other) => other.id).join(", ")}` : "";
-  const change = [
-    `Commit \`${short(work.commit)}\` on \`${branch}\`, measured against \`${short(base)}\`${prerequisites}: ${facts.size}.`,
-    ...(work.summary ? [`In the writer's words: ${work.summary}`] : []),
-    `Cost: ${describeSpend(facts.spend)}.`,
-  ];
-  const next = [
-    `Read it: \`git diff ${short(base)} ${shellWord(branch)}\``,
-    `Approve it: \`${commandFor("approve", id)}\``,
-    `Send it back: \`${commandFor("reject", id, '"what to change"')}\``,
+  const body = [
+    receiptSection("What was measured:", facts.measured),
+    {
+      ...receiptSection("What the running app showed, in the loop's own screenshots:", []),
+      hasShots: facts.shots.length > 0,
+    },
+    receiptSection("What was not shown:", [...facts.notShown, ...missing]),
+    ...fields.map((field) => receiptSection(field.heading, givenFor(field).map(codeSpan))),
+    receiptSection("The change:", [
+      `Commit \`${short(work.commit)}\` on \`${branch}\`, measured against \`${short(base)}\`${prerequisites}: ${facts.size}.`,
+      ...(work.summary ? [`In the writer's words: ${work.summary}`] : []),
+      `Cost: ${describeSpend(facts.spend)}.`,
+    ]),
   ];
   return [
-    [meaning(facts), list(facts.reservations)].filter(Boolean).join("\n"),
-    ...(facts.measured.length > 0 ? [`What was measured:\n${list(facts.measured)}`] : []),
-    ...(shots.length > 0
-      ? [
-          `What the running app showed, in the loop's own screenshots:\n${list(shots.map((shot) => describeShot(id, shot)))}`,
-        ]
-      : []),
-    ...(notShown.length > 0 ? [`What was not shown:\n${list(notShown)}`] : []),
-    ...(work.probe ? [`Its live probe, which runs against production:\n${list([codeSpan(work.probe)])}`] : []),
-    `The change:\n${list(change)}`,
-    `${NEXT}\n${list(next)}`,
-  ].join("\n\n");
+    receiptSection(meaning(facts), facts.reservations),
+    ...body.filter((one) => one.lines.length > 0 || one.hasShots),
+  ];
 }
 
-/** The receipt as it should stand in the file: one that has lapsed must not be read as green. */
-export function shownReceipt(id: string, { receipt }: VerdictRecord, lapsed: string | undefined): string {
+/** With an id, each screenshot gets links, which work from any of the nine folders. */
+function describeShot({ claim, after, before }: Shot, id: string | undefined): string {
+  const link = (label: string, file: string): string => `[${label}](${linkTo(`../evidence/${id}/${file}`)})`;
+  const links = [before && link("before", before), link("after", after)].filter(Boolean).join(", ");
+  return `${claim.replace(/[[\]]/g, "\\$&")}${id === undefined ? "" : ` (${links})`}`;
+}
+
+/** With no id, it is for readers on another machine, who do not have the board's pictures. */
+export function receiptMarkdown({ receipt, shots = [] }: VerdictRecord, id?: string): string {
+  const pictures = shots.map((shot) => describeShot(shot, id));
+  return receipt.map((one) => sectionMarkdown(one.hasShots ? receiptSection(one.heading, pictures) : one)).join("\n\n");
+}
+
+/** The receipt of unmerged work, for its file. One that has lapsed must not be read as green. */
+export function shownReceipt({ id, branch }: TaskRecord, verdict: VerdictRecord, lapsed?: string): string {
+  const next = receiptSection("What to type next:", [
+    `Read it: \`git diff ${short(verdict.base)} ${shellWord(branch?.name ?? short(verdict.commit))}\``,
+    `Approve it: \`${commandFor("approve", id)}\``,
+    `Send it back: \`${commandFor("reject", id, '"what to change"')}\``,
+  ]);
+  const receipt = `${receiptMarkdown(verdict, id)}\n\n${sectionMarkdown(next)}`;
   if (!lapsed) return receipt;
   const again = `\`${commandFor("move", id, "2")}\` puts it through the gates again`;
   return `**Unverified.** The receipt below has lapsed: ${inertLine(oneLine(lapsed))}. ${inertLine(again)}.\n\n${receipt}`;
 }
 
-function withoutCommands(receipt: string): string {
-  return receipt.slice(0, receipt.lastIndexOf(`\n${NEXT}`));
-}
-
-/** For readers on another machine, who have neither the board nor its pictures. */
-export function portableReceipt({ receipt }: VerdictRecord): string {
-  return withoutCommands(receipt)
-    .replace(/ \((\[(before|after)\]\(\.\.\/evidence\/[^\s)]+\)(, )?)+\)$/gm, "")
-    .trim();
-}
-
-export function mergedReceipt({ receipt }: VerdictRecord, commit: string, stands: boolean): string {
+export function mergedReceipt(id: string, verdict: VerdictRecord, commit: string, stands: boolean): string {
   const caveat = stands ? "" : "**Unverified.** What was merged is not the commit that the receipt below is for.\n\n";
-  return `${caveat}${withoutCommands(receipt)}\nMerged: the base holds it as of \`${short(commit)}\`.`;
-}
-
-export function landedReceipt({ receipt }: VerdictRecord, branch: string, commit: string): string {
-  return `${withoutCommands(receipt)}\nLanded on \`${branch}\` as \`${short(commit)}\`. \`foldloop vision status\` shows its scenarios.`;
-}
-
-/** With no ruling, what was merged had no verdict. */
-export function liveReceipt(ruling: VerdictRecord | undefined, merged: string, seen: readonly string[]): string {
-  const opening = ruling
-    ? mergedReceipt(ruling, merged, true)
-    : `**Unverified.** It was merged in \`${short(merged)}\` without a standing verdict.`;
-  return `${opening}\n\nWhat production showed:\n${list(seen)}`;
+  return `${caveat}${receiptMarkdown(verdict, id)}\n\nMerged: the base holds it as of \`${short(commit)}\`.`;
 }

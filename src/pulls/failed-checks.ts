@@ -6,7 +6,7 @@ import { failsOnPullRule, isPullRule, isSummary, withoutEvent } from "../forge/c
 import { failedStep, logExcerpt, plainLog } from "../forge/log-excerpt.ts";
 import { git } from "../system/git.ts";
 import { clip, oneLine } from "../system/text.ts";
-import type { ForgeContext } from "./team.ts";
+import type { ForgeContext } from "./context.ts";
 
 /** What the writer is told of all failures together. It fits in a strike and in an entry of Feedback. */
 const ROOM = 5800;

@@ -1,11 +1,13 @@
 // Which commit to push for an approval.
 
 import type { Carried, TaskRun } from "../board/run.ts";
-import { redOn, squashMessage } from "../engine/approval/approve.ts";
-import { type Approved, rebasedRun } from "../engine/approval/send-back.ts";
-import { beginOnBranch, carry, messageOf, ownCommits } from "../engine/attempts/task-run.ts";
-import { type Engine, jobContext } from "../engine/engine.ts";
-import { measureChange } from "../ladder/measure.ts";
+import type { Approved } from "../engine/approval/approved.ts";
+import { squashMessage } from "../engine/approval/commit-hooks.ts";
+import type { Setback } from "../engine/approval/rebase.ts";
+import { rebasedRun, redOn, treeOnBase, verifyAgain } from "../engine/approval/rebase.ts";
+import { messageOf, ownCommits } from "../engine/attempts/task-base.ts";
+import { beginOnBranch, carry } from "../engine/attempts/task-run.ts";
+import type { Engine } from "../engine/engine.ts";
 import { isAncestor, makeCommit, mergeBase, transplant, treeOf } from "../system/commits.ts";
 import { droppedIn, forkPoint, replay } from "../system/dropped.ts";
 import { git } from "../system/git.ts";
@@ -15,17 +17,17 @@ import type { Repository } from "../system/repository.ts";
 export type Outgoing =
   | { push: Carried; notes?: string[] }
   | { alreadyMerged: true }
-  | { sendBack: TaskRun; why: string; details?: string }
+  | (Setback & { run: TaskRun })
   /** The ladder can say neither yes nor no. */
   | { undecided: string };
 
 /** The approved change as a commit, and the commit that it is a change from. */
-export async function approvedWork(repository: Repository, { task, ruling, branch }: Approved): Promise<Carried> {
-  const { carried } = ruling;
+export async function approvedWork(repository: Repository, { task, verdict, branch }: Approved): Promise<Carried> {
+  const { carried } = verdict;
   const work =
     carried && carried.tree !== branch.tree
       ? carried
-      : { commit: branch.commit, tree: branch.tree, base: carried?.base ?? ruling.base };
+      : { commit: branch.commit, tree: branch.tree, base: carried?.base ?? verdict.base };
   // Its pull request was merged while it was being reworked, so only the rework is left to deliver.
   const merged = task.record.pulls?.findLast(({ state }) => state === "merged")?.head;
   const fork = merged && (await mergeBase(repository, work.commit, merged));
@@ -82,18 +84,18 @@ async function join(
   const { task, branch } = approved;
   const onBranch = await beginOnBranch(repository, task, base, branch);
   const carried = await carry(repository, task.record.key, onBranch, { from, onto: tip, parents, why });
-  return { why, sendBack: { ...carried, base: taskBase, builtOn: [], baseTree: await treeOf(repository, taskBase) } };
+  return { why, run: { ...carried, base: taskBase, builtOn: [], baseTree: await treeOf(repository, taskBase) } };
 }
 
 /** The commits in a history that the base has dropped, and that a push would bring back. */
 export async function droppedUnder(
   repository: Repository,
-  { task, ruling }: Pick<Approved, "task" | "ruling">,
+  { task, verdict }: Pick<Approved, "task" | "verdict">,
   base: Branch,
   commit: string,
 ): Promise<string[]> {
   const own = ownCommits(task.record);
-  const dropped = await droppedIn(repository, base, commit, ruling.builtOn.length === 0 ? [ruling.base] : []);
+  const dropped = await droppedIn(repository, base, commit, verdict.builtOn.length === 0 ? [verdict.base] : []);
   // Work that was merged and then taken out is being delivered again on purpose.
   return dropped.filter((one) => !own.includes(one));
 }
@@ -116,18 +118,19 @@ async function withoutDropped(
 }
 
 /** Gives the work a history in which the pull request shows its own change and no other. */
-async function refs(
+async function onBase(
   { repository }: Engine,
   approved: Approved,
   work: Carried,
   base: Branch,
   isPushed: boolean,
-): Promise<Carried | { conflicts: string[] } | { alreadyMerged: true }> {
+): Promise<Carried | Setback | { alreadyMerged: true }> {
   const isRewritten = !isPushed && (await isRewritable(repository, approved, work.commit, [work.base]));
   const dropped = await droppedUnder(repository, approved, base, work.commit);
   if (work.base === base.commit && dropped.length === 0) return work;
-  const { tree, conflicts } = await transplant(repository, work.base, work.commit, base.commit);
-  if (conflicts.length > 0) return { conflicts };
+  const rebased = await treeOnBase(repository, work, base);
+  if ("why" in rebased) return rebased;
+  const { tree } = rebased;
   if (tree === base.tree && !isPushed) return { alreadyMerged: true };
   if (!isRewritten && dropped.length > 0) return withoutDropped(repository, work, base, dropped, tree);
   if (!isRewritten && (await isAncestor(repository, work.base, base.commit))) return work;
@@ -153,24 +156,22 @@ export async function outgoing(
     !tip || (await isAncestor(repository, tip, work.commit)) ? work : await join(engine, approved, work, base, tip);
   if (!("commit" in joined)) return joined;
 
-  const refuse = async (why: string, details?: string): Promise<Outgoing> => {
+  const refuse = async (setback: Setback): Promise<Outgoing> => {
     const start = { ...branch, commit: joined.commit, tree: joined.tree };
     const known = { ...task.record.branch, name: branch.name, base: joined.base, builtOn: [] };
     const from = { ...task, record: { ...task.record, branch: known } };
-    const progress = await rebasedRun(engine, from, base, start, `${why}\n${details ?? ""}`.trim());
-    return { why, details, sendBack: { ...progress, branchTip: branch.commit } };
+    const run = await rebasedRun(engine, { task: from, branch: start }, base, setback);
+    return { ...setback, run: { ...run, branchTip: branch.commit } };
   };
-  const push = await refs(engine, approved, joined, base, tip !== undefined);
-  if ("conflicts" in push)
-    return refuse(`The work no longer merges into ${base.name}: it conflicts in ${push.conflicts.join(", ")}.`);
+  const push = await onBase(engine, approved, joined, base, tip !== undefined);
+  if ("why" in push) return refuse(push);
   if (!("commit" in push)) return push;
   if (push.tree === work.tree) return { push };
 
   const step = `${joined === work ? base.name : "its branch on the remote"} has moved, so running the ladder again`;
   engine.emit({ type: "step", task: task.id, step });
-  const { refusal } = await measureChange(jobContext(engine, task), { ...push });
-  if (!refusal) return { push, notes: push.base === base.commit ? redOn(engine, task, base) : [] };
-  if (!refusal.repairable) return { undecided: refusal.summary };
   const where = joined === work ? `On ${base.name} as it is now` : "With what others have pushed to its branch";
-  return refuse(`${where}, the work fails the ladder. ${refusal.summary}`, refusal.details);
+  const fault = await verifyAgain(engine, task, push, where);
+  if (!fault) return { push, notes: push.base === base.commit ? redOn(engine, task, base) : [] };
+  return "why" in fault ? refuse(fault) : fault;
 }

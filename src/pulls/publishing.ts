@@ -1,11 +1,11 @@
 // What every commit and text must pass before it leaves this machine.
+
 import { knownSecrets, masker } from "../agents/secrets.ts";
 import type { Carried } from "../board/run.ts";
 import type { RecordedTask } from "../board/task.ts";
-import { wantsSigning } from "../engine/approval/approve.ts";
-import { type Draft, throughHooks } from "../engine/approval/commit-hooks.ts";
-import type { Approved } from "../engine/approval/send-back.ts";
-import { messageOf } from "../engine/attempts/task-run.ts";
+import type { Approved } from "../engine/approval/approved.ts";
+import { type Draft, throughHooks, wantsSigning } from "../engine/approval/commit-hooks.ts";
+import { messageOf } from "../engine/attempts/task-base.ts";
 import type { Engine } from "../engine/engine.ts";
 import { noSuchRemote, remoteUrl } from "../forge/place.ts";
 import { Refused, runPushHook } from "../jobs/hooks.ts";
@@ -16,7 +16,7 @@ import { git } from "../system/git.ts";
 import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
-import type { ForgeContext } from "./team.ts";
+import type { ForgeContext } from "./context.ts";
 
 export function publicText({ repository, settings }: Engine, text: string): Promise<string> {
   return withoutFoundSecrets(masker(repository, settings)(text));

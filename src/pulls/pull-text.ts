@@ -1,19 +1,22 @@
 // The words of the loop's own pull requests.
+
 import type { VerdictRecord } from "../board/run.ts";
-import { inertBlock } from "../board/sections.ts";
+import { inertBlock, inertLine } from "../board/sections.ts";
 import { briefOf, type RecordedTask } from "../board/task.ts";
-import { portableReceipt } from "../engine/receipt.ts";
+import { receiptMarkdown } from "../engine/receipt.ts";
 import { withoutClosingWords } from "../forge/closing-words.ts";
-import { clip } from "../system/text.ts";
-import { OWN_COMMENT } from "./team.ts";
+import { clip, oneLine } from "../system/text.ts";
+import type { ForgeContext } from "./context.ts";
+import { OWN_COMMENT } from "./context.ts";
+import { publicText } from "./publishing.ts";
 
 /** GitHub refuses a body of over 65,536 characters, and people add to it. */
 export const BODY_ROOM = 56_000;
 const END = "<!-- end of foldloop's part -->";
 
 /** A task's brief and receipt, in at most `room` characters. */
-export function describeTask(task: RecordedTask, ruling: VerdictRecord, room: number, level = "##"): string {
-  const receipt = clip(portableReceipt(ruling), Math.floor(room / 2));
+export function describeTask(task: RecordedTask, verdict: VerdictRecord, room: number, level = "##"): string {
+  const receipt = clip(receiptMarkdown(verdict), Math.floor(room / 2));
   const brief = clip(inertBlock(briefOf(task).text), room - receipt.length - 100);
   return withoutClosingWords(`${level} Brief\n\n${brief}\n\n${level} Receipt\n\n${receipt}`);
 }
@@ -30,3 +33,18 @@ export function withOwnPart(body: string, mark: string, part: string): string {
   if (from < 0 || to < from) return [body.trim(), marked].filter(Boolean).join("\n\n");
   return body.slice(0, from) + marked + body.slice(to + END.length);
 }
+
+/** The issue is asked first, so that a crash between the comment and its record never makes a second. */
+export async function commentOnce(
+  { engine, forge }: ForgeContext,
+  number: number,
+  name: string,
+  text: string,
+): Promise<void> {
+  const mark = markOf(name);
+  if ((await forge.issueComments(number)).some(({ body }) => body.startsWith(mark))) return;
+  await forge.comment(number, `${mark}\n${await publicText(engine, text)}`);
+}
+
+/** An agent's words must not call anyone: an `@` is kept from being a mention. */
+export const quietLine = (text: string): string => inertLine(oneLine(text)).replace(/(?<![\w`])@(?=\w)/g, "@\u200B");

@@ -29,7 +29,7 @@ interface Header {
 }
 
 export const kindOf = ({ content, record }: RecordedTask): Kind | undefined =>
-  content.kind ?? record.progress?.measured?.kind;
+  content.kind ?? (record.run && "feature");
 
 const subjectOf = (message: string): string => oneLine(message.split("\n")[0] ?? "", 240);
 const isConventional = (subject: string): boolean => TYPES.includes(HEADER.exec(subject)?.[1] ?? "");

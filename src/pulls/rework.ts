@@ -1,12 +1,13 @@
 import { forgetMergedWork, returnToWork } from "../board/moves.ts";
 import type { FileEdit, TaskRecord } from "../board/record.ts";
 import { inertBlock, inertLine } from "../board/sections.ts";
-import { isInFlight, type RecordedTask } from "../board/task.ts";
+import { isIn, STOPPED } from "../board/state.ts";
+import type { RecordedTask } from "../board/task.ts";
 import type { Pull } from "../forge/forge.ts";
 import { isAncestor } from "../system/commits.ts";
 import { listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
 import { clip, fenced, localSecond, oneLine } from "../system/text.ts";
-import type { ForgeContext } from "./team.ts";
+import type { ForgeContext } from "./context.ts";
 
 /** An entry for `## Feedback`, in which outside text is only text. */
 export function feedbackEntry(text: string, details = "", room = 6000): string {
@@ -17,9 +18,9 @@ export function feedbackEntry(text: string, details = "", room = 6000): string {
 /** The record's and the file's part in asking for changes, for `update`. A task that waits for the person stays. */
 export function requestChanges(record: TaskRecord, feedback: string): FileEdit {
   if (record.merged) forgetMergedWork(record);
-  if (/^[789]/.test(record.folder)) return { feedback };
+  if (isIn(record, ...STOPPED)) return { feedback };
   record.closedAt = undefined;
-  if (record.progress) record.progress.branched = false;
+  if (record.run?.status === "queued") record.run.status = "running";
   return { ...returnToWork(record, record.folder), feedback };
 }
 
@@ -39,7 +40,7 @@ export async function fetchHead(
 export async function catchUp(team: ForgeContext, task: RecordedTask, pull: Pull): Promise<void> {
   const { repository } = team.engine;
   const { branch: known, key } = task.record;
-  if (task.folder !== "1-outstanding" || isInFlight(task) || !known || known.borrowed) return;
+  if (!isIn(task, "queued") || !known || known.borrowed) return;
   const branch = (await listBranches(repository)).get(known.name);
   if (!branch || branch.checkout || branch.commit === pull.head.commit) return;
   const head = await fetchHead(team, key, pull);

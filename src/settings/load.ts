@@ -3,18 +3,21 @@ import path from "node:path";
 import { z } from "zod";
 import { ExpectedError } from "../system/errors.ts";
 import { crossCheck, explain, plainWords } from "./mistakes.ts";
-import { type Settings, settingsSchema } from "./schema.ts";
+import type { SettingsPart } from "./schema.ts";
+import { type Settings, settingsJsonSchema, settingsSchema } from "./schema.ts";
 import { CORRECT_IT, isMapping, type KeyPath, lineOf, type Mapping, readSource, type Source } from "./source.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
 
 /** foldloop.yaml with foldloop.local.yaml laid over it, from the person's checkout. */
-export function loadSettings(root: string): Settings {
+export function loadSettings(root: string, parts: readonly SettingsPart[]): Settings {
   const sources = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].flatMap(
     (file) => readSource(root, file) ?? refuseMisnamed(root, file),
   );
   const merged = sources.map(({ value }) => value).reduce<unknown>(overlay, {});
-  const parsed = settingsSchema.safeParse(merged, { error: plainWords });
-  const mistakes = parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap(explain);
+  const parsed = settingsSchema(parts).safeParse(merged, { error: plainWords });
+  const mistakes = parsed.success
+    ? [...crossCheck(parsed.data), ...parts.flatMap(({ check }) => check?.(parsed.data) ?? [])]
+    : parsed.error.issues.flatMap((issue) => explain(issue, settingsJsonSchema(parts)));
   if (parsed.success && mistakes.length === 0) return parsed.data;
   const lines = mistakes.map(({ at, message }) => `${locate(sources, at)}: ${z.core.toDotPath(at)}: ${message}`);
   throw new ExpectedError(lines.join("\n"), CORRECT_IT);

@@ -1,16 +1,12 @@
 // What is wrong with some settings, in words for the person who wrote them.
+
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { oneLine } from "../system/text.ts";
 import { findAgent } from "./roles.ts";
-import { type Settings, settingsJsonSchema } from "./schema.ts";
+import type { Mistake, Settings } from "./schema.ts";
 import type { KeyPath } from "./source.ts";
 import { CLIS } from "./vocabulary.ts";
-
-export interface Mistake {
-  at: KeyPath;
-  message: string;
-}
 
 const TYPES: Record<string, string> = {
   string: "text",
@@ -64,8 +60,8 @@ function nearMiss(word: string, known: readonly string[]): string | undefined {
   return isNear ? known.find((one) => plain(one) === nearest) : undefined;
 }
 
-function unknownKey(parent: KeyPath, key: string): string {
-  const all = keyPaths(settingsJsonSchema());
+function unknownKey(schema: Shape, parent: KeyPath, key: string): string {
+  const all = keyPaths(schema);
   const siblings = all
     .filter((known) => known.length === parent.length + 1)
     .filter((known) => parent.every((step, index) => known[index] === step || known[index] === "*"))
@@ -80,9 +76,9 @@ function unknownKey(parent: KeyPath, key: string): string {
   return `unknown key; ${meant ? `did you mean ${meant}?` : `the keys here are ${[...new Set(siblings)].join(", ")}`}`;
 }
 
-export function explain(issue: z.core.$ZodIssue): Mistake[] {
+export function explain(issue: z.core.$ZodIssue, schema: Shape): Mistake[] {
   if (issue.code !== "unrecognized_keys") return [{ at: issue.path, message: issue.message }];
-  return issue.keys.map((key) => ({ at: [...issue.path, key], message: unknownKey(issue.path, key) }));
+  return issue.keys.map((key) => ({ at: [...issue.path, key], message: unknownKey(schema, issue.path, key) }));
 }
 
 /** What no one value shows. */
@@ -98,23 +94,13 @@ export function crossCheck(settings: Settings): Mistake[] {
         return { at: ["roles", role], message: `there is no agent "${name}"; ${hint}` };
       }),
   );
-  return [
-    ...strangers,
-    ...twins(settings.verify, ["verify"], "rungs"),
-    ...twins(settings.ship.services, ["ship", "services"], "services"),
-    ...missingForShipping(settings),
-  ];
+  return [...strangers, ...twins(settings.verify, ["verify"], "rungs")];
 }
 
-function twins(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {
+export function twins(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {
   return list.flatMap(({ name }, index) =>
     list.findIndex((other) => other.name === name) < index
       ? [{ at: [...at, index, "name"], message: `two ${nouns} are called "${name}"` }]
       : [],
   );
-}
-
-function missingForShipping({ delivery, forge }: Settings): Mistake[] {
-  if (delivery !== "ship" || forge) return [];
-  return [{ at: ["delivery"], message: "ship needs `forge`, since every batch is a pull request" }];
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { atNoRisk, keep, recall } from "../system/cache.ts";
 import type { Repository } from "../system/repository.ts";
-import type { Settings } from "./schema.ts";
+import type { Settings, SettingsPart } from "./schema.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
 
 const MAX_BYTES = 100_000;
@@ -22,13 +22,19 @@ function writtenIn(root: string): string | undefined {
   return texts.includes(undefined) || texts.every((text) => text === null) ? undefined : JSON.stringify(texts);
 }
 
+type Features = readonly { settings?(): Promise<SettingsPart> }[];
+
+export function settingsParts(features: Features): Promise<SettingsPart[]> {
+  return Promise.all(features.flatMap(({ settings }) => settings?.() ?? []));
+}
+
 /** `loadSettings`, which need not even be loaded while the files are as they were. */
-export async function currentSettings({ root, cacheDir }: Repository): Promise<Settings> {
+export async function currentSettings({ root, cacheDir }: Repository, features: Features): Promise<Settings> {
   const file = path.join(cacheDir, "settings.json");
   const written = writtenIn(root);
   const known = written && recall<Settings>(file, written);
   if (known) return known;
-  const settings = (await import("./load.ts")).loadSettings(root);
+  const settings = (await import("./load.ts")).loadSettings(root, await settingsParts(features));
   if (written && written === writtenIn(root)) keep(file, written, settings);
   return settings;
 }

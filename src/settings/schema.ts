@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { forge } from "./schema-forge.ts";
-import { ship } from "./schema-ship.ts";
 import { temporal } from "./schema-temporal.ts";
 import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, text } from "./values.ts";
 import { CLIS, DAYS } from "./vocabulary.ts";
@@ -66,7 +65,6 @@ const limits = z.strictObject({
     .describe("Ladders that may run at once on one machine. Default: 1, since few test suites can run twice at once."),
   repairs: count(0).default(2).describe("Repair rounds in each attempt."),
   attempts: count(1).default(2),
-  revisions: count(0).default(2).describe("Revisions of one scenario before it is your question."),
   agentTimeout: milliseconds.prefault("30m"),
   agentIdle: milliseconds
     .optional()
@@ -124,14 +122,10 @@ const app = z.strictObject({
   signIn: signIn.optional().describe("For an app that needs a signed-in user."),
 });
 
-export const settingsSchema = z.strictObject({
+const own = z.strictObject({
   version: z.literal(1, "expected 1; a later format needs a later foldloop").default(1),
   tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
   base: text.optional().describe("The branch to build on. Default: the repository's default branch."),
-  delivery: z
-    .enum(["review", "ship"])
-    .default("review")
-    .describe("review: stop in 4-ready. ship: batch, merge, deploy and verify live."),
   setup: shellLine
     .optional()
     .describe("Makes a fresh worktree usable. It runs again when a manifest or lockfile changes."),
@@ -146,26 +140,44 @@ export const settingsSchema = z.strictObject({
   window: window.optional().describe("When new work may start. Default: always."),
   app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
   forge: forge.optional().describe("The host of pull requests and issues. Without it nothing is fetched or pushed."),
-  ship: ship.prefault({}).describe("How `delivery: ship` works."),
   temporal: temporal.optional().describe("Runs jobs on other machines, through Temporal. Default: on this one."),
   notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
   spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
   prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
 });
 
+/** What a feature adds to the settings. It declares the types of its keys in its own folder. */
+export interface SettingsPart {
+  keys?: z.ZodRawShape;
+  limits?: z.ZodRawShape;
+  /** Finds the mistakes that no one value shows. */
+  check?(settings: Settings): Mistake[];
+}
+
+export interface Mistake {
+  at: PropertyKey[];
+  message: string;
+}
+
+export function settingsSchema(parts: readonly SettingsPart[] = []): z.ZodType<Settings> {
+  const added = (of: "keys" | "limits"): z.ZodRawShape => Object.assign({}, ...parts.map((part) => part[of]));
+  const schema: z.ZodType = own.extend({ ...added("keys"), limits: limits.extend(added("limits")).prefault({}) });
+  return schema as z.ZodType<Settings>;
+}
+
 /** What an editor checks foldloop.yaml against: the values as they are written. */
-export function settingsJsonSchema(): z.core.JSONSchema.JSONSchema {
-  return { title: "foldloop.yaml", ...z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7" }) };
+export function settingsJsonSchema(parts: readonly SettingsPart[]): z.core.JSONSchema.JSONSchema {
+  return { title: "foldloop.yaml", ...z.toJSONSchema(settingsSchema(parts), { io: "input", target: "draft-7" }) };
 }
 
 /** Durations are in milliseconds. */
-export type Settings = z.output<typeof settingsSchema>;
+export interface Settings extends z.output<typeof own> {
+  limits: Limits;
+}
+export interface Limits extends z.output<typeof limits> {}
 export type Rung = Settings["verify"][number];
 export type AgentSettings = Settings["agents"][string];
-export type Limits = Settings["limits"];
 export type Window = NonNullable<Settings["window"]>;
 export type AppSettings = NonNullable<Settings["app"]>;
 export type ForgeSettings = NonNullable<Settings["forge"]>;
 export type TemporalSettings = NonNullable<Settings["temporal"]>;
-export type ShipSettings = Settings["ship"];
-export type Service = ShipSettings["services"][number];

@@ -27,5 +27,3 @@ export const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 export const SETTINGS_FILE = "foldloop.yaml";
 export const LOCAL_SETTINGS_FILE = "foldloop.local.yaml";
 export const TEMPORAL_KEY = "TEMPORAL_API_KEY";
-export const VISION_FILE = "vision.json";
-export const VISION_BRANCH = "foldloop-vision";

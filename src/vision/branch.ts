@@ -2,16 +2,14 @@
 
 import { hasLeft } from "../engine/approval/merge-status.ts";
 import { currentBase } from "../engine/base.ts";
-import type { Engine } from "../engine/engine.ts";
-import { VISION_BRANCH } from "../settings/vocabulary.ts";
+import type { Project } from "../engine/engine.ts";
 import { isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
 import { forkPoint, replay } from "../system/dropped.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
 import { type Branch, type Branches, listBranches, swapBranch } from "../system/refs.ts";
 import { short } from "../system/text.ts";
-
-type Project = Pick<Engine, "repository" | "settings">;
+import { VISION_BRANCH } from "./names.ts";
 
 /** What the vision's branch starts from, and is merged into. An empty repository has none. */
 export async function trunkOf(project: Project, branches: Branches): Promise<Branch | undefined> {

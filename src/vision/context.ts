@@ -1,16 +1,13 @@
 import { requireInstalled } from "../engine/calls/cooldown.ts";
-import type { Part } from "../engine/calls/prompt.ts";
-import { type AgentCall, type AgentReply, runAgent } from "../engine/calls/run-agent.ts";
-import { type Engine, logDirOf } from "../engine/engine.ts";
+import { type AgentCall, type AgentReply, runAgentTwice } from "../engine/calls/run-agent.ts";
+import { type Engine, namedContext } from "../engine/engine.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { agentsFor } from "../settings/roles.ts";
 
 /** As events and logs name what belongs to no one task. */
 export const VISION = "vision";
 
-export function visionContext({ repository, settings, emit, signal }: Engine): JobContext {
-  return { repository, settings, emit, signal, task: VISION, logDir: logDirOf(repository, VISION) };
-}
+export const visionContext = (engine: Engine): JobContext => namedContext(engine, VISION);
 
 type Question<T> = Omit<AgentCall<T>, "key" | "agent" | "role"> & { role: "planner" | "scorer" };
 
@@ -18,23 +15,10 @@ type Question<T> = Omit<AgentCall<T>, "key" | "agent" | "role"> & { role: "plann
 export async function askTwice<T>(
   engine: Engine,
   question: Question<T>,
-  objection: (answer: T) => string | undefined = () => undefined,
+  objection?: (answer: T) => string | undefined,
 ): Promise<AgentReply<T>> {
   requireInstalled(engine, [question.role]);
   const [agent] = agentsFor(engine.settings, question.role);
   if (!agent) return { failure: `no agent is named as the ${question.role}` };
-  const once = async (more: Part[]): Promise<AgentReply<T>> => {
-    const reply = await runAgent(engine, visionContext(engine), {
-      ...question,
-      parts: [...question.parts, ...more],
-      key: undefined,
-      agent,
-    });
-    const failure = "failure" in reply ? undefined : objection(reply.answer);
-    return failure ? { failure } : reply;
-  };
-  const first = await once([]);
-  if (!("failure" in first)) return first;
-  engine.emit({ type: "result", task: VISION, good: false, message: `${first.failure}; trying once more` });
-  return once([["Your last answer could not be used", first.failure]]);
+  return runAgentTwice(engine, visionContext(engine), { ...question, key: undefined, agent }, objection);
 }

@@ -1,12 +1,15 @@
 // vision.json: the bar, as the person wrote it. It is read from their checkout, and never from a worktree.
+
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
+import type { SettingsPart } from "../settings/schema.ts";
 import { isMapping, type KeyPath } from "../settings/source.ts";
-import { VISION_FILE } from "../settings/vocabulary.ts";
+import { count } from "../settings/values.ts";
 import { ExpectedError, messageOf } from "../system/errors.ts";
 import { asText, ifPresent } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
+import { VISION_FILE } from "./names.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_SCENARIOS = 500;
@@ -115,10 +118,6 @@ function parse(text: string): unknown {
   }
 }
 
-export function hasVision(root: string): boolean {
-  return fs.existsSync(path.join(root, VISION_FILE));
-}
-
 export function loadVision(root: string): Vision {
   const file = path.join(root, VISION_FILE);
   const stats = ifPresent(() => fs.statSync(file));
@@ -143,3 +142,13 @@ export function loadVision(root: string): Vision {
       : "docs/vision.md shows its shape.";
   throw new ExpectedError(shown.join("\n"), next);
 }
+
+declare module "../settings/schema.ts" {
+  interface Limits {
+    revisions: number;
+  }
+}
+
+export const visionSettings: SettingsPart = {
+  limits: { revisions: count(0).default(2).describe("Revisions of one scenario before it is your question.") },
+};

@@ -1,15 +1,28 @@
-// What the verify gate adds for a task of the vision.
+// The gate that a task of the vision passes after the ladder: the tests of the scenarios.
 
+import type { GateResult } from "../board/run.ts";
 import type { Task } from "../board/task.ts";
 import type { CommitRange } from "../diff/change.ts";
 import { listed } from "../diff/change.ts";
+import type { Part } from "../engine/calls/prompt.ts";
+import { jobContext } from "../engine/engine.ts";
+import type { Gate } from "../engine/feature.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { readDiff } from "../ladder/read-diff.ts";
-import type { Measurement, Refusal } from "../ladder/verdict.ts";
-import { VISION_FILE } from "../settings/vocabulary.ts";
+import type { Refusal } from "../ladder/verdict.ts";
+import type { Settings } from "../settings/schema.ts";
+import { listBranches } from "../system/refs.ts";
+import { fenced, hash } from "../system/text.ts";
+import { requireFree } from "./branch.ts";
 import { loadVision, type Scenario, scenariosOf } from "./file.ts";
+import { VISION_BRANCH, VISION_FILE } from "./names.ts";
 import { runScenario } from "./scenario-test.ts";
 import { readScores, standingResult, trackOf } from "./scores.ts";
+
+interface Tried extends GateResult {
+  sentences: string[];
+  reservations: string[];
+}
 
 /** A failure must repeat, and must not happen at the base too. */
 async function breaks(
@@ -32,19 +45,13 @@ async function breaks(
 }
 
 /** A task's own scenarios may still fail: the work lands, and the claim stays unmet. Those that were proved may not. */
-export async function withScenarios(
-  context: JobContext,
-  task: Task,
-  change: CommitRange,
-  measured: Measurement,
-): Promise<Measurement> {
-  if (measured.refusal) return measured;
+async function testScenarios(context: JobContext, task: Task, change: CommitRange): Promise<Omit<Tried, "key">> {
   const { repository } = context;
   const scores = readScores(repository);
   const { files } = await readDiff(repository, change.base, change.commit);
   const edited = files.flatMap(({ before }) => before?.path ?? []);
-  const sentences = [...measured.sentences];
-  const reservations = [...measured.reservations];
+  const sentences: string[] = [];
+  const reservations: string[] = [];
   for (const scenario of scenariosOf(loadVision(repository.root))) {
     const track = trackOf(scores, scenario.id);
     const isOwn = task.content.scenarios?.includes(scenario.id);
@@ -55,7 +62,7 @@ export async function withScenarios(
       (!isOwn || standingResult(track, scenario))
     ) {
       const refusal = await breaks(context, scenario, change, reservations);
-      if (refusal) return { ...measured, refusal };
+      if (refusal) return { sentences, reservations, refusal };
       const own = track.files.filter((file) => edited.includes(file));
       if (own.length > 0)
         reservations.push(`It edits the test of the scenario ${scenario.id}, which had passed: ${listed(own)}`);
@@ -69,6 +76,50 @@ export async function withScenarios(
   }
   if (files.some(({ before, after }) => [before?.path, after?.path].includes(VISION_FILE)))
     reservations.push(`It edits ${VISION_FILE}, which is yours alone, so that edit does not land`);
-  // A scenario has its own proof, and its own revisions where that is missing.
-  return { ...measured, sentences, reservations, wantsTest: false };
+  return { sentences, reservations };
 }
+
+export function describeScenario({ id, description, rubric, test }: Scenario): string {
+  return fenced(
+    [`Scenario: ${id}`, description, `Rubric: ${rubric}`, `Test command: ${test}`].filter(Boolean).join("\n"),
+  );
+}
+
+/** Read afresh for each prompt, so that an edit of the person's reaches the next agent. */
+function barPart(root: string, { content }: Task): Part {
+  const own = content.scenarios?.length
+    ? scenariosOf(loadVision(root)).filter(({ id }) => content.scenarios?.includes(id))
+    : [];
+  const how = `The owner wrote these, and nobody else may change them or ${VISION_FILE}. The loop runs each test command in a fresh checkout. It must pass once the scenario is built, and fail on the code from before, so the tests that it names must exist and assert the behaviour. Another agent then scores the work against the rubric. This task may be only one step towards that.`;
+  return ["The scenarios that the task advances", own.length > 0 && [how, ...own.map(describeScenario)].join("\n\n")];
+}
+
+const keyOf = ({ setup, up, copy }: Settings, { content }: Task): string => hash(content.scenarios, setup, up, copy);
+
+export const scenarioGate: Gate<Tried> = {
+  name: "scenarios",
+  guess: "The change collides with a scenario that was met",
+  key: keyOf,
+  brief: ({ repository }, task) => barPart(repository.root, task),
+
+  async prepare(engine, task, run) {
+    const tip = (await listBranches(engine.repository)).get(VISION_BRANCH);
+    if (tip) requireFree(tip);
+    const own = scenariosOf(loadVision(engine.repository.root)).filter(({ id }) =>
+      task.content.scenarios?.includes(id),
+    );
+    for (const scenario of run.writes === 0 ? own : []) {
+      engine.emit({ type: "step", task: task.id, step: `testing the scenario ${scenario.id} before the task` });
+      await runScenario(jobContext(engine, task), scenario, run.base, "before the task");
+    }
+  },
+
+  async judge(engine, { settings, task, run, work }) {
+    const result = await testScenarios(jobContext(engine, task), task, { base: run.base, commit: work.commit });
+    for (const message of result.refusal ? [result.refusal.summary] : result.sentences)
+      engine.emit({ type: "result", task: task.id, good: !result.refusal, message });
+    return { ...result, key: keyOf(settings, task) };
+  },
+
+  report: (_, result) => ({ measured: result?.sentences, reservations: result?.reservations }),
+};

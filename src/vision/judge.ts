@@ -1,15 +1,17 @@
 // Brings one scenario's standing up to the branch's tip: its test, and then its score.
+
 import path from "node:path";
 import { classifier } from "../diff/test-files.ts";
-import { bullets, describeScenario } from "../engine/calls/prompt.ts";
+import { diffParts } from "../engine/calls/diff-parts.ts";
+import { bullets } from "../engine/calls/prompt.ts";
 import type { Engine } from "../engine/engine.ts";
-import { diffParts } from "../gates/review/review.ts";
 import { readDiff } from "../ladder/read-diff.ts";
 import type { Branch } from "../system/refs.ts";
 import { fenced, oneLine, plural } from "../system/text.ts";
 import { SCORE } from "./answers.ts";
 import { askTwice, VISION, visionContext } from "./context.ts";
 import type { Scenario } from "./file.ts";
+import { describeScenario } from "./gate.ts";
 import { goesWithTest } from "./scenario-proof.ts";
 import { manifestAt, testScenario } from "./scenario-test.ts";
 import {

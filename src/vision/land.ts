@@ -3,22 +3,22 @@
 import { titleOf } from "../board/task.ts";
 import { pathsOf } from "../diff/change.ts";
 import { classifier } from "../diff/test-files.ts";
-import { squashMessage } from "../engine/approval/approve.ts";
-import { throughHooks } from "../engine/approval/commit-hooks.ts";
+import type { Approved } from "../engine/approval/approved.ts";
+import { whyWithdrawn } from "../engine/approval/approved.ts";
+import { squashMessage, throughHooks } from "../engine/approval/commit-hooks.ts";
 import { mergeStatus } from "../engine/approval/merge-status.ts";
-import { type Approved, whyWithdrawn } from "../engine/approval/send-back.ts";
 import { ownBranch } from "../engine/attempts/branch.ts";
-import { standsOn } from "../engine/attempts/task-run.ts";
+import { standsOn } from "../engine/attempts/task-base.ts";
 import { type Engine, update } from "../engine/engine.ts";
-import { landedReceipt } from "../engine/receipt.ts";
+import { receiptMarkdown } from "../engine/receipt.ts";
 import { readDiff } from "../ladder/read-diff.ts";
-import { VISION_BRANCH, VISION_FILE } from "../settings/vocabulary.ts";
 import { isAncestor, makeCommit } from "../system/commits.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { type Branch, keepCommit, listBranches, resolveCommit, swapBranch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, short } from "../system/text.ts";
 import { requireFree, trunkOf } from "./branch.ts";
+import { VISION_BRANCH, VISION_FILE } from "./names.ts";
 import { namedAsTest } from "./scenario-proof.ts";
 import { manifestAt } from "./scenario-test.ts";
 import { type Landing, readScores, trackOf, updateScores } from "./scores.ts";
@@ -54,11 +54,11 @@ async function finish(engine: Engine, landing: Landing): Promise<void> {
   const files = await testFilesOf(engine, landing);
   const edited = pathsOf((await readDiff(repository, parent, commit)).files);
   const { task } = update(engine, key, (record) => {
-    if (record.merged === commit || !record.ruling) return undefined;
+    if (record.merged === commit || !record.verdict) return undefined;
     Object.assign(record, { merged: commit, blocked: undefined });
     return {
       move: { from: record.folder, to: "6-complete" },
-      receipt: landedReceipt(record.ruling, VISION_BRANCH, commit),
+      receipt: `${receiptMarkdown(record.verdict, record.id)}\n\nLanded on \`${VISION_BRANCH}\` as \`${short(commit)}\`. \`foldloop vision status\` shows its scenarios.`,
     };
   });
   // Its own branch would be one more of dozens that say the same as the vision's.
@@ -110,16 +110,16 @@ export async function forgetDiscarded({ repository }: Engine, tip: Branch): Prom
 
 /** Work that was judged on an older tip goes through the gates again instead. It throws `Refused`. */
 export async function land(engine: Engine, approved: Approved, tip: Branch): Promise<void> {
-  const { task, ruling } = approved;
+  const { task, verdict } = approved;
   const { repository } = engine;
   const { key } = task.record;
   const judgeAgain = (): void => void update(engine, key, () => ({ move: { from: task.folder, to: "2-branched" } }));
-  if (!(await standsOn(repository, ruling, tip))) return judgeAgain();
+  if (!(await standsOn(repository, verdict, tip))) return judgeAgain();
   requireFree(tip);
   const scenarios = task.content.scenarios ?? [];
-  const words = (await squashMessage(repository, ruling)).replace(/^(Scenario|Task):/gim, " $&");
+  const words = (await squashMessage(repository, verdict)).replace(/^(Scenario|Task):/gim, " $&");
   const trailers = [`Task: ${oneLine(task.id)}`, ...scenarios.map((id) => `Scenario: ${oneLine(id)}`)];
-  const tree = await withOldBar(repository, ruling.tree, tip);
+  const tree = await withOldBar(repository, verdict.tree, tip);
   // The hooks are those of the base, since earlier tasks may have changed the ones on the vision's branch.
   const trunk = (await trunkOf(engine, await listBranches(repository))) ?? tip;
   const message = `${words}\n\n${trailers.join("\n")}`;
@@ -135,7 +135,7 @@ export async function land(engine: Engine, approved: Approved, tip: Branch): Pro
     commit,
     parent: tip.commit,
     scenarios,
-    reservations: ruling.reservations ?? [],
+    reservations: verdict.reservations ?? [],
     isDone: false,
   };
   if (await whyWithdrawn(engine, approved)) return;

@@ -1,7 +1,7 @@
 import { isInLoopsCourt } from "../board/folders.ts";
-import { isVisionTask, type Task, titleOf } from "../board/task.ts";
+import { type Task, titleOf } from "../board/task.ts";
 import { requireInstalled } from "../engine/calls/cooldown.ts";
-import { bullets, describeScenario, type Part } from "../engine/calls/prompt.ts";
+import { bullets, type Part } from "../engine/calls/prompt.ts";
 import { type Engine, FatalError } from "../engine/engine.ts";
 import { hasNoProject } from "../ladder/no-project.ts";
 import { EXIT } from "../system/errors.ts";
@@ -11,6 +11,8 @@ import { PLAN } from "./answers.ts";
 import { objectionTo, tasksOf, unplanned } from "./check-plan.ts";
 import { askTwice, VISION } from "./context.ts";
 import { type Scenario, scenariosOf, type Vision } from "./file.ts";
+import { describeScenario } from "./gate.ts";
+import { isVisionTask } from "./names.ts";
 import { barOf, isMet, readScores, type Scores, trackOf, updateScores } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
 

@@ -1,13 +1,13 @@
 // Where the vision stands, for `vision status` and the web board. It changes nothing.
 
 import type { Task } from "../board/task.ts";
-import type { Engine } from "../engine/engine.ts";
-import { VISION_BRANCH } from "../settings/vocabulary.ts";
+import type { Project } from "../engine/engine.ts";
 import { mergeBase } from "../system/commits.ts";
 import type { Branches } from "../system/refs.ts";
 import { shellWord } from "../system/text.ts";
 import { tipOf, trunkOf } from "./branch.ts";
 import { loadVision, type Scenario } from "./file.ts";
+import { VISION_BRANCH } from "./names.ts";
 import type { ScenarioReport } from "./scenario-report.ts";
 import { barOf, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
@@ -84,7 +84,7 @@ function reportScenario(
 }
 
 export async function reportVision(
-  project: Pick<Engine, "repository" | "settings">,
+  project: Project,
   tasks: readonly Task[],
   branches: Branches,
 ): Promise<VisionReport> {

@@ -5,9 +5,9 @@ import { ensureRecord, withBoardLock } from "../board/update.ts";
 import { attemptEntry } from "../engine/attempts/block.ts";
 import { bullets } from "../engine/calls/prompt.ts";
 import { type Engine, update } from "../engine/engine.ts";
-import { VISION_FILE } from "../settings/vocabulary.ts";
 import { fenced, plural, short } from "../system/text.ts";
 import type { Scenario } from "./file.ts";
+import { VISION_FILE } from "./names.ts";
 import {
   barOf,
   isMet,
@@ -74,7 +74,9 @@ export function revise(engine: Engine, scenario: Scenario, tree: string, tasks: 
   );
   for (const task of open.filter(
     ({ folder, held, content }) =>
-      /^[17]/.test(folder) && !held && outdated.includes(content.loopKeys.loop_source ?? ""),
+      (folder === "1-outstanding" || folder === "7-blocked") &&
+      !held &&
+      outdated.includes(content.loopKeys.loop_source ?? ""),
   )) {
     const attempt = attemptEntry(
       "Dropped",

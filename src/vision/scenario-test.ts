@@ -3,6 +3,7 @@
 import { pathOf } from "../diff/change.ts";
 import { classifier } from "../diff/test-files.ts";
 import { type JobContext, SetupFailed } from "../jobs/job.ts";
+import { runLadder } from "../ladder/job/kind.ts";
 import { crossCommit, readDiff } from "../ladder/read-diff.ts";
 import type { Reading } from "../ladder/reading.ts";
 import { whyNotPassing } from "../ladder/runs.ts";
@@ -10,7 +11,6 @@ import { treeOf } from "../system/commits.ts";
 import { askGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash, oneLine, short, tail } from "../system/text.ts";
-import { runLadder } from "../workers/dispatch.ts";
 import type { Scenario } from "./file.ts";
 import { goesWithTest, whyNoFailure } from "./scenario-proof.ts";
 import type { Tested } from "./scores.ts";

@@ -1,4 +1,5 @@
 // The vision's tasks on the board.
+
 import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { type BoardPlace, readBoard } from "../board/board.ts";
@@ -6,9 +7,10 @@ import { createTask } from "../board/edit.ts";
 import { isClosed } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
 import { inertBlock } from "../board/sections.ts";
-import { isVisionTask, type Task } from "../board/task.ts";
+import type { Task } from "../board/task.ts";
 import { withBoardLock } from "../board/update.ts";
 import { clip, oneLine } from "../system/text.ts";
+import { isVisionTask } from "./names.ts";
 import { readScores, updateScores } from "./scores.ts";
 
 export function newSource(): string {

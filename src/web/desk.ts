@@ -38,7 +38,7 @@ export const orderSchema = z.discriminatedUnion("do", [
 type Order = z.output<typeof orderSchema>;
 
 /** An engine with the settings as they are now. */
-export type OpenEngine = (signal: AbortSignal, listen: Emit) => Engine;
+export type OpenEngine = (signal: AbortSignal, listen: Emit) => Promise<Engine>;
 
 export interface Desk {
   carryOut(order: Order): Promise<string>;
@@ -61,7 +61,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
   const approve = (task: Task, seen: Seen): Promise<string> => {
     if (approving) throw approvalUnderWay();
     const progress = { id: task.id, step: "approving" };
-    const engine = openEngine(closing.signal, (event) => {
+    const opening = openEngine(closing.signal, (event) => {
       if (event.type === "step") progress.step = oneLine(event.step, 200);
     });
     approving = progress;
@@ -69,7 +69,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
       approving = undefined;
       approved = { at: Date.now(), good, message };
     };
-    const outcome = approveTask(engine, task, seen);
+    const outcome = opening.then((engine) => approveTask(engine, task, seen));
     finished = outcome.then(
       (message) => end(true, message),
       (error: unknown) => end(false, explain(error)),
@@ -78,7 +78,7 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
   };
 
   const act = async (order: Order): Promise<string> => {
-    const engine = openEngine(closing.signal, () => {});
+    const engine = await openEngine(closing.signal, () => {});
     if (order.do === "add") return `Added ${idOf(path.basename(addTask(engine.place, order.text)))}.`;
     if (order.do === "pause") return pauseBoard(engine);
     if (order.do === "resume") return resumeBoard(engine);

@@ -6,11 +6,13 @@ import type { VerdictRecord } from "../board/run.ts";
 import { outline, sectionText } from "../board/sections.ts";
 import { briefOf, type Task } from "../board/task.ts";
 import { questionStamp } from "../engine/actions/answer.ts";
+import { bullets } from "../engine/calls/prompt.ts";
 import { describeSpend } from "../engine/calls/spend.ts";
-import { commandFor } from "../engine/receipt.ts";
+import { commandFor, sectionMarkdown } from "../engine/receipt.ts";
 import { describeRemark } from "../engine/status/digest.ts";
-import { heldFromApproval, heldFromMerging } from "../engine/status/report.ts";
+import { heldFromApproving } from "../engine/status/report.ts";
 import { standingOf } from "../engine/status/view.ts";
+import { reviewsOf } from "../gates/review/gate.ts";
 import { clip } from "../system/text.ts";
 import { readChange } from "./diff.ts";
 import { ownFiles, proofPictures } from "./files.ts";
@@ -20,8 +22,6 @@ import type { Detail, Proof, Question } from "./shapes.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const OPTION = /^(?:Option \w+\s*[:.)]|\(?[A-Za-z][:)])\s+(.+)/;
-/** The page has pictures and buttons for these parts of a receipt. */
-const REPLACED = /^(What the running app showed|What to type next)/;
 
 function questionOf(item: Item): Question {
   const options = item.details.flatMap((line) => OPTION.exec(line)?.[1] ?? []);
@@ -35,21 +35,18 @@ function questionOf(item: Item): Question {
 }
 
 /** From the record, and not from the file's Receipt, where anyone can write "Proved". */
-function proofOf(dir: string, task: Task, ruling: VerdictRecord): Proof {
-  const [meaning = "", ...blocks] = ruling.receipt.split("\n\n");
-  const pictures = proofPictures(dir, task, ruling);
-  const named = ruling.shots ?? [];
-  const { work, reviews = [] } = task.record?.progress ?? {};
+function proofOf(dir: string, task: Task, verdict: VerdictRecord): Proof {
+  const [meaning, ...sections] = verdict.receipt;
+  const pictures = proofPictures(dir, task, verdict);
+  const named = verdict.shots ?? [];
+  const { run } = task.record ?? {};
   return {
-    commit: ruling.commit,
-    brief: ruling.brief,
-    meaning: prose(meaning),
-    parts: blocks
-      .filter((block) => !REPLACED.test(block))
-      .map((block) => {
-        const [heading = "", ...lines] = block.split("\n");
-        return { heading: heading.replace(/:$/, ""), body: prose(lines.join("\n")) };
-      }),
+    commit: verdict.commit,
+    brief: verdict.brief,
+    meaning: prose(meaning ? sectionMarkdown(meaning) : ""),
+    parts: sections
+      .filter(({ hasShots }) => !hasShots)
+      .map(({ heading, lines }) => ({ heading: heading.replace(/:$/, ""), body: prose(bullets(lines)) })),
     shots: named
       .filter(({ after }) => pictures.has(after))
       .map(({ claim, after, before = "" }) => ({
@@ -59,7 +56,7 @@ function proofOf(dir: string, task: Task, ruling: VerdictRecord): Proof {
       })),
     lostShots: named.flatMap(({ after, before }) => [after, before]).filter((name) => name && !pictures.has(name))
       .length,
-    reviews: (work?.tree === ruling.tree ? reviews : []).map(({ by, findings }) => ({
+    reviews: (run?.work?.tree === verdict.tree ? reviewsOf(run) : []).map(({ by, findings }) => ({
       by,
       findings: findings.map(({ severity, file, message }) => ({
         severity,
@@ -82,19 +79,19 @@ function withoutTitle(text: string, title: string): string {
 
 /** The commits to compare: those of the verdict, else a blocked task's last attempt, else its branch. */
 export function rangeOf({ view }: Snapshot, task: Task): { base: string; commit: string } | undefined {
-  const { ruling } = standingOf(view, task);
-  if (ruling) return ruling;
-  const { progress, branch } = task.record ?? {};
-  const work = task.folder === "7-blocked" && (progress?.work ?? progress?.strikes.findLast((one) => one.work)?.work);
-  if (work && progress) return { base: progress.base, commit: work.commit };
+  const { verdict } = standingOf(view, task);
+  if (verdict) return verdict;
+  const { run, branch } = task.record ?? {};
+  const work = task.folder === "7-blocked" && (run?.work ?? run?.strikes.findLast((one) => one.work)?.work);
+  if (work && run) return { base: run.base, commit: work.commit };
   const tip = branch?.base ? view.branches.get(branch.name) : undefined;
   return branch && tip && { base: branch.base, commit: tip.commit };
 }
 
 export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> {
-  const { view, plan, place, repository } = snapshot;
+  const { view, place, repository } = snapshot;
   const { record, folder, id } = task;
-  const { ruling } = standingOf(view, task);
+  const { verdict } = standingOf(view, task);
   const found = outline(openDocument(task.content.text).body);
   const card = cardOf(snapshot, task);
   const opening = found.lines.slice(0, found.sections[0]?.heading).filter((line) => !line.startsWith("#"));
@@ -111,8 +108,8 @@ export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> 
     questions: openQuestions(task).map(questionOf),
     attempts: prose(sectionText(found, "Attempts")),
     take: folder === "7-blocked" && range ? commandFor("take", id) : undefined,
-    held: isHandedOver(folder) ? (plan.route === "merge" ? heldFromMerging : heldFromApproval)(view, task) : undefined,
-    isOnItsWay: folder === "5-in-review" && plan.route !== "merge",
+    held: isHandedOver(folder) ? heldFromApproving(view, task) : undefined,
+    isOnItsWay: folder === "5-in-review" && !view.policyOf(task).delivery.isImmediate,
     links: [
       { label: "Issue", ...record?.issue },
       { label: "Pull request", ...record?.pulls?.at(-1) },
@@ -121,7 +118,7 @@ export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> 
       text: visible(describeRemark(remark)),
       url: isWebAddress(remark.url) ? remark.url : undefined,
     })),
-    proof: ruling && proofOf(place.dir, task, ruling),
+    proof: verdict && proofOf(place.dir, task, verdict),
     change: range && (await readChange(repository, range.base, range.commit)),
     ownFiles: folder === "9-abandoned" ? [] : ownFiles(place, task),
   };

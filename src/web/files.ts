@@ -45,8 +45,8 @@ function readInside(dir: string, file: string): Buffer | undefined {
 }
 
 /** The pictures that a standing verdict names and the loop's manifest bears out, by file name. */
-export function proofPictures(dir: string, task: Task, ruling: VerdictRecord | undefined): Map<string, Evidence> {
-  const named = new Set(ruling?.shots?.flatMap(({ after, before }) => [after, before]));
+export function proofPictures(dir: string, task: Task, verdict: VerdictRecord | undefined): Map<string, Evidence> {
+  const named = new Set(verdict?.shots?.flatMap(({ after, before }) => [after, before]));
   if (named.size === 0) return new Map();
   return new Map([...taskEvidence(dir, task)].filter(([name, file]) => named.has(name) && isInside(dir, file.path)));
 }
@@ -54,10 +54,10 @@ export function proofPictures(dir: string, task: Task, ruling: VerdictRecord | u
 export function readProof(
   dir: string,
   task: Task,
-  ruling: VerdictRecord | undefined,
+  verdict: VerdictRecord | undefined,
   name: string,
 ): Served | undefined {
-  const picture = proofPictures(dir, task, ruling).get(name);
+  const picture = proofPictures(dir, task, verdict).get(name);
   const bytes = picture && readInside(dir, picture.path);
   const isIntact = bytes && createHash("sha256").update(bytes).digest("hex") === picture.hash;
   return isIntact ? { bytes, type: "image/png" } : undefined;

@@ -3,10 +3,10 @@ import { openItems } from "../board/content.ts";
 import { openDocument } from "../board/document.ts";
 import { FOLDERS, type Folder, isClosed, isHandedOver } from "../board/folders.ts";
 import type { Task } from "../board/task.ts";
+import { askFeatures } from "../engine/feature.ts";
 import { loopNotes } from "../engine/scheduler/standstill.ts";
 import { courtOf, reportTask } from "../engine/status/report.ts";
 import { oneLine } from "../system/text.ts";
-import { hasVision } from "../vision/file.ts";
 import { visible } from "./prose.ts";
 import type { Card, Column, Overview, Page } from "./shapes.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -38,12 +38,12 @@ export function openQuestions(task: Task): ReturnType<typeof openItems> {
 }
 
 /** What needs the person: questions, which are quick and free the loop, then ready work, then what is blocked, then remarks. */
-export function needingPerson({ view, plan }: Snapshot): Task[] {
+export function needingPerson({ view }: Snapshot): Task[] {
   const groups: [asking: Task[], ready: Task[], blocked: Task[], remarked: Task[]] = [[], [], [], []];
   for (const task of view.tasks) {
     if (task.held || task.folder === "8-paused") continue;
     if (openQuestions(task).length > 0) groups[0].push(task);
-    else if (courtOf(view, plan, task) !== "person") continue;
+    else if (courtOf(view, task) !== "person") continue;
     else if (isHandedOver(task.folder)) groups[1].push(task);
     else if (task.folder === "7-blocked") groups[2].push(task);
     else if (task.record?.remarks?.length) groups[3].push(task);
@@ -53,12 +53,12 @@ export function needingPerson({ view, plan }: Snapshot): Task[] {
 
 export function overviewOf(snapshot: Snapshot, now: number): Overview {
   const { view, repository } = snapshot;
-  const halted = view.shipping?.halt?.reason;
+  const halted = askFeatures(snapshot, (feature) => feature.halted?.(snapshot));
   const listed = view.problems.slice(0, MAX_PROBLEMS);
   return {
     project: path.basename(repository.root),
     paused: view.paused,
-    hasVision: hasVision(repository.root),
+    pages: snapshot.wiring.features.flatMap(({ page }) => (page?.isUsed(repository.root) ? page.name : [])),
     halted: halted ? visible(halted) : null,
     // The page has its own words, and a button, for a pause and for a halt.
     notes: loopNotes(snapshot, now)
@@ -77,7 +77,7 @@ export function overviewOf(snapshot: Snapshot, now: number): Overview {
 function inOrder({ view, plan }: Snapshot, folder: Folder): Task[] {
   const tasks = view.tasks.filter((task) => task.folder === folder);
   if (folder === "6-complete") return tasks.sort((one, other) => other.modifiedAt - one.modifiedAt);
-  const queued = [...plan.writes, ...plan.checks, ...plan.visions].filter((task) => task.folder === folder);
+  const queued = [...plan.writes, ...plan.checks, ...plan.others].filter((task) => task.folder === folder);
   return [...new Set([...queued, ...tasks])];
 }
 

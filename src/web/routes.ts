@@ -4,10 +4,9 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { streamSSE } from "hono/streaming";
 import type { Task } from "../board/task.ts";
+import type { Project } from "../engine/engine.ts";
 import { standingOf } from "../engine/status/view.ts";
 import { asExpectedError } from "../system/errors.ts";
-import type { Repository } from "../system/repository.ts";
-import { howToMerge, reportVision } from "../vision/report.ts";
 import { type Desk, explain, orderSchema } from "./desk.ts";
 import { detailOf, rangeOf } from "./detail.ts";
 import { readDiff } from "./diff.ts";
@@ -16,7 +15,6 @@ import { readOwn, readProof, type Served } from "./files.ts";
 import { type Env, FILE_POLICY, guard } from "./guard.ts";
 import { columnsOf, needingPerson, overviewOf, pageOf } from "./lists.ts";
 import { visible } from "./prose.ts";
-import type { VisionPage } from "./shapes.ts";
 import type { Reader, Snapshot } from "./snapshot.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
@@ -43,7 +41,7 @@ function send(c: Context, { bytes, type }: Served): Response {
 }
 
 /** These routes are private to the page, and change with it. */
-export function routes(token: string, repository: Repository, board: Reader, desk: Desk): Hono<Env> {
+export function routes(token: string, { repository, wiring }: Project, board: Reader, desk: Desk): Hono<Env> {
   const app = new Hono<Env>();
   const listen = feed(repository, board, desk);
   // The guard has compared this part, in constant time; the router only steps over it.
@@ -76,13 +74,14 @@ export function routes(token: string, repository: Repository, board: Reader, des
   app.get(at("/folders"), async (c) =>
     c.json(columnsOf(await board.current(), asked(c, "search"), asked(c, "from").split(",").map(Number))),
   );
-  app.get(at("/vision"), async (c) => {
-    const snapshot = await board.current();
-    const report = await reportVision(snapshot, snapshot.view.tasks, snapshot.view.branches);
-    const page: VisionPage = { ...report, next: howToMerge(report) };
-    const json = JSON.stringify(page, (_, value: unknown) => (typeof value === "string" ? visible(value) : value));
-    return c.body(json, 200, { "Content-Type": "application/json" });
-  });
+  for (const page of wiring.features.flatMap((feature) => feature.page ?? []))
+    app.get(at(`/${page.name}`), async (c) => {
+      const snapshot = await board.current();
+      const shown = (_: string, value: unknown): unknown => (typeof value === "string" ? visible(value) : value);
+      return c.body(JSON.stringify(await page.read(snapshot, snapshot.view), shown), 200, {
+        "Content-Type": "application/json",
+      });
+    });
   app.get(at("/task"), async (c) => c.json(await detailOf(...(await named(c)))));
   app.get(at("/diff"), async (c) => {
     const range = rangeOf(...(await named(c)));
@@ -91,7 +90,7 @@ export function routes(token: string, repository: Repository, board: Reader, des
   });
   app.get(at("/proof"), async (c) => {
     const [{ place, view }, task] = await named(c);
-    return send(c, found(readProof(place.dir, task, standingOf(view, task).ruling, asked(c, "name"))));
+    return send(c, found(readProof(place.dir, task, standingOf(view, task).verdict, asked(c, "name"))));
   });
   app.get(at("/own"), async (c) => {
     const [{ place }, task] = await named(c);

@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import type { Settings } from "../settings/schema.ts";
+import type { Project } from "../engine/engine.ts";
 import { ExpectedError, errorCode, messageOf } from "../system/errors.ts";
-import type { Repository } from "../system/repository.ts";
 import { desk, type OpenEngine } from "./desk.ts";
 import { routes } from "./routes.ts";
 import { reader } from "./snapshot.ts";
@@ -19,16 +18,11 @@ export interface BoardServer {
 const LOOPBACK = "127.0.0.1";
 
 /** Port 0 is any free one. */
-export async function startServer(
-  repository: Repository,
-  settings: Settings,
-  openEngine: OpenEngine,
-  port: number,
-): Promise<BoardServer> {
+export async function startServer(project: Project, openEngine: OpenEngine, port: number): Promise<BoardServer> {
   const token = randomBytes(16).toString("hex");
-  const board = reader(repository, settings);
+  const board = reader(project);
   const actions = desk(board, openEngine);
-  const app = routes(token, repository, board, actions);
+  const app = routes(token, project, board, actions);
   // The loop may share this process, and its `Request` and `Response` must stay Node's own.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {

@@ -105,7 +105,8 @@ export interface Overview {
   paused: boolean;
   /** Why shipping has halted. */
   halted: string | null;
-  hasVision: boolean;
+  /** The pages that features add. */
+  pages: string[];
   notes: string[];
   counts: { folder: string; count: number }[];
   problems: { total: number; listed: { file: string; message: string }[] };

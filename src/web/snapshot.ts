@@ -1,30 +1,27 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type BoardPlace, boardPlace, placeOf, readBoard } from "../board/board.ts";
+import { boardPlace, placeOf, readBoard } from "../board/board.ts";
 import { FOLDERS } from "../board/folders.ts";
+import { HANDED_OVER, isIn } from "../board/state.ts";
 import type { Task } from "../board/task.ts";
+import type { Project } from "../engine/engine.ts";
 import { findLost } from "../engine/prerequisites.ts";
-import { type Plan, plan } from "../engine/scheduler/plan.ts";
 import { boardStamp } from "../engine/scheduler/sleep.ts";
+import { type Queue, queueOf } from "../engine/status/queue.ts";
 import { type View, viewOf } from "../engine/status/view.ts";
-import { loadSettings } from "../settings/load.ts";
-import type { Settings } from "../settings/schema.ts";
+import { currentSettings } from "../settings/recall.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { atNoRisk } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
 import { hash } from "../system/text.ts";
 import { isInside } from "./files.ts";
 
 /** The board as it was last read. It is only ever a copy, and is dropped when the disk differs. */
-export interface Snapshot {
+export interface Snapshot extends Project {
   version: string;
-  repository: Repository;
-  settings: Settings;
-  place: BoardPlace;
   view: View;
-  plan: Plan;
+  plan: Queue;
 }
 
 export interface Reader {
@@ -49,11 +46,12 @@ function linksOut(dir: string): Set<string> {
   );
 }
 
-async function read(repository: Repository, last: Settings, branches: Branches, version: string): Promise<Snapshot> {
-  let settings = last;
+async function read(last: Project, branches: Branches, version: string): Promise<Snapshot> {
+  const { repository, wiring } = last;
+  let { settings } = last;
   const problems = [];
   try {
-    settings = loadSettings(repository.root);
+    settings = await currentSettings(repository, wiring.features);
   } catch (error) {
     if (!(error instanceof ExpectedError)) throw error;
     problems.push({ file: SETTINGS_FILE, message: error.message });
@@ -77,17 +75,14 @@ async function read(repository: Repository, last: Settings, branches: Branches, 
   };
   const tasks = board.tasks.map((task) => (out.has(task.path) ? withheld(task) : task));
   const shown = { ...board, tasks, problems: [...problems, ...board.problems] };
-  const view = viewOf(
-    place,
-    shown,
-    branches,
-    await findLost({ repository, settings: () => settings }, shown, branches),
-  );
-  return { version, repository, settings, place, view, plan: plan(view, settings) };
+  const project = { repository, settings, place, wiring };
+  const view = viewOf(project, shown, branches, await findLost(project, shown, branches));
+  return { ...project, version, view, plan: queueOf(view) };
 }
 
 /** It writes nothing. While the settings are broken, the last good ones say where the board is. */
-export function reader(repository: Repository, first: Settings): Reader {
+export function reader(first: Project): Reader {
+  const { repository } = first;
   let snapshot: Snapshot | undefined;
   let trustedUntil = 0;
   const look = async (): Promise<Snapshot> => {
@@ -95,18 +90,18 @@ export function reader(repository: Repository, first: Settings): Reader {
     // Another request may have looked meanwhile.
     if (snapshot && performance.now() < trustedUntil) return snapshot;
     const began = performance.now();
-    const settings = snapshot?.settings ?? first;
-    const place = boardPlace(repository, settings);
+    const project = snapshot ?? first;
+    const { place } = project;
     // These are written by renaming, which changes the time of a folder too.
     const folders = ["tasks", "spend", "checkpoint.json", "scores.json"].map((name) =>
       path.join(repository.stateDir, name),
     );
-    const shown = (snapshot?.view.tasks ?? []).filter(({ folder }) => /^[457]/.test(folder)).slice(0, 100);
+    const shown = (snapshot?.view.tasks ?? []).filter((task) => isIn(task, ...HANDED_OVER, "blocked")).slice(0, 100);
     const evidence = shown.map(({ id }) => path.join(place.dir, "evidence", id));
     const times = [...folders, ...evidence].flatMap((file) => atNoRisk(() => fs.statSync(file).mtimeMs) ?? []);
-    const version = hash(boardStamp({ place, repository }), [...branches.values()], times);
+    const version = hash(boardStamp(project), [...branches.values()], times);
     const took = performance.now() - began;
-    if (snapshot?.version !== version) snapshot = await read(repository, settings, branches, version);
+    if (snapshot?.version !== version) snapshot = await read(project, branches, version);
     trustedUntil = snapshot.view.tasks.length > 500 ? performance.now() + TRUST * took : 0;
     return snapshot;
   };

@@ -38,7 +38,7 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
   });
 
   function run(body, { browser = BROWSER, specTimeout, retrace } = {}) {
-    const settings = settingsSchema.parse({ app: { start: "unused", specTimeout } });
+    const settings = settingsSchema().parse({ app: { start: "unused", specTimeout } });
     const context = {
       repository: { root: project.root },
       settings,

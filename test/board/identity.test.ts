@@ -29,7 +29,7 @@ describe("which task a file is", () => {
     const place = placeOf(project);
     project.addTask("a", "Add ant.").addTask("b", "Add bee.").addTask("c", "---\ndepends_on: a\n---\nAdd cat.");
     const keys = [claim(project, "a"), claim(project, "b")];
-    const look = () => viewOf(place, readBoard(place), new Map(), []);
+    const look = () => viewOf({ place }, readBoard(place), new Map(), []);
     bindPrerequisites(place, look(), () => true);
     swap(project, "a", "b");
     expect(keys.map((key) => currentTask(place, key).id)).toEqual(["b", "a"]);

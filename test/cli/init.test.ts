@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, inject } from "vitest";
-import { loadSettings } from "../../src/settings/load.ts";
 import { adds, SAMPLE, test } from "../support/project.ts";
+import { loadSettings } from "../support/settings.ts";
 
 /** The sample with no settings, on a PATH that holds git and the named stand-ins alone. */
 function fresh(project, files = {}, programs = []) {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { commandsPage, settingsPage } from "../../scripts/reference.mjs";
 import { program } from "../../src/cli/program.ts";
-import { settingsJsonSchema } from "../../src/settings/schema.ts";
+import { settingsJsonSchema } from "../support/settings.ts";
 
 test("docs/commands.md is what the definitions give (`npm run reference` updates it)", async () => {
   await expect(commandsPage(program())).toMatchFileSnapshot("../../docs/commands.md");

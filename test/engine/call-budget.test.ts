@@ -100,7 +100,7 @@ describe.concurrent("the budget of agent calls", () => {
 });
 
 unit("a task that is sent back for ever gets 20 budgets a day", () => {
-  const settings = settingsSchema.parse({ limits: { attempts: 1, repairs: 1 } });
+  const settings = settingsSchema().parse({ limits: { attempts: 1, repairs: 1 } });
   const HOUR = 3_600_000;
   let count = NO_CALLS;
   const starts = (now) =>

@@ -50,11 +50,11 @@ function recordedRoles(project, id) {
   const folder = project.path(".git/foldloop/tasks");
   const name =
     fs.existsSync(folder) && fs.readdirSync(folder).find((file) => file.startsWith(id) && file.endsWith(".json"));
-  const { pending = [], progress } = name ? JSON.parse(project.read(`${folder}/${name}`)) : {};
+  const { pending = [], run } = name ? JSON.parse(project.read(`${folder}/${name}`)) : {};
   return [
     (project.taskText(id).includes("## Apply Prompt") || pending.some(({ fill }) => fill)) && "expander",
-    (progress?.work || (progress?.delivery && id !== "liar") || progress?.strikes.length === 2) && "writer",
-    progress?.reviews.length > 0 && "reviewer",
+    (run?.work || (run?.output && id !== "liar") || run?.strikes.length === 2) && "writer",
+    run?.results.review && "reviewer",
   ].filter(Boolean);
 }
 

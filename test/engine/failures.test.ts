@@ -219,7 +219,7 @@ describe.concurrent("The disk is the state", () => {
   test("a record from a later release holds its task, and the others go on", async ({ project }) => {
     await withReadyTask(project);
     const [record] = fs.readdirSync(project.path(".git/foldloop/tasks"));
-    project.write({ [`.git/foldloop/tasks/${record}`]: '{ "version": 2 }' });
+    project.write({ [`.git/foldloop/tasks/${record}`]: '{ "version": 3 }' });
     await project.addTask("other", prompted()).runUntilIdle();
     expect(await project.status()).toMatchObject({
       counts: { ready: 2 },

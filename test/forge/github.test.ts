@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { expect } from "vitest";
 import { ForgeDown } from "../../src/forge/forge.ts";
-import { trusts } from "../../src/pulls/team.ts";
+import { trusts } from "../../src/pulls/context.ts";
 import { test } from "../support/project.ts";
 import { connected } from "./support/connection.ts";
 import { onGitHub } from "./support/host.ts";

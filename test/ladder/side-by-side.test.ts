@@ -1,8 +1,8 @@
 import { describe, expect, vi } from "vitest";
 import { measureBaseline } from "../../src/ladder/measure.ts";
-import { loadSettings } from "../../src/settings/load.ts";
 import { findRepository } from "../../src/system/repository.ts";
 import { adds, eventually, isRunning, test } from "../support/project.ts";
+import { loadSettings } from "../support/settings.ts";
 import { change, tally } from "./gate.ts";
 
 const HOLD = 'until test -f "$HOME/go"; do sleep 0.05; done';

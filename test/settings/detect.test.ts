@@ -11,7 +11,7 @@ function found(files, uncommitted = []) {
     read: (file) => (typeof files[file] === "object" ? JSON.stringify(files[file]) : files[file]),
     isCommitted: (file) => file in files && !uncommitted.includes(file),
   });
-  const { setup, verify } = settingsSchema.parse(parse(firstSettings({ detection, agent: "claude" })));
+  const { setup, verify } = settingsSchema().parse(parse(firstSettings({ detection, agent: "claude" })));
   return { ...detection, setup, verify, runs: Object.fromEntries(verify.map(({ name, run }) => [name, run])) };
 }
 

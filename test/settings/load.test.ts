@@ -2,8 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadSettings } from "../../src/settings/load.ts";
 import { ExpectedError } from "../../src/system/errors.ts";
+import { loadSettings } from "../support/settings.ts";
 
 function loadFiles(files) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-settings-"));

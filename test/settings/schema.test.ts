@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { settingsJsonSchema } from "../../src/settings/schema.ts";
 import { visionJsonSchema } from "../../src/vision/file.ts";
+import { settingsJsonSchema } from "../support/settings.ts";
 
 test("the published JSON Schema is the one that the settings are checked with (`npm run reference` updates it)", async () => {
   await expect(`${JSON.stringify(settingsJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(

@@ -61,12 +61,12 @@ export async function openBoard(project, args = ["board"]) {
 export function withShots(project, id, claim) {
   const place = { dir: project.path("todos"), stateDir: project.path(".git/foldloop") };
   const task = readBoard(place).tasks.find((one) => one.id === id);
-  const { ruling } = task.record;
+  const { verdict } = task.record;
   const [before, after] = replaceEvidence(place.dir, task, [
-    { label: "1-before", claim, commit: ruling.base, png: png("before") },
-    { label: "1-after", claim, commit: ruling.commit, png: png("after") },
+    { label: "1-before", claim, commit: verdict.base, png: png("before") },
+    { label: "1-after", claim, commit: verdict.commit, png: png("after") },
   ]);
-  ruling.shots = [{ claim, before, after }];
+  verdict.shots = [{ claim, before, after }];
   saveRecord(place.stateDir, task.record);
   return { before, after };
 }

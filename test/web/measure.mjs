@@ -1,4 +1,4 @@
-// Times the board's requests on 10,000 tasks, for docs/board.md. It is not a test.
+// Times the board's requests on 10,000 tasks, for docs/speed.md. It is not a test.
 // Usage: npm run build && node test/web/measure.mjs [path to foldloop.cjs]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";

@@ -1,11 +1,13 @@
 import { sameAgentWarning, scaffold } from "../../collab/scaffold.ts";
 import { displayPath, settingsOf } from "../../collab/workspace.ts";
 import { loadSettings } from "../../settings/load.ts";
+import { settingsParts } from "../../settings/recall.ts";
 import type { Seat } from "../../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { findRepository } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { inert, note, paint, say } from "../print.ts";
+import { wiring } from "../wiring.ts";
 
 export default async function init(
   project: string,
@@ -16,7 +18,7 @@ export default async function init(
     (repository) => repository.root,
     (error: unknown) => (error instanceof ExpectedError ? process.cwd() : Promise.reject(error)),
   );
-  const settings = loadSettings(root);
+  const settings = loadSettings(root, await settingsParts(wiring.features));
   const { workspace, folders } = await scaffold(settings, project, features, named);
   for (const { dir, isNew } of folders) {
     const folder = `${inert(displayPath(dir))}/`;

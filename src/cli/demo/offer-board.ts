@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import readline from "node:readline/promises";
+import type { Project } from "../../engine/engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
 import { say } from "../print.ts";
-import type { Project } from "../project.ts";
 
 async function agrees(question: string, signal: AbortSignal): Promise<boolean> {
   // Not in raw mode, so that Ctrl-C is still a signal.

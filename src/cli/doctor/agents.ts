@@ -8,6 +8,8 @@ import { canRun } from "../../agents/programs.ts";
 import { runCli } from "../../agents/run.ts";
 import { masker } from "../../agents/secrets.ts";
 import { withSpendWatched } from "../../engine/calls/spend-watch.ts";
+import type { Project } from "../../engine/engine.ts";
+import { type Finding, failed, fine, warning } from "../../engine/status/finding.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
 import type { Limits, Settings } from "../../settings/schema.ts";
@@ -15,8 +17,6 @@ import { ROLES, type Role } from "../../settings/vocabulary.ts";
 import { remove } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { dollars, duration, localTime } from "../../system/text.ts";
-import type { Project } from "../project.ts";
-import { type Finding, failed, fine, warning } from "./finding.ts";
 
 const PROMPT = 'This only tests the connection. Use no tool to look around. Answer with this JSON object: {"ok": true}';
 const ANSWER = {

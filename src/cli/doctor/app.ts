@@ -1,15 +1,16 @@
 // Whether a UI check could run: a browser, an app that starts on the base, and its sign-in.
+
 import path from "node:path";
 import { findBrowser, noBrowser } from "../../app/browser.ts";
 import { type Obstacle, visit } from "../../app/visit.ts";
+import type { Project } from "../../engine/engine.ts";
+import { type Finding, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import type { Emit } from "../../system/events.ts";
 import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
 import { oneLine, tail } from "../../system/text.ts";
 import { note, paint } from "../print.ts";
-import type { Project } from "../project.ts";
-import { type Finding, failed, fine, skipped, warning } from "./finding.ts";
 
 const START_IT = "`app.start` must serve on $PORT and keep running, in a worktree that has only `setup` and `copy`.";
 const NEXT: Record<Obstacle["what"], string> = {

@@ -1,4 +1,6 @@
 // Whether the forge can be reached, and lets the loop do what the settings ask.
+
+import { type Finding, FORGE_DEADLINE_MS, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
 import { knownDialect } from "../../forge/address.ts";
 import { connect, lineFor, openSession } from "../../forge/connect.ts";
 import { ForgeError } from "../../forge/forge.ts";
@@ -10,9 +12,6 @@ import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { isAncestor } from "../../system/commits.ts";
 import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
-import { type Finding, failed, fine, skipped, warning } from "./finding.ts";
-
-export const FORGE_DEADLINE_MS = 10_000;
 
 export async function checkForge(repository: Repository, settings: ForgeSettings, base: Branch): Promise<Finding[]> {
   const line = lineFor(repository, FORGE_DEADLINE_MS);

@@ -1,10 +1,11 @@
 // Whether work will be built on the branch, and under the name, that the person expects.
+
+import { type Finding, fine, warning } from "../../engine/status/finding.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { askGit } from "../../system/git.ts";
 import type { Branch, Branches } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { plural, short } from "../../system/text.ts";
-import { type Finding, fine, warning } from "./finding.ts";
 
 const LONG_LIVED =
   /^(?:main|master|trunk|default|dev|devel|develop|development|next|canary|beta|stable|staging|integration|prod|production|(?:release|support|maint|stable)s?(?:[/-].*)?|v?\d+(?:\.(?:\d+|x))*)$/i;

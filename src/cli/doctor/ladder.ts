@@ -1,4 +1,6 @@
 import path from "node:path";
+import type { Project } from "../../engine/engine.ts";
+import { type Finding, failedWith, fine, skipped, warning } from "../../engine/status/finding.ts";
 import type { JobContext } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
 import { requireRunnable, requireSetUp, runAtBase } from "../../ladder/baseline.ts";
@@ -14,8 +16,6 @@ import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { note, paint } from "../print.ts";
-import type { Project } from "../project.ts";
-import { type Finding, failedWith, fine, skipped, warning } from "./finding.ts";
 
 const SHOWN_LINES = 5;
 

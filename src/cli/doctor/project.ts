@@ -1,16 +1,17 @@
 // Whether git, the settings and the board are as the loop needs them.
+
 import fs from "node:fs";
 import path from "node:path";
 import { boardDir, FOLDERS, isPaused } from "../../board/folders.ts";
 import { listTasks } from "../../board/listing.ts";
 import { scanBoard } from "../../board/scan.ts";
+import type { Project } from "../../engine/engine.ts";
+import { type Finding, failed, fine, warning } from "../../engine/status/finding.ts";
 import { folderInCheckout, holdsTrackedFiles, isIgnored } from "../../settings/detect/ignore.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { ifPresent } from "../../system/files.ts";
 import { git } from "../../system/git.ts";
 import { plural } from "../../system/text.ts";
-import type { Project } from "../project.ts";
-import { type Finding, failed, fine, warning } from "./finding.ts";
 
 const RUN_INIT = "foldloop init";
 

@@ -1,10 +1,10 @@
+import { type Finding, fine, warning } from "../../engine/status/finding.ts";
 import { noSuchRemote, remoteUrl } from "../../forge/place.ts";
 import type { TemporalSettings } from "../../settings/schema.ts";
 import type { Repository } from "../../system/repository.ts";
 import { plural } from "../../system/text.ts";
 import { clientFor, listWorkers } from "../../workers/client.ts";
 import { temporalError } from "../../workers/sdk.ts";
-import { type Finding, fine, warning } from "./finding.ts";
 
 export async function checkWorkers(repository: Repository, settings: TemporalSettings): Promise<Finding> {
   const { address, queue, remote } = settings;

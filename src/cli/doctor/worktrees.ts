@@ -1,11 +1,12 @@
 // Whether a fresh worktree will have what the person's checkout has.
+
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
+import type { Project } from "../../engine/engine.ts";
+import { type Finding, failed, fine, warning } from "../../engine/status/finding.ts";
 import { isIgnored } from "../../settings/detect/ignore.ts";
 import { askGit, git, nulSeparated } from "../../system/git.ts";
-import type { Project } from "../project.ts";
-import { type Finding, failed, fine, warning } from "./finding.ts";
 
 /** `makes` is what set-up and the rungs leave about. */
 export async function checkIgnored(root: string, makes: readonly string[]): Promise<Finding[]> {

@@ -1,18 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Project } from "../../engine/engine.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { takeOverFromTheDead } from "../../jobs/orphans.ts";
-import { SETTINGS_FILE, VISION_FILE } from "../../settings/vocabulary.ts";
+import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { asText, createNew, ifPresent } from "../../system/files.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { draftVision } from "../../vision/draft.ts";
-import { hasVision, scenariosOf, type Vision } from "../../vision/file.ts";
+import { scenariosOf, type Vision } from "../../vision/file.ts";
+import { hasVision, VISION_FILE } from "../../vision/names.ts";
 import { engineFor } from "../engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
 import { live } from "../live.ts";
 import { note, paint, say } from "../print.ts";
-import { openProject, type Project } from "../project.ts";
+import { openProject } from "../project.ts";
 import { inTerminal, interview } from "./interview.ts";
 
 type Goals = Vision["goals"];

@@ -1,9 +1,10 @@
 import { boardPlace, readBoard } from "../../board/board.ts";
+import type { Project } from "../../engine/engine.ts";
 import { EXIT, type ExitCode } from "../../system/errors.ts";
 import { listBranches } from "../../system/refs.ts";
 import { reportVision, type VisionReport } from "../../vision/report.ts";
 import { say } from "../print.ts";
-import { openProject, type Project } from "../project.ts";
+import { openProject } from "../project.ts";
 import { visionText } from "./print.ts";
 
 export async function lookAtVision(project: Project): Promise<VisionReport> {

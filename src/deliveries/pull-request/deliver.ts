@@ -1,19 +1,22 @@
 import { approvalOf, hasOwnPull, type OwnPull } from "../../board/pulls.ts";
 import type { TaskRecord } from "../../board/record.ts";
 import type { Carried } from "../../board/run.ts";
-import { complete, requirePrerequisites, squashMessage } from "../../engine/approval/approve.ts";
-import { type Approved, sendBack, whyWithdrawn } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { whyWithdrawn } from "../../engine/approval/approved.ts";
+import { squashMessage } from "../../engine/approval/commit-hooks.ts";
+import { complete } from "../../engine/approval/complete.ts";
+import { requirePrerequisites, sendBack } from "../../engine/approval/rebase.ts";
 import { blockWithoutStrike } from "../../engine/attempts/block.ts";
 import { branchNames } from "../../engine/attempts/branch.ts";
-import { keepWork } from "../../engine/attempts/task-run.ts";
+import { keepWork } from "../../engine/attempts/task-base.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { jobContext, update } from "../../engine/engine.ts";
 import type { Pull } from "../../forge/forge.ts";
+import type { ForgeContext } from "../../pulls/context.ts";
 import { droppedUnder, outgoing } from "../../pulls/outgoing.ts";
 import { askToPush, publicCommits, publicText } from "../../pulls/publishing.ts";
 import { BODY_ROOM, describeTask, markOf, withOwnPart } from "../../pulls/pull-text.ts";
 import { kindOf, pullTitle, usesConventionalCommits } from "../../pulls/pull-title.ts";
-import type { ForgeContext } from "../../pulls/team.ts";
 import { isAncestor } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { BaseMoved } from "../../system/fast-forward.ts";
@@ -84,7 +87,7 @@ async function recordIntent(
   if (isRenamed) await swapBranch(repository, name, undefined, push.commit);
   const isMoved = name === branch.name && !branches.get(name)?.checkout && !task.record.branch?.borrowed;
   update(engine, key, (record) => {
-    if (record.ruling) record.ruling.carried = push;
+    if (record.verdict) record.verdict.carried = push;
     if (isRenamed || isMoved) record.branch = { name, base: push.base, builtOn: [] };
     // From here on these commits may be public, so rework goes above them.
     record.published = [];
@@ -115,14 +118,14 @@ async function show(
   push: Carried,
 ): Promise<Pull> {
   const { forge, engine } = team;
-  const { task, ruling } = approved;
+  const { task, verdict } = approved;
   const own = record.pulls?.at(-1) as OwnPull;
   const moved =
-    push.tree === ruling.tree
+    push.tree === verdict.tree
       ? []
       : [`Pushed as \`${short(push.commit)}\`, which is that change on newer commits. It passed the ladder there too.`];
   const closes = record.issue ? [`Closes #${record.issue.number}`] : [];
-  const part = await publicText(engine, [describeTask(task, ruling, BODY_ROOM), ...moved, ...closes].join("\n\n"));
+  const part = await publicText(engine, [describeTask(task, verdict, BODY_ROOM), ...moved, ...closes].join("\n\n"));
   const change = { message: await squashMessage(engine.repository, push), kind: kindOf(task) };
   const subject = pullTitle([change], await usesConventionalCommits(engine.repository, base.commit));
   const pull =
@@ -144,7 +147,7 @@ async function show(
  */
 export async function deliver(team: ForgeContext, approved: Approved): Promise<Delivered> {
   const { engine, remote } = team;
-  const { task, ruling } = approved;
+  const { task, verdict } = approved;
   const { key } = task.record;
   engine.emit({ type: "step", task: task.id, step: "pushing" });
   const base = await fetchBase(engine);
@@ -157,14 +160,14 @@ export async function deliver(team: ForgeContext, approved: Approved): Promise<D
   };
   const stale = await whyWithdrawn(engine, approved);
   if (stale) return { good: false, message: `${stale} Nothing was pushed.` };
-  await requirePrerequisites(engine, ruling, base);
+  await requirePrerequisites(engine, verdict, base);
   const { name, tip, lost } = await destination(team, approved, base);
   const known = tip ?? lost;
   const next = await outgoing(engine, approved, base, known);
   const unwanted = "push" in next ? undefined : await withdrawn();
   if (unwanted) return unwanted;
-  if ("sendBack" in next) {
-    sendBack(engine, task, next.sendBack, next.why, next.details);
+  if ("run" in next) {
+    sendBack(engine, task, next, { run: next.run });
     return { good: false, message: `${next.why} It is back in 1-outstanding, for the writer.` };
   }
   if ("undecided" in next) {
@@ -172,7 +175,7 @@ export async function deliver(team: ForgeContext, approved: Approved): Promise<D
     return { good: false, message: next.undecided };
   }
   if ("alreadyMerged" in next) {
-    complete(engine, key, base.commit, true);
+    complete(engine, task, base.commit);
     return { good: true, message: `${base.name} holds this change already, so there is nothing to push.` };
   }
 
@@ -200,7 +203,7 @@ export async function deliver(team: ForgeContext, approved: Approved): Promise<D
     number,
     url,
     state: "open",
-    ...(state === "open" && { approval: approvalOf(ruling) }),
+    ...(state === "open" && { approval: approvalOf(verdict) }),
   }));
   const done = `${tip && record.pulls?.at(-1)?.number ? "Updated" : "Opened"} pull request #${number}: ${url}`;
   return { good: true, message: [done, ...(next.notes ?? [])].join("\n") };

@@ -1,11 +1,11 @@
 import { masker } from "../../agents/secrets.ts";
-import type { Batch } from "../../board/shipping.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { WORKFLOW_FOLDERS } from "../../forge/checks.ts";
 import { describeChecks, describeWait, explain, nameOf } from "../../pulls/failed-checks.ts";
 import { factAbout } from "../../system/git.ts";
 import { duration, oneLine, short } from "../../system/text.ts";
 import { judgeCi } from "./judge-ci.ts";
+import type { Batch } from "./shipping.ts";
 import { drop, enter, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 

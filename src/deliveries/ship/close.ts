@@ -1,19 +1,21 @@
 // The end of a batch that is live.
+
 import { reasonFor } from "../../board/reason.ts";
 import type { TaskRecord } from "../../board/record.ts";
-import type { Release } from "../../board/shipping.ts";
 import { update } from "../../engine/engine.ts";
-import { liveReceipt } from "../../engine/receipt.ts";
+import { mergedReceipt, receiptSection, sectionMarkdown } from "../../engine/receipt.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { duration, localTime, short } from "../../system/text.ts";
+import { describeNotLive } from "./delivery.ts";
 import { checksOf, type Releasing, releasedTasks } from "./live.ts";
 import { isManual } from "./services.ts";
+import type { Release } from "./shipping.ts";
 import { endBatch, type Shipper, tell } from "./state.ts";
 
 const REMEMBERED = 50;
 
-function probeSentence({ key, ruling }: TaskRecord, { before = {} }: Release): string {
-  if (!ruling?.probe) return "It has no probe, so nothing showed its own behaviour in production.";
+function probeSentence({ key, verdict }: TaskRecord, { before = {} }: Release): string {
+  if (!verdict?.fields?.probe) return "It has no probe, so nothing showed its own behaviour in production.";
   if (before[key] === undefined) return "Its probe passes. It was not run before the deploy.";
   return before[key]
     ? "Its probe passes, but it passed before the deploy too, so it does not show the change."
@@ -40,6 +42,13 @@ function liveSentences({ ship }: Settings, record: TaskRecord, release: Release)
   ];
 }
 
+function liveReceipt({ id, verdict }: TaskRecord, merged: string, seen: readonly string[]): string {
+  const opening = verdict
+    ? mergedReceipt(id, verdict, merged, true)
+    : `**Unverified.** It was merged in \`${short(merged)}\` without a standing verdict.`;
+  return `${opening}\n\n${sectionMarkdown(receiptSection("What production showed:", seen))}`;
+}
+
 export async function close({ engine }: Shipper, batch: Releasing): Promise<boolean> {
   const { release } = batch;
   const { commit, targets } = release;
@@ -51,15 +60,12 @@ export async function close({ engine }: Shipper, batch: Releasing): Promise<bool
       const { rollout, merged = commit } = record;
       if (rollout?.byHand.length) return void Object.assign(rollout, { stage: "merged", isDeployed: true });
       record.live = { commit, sentences: liveSentences(engine.settings, record, release) };
-      const receipt = liveReceipt(record.ruling, merged, [
-        ...record.live.sentences,
-        `Checked at ${localTime(Date.now())}.`,
-      ]);
+      const receipt = liveReceipt(record, merged, [...record.live.sentences, `Checked at ${localTime(Date.now())}.`]);
       return { receipt, move: { from: record.folder, to: "6-complete" } };
     });
     if (task?.folder === "5-in-review")
-      engine.emit({ type: "attention", task: id, message: reasonFor(task, {}) ?? "" });
-    else if (!task?.record.ruling?.probe)
+      engine.emit({ type: "attention", task: id, message: `${reasonFor(task, {})} ${describeNotLive(task.record)}` });
+    else if (!task?.record.verdict?.fields?.probe)
       tell(engine, batch, true, `${id} has no probe, so nothing showed its own behaviour live`);
   }
   const left = releasedTasks(engine, release.tasks).map(({ id }) => id);

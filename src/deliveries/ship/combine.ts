@@ -1,10 +1,11 @@
 // The members' approved work as one branch on the base, with a commit for each.
 
 import { approvalOf } from "../../board/pulls.ts";
-import type { Batch, Member } from "../../board/shipping.ts";
-import { complete, requirePrerequisites, squashMessage, wantsSigning } from "../../engine/approval/approve.ts";
-import { blockRefused } from "../../engine/approval/commit-hooks.ts";
-import { type Approved, rebasedRun, sendBack, whyWithdrawn } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { whyWithdrawn } from "../../engine/approval/approved.ts";
+import { blockRefused, squashMessage, wantsSigning } from "../../engine/approval/commit-hooks.ts";
+import { complete } from "../../engine/approval/complete.ts";
+import { rebasedRun, requirePrerequisites, sendBack, treeOnBase } from "../../engine/approval/rebase.ts";
 import { blockWithoutStrike } from "../../engine/attempts/block.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { withoutClosingWords } from "../../forge/closing-words.ts";
@@ -14,6 +15,7 @@ import { publicDraft } from "../../pulls/publishing.ts";
 import { makeCommit, transplant } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { type Branch, keepCommit } from "../../system/refs.ts";
+import type { Batch, Member } from "./shipping.ts";
 import { announce, endBatch, enter, type PhaseStep, type Shipper } from "./state.ts";
 
 /** Each member's work, if it is still approved as it was when the batch was combined. */
@@ -21,7 +23,7 @@ export async function standingMembers(shipper: Shipper, { members }: Batch): Pro
   const { approved } = await shipper.survey();
   return members.flatMap(({ key, approval }) => {
     const one = approved.get(key);
-    return one && (approval === undefined || approval === approvalOf(one.ruling)) ? one : [];
+    return one && (approval === undefined || approval === approvalOf(one.verdict)) ? one : [];
   });
 }
 
@@ -29,26 +31,26 @@ export async function standingMembers(shipper: Shipper, { members }: Batch): Pro
 async function add(shipper: Shipper, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
   const { engine } = shipper;
   const { repository } = engine;
-  const { task, ruling, branch } = approved;
+  const { task, verdict } = approved;
   const leave = (message: string): undefined =>
     void engine.emit({ type: "result", task: task.id, good: false, message });
   // The hooks of the members before it may have taken minutes.
   if (await whyWithdrawn(engine, approved)) return undefined;
   try {
-    await requirePrerequisites(engine, ruling, base);
+    await requirePrerequisites(engine, verdict, base);
   } catch (error) {
     if (!(error instanceof ExpectedError) || error.exitCode !== EXIT.refused) throw error;
     return void blockWithoutStrike(engine, task, `${error.message} ${error.next}`);
   }
   const work = await approvedWork(repository, approved);
-  const alone = await transplant(repository, work.base, work.commit, base.commit);
-  if (alone.conflicts.length > 0) {
-    const why = `The work no longer merges into ${base.name}: it conflicts in ${alone.conflicts.join(", ")}.`;
-    leave(why);
-    return void sendBack(engine, task, await rebasedRun(engine, task, base, branch, why), why);
+  const alone = await treeOnBase(repository, work, base);
+  if ("why" in alone) {
+    leave(alone.why);
+    return void sendBack(engine, task, alone, { run: await rebasedRun(engine, approved, base, alone) });
   }
-  if (alone.tree === base.tree) return void complete(engine, task.record.key, base.commit, true);
-  const { tree, conflicts } = head === base.commit ? alone : await transplant(repository, work.base, work.commit, head);
+  if (alone.tree === base.tree) return void complete(engine, task, base.commit);
+  const { tree, conflicts } =
+    head === base.commit ? { ...alone, conflicts: [] } : await transplant(repository, work.base, work.commit, head);
   // The sibling may yet fail, so the writer is not paid to rebase onto it.
   if (conflicts.length > 0)
     return leave(`It conflicts with a sibling in ${conflicts.join(", ")}, so it waits for a later batch.`);
@@ -72,9 +74,9 @@ export const combine: PhaseStep = async (shipper, batch) => {
   const members: Member[] = [];
   let head = base.commit;
   for (const approved of await standingMembers(shipper, batch)) {
-    const { task, ruling } = approved;
+    const { task, verdict } = approved;
     const commit = await add(shipper, approved, base, head);
-    if (commit) members.push({ key: task.record.key, id: task.id, approval: approvalOf(ruling) });
+    if (commit) members.push({ key: task.record.key, id: task.id, approval: approvalOf(verdict) });
     head = commit ?? head;
   }
   if (members.length === 0) return endBatch(engine);

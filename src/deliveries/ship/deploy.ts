@@ -1,8 +1,7 @@
 // The phases `deploying`, `live-verifying` and `soaking`.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Release, Target } from "../../board/shipping.ts";
 import type { Engine } from "../../engine/engine.ts";
-import type { Service } from "../../settings/schema.ts";
 import { localTime, shellWord, short } from "../../system/text.ts";
 import { deployOnce } from "./deploy-job.ts";
 import {
@@ -17,6 +16,8 @@ import {
   variablesFor,
 } from "./live.ts";
 import { markStage } from "./release.ts";
+import type { Service } from "./settings.ts";
+import type { Release, Target } from "./shipping.ts";
 import { announce, batchContext, enter, halt, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
 
 export function noteOnTarget(engine: Engine, { name }: Target, change: Partial<Target>): true {

@@ -1,17 +1,19 @@
 // The end of a batch that will not be merged.
+
 import type { Strike } from "../../board/run.ts";
-import type { Batch, Drop } from "../../board/shipping.ts";
-import { complete } from "../../engine/approval/approve.ts";
-import { type Approved, rebasedRun, sendBack } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { complete } from "../../engine/approval/complete.ts";
+import { rebasedRun, sendBack } from "../../engine/approval/rebase.ts";
 import { blockWithoutStrike, strikeOut } from "../../engine/attempts/block.ts";
 import { currentBase } from "../../engine/base.ts";
 import { update } from "../../engine/engine.ts";
 import { commandFor } from "../../engine/receipt.ts";
 import { recordIncident } from "../../memory/incidents.ts";
-import { commentOnce, quietLine } from "../../pulls/issue-reports.ts";
+import { commentOnce, quietLine } from "../../pulls/pull-text.ts";
 import { clip, plural } from "../../system/text.ts";
 import { standingMembers } from "./combine.ts";
 import { followMerge, noteOnMembers, pullOf } from "./pull.ts";
+import type { Batch, Drop } from "./shipping.ts";
 import { endBatch, type PhaseStep, type Shipper, tell } from "./state.ts";
 
 const NEXT: Record<Drop["fate"], string> = {
@@ -33,13 +35,10 @@ async function eject(
   { summary, details = "" }: Drop,
 ): Promise<void> {
   const { engine } = shipper;
-  const { key, progress, ejections = [] } = task.record;
+  const { key, run, ejections = [] } = task.record;
   const why = `As batch ${batch.number}, alone, it failed: ${summary}`;
-  const hypothesis = progress?.work?.hypothesis ? `${progress.work.hypothesis} (the writer's)` : GUESS;
-  const strikes: Strike[] = [
-    ...ejections,
-    { summary: why, details: clip(details, 6000), hypothesis, work: progress?.work },
-  ];
+  const hypothesis = run?.work?.hypothesis ? `${run.work.hypothesis} (the writer's)` : GUESS;
+  const strikes: Strike[] = [...ejections, { summary: why, details: clip(details, 6000), hypothesis, work: run?.work }];
   recordIncident(engine.repository.stateDir, {
     id: `${key}-${batch.id}`,
     task: task.id,
@@ -50,13 +49,13 @@ async function eject(
     shipper.noteRefusal();
     update(engine, key, (record) => {
       record.ejections = undefined;
-      Object.assign(record.progress ?? {}, { mode: "write", strikes });
+      Object.assign(record.run ?? {}, { mode: "write", strikes });
       return strikeOut(record, task.folder, strikes, `Ejected ${plural(strikes.length, "time")}. ${why}`, "Ejected");
     });
     return;
   }
-  const go = await rebasedRun(engine, task, await currentBase(engine), branch, `${why}\n${details}`.trim());
-  sendBack(engine, task, go, why, details, strikes);
+  const next = await rebasedRun(engine, { task, branch }, await currentBase(engine), { why, details });
+  sendBack(engine, task, { why, details }, { run: next, ejections: strikes });
 }
 
 export const dropBatch: PhaseStep = async (shipper, batch) => {
@@ -74,7 +73,7 @@ export const dropBatch: PhaseStep = async (shipper, batch) => {
   if (pull?.merge) {
     noteOnMembers(engine, batch, pull, { state: "merged", endedAt: pull.merge.at });
     for (const { task } of await standingMembers(shipper, batch))
-      complete(engine, task.record.key, pull.merge.commit, !batch.hasOthersCommits);
+      complete(engine, task, pull.merge.commit, !batch.hasOthersCommits);
     tell(engine, batch, true, `pull request #${pull.number} was merged, and shipping is off, so nothing is deployed`);
     return endBatch(engine);
   }

@@ -4,7 +4,7 @@ import { listed } from "../../diff/change.ts";
 import type { Check } from "../../forge/checks.ts";
 import { WEIGHT, weightOf } from "../../forge/checks-purpose.ts";
 import { type Explained, forPerson, nameOf, newFailures, onBase } from "../../pulls/failed-checks.ts";
-import type { ShipSettings } from "../../settings/schema.ts";
+import type { Settings } from "../../settings/schema.ts";
 
 export type Ci =
   | { is: "green" }
@@ -13,7 +13,7 @@ export type Ci =
   /** `inherited`: all that fails, fails on the base too. */
   | { is: "unfinished" | "inherited"; why: string };
 
-export interface Expected extends Pick<ShipSettings, "ci" | "testChecks"> {
+export interface Expected extends Pick<Settings["ship"], "ci" | "testChecks"> {
   /** The head has workflow files, so an outside service is not the project's only CI. */
   hasWorkflows: boolean;
 }

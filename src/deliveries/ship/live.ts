@@ -1,12 +1,13 @@
 // What production shows.
-import type { Batch, Member, Release, Target } from "../../board/shipping.ts";
+
 import type { RecordedTask } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import type { Engine } from "../../engine/engine.ts";
-import type { Service } from "../../settings/schema.ts";
 import type { Environment } from "../../system/process.ts";
 import { serviceUrls } from "./probe.ts";
 import { healthFault, mountFault, probeFault } from "./probe-job.ts";
+import type { Service } from "./settings.ts";
+import type { Batch, Member, Release, Target } from "./shipping.ts";
 import { batchContext } from "./state.ts";
 
 /** A batch that has got as far as its release. */
@@ -83,7 +84,7 @@ export function releasedTasks({ place }: Engine, tasks: readonly Member[]): Reco
 /** Those whose probe can pass with this release: none of their services waits for the person. */
 export function probedTasks(engine: Engine, { tasks }: Release): RecordedTask[] {
   return releasedTasks(engine, tasks).filter(
-    ({ record }) => record.ruling?.probe && record.rollout?.byHand.length === 0,
+    ({ record }) => record.verdict?.fields?.probe && record.rollout?.byHand.length === 0,
   );
 }
 
@@ -94,7 +95,7 @@ export async function taskFault(
 ): Promise<string | undefined> {
   const { commit } = batch.release;
   const variables = { ...serviceUrls(engine.settings.ship.services), FOLDLOOP_COMMIT: commit };
-  const job = { title: `probe of ${id}`, line: record.ruling?.probe ?? "", commit, variables, isAgents: true };
+  const job = { title: `probe of ${id}`, line: record.verdict?.fields?.probe ?? "", commit, variables, isAgents: true };
   const fault = await probeFault(batchContext(engine, batch), job);
   return fault && `The probe of ${id} ${fault}`;
 }

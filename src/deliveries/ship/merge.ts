@@ -1,16 +1,17 @@
 // Merges a batch as a person without admin rights would, whatever the token may do.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Batch } from "../../board/shipping.ts";
-import type { Approved } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
 import { currentBase } from "../../engine/base.ts";
 import type { Pull } from "../../forge/forge.ts";
 import type { MergeMethod, MergeQueue, Verdict } from "../../forge/merging.ts";
+import { trusts } from "../../pulls/context.ts";
 import { publicText } from "../../pulls/publishing.ts";
-import { trusts } from "../../pulls/team.ts";
 import { isAncestor } from "../../system/commits.ts";
 import { duration, oneLine } from "../../system/text.ts";
 import { type Hold, holdOf, type MergeFacts, type Objection, objectionsIn } from "./holds.ts";
 import { batchMessage, squashSubject } from "./pull-text.ts";
+import type { Batch } from "./shipping.ts";
 import { announce, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
 
 /** A host takes a moment to work out whether a pull request can be merged. */

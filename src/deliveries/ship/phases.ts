@@ -1,5 +1,5 @@
 // A batch from its combining to production. Each step reads only the checkpoint, so a restart is an ordinary step.
-import { type Batch, isMergedPhase, type Phase } from "../../board/shipping.ts";
+
 import { SetupFailed } from "../../jobs/job.ts";
 import { close } from "./close.ts";
 import { combine } from "./combine.ts";
@@ -10,6 +10,7 @@ import { CannotTell } from "./probe-job.ts";
 import { follow, open } from "./pull.ts";
 import { isDropped, planRelease } from "./release.ts";
 import { rollBack } from "./roll-back.ts";
+import { type Batch, isMergedPhase, type Phase } from "./shipping.ts";
 import { enter, halt, type PhaseStep, type Shipper, shippingOf } from "./state.ts";
 import { verify } from "./verify.ts";
 

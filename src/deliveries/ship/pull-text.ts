@@ -1,17 +1,17 @@
 // The words of a batch's pull request and of its squashed commit. None of them closes an issue.
-import type { Batch } from "../../board/shipping.ts";
+
 import { titleOf } from "../../board/task.ts";
-import type { Approved } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
 import { withoutClosingWords } from "../../forge/closing-words.ts";
 import type { Pull } from "../../forge/forge.ts";
-import { quietLine } from "../../pulls/issue-reports.ts";
-import { BODY_ROOM, describeTask } from "../../pulls/pull-text.ts";
+import { BODY_ROOM, describeTask, quietLine } from "../../pulls/pull-text.ts";
 import { kindOf, pullTitle, usesConventionalCommits } from "../../pulls/pull-title.ts";
-import type { Service } from "../../settings/schema.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { describeServices } from "./services.ts";
+import type { Service } from "./settings.ts";
+import type { Batch } from "./shipping.ts";
 
 function named({ task }: Approved): string {
   const { issue } = task.record;
@@ -61,7 +61,7 @@ export function batchBody(
       .join("\n"),
     ...members.flatMap((member) => [
       `## ${quietLine(named(member))}`,
-      describeTask(member.task, member.ruling, room, "###"),
+      describeTask(member.task, member.verdict, room, "###"),
     ]),
   ];
   return withoutClosingWords(blocks.join("\n\n"));

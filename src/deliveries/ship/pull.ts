@@ -1,7 +1,7 @@
 // A batch's one pull request, from its push to its merge.
+
 import type { OwnPull } from "../../board/pulls.ts";
-import type { Batch } from "../../board/shipping.ts";
-import type { Approved } from "../../engine/approval/send-back.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
 import { branchNames } from "../../engine/attempts/branch.ts";
 import { currentBase, fetchBase } from "../../engine/base.ts";
 import { type Engine, update } from "../../engine/engine.ts";
@@ -18,6 +18,7 @@ import { standingMembers } from "./combine.ts";
 import { merge } from "./merge.ts";
 import { batchBody, batchTitle } from "./pull-text.ts";
 import { changedFiles, touchedServices } from "./services.ts";
+import type { Batch } from "./shipping.ts";
 import { announce, batchContext, drop, enter, type PhaseStep, type Shipper, tell, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 

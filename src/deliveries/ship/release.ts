@@ -1,30 +1,27 @@
 // From a merge to the plan of what is deployed.
+
 import { approvalOf } from "../../board/pulls.ts";
-import {
-  type Batch,
-  type Member,
-  type Release,
-  type Rollout,
-  type Target,
-  waitsForHand,
-} from "../../board/shipping.ts";
+import type { Rollout } from "../../board/record.ts";
+import { HANDED_OVER, isIn } from "../../board/state.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
-import { completion } from "../../engine/approval/approve.ts";
+import { completion } from "../../engine/approval/complete.ts";
 import { changeOf, mergeStatus } from "../../engine/approval/merge-status.ts";
 import { stuck } from "../../engine/attempts/block.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { type Engine, update } from "../../engine/engine.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { mergedOnto } from "../../pulls/merged-onto.ts";
-import type { Service } from "../../settings/schema.ts";
 import { isAncestor, treeOf } from "../../system/commits.ts";
 import { keepCommit, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { short } from "../../system/text.ts";
+import { shipDelivery } from "./delivery.ts";
 import { CannotTell } from "./probe-job.ts";
 import { noteOnMembers } from "./pull.ts";
 import { changedFiles, isManual, touchedServices } from "./services.ts";
+import type { Service } from "./settings.ts";
+import { type Batch, type Member, type Release, type Target, waitsForHand } from "./shipping.ts";
 import { endBatch, enter, halt, type PhaseStep, shippingOf, updateShipping, waitFor } from "./state.ts";
 import { verifyCandidate } from "./verify.ts";
 
@@ -42,9 +39,9 @@ function fileMembers(engine: Engine, batch: Batch, commit: string): void {
   if (batch.pull) noteOnMembers(engine, batch, batch.pull, { state: "merged", head: batch.head, endedAt: Date.now() });
   for (const { key, approval } of batch.members) {
     update(engine, key, (record) => {
-      if (record.merged || !record.ruling || approvalOf(record.ruling) !== approval) return undefined;
-      const change = completion({ ...engine.settings, delivery: "ship" }, record, commit, true);
-      return /^[457]/.test(record.folder) ? change : { ...change, move: undefined };
+      if (record.merged || !record.verdict || approvalOf(record.verdict) !== approval) return undefined;
+      const change = completion(record, shipDelivery, commit, true);
+      return isIn(record, ...HANDED_OVER, "blocked") ? change : { ...change, move: undefined };
     });
   }
 }

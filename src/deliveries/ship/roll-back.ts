@@ -1,4 +1,3 @@
-import type { Target } from "../../board/shipping.ts";
 import { changeOf } from "../../engine/approval/merge-status.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { SetupFailed } from "../../jobs/job.ts";
@@ -8,6 +7,7 @@ import { deployOnce } from "./deploy-job.ts";
 import { checksOf, type Releasing, releasedTasks, serviceFault, serviceOf, variablesFor } from "./live.ts";
 import { CannotTell } from "./probe-job.ts";
 import { describeWayOn, markStage } from "./release.ts";
+import type { Target } from "./shipping.ts";
 import { announce, batchContext, halt, type Shipper, tell, updateShipping } from "./state.ts";
 
 /** What became of one service, and whether that is known to be good. */

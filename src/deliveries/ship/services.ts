@@ -1,7 +1,7 @@
 import { matcher } from "../../diff/test-files.ts";
-import type { Service } from "../../settings/schema.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
+import type { Service } from "./settings.ts";
 
 /** A file that moved counts at both its places. */
 export async function changedFiles({ root }: Repository, from: string, to: string): Promise<string[]> {

@@ -1,5 +1,14 @@
 // The checkpoint's part on shipping. Every phase is written there before it begins.
+
 import { randomBytes } from "node:crypto";
+import type { RecordedTask } from "../../board/task.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { readCheckpoint, updateCheckpoint } from "../../engine/checkpoint.ts";
+import { type Engine, namedContext } from "../../engine/engine.ts";
+import type { JobContext } from "../../jobs/job.ts";
+import type { ForgeContext } from "../../pulls/context.ts";
+import { oneLine } from "../../system/text.ts";
+import { forgetDeploys } from "./deploy-job.ts";
 import {
   type Batch,
   batchName,
@@ -9,15 +18,7 @@ import {
   type Phase,
   type Shipping,
   shippingNotes,
-} from "../../board/shipping.ts";
-import type { RecordedTask } from "../../board/task.ts";
-import type { Approved } from "../../engine/approval/send-back.ts";
-import { readCheckpoint, updateCheckpoint } from "../../engine/checkpoint.ts";
-import { type Engine, logDirOf } from "../../engine/engine.ts";
-import type { JobContext } from "../../jobs/job.ts";
-import type { ForgeContext } from "../../pulls/team.ts";
-import { oneLine } from "../../system/text.ts";
-import { forgetDeploys } from "./deploy-job.ts";
+} from "./shipping.ts";
 
 /** What every phase works with. */
 export interface Shipper extends ForgeContext {
@@ -114,10 +115,7 @@ export function halt(
   return false;
 }
 
-export function batchContext({ repository, settings, emit, signal }: Engine, batch: Batch): JobContext {
-  const task = batchName(batch);
-  return { repository, settings, emit, signal, task, logDir: logDirOf(repository, task) };
-}
+export const batchContext = (engine: Engine, batch: Batch): JobContext => namedContext(engine, batchName(batch));
 
 export function announce(engine: Engine, batch: Batch, step: string): void {
   engine.emit({ type: "step", task: batchName(batch), step });

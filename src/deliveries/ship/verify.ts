@@ -2,20 +2,21 @@
 
 import { START_MS } from "../../app/run-browser.ts";
 import { withApp } from "../../app/start.ts";
-import type { Batch, Drop } from "../../board/shipping.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { type JobContext, SetupFailed } from "../../jobs/job.ts";
 import { foundNoTests } from "../../ladder/comparing/objections.ts";
+import { runLadder } from "../../ladder/job/kind.ts";
 import { measureChange } from "../../ladder/measure.ts";
 import { isWhole } from "../../ladder/runs.ts";
 import type { Refusal } from "../../ladder/verdict.ts";
-import type { AppSettings, Service, Settings } from "../../settings/schema.ts";
+import type { AppSettings, Settings } from "../../settings/schema.ts";
 import { treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
-import { runLadder } from "../../workers/dispatch.ts";
 import { CannotTell, mountFault, requireBrowser } from "./probe-job.ts";
 import { changedFiles, touchedServices } from "./services.ts";
+import type { Service } from "./settings.ts";
+import type { Batch, Drop } from "./shipping.ts";
 import { announce, batchContext, enter, type PhaseStep, tell } from "./state.ts";
 
 type Candidate = NonNullable<Batch["candidate"]>;

@@ -2,24 +2,18 @@ import { type Folder, isInLoopsCourt } from "../../board/folders.ts";
 import { reasonFor } from "../../board/reason.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Engine } from "../engine.ts";
-import { commandFor } from "../receipt.ts";
-import { type Route, routeOf } from "../scheduler/plan.ts";
+import { policyOf } from "../feature.ts";
 import { changeByHand, takeOver } from "./task.ts";
 
 /** Where a task has ended up, and what happens to it there. */
-export function describePlace({ settings }: Engine, task: Task): string {
-  const approved: Record<Route, string> = {
-    merge: `\`${commandFor("approve", task.id)}\` merges it.`,
-    pull: "The loop will push it, and open its pull request.",
-    ship: "The loop will ship it.",
-  };
+export function describePlace(engine: Engine, task: Task): string {
   const next: Partial<Record<Folder, string>> = {
     "1-outstanding": isRework(task)
       ? "The loop will rework it on its branch."
       : "The loop will take it up, with fresh attempts.",
     "2-branched": "The loop will put its branch through the gates.",
     "3-checking": "The loop will put its branch through the gates.",
-    "5-in-review": approved[routeOf(settings)],
+    "5-in-review": policyOf(engine, task).delivery.describe(task.id),
     "7-blocked": reasonFor(task, {}),
   };
   return `${task.id} is in ${task.folder}. ${next[task.folder] ?? ""}`.trim();

@@ -1,12 +1,16 @@
 // A commit as the person's hooks would have it.
 
+import type { VerdictRecord } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { Refused, runCommitHooks } from "../../jobs/hooks.ts";
 import { measureChange } from "../../ladder/measure.ts";
 import { makeCommit, treeOf } from "../../system/commits.ts";
+import { askGit, git } from "../../system/git.ts";
 import type { Branch } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
 import { tail } from "../../system/text.ts";
 import { blockWithoutStrike } from "../attempts/block.ts";
+import { messageOf } from "../attempts/task-base.ts";
 import { type Engine, jobContext } from "../engine.ts";
 import { commandFor } from "../receipt.ts";
 
@@ -56,4 +60,17 @@ export function blockRefused(engine: Engine, task: RecordedTask, { summary, deta
     undefined,
     details,
   );
+}
+
+export async function wantsSigning({ root }: Repository): Promise<boolean> {
+  return (await askGit(root, ["config", "--type=bool", "commit.gpgSign"])) === "true";
+}
+
+/** The first commit's message, since any others only adjust it. */
+export async function squashMessage(
+  repository: Repository,
+  { base, commit }: Pick<VerdictRecord, "base" | "commit">,
+): Promise<string> {
+  const commits = await git(repository.root, ["rev-list", "--reverse", "--first-parent", `${base}..${commit}`]);
+  return messageOf(repository, commits.split("\n")[0] || commit);
 }

@@ -9,8 +9,8 @@ import type { Repository } from "../../system/repository.ts";
 import { holds } from "./merged.ts";
 
 /** A task's own change. Where it has no verdict, the base's commit that holds it must stand in. */
-export function changeOf({ ruling, merged = "", branch }: TaskRecord): CommitRange {
-  return { base: ruling?.base ?? (branch?.base || `${merged}^`), commit: ruling?.commit ?? merged };
+export function changeOf({ verdict, merged = "", branch }: TaskRecord): CommitRange {
+  return { base: verdict?.base ?? (branch?.base || `${merged}^`), commit: verdict?.commit ?? merged };
 }
 
 export async function mergeStatus(

@@ -41,8 +41,8 @@ export async function isMerged(
   base: Branch,
   branch: Branch | undefined,
 ): Promise<boolean> {
-  const work = record.ruling?.commit ?? record.published.at(-1);
-  const from = record.ruling?.base ?? record.branch?.base;
+  const work = record.verdict?.commit ?? record.published.at(-1);
+  const from = record.verdict?.base ?? record.branch?.base;
   if (!work || !from || from === base.commit || !(await resolveCommit(repository, work))) return false;
   if (await holds(repository, base, from, work)) return true;
   if (!branch || branch.commit === work) return false;

@@ -8,7 +8,6 @@ import { recordIncident } from "../../memory/incidents.ts";
 import { clip, localTime, oneLine, plural, short } from "../../system/text.ts";
 import { updateCheckpoint } from "../checkpoint.ts";
 import { type Engine, FatalError, update } from "../engine.ts";
-import { unjudged } from "../next-step.ts";
 
 /** An entry for `## Attempts`. Outside text in it is one line, or indented as code. */
 export function attemptEntry(label: string, summary: string, under: string[] = [], details = ""): string {
@@ -69,8 +68,10 @@ export function stopIfTasksVanish(engine: Engine, key: string): void {
   );
 }
 
-export function endStreak({ repository }: Engine, stage: string): void {
-  updateCheckpoint(repository, ({ streaks }) => delete streaks[stage]);
+export function endStreak({ repository }: Engine, ...stages: (string | undefined)[]): void {
+  updateCheckpoint(repository, ({ streaks }) => {
+    for (const stage of stages) if (stage) delete streaks[stage];
+  });
 }
 
 /** Blocks a task for something that is not its work's fault. With a `stage`, it counts towards stopping the loop. */
@@ -87,12 +88,12 @@ export function blockWithoutStrike(
 
 /** A role other than the writer could not do its job. It is tried once more. */
 export function recordRoleFailure(engine: Engine, task: RecordedTask, role: string, failure: string): void {
-  if (task.record.stumbles >= 1) {
+  if (task.record.roleFailures >= 1) {
     blockWithoutStrike(engine, task, `The ${role} could not run, twice: ${failure}`, role);
     return;
   }
   update(engine, task.record.key, (record) => {
-    record.stumbles += 1;
+    record.roleFailures += 1;
   });
   engine.emit({ type: "result", task: task.id, good: false, message: `${failure}; trying once more` });
 }
@@ -111,14 +112,14 @@ export function strikeOut(
   reason: string,
   label: string,
 ): FileEdit {
-  if (record.progress) record.progress.outcome = "refused";
-  record.ruling = undefined;
+  if (record.run) record.run.status = "refused";
+  record.verdict = undefined;
   return { attempt: lastStrikeEntry(label, strikes), receipt: "", ...block(record, from, "gate", reason) };
 }
 
 /** Ends the attempt. After the last one, or where there is no writer to try again, the task is blocked. */
 export function strike(engine: Engine, task: RecordedTask, given: Strike, isFailedRun = false): void {
-  const before = task.record.progress;
+  const before = task.record.run;
   if (!before) return;
   const number = before.strikes.length + 1;
   const isLast = before.mode === "gates" || number >= engine.settings.limits.attempts;
@@ -132,19 +133,19 @@ export function strike(engine: Engine, task: RecordedTask, given: Strike, isFail
   engine.emit({ type: "result", task: task.id, good: false, message: `attempt ${number} failed: ${given.summary}` });
 
   update(engine, task.record.key, (record) => {
-    const { progress } = record;
-    if (progress?.id !== before.id) return undefined;
-    progress.strikes.push({ ...given, work: progress.work, measured: progress.measured });
-    Object.assign(progress, { ...unjudged(), work: undefined, delivery: undefined, repairs: 0, askedForTest: false });
-    // The next attempt starts again from the first one's commit, so only doubts about that still apply.
-    progress.findings = progress.startTree === progress.baseTree ? undefined : progress.findings;
-    const label = progress.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
-    if (!isLast) return { attempt: lastStrikeEntry(label, progress.strikes) };
+    const { run } = record;
+    if (run?.id !== before.id) return undefined;
+    run.strikes.push({ ...given, work: run.work, results: run.results });
+    Object.assign(run, { results: {}, work: undefined, output: undefined, repairs: [] });
+    // The next attempt starts again from the first one's commit, so only notes about that still apply.
+    if (run.startTree === run.baseTree) run.workNotes = undefined;
+    const label = run.mode === "gates" ? "The branch failed a gate" : `Attempt ${number} failed`;
+    if (!isLast) return { attempt: lastStrikeEntry(label, run.strikes) };
     const opening =
-      progress.mode === "gates"
+      run.mode === "gates"
         ? "Its branch failed a gate"
         : `${plural(number, "attempt")} failed${number > 1 ? ". The last" : ""}`;
-    return strikeOut(record, task.folder, progress.strikes, `${opening}: ${given.summary}`, label);
+    return strikeOut(record, task.folder, run.strikes, `${opening}: ${given.summary}`, label);
   });
   if (isLast && isFailedRun) stopOnStreak(engine, task, "writer", given.summary);
 }

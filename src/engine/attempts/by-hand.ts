@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Finding, Measured, TaskBase, Work } from "../../board/run.ts";
+import type { GateResults, TaskBase, Work } from "../../board/run.ts";
+import { isUnderWay } from "../../board/state.ts";
 import type { RecordedTask } from "../../board/task.ts";
+import { briefOf } from "../../board/task.ts";
 import { salvageAll } from "../../jobs/unfinished.ts";
 import { isAncestor, treeOf } from "../../system/commits.ts";
 import { ExpectedError } from "../../system/errors.ts";
@@ -8,19 +10,19 @@ import { type Branches, listBranches, resolveCommit } from "../../system/refs.ts
 import { oneLine } from "../../system/text.ts";
 import { baseOf } from "../base.ts";
 import { type Engine, update } from "../engine.ts";
-import { describeFinding } from "../next-step.ts";
-import { commandFor, NO_CHECK } from "../receipt.ts";
+import { policyOf } from "../feature.ts";
+import { evidenceOf } from "../next-step.ts";
+import { commandFor } from "../receipt.ts";
 import { ownBranch, publish } from "./branch.ts";
-import { ruleOn } from "./hand-over.ts";
-import { asWork, baseOfBranch, keepWork, messageOf } from "./task-run.ts";
+import { giveVerdict } from "./hand-over.ts";
+import { baseOfBranch, keepWork, messageOf } from "./task-base.ts";
+import { asWork, blankRun } from "./task-run.ts";
 import { unfinishedRef } from "./write.ts";
 
 interface Latest extends TaskBase {
   branch: string;
   work: Work;
-  measured?: Measured;
-  /** From reviews of its earlier forms. */
-  doubts?: Finding[];
+  results?: GateResults;
   /** What a gate said against it. */
   refusal?: string;
 }
@@ -32,27 +34,21 @@ async function unpublished(
   branches: Branches,
   withUnfinished: boolean,
 ): Promise<Omit<Latest, "branch"> | undefined> {
-  const { progress, key } = task.record;
-  if (!progress || progress.outcome === "handed-over") return undefined;
-  const { base, builtOn } = progress;
-  const cutOff = withUnfinished && (await resolveCommit(repository, `refs/foldloop/${unfinishedRef(key, progress)}`));
-  const struck = progress.strikes.findLast(({ work }) => work);
+  const { run, key } = task.record;
+  if (!run || run.status === "handed-over") return undefined;
+  const { base, builtOn } = run;
+  const cutOff = withUnfinished && (await resolveCommit(repository, `refs/foldloop/${unfinishedRef(key, run)}`));
+  const struck = run.strikes.findLast(({ work }) => work);
+  const refusal = Object.values(run.results).find((result) => result.refusal)?.refusal?.summary;
   const latest = cutOff
     ? { work: asWork(task, cutOff, await treeOf(repository, cutOff), "Unfinished work") }
-    : progress.work
-      ? {
-          work: progress.work,
-          measured: progress.measured,
-          refusal: (progress.measured?.refusal ?? progress.checked?.refusal)?.summary,
-        }
-      : struck?.work && { work: struck.work, measured: struck.measured, refusal: struck.summary };
+    : run.work
+      ? { work: run.work, results: run.results, refusal }
+      : struck?.work && { work: struck.work, results: struck.results, refusal: struck.summary };
   const branch = task.record.branch && branches.get(task.record.branch.name);
   // Whatever the person has put on the branch since is newer still.
-  const isSuperseded = branch && branch.commit !== progress.branchTip && branch.commit !== latest?.work.commit;
-  const doubts = progress.findings?.filter(
-    ({ severity, tree }) => severity === "judgement" && tree !== latest?.work.tree,
-  );
-  return latest && !isSuperseded ? { ...latest, doubts, base, builtOn } : undefined;
+  const isSuperseded = branch && branch.commit !== run.branchTip && branch.commit !== latest?.work.commit;
+  return latest && !isSuperseded ? { ...latest, base, builtOn } : undefined;
 }
 
 /** Puts a task's latest work on its branch, whatever the gates made of it. */
@@ -91,7 +87,7 @@ export async function take(engine: Engine, task: RecordedTask): Promise<string |
   if (!latest) return undefined;
   update(engine, key, (record) => {
     record.branch = { ...record.branch, name: latest.branch, base: latest.base, builtOn: latest.builtOn };
-    if (record.progress) record.progress.outcome ??= "refused";
+    if (isUnderWay(record.run)) Object.assign(record.run, { status: "refused" });
   });
   return latest.branch;
 }
@@ -105,26 +101,11 @@ export async function accept(engine: Engine, task: RecordedTask, reason: string)
       `\`${commandFor("move", task.id, "1")}\` has it written again.`,
     );
   }
-  const { measured, refusal } = latest;
-  const { progress } = task.record;
-  const reviews = progress?.work?.tree === latest.work.tree ? progress.reviews : [];
-  const wasReviewed = reviews.length > 0 || (refusal !== undefined && measured !== undefined && !measured.refusal);
-  const rule = await ruleOn(engine, task, {
-    ...latest,
-    provedBy: measured?.proved && !measured.refusal ? "test" : undefined,
-    notShown: [engine.settings.app ? "No UI check has passed." : NO_CHECK],
-    shots: [],
-    measured: measured?.sentences ?? [],
-    reservations: [
-      `You overruled a gate: ${oneLine(reason)}`,
-      ...(refusal ? [`The gate had said: ${refusal}`] : []),
-      ...(measured ? measured.reservations : ["The ladder has not been run on this commit."]),
-      ...reviews.flatMap(({ findings }) =>
-        findings.map((finding) => `The reviewer (${finding.severity}): ${describeFinding(finding)}`),
-      ),
-      ...(latest.doubts ?? []).map((doubt) => `The reviewer (judgement): ${describeFinding(doubt)}`),
-      ...(wasReviewed ? [] : ["No reviewer has read this commit."]),
-    ],
-  });
-  update(engine, task.record.key, rule);
+  const { work, results = {}, refusal } = latest;
+  const run = task.record.run ?? blankRun(task, latest, work.tree, undefined);
+  const subject = { settings: engine.settings, task, run, work, brief: briefOf(task).hash };
+  const evidence = evidenceOf(await policyOf(engine, task).gates(), subject, ({ name }) => results[name]);
+  const overruled = [`You overruled a gate: ${oneLine(reason)}`, ...(refusal ? [`The gate had said: ${refusal}`] : [])];
+  const reservations = [...overruled, ...evidence.reservations];
+  update(engine, task.record.key, await giveVerdict(engine, task, { ...latest, ...evidence, reservations }));
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { notYetAsked } from "../../board/ambiguity.ts";
 import type { TaskRun, Work, WriterOutput } from "../../board/run.ts";
 import { type RecordedTask, titleOf } from "../../board/task.ts";
@@ -7,11 +8,10 @@ import { makeCommit } from "../../system/commits.ts";
 import { askGit } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { plural, short } from "../../system/text.ts";
-import { type Engine, update } from "../engine.ts";
-import { unjudged } from "../next-step.ts";
+import { type Engine, updateRun } from "../engine.ts";
 import { endStreak, strike } from "./block.ts";
 import { describeLeftOut, stillLeftOut } from "./left-out.ts";
-import { keepWork } from "./task-run.ts";
+import { keepWork } from "./task-base.ts";
 
 async function stillMarked({ root }: Repository, tree: string, files: readonly string[]): Promise<string | undefined> {
   if (files.length === 0) return undefined;
@@ -27,34 +27,30 @@ async function stillMarked({ root }: Repository, tree: string, files: readonly s
   return found?.replaceAll(`${tree}:`, "").replaceAll("\n", ", ");
 }
 
-/** The work as it stands after a delivery. The loop makes the commit, whatever the writer did with git. */
+/** The work as it stands after a writer's run. The loop makes the commit, whatever the writer did with git. */
 async function workAfter(
   { repository, settings }: Engine,
   task: RecordedTask,
-  progress: TaskRun,
-  delivery: WriterOutput,
+  run: TaskRun,
+  output: WriterOutput,
 ): Promise<Work> {
-  const { errand, tree, brief, summary, questions } = delivery;
-  const before = progress.work;
+  const { reason, tree, brief, summary, questions } = output;
+  const before = run.work;
   const told = {
     brief,
-    untestable: delivery.untestable ?? before?.untestable,
-    hypothesis: delivery.hypothesis ?? before?.hypothesis,
-    probe: delivery.probe ?? before?.probe ?? progress.probe,
-    leftOut: await stillLeftOut(
-      repository,
-      { from: before?.tree ?? tree, to: tree },
-      before?.leftOut,
-      delivery.leftOut,
-    ),
+    untestable: output.untestable ?? before?.untestable,
+    hypothesis: output.hypothesis ?? before?.hypothesis,
+    fields: { ...run.fields, ...before?.fields, ...output.fields },
+    leftOut: await stillLeftOut(repository, { from: before?.tree ?? tree, to: tree }, before?.leftOut, output.leftOut),
   };
   if (before?.tree === tree) {
-    const hasDeclined = errand !== "new-brief" && questions.length === 0 && told.probe === before.probe;
-    return { ...before, ...told, declined: hasDeclined ? [...before.declined, errand] : [] };
+    const hasDeclined =
+      reason !== "new-brief" && questions.length === 0 && isDeepStrictEqual(told.fields, before.fields ?? {});
+    return { ...before, ...told, declined: hasDeclined ? [...before.declined, reason] : [] };
   }
-  const proposed = delivery.message ?? before?.message ?? progress.message ?? titleOf(task);
+  const proposed = output.message ?? before?.message ?? run.message ?? titleOf(task);
   const message = settings.forge ? withoutClosingWords(proposed) : proposed;
-  const commit = await makeCommit(repository, { tree, parents: progress.parents, message });
+  const commit = await makeCommit(repository, { tree, parents: run.parents, message });
   await keepWork(repository, task.record.key, commit);
   // A repair's summary is of the repair, and the receipt wants that of the change.
   return {
@@ -62,7 +58,7 @@ async function workAfter(
     tree,
     commit,
     message,
-    summary: (errand !== "new-brief" && before?.summary) || summary,
+    summary: (reason !== "new-brief" && before?.summary) || summary,
     declined: [],
   };
 }
@@ -71,21 +67,21 @@ async function workAfter(
 export async function commitOutput(
   engine: Engine,
   task: RecordedTask,
-  progress: TaskRun,
-  delivery: WriterOutput,
+  run: TaskRun,
+  output: WriterOutput,
 ): Promise<void> {
-  const { errand, tree, summary, hypothesis } = delivery;
+  const { reason, tree, summary, hypothesis } = output;
   endStreak(engine, "writer");
-  addLessons(engine.place, delivery.lessons);
-  const questions = notYetAsked(task.content.items, delivery.questions);
-  const isChanged = tree !== (progress.work?.tree ?? progress.startTree);
-  const isEmpty = tree === progress.baseTree || (!isChanged && !progress.work && !progress.rebased);
-  const marked = await stillMarked(engine.repository, tree, progress.rebased?.conflicts ?? []);
+  addLessons(engine.place, output.lessons);
+  const questions = notYetAsked(task.content.items, output.questions);
+  const isChanged = tree !== (run.work?.tree ?? run.startTree);
+  const isEmpty = tree === run.baseTree || (!isChanged && !run.work && !run.rebased);
+  const marked = await stillMarked(engine.repository, tree, run.rebased?.conflicts ?? []);
   if ((isEmpty || marked) && questions.length === 0) {
     const guess = marked
       ? "The two changes disagree in a way that needs a decision"
       : "The writer believes that the work is done already, or could not tell what to change";
-    const { notes, doubts } = describeLeftOut(delivery.leftOut);
+    const { notes, doubts } = describeLeftOut(output.leftOut);
     return strike(engine, task, {
       summary: marked ? `Conflict markers are left in ${marked}.` : "The writer changed nothing.",
       details: [...doubts, ...notes, ...(summary ? [`It said: ${summary}`] : [])].join("\n"),
@@ -93,16 +89,13 @@ export async function commitOutput(
     });
   }
 
-  const work = isEmpty || marked ? undefined : await workAfter(engine, task, progress, { ...delivery, questions });
-  update(engine, task.record.key, ({ progress: stored }) => {
-    if (stored?.id !== progress.id) return undefined;
-    stored.delivery = undefined;
+  const work = isEmpty || marked ? undefined : await workAfter(engine, task, run, { ...output, questions });
+  updateRun(engine, { task, run }, (stored) => {
+    stored.output = undefined;
     stored.writes += 1;
-    if (errand !== "write" && errand !== "new-brief") stored.repairs += 1;
-    if (errand === "new-brief") stored.rewrites = (stored.rewrites ?? 0) + 1;
-    if (errand === "add-test") stored.askedForTest = true;
-    if (work?.tree !== stored.work?.tree) Object.assign(stored, unjudged());
-    if (work?.probe !== stored.work?.probe) stored.reviews = [];
+    if (reason === "new-brief") stored.rewrites = (stored.rewrites ?? 0) + 1;
+    else if (reason !== "write") stored.repairs.push(reason);
+    if (work?.tree !== stored.work?.tree) stored.results = {};
     stored.work = work;
     return questions.length > 0 ? { questions } : undefined;
   });

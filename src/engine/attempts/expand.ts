@@ -17,7 +17,7 @@ export async function expand(engine: Engine, task: RecordedTask, commit: string)
   if (!agent) return;
   engine.emit({ type: "step", task: task.id, step: "expanding" });
   const reply = await runAgent(engine, jobContext(engine, task), {
-    ...briefParts(engine, task),
+    ...(await briefParts(engine, task)),
     key: task.record.key,
     role: "expander",
     agent,
@@ -57,7 +57,7 @@ export async function expand(engine: Engine, task: RecordedTask, commit: string)
     return recordRoleFailure(engine, task, "expander", `${reply.by} only asked again what is already answered`);
   }
   update(engine, task.record.key, (record) => {
-    record.stumbles = 0;
+    record.roleFailures = 0;
     return { fill, questions };
   });
   endStreak(engine, "expander");

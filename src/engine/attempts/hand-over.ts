@@ -1,57 +1,57 @@
 import { fingerprint, readBrief } from "../../board/content.ts";
 import { type FileEdit, type TaskRecord, totalSpend } from "../../board/record.ts";
-import type { TaskRun, Work } from "../../board/run.ts";
+import type { TaskBase, TaskRun, VerdictRecord, Work } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
-import { NO_PROBE } from "../../deliveries/ship/probe.ts";
 import { verdictOf } from "../../ladder/verdict.ts";
 import { isAncestor, PLAIN_DIFF } from "../../system/commits.ts";
 import { git } from "../../system/git.ts";
-import { takingTurns } from "../../system/lock.ts";
+import { createQueue } from "../../system/queue.ts";
 import { type Branch, listBranches } from "../../system/refs.ts";
-import { clip, plural } from "../../system/text.ts";
-import { type Engine, update } from "../engine.ts";
-import { describeFinding, type Now, standingCheck, unjudged, unrepairedFindings } from "../next-step.ts";
-import { NO_CHECK, type ReceiptFacts, writeReceipt } from "../receipt.ts";
+import { clip } from "../../system/text.ts";
+import { type Engine, update, updateRun } from "../engine.ts";
+import type { Evidence, Subject } from "../feature.ts";
+import { policyOf } from "../feature.ts";
+import { makeReceipt, shownReceipt } from "../receipt.ts";
 import { ownBranch, publish } from "./branch.ts";
-import { carry, keepWork } from "./task-run.ts";
+import { keepWork } from "./task-base.ts";
+import { carry } from "./task-run.ts";
 
-export type Finished = Omit<ReceiptFacts, "id" | "verdict" | "size" | "spend">;
+type Finished = TaskBase & Evidence & { branch: string; work: Work };
 
 /** The record's and the file's part in giving a verdict, for `update`. */
-export async function ruleOn(
-  { repository }: Engine,
+export async function giveVerdict(
+  engine: Engine,
   task: RecordedTask,
   finished: Finished,
 ): Promise<(record: TaskRecord) => FileEdit> {
   const { base, builtOn, branch, work, provedBy, reservations, shots } = finished;
-  const proved = provedBy !== undefined;
-  const size = (
-    await git(repository.root, ["diff-tree", "-r", "--shortstat", ...PLAIN_DIFF, base, work.commit])
-  ).trim();
-  const verdict = verdictOf(proved, reservations);
+  const { commit, tree, fields } = work;
+  const stat = await git(engine.repository.root, ["diff-tree", "-r", "--shortstat", ...PLAIN_DIFF, base, commit]);
+  const facts = { ...finished, size: stat.trim(), fields: policyOf(engine, task).fields };
   const more = reservations.length > 1 ? ` (and ${reservations.length - 1} more)` : "";
-  const doubt = reservations[0] ? clip(reservations[0], 300) + more : proved ? undefined : "No test shows the change.";
+  const unproved = provedBy ? undefined : "No test shows the change.";
   return (record) => {
-    const receipt = writeReceipt({ ...finished, id: task.id, verdict, size, spend: totalSpend(record.spend) });
-    record.ruling = {
-      verdict,
-      commit: work.commit,
-      tree: work.tree,
+    const verdict: VerdictRecord = {
+      name: verdictOf(provedBy !== undefined, reservations),
+      commit,
+      tree,
       base,
       builtOn,
-      // The file may hold the same lines from a record that was lost, and from now on they are the loop's.
-      brief: readBrief(task.content, [...record.ownLines, ...receipt.split("\n").map(fingerprint)]).hash,
-      doubt,
+      brief: "",
+      doubt: reservations[0] ? clip(reservations[0], 300) + more : unproved,
       reservations: reservations.slice(0, 40),
       shots,
-      probe: work.probe,
-      receipt,
+      fields,
+      receipt: makeReceipt({ ...facts, spend: totalSpend(record.spend) }),
     };
     record.branch = { ...record.branch, name: branch, base, builtOn };
+    const receipt = shownReceipt(record, verdict);
+    // The file may hold the same lines from a record that was lost, and from now on they are the loop's.
+    verdict.brief = readBrief(task.content, [...record.ownLines, ...receipt.split("\n").map(fingerprint)]).hash;
+    record.verdict = verdict;
     record.handledFeedback = task.content.feedback.map(fingerprint);
-    record.blocked = undefined;
-    Object.assign(record, { merged: undefined, rollout: undefined, live: undefined, isHeldBack: undefined });
-    if (record.progress) Object.assign(record.progress, { outcome: "handed-over", branchTip: work.commit });
+    record.blocked = record.merged = record.rollout = record.live = record.isHeldBack = undefined;
+    if (record.run) Object.assign(record.run, { status: "handed-over", branchTip: commit });
     return { receipt, move: { from: task.folder, to: "4-ready" } };
   };
 }
@@ -60,7 +60,7 @@ export async function ruleOn(
 async function yieldToPerson(
   { repository }: Engine,
   key: string,
-  progress: TaskRun,
+  run: TaskRun,
   work: Work,
   branch: Branch,
 ): Promise<TaskRun> {
@@ -68,18 +68,18 @@ async function yieldToPerson(
   if (await isAncestor(repository, work.commit, commit)) {
     await keepWork(repository, key, commit);
     return {
-      ...progress,
+      ...run,
       branchTip: commit,
       parents: [commit],
       work: { ...work, commit, tree },
-      ...unjudged(),
+      results: {},
     };
   }
-  const parents = (await isAncestor(repository, progress.base, commit)) ? [commit] : [commit, progress.base];
+  const parents = (await isAncestor(repository, run.base, commit)) ? [commit] : [commit, run.base];
   const why = "The person has committed to this task's branch meanwhile, and the work now stands on their commits.";
   return {
-    ...(await carry(repository, key, progress, {
-      from: progress.branchTip ?? progress.base,
+    ...(await carry(repository, key, run, {
+      from: run.branchTip ?? run.base,
       onto: commit,
       parents,
       why,
@@ -89,91 +89,54 @@ async function yieldToPerson(
 }
 
 /** Two tasks that are written side by side may want one name for their branches. */
-const inTurn = takingTurns();
+const inTurn = createQueue();
 const putOnBranch: typeof putOnBranchNow = (...given) => inTurn(() => putOnBranchNow(...given));
 
-/** The name of the branch that now holds the work. Otherwise the go has taken in the person's commits, or waits for them. */
+/** The name of the branch that now holds the work. Otherwise the run has taken in the person's commits, or waits for them. */
 async function putOnBranchNow(
   engine: Engine,
-  task: RecordedTask,
-  progress: TaskRun,
-  work: Work,
+  { task, run, work }: Subject,
 ): Promise<{ name: string } | "changed" | "waiting"> {
   const { key } = task.record;
   const branches = await listBranches(engine.repository);
   const branch = ownBranch(task, branches);
   if (branch && branch.commit !== work.commit) {
-    if (branch.commit !== progress.branchTip) {
-      const next = progress.mode === "gates" ? undefined : await yieldToPerson(engine, key, progress, work, branch);
+    if (branch.commit !== run.branchTip) {
+      const next = run.mode === "gates" ? undefined : await yieldToPerson(engine, key, run, work, branch);
       update(engine, key, (record) => {
-        if (record.progress?.id === progress.id) record.progress = next;
+        if (record.run?.id === run.id) record.run = next;
       });
       return "changed";
     }
     if (branch.checkout) return "waiting";
   }
-  return { name: await publish(engine, task, branches, work.commit, progress) };
+  return { name: await publish(engine, task, branches, work.commit, run) };
 }
 
-/** Puts reviewed work on its branch, and the task in 2 to wait for its UI check. False: it must wait for the person. */
-export async function queueForCheck(
-  engine: Engine,
-  task: RecordedTask,
-  progress: TaskRun,
-  work: Work,
-): Promise<boolean> {
-  const branch = await putOnBranch(engine, task, progress, work);
+/** Puts the work on its branch, and the task in 2 to wait for a queued gate. False: it must wait for the person. */
+export async function queueOnBranch(engine: Engine, subject: Subject): Promise<boolean> {
+  const branch = await putOnBranch(engine, subject);
   if (typeof branch === "string") return branch === "changed";
-  update(engine, task.record.key, (record) => {
-    if (record.progress?.id !== progress.id) return undefined;
-    Object.assign(record.progress, { branched: true, branchTip: work.commit });
-    record.branch = { ...record.branch, name: branch.name, base: progress.base, builtOn: progress.builtOn };
-    return { move: { from: task.folder, to: "2-branched" } };
+  updateRun(engine, subject, (run, record) => {
+    run.status = "queued";
+    run.branchTip = subject.work.commit;
+    record.branch = { ...record.branch, name: branch.name, base: run.base, builtOn: run.builtOn };
+    return { move: { from: subject.task.folder, to: "2-branched" } };
   });
   return true;
 }
 
-/** Puts work that passed every gate on its branch, and the task in 4. False: it must wait for the person. */
-export async function handOver(
-  engine: Engine,
-  task: RecordedTask,
-  progress: TaskRun,
-  work: Work,
-  now: Now,
-): Promise<boolean> {
-  const branch = await putOnBranch(engine, task, progress, work);
-  if (typeof branch === "string") return branch === "changed";
+const UNSEEN =
+  "The task's text changed during run after run of the writer, so only the reviewer has read its last form.";
 
-  const reviews = progress.reviews.map(
-    ({ by, findings }) =>
-      `Review by ${by}: ${findings.length > 0 ? plural(findings.length, "finding") : "no findings"}.`,
-  );
-  const unrepaired = unrepairedFindings(progress, now).map(
-    (finding) =>
-      `${finding.severity === "judgement" ? "The reviewer's doubt" : "Not corrected"}: ${describeFinding(finding)}`,
-  );
-  const { proved = false, sentences = [], reservations = [] } = progress.measured ?? {};
-  const checked = standingCheck(progress, now);
-  // With no test rung, nothing says that the rest still works, so pictures alone do not make it proved.
-  const isShown = checked?.proved === true && engine.settings.verify.some(({ tests }) => tests);
-  const unseen =
-    progress.mode === "write" && work.brief !== now.brief
-      ? ["The task's text changed during run after run of the writer, so only the reviewer has read its last form."]
-      : [];
-  const rule = await ruleOn(engine, task, {
-    base: progress.base,
-    builtOn: progress.builtOn,
-    branch: branch.name,
-    work,
-    provedBy: proved ? "test" : isShown ? "check" : undefined,
-    measured: [...sentences, ...reviews, ...(checked?.sentences ?? [])],
-    reservations: [...reservations, ...new Set(unrepaired), ...(checked?.reservations ?? []), ...unseen],
-    notShown: [
-      ...(checked?.notShown ?? [NO_CHECK]),
-      ...(engine.settings.delivery === "ship" && !work.probe ? [NO_PROBE] : []),
-    ],
-    shots: checked?.shots ?? [],
-  });
-  update(engine, task.record.key, (record) => (record.progress?.id === progress.id ? rule(record) : undefined));
+/** Puts work that passed every gate on its branch, and the task in 4. False: it must wait for the person. */
+export async function handOver(engine: Engine, subject: Subject, evidence: Evidence): Promise<boolean> {
+  const { task, run, work, brief } = subject;
+  const branch = await putOnBranch(engine, subject);
+  if (typeof branch === "string") return branch === "changed";
+  const reservations = [...evidence.reservations, ...(run.mode === "write" && work.brief !== brief ? [UNSEEN] : [])];
+  const finished = { ...evidence, reservations, base: run.base, builtOn: run.builtOn, branch: branch.name, work };
+  const give = await giveVerdict(engine, task, finished);
+  updateRun(engine, subject, (_, record) => give(record));
   return true;
 }

@@ -12,7 +12,7 @@ export const said = z.string().trim().min(1);
 export const listOf = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
 // A remark of the wrong type is not worth failing finished work for.
-const remark = z.preprocess((value) => (typeof value === "string" ? value : undefined), z.string().optional());
+export const remark = z.preprocess((value) => (typeof value === "string" ? value : undefined), z.string().optional());
 const question = z.preprocess(
   (value) => (typeof value === "string" ? { question: value } : value),
   z.object({ question: said, options: listOf(z.string()).default([]) }),
@@ -46,7 +46,7 @@ export const EXPANSION = {
   }),
 };
 
-export const REPORT = {
+const REPORT = {
   schema: z.object({
     summary: remark,
     commitMessage: remark,
@@ -54,7 +54,6 @@ export const REPORT = {
     lessons: listOf(z.string()).optional(),
     untestable: remark,
     hypothesis: remark,
-    probe: remark,
   }),
   request: ask(
     {
@@ -69,44 +68,11 @@ export const REPORT = {
   ),
 };
 
-const SEVERITIES = ["blocker", "mechanical", "judgement"] as const;
-const severity = z.preprocess(
-  (value) => String(value).toLowerCase().replace("judgment", "judgement"),
-  z.enum(SEVERITIES),
-);
-
-export const FINDINGS = {
-  schema: z.object({
-    findings: z.array(z.object({ severity, file: z.string().default(""), message: said })),
-    cleared: z.array(z.coerce.number()).default([]),
-  }),
-  request: ask(
-    {
-      findings: [
-        { severity: SEVERITIES.join(" | "), file: "path/from/the/root", message: "what is wrong, and why it matters" },
-      ],
-    },
-    "End your reply with this JSON object. With nothing to report, `findings` is an empty list.",
-  ),
-};
-
-const CLASSES = ["ack", "opinion", "defect"] as const;
-
-export const TRIAGE = {
-  schema: z
-    .object({
-      class: z.preprocess((value) => String(value).toLowerCase(), z.enum(CLASSES)),
-      holds: z.boolean().optional(),
-      substance: z.string().trim().default(""),
-      task: remark,
-    })
-    .refine(
-      (answer) => answer.class !== "defect" || answer.holds !== undefined,
-      "it does not say whether the defect holds",
-    ),
-  request: ask({ class: CLASSES.join(" | "), holds: true, substance: "what you found" }),
-};
-export type Triage = z.output<typeof TRIAGE.schema>;
+/** What the writer may say, with the fields that its task's policy adds. */
+export function writerForm(fields: readonly { name: string }[]): typeof REPORT {
+  const added = Object.fromEntries(fields.map(({ name }) => [name, remark]));
+  return { ...REPORT, schema: z.object({ ...added, ...REPORT.schema.shape }) };
+}
 
 export const PROPOSALS = {
   schema: z.object({ proposals: z.array(z.object({ rule: said, incident: z.string().default("") })) }),

@@ -29,9 +29,9 @@ export function callLimit(settings: Settings, role: string, writes: number): num
 }
 
 /** For a task that goes to the person. Only an instruction brings it back, and that comes with a new budget. */
-export function renewBudget({ calls, progress }: TaskRecord): void {
+export function renewBudget({ calls, run }: TaskRecord): void {
   if (calls) calls.byRole = {};
-  if (progress) progress.rewrites = undefined;
+  if (run) run.rewrites = undefined;
 }
 
 /** The count with one more call in it, or why there may be none. */

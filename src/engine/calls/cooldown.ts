@@ -24,7 +24,7 @@ function usageLimit(agent: Agent, until: number, detail = ""): RetryLater {
 export function cooldownOf({ cooldowns, repository }: Engine, agent: Agent): ExpectedError | undefined {
   const now = Date.now();
   const cooldown = cooldowns.get(agent.name);
-  if (cooldown && cooldown.until > now) return cooldown.trouble;
+  if (cooldown && cooldown.until > now) return cooldown.failure;
   const resetsAt = readCheckpoint(repository).usageLimits[agent.name] ?? 0;
   return resetsAt > now ? usageLimit(agent, resetsAt) : undefined;
 }
@@ -34,33 +34,33 @@ export function startCooldown({ cooldowns, repository }: Engine, agent: Agent, r
   const { count = 0, since = now } = cooldowns.get(agent.name) ?? {};
   const backOff = (first: number, most: number): number => now + Math.min(first * 2 ** count, most) * MINUTE;
   let until = backOff(1, 30);
-  let trouble: ExpectedError;
+  let failure: ExpectedError;
   if (refusal.kind === "unusable") {
     // Only a fallback agent keeps the loop running past this, and meanwhile the person may log in again.
     until = now + 60 * MINUTE;
-    trouble = new FatalError(refusal.reason, refusal.next);
+    failure = new FatalError(refusal.reason, refusal.next);
   } else if (refusal.kind === "usage-limit") {
     const resetsAt =
       refusal.resetsAt !== undefined && refusal.resetsAt > now ? refusal.resetsAt + AFTER_RESET : undefined;
     until = resetsAt ?? backOff(5, 60);
-    trouble = usageLimit(agent, until, refusal.reason);
+    failure = usageLimit(agent, until, refusal.reason);
     if (resetsAt)
       updateCheckpoint(repository, ({ usageLimits }) => Object.assign(usageLimits, { [agent.name]: resetsAt }));
   } else if (now - since < LONGEST_OUTAGE || count < 10) {
-    trouble = new RetryLater(
+    failure = new RetryLater(
       refusal.reason,
       `No task is charged for it. The next try is at ${localTime(until)}.`,
       until,
     );
   } else {
-    trouble = new FatalError(
+    failure = new FatalError(
       `"${agent.name}" has been unreachable for a day. ${refusal.reason}`,
       "Check the network and the provider, then run foldloop again.",
       EXIT.wrong,
     );
   }
-  cooldowns.set(agent.name, { trouble, until, count: count + 1, since });
-  return trouble;
+  cooldowns.set(agent.name, { failure, until, count: count + 1, since });
+  return failure;
 }
 
 const FREE_UNKNOWN_ERRORS = 2;

@@ -4,13 +4,12 @@ import { INPUT_FOLDER } from "../../agents/agent.ts";
 import { readAttachments } from "../../board/attachments.ts";
 import { otherKeys } from "../../board/content.ts";
 import { briefOf, type Task, titleOf } from "../../board/task.ts";
-import type { AgentJob } from "../../jobs/agent-job.ts";
 import { standingContext } from "../../memory/context.ts";
-import { VISION_FILE } from "../../settings/vocabulary.ts";
 import { packageFile, readText } from "../../system/files.ts";
 import { fenced } from "../../system/text.ts";
-import { loadVision, type Scenario, scenariosOf } from "../../vision/file.ts";
 import type { Engine } from "../engine.ts";
+import type { PromptInput } from "../feature.ts";
+import { policyOf } from "../feature.ts";
 
 /** A heading and what stands under it. One with no text is left out. */
 export type Part = [heading: string, text: string | undefined | false];
@@ -32,25 +31,12 @@ export function composePrompt({ repository, settings }: Engine, name: string, pa
   return `${[instructions.trim(), ...sections].join("\n\n")}\n`;
 }
 
-export function describeScenario({ id, description, rubric, test }: Scenario): string {
-  return fenced(
-    [`Scenario: ${id}`, description, `Rubric: ${rubric}`, `Test command: ${test}`].filter(Boolean).join("\n"),
-  );
-}
-
-/** Read afresh for each prompt, so that an edit of the person's reaches the next agent. */
-function barPart(root: string, { content }: Task): Part {
-  const own = content.scenarios?.length
-    ? scenariosOf(loadVision(root)).filter(({ id }) => content.scenarios?.includes(id))
-    : [];
-  const how = `The owner wrote these, and nobody else may change them or ${VISION_FILE}. The loop runs each test command in a fresh checkout. It must pass once the scenario is built, and fail on the code from before, so the tests that it names must exist and assert the behaviour. Another agent then scores the work against the rubric. This task may be only one step towards that.`;
-  return ["The scenarios that the task advances", own.length > 0 && [how, ...own.map(describeScenario)].join("\n\n")];
-}
-
 const MAX_INLINED = 60_000;
 
 /** What every role is told of a task, and the files that go with it. */
-export function briefParts({ place, repository }: Engine, task: Task): { parts: Part[]; files: AgentJob["files"] } {
+export async function briefParts(engine: Engine, task: Task): Promise<Required<PromptInput>> {
+  const { place, repository } = engine;
+  const gates = await policyOf(engine, task).gates();
   const brief = briefOf(task).text;
   const { files, missing } = readAttachments(place, task, repository.root);
   let room = MAX_INLINED;
@@ -67,7 +53,7 @@ export function briefParts({ place, repository }: Engine, task: Task): { parts: 
     parts: [
       ["The task", brief ? `${heading}\n\n${fenced(brief, "markdown")}` : heading],
       ["The task's other properties", properties && fenced(properties, "yaml")],
-      barPart(repository.root, task),
+      ...gates.flatMap((gate) => (gate.brief ? [gate.brief(engine, task)] : [])),
       ["Files that come with the task", listed.length > 0 && `${attached}\n\n${listed.join("\n")}`],
       ["Files that the task embeds or links to, but that you cannot be given", bullets(missing)],
     ],

@@ -5,8 +5,8 @@ import { type JobContext, SetupFailed, Stopped } from "../../jobs/job.ts";
 import { type Agent, fallbackAgent } from "../../settings/roles.ts";
 import type { ExpectedError } from "../../system/errors.ts";
 import { oneLine } from "../../system/text.ts";
-import { runAgentJob } from "../../workers/dispatch.ts";
-import { type Engine, RetryLater, update } from "../engine.ts";
+import { runAgentJob } from "../../workers/run-job.ts";
+import { type Engine, RetryLater, TaskStuck, update } from "../engine.ts";
 import { type AnswerForm, jsonSchemaOf, readAnswer } from "./answers.ts";
 import { NO_CALLS, withOneMore } from "./call-budget.ts";
 import { blameIfRepeated, cooldownOf, startCooldown } from "./cooldown.ts";
@@ -33,11 +33,11 @@ export type AgentReply<T> =
   | { failure: string; tree?: string };
 
 /** The task has spent what it may. */
-export class OverTaskCap extends Error {}
+export class OverTaskCap extends TaskStuck {}
 
 /**
  * The one way to an agent: within the caps, with the fallback standing in for an absent one, and with the cost recorded.
- * What is nobody's fault is thrown, as `Later`, `Trouble`, `Stopped` or `OverTaskCap`.
+ * What is nobody's fault is thrown, as `RetryLater`, `ExpectedError`, `Stopped` or `OverTaskCap`.
  */
 export async function runAgent<T>(
   engine: Engine,
@@ -46,11 +46,11 @@ export async function runAgent<T>(
 ): Promise<AgentReply<T>> {
   const fallback = fallbackAgent(engine.settings);
   const agents = [agentCall.agent, ...(fallback && fallback.name !== agentCall.agent.name ? [fallback] : [])];
-  const troubles: ExpectedError[] = [];
+  const failures: ExpectedError[] = [];
   for (const agent of agents) {
     const known = cooldownOf(engine, agent);
     if (known) {
-      troubles.push(known);
+      failures.push(known);
       continue;
     }
     const result = await call(engine, context, agentCall, agent);
@@ -64,16 +64,34 @@ export async function runAgent<T>(
       engine.cooldowns.delete(agent.name);
       return judge(agentCall, agent, result);
     }
-    const trouble = startCooldown(engine, agent, ending);
-    troubles.push(trouble);
+    const failure = startCooldown(engine, agent, ending);
+    failures.push(failure);
     if (agent !== agents.at(-1))
-      engine.emit({ type: "notice", message: `${trouble.message} ${fallback?.name} stands in.` });
+      engine.emit({ type: "notice", message: `${failure.message} ${fallback?.name} stands in.` });
   }
   // If either will be back by itself, that is worth waiting for.
-  const [soonest] = troubles
-    .filter((trouble) => trouble instanceof RetryLater)
+  const [soonest] = failures
+    .filter((failure) => failure instanceof RetryLater)
     .sort((one, other) => one.until - other.until);
-  throw soonest ?? troubles[0];
+  throw soonest ?? failures[0];
+}
+
+/** For a role that only reads: asks once more, with the cause, if the run fails or `objection` finds fault with the answer. */
+export async function runAgentTwice<T>(
+  engine: Engine,
+  context: JobContext,
+  agentCall: AgentCall<T>,
+  objection?: (answer: T) => string | undefined,
+): Promise<AgentReply<T>> {
+  const once = async (more: Part[]): Promise<AgentReply<T>> => {
+    const reply = await runAgent(engine, context, { ...agentCall, parts: [...agentCall.parts, ...more] });
+    const failure = "failure" in reply ? undefined : objection?.(reply.answer);
+    return failure ? { failure } : reply;
+  };
+  const first = await once([]);
+  if (!("failure" in first)) return first;
+  engine.emit({ type: "result", task: context.task, good: false, message: `${first.failure}; trying once more` });
+  return once([["Your last answer could not be used", first.failure]]);
 }
 
 /** Runs in flight count by estimates, so some of the budget may come back when they end. It is never the work's failure. */
@@ -86,7 +104,8 @@ function capNearlyReached(): RetryLater {
 }
 
 /** What the next call may spend. It throws if a cap is reached. */
-function budgetFor({ repository, settings: { limits } }: Engine, key: string | undefined): Budget {
+function budgetFor({ repository, latestSettings }: Engine, key: string | undefined): Budget {
+  const { limits } = latestSettings();
   const now = Date.now();
   const spend = key === undefined ? NO_SPEND : totalSpend(loadRecord(repository.stateDir, key)?.spend ?? {});
   const capped = dailyCap(repository, limits, now);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Watcher } from "../../agents/agent.ts";
-import { NO_SPEND, type Spend, totalSpend } from "../../board/record.ts";
+import { loadRecord, NO_SPEND, type Spend, totalSpend } from "../../board/record.ts";
 import { enterRun } from "../../jobs/ledger.ts";
 import { spendOf } from "../../jobs/spent.ts";
 import type { Agent } from "../../settings/roles.ts";
@@ -15,20 +15,25 @@ export type OnSpend = (before: Spend, after: Spend) => void;
  * machine or, by its id, of one of its runs on a worker.
  */
 export async function withSpendWatched<T>(
-  { repository, settings: { limits } }: Pick<Engine, "repository" | "settings">,
+  { repository, settings, latestSettings }: Pick<Engine, "repository" | "settings"> & Partial<Engine>,
   { key, role, agent, onSpend }: { key: string | undefined; role: string; agent: Agent; onSpend?: OnSpend },
   call: (watcherFor: (id?: string) => Watcher) => Promise<T>,
 ): Promise<T> {
   const localId = randomUUID();
+  const first = (latestSettings?.() ?? settings).limits;
   const ids = new Set<string>();
   const before = spentBesides(repository, Date.now(), ids);
   let last: Parameters<Watcher["onUsage"]> | undefined;
   const told = new Map<string, Spend>();
   const isOverCap = (): boolean => {
-    // Its own budget holds a run that is alone, and does so more exactly.
+    const { limits } = latestSettings?.() ?? settings;
     const others = spentBesides(repository, Date.now(), ids);
-    if (others.tokens <= before.tokens && others.usd <= before.usd + 1e-6) return false;
-    return capReached(totalSpend(spentOn(repository, Date.now())), limits, "daily") !== undefined;
+    const isAlone = others.tokens <= before.tokens && others.usd <= before.usd + 1e-6;
+    // The run's own budget holds it more exactly, unless others are spending too or the caps have been edited.
+    if (isAlone && limits === first) return false;
+    const ofTask = totalSpend((key && loadRecord(repository.stateDir, key)?.spend) || {});
+    const today = totalSpend(spentOn(repository, Date.now()));
+    return Boolean(capReached(today, limits, "daily") ?? (limits !== first && capReached(ofTask, limits, "task")));
   };
   const watcherFor = (id: string = localId): Watcher => ({
     isOverCap,

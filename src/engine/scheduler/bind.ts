@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { BoardPlace } from "../../board/board.ts";
-import { Unreadable } from "../../board/document.ts";
+import { CLOSED, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
-import { ensureRecord, updateTask, withBoardLock } from "../../board/update.ts";
+import { claimRecord, updateTask } from "../../board/update.ts";
 import type { View } from "../status/view.ts";
 
 /**
@@ -13,19 +13,14 @@ export function bindPrerequisites(place: BoardPlace, view: View, mayFile: (task:
   let hasWritten = false;
   for (const task of view.tasks) {
     const bound = view.bindings.get(task);
-    if (task.folder === "6-complete" || task.folder === "9-abandoned" || task.held) continue;
+    if (isIn(task, ...CLOSED) || task.held) continue;
     if (isDeepStrictEqual(bound, task.record?.prerequisites) || !mayFile(task)) continue;
-    try {
-      withBoardLock(place, () =>
-        updateTask(place, ensureRecord(place, task), (record) => {
-          record.prerequisites = bound;
-        }),
-      );
-      hasWritten = true;
-    } catch (error) {
-      // Filing the task meets the same fault, and reports it.
-      if (!(error instanceof Unreadable)) throw error;
-    }
+    const key = claimRecord(place, task);
+    if (!key) continue;
+    updateTask(place, key, (record) => {
+      record.prerequisites = bound;
+    });
+    hasWritten = true;
   }
   return hasWritten;
 }

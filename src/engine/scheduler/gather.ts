@@ -1,20 +1,26 @@
+import { isDeepStrictEqual } from "node:util";
 import { placeOf, readBoard } from "../../board/board.ts";
 import { Unreadable } from "../../board/document.ts";
 import type { Listing } from "../../board/listing.ts";
+import { hasTrueKeys } from "../../board/loop-keys.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../../board/moves.ts";
 import type { Problem } from "../../board/scan.ts";
-import { hasTrueKeys, isVisionTask, type Task } from "../../board/task.ts";
+import { isFiled, isIn } from "../../board/state.ts";
+import type { Task } from "../../board/task.ts";
 import { ensureRecord, withBoardLock, writeKeys } from "../../board/update.ts";
-import { type Branch, listBranches } from "../../system/refs.ts";
+import { listBranches } from "../../system/refs.ts";
 import { hash } from "../../system/text.ts";
+import { completion } from "../approval/complete.ts";
 import { isMerged } from "../approval/merged.ts";
 import { currentBase } from "../base.ts";
 import { type Engine, update } from "../engine.ts";
+import { policyOf } from "../feature.ts";
 import { findLost } from "../prerequisites.ts";
 import { shownReceipt } from "../receipt.ts";
 import { standingOf, type View, viewOf } from "../status/view.ts";
+import { bindPrerequisites } from "./bind.ts";
 
-type Filer = Pick<Engine, "place" | "emit">;
+type MayFile = (task: Task) => boolean;
 
 const needsSweeping = (task: Task): boolean => (sweepAmbiguity(task) ?? onlyByHand(task)) !== undefined;
 
@@ -25,7 +31,7 @@ function needsFiling(task: Task): boolean {
 }
 
 /** Makes one task agree with its folder, follows the person's moves, and sweeps its ambiguity. It gives what went wrong. */
-export function reconcile(engine: Filer, task: Task): string | undefined {
+export function reconcile(engine: Engine, task: Task): string | undefined {
   try {
     return withBoardLock(engine.place, () => {
       if (!task.record && !needsSweeping(task)) return void writeKeys(task);
@@ -54,25 +60,32 @@ export function reconcile(engine: Filer, task: Task): string | undefined {
 }
 
 /** Work is complete when the base holds it, however the person got it there. Of a pull request, only its host can say. */
-async function completeMerged(engine: Engine, view: View, base: Branch): Promise<boolean> {
+async function completeMerged(engine: Engine, view: View, mayFile: MayFile): Promise<boolean> {
+  const unmerged = view.order.filter(isFiled).filter((task) => {
+    const { branch, merged } = task.record;
+    return branch && !merged && !policyOf(engine, task).base && mayFile(task);
+  });
+  if (unmerged.length === 0) return false;
+  const base = await currentBase(engine, view.branches);
   const needed = new Set([...view.prerequisites.values()].flat());
   let found = false;
-  for (const task of view.order) {
+  for (const task of unmerged) {
     const { record } = task;
-    if (!record?.branch || record.merged || task.held || isVisionTask(task) || record.folder !== task.folder) continue;
     const isOnForge = engine.settings.forge && /^open/.test(record.pulls?.at(-1)?.state ?? "");
     if (isOnForge && task.folder !== "6-complete") continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
-    if (!/^[2-5]/.test(task.folder) && !(task.folder === "6-complete" && needed.has(task))) continue;
-    const branch = view.branches.get(record.branch.name);
+    if (!isIn(task, "branched", "checking", "ready", "approved") && !(isIn(task, "complete") && needed.has(task)))
+      continue;
+    const branch = view.branches.get(record.branch?.name ?? "");
     const unmergedAt = `${base.commit} ${branch?.commit}`;
-    if (record.unmergedAt === unmergedAt || record.ruling?.base === base.commit) continue;
+    if (record.unmergedAt === unmergedAt || record.verdict?.base === base.commit) continue;
     if (await isMerged(engine.repository, record, base, branch)) {
-      const { completion } = await import("../approval/approve.ts");
-      const stands = (branch?.tree ?? record.ruling?.tree) === record.ruling?.tree;
+      const stands = (branch?.tree ?? record.verdict?.tree) === record.verdict?.tree;
       // A move that the person has made meanwhile is followed first.
       update(engine, record.key, (stored, now) =>
-        now?.folder === task.folder ? completion(engine.settings, stored, base.commit, stands) : undefined,
+        now?.folder === task.folder
+          ? completion(stored, policyOf(engine, task).delivery, base.commit, stands)
+          : undefined,
       );
       found = true;
     } else {
@@ -85,23 +98,23 @@ async function completeMerged(engine: Engine, view: View, base: Branch): Promise
 }
 
 /** People read the file and not `status`, so a receipt must say when it has lapsed, and stop when it stands again. */
-function correctReceipts(engine: Filer, view: View, tasks: Task[]): boolean {
+function correctReceipts(engine: Engine, view: View, tasks: Task[]): boolean {
   let corrected = false;
   for (const task of tasks) {
     const { record } = task;
-    if (!record?.ruling || task.held || record.merged || !/^[2-8]/.test(task.folder)) continue;
-    const receipt = shownReceipt(task.id, record.ruling, standingOf(view, task).lapsed);
+    if (!record?.verdict || task.held || record.merged || isIn(task, "queued", "writing", "abandoned")) continue;
+    const receipt = shownReceipt(record, record.verdict, standingOf(view, task).lapsed);
     if (hash(receipt) === record.shownReceipt) continue;
     update(engine, record.key, (stored) =>
-      stored.ruling?.receipt === record.ruling?.receipt ? { receipt } : undefined,
+      isDeepStrictEqual(stored.verdict, record.verdict) ? { receipt } : undefined,
     );
     corrected = true;
   }
   return corrected;
 }
 
-/** Step 1 of the tick. It calls no agent, and leaves alone the tasks that are not `isSettled`. */
-export async function gather(engine: Engine, isSettled: (task: Task) => boolean, listing?: Listing): Promise<View> {
+/** Reads the board, and brings files and records into line with it. It calls no agent. */
+export async function gather(engine: Engine, mayFile: MayFile, listing?: Listing): Promise<View> {
   const { repository, place } = engine;
   const branches = await listBranches(repository);
   const problems: Problem[] = [];
@@ -109,18 +122,26 @@ export async function gather(engine: Engine, isSettled: (task: Task) => boolean,
     const board = readBoard(place, listed);
     for (const task of problems.length > 0 ? board.tasks : [])
       task.held ??= problems.find(({ file }) => file === placeOf(task))?.message;
-    const lost = await findLost({ repository, settings: () => engine.settings }, board, branches);
-    return viewOf(place, { ...board, problems: [...board.problems, ...problems] }, branches, lost);
+    const lost = await findLost(engine, board, branches);
+    return viewOf(engine, { ...board, problems: [...board.problems, ...problems] }, branches, lost);
   };
 
   let view = await read(listing);
-  const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && isSettled(task));
+  const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && mayFile(task));
   for (const task of untidy) {
     const problem = reconcile(engine, task);
     if (problem) problems.push({ file: placeOf(task), message: `Left alone: ${problem}.` });
   }
   if (untidy.length > 0) view = await read();
-  const mayBeMerged = view.tasks.some((task) => task.record?.branch && !task.record.merged && !isVisionTask(task));
-  if (mayBeMerged && (await completeMerged(engine, view, await currentBase(engine, branches)))) view = await read();
-  return correctReceipts(engine, view, view.tasks.filter(isSettled)) ? read() : view;
+  if (await completeMerged(engine, view, mayFile)) view = await read();
+  if (correctReceipts(engine, view, view.tasks.filter(mayFile))) view = await read();
+  return bindPrerequisites(place, view, mayFile) ? read() : view;
+}
+
+/** What `gather` would do about open questions and manual tasks, for `tick --dry-run`. */
+export function describeFiling(task: Task): string[] {
+  if (task.held || !needsSweeping(task)) return [];
+  if (onlyByHand(task)) return [`hand ${task.id} to you, since it is manual`];
+  const isOpen = sweepAmbiguity(task) === "block";
+  return [isOpen ? `block ${task.id} on its open questions` : `return ${task.id} to work, now that it is answered`];
 }

@@ -3,56 +3,55 @@ import { openIncidents, settleIncidents } from "../../memory/incidents.ts";
 import { knownRules, propose } from "../../memory/rules.ts";
 import { agentsFor } from "../../settings/roles.ts";
 import { asExpectedError, EXIT } from "../../system/errors.ts";
-import type { Branch } from "../../system/refs.ts";
 import { clip, fenced, plural } from "../../system/text.ts";
+import { baseOf, currentBase } from "../base.ts";
 import { PROPOSALS } from "../calls/answers.ts";
 import { bullets } from "../calls/prompt.ts";
 import { OverTaskCap, runAgent } from "../calls/run-agent.ts";
-import { type Engine, logDirOf } from "../engine.ts";
+import { type Engine, namedContext } from "../engine.ts";
+import type { View } from "../status/view.ts";
 
 const MAX_INCIDENTS = 10;
 
 /** Asks for a rule after something went wrong, and only then. Whatever happens here affects no task. */
-export async function improve(engine: Engine, base: Branch): Promise<void> {
-  const { repository, place, settings, emit, signal } = engine;
+export async function improve(engine: Engine, { tasks, branches }: View): Promise<void> {
+  const { repository, place, settings, emit } = engine;
   const incidents = openIncidents(repository.stateDir).slice(0, MAX_INCIDENTS);
   const [agent] = agentsFor(settings, "improver");
   const task = incidents.at(-1)?.task;
   if (task === undefined || !agent) return;
   let message: string | undefined;
   try {
+    const culprit = tasks.find(({ id }) => id === task);
+    const base = await (culprit ? baseOf(engine, culprit, branches) : currentBase(engine, branches));
     emit({ type: "step", task, step: "looking for a rule in what went wrong" });
-    const reply = await runAgent(
-      engine,
-      { repository, settings, emit, signal, task, logDir: logDirOf(repository, "improver") },
-      {
-        key: undefined,
-        role: "improver",
-        agent,
-        commit: base.commit,
-        tree: base.tree,
-        files: [],
-        parts: [
-          [
-            "What went wrong",
-            incidents
-              .map((one) => fenced(`A ${one.kind} in the task ${one.task}:\n${clip(one.text, 3000)}`))
-              .join("\n\n"),
-          ],
-          ["Rules that were proposed before, and must not be again", bullets(knownRules(place).slice(-100))],
+    const reply = await runAgent(engine, namedContext(engine, task, "improver"), {
+      key: undefined,
+      role: "improver",
+      agent,
+      commit: base.commit,
+      tree: base.tree,
+      files: [],
+      parts: [
+        [
+          "What went wrong",
+          incidents
+            .map((one) => fenced(`A ${one.kind} in the task ${one.task}:\n${clip(one.text, 3000)}`))
+            .join("\n\n"),
         ],
-        form: PROPOSALS,
-      },
-    );
+        ["Rules that were proposed before, and must not be again", bullets(knownRules(place).slice(-100))],
+      ],
+      form: PROPOSALS,
+    });
     const added = "answer" in reply ? propose(place, reply.answer.proposals.slice(0, 3)) : 0;
     if (added > 0) message = `${plural(added, "rule")} proposed: see \`foldloop rules\`.`;
     if ("failure" in reply) message = `The improver could not run: ${reply.failure}`;
   } catch (error) {
-    const trouble = asExpectedError(error);
+    const failure = asExpectedError(error);
     // The incidents wait for a better time.
-    if (error instanceof Stopped || error instanceof OverTaskCap || trouble?.exitCode === EXIT.later) return;
-    if (!trouble) throw error;
-    message = `The improver could not run: ${trouble.message}`;
+    if (error instanceof Stopped || error instanceof OverTaskCap || failure?.exitCode === EXIT.later) return;
+    if (!failure) throw error;
+    message = `The improver could not run: ${failure.message}`;
   }
   settleIncidents(
     repository.stateDir,

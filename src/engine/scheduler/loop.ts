@@ -1,6 +1,6 @@
 import path from "node:path";
 import { BoardAway, boardError } from "../../board/listing.ts";
-import { identityOf, type Task } from "../../board/task.ts";
+import { HANDED_OVER, isIn } from "../../board/state.ts";
 import { leaveNothingBehind, takeOverFromTheDead } from "../../jobs/orphans.ts";
 import { asExpectedError, EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { tryLock } from "../../system/lock.ts";
@@ -9,27 +9,22 @@ import type { Repository } from "../../system/repository.ts";
 import { forgetCooldowns } from "../calls/cooldown.ts";
 import { type Engine, FatalError, RetryLater } from "../engine.ts";
 import type { Digest } from "../status/digest.ts";
+import { queueOf } from "../status/queue.ts";
+import type { View } from "../status/view.ts";
 import { sleepMs } from "./pacing.ts";
 import { clearStaleLocks } from "./prune.ts";
-import { settingsReloader } from "./reload.ts";
-import type { TickOptions } from "./round.ts";
+import type { SchedulerOptions } from "./scheduler.ts";
+import { Scheduler } from "./scheduler.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
-import { type TickResult, tick } from "./tick.ts";
+import { standstill } from "./standstill.ts";
+import { tick } from "./tick.ts";
 
-export interface LoopOptions {
-  /** `once`: one tick. `idle`: until nothing more can be done now. `stopped`: until the person stops it. */
-  until: "once" | "idle" | "stopped";
-  maxTasks?: number;
-  force?: boolean;
-  turn?: TickOptions["turn"];
-  /** Asks for a stop at the next boundary. */
-  stopping: AbortSignal;
+export interface LoopOptions extends SchedulerOptions {
   /** Called when the loop comes to rest: to sleep until a time, or for good. */
   onRest(digest: Digest | undefined, until: number | undefined): void | Promise<void>;
 }
 
-const SETTLE_MS = 5000;
-/** For trouble that names no time, such as a full disk or a git lock. */
+/** For an error that names no time, such as a full disk or a git lock. */
 const RETRY_MS = [10_000, 20_000, 60_000, 5 * 60_000];
 
 const AWAY_RETRY_MS = 5000;
@@ -44,26 +39,27 @@ function lockLoop({ stateDir }: Repository): { release(): void } {
   );
 }
 
-/** Ticks for as long as the options say. Trouble that ends it is thrown, after the listeners have heard of it. */
+/** Ticks for as long as the options say. An error that ends it is thrown, after the listeners have heard of it. */
 export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCode> {
   const { repository } = engine;
   const lock = lockLoop(repository);
   try {
     await takeOverFromTheDead(repository, engine.settings, engine.emit);
-    // A vision can start in a repository with no commits.
-    if (!options.turn) await findBase(repository, await listBranches(repository), engine.settings.base);
+    // Other work than the usual may start in a repository with no commits.
+    if (!options.only) await findBase(repository, await listBranches(repository), engine.settings.base);
     clearStaleLocks(repository);
     if (options.force) forgetCooldowns(engine);
-    const exitCode = await keepTicking(engine, options);
+    const scheduler = new Scheduler(engine, options);
+    const exitCode = await keepTicking(scheduler, options).finally(() => scheduler.drain());
     if (engine.signal.aborted) engine.emit({ type: "stopped", reason: "It was ended by a signal.", exitCode });
     else leaveNothingBehind(repository);
     return exitCode;
   } catch (error) {
-    const trouble = asExpectedError(error);
+    const failure = asExpectedError(error);
     engine.emit({
       type: "stopped",
-      reason: trouble?.message ?? `It met a bug: ${error}`,
-      exitCode: trouble?.exitCode ?? EXIT.wrong,
+      reason: failure?.message ?? `It met a bug: ${error}`,
+      exitCode: failure?.exitCode ?? EXIT.wrong,
     });
     throw error;
   } finally {
@@ -71,87 +67,78 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   }
 }
 
-async function keepTicking(engine: Engine, options: LoopOptions): Promise<ExitCode> {
+async function keepTicking(scheduler: Scheduler, options: LoopOptions): Promise<ExitCode> {
+  const { engine } = scheduler;
   const { until, maxTasks = Infinity, stopping, onRest } = options;
-  const reload = settingsReloader(engine);
-  const worked = new Set<string>();
-  const mayTake = (task: Task, advanced: readonly Task[]): boolean =>
-    new Set([...worked, ...[...advanced, task].map(identityOf)]).size <= maxTasks;
-  const tickOptions = {
-    force: options.force ?? false,
-    isLast: until === "once",
-    settleMs: until === "stopped" ? SETTLE_MS : 0,
-    mayTake,
-    reload,
-    turn: options.turn,
-    isStopping: () => stopping.aborted,
-  };
+  const exitCode = (): ExitCode => (scheduler.hasRefused ? EXIT.refused : EXIT.fine);
   const pace = { moved: false, quietTicks: 0, retries: 0 };
-  let exitCode: ExitCode = EXIT.fine;
   let told: string | undefined;
-  for (; ; await reload()) {
-    let result: TickResult | undefined;
-    let trouble: ExpectedError | undefined;
-    try {
-      result = await tick(engine, tickOptions);
-      trouble = result.trouble;
-    } catch (error) {
-      trouble = boardError(engine.place.dir, error) ?? asExpectedError(error);
-      if (!trouble) throw error;
-    }
-    if (result?.refusals) exitCode = EXIT.refused;
-    if (maxTasks < Infinity) for (const task of result?.advanced ?? []) worked.add(identityOf(task));
-    const hasAdvanced = Boolean(result?.advanced.length || result?.hasShipped);
+  for (; ; await scheduler.reload()) {
+    const { summary, error } = await tryTick(scheduler);
+    const hasAdvanced = summary !== undefined && scheduler.tick.progressed.size > 0;
     pace.moved ||= hasAdvanced;
-    if (!trouble || hasAdvanced) pace.retries = 0;
-    if (hasAdvanced && !trouble && until !== "once" && !stopping.aborted) continue;
+    if (!error || hasAdvanced) pace.retries = 0;
+    if (!error && (scheduler.isBusy || (hasAdvanced && until !== "once" && !stopping.aborted))) continue;
 
+    const settlesAt = summary && scheduler.settlesAt;
     const stopsAtLimit =
-      trouble instanceof RetryLater && trouble.isUsageLimit && engine.settings.limits.onUsageLimit === "stop";
-    // A dropped connection in `setup` must not end a weekend's run, so other trouble gets a second try.
-    const isSpent = trouble instanceof FatalError || until !== "stopped" || pace.retries > 0;
-    const isFatal = trouble !== undefined && ((trouble.exitCode !== EXIT.later && isSpent) || stopsAtLimit);
-    const isDone = worked.size >= maxTasks && !trouble && result?.settlesAt === undefined;
+      error instanceof RetryLater && error.isUsageLimit && engine.settings.limits.onUsageLimit === "stop";
+    // A dropped connection in `setup` must not end a weekend's run, so other errors get a second try.
+    const isSpent = error instanceof FatalError || until !== "stopped" || pace.retries > 0;
+    const isFatal = error !== undefined && ((error.exitCode !== EXIT.later && isSpent) || stopsAtLimit);
+    const isDone = scheduler.worked.size >= maxTasks && !error && settlesAt === undefined;
     if (until !== "stopped" || isFatal || isDone || stopping.aborted) {
-      await onRest(result?.digest, undefined);
-      if (trouble && (isFatal || !stopping.aborted)) throw trouble;
-      return exitCode;
+      await onRest(summary, undefined);
+      if (error && (isFatal || !stopping.aborted)) throw error;
+      return exitCode();
     }
 
     // An edit during the tick is in its stamp already, and would not end the sleep.
-    if (await reload()) continue;
-    if (trouble && trouble.message !== told)
-      engine.emit({
-        type: "notice",
-        message: `${trouble.message}\n${trouble.exitCode === EXIT.later ? trouble.next : "Trying once more."}`,
-      });
-    told = trouble?.message;
-    const retryAt =
-      trouble &&
-      (trouble instanceof RetryLater
-        ? trouble.until
-        : Date.now() + (RETRY_MS[pace.retries++] ?? Math.max(...RETRY_MS)));
+    if (await scheduler.reload()) continue;
+    if (error && error.message !== told) {
+      const next = error.exitCode === EXIT.later ? error.next : "Trying once more.";
+      engine.emit({ type: "notice", message: `${error.message}\n${next}` });
+    }
+    told = error?.message;
+    const now = Date.now();
+    const heldUntil = error
+      ? retryAt(error, error instanceof RetryLater ? 0 : pace.retries++)
+      : standstill(engine, now)?.until;
     const wakeAt = Math.min(
-      trouble instanceof BoardAway ? Date.now() + AWAY_RETRY_MS : Infinity,
-      retryAt ??
-        result?.closed?.until ??
-        Date.now() + Math.min(restMs(result, pace), engine.settings.forge?.poll ?? Infinity),
-      result?.settlesAt ?? Infinity,
-      result?.batchDueAt ?? Infinity,
+      heldUntil ?? now + restMs(scheduler.view, pace),
+      scheduler.wakeAt(now, heldUntil === undefined),
+      settlesAt ?? Infinity,
     );
-    if (result?.settlesAt === undefined) {
-      await onRest(result?.digest, wakeAt);
+    if (settlesAt === undefined) {
+      await onRest(summary, wakeAt);
       pace.quietTicks = pace.moved ? 0 : pace.quietTicks + 1;
       pace.moved = false;
     }
-    if (await sleepUntil(engine, result?.stamp ?? boardStamp(engine), wakeAt, stopping)) pace.moved = true;
-    if (stopping.aborted) return exitCode;
+    if (await sleepUntil(engine, summary ? scheduler.stamp([]) : boardStamp(engine), wakeAt, stopping))
+      pace.moved = true;
+    if (stopping.aborted) return exitCode();
   }
 }
 
-function restMs(result: TickResult | undefined, { moved, quietTicks }: { moved: boolean; quietTicks: number }): number {
-  const needsPerson = result?.view.tasks.some(({ folder }) => /^[457]/.test(folder)) ?? false;
+/** There is no summary if the tick could not even report, as when the board is away. */
+async function tryTick(scheduler: Scheduler): Promise<{ summary?: Digest; error?: ExpectedError }> {
+  try {
+    return { summary: await tick(scheduler), error: scheduler.tick.error };
+  } catch (thrown) {
+    const error = boardError(scheduler.engine.place.dir, thrown) ?? asExpectedError(thrown);
+    if (!error) throw thrown;
+    await scheduler.drain();
+    return { error };
+  }
+}
+
+function retryAt(error: ExpectedError, retries: number): number {
+  if (error instanceof RetryLater) return error.until;
+  return Date.now() + (error instanceof BoardAway ? AWAY_RETRY_MS : (RETRY_MS[retries] ?? Math.max(...RETRY_MS)));
+}
+
+function restMs(view: View, { moved, quietTicks }: { moved: boolean; quietTicks: number }): number {
+  const needsPerson = view.tasks.some((task) => isIn(task, ...HANDED_OVER, "blocked"));
   // With something in the person's court, whatever waits is waiting for them.
-  const hasWork = !needsPerson && Boolean(result?.plan.waiting.size);
-  return sleepMs({ moved, quietTicks, hasWork, needsPerson });
+  return sleepMs({ moved, quietTicks, hasWork: !needsPerson && queueOf(view).waiting.size > 0, needsPerson });
 }

@@ -1,101 +1,138 @@
-import { openItems } from "../../board/content.ts";
-import { type Folder, isInLoopsCourt } from "../../board/folders.ts";
-import { onlyByHand } from "../../board/moves.ts";
-import { isInFlight, isRework, isVisionTask, type Task } from "../../board/task.ts";
-import type { Limits, Settings } from "../../settings/schema.ts";
-import { plural } from "../../system/text.ts";
-import { isInBatch, standingOf, type View } from "../status/view.ts";
+// What the loop does next, as pure functions. The scheduler acts on this plan, and `tick --dry-run` prints it.
 
-/** Where approved work goes: into the local base, into a pull request, or to production. */
-export type Route = "merge" | "pull" | "ship";
+import { isIn, stageOf } from "../../board/state.ts";
+import type { Task } from "../../board/task.ts";
+import { identityOf, isRework } from "../../board/task.ts";
+import type { ExpectedError } from "../../system/errors.ts";
+import type { Due, Moment, Offer, Routine, TaskQueue } from "./routine.ts";
+import { PHASES } from "./routine.ts";
 
-export function routeOf({ forge, delivery }: Settings): Route {
-  return delivery === "ship" ? "ship" : forge ? "pull" : "merge";
-}
+export type Schedule = readonly (Routine | TaskQueue)[];
 
-export interface Plan {
-  route: Route;
-  /** The verdicts that ship without approval. */
-  auto: readonly string[];
-  /** Tasks in 1 that may be worked on, the most deserving first. */
-  writes: Task[];
-  /** Tasks in 3 and 2 that may be checked, the oldest first. */
-  checks: Task[];
-  /** The vision's tasks in 1 to 3 that may be worked on, in their order. Only `vision run` takes them. */
-  visions: Task[];
-  /** Why each other task in the loop's court waits. */
-  waiting: ReadonlyMap<Task, string>;
-}
+export type RoutineAction = { routine: Routine; due: Due };
+export type TaskAction = { queue: TaskQueue; offer: Offer; task: Task };
+export type Action = RoutineAction | TaskAction;
 
-/** `task-2` before `task-10`. Making an `Intl.Collator` would be a sixth of a `status`. */
-const sortable = ({ id }: Task): string => id.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(12, "0"));
-
-function byAge(one: Task, other: Task): number {
-  return one.addedAt - other.addedAt || (sortable(one) < sortable(other) ? -1 : 1);
-}
-
-export const byPriority = (one: Task, other: Task): number =>
-  one.content.priority - other.content.priority || byAge(one, other);
-
-/** The queue that is full, if one is: more work would only pile up in front of the person, or of the check. */
-function fullQueue({ tasks }: View, limits: Limits, only?: Folder): string | undefined {
-  const queues: [Folder, "ready" | "blocked" | "branched"][] = [
-    ["4-ready", "ready"],
-    ["7-blocked", "blocked"],
-    ["2-branched", "branched"],
-  ];
-  for (const [folder, limit] of queues) {
-    const count = tasks.filter((task) => task.folder === folder).length;
-    if (count >= limits[limit] && (only ?? folder) === folder)
-      return `No new task starts while ${folder} holds ${plural(count, "task")} (limits.${limit}).`;
+/** The first `most` of these tasks that may start now, side by side. */
+export function pick(moment: Moment, tasks: readonly Task[], most = Infinity): Task[] {
+  const { running, unsettled, tick, maxTasks } = moment;
+  const counted = new Set([...moment.worked, ...running.map(identityOf)]);
+  const picked: Task[] = [];
+  for (const task of tasks) {
+    if (picked.length >= most) break;
+    const name = identityOf(task);
+    if (unsettled.has(task) || tick.setAside.has(task.path) || isAmong(task, running)) continue;
+    if (!counted.has(name) && counted.size >= maxTasks) continue;
+    counted.add(name);
+    picked.push(task);
   }
-  return undefined;
+  return picked;
 }
 
-function obstacle(view: View, task: Task): string | undefined {
-  const fault = task.held ?? view.faults.get(task) ?? onlyByHand(task);
-  if (fault) return fault;
-  if (openItems(task.content).length > 0) return "It has an open question, so the next tick blocks it.";
-  const { unmet } = standingOf(view, task);
-  if (unmet.length > 0)
-    return `It waits for ${unmet.map(({ id, folder }) => `${id} (${folder}${/^[45]/.test(folder) ? ", unverified" : ""})`).join(", ")}.`;
-  const { branch: known, progress } = task.record ?? {};
-  const branch = known && !known.borrowed ? view.branches.get(known.name) : undefined;
-  const wouldMove = task.folder === "1-outstanding" || (isInFlight(task) && progress?.rebased !== undefined);
-  if (branch?.checkout && wouldMove)
-    return `You have ${branch.name} checked out. It goes on when you switch to another branch.`;
-  return undefined;
+export function isAmong(task: Task, others: readonly Task[]): boolean {
+  return others.some((other) => identityOf(other) === identityOf(task));
 }
 
-/** Step 2 of the tick: work in flight first, then rework, then by priority and age. `resumed` are ids that STATE.md has in progress. */
-export function plan(view: View, settings: Settings, resumed: ReadonlySet<string> = new Set()): Plan {
-  const full = fullQueue(view, settings.limits);
-  // Nothing of the vision waits for review.
-  const fullForVision = fullQueue(view, settings.limits, "7-blocked");
-  const waiting = new Map<Task, string>();
-  const ranks = new Map<Task, number>();
-  for (const task of view.tasks) {
-    if (!isInLoopsCourt(task.folder)) continue;
-    // A batch counts as one start.
-    const rank = isInFlight(task) || isInBatch(view, task) ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
-    const reason =
-      obstacle(view, task) ??
-      (task.folder === "1-outstanding" && rank > 1 ? (isVisionTask(task) ? fullForVision : full) : undefined);
-    if (reason) waiting.set(task, reason);
-    else ranks.set(task, rank);
+/** The same, within a tick's allowance for one queue. A task that the queue has started may go on. */
+export function pickWithin(moment: Moment, queue: string, tasks: readonly Task[], most: number): Task[] {
+  const started = moment.tick.started.get(queue) ?? new Set();
+  const again = tasks.filter(({ record }) => record && started.has(record.key));
+  const fresh = again.length > 0 ? tasks.filter((task) => !again.includes(task)) : tasks;
+  return [...pick(moment, again), ...pick(moment, fresh, most - started.size)];
+}
+
+/** Expands, writes and judges the most deserving tasks. A tick's checks come after its writes. */
+export const writing: TaskQueue = {
+  name: "write",
+  offer(moment) {
+    const { writesPerTick, parallel = 1 } = moment.project.settings.limits;
+    if (moment.tick.started.get(checking.name)?.size) return undefined;
+    return { tasks: pickWithin(moment, writing.name, moment.queue.writes, Math.max(writesPerTick, parallel)) };
+  },
+};
+
+/** Judges the oldest work that waits on its branch. */
+export const checking: TaskQueue = {
+  name: "check",
+  offer: (moment) => ({ tasks: pickWithin(moment, checking.name, moment.queue.checks, freeChecks(moment, checking)) }),
+};
+
+/** How many tasks in 2 and 3 may be started, given those that are being checked. */
+export function freeChecks({ project, running, tick }: Moment, queue?: TaskQueue): number {
+  const own = queue && tick.started.get(queue.name);
+  const others = running.filter((task) => isIn(task, "branched", "checking") && !own?.has(identityOf(task)));
+  return project.wiring.checksAtOnce(project.settings) - others.length;
+}
+
+/** Puts the entries in the order of their phases. Within a phase they keep the order that they are given in. */
+export function inPhases(entries: Schedule): Schedule {
+  const rank = (entry: Schedule[number]): number => PHASES.indexOf("phase" in entry ? entry.phase : "work");
+  return entries.toSorted((one, other) => rank(one) - rank(other));
+}
+
+export const dueKey = (routine: Routine, { id = "" }: Due): string => `${routine.name} ${id}`;
+
+/** What is left to do in this tick, in order. `heldBy` is the cap, where that keeps a task from starting. */
+export function plan(schedule: Schedule, moment: Moment): { actions: Action[]; heldBy?: ExpectedError } {
+  const { tick, cap } = moment;
+  const actions: Action[] = [];
+  let heldBy: ExpectedError | undefined;
+  let mayOffer = !tick.error;
+  for (const entry of schedule) {
+    if ("due" in entry) {
+      const due = entry.due(moment);
+      if (due && !tick.done.has(dueKey(entry, due))) actions.push({ routine: entry, due });
+      continue;
+    }
+    const offer = mayOffer ? entry.offer(moment) : undefined;
+    if (offer?.isOnly) mayOffer = false;
+    if (!offer?.tasks.length || !(offer.ignoresPause ? moment.isInHours : moment.isOpen)) continue;
+    if (cap) heldBy = cap;
+    else actions.push(...offer.tasks.map((task) => ({ queue: entry, offer, task })));
   }
-  const free = (folder: Folder): Task[] =>
-    [...ranks.keys()].filter((task) => task.folder === folder && !isVisionTask(task));
-  const byMerit = (one: Task, other: Task): number =>
-    (ranks.get(one) ?? 0) - (ranks.get(other) ?? 0) || byPriority(one, other);
-  return {
-    route: routeOf(settings),
-    auto: settings.delivery === "ship" ? settings.ship.auto : [],
-    writes: free("1-outstanding").sort(byMerit),
-    checks: [...free("3-checking").sort(byAge), ...free("2-branched").sort(byAge)],
-    visions: [...ranks.keys()]
-      .filter(isVisionTask)
-      .sort((one, other) => one.content.phase - other.content.phase || byMerit(one, other)),
-    waiting,
-  };
+  return { actions, heldBy };
+}
+
+/** Whether nothing else may start while it runs. */
+export function runsAlone({ phase }: Routine): boolean {
+  return phase !== "respond" && phase !== "wrap-up";
+}
+
+export function isInPhase(action: Action, phase: Routine["phase"]): boolean {
+  return "routine" in action && action.routine.phase === phase;
+}
+
+export interface Load {
+  /** `limits.parallel`. */
+  places: number;
+  running: readonly Action[];
+  /** No tick follows this one, so its wrap-up waits for its tasks. */
+  isLastTick: boolean;
+}
+
+/** The first action of a plan that may start beside those that are running. */
+export function nextToStart(actions: readonly Action[], { places, running, isLastTick }: Load): Action | undefined {
+  const isAtWork = (phase: Routine["phase"]): boolean => running.some((action) => isInPhase(action, phase));
+  // A routine that has yet to start keeps its claims too, so that feedback reaches a task before its writer does.
+  const claimed = [...running, ...actions].flatMap((action) => ("due" in action && action.due.claims) || []);
+  return actions.find((action, index) => {
+    if ("task" in action) return running.length < (action.offer.width ?? places) && !isAmong(action.task, claimed);
+    if (index > 0) return false;
+    if (action.routine.phase !== "wrap-up") return !isAtWork("respond");
+    return running.length < (isLastTick ? 1 : places) && !isAtWork("wrap-up") && !isAtWork("respond");
+  });
+}
+
+/** An action in words, for `tick --dry-run`. */
+export async function describeAction(action: Action): Promise<string[]> {
+  if ("task" in action) return [action.offer.until ? `expand ${action.task.id}` : describeRoad(action.task)];
+  const { summary, details } = action.due;
+  return [...(summary ? [summary] : []), ...((await details?.()) ?? [])];
+}
+
+export function describeRoad(task: Task): string {
+  if (isIn(task, "branched", "checking")) return `put the branch of ${task.id} through the gates`;
+  if (isIn(task, "writing")) return `go on with ${task.id}, from ${stageOf(task)}`;
+  if (isRework(task)) return `rework ${task.id}`;
+  return `${task.content.hasApplyPrompt ? "" : "expand, "}write, verify and review ${task.id}`;
 }

@@ -5,6 +5,7 @@ import type { BoardPlace } from "../../board/board.ts";
 import { isClosed } from "../../board/folders.ts";
 import type { Listing } from "../../board/listing.ts";
 import { recordKeys } from "../../board/record.ts";
+import { isIn, WITH_LOOP } from "../../board/state.ts";
 import { withBoardLock } from "../../board/update.ts";
 import { pruneSlots, retireOldSlots } from "../../jobs/pool-prune.ts";
 import { cacheHome } from "../../system/cache.ts";
@@ -17,7 +18,7 @@ import type { Engine } from "../engine.ts";
 import type { View } from "../status/view.ts";
 
 const DAY = 24 * 60 * 60_000;
-/** In days. docs/unattended.md states them. */
+/** In days. docs/formats.md states them. */
 const KEEP = { logs: 30, work: 30, journal: 90, worktrees: 14, readings: 14 };
 
 function isOlder(file: string, ms: number): boolean {
@@ -66,7 +67,9 @@ export async function cancelStrayJobs(engine: Engine, { tasks }: View): Promise<
   const { repository, settings } = engine;
   if (!settings.temporal || listFolder(pendingJobsDir(repository)).length === 0) return;
   const keys = new Set(recordKeys(repository.stateDir));
-  const live = new Set(tasks.filter(({ folder }) => /^[1235]/.test(folder)).map(({ record }) => record?.key));
+  const live = new Set(
+    tasks.filter((task) => isIn(task, ...WITH_LOOP, "approved", "merged")).map(({ record }) => record?.key),
+  );
   const { sweepJobs } = await import("../../workers/sweep.ts");
   await sweepJobs(
     engine,

@@ -32,7 +32,7 @@ export function settingsReloader(engine: Engine): () => Promise<boolean> {
       const now = written();
       const gone = files.find((file) => !now.includes(file));
       if (gone) throw new ExpectedError(`${gone} is missing or empty. Restart foldloop to run without it.`, "");
-      const settings = await currentSettings(repository);
+      const settings = await currentSettings(repository, engine.wiring.features);
       if (complaint) emit({ type: "notice", message: "The settings can be read again, and are in force." });
       if (casting(settings) !== casting(engine.settings)) engine.cooldowns.clear();
       if (hash(settings) !== before) Object.assign(engine, { settings, place: boardPlace(repository, settings) });

@@ -3,7 +3,8 @@ import path from "node:path";
 import { isClosed, isInLoopsCourt } from "../../board/folders.ts";
 import type { Listing } from "../../board/listing.ts";
 import { reasonFor } from "../../board/reason.ts";
-import { isInFlight, stageOf, type Task } from "../../board/task.ts";
+import { HANDED_OVER, isIn, isUnderWay, stageOf, WITH_LOOP } from "../../board/state.ts";
+import type { Task } from "../../board/task.ts";
 import { snapshotBoard } from "../../memory/history.ts";
 import { recordTick } from "../../memory/state.ts";
 import { asExpectedError, EXIT } from "../../system/errors.ts";
@@ -12,9 +13,9 @@ import { hash, short } from "../../system/text.ts";
 import { updateCheckpoint } from "../checkpoint.ts";
 import { type Engine, update } from "../engine.ts";
 import { type Digest, statusMarkdown } from "../status/digest.ts";
+import type { Queue } from "../status/queue.ts";
 import { courtOf, type TaskReport } from "../status/report.ts";
 import { standingOf, type View } from "../status/view.ts";
-import type { Plan } from "./plan.ts";
 
 export function writeStatus({ place }: Engine, digest: Digest, now: number): void {
   writeAtomic(path.join(place.dir, "STATUS.md"), statusMarkdown(digest, now));
@@ -25,9 +26,9 @@ export async function inPassing({ emit }: Pick<Engine, "emit">, failure: string,
   try {
     await act();
   } catch (error) {
-    const trouble = asExpectedError(error);
-    if (!trouble || trouble.exitCode === EXIT.later) throw error;
-    emit({ type: "notice", message: `${failure} ${trouble.message} ${trouble.next}` });
+    const expected = asExpectedError(error);
+    if (!expected || expected.exitCode === EXIT.later) throw error;
+    emit({ type: "notice", message: `${failure} ${expected.message} ${expected.next}` });
   }
 }
 
@@ -39,9 +40,9 @@ export async function snapshot(
   try {
     await snapshotBoard(repository, place.dir, listing);
   } catch (error) {
-    const trouble = asExpectedError(error);
-    if (!trouble) throw error;
-    emit({ type: "notice", message: `The board could not be saved to its history. ${trouble.message}` });
+    const failure = asExpectedError(error);
+    if (!failure) throw error;
+    emit({ type: "notice", message: `The board could not be saved to its history. ${failure.message}` });
   }
 }
 
@@ -62,13 +63,19 @@ export function announceProblems({ repository, place, emit }: Engine, { problems
 const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits for you", team: "; waits for the team" };
 
 /** Brings STATE.md up to date with a tick that was not gated. */
-export function writeState(engine: Engine, view: View, planned: Plan, outcome: string, stopConditions: string[]): void {
+export function writeState(
+  engine: Engine,
+  view: View,
+  planned: Queue,
+  outcome: string,
+  stopConditions: string[],
+): void {
   const at = Date.now();
-  const isUnderWay = (task: Task): boolean =>
-    !task.otherClone && ((isInLoopsCourt(task.folder) && isInFlight(task)) || /^[45]/.test(task.folder));
+  const isInProgress = (task: Task): boolean =>
+    !task.otherClone && (isIn(task, ...WITH_LOOP) ? isUnderWay(task.record?.run) : isIn(task, ...HANDED_OVER));
   const status = (task: Task): string => {
     if (isInLoopsCourt(task.folder)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
-    return `${stageOf(task)}, ${standingOf(view, task).ruling?.verdict ?? "unverified"}${WAITS[courtOf(view, planned, task)] ?? ""}`;
+    return `${stageOf(task)}, ${standingOf(view, task).verdict?.name ?? "unverified"}${WAITS[courtOf(view, task)] ?? ""}`;
   };
   const closed = view.tasks.filter(
     ({ folder, record }) => isClosed(folder) && record?.folder === folder && record.closedAt === undefined,
@@ -77,7 +84,7 @@ export function writeState(engine: Engine, view: View, planned: Plan, outcome: s
     at,
     outcome,
     stopConditions,
-    inProgress: view.tasks.filter(isUnderWay).map((task) => ({ id: task.id, status: status(task) })),
+    inProgress: view.tasks.filter(isInProgress).map((task) => ({ id: task.id, status: status(task) })),
     completed: closed
       .filter(({ folder }) => folder === "6-complete")
       .map(({ id, record }) => ({

@@ -2,12 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { FOLDERS, isPaused } from "../../board/folders.ts";
 import { BoardAway, type Listing, listTasks, stampOf } from "../../board/listing.ts";
-import { LOCAL_SETTINGS_FILE, SETTINGS_FILE, VISION_FILE } from "../../settings/vocabulary.ts";
+import type { Task } from "../../board/task.ts";
+import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { writeAtomic } from "../../system/files.ts";
 import { hash } from "../../system/text.ts";
-import type { Engine } from "../engine.ts";
+import type { Project } from "../engine.ts";
 
-type Watched = Pick<Engine, "place" | "repository">;
+type Watched = Pick<Project, "place" | "repository" | "wiring">;
 
 const nudgeFile = ({ stateDir }: Watched["repository"]): string => path.join(stateDir, "nudge");
 
@@ -17,8 +18,14 @@ export function nudge(repository: Watched["repository"]): void {
 }
 
 /** It changes with any task file, PAUSE, the settings or the person's HEAD, and not with what a quiet tick writes. */
-export function boardStamp({ place, repository }: Watched, listing?: Listing): string {
-  const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE, VISION_FILE].map((name) => path.join(repository.root, name));
+export function boardStamp(watched: Watched, ignored: readonly Task[] = []): string {
+  return stamper(watched)(ignored);
+}
+
+/** Looks at the disk now. The stamp can then be had without the files of some tasks, whose changes are no news. */
+export function stamper({ place, repository, wiring }: Watched, known?: Listing): (ignored: readonly Task[]) => string {
+  const files = wiring.features.flatMap((feature) => feature.files ?? []);
+  const others = [SETTINGS_FILE, LOCAL_SETTINGS_FILE, ...files].map((name) => path.join(repository.root, name));
   // A switch of branch frees a task that waited for it, and a commit may be a merge.
   const heads = ["HEAD", "logs/HEAD"].map((name) => path.join(repository.gitDir, name));
   const stamps = [...others, ...heads, nudgeFile(repository)].map((file) => {
@@ -30,9 +37,15 @@ export function boardStamp({ place, repository }: Watched, listing?: Listing): s
     }
   });
   try {
-    return hash(stampOf(listing ?? listTasks(place.dir)), stamps, isPaused(place.dir));
+    const listing = known ?? listTasks(place.dir);
+    const isHeld = isPaused(place.dir);
+    return (ignored) => {
+      const names = new Set(ignored.map(({ path: file }) => path.basename(file)));
+      const rest = names.size > 0 && { ...listing, entries: listing.entries.filter(({ name }) => !names.has(name)) };
+      return hash(stampOf(rest || listing), stamps, isHeld);
+    };
   } catch (error) {
-    if (error instanceof BoardAway) return error.message;
+    if (error instanceof BoardAway) return () => error.message;
     throw error;
   }
 }
@@ -43,7 +56,13 @@ const LOOK_MS = 60_000;
 const GATHER_MS = 50;
 
 /** Sleeps until a time on the wall clock, a change since `stamp`, or the signal. It gives whether there was a change. */
-export function sleepUntil(watched: Watched, stamp: string, until: number, signal: AbortSignal): Promise<boolean> {
+export function sleepUntil(
+  watched: Watched,
+  stamp: string,
+  until: number,
+  signal: AbortSignal,
+  ignored: readonly Task[] = [],
+): Promise<boolean> {
   const { dir } = watched.place;
   const { root, gitDir, stateDir } = watched.repository;
   return new Promise((wake) => {
@@ -52,7 +71,7 @@ export function sleepUntil(watched: Watched, stamp: string, until: number, signa
     const look = (): void => {
       clearTimeout(timer);
       isSoon = false;
-      const hasChanged = boardStamp(watched) !== stamp;
+      const hasChanged = !signal.aborted && boardStamp(watched, ignored) !== stamp;
       if (!hasChanged && !signal.aborted && Date.now() < until) {
         timer = setTimeout(look, Math.min(watchers.length < folders.length ? 1000 : LOOK_MS, until - Date.now()));
         return;

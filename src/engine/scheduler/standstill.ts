@@ -1,21 +1,11 @@
-import type { BoardPlace } from "../../board/board.ts";
 import { isPaused } from "../../board/folders.ts";
 import { totalSpend } from "../../board/record.ts";
-import { shippingNotes } from "../../board/shipping.ts";
-import { draftNote } from "../../draft-reviews/files.ts";
 import { pendingRules } from "../../memory/rules.ts";
-import type { Settings } from "../../settings/schema.ts";
-import type { Repository } from "../../system/repository.ts";
 import { localTime, plural } from "../../system/text.ts";
 import { dailyCap, describeSpend, spentOn } from "../calls/spend.ts";
 import { readCheckpoint } from "../checkpoint.ts";
+import type { Project } from "../engine.ts";
 import { opensAt } from "./window.ts";
-
-interface Project {
-  repository: Repository;
-  settings: Settings;
-  place: BoardPlace;
-}
 
 /** Why no new work may start, and when that ends by itself. */
 export interface Standstill {
@@ -23,7 +13,7 @@ export interface Standstill {
   until?: number;
 }
 
-/** Step 0 of the tick, less the spend cap, which is asked before every agent call. `force` opens the work window. */
+/** The spend cap is not here, since it is asked before every agent call. `force` opens the work window. */
 export function standstill({ settings, place }: Project, now: number, force = false): Standstill | undefined {
   if (isPaused(place.dir)) return { note: "Paused: no work starts until `foldloop resume`." };
   const until = force ? undefined : opensAt(settings.window, now);
@@ -38,13 +28,12 @@ export function loopNotes(project: Project, now: number, force = false): string[
   const byRole = spentOn(repository, now);
   const today = totalSpend(byRole);
   const rules = pendingRules(place).length;
-  const { forgeTroubles = [], ship } = readCheckpoint(repository);
+  const { forgeErrors = [] } = readCheckpoint(repository);
   return [
     standstill(project, now, force)?.note,
     dailyCap(repository, settings.limits, now)?.message,
-    ...shippingNotes(ship),
-    ...(settings.forge ? forgeTroubles : []),
-    settings.forge && draftNote(place),
+    ...(settings.forge ? forgeErrors : []),
+    ...project.wiring.features.flatMap((feature) => feature.notes?.(project) ?? []),
     today.calls > 0 && `Today: ${describeSpend(today)}.`,
     rules > 0 && `${plural(rules, "proposed rule")} to accept or decline: foldloop rules`,
   ].filter((note) => typeof note === "string");

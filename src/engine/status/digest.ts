@@ -3,11 +3,12 @@ import { FOLDERS, isHandedOver, statusOf } from "../../board/folders.ts";
 import type { Remark } from "../../board/pulls.ts";
 import type { Problem } from "../../board/scan.ts";
 import { inertLine, linkTo } from "../../board/sections.ts";
+import { isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { clip, localTime, oneLine, plural } from "../../system/text.ts";
 import { commandFor } from "../receipt.ts";
-import type { Plan } from "../scheduler/plan.ts";
-import { courtOf, heldFromApproval, heldFromMerging, reportTask, shipsByItself, type TaskReport } from "./report.ts";
+import type { Queue } from "./queue.ts";
+import { courtOf, heldFromApproving, needsNoApproval, reportTask, type TaskReport } from "./report.ts";
 import type { View } from "./view.ts";
 
 export interface Entry extends TaskReport {
@@ -37,51 +38,51 @@ export function describeRemark({ kind, author, text, finding }: Remark): string 
   return [`${author} (${REMARKS[kind]}):`, text && `"${clip(text, 300)}"`, finding].filter(Boolean).join(" ");
 }
 
-function commandsFor(view: View, planned: Plan, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
-  const { route } = planned;
+function commandsFor(view: View, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
   const { id, folder, record, content } = task;
   const [question] = openItems(task.content);
   if (task.held) return [];
-  if (remarks.length > 0 && !question && !/^[47]/.test(folder))
+  if (remarks.length > 0 && !question && !isIn(task, "ready", "blocked"))
     return [commandFor("reject", id, '"what to change"'), commandFor("dismiss", id)];
-  if (folder < "4" || (folder === "5-in-review" && record?.merged) || shipsByItself(view, planned, task)) return [];
+  if (isIn(task, ...WITH_LOOP, "merged") || needsNoApproval(view, task)) return [];
   if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
   if (folder === "7-blocked" && content.manual !== undefined)
     return [commandFor("show", id), commandFor("move", id, "6")];
   if (folder === "7-blocked") {
-    const hasWork = record?.blocked?.cause === "gate" && record.progress?.strikes.some(({ work }) => work);
+    const hasWork = record?.blocked?.cause === "gate" && record.run?.strikes.some(({ work }) => work);
     return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
   }
   if (verdict === "unverified") return [commandFor("move", id, branch ? "2" : "1")];
-  if (folder === "5-in-review" && route !== "merge") return [];
-  const held = route === "merge" ? heldFromMerging(view, task) : heldFromApproval(view, task);
+  if (isIn(task, "approved") && !view.policyOf(task).delivery.isImmediate) return [];
+  const held = heldFromApproving(view, task);
   return [commandFor("show", id), ...(held ? [] : [commandFor("approve", id)])];
 }
 
-export function digest(view: View, planned: Plan, notes: string[]): Digest {
+export function digest(view: View, planned: Queue, notes: string[]): Digest {
   const counts = FOLDERS.flatMap((folder) => {
     const count = view.tasks.filter((task) => task.folder === folder).length;
     return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];
   });
   const inCourt = (whose: TaskReport["court"], tasks: Task[]): Task[] =>
-    tasks.filter((task) => courtOf(view, planned, task) === whose);
+    tasks.filter((task) => courtOf(view, task) === whose);
   const court = (heading: string, tasks: Task[], most: number): Digest["courts"][number] => ({
     heading,
     more: Math.max(0, tasks.length - most),
     entries: tasks.slice(0, most).map((task) => {
       const reported = reportTask(view, planned, task);
-      return { ...reported, commands: commandsFor(view, planned, task, reported) };
+      return { ...reported, commands: commandsFor(view, task, reported) };
     }),
   });
+  const [other] = planned.others;
   const finished = view.tasks.filter(({ folder }) => isHandedOver(folder));
-  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.visions, ...planned.waiting.keys()];
+  const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.others, ...planned.waiting.keys()];
   return {
     counts: `[${counts.join(" · ") || "no tasks"}]`,
     notes: [
       ...notes,
       ...(view.tasks.length === 0 ? ['Add one: foldloop add "what you want done"'] : []),
-      ...(planned.visions.length > 0
-        ? [`The vision has ${plural(planned.visions.length, "task")} to do, which only \`foldloop vision run\` takes.`]
+      ...(other
+        ? [`Only \`${view.policyOf(other).command}\` works on ${plural(planned.others.length, "task")} here.`]
         : []),
     ],
     courts: [
@@ -94,8 +95,8 @@ export function digest(view: View, planned: Plan, notes: string[]): Digest {
 }
 
 /** "ready, proved" or "writing". */
-export function stateOf({ folder, stage, verdict }: TaskReport): string {
-  return /^[45]/.test(folder) ? `${stage}, ${verdict}` : stage;
+export function describeState({ folder, stage, verdict }: TaskReport): string {
+  return isHandedOver(folder) ? `${stage}, ${verdict}` : stage;
 }
 
 export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: number): string {
@@ -103,7 +104,7 @@ export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: 
   const link = (file: string, label: string): string => `[${text(label)}](${linkTo(file)})`;
   const entry = (one: Entry): string =>
     [
-      `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${stateOf(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,
+      `- ${link(`${one.folder}/${one.id}.md`, one.id)}: ${describeState(one)}${one.title === one.id ? "" : `. ${text(one.title)}`}`,
       ...(one.reason ? [`  - ${text(one.reason)}`] : []),
       ...(one.pull ? [`  - <${encodeURI(one.pull)}>`] : []),
       ...one.remarks.map((remark) => `  - ${text(describeRemark(remark))}`),

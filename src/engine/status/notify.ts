@@ -1,6 +1,7 @@
 import type { Settings } from "../../settings/schema.ts";
 import type { Emit, LoopEvent } from "../../system/events.ts";
 import { describeEnding, runProcess, shell } from "../../system/process.ts";
+import { createQueue } from "../../system/queue.ts";
 import type { Repository } from "../../system/repository.ts";
 import { hash, oneLine } from "../../system/text.ts";
 import { updateCheckpoint } from "../checkpoint.ts";
@@ -23,7 +24,7 @@ function isNews(repository: Repository, reason: string): boolean {
   });
 }
 
-function notification(repository: Repository, { delivery, ship }: Settings, event: LoopEvent): object | undefined {
+function notification(repository: Repository, event: LoopEvent): object | undefined {
   if (event.type === "agent" && event.ending === "finished") {
     updateCheckpoint(repository, (checkpoint) => delete checkpoint.notifiedStop);
   }
@@ -41,14 +42,14 @@ function notification(repository: Repository, { delivery, ship }: Settings, even
   if (event.type === "attention") return { event: "attention", task: event.task ?? null, message: event.message };
   if (event.type !== "moved" || (event.to !== "4-ready" && event.to !== "7-blocked")) return undefined;
   const { task, title, to, reason, verdict } = event;
-  if (event.landsByItself || (delivery === "ship" && ship.auto.some((auto) => auto === verdict))) return undefined;
+  if (event.landsByItself) return undefined;
   const message = to === "4-ready" ? `${task} is ready: ${verdict}` : `${task} is blocked. ${reason}`;
   return { event: to.slice(2), task, title, folder: to, verdict: verdict ?? null, reason: reason || null, message };
 }
 
 /** Runs the `notify` command, one event at a time. Its failure is reported, and never holds up the work. */
 export function notifier(repository: Repository, settings: () => Settings, report: Emit): Notifier {
-  let queue = Promise.resolve();
+  const inTurn = createQueue();
   const send = async (command: string, payload: object): Promise<void> => {
     const input = `${JSON.stringify({ version: 1, at: new Date().toISOString(), repository: repository.root, ...payload })}\n`;
     const result = await runProcess({
@@ -67,14 +68,14 @@ export function notifier(repository: Repository, settings: () => Settings, repor
       if (notify === undefined) return;
       let payload: object | undefined;
       try {
-        payload = notification(repository, settings(), event);
+        payload = notification(repository, event);
       } catch {
         // The disk is full, which is when the person most needs to hear.
         if (event.type === "stopped")
           payload = { event: "stopped", reason: event.reason, exitCode: event.exitCode, message: event.reason };
       }
-      if (payload) queue = queue.then(() => send(notify, payload));
+      if (payload) void inTurn(() => send(notify, payload));
     },
-    finished: () => queue,
+    finished: () => inTurn(async () => {}),
   };
 }

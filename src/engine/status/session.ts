@@ -1,28 +1,29 @@
 // What the hooks tell an agent's session of the board.
+
 import path from "node:path";
 import { FOLDERS, statusOf } from "../../board/folders.ts";
-import { stageOf } from "../../board/task.ts";
+import { stageOf } from "../../board/state.ts";
 import { glanceAt, STATE_FILE } from "../../memory/note-file.ts";
 import { clip, fenced, hash, oneLine, plural } from "../../system/text.ts";
 import { dailyCap } from "../calls/spend.ts";
 import { readCheckpoint } from "../checkpoint.ts";
-import type { Engine } from "../engine.ts";
-import { awaitingRelease, isShippable } from "../scheduler/next-batch.ts";
+import type { Project } from "../engine.ts";
+import { momentOf, scheduleOf } from "../scheduler/moment.ts";
 import { plan } from "../scheduler/plan.ts";
+import type { Routine } from "../scheduler/routine.ts";
 import { loopNotes, standstill } from "../scheduler/standstill.ts";
 import { readActivity } from "./activity.ts";
-import { digest, stateOf } from "./digest.ts";
+import { describeState, digest } from "./digest.ts";
+import { queueOf } from "./queue.ts";
 import { look } from "./view.ts";
-
-type Project = Pick<Engine, "repository" | "settings" | "place">;
 
 /** Claude Code cuts a hook's output at 10,000 characters. */
 const [MAX_STATE, MAX_REST, MAX_LISTED] = [5500, 3500, 8];
 
 export async function briefing(project: Project): Promise<string> {
-  const { repository, settings, place } = project;
-  const view = await look(repository, place);
-  const { notes, courts } = digest(view, plan(view, settings), loopNotes(project, Date.now()));
+  const { repository, place } = project;
+  const view = await look(project);
+  const { notes, courts } = digest(view, queueOf(view), loopNotes(project, Date.now()));
   const counts = FOLDERS.map(
     (folder) => `${statusOf(folder)}: ${view.tasks.filter((task) => task.folder === folder).length}`,
   );
@@ -30,11 +31,10 @@ export async function briefing(project: Project): Promise<string> {
   const lines = [
     `Queue: ${counts.join(", ")}`,
     `The loop is ${readActivity(repository).state === "off" ? "not running" : "running"}.`,
-    ...(view.shipping ? [`Checkpoint: ${view.shipping.note}`] : []),
-    ...notes.filter((note) => !view.shipping?.note.includes(note)),
+    ...notes,
     ...yours
       .slice(0, MAX_LISTED)
-      .map((entry) => oneLine(`For the person: ${entry.id} (${stateOf(entry)}) ${entry.reason ?? ""}`, 250)),
+      .map((entry) => oneLine(`For the person: ${entry.id} (${describeState(entry)}) ${entry.reason ?? ""}`, 250)),
   ];
   const state = glanceAt(path.join(place.dir, STATE_FILE), (text) => text.trim());
   return [
@@ -46,7 +46,7 @@ export async function briefing(project: Project): Promise<string> {
 
 /** The work that the loop could do now, with a stamp of how far it has got; or why there is none for a session. */
 export async function workLeft(project: Project): Promise<{ what: string; stamp: string } | { none: string }> {
-  const { repository, settings, place } = project;
+  const { repository, settings } = project;
   const now = Date.now();
   const closed = standstill(project, now)?.note ?? dailyCap(repository, settings.limits, now)?.message;
   if (closed) return { none: closed };
@@ -56,23 +56,20 @@ export async function workLeft(project: Project): Promise<{ what: string; stamp:
     Object.values(readCheckpoint(repository).usageLimits).some((until) => until > now)
   )
     return { none: "An agent is at its usage limit." };
-  const view = await look(repository, place);
-  const planned = plan(view, settings);
-  const { batch, halt } = view.shipping ?? {};
-  const isShipping = planned.route === "ship" && !halt;
-  const finished =
-    isShipping && !batch
-      ? [...view.tasks.filter((task) => isShippable(view, planned, task)), ...awaitingRelease(view)]
-      : [];
-  const count = planned.writes.length + planned.checks.length + finished.length;
-  if (isShipping && batch?.waiting?.isForPerson === false)
-    return { none: `Batch ${batch.number} is waiting. ${batch.waiting.reason}` };
-  const isMoving = isShipping && batch && !batch.waiting;
-  if (count === 0 && !isMoving) return { none: "What is left is in the person's court, or there is nothing left." };
-  const stamp = hash(
-    view.tasks.map((task) => [task.id, task.folder, stageOf(task), task.record?.spend]),
-    batch?.number,
-    batch?.phase,
-  );
-  return { what: isMoving ? `batch ${batch.number}` : plural(count, "task"), stamp };
+  const moment = momentOf(project, await look(project));
+  const { actions } = plan(await scheduleOf(project), moment);
+  const dues = actions.flatMap((action) => ("due" in action && isWork(action.routine) ? action.due : []));
+  const [due] = dues.filter(({ waitsFor }) => !waitsFor);
+  const count = actions.some((action) => "task" in action)
+    ? moment.queue.writes.length + moment.queue.checks.length
+    : 0;
+  if (count === 0 && !due)
+    return { none: dues[0]?.waitsFor ?? "What is left is in the person's court, or there is nothing left." };
+  const tasks = moment.view.tasks.map((task) => [task.id, task.folder, stageOf(task), task.record?.spend]);
+  return {
+    what: count > 0 ? `work on ${plural(count, "task")}` : (due?.summary ?? ""),
+    stamp: hash(tasks, due?.summary),
+  };
 }
+
+const isWork = ({ isPoll, phase }: Routine): boolean => !isPoll && phase !== "wrap-up";

@@ -1,21 +1,21 @@
 // The checker's prompt and answer.
+
 import { createRequire } from "node:module";
 import path from "node:path";
 import { z } from "zod";
 import { INPUT_FOLDER } from "../../agents/agent.ts";
-import type { TaskRun, Work } from "../../board/run.ts";
-import type { RecordedTask } from "../../board/task.ts";
+import type { Work } from "../../board/run.ts";
 import type { AnswerForm } from "../../engine/calls/answers.ts";
+import { diffParts } from "../../engine/calls/diff-parts.ts";
 import { briefParts, bullets, type Part } from "../../engine/calls/prompt.ts";
 import { type AgentReply, runAgent } from "../../engine/calls/run-agent.ts";
 import { type Engine, jobContext } from "../../engine/engine.ts";
+import type { Subject } from "../../engine/feature.ts";
 import { agentsFor } from "../../settings/roles.ts";
-import { PLAIN_DIFF } from "../../system/commits.ts";
-import { git } from "../../system/git.ts";
-import { clip, fenced } from "../../system/text.ts";
+import { fenced } from "../../system/text.ts";
+import type { Spec } from "./spec.ts";
+import { specOf } from "./spec.ts";
 
-const MAX_INLINE_DIFF = 60_000;
-const WHOLE_DIFF = "whole-change.diff";
 const STATE_FILE = "signed-in-state.json";
 
 const schema = z
@@ -58,8 +58,8 @@ function describeSite({ url, browser, state }: Site): string {
 }
 
 /** What the checker is told of the last spec, if that was for this brief. */
-function history({ spec }: TaskRun, work: Work, brief: string): Part[] {
-  if (spec?.brief !== brief || !spec.source || !spec.fault) return [];
+function history(spec: Spec | undefined, work: Work): Part[] {
+  if (!spec?.source || !spec.fault) return [];
   const ask =
     spec.tree === work.tree
       ? "The loop could not use it. Mend it: a second failure blocks the task."
@@ -67,19 +67,12 @@ function history({ spec }: TaskRun, work: Work, brief: string): Part[] {
   return [["The last spec", `${ask}\n\n${fenced(spec.fault)}\n\n${fenced(spec.source, "js")}`]];
 }
 
-export async function askChecker(
-  engine: Engine,
-  task: RecordedTask,
-  progress: TaskRun,
-  work: Work,
-  brief: string,
-  site: Site,
-): Promise<AgentReply<Answer>> {
+export async function askChecker(engine: Engine, subject: Subject, site: Site): Promise<AgentReply<Answer>> {
+  const { task, run, work } = subject;
   const [agent] = agentsFor(engine.settings, "checker");
   if (!agent) return { failure: "no agent plays the checker" };
-  const diff = await git(engine.repository.root, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, progress.base, work.commit]);
-  const isLong = diff.length > MAX_INLINE_DIFF;
-  const { parts, files } = briefParts(engine, task);
+  const diff = await diffParts(engine.repository, run.base, work.commit);
+  const { parts, files } = await briefParts(engine, task);
   return runAgent(engine, jobContext(engine, task), {
     key: task.record.key,
     role: "checker",
@@ -88,18 +81,8 @@ export async function askChecker(
     tree: work.tree,
     explores: true,
     staysHere: true,
-    files: [
-      ...files,
-      ...(isLong ? [{ name: WHOLE_DIFF, text: diff }] : []),
-      ...(site.state ? [{ name: STATE_FILE, text: site.state }] : []),
-    ],
-    parts: [
-      ...parts,
-      ["The diff", fenced(clip(diff, MAX_INLINE_DIFF), "diff")],
-      ["Too long to show here", isLong && `The whole diff is in ${INPUT_FOLDER}/${WHOLE_DIFF}.`],
-      ["The running app", describeSite(site)],
-      ...history(progress, work, brief),
-    ],
+    files: [...files, ...diff.files, ...(site.state ? [{ name: STATE_FILE, text: site.state }] : [])],
+    parts: [...parts, ...diff.parts, ["The running app", describeSite(site)], ...history(specOf(subject), work)],
     form: FORM,
   });
 }

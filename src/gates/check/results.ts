@@ -2,12 +2,22 @@
 
 import type { PageError, Proof } from "../../app/report.ts";
 import type { Obstacle } from "../../app/visit.ts";
-import type { Checked, Spec } from "../../board/run.ts";
+import type { GateResult, Shot } from "../../board/run.ts";
 import { listed } from "../../diff/change.ts";
 import { oneLine } from "../../system/text.ts";
 import { quoted } from "./audit.ts";
+import type { Spec } from "./spec.ts";
 
-export type Result = Omit<Checked, "brief" | "gate">;
+export interface Result extends Omit<GateResult, "key"> {
+  /** The spec passes with the change, and fails on the base. */
+  proved: boolean;
+  sentences: string[];
+  reservations: string[];
+  notShown: string[];
+  shots: Shot[];
+  /** The evidence file that shows the page on which a claim failed. */
+  failurePicture?: string;
+}
 
 export const NOTHING: Result = { proved: false, sentences: [], reservations: [], notShown: [], shots: [] };
 

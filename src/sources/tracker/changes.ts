@@ -1,17 +1,19 @@
 // What follows for a task when its issue is edited, commented on, closed or relabelled.
+
 import { masker } from "../../agents/secrets.ts";
 import { returnToWork } from "../../board/moves.ts";
 import type { OwnIssue } from "../../board/pulls.ts";
 import type { FileEdit, TaskRecord } from "../../board/record.ts";
+import { HANDED_OVER, isIn, STOPPED } from "../../board/state.ts";
 import { attemptEntry, stuck } from "../../engine/attempts/block.ts";
 import { update } from "../../engine/engine.ts";
 import type { Comment, Issue } from "../../forge/forge.ts";
 import { isAck } from "../../pulls/ack.ts";
-import { markSeen, seenAs } from "../../pulls/comments.ts";
-import { BLOCKED_LABEL, hasLabel, shownText, textHash } from "../../pulls/issue-text.ts";
+import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/context.ts";
 import { feedbackEntry, requestChanges } from "../../pulls/rework.ts";
-import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/team.ts";
+import { markSeen, seenAs } from "../../pulls/seen.ts";
 import { oneLine } from "../../system/text.ts";
+import { BLOCKED_LABEL, hasLabel, shownText, textHash } from "./issue-text.ts";
 
 export const stampOf = ({ updatedAt, commentCount }: Issue): string => `${updatedAt} ${commentCount}`;
 
@@ -39,7 +41,7 @@ export function doubt(record: TaskRecord, issue: Issue, holds: "it says now" | "
   return stuck(
     record,
     `Issue #${issue.number} has changed since it was labelled, and ${author} has no write access. Read ${issue.url}. ` +
-      `Giving the label again accepts it as it is. Moving the task to ${record.folder < "7" ? record.folder : "1-outstanding"} goes on with what ${holds}.`,
+      `Giving the label again accepts it as it is. Moving the task to ${isIn(record, ...STOPPED) ? "1-outstanding" : record.folder} goes on with what ${holds}.`,
   );
 }
 
@@ -99,7 +101,7 @@ function restore(record: TaskRecord, own: OwnIssue): FileEdit | undefined {
     record.blocked = own.waitedIn.blocked;
     return { move: { from: record.folder, to: own.waitedIn.folder } };
   }
-  return record.ruling ? { move: { from: record.folder, to: "2-branched" } } : returnToWork(record, record.folder);
+  return record.verdict ? { move: { from: record.folder, to: "2-branched" } } : returnToWork(record, record.folder);
 }
 
 async function followEdit(team: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue): Promise<TaskRecord> {
@@ -139,7 +141,7 @@ async function followEdit(team: ForgeContext, seen: TaskRecord, own: OwnIssue, i
 async function followComments(team: ForgeContext, seen: TaskRecord, issue: Issue): Promise<void> {
   const mask = masker(team.engine.repository, team.engine.settings);
   const fresh = (await trustedComments(team, issue)).filter((comment) => !seen.seen?.includes(seenAs(comment)));
-  const isLate = /^[2-5]/.test(seen.folder);
+  const isLate = isIn(seen, "branched", "checking", ...HANDED_OVER);
   for (const comment of fresh) {
     const [author, text] = [oneLine(comment.author ?? "", 100), mask(shownText(comment.body))];
     change(team, seen, (record) => {

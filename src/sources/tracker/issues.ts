@@ -1,17 +1,20 @@
 // Labelled issues as the queue: each becomes one task, which then follows its issue.
+
 import { masker } from "../../agents/secrets.ts";
 import { createTask } from "../../board/edit.ts";
 import { loadRecord, recordKeys } from "../../board/record.ts";
 import { readTaskFile } from "../../board/scan.ts";
+import { isFiled } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { ensureRecord, withBoardLock } from "../../board/update.ts";
 import { update } from "../../engine/engine.ts";
+import type { RoutineContext } from "../../engine/scheduler/routine.ts";
 import type { Issue } from "../../forge/forge.ts";
-import { seenAs } from "../../pulls/comments.ts";
-import { BLOCKED_LABEL, hasLabel, issueText, keysOf, textHash } from "../../pulls/issue-text.ts";
-import type { ForgeContext } from "../../pulls/team.ts";
+import type { ForgeContext } from "../../pulls/context.ts";
+import { seenAs } from "../../pulls/seen.ts";
 import { oneLine } from "../../system/text.ts";
 import { doubt, followIssue, isVetted, stampOf, trustedComments } from "./changes.ts";
+import { BLOCKED_LABEL, hasLabel, issueText, keysOf, textHash } from "./issue-text.ts";
 
 function issueNumber({ record, content }: Task): number | undefined {
   return (
@@ -60,7 +63,7 @@ function takenBefore({ engine }: ForgeContext): Set<number | undefined> {
   return new Set(recordKeys(stateDir).map((key) => loadRecord(stateDir, key)?.issue?.number));
 }
 
-export async function sweepIssues(team: ForgeContext, tasks: readonly Task[]): Promise<void> {
+export async function sweepIssues(team: ForgeContext, { view: { tasks }, owns }: RoutineContext): Promise<void> {
   const { label } = team.settings;
   if (label === undefined) return;
   const queue = new Map((await team.forge.issues(label)).map((issue) => [issue.number, issue]));
@@ -72,12 +75,11 @@ export async function sweepIssues(team: ForgeContext, tasks: readonly Task[]): P
   let taken: Set<number | undefined> | undefined;
   for (const issue of queue.values()) {
     const task = byIssue.get(issue.number);
-    if (task?.record?.issue || task?.held || (!task && hasLabel(issue, BLOCKED_LABEL))) continue;
+    if (task?.record?.issue || (task && (task.held || !owns(task))) || (!task && hasLabel(issue, BLOCKED_LABEL)))
+      continue;
     taken ??= takenBefore(team);
     if (!taken.has(issue.number)) await takeIn(team, issue, label, task);
   }
-  for (const { record, held, folder } of tasks) {
-    if (record?.issue && !held && record.folder === folder)
-      await followIssue(team, record, queue.get(record.issue.number));
-  }
+  for (const { record } of tasks.filter(isFiled).filter(owns))
+    if (record.issue) await followIssue(team, record, queue.get(record.issue.number));
 }

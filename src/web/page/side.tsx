@@ -89,7 +89,7 @@ export function Side({ overview, isLost, view }: Props): JSX.Element {
         <a href="#needs-you" aria-current={view === "needs-you" && "page"}>
           Needs you {needed > 0 && <span class="needed">{figure(needed)}</span>}
         </a>
-        {overview.hasVision && (
+        {overview?.pages.includes("vision") && (
           <a href="#vision" aria-current={view === "vision" && "page"}>
             Vision
           </a>

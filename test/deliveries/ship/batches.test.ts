@@ -12,7 +12,7 @@ test("tasks of one subsystem are written side by side, and PAUSE winds down at t
   const host = await shipping(project, ["one", "other", "two"], { script, settings: { limits: { ready: 1 } } });
   project.addTask("other", prompted("subsystem: billing"));
   const dry = (await project.foldloop("tick", "--dry-run")).stdout;
-  expect(dry).toMatch(/ship batch 1: one, two\n\s+deploy api/);
+  expect(dry).toMatch(/ship batch 1: one, two\n.* one\n.* two\n\s+deploy api/);
 
   const { ended } = project.start("run", "--until-idle");
   await Promise.all([reached(project, "one"), reached(project, "two")]);

@@ -3,10 +3,10 @@
 import { describe, expect } from "vitest";
 import { verifyChange } from "../../../src/gates/verify/verify.ts";
 import { measureBaseline, measureChange } from "../../../src/ladder/measure.ts";
-import { loadSettings } from "../../../src/settings/load.ts";
 import { findRepository } from "../../../src/system/repository.ts";
 import { change } from "../../ladder/gate.ts";
 import { SAMPLE, test, testsFor, WORDS } from "../../support/project.ts";
+import { loadSettings } from "../../support/settings.ts";
 
 async function contextOf(project) {
   const repository = { ...(await findRepository(project.root)), cacheDir: project.path("../cache") };

@@ -1,0 +1,11 @@
+import type { Delivery } from "../../engine/feature.ts";
+import { commandFor } from "../../engine/receipt.ts";
+
+/** With no forge, `approve` squash-merges the work into the local base. */
+export const mergeDelivery: Delivery = {
+  name: "merge",
+  isImmediate: true,
+  approve: async (engine, approved, view) => (await import("./merge.ts")).merge(engine, approved, view),
+  describe: (id) => `\`${commandFor("approve", id)}\` merges it.`,
+  court: () => ({ court: "person" }),
+};

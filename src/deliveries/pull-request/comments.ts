@@ -1,0 +1,122 @@
+import { masker } from "../../agents/secrets.ts";
+import type { Remark } from "../../board/pulls.ts";
+import { isFiled, isIn, STOPPED } from "../../board/state.ts";
+import type { RecordedTask } from "../../board/task.ts";
+import { currentTask } from "../../board/update.ts";
+import { stuck } from "../../engine/attempts/block.ts";
+import { OverTaskCap } from "../../engine/calls/run-agent.ts";
+import { update } from "../../engine/engine.ts";
+import type { Comment, Pull } from "../../forge/forge.ts";
+import { isAck } from "../../pulls/ack.ts";
+import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/context.ts";
+import { feedbackEntry, requestChanges } from "../../pulls/rework.ts";
+import { markSeen, seenAs } from "../../pulls/seen.ts";
+import { oneLine } from "../../system/text.ts";
+import type { Triage } from "./triage.ts";
+import { type Heard, triage } from "./triage.ts";
+
+type Tasks = [RecordedTask, ...RecordedTask[]];
+
+/** What one comment comes to. */
+interface Outcome {
+  /** The id of the task that it is about. Default: the first. */
+  task?: string;
+  remark?: Pick<Remark, "kind" | "finding">;
+  defect?: string;
+  /** Why the triager could not run. */
+  failure?: string;
+}
+
+function outcomeOf({ body }: Comment, { class: kind, holds, substance, task }: Triage): Outcome {
+  if (kind === "ack") return {};
+  if (kind === "defect" && holds) return { task, defect: substance || body };
+  return {
+    task,
+    remark: { kind: kind === "defect" ? "unfounded" : "opinion", finding: oneLine(substance, 600) || undefined },
+  };
+}
+
+/** What needs no model. Undefined: the triager must read it. */
+async function sift(team: ForgeContext, comment: Comment, all: readonly Comment[]): Promise<Outcome | undefined> {
+  const { author, body, verdict } = comment;
+  if (isAck(body)) {
+    const isUnexplained =
+      verdict === "changes-requested" && !all.some((other) => other.author === author && !isAck(other.body));
+    return isUnexplained ? { remark: { kind: "opinion", finding: "They ask for changes, and do not say which." } } : {};
+  }
+  if (!(await trusts(team, author))) return { remark: { kind: "untrusted" } };
+  return body.startsWith(OWN_COMMENT) ? {} : undefined;
+}
+
+async function judge(team: ForgeContext, tasks: Tasks, heard: Heard): Promise<Outcome> {
+  const { comment, pull } = heard;
+  const step = `checking what ${comment.author} says on pull request #${pull.number}`;
+  team.engine.emit({ type: "step", task: tasks[0].id, step });
+  try {
+    const reply = await triage(team, tasks, heard);
+    if (!("failure" in reply)) return outcomeOf(comment, reply.answer);
+    const failure = `The triager could not run, twice: ${reply.failure}`;
+    return { failure, remark: { kind: "unjudged", finding: failure } };
+  } catch (error) {
+    if (!(error instanceof OverTaskCap)) throw error;
+    return { remark: { kind: "unjudged", finding: "The task has reached its spend cap, so nothing checked this." } };
+  }
+}
+
+/** The comment is marked in the same write as what follows from it, so a crash neither loses nor repeats it. */
+function settle({ engine }: ForgeContext, tasks: Tasks, { pull, comment }: Heard, outcome: Outcome): void {
+  const { remark, defect, failure } = outcome;
+  const task = tasks.find(({ id }) => id === outcome.task) ?? tasks[0];
+  const mask = masker(engine.repository, engine.settings);
+  const author = oneLine(comment.author ?? "someone", 100);
+  const text = oneLine(mask(comment.body), 600);
+  const where = comment.place ? ` (${comment.place.file}${comment.place.line ? `:${comment.place.line}` : ""})` : "";
+  if (defect)
+    engine.emit({ type: "result", task: task.id, good: false, message: `${author} is right: ${mask(defect)}` });
+  update(engine, task.record.key, (record) => {
+    const seen = markSeen(record, comment);
+    if (remark)
+      record.remarks = [...(record.remarks ?? []), { id: comment.id, author, text, url: comment.url, ...remark }];
+    if (failure && !isIn(record, "complete", ...STOPPED)) return { ...seen, ...stuck(record, failure) };
+    if (!defect) return seen;
+    const entry = feedbackEntry(
+      `From ${author} on pull request #${pull.number}${where}, checked against the code: ${mask(defect)}`,
+    );
+    return { ...seen, ...requestChanges(record, entry) };
+  });
+  for (const other of tasks)
+    if (other !== task) update(engine, other.record.key, (record) => markSeen(record, comment));
+  if (remark) {
+    const message = `${author} on pull request #${pull.number}: ${oneLine(text, 200) || remark.finding}`;
+    engine.emit({ type: "attention", task: task.id, message });
+  }
+}
+
+async function threadOf(team: ForgeContext, comment: Comment, all: readonly Comment[]): Promise<Comment[]> {
+  const isSame = (other: Comment): boolean =>
+    comment.place ? other.place?.file === comment.place.file && other.place.line === comment.place.line : !other.place;
+  const thread: Comment[] = [];
+  for (const other of all.slice(0, all.indexOf(comment)).filter(isSame).slice(-4))
+    if (!isAck(other.body) && (await trusts(team, other.author))) thread.push(other);
+  return thread;
+}
+
+/** Handles each new comment on a pull request once. `keys` are the records of its tasks. */
+export async function readComments(
+  team: ForgeContext,
+  keys: string[],
+  pull: Pull,
+  mayCall: () => boolean,
+): Promise<void> {
+  const all = await team.forge.pullComments(pull.number);
+  const read = (): RecordedTask[] => keys.flatMap((key) => currentTask(team.engine.place, key) ?? []);
+  const seen = new Set(read().flatMap(({ record }) => record.seen ?? []));
+  for (const comment of all.filter((one) => !seen.has(seenAs(one)))) {
+    const [first, ...others] = read().filter((task) => isFiled(task) && !isIn(task, "paused", "abandoned"));
+    if (!first) return;
+    const sifted = await sift(team, comment, all);
+    if (!sifted && !mayCall()) continue;
+    const heard = { pull, comment, thread: sifted ? [] : await threadOf(team, comment, all) };
+    settle(team, [first, ...others], heard, sifted ?? (await judge(team, [first, ...others], heard)));
+  }
+}

@@ -1,0 +1,126 @@
+// The loop's dealings with its own pull requests. Whatever goes wrong at the forge is noted, and stops no local work.
+
+import { isDelivered } from "../../board/pulls.ts";
+import { isIn } from "../../board/state.ts";
+import type { Task } from "../../board/task.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { lockApprovals } from "../../engine/approval/approved.ts";
+import { blockRefused } from "../../engine/approval/commit-hooks.ts";
+import { fetchBaseIfRewritten, fetchBaseIfStale } from "../../engine/base.ts";
+import { isAmong } from "../../engine/scheduler/plan.ts";
+import type { Routine, RoutineContext } from "../../engine/scheduler/routine.ts";
+import { approvedIn } from "../../engine/status/report.ts";
+import type { View } from "../../engine/status/view.ts";
+import type { Pull } from "../../forge/forge.ts";
+import { Refused } from "../../jobs/hooks.ts";
+import { forgeContextOf } from "../../pulls/context.ts";
+import { whileBaseMoves } from "../../system/fast-forward.ts";
+import type { Delivered } from "./deliver.ts";
+import { deliver } from "./deliver.ts";
+import type { Followed } from "./follow.ts";
+import { followedPulls, followFeedback, followState } from "./follow.ts";
+
+/** When this process last asked about each pull request that has ended. */
+const askedAt = new Map<string | undefined, number>();
+/** What the host has just said of each pull request, until its comments have been read. */
+const heard = new Map<Followed, Pull>();
+
+/** Most pull requests are merged ones, and a busy loop ticks far more often than people comment on those. */
+function isWorthAsking({ own }: Followed, poll: number): boolean {
+  if (own.state !== "merged" && !(own.isBatch && own.state === "closed")) return true;
+  if (Date.now() - (askedAt.get(own.url) ?? 0) < poll) return false;
+  askedAt.set(own.url, Date.now());
+  return true;
+}
+
+function tasksOn({ tasks }: View, { keys }: Followed): Task[] {
+  return tasks.filter(({ record }) => record && keys.includes(record.key));
+}
+
+/** Asks what has become of each pull request. It calls no agent, so it goes on under PAUSE. */
+const follow: Routine = {
+  name: "follow",
+  phase: "listen",
+  isPoll: true,
+  due: () => ({ summary: "ask the forge about the base and the loop's pull requests" }),
+  wakeAt: ({ settings }, since) => since + (settings.forge?.poll ?? Infinity),
+  async run({ engine, moment, view, owns, attempt }) {
+    const host = forgeContextOf(engine);
+    const { followFor, poll } = host.settings;
+    await attempt(() => fetchBaseIfStale(engine));
+    const followed = followedPulls(view.tasks, followFor, Date.now()).filter(
+      (one) => tasksOn(view, one).every(owns) && isWorthAsking(one, poll),
+    );
+    heard.clear();
+    for (const one of followed) {
+      const pull = await attempt(() => followState(host, one));
+      if (pull) heard.set(one, pull);
+    }
+    if (!moment.isStill && followed.some(({ own }) => own.state === "open" && !own.isBatch))
+      await attempt(() => fetchBaseIfRewritten(engine));
+  },
+};
+
+/** Comments, failed CI and conflicts. They come before the pushes, or work that is known to be wrong would be pushed. */
+const feedback: Routine = {
+  name: "feedback",
+  phase: "respond",
+  isPoll: true,
+  due({ view, running, isStill }) {
+    const claims = view.tasks.filter((task) => task.record?.pulls && !isAmong(task, running));
+    return isStill || claims.length === 0 ? undefined : { summary: "read the comments and checks on them", claims };
+  },
+  async run({ engine, view, owns, attempt, isOpen }) {
+    const pulls = [...heard].filter(([one]) => tasksOn(view, one).every(owns));
+    heard.clear();
+    for (const [one, pull] of pulls) await attempt(() => followFeedback(forgeContextOf(engine), one, pull, isOpen));
+  },
+};
+
+/** Approved work whose pull request does not show it yet. What a batch's pull request shows is left to the batch. */
+function unpushed(view: View): Approved[] {
+  return view.order.flatMap((task) => {
+    const isOurs = isIn(task, "approved") && view.policyOf(task).delivery.name === "pull-request";
+    const approved = isOurs && approvedIn(view, task);
+    const last = task.record?.pulls?.at(-1);
+    return approved && !isDelivered(approved.task.record) && !(last?.isBatch && last.state === "open") ? approved : [];
+  });
+}
+
+const push: Routine = {
+  name: "push",
+  phase: "respond",
+  due({ view, isOpen, unsettled }) {
+    const claims = isOpen ? unpushed(view).flatMap(({ task }) => (unsettled.has(task) ? [] : task)) : [];
+    const where = claims.length > 1 ? "their pull requests" : "its pull request";
+    return claims.length > 0
+      ? { summary: `push ${claims.map(({ id }) => id).join(", ")} to ${where}`, claims }
+      : undefined;
+  },
+  async run(context) {
+    const { engine, owns, attempt, isOpen } = context;
+    const lock = lockApprovals(engine.repository);
+    if (!lock) return;
+    try {
+      for (const approved of unpushed(await context.refresh())) {
+        if (!owns(approved.task) || !isOpen()) continue;
+        const delivered = await attempt(() => pushOne(context, approved), approved.task.id);
+        if (delivered) engine.emit({ type: "result", task: approved.task.id, ...delivered });
+      }
+    } finally {
+      lock.release();
+    }
+  },
+};
+
+async function pushOne({ engine, noteRefusal }: RoutineContext, approved: Approved): Promise<Delivered | undefined> {
+  try {
+    return await whileBaseMoves(() => deliver(forgeContextOf(engine), approved));
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    noteRefusal();
+    return void blockRefused(engine, approved.task, error);
+  }
+}
+
+export const ROUTINES = [follow, feedback, push];

@@ -1,0 +1,64 @@
+import { type Engine, update } from "../../engine/engine.ts";
+import type { Stores } from "../../engine/feature.ts";
+import { nudge } from "../../engine/scheduler/sleep.ts";
+import type { View } from "../../engine/status/view.ts";
+import { isAncestor } from "../../system/commits.ts";
+import { ExpectedError } from "../../system/errors.ts";
+import { resolveCommit } from "../../system/refs.ts";
+import { mergedTasks } from "./next-batch.ts";
+import { waitsForHand } from "./shipping.ts";
+import { shippingOf, updateShipping } from "./state.ts";
+
+/** The person's word that a service is deployed: a manual one, or one whose deploy was cut off. The loop still verifies it. */
+export async function confirmDeployed(engine: Engine, view: View, service: string, from?: string): Promise<string> {
+  const commit = from && (await resolveCommit(engine.repository, from));
+  if (from && !commit)
+    throw new ExpectedError(`There is no commit "${from}".`, "`foldloop status` names the one to deploy.");
+  const waiting = mergedTasks(view).filter(({ record }) => waitsForHand(record.rollout));
+  const tasks: typeof waiting = [];
+  for (const task of waiting.filter(({ record }) => record.rollout?.byHand.some(({ name }) => name === service))) {
+    // More may have been merged while the person was deploying.
+    if (!commit || (await isAncestor(engine.repository, task.record.merged ?? "", commit))) tasks.push(task);
+  }
+  const cutOff = shippingOf(engine).halt?.service;
+  if (tasks.length === 0 && cutOff !== service) {
+    const names = new Set(
+      [cutOff ?? [], ...waiting.map(({ record }) => record.rollout?.byHand.map(({ name }) => name) ?? [])].flat(),
+    );
+    const next =
+      names.size > 0
+        ? `These wait for you: ${[...names].join(", ")}.`
+        : "`foldloop status` shows where shipping stands.";
+    throw new ExpectedError(`Nothing waits for a deploy of "${service}".`, next);
+  }
+  for (const { record } of tasks) {
+    update(engine, record.key, ({ rollout }) => {
+      if (rollout) rollout.byHand = rollout.byHand.filter(({ name }) => name !== service);
+    });
+  }
+  if (cutOff === service) {
+    updateShipping(engine, (shipping) => {
+      Object.assign(shipping.batch?.release?.targets.find(({ name }) => name === service) ?? {}, { state: "deployed" });
+      shipping.halt = undefined;
+    });
+  }
+  nudge(engine.repository);
+  const named = tasks.length > 0 ? ` for ${tasks.map(({ id }) => id).join(", ")}` : "";
+  return `Noted: ${service} is deployed${named}. The loop verifies that live before it closes a task.`;
+}
+
+/** One thing at a time: to end a pause must not deploy what has failed. */
+export function resumeShipping(stores: Stores, wasPaused: boolean): string | undefined {
+  const { halt } = shippingOf(stores);
+  if (!halt) return undefined;
+  if (wasPaused) return `Shipping stays halted until you resume again. ${halt.reason}`;
+  updateShipping(stores, (shipping) => {
+    const { batch } = shipping;
+    shipping.halt = undefined;
+    Object.assign(batch?.release?.targets.find(({ name }) => name === halt.service) ?? {}, { state: "due" });
+    // What was in the way may have been mended on the base.
+    if (batch?.phase === "verifying") batch.phase = batch.pull ? "ci" : "combining";
+  });
+  nudge(stores.repository);
+  return "Shipping goes on. What is merged and not live is verified and deployed with the next batch.";
+}

@@ -1,0 +1,48 @@
+import { hasOwnPull } from "../../board/pulls.ts";
+import { isFiled, isIn } from "../../board/state.ts";
+import { readCheckpoint } from "../../engine/checkpoint.ts";
+import type { Delivery, Feature, Stores } from "../../engine/feature.ts";
+import { awaitRelease, shipDelivery } from "./delivery.ts";
+import { probeField } from "./probe.ts";
+import type { Batch, Shipping } from "./shipping.ts";
+import { shippingNotes, tasksOf } from "./shipping.ts";
+
+const shippingIn = ({ repository }: Stores): Shipping | undefined => readCheckpoint(repository).ship;
+
+function reportBatch(batch: Batch): object {
+  const { number, phase, subsystem, branch = null, pull, waiting } = batch;
+  const tasks = tasksOf(batch).map(({ id }) => id);
+  return { number, phase, subsystem, tasks, branch, pull: pull?.url ?? null, waiting: waiting?.reason ?? null };
+}
+
+/** With `delivery: ship`, finished work is batched, merged, deployed and verified live. */
+export const ship: Feature = {
+  settings: async () => (await import("./settings.ts")).shipSettings,
+
+  policy(policy, { record }, settings) {
+    if (settings.delivery !== "ship") return undefined;
+    const isAutomatic: Delivery["isAutomatic"] = (task, verdict) =>
+      isIn(task, "ready") && isFiled(task) && !task.record.isHeldBack && settings.ship.auto.includes(verdict);
+    // Work that has a pull request of its own from before is merged there, and released with the next batch.
+    const delivery = hasOwnPull(record)
+      ? { ...policy.delivery, onMerge: awaitRelease }
+      : { ...shipDelivery, isAutomatic };
+    return { ...policy, delivery, fields: [...policy.fields, probeField(settings)] };
+  },
+
+  // A batch may be under way though shipping has been turned off.
+  routines: async ({ forge }) => (forge ? (await import("./routines.ts")).SCHEDULE : []),
+
+  underWay(stores) {
+    const batch = shippingIn(stores)?.batch;
+    return batch && `Batch ${batch.number}`;
+  },
+  halted: (stores) => shippingIn(stores)?.halt?.reason,
+  resume: async (stores, wasPaused) => (await import("./by-hand.ts")).resumeShipping(stores, wasPaused),
+  notes: (project) => shippingNotes(shippingIn(project)),
+  json(stores) {
+    const { batch, halt } = shippingIn(stores) ?? {};
+    return { batch: batch ? reportBatch(batch) : null, halted: halt?.reason ?? null };
+  },
+  doctor: async (project, base) => (await import("./doctor.ts")).examineShipping(project, base),
+};

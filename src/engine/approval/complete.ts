@@ -1,0 +1,22 @@
+import type { FileEdit, TaskRecord } from "../../board/record.ts";
+import type { RecordedTask } from "../../board/task.ts";
+import type { Engine } from "../engine.ts";
+import { update } from "../engine.ts";
+import type { Delivery } from "../feature.ts";
+import { policyOf } from "../feature.ts";
+import { mergedReceipt } from "../receipt.ts";
+
+/** The record's and the file's part in noting that work was merged, for `update`. `stands`: it is what the verdict is for. */
+export function completion(record: TaskRecord, delivery: Delivery, commit: string, stands: boolean): FileEdit {
+  const { id, folder, verdict } = record;
+  record.merged = commit;
+  record.blocked = undefined;
+  if (!stands) record.verdict = undefined;
+  const next = delivery.onMerge?.(record) ?? "6-complete";
+  const move = { from: folder, to: folder === "6-complete" ? folder : next };
+  return { move, receipt: verdict && mergedReceipt(id, verdict, commit, stands) };
+}
+
+export function complete(engine: Engine, task: RecordedTask, commit: string, stands = true): void {
+  update(engine, task.record.key, (record) => completion(record, policyOf(engine, task).delivery, commit, stands));
+}

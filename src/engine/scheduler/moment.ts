@@ -1,0 +1,62 @@
+// Gathers what a plan is made from.
+
+import { isPaused } from "../../board/folders.ts";
+import { openIncidents } from "../../memory/incidents.ts";
+import { inProgressIds } from "../../memory/state.ts";
+import { dailyCap } from "../calls/spend.ts";
+import type { Project } from "../engine.ts";
+import { askFeatures } from "../feature.ts";
+import { queueOf } from "../status/queue.ts";
+import type { View } from "../status/view.ts";
+import type { Schedule } from "./plan.ts";
+import { checking, inPhases, writing } from "./plan.ts";
+import type { Moment, Routine } from "./routine.ts";
+import { newTickLog } from "./routine.ts";
+import { standstill } from "./standstill.ts";
+import { opensAt } from "./window.ts";
+
+/** The features' routines and queues, with the engine's own. With `only`, those stand in for the usual work. */
+export async function scheduleOf({ wiring, settings }: Project, only?: Schedule): Promise<Schedule> {
+  if (only) return inPhases([...only, improving]);
+  const theirs = await Promise.all(wiring.features.map(({ routines }) => routines?.(settings) ?? []));
+  return inPhases([...theirs.flat(), writing, checking, improving]);
+}
+
+/** After a strike or a rejection, and only then, asks for a rule that would have prevented it. */
+const improving: Routine = {
+  name: "improve",
+  phase: "wrap-up",
+  due: ({ isOpen, tick, hasIncidents }) =>
+    isOpen && !tick.error && hasIncidents ? { summary: "propose a rule from what went wrong" } : undefined,
+  run: async ({ engine, view }) => (await import("./improve.ts")).improve(engine, view),
+};
+
+/** The moment at which a tick would begin. A running loop lays what it knows over this. */
+export function momentOf(project: Project, view: View, force = false): Moment {
+  const { repository, settings, place } = project;
+  const now = Date.now();
+  const isInHours = force || opensAt(settings.window, now) === undefined;
+  return {
+    project,
+    view,
+    queue: queueOf(view, new Set(inProgressIds(place))),
+    now,
+    running: [],
+    isInHours,
+    isOpen: isInHours && !isPaused(place.dir),
+    isStill: isStill(project, force),
+    cap: dailyCap(repository, settings.limits, now),
+    isAgentAway: false,
+    hasIncidents: openIncidents(repository.stateDir).length > 0,
+    unsettled: new Set(),
+    maxTasks: Infinity,
+    worked: new Set(),
+    tick: newTickLog(),
+  };
+}
+
+/** While nothing may start and nothing is under way, the loop only looks at the board, and files nothing. */
+export function isStill(project: Project, force: boolean): boolean {
+  const underWay = askFeatures(project, (feature) => feature.underWay?.(project));
+  return underWay === undefined && standstill(project, Date.now(), force) !== undefined;
+}

@@ -1,0 +1,102 @@
+import { knownSecrets } from "../../agents/secrets.ts";
+import type { GateResult, TaskRun, Work } from "../../board/run.ts";
+import type { Task } from "../../board/task.ts";
+import { describeLeftOut } from "../../engine/attempts/left-out.ts";
+import { bullets } from "../../engine/calls/prompt.ts";
+import { type Engine, jobContext } from "../../engine/engine.ts";
+import type { Gate } from "../../engine/feature.ts";
+import { describeLeaks, findSecrets } from "../../jobs/leaks.ts";
+import { measureBaseline } from "../../ladder/measure.ts";
+import type { Measurement } from "../../ladder/verdict.ts";
+import type { Settings } from "../../settings/schema.ts";
+import type { Kind } from "../../settings/vocabulary.ts";
+import { hash } from "../../system/text.ts";
+import { verifyChange } from "./verify.ts";
+
+type Verified = GateResult & Measurement;
+
+const kindOf = ({ content }: Task): Kind => content.kind ?? "feature";
+
+function keyOf({ verify, testFiles, setup, up, copy }: Settings, task: Task): string {
+  return `${kindOf(task)} ${hash(verify, testFiles, setup, up, copy)}`;
+}
+
+/** Before the ladder, whose output could repeat the secret. */
+async function refuseSecrets(
+  { repository, settings }: Engine,
+  { base }: TaskRun,
+  { commit }: Work,
+): Promise<Measurement | undefined> {
+  const leaks = await findSecrets(repository, base, commit, knownSecrets(repository, settings));
+  if (leaks.length === 0) return undefined;
+  const summary = `The change adds a secret, at ${describeLeaks(leaks)}.`;
+  const details =
+    "Read it from the environment. In a test or an example, use a plain placeholder such as `password`. " +
+    "If a file must hold such text, the owner can list it in their .secretlintignore.";
+  const sentences = ["The ladder was not run, as the change adds a secret"];
+  return {
+    refusal: { summary, details, repairable: true },
+    sentences,
+    reservations: [],
+    proved: false,
+    wantsTest: false,
+  };
+}
+
+/** A failure may come from a file that is missing, which the writer cannot see in its own worktree. */
+function withLeftOut({ refusal, sentences, reservations, ...rest }: Measurement, { leftOut }: Work): Measurement {
+  const { notes, doubts } = describeLeftOut(leftOut);
+  return {
+    ...rest,
+    refusal: refusal && { ...refusal, details: [...doubts, ...notes, refusal.details].join("\n\n") },
+    sentences: [...sentences, ...notes],
+    reservations: [...reservations, ...doubts],
+  };
+}
+
+/** Runs the ladder on the change and on its base, and looks for a test that fails without the change. */
+export const gate: Gate<Verified> = {
+  name: "verify",
+  guess: "The change collides with behaviour that the ladder pins (the brief may need to say which should give way)",
+  key: keyOf,
+  prepare: (engine, task, { base }) => measureBaseline(jobContext(engine, task), base),
+
+  async advise(engine, task, { base }, reason) {
+    const rungs = engine.settings.verify.map(({ name, run }) => `${name}: \`${run}\``);
+    // A repair is told of the new failures alone, so that it does not chase the old ones.
+    const text =
+      reason === "repair"
+        ? rungs.length > 0 &&
+          `Failures that this prompt does not name were there before your change; leave them. The ladder:\n\n${bullets(rungs)}`
+        : await measureBaseline(jobContext(engine, task), base);
+    return { parts: [["The baseline", text]] };
+  },
+
+  async judge(engine, { settings, task, run, work }) {
+    engine.emit({ type: "step", task: task.id, step: "verifying" });
+    const change = { base: run.base, commit: work.commit, kind: kindOf(task) };
+    const measured = (await refuseSecrets(engine, run, work)) ?? (await verifyChange(jobContext(engine, task), change));
+    const result = withLeftOut(measured, work);
+    const { refusal, sentences } = result;
+    for (const message of refusal ? [refusal.summary] : sentences)
+      engine.emit({ type: "result", task: task.id, good: !refusal, message });
+    return { ...result, key: keyOf(settings, task) };
+  },
+
+  request({ run, work }, { wantsTest, sentences }) {
+    if (!wantsTest || work.untestable || run.repairs.includes("add-test")) return undefined;
+    const ask =
+      "Your work so far is in this directory and breaks nothing, but no test fails without it. Add one that fails on the old code and passes on yours. If no test can show this change, change nothing and say why in `untestable`.";
+    return { reason: "add-test", step: "adding a test", ask, problem: sentences.join("\n") };
+  },
+
+  report({ work: { untestable } }, result) {
+    const lines = {
+      measured: result?.sentences,
+      reservations: result?.reservations ?? ["The ladder has not been run on this commit."],
+    };
+    if (result?.proved && !result.refusal) return { ...lines, provedBy: "A test" };
+    const excuse = untestable ? [`The writer says that there can be none: ${untestable}`] : [];
+    return { ...lines, notShown: ["No test was seen to fail without the change.", ...excuse] };
+  },
+};

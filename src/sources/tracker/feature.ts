@@ -1,0 +1,29 @@
+import { isFiled } from "../../board/state.ts";
+import type { Feature } from "../../engine/feature.ts";
+import type { Routine } from "../../engine/scheduler/routine.ts";
+import { forgeContextOf } from "../../pulls/context.ts";
+
+/** Makes a task of each labelled issue, and follows the issue's edits, comments and closing. */
+const intake: Routine = {
+  name: "issues",
+  phase: "listen",
+  isPoll: true,
+  isSource: true,
+  due: ({ project, isStill }) =>
+    isStill || project.settings.forge?.label === undefined ? undefined : { summary: "look for labelled issues" },
+  run: async (context) => (await import("./issues.ts")).sweepIssues(forgeContextOf(context.engine), context),
+};
+
+/** Tells each issue what became of its task. It calls no agent, so it runs whatever has ended the tick's work. */
+const reports: Routine = {
+  name: "issue-reports",
+  phase: "wrap-up",
+  due: ({ view }) => (view.tasks.some(({ record }) => record?.issue) ? {} : undefined),
+  async run({ engine, view, attempt }) {
+    const { reportOnIssue } = await import("./reports.ts");
+    for (const { record } of view.tasks.filter(isFiled))
+      await attempt(() => reportOnIssue(forgeContextOf(engine), record));
+  },
+};
+
+export const tracker: Feature = { routines: async ({ forge }) => (forge ? [intake, reports] : []) };
