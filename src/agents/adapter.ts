@@ -1,5 +1,5 @@
 import type { Environment } from "../system/process.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import type { Progress } from "./progress.ts";
 import type { SessionReader } from "./sessions.ts";
 
@@ -19,7 +19,7 @@ export interface Adapter {
   readSession?: SessionReader;
   program(agent: AgentRequest["agent"]): string;
   /** Returns an `Ending` to refuse the run. */
-  launch(request: AgentRequest, progress: Progress): Launch | Ending | Promise<Launch | Ending>;
+  launch(request: AgentRequest, progress: Progress): Launch | AgentEnding | Promise<Launch | AgentEnding>;
 }
 
 export interface Launch extends OutputReader {
@@ -35,7 +35,7 @@ export interface OutputReader {
   /** Reads one line of output and tells `progress` what it means. Plain text may come several lines at a time. */
   read(line: string, stream: "stdout" | "stderr"): void;
   /** How the run ended, once the program has exited by itself. Undefined means that it crashed or never said. */
-  ending(exitCode: number | undefined, lastOutput: string): Ending | undefined;
+  ending(exitCode: number | undefined, lastOutput: string): AgentEnding | undefined;
   /** Called once the program has gone, however it ended, and before `ending`. */
   close?(): void;
 }

@@ -2,7 +2,7 @@ import type { Agent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import type { Environment } from "../system/process.ts";
 import type { Usage } from "./meter.ts";
-import type { Session } from "./sessions.ts";
+import type { AgentSession } from "./sessions.ts";
 
 /** Where the files that the user attached are, inside `cwd`. */
 export const INPUT_FOLDER = ".foldloop-input";
@@ -28,7 +28,7 @@ export interface AgentRequest {
   /** What is left under the caps. A run that passes either is stopped. */
   budgetUsd: number | undefined;
   budgetTokens?: number;
-  watcher?: Watcher;
+  watcher?: UsageWatcher;
   signal: AbortSignal;
   /** What the agent does now, in a few words: "Edit src/sum.ts". */
   onAction(action: string): void;
@@ -37,17 +37,17 @@ export interface AgentRequest {
 }
 
 /** Is told what one run spends. */
-export interface Watcher {
+export interface UsageWatcher {
   /**
    * Called just before the program starts, and with each new total. Undefined cancels the record, because the
    * run was refused before it spent anything.
    */
-  onUsage(usage: Usage | undefined, session?: Session): void;
+  onUsage(usage: Usage | undefined, session?: AgentSession): void;
   /** Whether other runs have meanwhile used up the budget that this one was given. */
   isOverCap(): boolean;
 }
 
-export type Ending =
+export type AgentEnding =
   /** `answer` is the JSON object that the agent gave, if any, and `text` is its last message. */
   | { kind: "finished"; answer: Record<string, unknown> | undefined; text: string }
   /** The agent crashed, passed its deadline or fell silent. */
@@ -62,6 +62,6 @@ export type Ending =
   | { kind: "stopped" };
 
 export interface AgentResult {
-  ending: Ending;
+  ending: AgentEnding;
   usage: Usage;
 }

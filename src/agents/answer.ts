@@ -1,4 +1,4 @@
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { isObject, type JsonObject, listAt, parseObject } from "./json.ts";
 
 /** No answer is this long, so no more of an agent's words need be kept. */
@@ -59,7 +59,7 @@ function withoutNulls(value: unknown, depth = 0): unknown {
 
 const LONGEST_MESSAGE = 20_000;
 
-export function finished(text: string, answer: JsonObject | undefined = trailingJson(text)): Ending {
+export function finished(text: string, answer: JsonObject | undefined = trailingJson(text)): AgentEnding {
   return {
     kind: "finished",
     answer: answer && (withoutNulls(answer) as JsonObject),

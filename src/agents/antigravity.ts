@@ -1,7 +1,7 @@
 // Written from Antigravity's documented flags and events, and never run against the real program.
 
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
 import { classifyError, type Vendor } from "./failures.ts";
 import { isObject, textAt, valueAt } from "./json.ts";
@@ -41,7 +41,7 @@ function reader(progress: Progress): OutputReader {
         progress.log(textAt(result, "response") ?? "");
       }
     },
-    ending(exitCode): Ending | undefined {
+    ending(exitCode): AgentEnding | undefined {
       if (result === undefined) return undefined;
       const status = textAt(result, "status");
       const answer = valueAt(result, "structured_output");
@@ -58,7 +58,7 @@ function reader(progress: Progress): OutputReader {
   };
 }
 
-function launch(request: AgentRequest, progress: Progress): Launch | Ending {
+function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding {
   if (request.agent.sandbox) return noSandbox(request, "none is tested for Antigravity", "Use claude or codex.");
   const isReader = request.access === "read";
   // Antigravity's default deadline is five minutes. This one is later than foldloop's, which then decides.

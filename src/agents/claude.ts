@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isFile, readText } from "../system/files.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, usageLimit, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
@@ -70,7 +70,7 @@ function apiError(
   status: number | undefined,
   detail: string,
   resetsAt?: number,
-): Ending | undefined {
+): AgentEnding | undefined {
   const byText = classifyError(VENDOR, detail, status, resetsAt);
   switch (name) {
     case "authentication_failed":
@@ -194,7 +194,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
         resetsAt = seconds && textAt(event, "rate_limit_info.status") === "rejected" ? seconds * 1000 : undefined;
       }
     },
-    ending(exitCode): Ending | undefined {
+    ending(exitCode): AgentEnding | undefined {
       if (!result) return undefined;
       const text = textAt(result, "result") ?? listAt(result, "errors")?.join(" ") ?? "";
       if (result.subtype === "error_max_budget_usd") return { kind: "over-budget" };
@@ -220,13 +220,13 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
   };
 }
 
-async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined> {
+async function sandboxRefusal(request: AgentRequest): Promise<AgentEnding | undefined> {
   if (process.platform === "darwin") return undefined;
   if (!canRun("socat", request.env, request.cwd)) return noSandbox(request, "socat was not found", "Install socat.");
   return refusalWithoutBubblewrap(request);
 }
 
-async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
   const { agent, access } = request;
   progress.spending.stopsItself = true;
   const refusal = agent.sandbox && access === "write" && (await sandboxRefusal(request));

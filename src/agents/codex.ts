@@ -4,7 +4,7 @@ import { luxon } from "../system/libraries.ts";
 import { runProcess } from "../system/process.ts";
 import { localDay } from "../system/text.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, promptWithSchema, strictSchema, TextTail } from "./answer.ts";
 import { because, classifyError, outage, refused, type Vendor } from "./failures.ts";
 import { type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
@@ -64,7 +64,7 @@ async function accessFlags(request: AgentRequest): Promise<string[]> {
 }
 
 /** Where its sandbox cannot start, Codex fails each command and carries on: a reviewer would pass code unseen. */
-async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined> {
+async function sandboxRefusal(request: AgentRequest): Promise<AgentEnding | undefined> {
   const { cwd, env, signal } = request;
   const command = ["codex", "sandbox", ...readConfig(request), "--", "/bin/sh", "-c", ":"];
   const tried = await runProcess({ command, cwd, env, signal, timeoutMs: 60_000 });
@@ -75,7 +75,7 @@ async function sandboxRefusal(request: AgentRequest): Promise<Ending | undefined
     : brokenSandbox(tried.lastOutput.slice(-400));
 }
 
-function brokenSandbox(detail: string): Ending {
+function brokenSandbox(detail: string): AgentEnding {
   return {
     kind: "unusable",
     reason: because("Codex cannot start its sandbox", detail),
@@ -93,7 +93,7 @@ export function resetTime(message: string): number | undefined {
   return at.isValid ? at.plus({ minutes: 1 }).toMillis() : undefined;
 }
 
-function classify(message: string): Ending | undefined {
+function classify(message: string): AgentEnding | undefined {
   if (/^(sandbox error: (seccomp|Landlock)|codex-linux-sandbox )/.test(message)) return brokenSandbox(message);
   const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
   return classifyError(VENDOR, message, status ? Number(status) : undefined, resetTime(message));
@@ -185,14 +185,14 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
         spending.meter.countTotal(codexTokens(event.usage));
       }
     },
-    ending(exitCode): Ending | undefined {
+    ending(exitCode): AgentEnding | undefined {
       if (failure !== undefined) return classify(failure) ?? progress.unknownError(VENDOR, failure);
       return isComplete && exitCode === 0 ? finished(lastMessage) : undefined;
     },
   };
 }
 
-async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
   const isConfined = request.access === "read" || request.agent.sandbox;
   const refusal = isConfined && (await sandboxRefusal(request));
   if (refusal) return refusal;

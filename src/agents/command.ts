@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { EXIT } from "../system/errors.ts";
 import type { Adapter, Launch } from "./adapter.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, TextTail, trailingJson } from "./answer.ts";
 import { because } from "./failures.ts";
 import { type JsonObject, numberAt } from "./json.ts";
@@ -12,7 +12,7 @@ function commandLine(agent: AgentRequest["agent"]): string[] {
   return agent.kind === "command" ? agent.run : [];
 }
 
-async function launch(request: AgentRequest, progress: Progress): Promise<Launch | Ending> {
+async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
   const { agent } = request;
   const refusal = agent.sandbox && (await refusalWithoutBubblewrap(request));
   if (refusal) return refusal;
@@ -27,7 +27,7 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
       progress.log(lines);
       progress.reportActions(lines.slice(0, 4000).match(/^[ \t]*\p{L}.*/gmu) ?? []);
     },
-    ending(exitCode, lastOutput): Ending | undefined {
+    ending(exitCode, lastOutput): AgentEnding | undefined {
       const { usage: _usage, ...answer } = closing ?? {};
       if (exitCode === 0) return finished(text, closing && answer);
       if (exitCode !== EXIT.later) return undefined;

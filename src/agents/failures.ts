@@ -1,6 +1,6 @@
 // Turns the errors that agent CLIs report into endings.
 import { oneLine } from "../system/text.ts";
-import type { Ending } from "./agent.ts";
+import type { AgentEnding } from "./agent.ts";
 
 /** One CLI's name and its way to log in, for messages. */
 export interface Vendor {
@@ -13,19 +13,19 @@ export function because(what: string, detail: string): string {
   return said ? `${what}: ${said}` : what;
 }
 
-export function loggedOut({ title, login }: Vendor, detail: string): Ending {
+export function loggedOut({ title, login }: Vendor, detail: string): AgentEnding {
   return { kind: "unusable", reason: because(`${title} is not logged in, or was refused`, detail), next: login };
 }
 
-export function usageLimit({ title }: Vendor, detail: string, resetsAt?: number): Ending {
+export function usageLimit({ title }: Vendor, detail: string, resetsAt?: number): AgentEnding {
   return { kind: "usage-limit", reason: because(`${title} is at its usage limit`, detail), resetsAt };
 }
 
-export function outage({ title }: Vendor, detail: string): Ending {
+export function outage({ title }: Vendor, detail: string): AgentEnding {
   return { kind: "outage", reason: because(`${title} cannot reach its model`, detail) };
 }
 
-export function failed({ title }: Pick<Vendor, "title">, detail: string): Ending {
+export function failed({ title }: Pick<Vendor, "title">, detail: string): AgentEnding {
   return { kind: "failed", reason: because(`${title} failed`, detail) };
 }
 
@@ -56,13 +56,13 @@ const REFUSALS = {
 
 type Refusal = keyof typeof REFUSALS;
 
-export function refused({ title }: Vendor, refusal: Refusal, detail: string): Ending {
+export function refused({ title }: Vendor, refusal: Refusal, detail: string): AgentEnding {
   const [what, next] = REFUSALS[refusal];
   return { kind: "unusable", reason: because(`${title} ${what}`, detail), next };
 }
 
 /** What an API's error means by its HTTP status, if that says enough. */
-function classifyStatus(vendor: Vendor, status: number, detail: string, resetsAt?: number): Ending | undefined {
+function classifyStatus(vendor: Vendor, status: number, detail: string, resetsAt?: number): AgentEnding | undefined {
   if (status === 401 || status === 403) return loggedOut(vendor, detail);
   if (status === 402) return refused(vendor, "noCredit", detail);
   if (status === 404) return refused(vendor, "unknownModel", detail);
@@ -97,7 +97,12 @@ const WORK_REFUSED = [
  * Classifies an error that a CLI reported, or returns undefined for one that is not recognised. Never pass the model's
  * text or a tool's output: a task about rate limits would be taken for a rate limit.
  */
-export function classifyError(vendor: Vendor, message: string, status?: number, resetsAt?: number): Ending | undefined {
+export function classifyError(
+  vendor: Vendor,
+  message: string,
+  status?: number,
+  resetsAt?: number,
+): AgentEnding | undefined {
   const [refusal] = REFUSAL_WORDS.find(([, words]) => words.test(message)) ?? [];
   // A cap that names its reset can be waited for.
   if (refusal === "spendCap" && resetsAt) return usageLimit(vendor, message, resetsAt);

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
-import { type AgentRequest, type Ending, INPUT_FOLDER } from "./agent.ts";
+import { type AgentEnding, type AgentRequest, INPUT_FOLDER } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, textAt, valueAt } from "./json.ts";
@@ -46,7 +46,7 @@ export function resetTime(message: string, now: number): number | undefined {
   return seconds > 0 ? now + Math.ceil(seconds) * 1000 : undefined;
 }
 
-function classify(message: string, status: number | undefined): Ending | undefined {
+function classify(message: string, status: number | undefined): AgentEnding | undefined {
   // Gemini's message about an empty reply mentions the context window, whatever the cause.
   if (message.startsWith("The model returned ")) return outage(VENDOR, message);
   return classifyError(VENDOR, message, status, resetTime(message, Date.now()));
@@ -139,7 +139,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
         countTotals(event.stats);
       }
     },
-    ending(exitCode, lastOutput): Ending | undefined {
+    ending(exitCode, lastOutput): AgentEnding | undefined {
       const detail = textAt(result, "error.message") ?? lastOutput;
       if (exitCode === EXIT_NO_LOGIN) return loggedOut(VENDOR, detail);
       if (exitCode === EXIT_TOO_MANY_TURNS) return failed(VENDOR, detail);
@@ -162,7 +162,7 @@ function attachments({ cwd, scratch }: AgentRequest): { flags: string[]; note: s
   return { flags: ["--include-directories", copy], note: `\n\nRead the files of ${INPUT_FOLDER}/ from ${copy}/.` };
 }
 
-function accessFlags(request: AgentRequest): string[] | Ending {
+function accessFlags(request: AgentRequest): string[] | AgentEnding {
   if (request.access === "write") {
     if (!request.agent.sandbox) return ["--approval-mode", "yolo"];
     const cause = "Gemini CLI's sandbox is a container without the project's tools";
@@ -178,7 +178,7 @@ function accessFlags(request: AgentRequest): string[] | Ending {
   ];
 }
 
-function launch(request: AgentRequest, progress: Progress): Launch | Ending {
+function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding {
   const access = accessFlags(request);
   if ("kind" in access) return access;
   const attached = attachments(request);

@@ -1,5 +1,5 @@
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
@@ -26,7 +26,7 @@ const WORK_ERRORS: readonly unknown[] = [
   "StructuredOutputError",
 ];
 
-function apiError(error: unknown): Ending | undefined {
+function apiError(error: unknown): AgentEnding | undefined {
   const message = textAt(error, "data.message") ?? textAt(error, "name") ?? "";
   if (textAt(error, "name") === "ProviderAuthError") return loggedOut(VENDOR, message);
   if (WORK_ERRORS.includes(textAt(error, "name"))) return failed(VENDOR, message);
@@ -97,7 +97,7 @@ function reader({ access }: AgentRequest, progress: Progress): OutputReader {
         progress.checkBudget(finish === "tool-calls");
       }
     },
-    ending(exitCode): Ending | undefined {
+    ending(exitCode): AgentEnding | undefined {
       if (missingModel) return refused(VENDOR, "unknownModel", missingModel);
       if (error === undefined) return exitCode === 0 && finish !== undefined ? finished(lastMessage.text) : undefined;
       const message = textAt(error, "data.message") ?? JSON.stringify(error);
@@ -109,7 +109,7 @@ function reader({ access }: AgentRequest, progress: Progress): OutputReader {
   };
 }
 
-function launch(request: AgentRequest, progress: Progress): Launch | Ending {
+function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding {
   const isReader = request.access === "read";
   if (request.agent.sandbox && !isReader) return noSandbox(request, "OpenCode has none", "Write with claude or codex.");
   const own = parseObject(request.env.OPENCODE_CONFIG_CONTENT || "{}");

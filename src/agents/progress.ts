@@ -1,5 +1,5 @@
 import { oneLine } from "../system/text.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { because, failed, type Vendor } from "./failures.ts";
 import { type JsonObject, parseObject, textAt } from "./json.ts";
 import { Spending } from "./spending.ts";
@@ -17,9 +17,9 @@ const TOOL_SUBJECTS = ["command", "pattern", "file_path", "filePath", "dir_path"
 export class Progress {
   readonly spending: Spending;
   /** Why foldloop aborted the run, if it did. */
-  abortedWith: Ending | undefined;
+  abortedWith: AgentEnding | undefined;
   /** The error that the CLI is retrying now. */
-  retryError: Ending | undefined;
+  retryError: AgentEnding | undefined;
   hasStarted = false;
   hasReplied = false;
   /** When the model or a tool last did anything. */
@@ -120,14 +120,14 @@ export class Progress {
     }
   }
 
-  noteRetry(retryError: Ending): void {
+  noteRetry(retryError: AgentEnding): void {
     this.retryError = retryError;
     if ("reason" in retryError) this.log(retryError.reason);
     this.reportActions(["Waiting for the model"]);
   }
 
   /** Counts a retry and gives up after a few, because the CLI itself would go on for minutes. */
-  retrying(retryError: Ending): void {
+  retrying(retryError: AgentEnding): void {
     this.noteRetry(retryError);
     const isPointless = !this.hasReplied || retryError.kind === "unusable";
     if (++this.retries >= RETRIES[isPointless ? "beforeWork" : "duringWork"]) this.abort(retryError);
@@ -137,13 +137,13 @@ export class Progress {
    * The ending for an unrecognised error. CLIs add errors all the time and tasks cause few of them, so it counts as an
    * outage. If the error lasts, the next run fails before any reply, which stops the loop.
    */
-  unknownError(vendor: Pick<Vendor, "title">, detail: string): Ending {
+  unknownError(vendor: Pick<Vendor, "title">, detail: string): AgentEnding {
     if (!this.hasReplied) return this.crashed(vendor, detail);
     return { kind: "outage", reason: because(`${vendor.title} stopped with an error`, detail), isUnknown: true };
   }
 
   /** The ending for a crash. Before the model's first reply, the task cannot be at fault. */
-  crashed(vendor: Pick<Vendor, "title">, detail: string): Ending {
+  crashed(vendor: Pick<Vendor, "title">, detail: string): AgentEnding {
     if (this.hasReplied) return failed(vendor, detail);
     return {
       kind: "unusable",
@@ -152,7 +152,7 @@ export class Progress {
     };
   }
 
-  abort(ending: Ending): void {
+  abort(ending: AgentEnding): void {
     this.abortedWith ??= ending;
     this.aborter.abort();
   }

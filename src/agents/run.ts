@@ -2,7 +2,7 @@ import { describeEnding, type ProcessResult, runProcess } from "../system/proces
 import { duration, tail } from "../system/text.ts";
 import type { Launch } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
-import type { AgentRequest, AgentResult, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest, AgentResult } from "./agent.ts";
 import { because } from "./failures.ts";
 import type { Usage } from "./meter.ts";
 import { canRun } from "./programs.ts";
@@ -27,13 +27,13 @@ export async function runCli(request: AgentRequest): Promise<AgentResult> {
 }
 
 /** Returns undefined for a run that never started, or was refused before any reply. */
-function spentBy({ spending, hasStarted, hasReplied }: Progress, { kind }: Ending): Usage | undefined {
+function spentBy({ spending, hasStarted, hasReplied }: Progress, { kind }: AgentEnding): Usage | undefined {
   const hasWorked = hasReplied || !spending.meter.isEmpty || spending.stated.tokens > 0 || !!spending.stated.usd;
   const isCounted = hasWorked || (hasStarted && (kind === "finished" || kind === "failed" || kind === "stopped"));
   return isCounted ? spending.usage() : undefined;
 }
 
-async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
+async function run(request: AgentRequest, progress: Progress): Promise<AgentEnding> {
   const { agent, cwd, env } = request;
   if (request.signal.aborted) return { kind: "stopped" };
   if ((request.budgetUsd ?? 1) <= 0 || (request.budgetTokens ?? 1) <= 0) return { kind: "over-budget" };
@@ -49,18 +49,18 @@ async function run(request: AgentRequest, progress: Progress): Promise<Ending> {
   }
 }
 
-function unstartable({ agent }: AgentRequest, cause: string): Ending {
+function unstartable({ agent }: AgentRequest, cause: string): AgentEnding {
   const reason = because(`The agent "${agent.name}" cannot be started`, cause);
   return { kind: "unusable", reason, next: ADAPTERS[agent.kind].install };
 }
 
-async function runLaunch(request: AgentRequest, launch: Launch, progress: Progress): Promise<Ending> {
+async function runLaunch(request: AgentRequest, launch: Launch, progress: Progress): Promise<AgentEnding> {
   const { agent, cwd, env } = request;
   const { isPlainText } = ADAPTERS[agent.kind];
   progress.hasStarted = !request.signal.aborted;
   progress.checkBudget();
   const watch = setInterval(() => progress.checkBudget(), BUDGET_CHECK_MS);
-  let overdue: Ending | undefined;
+  let overdue: AgentEnding | undefined;
   const result = await runProcess({
     command: launch.command,
     cwd,
@@ -86,7 +86,7 @@ async function runLaunch(request: AgentRequest, launch: Launch, progress: Progre
   return other ? runLaunch(request, other, progress) : exited(request, launch, progress, result);
 }
 
-function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): Ending {
+function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, result: ProcessResult): AgentEnding {
   const ending = launch.ending(result.exitCode, result.lastOutput) ?? progress.retryError;
   if (ending) return ending;
   const { isPlainText } = ADAPTERS[agent.kind];
@@ -97,7 +97,7 @@ function exited({ agent }: AgentRequest, launch: Launch, progress: Progress, res
   return { kind: "failed", reason: because(`${agent.name} ${describeEnding(result)}`, detail) };
 }
 
-function timedOut({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): Ending {
+function timedOut({ agent, timeoutMs }: AgentRequest, progress: Progress, ending: "timeout" | "idle"): AgentEnding {
   if (progress.retryError) return progress.retryError;
   const waited = performance.now() - progress.lastActivityAt;
   const isStalled = ending === "idle" || !progress.hasReplied || waited >= STALLED_MS;

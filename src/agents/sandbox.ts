@@ -1,8 +1,8 @@
 import { runProcess } from "../system/process.ts";
-import type { AgentRequest, Ending } from "./agent.ts";
+import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { because } from "./failures.ts";
 
-export function noSandbox({ agent }: AgentRequest, cause: string, next: string): Ending {
+export function noSandbox({ agent }: AgentRequest, cause: string, next: string): AgentEnding {
   return {
     kind: "unusable",
     reason: because(`The agent "${agent.name}" asks for a sandbox, which cannot work here`, cause),
@@ -22,7 +22,7 @@ export function confined({ cwd, scratch }: AgentRequest, command: string[], writ
 }
 
 /** Tries bubblewrap first, since its own failure would later look like the agent's. */
-export async function refusalWithoutBubblewrap(request: AgentRequest): Promise<Ending | undefined> {
+export async function refusalWithoutBubblewrap(request: AgentRequest): Promise<AgentEnding | undefined> {
   if (process.platform !== "linux") return noSandbox(request, "it needs bubblewrap", "Run foldloop on Linux.");
   const { cwd, env, signal } = request;
   const command = confined(request, ["/bin/sh", "-c", ":"]);

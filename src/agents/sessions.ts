@@ -9,7 +9,7 @@ import { type JsonObject, parseObject } from "./json.ts";
 import type { Meter } from "./meter.ts";
 
 /** Enough to find the files again, also after the loop was killed. */
-export interface Session {
+export interface AgentSession {
   /** The CLI's own folder. */
   home: string;
   id: string;
@@ -17,7 +17,7 @@ export interface Session {
 }
 
 /** Returns a function that adds to `meter` whatever the files have gained since its last call. */
-export type SessionReader = (session: Session, meter: Meter) => (isLast: boolean) => void;
+export type SessionReader = (session: AgentSession, meter: Meter) => (isLast: boolean) => void;
 
 export function inHome(env: Environment, name: string): string {
   return path.join(env.HOME ?? os.homedir(), name);
@@ -51,7 +51,7 @@ function readNewLines(file: string, offset: number, onLine: (line: string) => vo
 
 /** Passes `onRecord` each new record that matches `wanted`, from the files written since the run began. */
 export function followFiles(
-  { home, beganAt }: Session,
+  { home, beganAt }: AgentSession,
   globs: () => string[],
   wanted: RegExp,
   onRecord: (record: JsonObject, file: string) => void,

@@ -1,6 +1,6 @@
 import type { AgentRequest } from "./agent.ts";
 import { Meter, type Usage } from "./meter.ts";
-import type { Session, SessionReader } from "./sessions.ts";
+import type { AgentSession, SessionReader } from "./sessions.ts";
 
 /** A CLI records a reply's usage a moment after acting on it, so none is assumed for the first few replies. */
 const GRACE_REPLIES = 5;
@@ -15,7 +15,7 @@ export class Spending {
   /** How often the model has replied, as far as the events show. */
   replies = 0;
   private readonly beganAt = Date.now();
-  private session: Session | undefined;
+  private session: AgentSession | undefined;
   private readSession: ReturnType<SessionReader> | undefined;
   private reported = "";
   private wasOver = false;

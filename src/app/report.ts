@@ -38,7 +38,7 @@ export interface Retrace {
   until?: string;
 }
 
-export interface Failure {
+export interface SpecFailure {
   /** `assertion`: about the page. `timeout`: an action found nothing to act on. `error`: anything else. */
   kind: "assertion" | "timeout" | "error";
   message: string;
@@ -46,11 +46,11 @@ export interface Failure {
   action?: string;
 }
 
-export interface Proof {
+export interface ClaimResult {
   claim: string;
   /** Assertions on the page that passed inside this `prove`. */
   assertions: number;
-  failure?: Failure;
+  failure?: SpecFailure;
   /** Undefined where the page was not the app's. */
   path?: string;
   scroll: number;
@@ -74,17 +74,17 @@ export interface Action {
   isDone: boolean;
 }
 
-export interface Report {
+export interface SpecReport {
   /** `unfinished`: the spec was loaded, and the process ended before the runner's final report. */
   ending: "no-browser" | "no-sign-in" | "unfinished" | "finished";
   /** Why it is not `finished`. */
   said?: string;
-  proofs: Proof[];
+  proofs: ClaimResult[];
   pageErrors: PageError[];
   /** The actions that the spec began. */
   actions?: Action[];
   /** What went wrong outside every `prove`. */
-  thrown?: Failure;
+  thrown?: SpecFailure;
   /** A rule that the spec broke. */
   breach?: string;
   /** The signed-in browser state, for the checker to explore with. */
@@ -99,12 +99,12 @@ function signature(secret: string, json: string): string {
 }
 
 /** The spec shares the runner's process, so it can print and write files. It cannot sign. */
-export function signed(secret: string, report: Report): string {
+export function signed(secret: string, report: SpecReport): string {
   const json = JSON.stringify(report);
   return `${signature(secret, json)}\n${json}`;
 }
 
-export function readSigned(secret: string, text: string | undefined): Report | undefined {
+export function readSigned(secret: string, text: string | undefined): SpecReport | undefined {
   const [mark, json] = text?.split("\n") ?? [];
   return json !== undefined && mark === signature(secret, json) ? JSON.parse(json) : undefined;
 }

@@ -11,7 +11,7 @@ import type { AppSettings } from "../settings/schema.ts";
 import { readText, remove, requireFreeSpace, settingsPath } from "../system/files.ts";
 import { describeEnding, type Environment, runProcess } from "../system/process.ts";
 import { duration, tail } from "../system/text.ts";
-import { type Mount, type Report, type Retrace, type RunRequest, readSigned, SPEC_BEGINS } from "./report.ts";
+import { type Mount, type Retrace, type RunRequest, readSigned, SPEC_BEGINS, type SpecReport } from "./report.ts";
 
 export interface BrowserJob {
   app: Pick<AppSettings, "signIn" | "specTimeout">;
@@ -39,7 +39,7 @@ function strippedEnvironment(home: string): Environment {
   return { ...Object.fromEntries(needed), HOME: home, TMPDIR: home };
 }
 
-function summary({ ending, said, proofs, pageErrors, thrown, breach }: Report): string {
+function summary({ ending, said, proofs, pageErrors, thrown, breach }: SpecReport): string {
   return [
     ...proofs.map(({ claim, failure }) => (failure ? `failed: ${claim}\n${failure.message}` : `passed: ${claim}`)),
     ...pageErrors.map(({ path: page, message }) => `uncaught on ${page}: ${message}`),
@@ -52,7 +52,7 @@ export async function runBrowser(
   context: JobContext,
   { app, browser, url, spec, retrace, mount }: BrowserJob,
   runner = fileURLToPath(new URL("check-runner.js", import.meta.url)),
-): Promise<Report> {
+): Promise<SpecReport> {
   const { repository, settings } = context;
   // Not in the slot: the spec must not start beside the app's files.
   const home = fs.mkdtempSync(path.join(os.tmpdir().length > LONGEST_TMPDIR ? "/tmp" : os.tmpdir(), "foldloop-spec-"));
@@ -91,7 +91,11 @@ export async function runBrowser(
     // Whatever a spec reports while it is being ended is caused by that.
     const isCutOff = deadline !== undefined && result.ending !== "exited";
     const reported = isCutOff ? undefined : readSigned(request.secret, readText(request.reportFile));
-    const report: Report = reported ?? { ending: deadline ? "unfinished" : "no-browser", proofs: [], pageErrors: [] };
+    const report: SpecReport = reported ?? {
+      ending: deadline ? "unfinished" : "no-browser",
+      proofs: [],
+      pageErrors: [],
+    };
     if (report.ending !== "finished") {
       const output = deadline ? "" : tail(result.lastOutput, 800);
       const ended = isCutOff ? `ran past its deadline of ${duration(specMs)}` : describeEnding(result);

@@ -5,12 +5,12 @@ import { errors, type Locator, type Page } from "playwright/test";
 import { messageOf } from "../system/errors.ts";
 import { clip } from "../system/text.ts";
 import { guard } from "./guards.ts";
-import { type Action, type Failure, type Proof, pathIn, type Report, type RunRequest } from "./report.ts";
+import { type Action, type ClaimResult, pathIn, type RunRequest, type SpecFailure, type SpecReport } from "./report.ts";
 import { type Assertion, watchedExpect } from "./watched-expect.ts";
 
 /** The `prove` that is under way. */
 interface OpenClaim {
-  proof: Proof;
+  proof: ClaimResult;
   /** What its last assertion on the page was about, which is what the picture must show. */
   subject: { page: Page; locator?: Locator };
   hasRead: boolean;
@@ -29,7 +29,7 @@ export function errorText(error: unknown): string {
   return clip(stripVTControlCharacters(messageOf(error)).trim(), 1500);
 }
 
-function failureOf(error: unknown, isAboutPage = false): Failure {
+function failureOf(error: unknown, isAboutPage = false): SpecFailure {
   const message = errorText(error);
   if (error instanceof errors.TimeoutError) return { kind: "timeout", message, action: actionOf.get(error) };
   const isAssertion = isAboutPage && error instanceof Error && "matcherResult" in error && !BAD_LOCATOR.test(message);
@@ -41,7 +41,7 @@ export async function runSpec(
   page: Page,
   { url, retrace }: RunRequest,
   specFile: string,
-  report: Report,
+  report: SpecReport,
 ): Promise<void> {
   let open: OpenClaim | undefined;
   let hasRead = false;
@@ -149,7 +149,7 @@ export async function runSpec(
   const prove = async (claim: unknown, body: unknown): Promise<void> => {
     if (open) return violate("it starts a `prove` before the last has ended: await each, and nest none");
     if (typeof claim !== "string" || typeof body !== "function") return violate("`prove` takes a claim and a function");
-    const proof: Proof = { claim: clip(claim, 1000), assertions: 0, scroll: 0 };
+    const proof: ClaimResult = { claim: clip(claim, 1000), assertions: 0, scroll: 0 };
     const own: OpenClaim = { proof, subject: { page }, hasRead: false };
     open = own;
     try {

@@ -3,15 +3,15 @@ import fs from "node:fs";
 import { json } from "node:stream/consumers";
 import type { Browser } from "playwright/test";
 import { mountProblem } from "./mount.ts";
-import { type Report, type RunRequest, SPEC_BEGINS, signed } from "./report.ts";
+import { type RunRequest, SPEC_BEGINS, type SpecReport, signed } from "./report.ts";
 import { errorText, runSpec } from "./run-spec.ts";
 import { launch, openPage } from "./session.ts";
 
 const request = (await json(process.stdin)) as RunRequest;
-const report: Report = { ending: "no-browser", proofs: [], pageErrors: [] };
+const report: SpecReport = { ending: "no-browser", proofs: [], pageErrors: [] };
 
 /** Each phase is on the disk before it begins, so the loop knows in which one a dead process was. */
-function reach(ending: Report["ending"]): void {
+function reach(ending: SpecReport["ending"]): void {
   report.ending = ending;
   fs.writeFileSync(request.reportFile, signed(request.secret, report));
 }

@@ -7,7 +7,7 @@ import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import { requireIntact, type Slot, withSlot } from "../jobs/pool.ts";
 import { prepare, runInSlot, slotEnvironment, withServices } from "../jobs/prepare.ts";
-import { buildsBefore, notingBuilds } from "../ladder/job/builds.ts";
+import { buildsBefore, watchForBuild } from "../ladder/job/builds.ts";
 import { removeCold } from "../ladder/job/cold.ts";
 import { inLadderTurn } from "../ladder/job/turns.ts";
 import type { AppSettings, Rung } from "../settings/schema.ts";
@@ -71,7 +71,7 @@ async function build(context: JobContext, slot: Slot, rungs: readonly Rung[], en
   for (const rung of rungs) {
     context.emit({ type: "action", task: context.task, action: `${rung.name}: ${rung.run}` });
     await removeCold(slot.worktree, rung.cold);
-    await notingBuilds(context, slot, rung, async () => {
+    await watchForBuild(context, slot, rung, async () => {
       const result = await runInSlot(context, slot, rung.run, { env });
       // Only the ladder judges the exit code: a compiler on a red trunk still writes its output.
       if (result.ending !== "exited")

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { escapePath, globSync } from "tinyglobby";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { asText, isFile } from "../system/files.ts";
 import type { BoardPlace } from "./board.ts";
 import { otherKeys } from "./content.ts";
@@ -108,14 +108,14 @@ export function readAttachments(place: BoardPlace, task: Task, project: string):
   const attach = (file: string, isLinked: boolean): undefined => {
     if (file === task.path || files.some((known) => known.path === file)) return;
     const plain = path.basename(file);
-    const size = isReadable(file) ? atNoRisk(() => fs.statSync(file).size) : undefined;
+    const size = isReadable(file) ? bestEffort(() => fs.statSync(file).size) : undefined;
     if (size === undefined) return refuse(`Its file ${plain} cannot be read.`);
     if (size > MAX_BYTES) return refuse(`Its file ${plain} is over the limit of 25 MB for an attachment.`);
     if (files.length >= MAX_FILES)
       return refuse(`It has more than the limit of ${MAX_FILES} attachments, and ${plain} is the first too many.`);
     const isShort = size <= MAX_INLINE_BYTES;
     const isMarkdown = /\.md$/i.test(file);
-    const text = isShort || isMarkdown ? atNoRisk(() => asText(fs.readFileSync(file))) : undefined;
+    const text = isShort || isMarkdown ? bestEffort(() => asText(fs.readFileSync(file))) : undefined;
     if (isLinked && PRIVATE_KEY.test(text ?? "")) return void missing.push(`${plain} (it holds a private key)`);
     const name = files.some((known) => known.name === plain) ? `${files.length + 1}-${plain}` : plain;
     files.push({ name, path: file, text: isShort && NOTE.test(file) ? text : undefined });
@@ -138,7 +138,7 @@ export function readAttachments(place: BoardPlace, task: Task, project: string):
     }
   };
 
-  const evidence = atNoRisk(() => personsEvidence(place, task)) ?? refuse("Its evidence folder cannot be read.");
+  const evidence = bestEffort(() => personsEvidence(place, task)) ?? refuse("Its evidence folder cannot be read.");
   for (const file of evidence ?? []) attach(file.path, false);
   const links = [briefOf(task).text, otherKeys(task.content)].flatMap(linksIn);
   follow(

@@ -1,6 +1,6 @@
 // Gives each task file on a board its record.
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { isHandedOn, leftToOtherClone, otherCloneOf, thisClone } from "./clones.ts";
@@ -30,7 +30,7 @@ const looksLikeCopy = ({ id }: Task, record: TaskRecord): boolean => id !== reco
 function mayBeUnreadable({ dir }: BoardDirs, scan: Scan, record: TaskRecord, claimants: Task[]): boolean {
   if (!scan.unreadable.has(record.id) || claimants.some(({ id }) => id === record.id)) return false;
   const problem = scan.problems.find(({ file }) => idOf(path.basename(file)) === record.id);
-  const text = problem && atNoRisk(() => readText(path.join(dir, problem.file)));
+  const text = problem && bestEffort(() => readText(path.join(dir, problem.file)));
   if (text === undefined) return true;
   return isBlank(text) ? claimants.every((task) => looksLikeCopy(task, record)) : text.includes(record.key);
 }

@@ -1,6 +1,6 @@
 // What task files said when they were last read. Parsing one costs twenty times as much as seeing that it is unchanged.
 import fs from "node:fs";
-import { atNoRisk, keep, recall } from "../system/cache.ts";
+import { bestEffort, readCached, writeCached } from "../system/cache.ts";
 import type { Content } from "./content.ts";
 import { isTrusted, type Listed, type Listing } from "./listing.ts";
 
@@ -47,7 +47,7 @@ export function saveContents(file: string, listing: Listing): void {
   }
   index.names = names.join("/");
   index.numbers = Buffer.from(new Float64Array(numbers).buffer).toString("base64");
-  keep(file, listing.dir, index);
+  writeCached(file, listing.dir, index);
 }
 
 /** Its text is read when it is asked for, which for most tasks it never is. */
@@ -88,13 +88,13 @@ class Recalled implements Content {
 
   get text(): string {
     const { source } = this;
-    return typeof source === "string" ? source : (atNoRisk(() => fs.readFileSync(source.path, "utf8")) ?? "");
+    return typeof source === "string" ? source : (bestEffort(() => fs.readFileSync(source.path, "utf8")) ?? "");
   }
 }
 
 /** Gives the listing's entries the content that is stored for them, where their files are unchanged. */
 export function recallContents(file: string, { dir, entries }: Listing): void {
-  const index = recall<Index>(file, dir);
+  const index = readCached<Index>(file, dir);
   if (!index) return;
   const names = index.names.split("/");
   const numbers = new Float64Array(WIDTH * names.length);

@@ -7,7 +7,7 @@ import { createNew, ifPresent, listFolder, remove, writeJson } from "../system/f
 import { hash } from "../system/text.ts";
 import type { RecordedTask, Task } from "./task.ts";
 
-export interface Evidence {
+export interface EvidenceEntry {
   claim: string;
   commit: string;
   /** SHA-256 of the file. */
@@ -91,7 +91,7 @@ export function evidenceIds({ id, record }: Task): string[] {
 }
 
 /** The loop's own pictures in one folder of the board `dir`, by file name. */
-export function loopEvidence(dir: string, id: string): Map<string, Evidence> {
+export function loopEvidence(dir: string, id: string): Map<string, EvidenceEntry> {
   const folder = evidenceFolder(dir, id);
   return new Map(
     survey(folder).entries.map(({ file, claim, commit, hash }) => [
@@ -102,7 +102,7 @@ export function loopEvidence(dir: string, id: string): Map<string, Evidence> {
 }
 
 /** The same under every id that the task has had: a receipt that was written before a rename links to the old folder. */
-export function taskEvidence(dir: string, task: Task): Map<string, Evidence> {
+export function taskEvidence(dir: string, task: Task): Map<string, EvidenceEntry> {
   return new Map(
     evidenceIds(task)
       .reverse()

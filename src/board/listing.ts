@@ -2,7 +2,7 @@
 
 import type { EventEmitter } from "node:events";
 import fs from "node:fs";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { EXIT, ExpectedError, errorCode, messageOf } from "../system/errors.ts";
 import { crypto } from "../system/libraries.ts";
 import type { Content } from "./content.ts";
@@ -40,7 +40,7 @@ const QUIET = { throwIfNoEntry: false };
 const NO_FILE = { ino: 0, size: 0, mtimeMs: 0, ctimeMs: 0, birthtimeMs: 0 };
 
 function foldersAt(dir: string): number {
-  return Math.max(...FOLDERS.map((name) => atNoRisk(() => fs.statSync(`${dir}/${name}`, QUIET))?.ctimeMs ?? 0));
+  return Math.max(...FOLDERS.map((name) => bestEffort(() => fs.statSync(`${dir}/${name}`, QUIET))?.ctimeMs ?? 0));
 }
 
 /** Part of the board cannot be seen for now, so nothing may be concluded from what is not on it. */
@@ -106,7 +106,7 @@ export function listTasks(dir: string): Listing {
     if (names.length > 1000) (process as EventEmitter).emit(LARGE_BOARD);
     for (const name of names) {
       const path = start + name;
-      const stats = atNoRisk(() => fs.statSync(path, QUIET));
+      const stats = bestEffort(() => fs.statSync(path, QUIET));
       const { ino, size, mtimeMs, ctimeMs, birthtimeMs } = stats?.isFile() ? stats : NO_FILE;
       listing.entries.push({ folder, name, path, ino, size, mtimeMs, ctimeMs, birthtimeMs, content: undefined });
     }

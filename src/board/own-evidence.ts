@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import type { BoardPlace } from "./board.ts";
 import { evidenceFolder, evidenceIds, loopFiles } from "./evidence.ts";
 import { FOLDERS } from "./folders.ts";
@@ -25,7 +25,7 @@ function filesUnder(dir: string, id: string): EvidenceFile[] {
   const names = globSync("**", { cwd }).filter((name) => !loops.has(name));
   return names.sort().map((name) => {
     const file = path.join(cwd, name);
-    const stats = atNoRisk(() => fs.statSync(file));
+    const stats = bestEffort(() => fs.statSync(file));
     return { id, name, path: file, stamp: `${id}/${name} ${stats?.size} ${stats?.mtimeMs}` };
   });
 }

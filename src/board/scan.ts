@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { errorCode, messageOf } from "../system/errors.ts";
 import { asText, ifPresent, listFolder } from "../system/files.ts";
 import { type Content, parseContent, readContent } from "./content.ts";
@@ -149,7 +149,7 @@ function scanEntry(scan: Scan, entry: Listed, read: typeof readContent): TaskFil
     return undefined;
   } else if (!MARKDOWN.test(name)) {
     const holdsNotes =
-      folder !== "9-abandoned" && atNoRisk(() => listFolder(file))?.some((inner) => MARKDOWN.test(inner));
+      folder !== "9-abandoned" && bestEffort(() => listFolder(file))?.some((inner) => MARKDOWN.test(inner));
     if (holdsNotes) report(`Not run: tasks go directly in ${folder}, not in a folder inside it.`);
     else if (/\.(txt|markdown)$/i.test(name)) report("Not run: a task's file name ends in .md.");
   } else if (SYNC_CONFLICT.test(name)) {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { withLock } from "../system/lock.ts";
 import { hash } from "../system/text.ts";
 import { type BoardPlace, findRecorded, whereIs } from "./board.ts";
@@ -181,7 +181,7 @@ function observe(place: BoardPlace, task: RecordedTask): void {
   if (folder === "9-abandoned") return;
   record.clone = thisClone(place);
   record.wording = wordingOf(content, record.wording ?? []);
-  const evidence = atNoRisk(() => personsEvidence(place, task));
+  const evidence = bestEffort(() => personsEvidence(place, task));
   if (evidence?.length) record.evidence = evidence.map(({ stamp }) => stamp);
 }
 

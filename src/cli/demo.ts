@@ -4,7 +4,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { findBrowser } from "../app/browser.ts";
-import { visit } from "../app/visit.ts";
+import { withAppAndBrowser } from "../app/jobs.ts";
 import { openDocument } from "../board/document.ts";
 import { outline, sectionText } from "../board/sections.ts";
 import type { Project } from "../engine/engine.ts";
@@ -80,7 +80,12 @@ async function hasWorkingBrowser({ repository, settings }: Project, signal: Abor
   const context = { repository, settings, task: "demo", logDir, signal, emit: (): void => {} };
   return (
     "value" in
-    (await visit(context, { app, browser }, await git(repository.root, ["rev-parse", "main"]), async () => undefined))
+    (await withAppAndBrowser(
+      context,
+      { app, browser },
+      await git(repository.root, ["rev-parse", "main"]),
+      async () => undefined,
+    ))
   );
 }
 

@@ -1,6 +1,6 @@
 import { type Finding, failedWith } from "../engine/status/finding.ts";
 import { Stopped } from "../jobs/job.ts";
-import { surveyCheckout } from "../settings/detect/checkout.ts";
+import { readCheckout } from "../settings/detect/checkout.ts";
 import { detect } from "../settings/detect/detect.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { findBase, listBranches } from "../system/refs.ts";
@@ -69,7 +69,7 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   if (temporal) await list.check("workers", () => checkWorkers(repository, temporal));
   await list.check("copy", () => checkCopies(project));
   if (settings.setup !== undefined || settings.verify.length > 0) {
-    await list.check("ignore", async () => checkIgnored(root, detect(await surveyCheckout(root, process.cwd())).makes));
+    await list.check("ignore", async () => checkIgnored(root, detect(await readCheckout(root, process.cwd())).makes));
   }
   if (base) {
     const { forge } = settings;

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
 import type { Project } from "../engine/engine.ts";
-import { burndownOf, endBurndown, saveBurndown } from "../plugin/sessions.ts";
+import { endBurndown, readBurndown, saveBurndown } from "../plugin/sessions.ts";
 import { EXIT, type ExitCode, ExpectedError, messageOf } from "../system/errors.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { inert, note, say } from "./print.ts";
@@ -26,7 +26,7 @@ const start: Hook = async (repository, session) => {
   const additionalContext = [
     await (await import("../engine/status/session.ts")).briefing(project),
     command !== "foldloop" && `Here, run \`foldloop\` as \`${command}\`.`,
-    burndownOf(repository, session) && `The person has started a burndown in this session. ${GO_ON}`,
+    readBurndown(repository, session) && `The person has started a burndown in this session. ${GO_ON}`,
   ];
   return {
     hookSpecificOutput: {
@@ -38,7 +38,7 @@ const start: Hook = async (repository, session) => {
 
 /** A second hold needs progress, which needs a tool call. So Claude Code's cap of eight holds in a row is never reached. */
 const stop: Hook = async (repository, session) => {
-  const burndown = burndownOf(repository, session);
+  const burndown = readBurndown(repository, session);
   if (!burndown) return undefined;
   const left = await (await import("../engine/status/session.ts")).workLeft(await open(repository));
   if ("stamp" in left && left.stamp !== burndown.heldAt) {

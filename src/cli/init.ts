@@ -5,7 +5,7 @@ import { canRun } from "../agents/programs.ts";
 import { boardDir, ensureBoard, FOLDERS } from "../board/folders.ts";
 import type { Finding } from "../engine/status/finding.ts";
 import { fine, skipped, warning } from "../engine/status/finding.ts";
-import { surveyCheckout } from "../settings/detect/checkout.ts";
+import { readCheckout } from "../settings/detect/checkout.ts";
 import { type Detection, detect } from "../settings/detect/detect.ts";
 import { FIRST_CAPS, firstSettings } from "../settings/detect/first-settings.ts";
 import { addToGitignore, folderInCheckout, holdsTrackedFiles } from "../settings/detect/ignore.ts";
@@ -66,7 +66,7 @@ const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, sandbox: false, pass
 
 async function writeSettings(repository: Repository, branches: Branches): Promise<Finding[]> {
   const { root } = repository;
-  const files = await surveyCheckout(root, process.cwd());
+  const files = await readCheckout(root, process.cwd());
   const detection = detect(files);
   const installed = CLIS.filter((kind) => isInstalled(cliAgent(kind)));
   const agent = installed[0] ?? CLIS[0];

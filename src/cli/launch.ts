@@ -6,7 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import { LARGE_BOARD } from "../board/listing.ts";
-import { cacheHome, keepBytes, recallBytes } from "../system/cache.ts";
+import { cacheHome, readCachedBytes, writeCachedBytes } from "../system/cache.ts";
 
 /** The build sets this to a hash of all parts, since V8 checks only that cached code has a source of the same length. */
 declare const BUILD: string;
@@ -38,7 +38,7 @@ function load(part: string): unknown {
   const use = LIBRARIES.includes(part) ? path.basename(part) : `${part}-${command}`;
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
   // V8 does not check what it is given, and crashes on damaged code.
-  const cachedData = recallBytes(compiled);
+  const cachedData = readCachedBytes(compiled);
   optimise(true);
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
@@ -49,7 +49,7 @@ function load(part: string): unknown {
     process.once("exit", () => {
       optimise(true);
       const data = script.createCachedData();
-      if (data.length > 1.02 * size) keepBytes(compiled, data);
+      if (data.length > 1.02 * size) writeCachedBytes(compiled, data);
     });
   }
   const loadedPart = { exports: {} };

@@ -5,8 +5,8 @@ function registerCollab(foldloop: Command): void {
   const command = registerOn(
     foldloop.command("collab").description("three agents in one workspace, until all three agree"),
   );
-  const pane = (name: keyof typeof import("./collab/panes.ts")) => async () => ({
-    default: (await import("./collab/panes.ts"))[name],
+  const pane = (name: keyof typeof import("./collab/commands.ts")) => async () => ({
+    default: (await import("./collab/commands.ts"))[name],
   });
   command("init <project> <features...>", "make a workspace, or add features to one", () => import("./collab/init.ts"))
     .option("--planner <agent>", "who writes plan/")

@@ -5,7 +5,7 @@ import type { Project } from "../engine/engine.ts";
 import { lastBoard } from "../engine/scheduler/last-board.ts";
 import { readActivity } from "../engine/status/activity.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../settings/vocabulary.ts";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { asExpectedError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { yaml } from "../system/libraries.ts";
@@ -16,7 +16,7 @@ import { wiring } from "./wiring.ts";
 
 /** The value of `tasks`, from a file that may be broken elsewhere. */
 function tasksIn(file: string): string | undefined {
-  const text = atNoRisk(() => readText(file)) ?? "";
+  const text = bestEffort(() => readText(file)) ?? "";
   // In a file that is written as JSON, the line is indented and ends in a comma.
   const line = /^(?:["']?tasks["']?|[ \t]+"tasks")\s*:.*/m.exec(text)?.[0].replace(/,\s*$/, "").trim();
   const value = yaml()

@@ -1,5 +1,5 @@
 import { type BoardPlace, boardPlace } from "../board/board.ts";
-import { snapshotBoard } from "../memory/history.ts";
+import { snapshotBoard } from "../memory/history/snapshot.ts";
 import { acceptedRules, decide, pendingRules, requireReadableRules } from "../memory/rules.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";

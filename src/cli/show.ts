@@ -4,7 +4,7 @@ import { totalSpend } from "../board/record.ts";
 import { describeSpend } from "../engine/calls/spend.ts";
 import { commandFor } from "../engine/receipt.ts";
 import { describeRemark, describeState } from "../engine/status/digest.ts";
-import { queueOf } from "../engine/status/queue.ts";
+import { orderTasks } from "../engine/status/order.ts";
 import { reportTask } from "../engine/status/report.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
@@ -22,7 +22,7 @@ export function render(markdown: string): string {
 
 export default async function show(id: string): Promise<ExitCode> {
   const { view, task } = await openTask(id);
-  const reported = reportTask(view, queueOf(view), task);
+  const reported = reportTask(view, orderTasks(view), task);
   const byRole = Object.entries(task.record?.spend ?? {});
   const facts: [string, string | null | false][] = [
     [

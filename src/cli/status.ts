@@ -1,7 +1,7 @@
 import { spentOn } from "../engine/calls/spend.ts";
 import { loopNotes } from "../engine/scheduler/standstill.ts";
 import { digest } from "../engine/status/digest.ts";
-import { queueOf } from "../engine/status/queue.ts";
+import { orderTasks } from "../engine/status/order.ts";
 import { report } from "../engine/status/report.ts";
 import { look } from "../engine/status/view.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
@@ -16,9 +16,9 @@ export default async function status({ json }: { json?: boolean }): Promise<Exit
   if (json) {
     const theirs = project.wiring.features.map((feature) => feature.json?.(project));
     const spentToday = spentOn(project.repository, now);
-    say(JSON.stringify(Object.assign(report(view, queueOf(view)), ...theirs, { spentToday })));
+    say(JSON.stringify(Object.assign(report(view, orderTasks(view)), ...theirs, { spentToday })));
   } else {
-    say(digestText(digest(view, queueOf(view), loopNotes(project, now))));
+    say(digestText(digest(view, orderTasks(view), loopNotes(project, now))));
   }
   return EXIT.fine;
 }

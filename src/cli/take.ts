@@ -1,7 +1,7 @@
 import { changeByHand, withRecord } from "../engine/actions/task.ts";
 import { take as takeWork } from "../engine/attempts/by-hand.ts";
 import { commandFor } from "../engine/receipt.ts";
-import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { endOrphans } from "../jobs/orphans.ts";
 import { EXIT, type ExitCode } from "../system/errors.ts";
 import { shellWord } from "../system/text.ts";
 import { openTask } from "./named-task.ts";
@@ -10,7 +10,7 @@ import { inert, say } from "./print.ts";
 export default async function take(id: string): Promise<ExitCode> {
   const { engine, task } = await openTask(id);
   const paused = withRecord(engine, changeByHand(engine, task, "8-paused"));
-  await takeOverFromTheDead(engine.repository, engine.settings, engine.emit);
+  await endOrphans(engine.repository, engine.settings, engine.emit);
   const branch = await takeWork(engine, paused);
   const lines = branch
     ? [

@@ -17,8 +17,8 @@ async function dryRun(project: Project, force: boolean): Promise<ExitCode> {
   const view = await look(project);
   const moment = momentOf(project, view, force);
   const planned = await Promise.all(plan(await scheduleOf(project), moment).actions.map(describeAction));
-  const actions = [...(moment.isStill ? [] : view.tasks.flatMap(describeFiling)), ...planned.flat()];
-  say(digestText(digest(view, moment.queue, loopNotes(project, moment.now, force))));
+  const actions = [...(moment.isLookOnly ? [] : view.tasks.flatMap(describeFiling)), ...planned.flat()];
+  say(digestText(digest(view, moment.order, loopNotes(project, moment.now, force))));
   say(
     actions.length > 0
       ? `\nA tick would:\n${actions.map((action) => `  ${oneLine(action)}`).join("\n")}`

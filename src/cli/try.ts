@@ -2,7 +2,7 @@ import path from "node:path";
 import { withApp } from "../app/start.ts";
 import type { Task } from "../board/task.ts";
 import { Stopped } from "../jobs/job.ts";
-import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { endOrphans } from "../jobs/orphans.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import type { Emit } from "../system/events.ts";
@@ -41,7 +41,7 @@ export default async function tryTask(id: string): Promise<ExitCode> {
     if (event.type === "action") note(paint("dim", oneLine(event.action, 200), process.stderr));
     if (event.type === "notice") note(inert(event.message));
   };
-  await takeOverFromTheDead(repository, settings, emit);
+  await endOrphans(repository, settings, emit);
   const logDir = path.join(repository.cacheDir, "try-logs");
   remove(logDir);
   try {

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Project } from "../engine/engine.ts";
 import { verifyChange } from "../gates/verify/verify.ts";
 import { Stopped } from "../jobs/job.ts";
-import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import { endOrphans } from "../jobs/orphans.ts";
 import { type Measurement, verdictOf } from "../ladder/verdict.ts";
 import { KINDS } from "../settings/vocabulary.ts";
 import { mergeBase } from "../system/commits.ts";
@@ -41,7 +41,7 @@ export default async function verify(options: Options): Promise<ExitCode> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
   for (const signal of signals) process.on(signal, () => stop.abort(signal));
   try {
-    await takeOverFromTheDead(repository, settings, emit);
+    await endOrphans(repository, settings, emit);
     const context = { repository, settings, task: "verify", logDir, signal: stop.signal, emit };
     const measurement = await verifyChange(context, { base, commit, kind });
     if ((await resolveCommit(repository, "HEAD")) !== commit)

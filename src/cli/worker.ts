@@ -1,4 +1,4 @@
-import { specJob } from "../app/visit.ts";
+import { specJob } from "../app/jobs.ts";
 import { ladderJob } from "../ladder/job/kind.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { plural } from "../system/text.ts";

@@ -1,12 +1,12 @@
 // Reads the roster and the stop conditions from home.md, which people edit freely.
 
-import { SEATS, type Seat } from "../settings/vocabulary.ts";
+import { WORKSPACE_ROLES, type WorkspaceRole } from "../settings/vocabulary.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { slug } from "../system/text.ts";
 import { tidyText } from "./files.ts";
 
 export interface RosterMember {
-  role: Seat;
+  role: WorkspaceRole;
   agent: string;
   /** The name in collab.md and of the scratchpad. It is the agent's, plus the role if the agent has several. */
   name: string;
@@ -28,10 +28,10 @@ const SCALES: Record<string, number> = { k: 1e3, thousand: 1e3, m: 1e6, million:
 export const HOME_FORMAT = 1;
 export const SCOREBOARD = /<!-- scoreboard[^>]*-->[\s\S]*?<!-- end of scoreboard -->/;
 
-function membersOf(agents: Record<Seat, string>): RosterMember[] {
-  return SEATS.map((role) => {
+function membersOf(agents: Record<WorkspaceRole, string>): RosterMember[] {
+  return WORKSPACE_ROLES.map((role) => {
     const agent = agents[role];
-    const isShared = SEATS.some((other) => other !== role && slug(agents[other]) === slug(agent));
+    const isShared = WORKSPACE_ROLES.some((other) => other !== role && slug(agents[other]) === slug(agent));
     return { role, agent, name: isShared ? `${slug(agent)}-${role}` : slug(agent) };
   });
 }
@@ -53,7 +53,7 @@ export function parseHome(written: string, file: string): WorkspaceSettings {
   const text = tidyText(written)
     .replace(SCOREBOARD, "")
     .replace(/<!--[\s\S]*?-->/g, "");
-  const agentOf = (role: Seat): string => {
+  const agentOf = (role: WorkspaceRole): string => {
     const agent = settingIn(text, role);
     if (!agent) throw new ExpectedError(`${file} names no ${role}.`, `Add a row to its roster: | ${role} | claude |`);
     return agent;

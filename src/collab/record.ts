@@ -1,7 +1,7 @@
 // What the loop stores about a feature. These shapes and their field names are a stored format.
 import path from "node:path";
 import { NO_SPEND, type Spend } from "../board/record.ts";
-import type { Seat } from "../settings/vocabulary.ts";
+import type { WorkspaceRole } from "../settings/vocabulary.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import type { Message } from "./entries.ts";
 import type { ContentHashes } from "./files.ts";
@@ -25,7 +25,7 @@ export interface Vote extends Partial<ContentHashes> {
 
 /** A turn that has been paid for, and is not in the folder yet. */
 export interface PendingTurn {
-  seat: Seat;
+  seat: WorkspaceRole;
   /** `was` is the digest that the agent saw. `bytes` is in base64, and is null for a file that the agent removed. */
   files: { name: string; was: string | null; bytes: string | null; isProgram: boolean }[];
   messages: Message[];
@@ -36,10 +36,10 @@ export interface PendingTurn {
 
 export interface FeatureRecord {
   version: 1;
-  stances: Partial<Record<Seat, Vote>>;
+  stances: Partial<Record<WorkspaceRole, Vote>>;
   turns: number;
   /** The run in progress. `mark` hashes the progress at the start of the round, and `done` have had their turn in it. */
-  run?: { round: number; idle: number; mark: string; phase: CollabPhase; done: Seat[] };
+  run?: { round: number; idle: number; mark: string; phase: CollabPhase; done: WorkspaceRole[] };
   taken?: PendingTurn;
   spend: Spend;
   /** The work for which the check last failed. */

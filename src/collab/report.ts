@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import { inertLine, linkTo } from "../board/sections.ts";
-import type { Seat } from "../settings/vocabulary.ts";
+import type { WorkspaceRole } from "../settings/vocabulary.ts";
 import { asExpectedError } from "../system/errors.ts";
 import { replaceIfUnchanged, writeAtomic } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
@@ -31,7 +31,7 @@ type SignOffStatus = "signed" | "void" | "refused" | "waiting";
 export interface FeatureReport {
   feature: string;
   state: "new" | CollabPhase | "agreed" | "delivered";
-  seats: { seat: Seat; name: string; signOff: SignOffStatus; objection: string | null }[];
+  seats: { seat: WorkspaceRole; name: string; signOff: SignOffStatus; objection: string | null }[];
   requests: { from: string; to: string[]; ref: string; message: string }[];
   /** Why the check failed on this work. */
   check: string | null;
@@ -63,7 +63,7 @@ function stageOf(state: FeatureState): FeatureReport["state"] {
   return content.plan || record.turns > 0 ? phase : "new";
 }
 
-function signOffStatus(state: FeatureState, role: Seat): SignOffStatus {
+function signOffStatus(state: FeatureState, role: WorkspaceRole): SignOffStatus {
   const { signs } = PHASES[state.phase];
   const vote = state.record.stances[role];
   if (vote?.[signs]) return hasSigned(state, role, signs) ? "signed" : "void";

@@ -5,7 +5,7 @@ import path from "node:path";
 import { isInstalled } from "../agents/installed.ts";
 import { findAgent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
-import { CLIS, SEATS, type Seat } from "../settings/vocabulary.ts";
+import { CLIS, WORKSPACE_ROLES, type WorkspaceRole } from "../settings/vocabulary.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { createNew, remove } from "../system/files.ts";
 import { hash, oneLine } from "../system/text.ts";
@@ -18,7 +18,10 @@ import type { Workspace } from "./workspace.ts";
 import { featureIn, logEvent, settingsOf, type WorkspaceFeature, withWorkspaceLock, workspaceAt } from "./workspace.ts";
 
 /** Fills each role that the person did not name with an installed agent, a different one for each if possible. */
-function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>): Record<Seat, string> {
+function chooseAgents(
+  settings: Settings,
+  named: Partial<Record<WorkspaceRole, string>>,
+): Record<WorkspaceRole, string> {
   const known = [...new Set([...CLIS, ...Object.keys(settings.agents)])];
   const unknown = Object.values(named).find((name) => name !== undefined && !known.includes(name));
   if (unknown !== undefined)
@@ -29,7 +32,7 @@ function chooseAgents(settings: Settings, named: Partial<Record<Seat, string>>):
   const installed = known.filter((name) => [findAgent(settings, name) ?? []].flat().some(isInstalled));
   const pool = installed.length > 0 ? installed : known;
   const taken = Object.values(named).filter((name) => name !== undefined);
-  const pick = (role: Seat): string => {
+  const pick = (role: WorkspaceRole): string => {
     if (named[role] !== undefined) return named[role];
     // With only two agents, the validator is the one that must differ from the executor.
     const name =
@@ -46,11 +49,11 @@ export function sameAgentWarning(settings: Settings, members: readonly RosterMem
     const agent = findAgent(settings, name);
     return agent?.kind === "command" ? hash(agent.run) : agent?.kind;
   });
-  if (new Set(programs).size === SEATS.length) return undefined;
+  if (new Set(programs).size === WORKSPACE_ROLES.length) return undefined;
   return `The three roles are not three different CLIs (${members.map(({ agent }) => agent).join(", ")}), so they share blind spots. The roster is in home.md.`;
 }
 
-function homeText(name: string, agents: Record<Seat, string>): string {
+function homeText(name: string, agents: Record<WorkspaceRole, string>): string {
   return `# ${name}
 
 <!-- foldloop workspace ${HOME_FORMAT} -->
@@ -61,7 +64,7 @@ One writer per artifact. To have a file changed that is not yours, post a \`requ
 
 | Role | Agent |
 | --- | --- |
-${SEATS.map((role) => `| ${role} | ${agents[role]} |`).join("\n")}
+${WORKSPACE_ROLES.map((role) => `| ${role} | ${agents[role]} |`).join("\n")}
 
 ## Roles
 
@@ -138,7 +141,7 @@ export async function scaffold(
   settings: Settings,
   project: string,
   features: readonly string[],
-  named: Partial<Record<Seat, string>>,
+  named: Partial<Record<WorkspaceRole, string>>,
 ): Promise<{ workspace: Workspace; folders: { dir: string; isNew: boolean }[] }> {
   const names = features.map(requireFeatureName);
   const agents = chooseAgents(settings, named);

@@ -8,7 +8,7 @@ import { ask, said } from "../engine/calls/answers.ts";
 import { bullets, type Part } from "../engine/calls/prompt.ts";
 import { runAgent } from "../engine/calls/run-agent.ts";
 import { type Engine, FatalError } from "../engine/engine.ts";
-import { corrected } from "../jobs/spent.ts";
+import { adjustSpend } from "../jobs/daily-spend.ts";
 import type { Agent } from "../settings/roles.ts";
 import { findAgent } from "../settings/roles.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -217,7 +217,7 @@ async function runMember(engine: Engine, feature: WorkspaceFeature, member: Rost
       parts: promptParts(seen, member),
       form: TURN,
       onSpend: (before, after) =>
-        updateFeatureRecord(feature, { spend: corrected(readFeatureRecord(feature).spend, before, after) }),
+        updateFeatureRecord(feature, { spend: adjustSpend(readFeatureRecord(feature).spend, before, after) }),
     });
     if ("failure" in reply) return reply.failure;
     // Someone may have signed from another terminal while the agent ran.

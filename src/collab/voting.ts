@@ -1,5 +1,5 @@
 // The rules of a workspace, as pure functions: who has signed what, and whose turn it is.
-import { SEATS, type Seat } from "../settings/vocabulary.ts";
+import { WORKSPACE_ROLES, type WorkspaceRole } from "../settings/vocabulary.ts";
 import { hash, short } from "../system/text.ts";
 import { type ChannelEntry, isAmong, isFor, LOOP_NAME, type Message, SIGNED_OFF } from "./entries.ts";
 import type { ContentHashes, FileSet } from "./files.ts";
@@ -17,19 +17,22 @@ export interface FeatureState {
 }
 
 /** In each phase the first role of `order` writes the folder, and then the other two judge it. */
-export const PHASES: Record<CollabPhase, { folder: string; signs: keyof ContentHashes; order: readonly Seat[] }> = {
+export const PHASES: Record<
+  CollabPhase,
+  { folder: string; signs: keyof ContentHashes; order: readonly WorkspaceRole[] }
+> = {
   planning: { folder: "plan/", signs: "plan", order: ["planner", "executor", "validator"] },
   implementation: { folder: "IR/", signs: "work", order: ["executor", "planner", "validator"] },
 };
 
 type SignOffs = Pick<FeatureState, "record" | "content">;
 
-export function hasSigned({ record, content }: SignOffs, role: Seat, what: keyof ContentHashes): boolean {
+export function hasSigned({ record, content }: SignOffs, role: WorkspaceRole, what: keyof ContentHashes): boolean {
   return content[what] !== undefined && record.stances[role]?.[what] === content[what];
 }
 
 export function allSigned(state: SignOffs, what: keyof ContentHashes): boolean {
-  return SEATS.every((role) => hasSigned(state, role, what));
+  return WORKSPACE_ROLES.every((role) => hasSigned(state, role, what));
 }
 
 /** The hash that a sign-off in this phase is about. It is undefined while the phase's folder is empty. */
@@ -39,7 +42,7 @@ export function hashToSign({ content, phase }: FeatureState): string | undefined
 
 /** Changes with the files and the sign-offs. Messages alone are no progress. */
 export function progressHash(state: FeatureState): string {
-  const signOffs = SEATS.map((role) => [hasSigned(state, role, "plan"), hasSigned(state, role, "work")]);
+  const signOffs = WORKSPACE_ROLES.map((role) => [hasSigned(state, role, "plan"), hasSigned(state, role, "work")]);
   return hash(state.content, signOffs);
 }
 

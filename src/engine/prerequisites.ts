@@ -7,7 +7,7 @@ import { isClosed } from "../board/folders.ts";
 import type { TaskRecord } from "../board/record.ts";
 import { judgeStandings, type Lost, type Standing } from "../board/standing.ts";
 import type { Task } from "../board/task.ts";
-import { keep, recall } from "../system/cache.ts";
+import { readCached, writeCached } from "../system/cache.ts";
 import { git } from "../system/git.ts";
 import type { Branch, Branches } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
@@ -60,7 +60,7 @@ export async function findLost(project: Project, board: Board, branches: Branche
   const { baseOf } = await import("./base.ts");
   const { changeOf, hasLeft } = await import("./approval/merge-status.ts");
   const file = path.join(repository.cacheDir, "prerequisites.json");
-  const known = recall<Record<string, boolean>>(file, "") ?? {};
+  const known = readCached<Record<string, boolean>>(file, "") ?? {};
   const answers: Record<string, boolean> = {};
   const bases = new Map<string | undefined, Branch>();
   const lost: Lost[] = [];
@@ -86,7 +86,7 @@ export async function findLost(project: Project, board: Board, branches: Branche
       if (isLost) lost.push({ ...found, tree });
     }
   }
-  if (Object.keys(answers).some((question) => !(question in known))) keep(file, "", answers);
+  if (Object.keys(answers).some((question) => !(question in known))) writeCached(file, "", answers);
   return lost;
 }
 

@@ -5,7 +5,7 @@ import { oneLine } from "../system/text.ts";
 import { apiUrl } from "./address.ts";
 import { download } from "./download.ts";
 import { adviceOn, ForgeDown, ForgeError, ForgeRefusal } from "./forge.ts";
-import type { ForgeLocation } from "./place.ts";
+import type { ForgeLocation } from "./location.ts";
 import { text } from "./replies.ts";
 import type { Token } from "./token.ts";
 import { type TransportContext, transport } from "./transport.ts";
@@ -68,11 +68,11 @@ export class Api {
   private readonly version: Record<string, string>;
 
   constructor(
-    readonly place: ForgeLocation,
+    readonly location: ForgeLocation,
     private readonly token: Token,
     readonly context: TransportContext,
   ) {
-    this.url = apiUrl(place.dialect, place.url);
+    this.url = apiUrl(location.dialect, location.url);
     const quiet = (): void => {};
     this.octokit = new (Octokit.plugin(paginateRest))({
       auth: token.value,
@@ -80,7 +80,7 @@ export class Api {
       userAgent: "foldloop",
       request: { fetch: transport(context, token.value), log: { warn: quiet } },
     });
-    this.version = place.dialect === "github" ? { "x-github-api-version": GITHUB_API_VERSION } : {};
+    this.version = location.dialect === "github" ? { "x-github-api-version": GITHUB_API_VERSION } : {};
     this.octokit.hook.before("request", ({ headers }) => void Object.assign(headers, this.version));
     this.octokit.hook.error("request", (error, request) => {
       if (error.cause instanceof ForgeError) throw error.cause;
@@ -95,17 +95,17 @@ export class Api {
     const next: Record<number, string> = {
       401: `Renew the token from ${source}.`,
       403: `Give the token from ${source} the permission that it lacks. docs/forges.md lists what it needs.`,
-      404: `Check that ${this.place.repo} is there, and that the token from ${source} may see it.`,
+      404: `Check that ${this.location.repo} is there, and that the token from ${source} may see it.`,
     };
     const said = message?.replaceAll(value, "[masked]");
-    const cause = `${new URL(this.place.url).host} refused ${asked} (${[code, said].filter(Boolean).join(": ")}).`;
+    const cause = `${new URL(this.location.url).host} refused ${asked} (${[code, said].filter(Boolean).join(": ")}).`;
     return new ApiRejection(code, said, cause, next[code] ?? adviceOn(said ?? ""));
   }
 
   /** `GET pulls` is under the repository, and `GET /user` is not. */
   private route(short: string): string {
     const [method, path = ""] = short.split(" ");
-    return /^(\/|http)/.test(path) ? short : `${method} /repos/${this.place.repo}${path && `/${path}`}`;
+    return /^(\/|http)/.test(path) ? short : `${method} /repos/${this.location.repo}${path && `/${path}`}`;
   }
 
   read<T>(shape: z.ZodType<T>, data: unknown, route: string): T {
@@ -113,7 +113,7 @@ export class Api {
     if (read.success) return read.data;
     const [{ path = [], message = "" } = {}] = read.error.issues;
     throw new ForgeRefusal(
-      `The reply to ${this.route(route)} is not what a ${this.place.dialect} host sends (${[...path, message].join(": ")}).`,
+      `The reply to ${this.route(route)} is not what a ${this.location.dialect} host sends (${[...path, message].join(": ")}).`,
       "Check `forge.kind` and `forge.url` in foldloop.yaml.",
     );
   }
@@ -129,13 +129,13 @@ export class Api {
   /** The end of a text file under the repository, or undefined if it cannot be fetched. */
   download(path: string): Promise<string | undefined> {
     const headers = { authorization: `token ${this.token.value}`, "user-agent": "foldloop", ...this.version };
-    return download(`${this.url}/repos/${this.place.repo}/${path}`, headers, this.context.deadlineMs);
+    return download(`${this.url}/repos/${this.location.repo}/${path}`, headers, this.context.deadlineMs);
   }
 
   /** Every page of a list. */
   async list<T>(shape: z.ZodType<T>, route: string, parameters: Parameters = {}): Promise<T[]> {
     let items: unknown[] = [];
-    if (this.place.dialect === "github") {
+    if (this.location.dialect === "github") {
       items = await this.octokit.paginate(this.route(route), { per_page: 100, ...parameters });
     } else {
       for await (const page of this.giteaPages(route, parameters)) items.push(...page);

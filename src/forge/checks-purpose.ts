@@ -1,5 +1,5 @@
 // What a check is for. No host says so, so it is read from the names that people and services give their checks.
-import type { Check } from "./checks.ts";
+import type { CiCheck } from "./checks.ts";
 
 /** How much a pass says about the code, from least to most. */
 export const WEIGHT = { nothing: 0, lint: 1, build: 2, tests: 3 } as const;
@@ -70,7 +70,7 @@ const SUMMARY = anyOf(
 );
 
 /** The job's own name comes first, since a workflow called "Tests" may also hold a job that checks the title. */
-function namesOf({ name, workflow, app }: Check): string[] {
+function namesOf({ name, workflow, app }: CiCheck): string[] {
   return [workflow?.job ?? withoutEvent(name), workflow?.name ?? app ?? ""].map((text) => wordsOf(text).trim());
 }
 
@@ -80,7 +80,7 @@ function namesRule(words: string): boolean {
 }
 
 /** Whether it judges the pull request and not its code: the title, labels, description, sign-off or changelog. */
-export function isPullRule(check: Check): boolean {
+export function isPullRule(check: CiCheck): boolean {
   const [own = "", around = ""] = namesOf(check);
   // "lint" in a workflow called "PR title" lints the title.
   const isCode = TESTS.test(own) || /\bbuild\b/.test(own) || (LINT.test(own) && !(own === "lint" && RULE.test(around)));
@@ -88,7 +88,7 @@ export function isPullRule(check: Check): boolean {
 }
 
 /** Whether a failure is about the pull request, by the step that failed or by what the check says of it. */
-export function failsOnPullRule(check: Check, step = "", log = ""): boolean {
+export function failsOnPullRule(check: CiCheck, step = "", log = ""): boolean {
   const ofStep = wordsOf(step);
   if (TESTS.test(ofStep)) return false;
   if (RULE.test(ofStep)) return true;
@@ -98,12 +98,12 @@ export function failsOnPullRule(check: Check, step = "", log = ""): boolean {
   return [...check.details.split("\n"), ...errors].some((line) => COMPLAINT.test(wordsOf(line)));
 }
 
-export function isSummary(check: Check): boolean {
+export function isSummary(check: CiCheck): boolean {
   return check.workflow !== undefined && SUMMARY.test(namesOf(check)[0] ?? "");
 }
 
 /** Undefined for an outside service whose name says nothing. Any other job of Actions counts as a build. */
-export function weightOf(check: Check): number | undefined {
+export function weightOf(check: CiCheck): number | undefined {
   const names = namesOf(check);
   const [own = ""] = names;
   if (isPullRule(check) || (SETUP.test(own) && !/^(tests?|build|lint) /.test(own))) return WEIGHT.nothing;

@@ -13,7 +13,7 @@ export interface Workflow {
 }
 
 /** A check run, a commit status, or a workflow run whose jobs are still to come. Two may have one name. */
-export interface Check {
+export interface CiCheck {
   name: string;
   /** `void`: it was cancelled or has gone stale. `held`: it waits for someone to allow it, or could not start. */
   state: "pending" | "passed" | "failed" | "skipped" | "void" | "held";

@@ -5,7 +5,7 @@ import type { Repository } from "../system/repository.ts";
 import { knownDialect } from "./address.ts";
 import { Outage } from "./backoff.ts";
 import { type Forge, ForgeRefusal } from "./forge.ts";
-import { type ForgeLocation, findPlace } from "./place.ts";
+import { type ForgeLocation, findLocation } from "./location.ts";
 import { GitRemote } from "./remote.ts";
 import type { RestForge } from "./rest-forge.ts";
 import { findToken, type Token } from "./token.ts";
@@ -17,7 +17,7 @@ export interface Connection {
 }
 
 export interface ForgeSession {
-  place: ForgeLocation;
+  location: ForgeLocation;
   token: Token;
   forge: Forge & RestForge;
 }
@@ -30,7 +30,7 @@ const SESSION_MS = 10 * 60_000;
 /** A failed lookup is repeated much sooner. */
 const FAILURE_MS = 3000;
 
-export function lineFor({ cacheDir }: Repository, deadlineMs = DEADLINE_MS): TransportContext {
+export function transportContext({ cacheDir }: Repository, deadlineMs = DEADLINE_MS): TransportContext {
   const cache = openCache(path.join(cacheDir, "forge"), { maxEntries: 2000, maxBytes: 50_000_000 });
   return { cache, outage: new Outage(), deadlineMs, writeGapMs: 0 };
 }
@@ -40,16 +40,21 @@ export async function openSession(
   settings: ForgeSettings,
   context: TransportContext,
 ): Promise<ForgeSession> {
-  const place = await findPlace(repository, settings, context);
+  const place = await findLocation(repository, settings, context);
   const token = await findToken(place, settings.tokenEnv);
   const writeGapMs = knownDialect(place.url) === "github" ? GITHUB_WRITE_GAP_MS : context.writeGapMs;
   const api = new (await import("./api.ts")).Api(place, token, { ...context, writeGapMs });
-  if (place.dialect === "github") return { place, token, forge: new (await import("./github/github.ts")).GitHub(api) };
-  return { place, token, forge: new (await import("./gitea/gitea.ts")).Gitea(api) };
+  if (place.dialect === "github")
+    return { location: place, token, forge: new (await import("./github/github.ts")).GitHub(api) };
+  return { location: place, token, forge: new (await import("./gitea/gitea.ts")).Gitea(api) };
 }
 
 /** Nothing is looked up or loaded until the first call. */
-export function connect(repository: Repository, settings: ForgeSettings, context = lineFor(repository)): Connection {
+export function connect(
+  repository: Repository,
+  settings: ForgeSettings,
+  context = transportContext(repository),
+): Connection {
   let current: { session: Promise<ForgeSession>; until: number } | undefined;
   const session = (): Promise<ForgeSession> => {
     if (current && Date.now() < current.until) return current.session;
@@ -62,7 +67,7 @@ export function connect(repository: Repository, settings: ForgeSettings, context
   };
   const tokenFor = async (origin: string): Promise<string | undefined> => {
     try {
-      const { place, token } = await session();
+      const { location: place, token } = await session();
       return new URL(place.url).origin === origin ? token.value : undefined;
     } catch (error) {
       if (error instanceof ForgeRefusal) return undefined;

@@ -1,6 +1,6 @@
 import { EXIT, ExpectedError } from "../system/errors.ts";
-import type { Check, JobLog } from "./checks.ts";
-import type { MergeRequest, MergeResult, MergeRules, MergeState, Verdict } from "./merging.ts";
+import type { CiCheck, JobLog } from "./checks.ts";
+import type { MergeRequest, MergeResult, MergeRules, MergeState, ReviewVerdict } from "./merging.ts";
 
 export interface Pull {
   number: number;
@@ -82,13 +82,13 @@ export interface Forge {
   pullComments(number: number): Promise<Comment[]>;
 
   /** Check runs and statuses together, without those that a later run has replaced. */
-  checks(commit: string): Promise<Check[]>;
+  checks(commit: string): Promise<CiCheck[]>;
   /** Empty for a check of an outside service. */
-  jobLog(commit: string, check: Check): Promise<JobLog>;
+  jobLog(commit: string, check: CiCheck): Promise<JobLog>;
 
   mergeRules(branch: string): Promise<MergeRules>;
   mergeState(number: number, rules: MergeRules): Promise<MergeState>;
-  verdicts(number: number): Promise<Verdict[]>;
+  verdicts(number: number): Promise<ReviewVerdict[]>;
   /** Merges only if the head is still `head`. A pull request that is already merged returns `merged`. */
   merge(number: number, wanted: MergeRequest): Promise<MergeResult>;
   /** Brings the base into the branch, in a way that `method` can merge. Returns the reason if the host refuses. */

@@ -16,7 +16,7 @@ export interface MergeRules {
 }
 
 export interface MergeQueue {
-  holdsIt: boolean;
+  isQueued: boolean;
   /** The last time that the pull request was taken out of the queue. */
   removal?: { id: string; reason: string };
 }
@@ -50,7 +50,7 @@ export type MergeResult =
   | { outcome: "later" };
 
 /** A reviewer's latest decision on a pull request. A plain comment does not count. */
-export interface Verdict {
+export interface ReviewVerdict {
   author: string;
   verdict: "approved" | "changes-requested" | "dismissed";
 }

@@ -2,7 +2,7 @@ import { askGit, type GitResult, gitFailure, nulSeparated, tryGit } from "../sys
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { adviceOn, ForgeRefusal } from "./forge.ts";
-import { noSuchRemote, remoteUrl } from "./place.ts";
+import { noSuchRemote, remoteUrl } from "./location.ts";
 import { classify, gitMessage } from "./remote-failures.ts";
 import type { TransportContext } from "./transport.ts";
 

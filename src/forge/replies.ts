@@ -1,9 +1,9 @@
 // The replies that GitHub and Gitea share. Only essential fields are required, since real replies break their schemas.
 
 import { z } from "zod";
-import type { Check } from "./checks.ts";
+import type { CiCheck } from "./checks.ts";
 import type { Comment, Issue, Pull } from "./forge.ts";
-import type { Verdict } from "./merging.ts";
+import type { ReviewVerdict } from "./merging.ts";
 
 export const flag = z.boolean().catch(false);
 export const count = z.number().catch(0);
@@ -143,11 +143,11 @@ export function reviewComments(reviews: ReviewReply[]): Comment[] {
 }
 
 /** GitHub replaces a dismissed review's state, and Gitea marks it. */
-export function latestVerdicts(reviews: ReviewReply[]): Verdict[] {
+export function latestVerdicts(reviews: ReviewReply[]): ReviewVerdict[] {
   const ordered = reviews
     .filter(isSubmitted)
     .sort((one, other) => one.submitted_at - other.submitted_at || one.id - other.id);
-  const verdicts = ordered.flatMap(({ user: author, state, dismissed }): Verdict[] => {
+  const verdicts = ordered.flatMap(({ user: author, state, dismissed }): ReviewVerdict[] => {
     const verdict = state === "DISMISSED" ? "dismissed" : VERDICTS[state];
     return author && verdict ? [{ author, verdict: dismissed ? "dismissed" : verdict }] : [];
   });
@@ -172,7 +172,7 @@ export const statusReply = z.object({
   description: text,
 });
 
-const STATUSES: Record<string, Check["state"]> = {
+const STATUSES: Record<string, CiCheck["state"]> = {
   pending: "pending",
   success: "passed",
   failure: "failed",
@@ -181,13 +181,13 @@ const STATUSES: Record<string, Check["state"]> = {
 };
 
 /** Gitea Actions reports a cancelled job as a failure, and older releases report a skipped one as a success. */
-const GITEA_DESCRIPTIONS = new Map<string, Check["state"]>([
+const GITEA_DESCRIPTIONS = new Map<string, CiCheck["state"]>([
   ["Has been cancelled", "void"],
   ["Has been skipped", "skipped"],
 ]);
 
 /** The latest commit status of each name, as a check. */
-export function statusChecks(statuses: z.infer<typeof statusReply>[]): Check[] {
+export function statusChecks(statuses: z.infer<typeof statusReply>[]): CiCheck[] {
   const latest = uniqueBy(
     statuses.toSorted((one, other) => one.id - other.id),
     ({ context }) => context,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { clip } from "../system/text.ts";
 import { type Api, type ApiRejection, isRejection, unless } from "./api.ts";
 import type { Comment, Issue, NewPull, Pull } from "./forge.ts";
-import type { MergeRequest, MergeResult, Verdict } from "./merging.ts";
+import type { MergeRequest, MergeResult, ReviewVerdict } from "./merging.ts";
 import {
   conversationReply,
   issueReply,
@@ -90,7 +90,7 @@ export abstract class RestForge {
     if ((await this.pull(number)).state === "open") await this.api.send(`PATCH pulls/${number}`, { state: "closed" });
   }
 
-  async verdicts(number: number): Promise<Verdict[]> {
+  async verdicts(number: number): Promise<ReviewVerdict[]> {
     // An earlier pull request may have been deleted since.
     return latestVerdicts((await unless([404], this.api.list(reviewReply, `GET pulls/${number}/reviews`))) ?? []);
   }

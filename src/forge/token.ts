@@ -1,7 +1,7 @@
 import os from "node:os";
 import { type Environment, runProcess } from "../system/process.ts";
 import { ForgeRefusal } from "./forge.ts";
-import type { ForgeLocation } from "./place.ts";
+import type { ForgeLocation } from "./location.ts";
 
 export interface Token {
   value: string;

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type AgentResult, INPUT_FOLDER, type Watcher } from "../agents/agent.ts";
+import { type AgentResult, INPUT_FOLDER, type UsageWatcher } from "../agents/agent.ts";
 import { agentEnvironment } from "../agents/environment.ts";
 import { runCli } from "../agents/run.ts";
 import { knownSecrets, MASK, masker } from "../agents/secrets.ts";
@@ -31,7 +31,7 @@ export interface AgentJob {
   budgetUsd: number | undefined;
   budgetTokens?: number;
   /** Set by the machine that runs the job. */
-  watcher?: Watcher;
+  watcher?: UsageWatcher;
   /** The agent may write and run commands in a worktree that is set up, and all that it changes is thrown away. */
   explores?: boolean;
   /** The job needs something that runs on this machine, so it is never sent to a worker. */

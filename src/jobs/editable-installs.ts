@@ -1,12 +1,14 @@
 // `pip install -e` leaves the path of the person's checkout in their Python environment, wherever that is.
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { listFolder, readText } from "../system/files.ts";
 import type { Environment } from "../system/process.ts";
 
 const within = (folder: string, names: RegExp): string[] =>
-  (atNoRisk(() => listFolder(folder)) ?? []).filter((name) => names.test(name)).map((name) => path.join(folder, name));
+  (bestEffort(() => listFolder(folder)) ?? [])
+    .filter((name) => names.test(name))
+    .map((name) => path.join(folder, name));
 
 /** The installation prefixes of each Python that the environment may run. */
 function prefixesOf({ PATH = "", VIRTUAL_ENV, CONDA_PREFIX, HOME }: Environment): string[] {
@@ -24,7 +26,7 @@ export function editableFolders(env: Environment): string[] {
     .flatMap((version) => [`${version}/site-packages`, `${version}/dist-packages`])
     .flatMap((packages) => within(packages, /\.pth$|^__editable__.*\.py$/))
     .flatMap((file) => {
-      const text = atNoRisk(() => readText(file)) ?? "";
+      const text = bestEffort(() => readText(file)) ?? "";
       if (file.endsWith(".pth")) return text.split(/\r?\n/).filter((line) => line.startsWith("/"));
       // The finder that setuptools writes maps each package to its folder.
       const mapping = /^MAPPING\b.*$/m.exec(text)?.[0] ?? "";

@@ -3,13 +3,21 @@
 import path from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { Meter, type Usage } from "../agents/meter.ts";
-import type { Session } from "../agents/sessions.ts";
+import type { AgentSession } from "../agents/sessions.ts";
 import { loadRecord, type Spend, saveRecord } from "../board/record.ts";
 import { OWNER } from "../system/descendants.ts";
 import { writeJson } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
-import { type AgentRun, type ByRole, dayFile, type OpenRun, readDay, replaced, spendOf } from "./spent.ts";
+import {
+  type AgentRun,
+  adjustRoleSpend,
+  dayFile,
+  type OpenRun,
+  readDay,
+  type SpendByRole,
+  spendOf,
+} from "./daily-spend.ts";
 
 /** A job on a worker is given up after a week. */
 const DAYS = 8;
@@ -31,14 +39,15 @@ interface Entry {
 }
 
 /** Sets what one run has cost. What it has added since it was last recorded counts on the day of `at`. */
-export function enterRun(
+export function recordRunSpend(
   repository: Repository,
   run: AgentRun,
   { usage, isFinal, session }: Entry,
   at = Date.now(),
 ): void {
   const spend = spendOf(usage);
-  const change = (byRole: ByRole, before: Spend | undefined): ByRole => replaced(byRole, run.role, before, spend);
+  const change = (byRole: SpendByRole, before: Spend | undefined): SpendByRole =>
+    adjustRoleSpend(byRole, run.role, before, spend);
   // Records are written under the board's lock, so that one lock serves for both.
   withLock(path.join(repository.stateDir, "board.lock"), () => {
     const record = run.key === undefined ? undefined : loadRecord(repository.stateDir, run.key);
@@ -70,7 +79,7 @@ function forget(repository: Repository, at: number, id: string): void {
   if (found) writeJson(dayFile(repository, at), { ...day, open });
 }
 
-function recount(kind: keyof typeof ADAPTERS, session: Session): Usage | undefined {
+function recount(kind: keyof typeof ADAPTERS, session: AgentSession): Usage | undefined {
   const meter = new Meter(undefined);
   ADAPTERS[kind].readSession?.(session, meter)(true);
   return meter.isEmpty ? undefined : meter.usage;
@@ -81,7 +90,7 @@ export function settleRunsOf(repository: Repository, owner: string): void {
   for (const at of recentDays()) {
     for (const { id, key, role, session, ...recorded } of Object.values(readDay(repository, at).open)) {
       const usage = recorded.owner === owner && session && recount(session.kind, session);
-      if (usage) enterRun(repository, { id, key, role }, { usage, isFinal: true }, at);
+      if (usage) recordRunSpend(repository, { id, key, role }, { usage, isFinal: true }, at);
     }
   }
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { commandEnvironment } from "../agents/environment.ts";
 import type { Settings } from "../settings/schema.ts";
-import { endFamily, OWNER } from "../system/descendants.ts";
+import { endProcessTree, OWNER } from "../system/descendants.ts";
 import type { Emit } from "../system/events.ts";
 import { listFolder, readStored, remove, writeJson } from "../system/files.ts";
 import { tryLock, withLock } from "../system/lock.ts";
@@ -27,7 +27,7 @@ const servicesNotes = (folder: string): string[] => listFolder(folder).filter((f
 const registered = new Set<string>();
 
 /** Call it before the first job: it ends what killed runs left running, and lets a later run do so for this one. */
-export async function takeOverFromTheDead(repository: Repository, settings: Settings, emit: Emit): Promise<void> {
+export async function endOrphans(repository: Repository, settings: Settings, emit: Emit): Promise<void> {
   const owners = ownersDir(repository);
   const own = path.join(owners, OWNER);
   const dead = withLock(`${owners}.lock`, () => {
@@ -45,7 +45,7 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
     const folder = path.join(owners, name);
     // A copy of a repository has these folders too, with their locks free, and what they name is not its own.
     const isCopy = isStillRunning(folder);
-    if (!isCopy) await endFamily(`${name}=`, undefined, processesOf(folder));
+    if (!isCopy) await endProcessTree(`${name}=`, undefined, processesOf(folder));
     settleRunsOf(repository, name);
     for (const note of isCopy ? [] : servicesNotes(folder)) {
       const services = readStored<Services & { version: 1 }>(path.join(folder, note), 1);
@@ -58,7 +58,7 @@ export async function takeOverFromTheDead(repository: Repository, settings: Sett
 }
 
 /** Call it when every job has ended in good order, so that the next run need not search for what this one left. */
-export function leaveNothingBehind(repository: Repository): void {
+export function recordCleanExit(repository: Repository): void {
   const own = path.join(ownersDir(repository), OWNER);
   if (servicesNotes(own).length > 0 || !registered.delete(own)) return;
   trackIn(undefined);

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { atNoRisk, cacheHome, keepBytes, recallBytes } from "../system/cache.ts";
+import { bestEffort, cacheHome, readCachedBytes, writeCachedBytes } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { writeAtomic } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
@@ -12,7 +12,7 @@ import type { Repository } from "../system/repository.ts";
 export function realPath(file: string): string {
   const folder = path.dirname(file);
   if (folder === file) return file;
-  return atNoRisk(() => fs.realpathSync(file)) ?? path.join(realPath(folder), path.basename(file));
+  return bestEffort(() => fs.realpathSync(file)) ?? path.join(realPath(folder), path.basename(file));
 }
 
 export function isWithin(folder: string, file: string): boolean {
@@ -27,9 +27,9 @@ function isSuitable({ root, gitDir }: Repository, place: string): boolean {
 
 /** A real folder that no other user can have planted or can write to, or a free name where one can be made. */
 function isOurs(folder: string): boolean {
-  const stats = atNoRisk(() => fs.lstatSync(folder));
+  const stats = bestEffort(() => fs.lstatSync(folder));
   if (stats) return stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o022) === 0;
-  return atNoRisk(() => fs.accessSync(path.dirname(folder), fs.constants.W_OK) ?? true) === true;
+  return bestEffort(() => fs.accessSync(path.dirname(folder), fs.constants.W_OK) ?? true) === true;
 }
 
 /** The folders that may hold every repository's worktrees when the cache cannot, best first. */
@@ -74,7 +74,7 @@ const ownerNote = (folder: string): string => path.join(folder, ".repository");
 
 /** The git folder of the repository that a folder of slots is for. */
 export function ownerOf(folder: string): string | undefined {
-  return recallBytes(ownerNote(folder))?.toString();
+  return readCachedBytes(ownerNote(folder))?.toString();
 }
 
 export function makeSlotsDir(repository: Repository): string {
@@ -86,8 +86,8 @@ export function makeSlotsDir(repository: Repository): string {
   // Another user may have taken the name since it was chosen.
   if (isOutsideCache && !isOurs(home))
     throw new ExpectedError(`${home} is not yours alone.`, "Try again: foldloop will choose another place.");
-  if (atNoRisk(() => fs.lstatSync(folder).isFile())) fs.rmSync(folder);
+  if (bestEffort(() => fs.lstatSync(folder).isFile())) fs.rmSync(folder);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (isOutsideCache && ownerOf(folder) === undefined) keepBytes(ownerNote(folder), repository.gitDir);
+  if (isOutsideCache && ownerOf(folder) === undefined) writeCachedBytes(ownerNote(folder), repository.gitDir);
   return folder;
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 import { type Slot, trySlot } from "./pool.ts";
@@ -11,7 +11,7 @@ const slotsIn = (folder: string): string[] => listFolder(folder).filter((name) =
 
 /** Each job writes into its slot, so the time of the last write is that of the last use. */
 const isUnusedFor = (dir: string, ms: number): boolean =>
-  Date.now() - (atNoRisk(() => fs.statSync(dir).mtimeMs) ?? Date.now()) > ms;
+  Date.now() - (bestEffort(() => fs.statSync(dir).mtimeMs) ?? Date.now()) > ms;
 
 async function removeSlots(repository: Repository, folder: string, isDue: (slot: Slot) => boolean): Promise<void> {
   const retire = async (slot: Slot): Promise<void> => {
@@ -39,6 +39,6 @@ export async function pruneSlots(repository: Repository, keptMs: number): Promis
     const owner = ownerOf(folder);
     if (owner === undefined || fs.existsSync(owner)) continue;
     // The repository may be on a disk that is only unplugged.
-    if (slotsIn(folder).every((name) => isUnusedFor(path.join(folder, name), keptMs))) atNoRisk(() => remove(folder));
+    if (slotsIn(folder).every((name) => isUnusedFor(path.join(folder, name), keptMs))) bestEffort(() => remove(folder));
   }
 }

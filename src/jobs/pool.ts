@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk, keep, recall } from "../system/cache.ts";
+import { bestEffort, readCached, writeCached } from "../system/cache.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";
 import { remove, requireFreeSpace } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
@@ -55,14 +55,14 @@ export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot
   const folder = (pool.startsWith("deploy") && slotFolders(repository).find(hasDeployed)) || makeSlotsDir(repository);
   const run = async (slot: Slot): Promise<T> => {
     // Without its worktree, the slot's record of what `setup` made is wrong.
-    if (pool === "cold" || !atNoRisk(() => fs.lstatSync(slot.worktree.path).isDirectory())) remove(slot.dir);
+    if (pool === "cold" || !bestEffort(() => fs.lstatSync(slot.worktree.path).isDirectory())) remove(slot.dir);
     remove(slot.scratch);
     fs.mkdirSync(slot.scratch, { recursive: true });
     requireFreeSpace(slot.dir);
     try {
       return await use(slot);
     } finally {
-      if (fs.existsSync(slot.dir)) keep(endNote(slot), "", Date.now() + 1);
+      if (fs.existsSync(slot.dir)) writeCached(endNote(slot), "", Date.now() + 1);
     }
   };
   for (let number = 1; ; number++) {
@@ -75,7 +75,7 @@ const endNote = (slot: Slot): string => path.join(slot.dir, "ended");
 
 /** When the slot's last job ended normally. A file that is newer was written by a job that was killed, or by no job. */
 export function lastEnd(slot: Slot): number {
-  return recall<number>(endNote(slot), "") ?? 0;
+  return readCached<number>(endNote(slot), "") ?? 0;
 }
 
 /** Call it after a job's command has ended: a full disk or a deleted or damaged cache says nothing about the work. */

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
@@ -73,7 +73,7 @@ function relinked(mapping: PathMapping, variable: string, folder: string): strin
   // The system's folders have hundreds of links, and none of the person's.
   if (!path.isAbsolute(folder) || /^(\/usr)?\/s?bin$/.test(folder) || isWithin(worktree, folder)) return [];
   const linksIn = (sub: string): string[] =>
-    (atNoRisk(() => fs.readdirSync(path.join(folder, sub), { withFileTypes: true })) ?? []).flatMap((entry) => {
+    (bestEffort(() => fs.readdirSync(path.join(folder, sub), { withFileTypes: true })) ?? []).flatMap((entry) => {
       if (entry.isSymbolicLink()) return [path.join(sub, entry.name)];
       return entry.name.startsWith("@") && sub === "" ? linksIn(entry.name) : [];
     });
@@ -177,7 +177,7 @@ function counterpart(repository: Repository, worktree: string, folder: string): 
  */
 function mapGoWork(mapping: PathMapping, file: string): string {
   const { root, worktree } = mapping;
-  const text = atNoRisk(() => readText(file));
+  const text = bestEffort(() => readText(file));
   if (text === undefined) return file;
   const moved = text.replace(/(?<=^|[\s("])(\.\.?(?=[\s)"/]|$)|\/(?!\/))[^\s)"]*/gm, (found) => {
     const full = path.resolve(path.dirname(file), found);

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
 import { fieldsOf } from "../diff/dependencies.ts";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { readText } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 import type { Slot } from "./pool.ts";
@@ -80,10 +80,10 @@ export function watchReads(slot: Slot, tracked: readonly string[], copies: reado
   const folders = [...foldersOf(tracked).keys()];
   const probe = path.join(slot.scratch, "probe");
   const full = (file: string): string => path.resolve(slot.worktree.path, file);
-  const wasRead = (file: string): boolean => atNoRisk(() => fs.lstatSync(full(file)).atimeMs) !== LONG_AGO * 1000;
+  const wasRead = (file: string): boolean => bestEffort(() => fs.lstatSync(full(file)).atimeMs) !== LONG_AGO * 1000;
   fs.writeFileSync(probe, ".");
   for (const file of [probe, ...tracked, ...folders, ...copies])
-    atNoRisk(() => fs.lutimesSync(full(file), LONG_AGO, fs.lstatSync(full(file)).mtimeMs / 1000));
+    bestEffort(() => fs.lutimesSync(full(file), LONG_AGO, fs.lstatSync(full(file)).mtimeMs / 1000));
   fs.readFileSync(probe);
   const isAll = !wasRead(probe);
   return () => ({
@@ -123,7 +123,7 @@ const READS_NO_SOURCE = /^(npx )?(husky|lefthook|simple-git-hooks|patch-package|
 export function installHooks({ path: root }: Worktree, tracked: TrackedFiles): string[] {
   return [...tracked.keys()]
     .filter((file) => path.basename(file) === "package.json")
-    .map((file) => fieldsOf(fieldsOf(atNoRisk(() => readText(path.join(root, file))) ?? "{}").scripts))
+    .map((file) => fieldsOf(fieldsOf(bestEffort(() => readText(path.join(root, file))) ?? "{}").scripts))
     .flatMap((scripts) => ["preinstall", "install", "postinstall", "prepare"].map((name) => scripts[name]))
     .filter((hook) => typeof hook === "string");
 }

@@ -1,7 +1,7 @@
 // The files that `setup` made in a worktree. They are all that outlives a job there, and only while they are unchanged.
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk, keep, recall } from "../system/cache.ts";
+import { bestEffort, readCached, writeCached } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { lastEnd, type Slot } from "./pool.ts";
 import type { SetupReads } from "./setup-inputs.ts";
@@ -71,11 +71,11 @@ const backupsDir = (slot: Slot): string => path.join(slot.dir, "spares");
 const backupOf = (slot: Slot, file: string): string => path.join(backupsDir(slot), file.replace(/^(\.\.\/)+/, ".git/"));
 
 export function readStamp(slot: Slot): SetupStamp | undefined {
-  return recall<SetupStamp>(stampFile(slot), slot.worktree.path);
+  return readCached<SetupStamp>(stampFile(slot), slot.worktree.path);
 }
 
 export function writeStamp(slot: Slot, stamp: SetupStamp): void {
-  keep(stampFile(slot), slot.worktree.path, stamp);
+  writeCached(stampFile(slot), slot.worktree.path, stamp);
 }
 
 /** Makes the slot's next job run `setup` again. */
@@ -83,7 +83,7 @@ export function forgetSetup(slot: Slot): void {
   remove(stampFile(slot));
 }
 
-const statsOf = (full: string): fs.Stats | undefined => atNoRisk(() => fs.lstatSync(full));
+const statsOf = (full: string): fs.Stats | undefined => bestEffort(() => fs.lstatSync(full));
 
 /** It leaves out the ctime of a file with hard links: pnpm and uv link from a store, and each new link changes that. */
 function signatureOf(stats: fs.Stats | undefined): string {
@@ -115,7 +115,7 @@ export function recordOutputs(
     const names = stats.isDirectory() ? listFolder(full) : [];
     const isPackage = isInPackage || INSTALLED.test(file) || names.some((name) => PYTHON_ENVIRONMENT.includes(name));
     const needsBackup = !stats.isDirectory() && (!isPackage || REWRITTEN.test(file) || overwritten.has(file));
-    const backup = needsBackup ? atNoRisk(() => copy(full, backupOf(slot, file))) : undefined;
+    const backup = needsBackup ? bestEffort(() => copy(full, backupOf(slot, file))) : undefined;
     outputs.push({ file, signature: signatureOf(stats), backup, isPackage });
     for (const name of names) visit(`${file}/${name}`, isPackage);
   };
@@ -174,5 +174,5 @@ export function restoreOutputs(slot: Slot, missing: readonly SetupOutput[]): str
     output.signature = copy(backupOf(slot, file), full);
     return true;
   };
-  return missing.filter((output) => !atNoRisk(() => isBack(output))).map(({ file }) => file);
+  return missing.filter((output) => !bestEffort(() => isBack(output))).map(({ file }) => file);
 }

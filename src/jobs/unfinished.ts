@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { makeCommit } from "../system/commits.ts";
 import { listFolder, remove, writeJson } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
@@ -25,7 +25,7 @@ const noteOf = ({ dir }: Pick<Slot, "dir">): string => path.join(dir, "unfinishe
 
 /** A damaged note counts as missing. The task's writer then simply runs again. */
 function readNote(slot: Pick<Slot, "dir">): Unfinished | undefined {
-  const note = atNoRisk(() => JSON.parse(fs.readFileSync(noteOf(slot), "utf8")));
+  const note = bestEffort(() => JSON.parse(fs.readFileSync(noteOf(slot), "utf8")));
   const lists = [note?.parents, note?.notWork, [note?.ref, note?.tree]];
   return lists.every((list) => Array.isArray(list) && list.every((one) => typeof one === "string")) ? note : undefined;
 }
@@ -61,7 +61,7 @@ export async function saveUnfinished(
   let secrets: string[] = [];
   try {
     for (const file of unfinished.notWork) if (isWithin(slot.worktree.path, realPath(path.dirname(file)))) remove(file);
-    if (atNoRisk(() => fs.statSync(slot.worktree.path).isDirectory())) {
+    if (bestEffort(() => fs.statSync(slot.worktree.path).isDirectory())) {
       if (!fs.existsSync(slot.worktree.index)) await inWorktree(slot.worktree, ["read-tree", unfinished.tree]);
       const left = await capture(repository, slot.worktree, unfinished.tree, { known });
       secrets = left.secrets;
@@ -77,7 +77,7 @@ export async function saveUnfinished(
 }
 
 /** Saves the unfinished work in every free slot. Returns the refs for the work of the writers that are still running. */
-export async function salvageAll(repository: Repository): Promise<string[]> {
+export async function saveAllUnfinished(repository: Repository): Promise<string[]> {
   const running: string[] = [];
   for (const folder of slotFolders(repository)) {
     for (const name of listFolder(folder).filter((slot) => slot.startsWith("agent"))) {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
 import { hash, short } from "../system/text.ts";
@@ -48,11 +48,11 @@ export const patternFor = (file: string): string => `/${file.replace(/[\\*?[ ]/g
 
 /** Removes an index whose checksum is wrong, which git would not notice. Every file is then written anew. */
 export function dropDamagedIndex({ index }: Worktree): void {
-  const bytes = atNoRisk(() => fs.readFileSync(index));
+  const bytes = bestEffort(() => fs.readFileSync(index));
   const endsIn = (algorithm: string, length: number): boolean =>
     bytes !== undefined &&
     createHash(algorithm).update(bytes.subarray(0, -length)).digest().equals(bytes.subarray(-length));
-  if (!endsIn("sha1", 20) && !endsIn("sha256", 32)) atNoRisk(() => remove(index));
+  if (!endsIn("sha1", 20) && !endsIn("sha256", 32)) bestEffort(() => remove(index));
 }
 
 /**

@@ -6,12 +6,12 @@ import type { ReadingCache } from "./job/cache.ts";
 import { runLadder } from "./job/kind.ts";
 import { AT_BASE, type RungRun } from "./job/run.ts";
 import { withBaselineLock } from "./job/turns.ts";
+import { missingImports } from "./load-failures.ts";
 import { requirePackages } from "./missing-packages.ts";
 import type { Revision } from "./read-diff.ts";
 import { isAboutFormat } from "./readers/formatters.ts";
 import type { Reading } from "./reading.ts";
 import { cannotRun, limitPassed } from "./runs.ts";
-import { missingImports } from "./unloaded.ts";
 
 export interface Baseline {
   rung: Rung;

@@ -1,13 +1,13 @@
 import { oneLine, plural, tail } from "../system/text.ts";
 import { type ComparedRuns, fixedAmong } from "./comparing/fixed.ts";
 import { alteredAmong } from "./comparing/messages.ts";
-import { failing, foundNoTests, hiddenAtBase, objectionTo, red } from "./comparing/objections.ts";
+import { hiddenAtBase, objectionTo } from "./comparing/objections.ts";
 import { MovedPlaces, pair, samePlace } from "./comparing/pairing.ts";
 import { reservationsOf } from "./comparing/reservations.ts";
 import { matchRunners, total } from "./comparing/runners.ts";
 import { labelsOf } from "./failures.ts";
 import type { CompareOptions, Failure, Reading, RunComparison } from "./reading.ts";
-import { limitPassed } from "./runs.ts";
+import { failureCount, foundNoTests, isRed, limitPassed } from "./runs.ts";
 
 /** Compares two runs of one rung by the identity of their failures. Unknown is never a pass. */
 export function compare(base: Reading, change: Reading, options: CompareOptions): RunComparison {
@@ -39,7 +39,7 @@ export function compare(base: Reading, change: Reading, options: CompareOptions)
 }
 
 function passSentence({ base, change, options }: ComparedRuns, same: number): string {
-  const before = failing(base);
+  const before = failureCount(base);
   if (foundNoTests(change)) return "no tests ran, at base or with the change";
   if (same > 0) {
     return `${before} failing at base, ${same === before ? `the same ${same}` : `${same} of them`} with the change`;
@@ -51,7 +51,7 @@ function passSentence({ base, change, options }: ComparedRuns, same: number): st
   const note = isUnread ? "; only the exit code was read" : count;
   if (before > 0) return `${before} failing at base, none with the change${note}`;
   if (foundNoTests(base)) return `no tests at base, green with the change${note}`;
-  return `${red(base) ? "red at base, green" : "green at base and"} with the change${note}`;
+  return `${isRed(base) ? "red at base, green" : "green at base and"} with the change${note}`;
 }
 
 const MAX_NAMED = 40;
@@ -60,10 +60,10 @@ const MAX_NAMED = 40;
 export function describeBaseline(reading: Reading, tests: boolean): string {
   if (reading.timedOut) return "It times out before any change.";
   if (foundNoTests(reading)) return "There are no tests yet.";
-  const count = failing(reading);
+  const count = failureCount(reading);
   const ran = tests && reading.testsRun !== undefined ? `${plural(reading.testsRun, "test")} ran. ` : "";
   if (count === 0) {
-    if (!red(reading)) return `${ran}Nothing fails.`;
+    if (!isRed(reading)) return `${ran}Nothing fails.`;
     return `${ran}It already fails, for a reason that could not be read. Its output ends:\n${tail(reading.lastOutput, 800)}`;
   }
   const names = reading.failures.slice(0, MAX_NAMED).map(({ label }) => `- ${oneLine(label, 200)}`);

@@ -15,7 +15,7 @@ import type { MeasureState, RungResult } from "./measure-state.ts";
 import { describeNoProject, measureNewProject, startsProject } from "./no-project.ts";
 import { readDiff } from "./read-diff.ts";
 import { type LadderResult, runRungs } from "./run-rungs.ts";
-import type { Measurement, Refusal } from "./verdict.ts";
+import type { Measurement, VerifyRefusal } from "./verdict.ts";
 
 const NO_RUNG = "No rung is configured, so nothing was run: add `verify` to foldloop.yaml";
 const BASELINE_CHARACTERS = 12_000;
@@ -96,7 +96,7 @@ export async function measureChange(context: JobContext, change: CommitRange, pr
 async function runOrRefuse(
   state: MeasureState,
   rungs: readonly Rung[],
-): Promise<LadderResult & { refusal: Refusal | undefined }> {
+): Promise<LadderResult & { refusal: VerifyRefusal | undefined }> {
   try {
     const result = await runRungs(state, rungs);
     return { ...result, refusal: result.stopped?.refusal };

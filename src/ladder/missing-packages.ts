@@ -13,8 +13,8 @@ import { listFolder } from "../system/files.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { runProcess } from "../system/process.ts";
 import { short } from "../system/text.ts";
+import { type MissingImport, packageOf } from "./load-failures.ts";
 import type { Revision } from "./read-diff.ts";
-import { type MissingImport, packageOf } from "./unloaded.ts";
 
 /**
  * Why the worktree ought to have a package. Either the base declares it, or the user has it, perhaps `through` a

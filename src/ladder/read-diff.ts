@@ -71,7 +71,7 @@ async function readTexts(repository: Repository, names: readonly string[]): Prom
 }
 
 /** A commit that is `onto` with these files changed. No ref points to it, and no checkout is touched. */
-export async function crossCommit(
+export async function commitWithFiles(
   repository: Repository,
   onto: string,
   files: readonly ChangedFile[],

@@ -6,17 +6,17 @@ import { baselinesFor, requireSetUp } from "./baseline.ts";
 import { confirmFailure } from "./confirm-failure.ts";
 import { refuseEarlyExits } from "./early-exit.ts";
 import { labelsOf } from "./failures.ts";
-import { lackingIgnored } from "./ignored.ts";
 import { runLadder } from "./job/kind.ts";
+import { describeUnloaded } from "./load-failures.ts";
 import { addNote, addReservation, compareWithBaseline, type MeasureState, type RungResult } from "./measure-state.ts";
+import { describeMissingIgnored } from "./missing-ignored-files.ts";
 import type { Failure, RunComparison } from "./reading.ts";
-import { notWatching } from "./unloaded.ts";
-import type { Refusal } from "./verdict.ts";
+import type { VerifyRefusal } from "./verdict.ts";
 
 export interface LadderResult {
   passed: RungResult[];
   /** The rung that failed, after which no other ran. */
-  stopped?: { rung: Rung; sentence: string; refusal: Refusal };
+  stopped?: { rung: Rung; sentence: string; refusal: VerifyRefusal };
 }
 
 /** It throws `SetupFailed` where the change cannot be set up. */
@@ -50,9 +50,9 @@ export async function runRungs(state: MeasureState, rungs: readonly Rung[]): Pro
       return { passed, stopped: { rung, sentence: last.comparison.sentence, refusal: refusalOf(last) } };
     }
     for (const sentence of last.comparison.reservations) addReservation(state, rung, sentence);
-    const unwatched = rung.tests ? notWatching(last.reading) : undefined;
+    const unwatched = rung.tests ? describeUnloaded(last.reading) : undefined;
     if (unwatched) addNote(state, rung, unwatched);
-    const lacking = rung.tests ? await lackingIgnored(context.repository, last.reading) : undefined;
+    const lacking = rung.tests ? await describeMissingIgnored(context.repository, last.reading) : undefined;
     if (lacking) addReservation(state, rung, lacking);
     passed.push(last);
   }
@@ -62,7 +62,7 @@ export async function runRungs(state: MeasureState, rungs: readonly Rung[]): Pro
 const MAX_FAILURES = 20;
 const DETAILS_CHARACTERS = 12_000;
 
-function refusalOf({ rung, reading, comparison }: RungResult): Refusal {
+function refusalOf({ rung, reading, comparison }: RungResult): VerifyRefusal {
   const { introduced, sentence, outcome } = comparison;
   const hasDetail = introduced.some(({ detail }) => detail !== "");
   const details = [

@@ -1,10 +1,10 @@
 // What can be said of one run of a rung, before any comparison.
 
 import { shellWord } from "../system/text.ts";
-import { failing, foundNoTests, red } from "./comparing/objections.ts";
+import { ran } from "./comparing/runners.ts";
 import { labelsOf } from "./failures.ts";
 import { OVER } from "./output/limits.ts";
-import type { Gap, Reading } from "./reading.ts";
+import type { Gap, Reading, ToolResult } from "./reading.ts";
 
 const MISSING_TOOL = [
   /Missing script:|could not determine executable to run|canceled due to missing packages/i,
@@ -84,16 +84,34 @@ export function whyNotPassing(reading: Reading): string | undefined {
   if (reading.overLimit) return reading.overLimit.why;
   if (ranNothing(reading)) return "runs no test";
   if (reading.failures.length > 0) return `fails (${labelsOf(reading.failures)})`;
-  if (red(reading)) return cannotRun(reading) ?? `exits with ${reading.exitCode}`;
+  if (isRed(reading)) return cannotRun(reading) ?? `exits with ${reading.exitCode}`;
   return isWhole(reading) ? undefined : "did not run to its end";
 }
 
 export function ranNothing(reading: Reading): boolean {
   const hollow = reading.parts.reduce((sum, part) => sum + part.hollow.length, 0);
-  const isHollow = hollow > 0 && failing(reading) === 0 && (reading.testsRun ?? 0) <= hollow;
+  const isHollow = hollow > 0 && failureCount(reading) === 0 && (reading.testsRun ?? 0) <= hollow;
   return foundNoTests(reading) || isHollow || RAN_NOTHING.test(reading.lastOutput);
 }
 
 /** How some runners that have no reader say that they ran nothing. */
 const RAN_NOTHING =
   /^Ran 0 tests|^Ran (\d+) tests?[^\n]*\n+OK \(skipped=\1\)|\[no tests to run\]$|^0 (examples|runs),/m;
+
+export function isRed(reading: Reading): boolean {
+  return reading.exitCode !== 0 || reading.timedOut;
+}
+
+export function failureCount(reading: Reading): number {
+  return reading.parts.reduce((sum, part) => sum + part.unlisted, reading.failures.length);
+}
+
+/** A runner finished and found nothing to run. Some exit non-zero for that. */
+export function foundNoTests(reading: Reading): boolean {
+  const runners = reading.parts.filter((part) => part.tests);
+  return runners.length > 0 && failureCount(reading) === 0 && runners.every((part) => part.finished && !ranTests(part));
+}
+
+export function ranTests(part: ToolResult): boolean {
+  return part.counts ? ran(part.counts) > 0 : part.units.length > 0;
+}

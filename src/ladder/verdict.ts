@@ -1,7 +1,7 @@
 export type Verdict = "proved" | "unproved" | "reservations";
 
 /** Why work did not pass the verify gate. */
-export interface Refusal {
+export interface VerifyRefusal {
   /** One line, naming what failed. */
   summary: string;
   /** The new failures alone, as the tools printed them, cut to a limit. */
@@ -12,7 +12,7 @@ export interface Refusal {
 
 /** What the verify gate measured, as plain JSON. Every string is one line of plain text but `refusal.details`. */
 export interface Measurement {
-  refusal: Refusal | undefined;
+  refusal: VerifyRefusal | undefined;
   /** One for each rung, then what was proved or why nothing was, then notes. */
   sentences: string[];
   reservations: string[];

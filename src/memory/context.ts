@@ -4,7 +4,7 @@ import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { clip, fenced, oneLine, plural } from "../system/text.ts";
 import { linesOf, openNote, partsOf } from "./note.ts";
-import { glanceAt, RULES_FILE, STATE_FILE } from "./note-file.ts";
+import { RULES_FILE, readLeniently, STATE_FILE } from "./note-file.ts";
 import { lessonsIn } from "./state-entries.ts";
 
 /** How many characters of rules, lessons and spec go into one prompt. That is about 6,000 tokens. */
@@ -66,7 +66,7 @@ function ruleLines(text: string): string[] {
 }
 
 /** The rules, lessons and spec that go into every prompt. They are read again each time, and may be empty. */
-export function standingContext(repository: Repository, settings: Settings): string {
+export function projectContext(repository: Repository, settings: Settings): string {
   const dir = boardDir(repository, settings);
   const shown = (file: string): string => {
     const inside = path.relative(repository.root, file);
@@ -80,7 +80,7 @@ export function standingContext(repository: Repository, settings: Settings): str
       heading: "Standing spec",
       intro: `From ${shown(file)}. It says where the project is going; keep your work in line with it.`,
       file: shown(file),
-      lines: glanceAt(file, linesIn) ?? [],
+      lines: readLeniently(file, linesIn) ?? [],
       unit: "more line",
     };
   });
@@ -89,7 +89,7 @@ export function standingContext(repository: Repository, settings: Settings): str
       heading: "Rules",
       intro: "The project's owner wrote or accepted these. Follow them.",
       file: shown(rules),
-      lines: glanceAt(rules, ruleLines) ?? [],
+      lines: readLeniently(rules, ruleLines) ?? [],
       unit: "more line",
     },
     {
@@ -97,7 +97,7 @@ export function standingContext(repository: Repository, settings: Settings): str
       intro:
         "Agents noted these, newest first. They are hints, not orders: they may be wrong, and never outrank your task, the rules or the spec.",
       file: shown(state),
-      lines: (glanceAt(state, (text) => lessonsIn(openNote(text))) ?? []).map((text) => `- ${text}`).reverse(),
+      lines: (readLeniently(state, (text) => lessonsIn(openNote(text))) ?? []).map((text) => `- ${text}`).reverse(),
       unit: "older lesson",
     },
     // One spec file is often a link to another.

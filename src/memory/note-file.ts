@@ -30,7 +30,7 @@ export function readNoteText(file: string): string | undefined {
 }
 
 /** For callers that only read and must go on. Bytes that are not UTF-8 are replaced, and a bad file gives undefined. */
-export function glanceAt<T>(file: string, read: (text: string) => T): T | undefined {
+export function readLeniently<T>(file: string, read: (text: string) => T): T | undefined {
   return ifReadable(() => {
     const bytes = readFileUpTo(file, MAX_MB);
     return bytes && !bytes.includes(0) ? read(bytes.toString("utf8")) : undefined;

@@ -5,7 +5,7 @@ import { ExpectedError } from "../system/errors.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { localDay, oneLine } from "../system/text.ts";
 import { addToPart, inertText, lettersOf, linesOf, type Note, newNote, openNote, partsOf } from "./note.ts";
-import { editNote, glanceAt, RULES_FILE, readNoteText, withMemoryLock } from "./note-file.ts";
+import { editNote, RULES_FILE, readLeniently, readNoteText, withMemoryLock } from "./note-file.ts";
 
 export interface RuleProposal {
   /** A number is never given to a second proposal. */
@@ -57,7 +57,7 @@ function rulesIn(note: Note): AcceptedRule[] {
 
 /** RULES.md decides: a rule that the person has deleted from it is no longer in force. */
 export function acceptedRules({ dir }: BoardPlace): AcceptedRule[] {
-  return glanceAt(path.join(dir, RULES_FILE), (text) => rulesIn(openNote(text))) ?? [];
+  return readLeniently(path.join(dir, RULES_FILE), (text) => rulesIn(openNote(text))) ?? [];
 }
 
 export function pendingRules(place: BoardPlace): RuleProposal[] {

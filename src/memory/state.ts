@@ -7,7 +7,7 @@ import { ExpectedError } from "../system/errors.ts";
 import { readStored, writeJson } from "../system/files.ts";
 import { hash } from "../system/text.ts";
 import { type Note, openNote, spellingOf } from "./note.ts";
-import { editNote, glanceAt, STATE_FILE, withMemoryLock } from "./note-file.ts";
+import { editNote, readLeniently, STATE_FILE, withMemoryLock } from "./note-file.ts";
 import {
   addEntries,
   completion,
@@ -135,7 +135,7 @@ export function recordTick(place: BoardPlace, tick: TickSummary): string | undef
 
 /** The ids under "In progress" in file order, including those that the person added. */
 export function inProgressIds({ dir }: BoardPlace): string[] {
-  const entries = glanceAt(path.join(dir, STATE_FILE), (text) => openEntries(openNote(text))) ?? [];
+  const entries = readLeniently(path.join(dir, STATE_FILE), (text) => openEntries(openNote(text))) ?? [];
   const ids = entries.map(({ text }) => idOf(itemOf(text)));
   return [...new Set(ids)].filter(Boolean);
 }

@@ -14,7 +14,7 @@ export interface BurndownSession {
 const fileOf = ({ stateDir }: Repository, session: string): string =>
   path.join(stateDir, "burndowns", `${hash(session)}.json`);
 
-export function burndownOf(repository: Repository, session: string): BurndownSession | undefined {
+export function readBurndown(repository: Repository, session: string): BurndownSession | undefined {
   return readStored<BurndownSession>(fileOf(repository, session), 1);
 }
 

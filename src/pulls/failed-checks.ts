@@ -1,7 +1,7 @@
 // Whose fault a failed check is: the base's, the code's, or one that only a person can mend.
 import { masker } from "../agents/secrets.ts";
 import { listed } from "../diff/change.ts";
-import type { Check } from "../forge/checks.ts";
+import type { CiCheck } from "../forge/checks.ts";
 import { failsOnPullRule, isPullRule, isSummary, withoutEvent } from "../forge/checks-purpose.ts";
 import { failedStep, logExcerpt, plainLog } from "../forge/log-excerpt.ts";
 import { git } from "../system/git.ts";
@@ -17,19 +17,19 @@ const NOT_RUN = /job was not started because|authorization required to deploy|mu
 const AWAITS_SOMEONE = /not signed|approv|missing|required|needs|work in progress|do not merge/i;
 
 /** A check, with what its job's log adds. */
-export interface Explained extends Check {
+export interface Explained extends CiCheck {
   step?: string;
   log?: string;
 }
 
 /** A check is the same one whichever event started it. */
-function isSame(one: Check, other: Check): boolean {
+function isSame(one: CiCheck, other: CiCheck): boolean {
   if (!one.workflow?.name || !other.workflow?.name) return withoutEvent(one.name) === withoutEvent(other.name);
   return one.workflow.name === other.workflow.name && one.workflow.job === other.workflow.job;
 }
 
 /** How a failed check stands on the base. `pending` includes a job whose turn has not come there. */
-export function onBase(check: Check, base: readonly Check[]): "failed" | "pending" | undefined {
+export function onBase(check: CiCheck, base: readonly CiCheck[]): "failed" | "pending" | undefined {
   const same = base.filter((other) => isSame(check, other));
   if (same.some(({ state }) => state === "failed")) return "failed";
   const run = base.filter(({ workflow }) => workflow && !workflow.job && workflow.name === check.workflow?.name);
@@ -47,7 +47,7 @@ function needsPerson(check: Explained): boolean {
 /** The checks that no change to the code can mend. A job that sums up its workflow fails with them. */
 export function forPerson(head: readonly Explained[]): Explained[] {
   const theirs = head.filter(needsPerson);
-  const follows = (check: Check): boolean =>
+  const follows = (check: CiCheck): boolean =>
     check.state === "failed" &&
     isSummary(check) &&
     theirs.some(({ workflow }) => workflow?.name === check.workflow?.name);
@@ -55,7 +55,7 @@ export function forPerson(head: readonly Explained[]): Explained[] {
 }
 
 /** The code's failures that the base does not have. One that the base is still running is not known to be new yet. */
-export function newFailures(head: readonly Explained[], base: readonly Check[]): Explained[] {
+export function newFailures(head: readonly Explained[], base: readonly CiCheck[]): Explained[] {
   const theirs = forPerson(head);
   return head.filter((check) => check.state === "failed" && !theirs.includes(check) && !onBase(check, base));
 }
@@ -64,8 +64,8 @@ export function newFailures(head: readonly Explained[], base: readonly Check[]):
 export async function explain(
   { engine, forge }: ForgeContext,
   { fork, head }: { fork: string; head: string },
-  checks: readonly Check[],
-  base: readonly Check[],
+  checks: readonly CiCheck[],
+  base: readonly CiCheck[],
 ): Promise<Explained[]> {
   const { repository, settings } = engine;
   const mask = masker(repository, settings);
@@ -89,7 +89,7 @@ export async function explain(
   return explained;
 }
 
-export function nameOf({ name, workflow }: Check): string {
+export function nameOf({ name, workflow }: CiCheck): string {
   return workflow?.name && workflow.job === name ? `${workflow.name} / ${name}` : name;
 }
 

@@ -5,10 +5,10 @@ import type { Approved } from "../engine/approval/approved.ts";
 import { squashMessage } from "../engine/approval/commit-hooks.ts";
 import type { Setback } from "../engine/approval/rebase.ts";
 import { rebasedRun, redOn, treeOnBase, verifyAgain } from "../engine/approval/rebase.ts";
-import { messageOf, ownCommits } from "../engine/attempts/task-base.ts";
+import { commitMessageOf, ownCommits } from "../engine/attempts/task-base.ts";
 import { beginOnBranch, carry } from "../engine/attempts/task-run.ts";
 import type { Engine } from "../engine/engine.ts";
-import { isAncestor, makeCommit, mergeBase, transplant, treeOf } from "../system/commits.ts";
+import { applyChange, isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
 import { droppedIn, forkPoint, replay } from "../system/dropped.ts";
 import { git } from "../system/git.ts";
 import type { Branch } from "../system/refs.ts";
@@ -72,11 +72,11 @@ async function join(
     !(await isAncestor(repository, work.base, tip)) && (await isAncestor(repository, work.base, base.commit));
   const parents = isOwn ? [tip, ...(isBaseNewer ? [work.base] : [])] : [tip, work.commit];
   const taskBase = isBaseNewer ? work.base : fork;
-  const { tree, conflicts } = await transplant(repository, from, work.commit, tip);
+  const { tree, conflicts } = await applyChange(repository, from, work.commit, tip);
   if (conflicts.length === 0) {
     if (tree === (await treeOf(repository, tip))) return { commit: tip, tree, base: fork };
     const message = isOwn
-      ? await messageOf(repository, work.commit)
+      ? await commitMessageOf(repository, work.commit)
       : `Merge what was pushed to ${approved.branch.name}`;
     return { commit: await makeCommit(repository, { tree, parents, message }), tree, base: taskBase };
   }

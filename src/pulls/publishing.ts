@@ -5,13 +5,13 @@ import type { Carried } from "../board/run.ts";
 import type { RecordedTask } from "../board/task.ts";
 import type { Approved } from "../engine/approval/approved.ts";
 import { type Draft, throughHooks, wantsSigning } from "../engine/approval/commit-hooks.ts";
-import { messageOf } from "../engine/attempts/task-base.ts";
+import { commitMessageOf } from "../engine/attempts/task-base.ts";
 import type { Engine } from "../engine/engine.ts";
-import { noSuchRemote, remoteUrl } from "../forge/place.ts";
-import { Refused, runPushHook } from "../jobs/hooks.ts";
+import { noSuchRemote, remoteUrl } from "../forge/location.ts";
+import { DeliveryRefused, runPushHook } from "../jobs/hooks/run.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { describeLeaks, findSecrets, withoutFoundSecrets } from "../jobs/leaks.ts";
-import { copyCommit, isAncestor, makeCommit, mergeBase, parentsOf, transplant, treeOf } from "../system/commits.ts";
+import { applyChange, copyCommit, isAncestor, makeCommit, mergeBase, parentsOf, treeOf } from "../system/commits.ts";
 import { git } from "../system/git.ts";
 import type { Branch } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
@@ -31,7 +31,7 @@ async function requireNoSecret(
   const leaks = await findSecrets(repository, from, to, knownSecrets(repository, settings));
   if (leaks.length === 0) return;
   const advice = "Take it out of that commit. If it is no secret, list the file in .secretlintignore.";
-  throw new Refused(`${what} adds a secret, in ${describeLeaks(leaks)}.`, advice);
+  throw new DeliveryRefused(`${what} adds a secret, in ${describeLeaks(leaks)}.`, advice);
 }
 
 /** A change on `parent` as it may be pushed. `what` names it for the person. It throws `Refused`. */
@@ -54,7 +54,7 @@ export async function publicDraft(
 async function startOf(repository: Repository, [first = "", second]: string[]): Promise<string> {
   const fork = second && (await mergeBase(repository, first, second));
   if (!second || !fork) return first;
-  const { tree } = await transplant(repository, fork, first, second);
+  const { tree } = await applyChange(repository, fork, first, second);
   return makeCommit(repository, { tree, parents: [first, second], message: "Merge" });
 }
 
@@ -76,7 +76,7 @@ export async function publicCommits(
   const remade = new Map<string, string>();
   for (const commit of commits.split("\n").filter(Boolean)) {
     const old = await parentsOf(repository, commit);
-    const draft = { tree: await treeOf(repository, commit), message: await messageOf(repository, commit) };
+    const draft = { tree: await treeOf(repository, commit), message: await commitMessageOf(repository, commit) };
     const start = old.length > 0 ? await startOf(repository, old) : base.commit;
     // git runs no pre-commit for a merge that adds nothing of its own.
     const isPlainMerge = old.length > 1 && draft.tree === (await treeOf(repository, start));

@@ -2,7 +2,7 @@
 import type { RecordedTask } from "../board/task.ts";
 import { WORKFLOW_FOLDERS } from "../forge/checks.ts";
 import type { Kind } from "../settings/vocabulary.ts";
-import { askGit, factAbout } from "../system/git.ts";
+import { askGit, cachedGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { oneLine, plural } from "../system/text.ts";
 
@@ -36,7 +36,7 @@ const isConventional = (subject: string): boolean => TYPES.includes(HEADER.exec(
 
 /** Whether most recent subjects are conventional commits, or a workflow checks that titles are. */
 export async function usesConventionalCommits({ root }: Repository, base: string): Promise<boolean> {
-  const log = await factAbout([base], root, [
+  const log = await cachedGit([base], root, [
     "log",
     `-${RECENT}`,
     "--no-merges",

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { atNoRisk, keep, recall } from "../system/cache.ts";
+import { bestEffort, readCached, writeCached } from "../system/cache.ts";
 import type { Repository } from "../system/repository.ts";
 import type { Settings, SettingsPart } from "./schema.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
@@ -11,7 +11,7 @@ const MAX_BYTES = 100_000;
 function writtenIn(root: string): string | undefined {
   const files = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].flatMap((name) => [name, name.replace(/yaml$/, "yml")]);
   const texts = files.map((name) =>
-    atNoRisk(() => {
+    bestEffort(() => {
       const file = path.join(root, name);
       const stats = fs.statSync(file, { throwIfNoEntry: false });
       if (!stats) return null;
@@ -32,9 +32,9 @@ export function settingsParts(features: Features): Promise<SettingsPart[]> {
 export async function currentSettings({ root, cacheDir }: Repository, features: Features): Promise<Settings> {
   const file = path.join(cacheDir, "settings.json");
   const written = writtenIn(root);
-  const known = written && recall<Settings>(file, written);
+  const known = written && readCached<Settings>(file, written);
   if (known) return known;
   const settings = (await import("./load.ts")).loadSettings(root, await settingsParts(features));
-  if (written && written === writtenIn(root)) keep(file, written, settings);
+  if (written && written === writtenIn(root)) writeCached(file, written, settings);
   return settings;
 }

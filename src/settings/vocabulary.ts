@@ -10,9 +10,9 @@ export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "i
 export type Role = (typeof ROLES)[number];
 
 /** The three parts in a workspace. Its home.md says who plays them. */
-export const SEATS = ["planner", "executor", "validator"] as const;
-export type Seat = (typeof SEATS)[number];
-export type CollabRole = `collab-${Seat}`;
+export const WORKSPACE_ROLES = ["planner", "executor", "validator"] as const;
+export type WorkspaceRole = (typeof WORKSPACE_ROLES)[number];
+export type CollabRole = `collab-${WorkspaceRole}`;
 
 /** The agent CLIs that exist without being listed, in the order that `init` prefers them. */
 export const CLIS = ["claude", "codex", "gemini", "opencode", "antigravity"] as const;

@@ -12,7 +12,7 @@ export function cacheHome(): string {
 }
 
 /** Runs `act`, and returns undefined if the file system refuses it or a file does not parse. */
-export function atNoRisk<T>(act: () => T): T | undefined {
+export function bestEffort<T>(act: () => T): T | undefined {
   try {
     return act();
   } catch (error) {
@@ -29,9 +29,9 @@ function checksum(file: string, content: string | Buffer): string {
 }
 
 /** Writes one entry, behind its checksum. Only its owner can read it, since it may hold private code. */
-export function keepBytes(file: string, content: string | Buffer): void {
+export function writeCachedBytes(file: string, content: string | Buffer): void {
   const temporary = `${file}.${process.pid}`;
-  atNoRisk(() => {
+  bestEffort(() => {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(temporary, checksum(file, content), { mode: 0o600 });
     fs.appendFileSync(temporary, content);
@@ -41,15 +41,15 @@ export function keepBytes(file: string, content: string | Buffer): void {
 }
 
 /** Reads what `keepBytes` wrote, if it is still whole. */
-export function recallBytes(file: string): Buffer | undefined {
-  const bytes = atNoRisk(() => (fs.statSync(file).isFile() ? fs.readFileSync(file) : undefined));
+export function readCachedBytes(file: string): Buffer | undefined {
+  const bytes = bestEffort(() => (fs.statSync(file).isFile() ? fs.readFileSync(file) : undefined));
   const content = bytes?.subarray(CHECKSUM_LENGTH);
   return content && bytes?.toString("latin1", 0, CHECKSUM_LENGTH) === checksum(file, content) ? content : undefined;
 }
 
 function recallJson<T>(file: string): T | undefined {
-  const bytes = recallBytes(file);
-  return bytes && atNoRisk(() => JSON.parse(bytes.toString()));
+  const bytes = readCachedBytes(file);
+  return bytes && bestEffort(() => JSON.parse(bytes.toString()));
 }
 
 let build: string | undefined;
@@ -64,11 +64,11 @@ function thisBuild(): string {
 }
 
 /** Caches one value in `file`. It is valid only for this key and this build. */
-export function keep(file: string, key: string, value: unknown): void {
-  keepBytes(file, JSON.stringify({ build: thisBuild(), key, value }));
+export function writeCached(file: string, key: string, value: unknown): void {
+  writeCachedBytes(file, JSON.stringify({ build: thisBuild(), key, value }));
 }
 
-export function recall<T>(file: string, key: string): T | undefined {
+export function readCached<T>(file: string, key: string): T | undefined {
   const kept = recallJson<{ build: string; key: string; value: T }>(file);
   return kept?.build === thisBuild() && kept.key === key ? kept.value : undefined;
 }
@@ -92,8 +92,8 @@ const WRITES_BETWEEN_TRIMS = 50;
 export function openCache(folder: string, limits: CacheLimits): DiskCache {
   const { maxAgeMs = Infinity, maxEntries = Infinity, maxBytes = Infinity } = limits;
   const fileOf = (key: unknown): string => path.join(folder, hash(key));
-  const statOf = (file: string): fs.Stats | undefined => atNoRisk(() => fs.statSync(file));
-  const remove = (file: string): void => atNoRisk(() => fs.rmSync(file, { recursive: true, force: true }));
+  const statOf = (file: string): fs.Stats | undefined => bestEffort(() => fs.statSync(file));
+  const remove = (file: string): void => bestEffort(() => fs.rmSync(file, { recursive: true, force: true }));
   const isExpired = ({ mtimeMs }: fs.Stats): boolean => Date.now() - mtimeMs > maxAgeMs;
   const trim = (): void => {
     const entries = fs.readdirSync(folder).flatMap((name) => {
@@ -114,13 +114,13 @@ export function openCache(folder: string, limits: CacheLimits): DiskCache {
       const stats = statOf(file);
       if (!stats || isExpired(stats)) return undefined;
       // Most file systems do not record each read by themselves.
-      atNoRisk(() => fs.utimesSync(file, new Date(), stats.mtime));
+      bestEffort(() => fs.utimesSync(file, new Date(), stats.mtime));
       return recallJson<{ value: T }>(file)?.value;
     },
     write(key, value): void {
-      atNoRisk(() => {
+      bestEffort(() => {
         fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-        keepBytes(fileOf(key), JSON.stringify({ value }));
+        writeCachedBytes(fileOf(key), JSON.stringify({ value }));
         if (writes++ % WRITES_BETWEEN_TRIMS === 0) trim();
       });
     },

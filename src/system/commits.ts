@@ -1,4 +1,4 @@
-import { askGit, factAbout, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
+import { askGit, cachedGit, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
 import type { Environment } from "./process.ts";
 import type { Repository } from "./repository.ts";
 
@@ -44,7 +44,7 @@ export async function copyCommit(
 }
 
 export function treeOf({ root }: Repository, commit: string): Promise<string> {
-  return factAbout([commit], root, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  return cachedGit([commit], root, ["rev-parse", "--verify", `${commit}^{tree}`]);
 }
 
 export async function parentsOf({ root }: Repository, commit: string): Promise<string[]> {
@@ -68,19 +68,19 @@ export const PLAIN_DIFF = [
   "--find-renames",
 ];
 
-export interface Transplanted {
+export interface AppliedChange {
   /** With conflict markers, where there are conflicts. */
   tree: string;
   conflicts: string[];
 }
 
 /** Applies the change between `from` and `to` onto another commit, with no worktree. */
-export async function transplant(
+export async function applyChange(
   repository: Repository,
   from: string,
   to: string,
   onto: string,
-): Promise<Transplanted> {
+): Promise<AppliedChange> {
   if (from === onto) return { tree: await treeOf(repository, to), conflicts: [] };
   // Before 2.40, merge-tree cannot be told its merge base, so both sides are given `from` as their parent.
   const side = (commit: string): Promise<string> =>

@@ -42,7 +42,7 @@ const GRACE_MS = 2000;
  * Ends the processes that have the mark, are in the group or are known, with their descendants: SIGTERM, then
  * SIGKILL.
  */
-export async function endFamily(
+export async function endProcessTree(
   mark: string | undefined,
   group?: number,
   known: readonly string[] = [],

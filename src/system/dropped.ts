@@ -1,5 +1,5 @@
 // Commits that the base once had and has no more. Work that was built on them must not bring them back.
-import { copyCommit, isAncestor, mergeBase, transplant, treeOf } from "./commits.ts";
+import { applyChange, copyCommit, isAncestor, mergeBase, treeOf } from "./commits.ts";
 import { askGit, git } from "./git.ts";
 import type { Branch } from "./refs.ts";
 import type { Repository } from "./repository.ts";
@@ -51,7 +51,7 @@ export async function forkPoint(
   if (!fork || !latest || own.some((one) => dropped.includes(one))) return fork;
   if (!(await isAncestor(repository, fork, latest))) return fork;
   // A merge of the base into the branch may have undone them already.
-  const { tree, conflicts } = await transplant(repository, latest, fork, tip);
+  const { tree, conflicts } = await applyChange(repository, latest, fork, tip);
   return conflicts.length === 0 && tree === (await treeOf(repository, tip)) ? fork : latest;
 }
 
@@ -63,7 +63,7 @@ export async function replay(
 ): Promise<{ head: string; conflicts: string[] }> {
   let head = onto;
   for (const commit of await listCommits(repository, revisions, ["--reverse", "--no-merges", "--min-parents=1"])) {
-    const { tree, conflicts } = await transplant(repository, `${commit}^`, commit, head);
+    const { tree, conflicts } = await applyChange(repository, `${commit}^`, commit, head);
     if (conflicts.length > 0) return { head, conflicts };
     if (tree !== (await treeOf(repository, head)))
       head = await copyCommit(repository, commit, { tree, parents: [head] });

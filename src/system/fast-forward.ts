@@ -22,7 +22,7 @@ export function whileBaseMoves<T>(deliver: () => Promise<T>): Promise<T> {
 }
 
 /** Throws unless the branch is as it was seen, and the person is not in the middle of changing it. */
-export async function requireStill(repository: Repository, seen: Branch): Promise<void> {
+export async function requireUnchanged(repository: Repository, seen: Branch): Promise<void> {
   const now = (await listBranches(repository)).get(seen.name);
   if (now?.checkout && !fs.existsSync(now.checkout)) {
     const next = "Nothing was merged. Bring it back or run `git worktree prune`, then approve again.";
@@ -88,10 +88,10 @@ export async function fastForward(
   confirm: () => Promise<void>,
 ): Promise<void> {
   const { name, commit: from, checkout } = seen;
-  await requireStill(repository, seen);
+  await requireUnchanged(repository, seen);
   const isMoved = await withLockedRef(checkout ?? repository.root, `refs/heads/${name}`, from, to, async () => {
     await confirm();
-    await requireStill(repository, seen);
+    await requireUnchanged(repository, seen);
     if (checkout) await updateFiles(checkout, from, to);
   });
   if (!isMoved) throw new BaseMoved(name);

@@ -136,7 +136,7 @@ const MOST_FACTS = 100;
  * Like `git`, for a question about these objects alone.
  * If they are named by id, the answer cannot change and is kept.
  */
-export async function factAbout(objects: readonly string[], cwd: string, args: readonly string[]): Promise<string> {
+export async function cachedGit(objects: readonly string[], cwd: string, args: readonly string[]): Promise<string> {
   const key = JSON.stringify([cwd, args]);
   const fact = facts.get(key) ?? (await git(cwd, args));
   if (facts.size >= MOST_FACTS) facts.clear();

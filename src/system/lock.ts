@@ -34,5 +34,3 @@ export function withLock<T>(file: string, act: () => T): T {
     fs.closeSync(fd);
   }
 }
-
-export { createQueue as takingTurns } from "./queue.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { endFamily, OWNER } from "./descendants.ts";
+import { endProcessTree, OWNER } from "./descendants.ts";
 import { errorCode, messageOf } from "./errors.ts";
 import { capOutput, endOfFile, inWholeLines, KEPT_CHARACTERS, MAX_OUTPUT_MB, openOutput } from "./output.ts";
 import { markedDescriptors, recordProcesses, type TrackedCommand, trackCommand } from "./tracking.ts";
@@ -81,7 +81,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
     closeOutput();
   };
   const endLeftovers = (): Promise<void> =>
-    endFamily(`${owner}=${serial}`, tracked.group, tracked.known).finally(release);
+    endProcessTree(`${owner}=${serial}`, tracked.group, tracked.known).finally(release);
   const result = (ending: ProcessResult["ending"], exitCode?: number): ProcessResult => ({
     ending,
     exitCode,

@@ -9,7 +9,7 @@ import { jobContext } from "../engine/engine.ts";
 import type { Gate } from "../engine/feature.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { readDiff } from "../ladder/read-diff.ts";
-import type { Refusal } from "../ladder/verdict.ts";
+import type { VerifyRefusal } from "../ladder/verdict.ts";
 import type { Settings } from "../settings/schema.ts";
 import { listBranches } from "../system/refs.ts";
 import { fenced, hash } from "../system/text.ts";
@@ -30,7 +30,7 @@ async function breaks(
   scenario: Scenario,
   { base, commit }: CommitRange,
   doubts: string[],
-): Promise<Refusal | undefined> {
+): Promise<VerifyRefusal | undefined> {
   const { id, test } = scenario;
   if (!(await runScenario(context, scenario, commit, "with the change")).fault) return undefined;
   const { fault, output } = await runScenario(context, scenario, commit, "again with the change", true);

@@ -9,7 +9,7 @@ import type { Schedule } from "../engine/scheduler/plan.ts";
 import { pickWithin } from "../engine/scheduler/plan.ts";
 import type { Routine, RoutineContext, TaskQueue } from "../engine/scheduler/routine.ts";
 import { approvedIn, heldFromApproval } from "../engine/status/report.ts";
-import { Refused } from "../jobs/hooks.ts";
+import { DeliveryRefused } from "../jobs/hooks/run.ts";
 import { EXIT } from "../system/errors.ts";
 import type { Branch } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
@@ -64,7 +64,7 @@ export function visionSchedule(): Schedule {
   const building: TaskQueue = {
     name: "build",
     offer(moment) {
-      const wanted = moment.queue.others.filter((task) => isVisionTask(task) && !isOrphan(session, task));
+      const wanted = moment.order.others.filter((task) => isVisionTask(task) && !isOrphan(session, task));
       // A file that is being typed in keeps its place in the order.
       return moment.unsettled.size > 0 ? undefined : { tasks: pickWithin(moment, building.name, wanted, 1), width: 1 };
     },
@@ -132,7 +132,7 @@ async function settle(session: Session, { engine, refresh, owns, isOpen }: Routi
     try {
       await land(engine, approved, tip);
     } catch (error) {
-      if (!(error instanceof Refused)) throw error;
+      if (!(error instanceof DeliveryRefused)) throw error;
       blockRefused(engine, approved.task, error);
     }
     tip = await openBranch(engine);

@@ -5,9 +5,8 @@ import { type ChangedFile, pathOf } from "../diff/change.ts";
 import { dependencyChange, isDependencyFile } from "../diff/dependencies.ts";
 import { definesGate, scriptsOf } from "../diff/gate-files.ts";
 import type { Classify } from "../diff/test-files.ts";
-import { failing, red } from "../ladder/comparing/objections.ts";
 import type { Reading } from "../ladder/reading.ts";
-import { cannotRun, ranNothing } from "../ladder/runs.ts";
+import { cannotRun, failureCount, isRed, ranNothing } from "../ladder/runs.ts";
 
 /** The command judges what a program does, as in `app add 2 3 | grep 5`. The program is then the feature, and not the test. */
 const JUDGES = /(^|[;&|(]\s*|\b(if|!)\s+)(grep|test|\[\[?|diff|cmp|jq)\s/;
@@ -18,7 +17,7 @@ const RECIPES = /(^|\/)((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefi
 /** Why a run on the code from before the feature shows nothing, as the rest of a sentence. */
 export function whyNoFailure(reading: Reading, command: string): string | undefined {
   if (reading.overLimit) return reading.overLimit.why;
-  if (!red(reading) && failing(reading) === 0) return ranNothing(reading) ? "runs no test" : "passes";
+  if (!isRed(reading) && failureCount(reading) === 0) return ranNothing(reading) ? "runs no test" : "passes";
   if (ranNothing(reading)) return "runs no test";
   const isFeatureMissing = JUDGES.test(command) && !reading.timedOut && reading.exitCode !== undefined;
   return isFeatureMissing ? undefined : cannotRun(reading);

@@ -4,7 +4,7 @@ import { pathOf } from "../diff/change.ts";
 import { classifier } from "../diff/test-files.ts";
 import { type JobContext, SetupFailed } from "../jobs/job.ts";
 import { runLadder } from "../ladder/job/kind.ts";
-import { crossCommit, readDiff } from "../ladder/read-diff.ts";
+import { commitWithFiles, readDiff } from "../ladder/read-diff.ts";
 import type { Reading } from "../ladder/reading.ts";
 import { whyNotPassing } from "../ladder/runs.ts";
 import { treeOf } from "../system/commits.ts";
@@ -89,7 +89,7 @@ async function whyNoProof(
     await manifestAt(repository, commit),
     classifier(settings.testFiles),
   );
-  const crossed = await crossCommit(
+  const crossed = await commitWithFiles(
     repository,
     before,
     going.filter((file) => !foreign.includes(pathOf(file))),

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
-import { type Evidence, taskEvidence } from "../board/evidence.ts";
+import { type EvidenceEntry, taskEvidence } from "../board/evidence.ts";
 import { personsEvidence } from "../board/own-evidence.ts";
 import type { VerdictRecord } from "../board/run.ts";
 import type { Task } from "../board/task.ts";
@@ -45,7 +45,7 @@ function readInside(dir: string, file: string): Buffer | undefined {
 }
 
 /** The pictures that a standing verdict names and the loop's manifest bears out, by file name. */
-export function proofPictures(dir: string, task: Task, verdict: VerdictRecord | undefined): Map<string, Evidence> {
+export function proofPictures(dir: string, task: Task, verdict: VerdictRecord | undefined): Map<string, EvidenceEntry> {
   const named = new Set(verdict?.shots?.flatMap(({ after, before }) => [after, before]));
   if (named.size === 0) return new Map();
   return new Map([...taskEvidence(dir, task)].filter(([name, file]) => named.has(name) && isInside(dir, file.path)));

@@ -7,11 +7,11 @@ import type { Task } from "../board/task.ts";
 import type { Project } from "../engine/engine.ts";
 import { findLost } from "../engine/prerequisites.ts";
 import { boardStamp } from "../engine/scheduler/sleep.ts";
-import { type Queue, queueOf } from "../engine/status/queue.ts";
+import { orderTasks, type TaskOrder } from "../engine/status/order.ts";
 import { type View, viewOf } from "../engine/status/view.ts";
 import { currentSettings } from "../settings/recall.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
-import { atNoRisk } from "../system/cache.ts";
+import { bestEffort } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { type Branches, listBranches } from "../system/refs.ts";
 import { hash } from "../system/text.ts";
@@ -21,7 +21,7 @@ import { isInside } from "./files.ts";
 export interface Snapshot extends Project {
   version: string;
   view: View;
-  plan: Queue;
+  plan: TaskOrder;
 }
 
 export interface Reader {
@@ -39,7 +39,7 @@ function linksOut(dir: string): Set<string> {
     FOLDERS.flatMap((name) => {
       const folder = path.join(dir, name);
       const isOut = !isInside(dir, folder);
-      return (atNoRisk(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
+      return (bestEffort(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
         .filter((entry) => isOut || (entry.isSymbolicLink() && !isInside(dir, path.join(folder, entry.name))))
         .map((entry) => path.join(folder, entry.name));
     }),
@@ -77,7 +77,7 @@ async function read(last: Project, branches: Branches, version: string): Promise
   const shown = { ...board, tasks, problems: [...problems, ...board.problems] };
   const project = { repository, settings, place, wiring };
   const view = viewOf(project, shown, branches, await findLost(project, shown, branches));
-  return { ...project, version, view, plan: queueOf(view) };
+  return { ...project, version, view, plan: orderTasks(view) };
 }
 
 /** It writes nothing. While the settings are broken, the last good ones say where the board is. */
@@ -98,7 +98,7 @@ export function reader(first: Project): Reader {
     );
     const shown = (snapshot?.view.tasks ?? []).filter((task) => isIn(task, ...HANDED_OVER, "blocked")).slice(0, 100);
     const evidence = shown.map(({ id }) => path.join(place.dir, "evidence", id));
-    const times = [...folders, ...evidence].flatMap((file) => atNoRisk(() => fs.statSync(file).mtimeMs) ?? []);
+    const times = [...folders, ...evidence].flatMap((file) => bestEffort(() => fs.statSync(file).mtimeMs) ?? []);
     const version = hash(boardStamp(project), [...branches.values()], times);
     const took = performance.now() - began;
     if (snapshot?.version !== version) snapshot = await read(project, branches, version);

@@ -1,7 +1,7 @@
 // What travels between the coordinator and a worker. Temporal takes only small messages, so a request or a result is a
 // commit on the git remote: its one file is JSON, and its parents are the commits that go with it.
 import { randomUUID } from "node:crypto";
-import { lineFor } from "../forge/connect.ts";
+import { transportContext } from "../forge/connect.ts";
 import { GitRemote } from "../forge/remote.ts";
 import type { AgentJob } from "../jobs/agent-job.ts";
 import type { Job, SetupFailed } from "../jobs/job.ts";
@@ -80,7 +80,7 @@ export class JobTransport {
     private readonly repository: Repository,
     private readonly name: string,
   ) {
-    this.remote = new GitRemote(repository, name, lineFor(repository), async () => undefined);
+    this.remote = new GitRemote(repository, name, transportContext(repository), async () => undefined);
   }
 
   async send(ref: string, content: JobRequest | JobResult | null, parents: readonly string[]): Promise<string> {

@@ -1,5 +1,5 @@
 // Where a job runs: on this machine or, with `temporal` in the settings, on a worker.
-import type { Watcher } from "../agents/agent.ts";
+import type { UsageWatcher } from "../agents/agent.ts";
 import { type AgentJob, type AgentJobResult, runAgentHere } from "../jobs/agent-job.ts";
 import { type Job, type JobContext, type JobKind, Stopped } from "../jobs/job.ts";
 import { type OnUsage, send } from "./send.ts";
@@ -19,7 +19,7 @@ export async function runAgentJob(
   context: JobContext,
   job: AgentJob,
   asks: unknown,
-  watcherFor: (id?: string) => Watcher,
+  watcherFor: (id?: string) => UsageWatcher,
 ): Promise<AgentJobResult> {
   const { temporal } = context.settings;
   if (!temporal || job.folder || job.staysHere) return runAgentHere(context, { ...job, watcher: watcherFor() });

@@ -1,8 +1,8 @@
 // `foldloop worker`: takes jobs from the queue, until it is stopped.
 import os from "node:os";
-import type { Watcher } from "../agents/agent.ts";
-import { noSuchRemote, remoteUrl } from "../forge/place.ts";
-import { takeOverFromTheDead } from "../jobs/orphans.ts";
+import type { UsageWatcher } from "../agents/agent.ts";
+import { noSuchRemote, remoteUrl } from "../forge/location.ts";
+import { endOrphans } from "../jobs/orphans.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import { packageVersion } from "../system/files.ts";
@@ -46,7 +46,7 @@ export async function serve(
   const { Context } = loadSdk("activity", root);
   const options = connectionOptions(settings, root);
   if ((await remoteUrl(repository, settings.remote, "push")) === undefined) throw noSuchRemote(settings.remote);
-  await takeOverFromTheDead(repository, host.settings, emit);
+  await endOrphans(repository, host.settings, emit);
   const transport = new JobTransport(repository, settings.remote);
   await transport.requirePush();
   const identity = `${os.hostname()}:${process.pid}`;
@@ -101,7 +101,7 @@ async function handleActivity(
   const runs: UsageByAttempt = { ...(activity.info.heartbeatDetails as Heartbeat | undefined)?.runs };
   const sendHeartbeat = (): void => activity.heartbeat({ doing, runs } satisfies Heartbeat);
   const heartbeats = startHeartbeats(activity, sendHeartbeat);
-  const watcher: Watcher = {
+  const watcher: UsageWatcher = {
     isOverCap: () => false,
     onUsage(usage) {
       runs[attempt] = usage ?? null;
@@ -133,7 +133,7 @@ async function handleActivity(
         `it has foldloop ${packageVersion()}, and the coordinator ${input.release}.`,
         "Install one release on every machine.",
       );
-    await takeOverFromTheDead(repository, settings, host.emit);
+    await endOrphans(repository, settings, host.emit);
     const request = await withRemote(
       (failure) => failure.exitCode === EXIT.later,
       () => transport.receive<JobRequest>(requestRef(input.id), input.commit),

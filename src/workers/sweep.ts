@@ -1,7 +1,7 @@
 // Clears up after jobs that nobody waits for any more.
 import { ForgeRefusal } from "../forge/forge.ts";
 import type { JobContext } from "../jobs/job.ts";
-import { enterRun } from "../jobs/ledger.ts";
+import { recordRunSpend } from "../jobs/ledger.ts";
 import { asExpectedError } from "../system/errors.ts";
 import { keepCommit } from "../system/refs.ts";
 import { clientFor } from "./client.ts";
@@ -53,7 +53,7 @@ export async function sweepJobs(
     const reply = await cancel(client, id);
     const runs = reply ? reply.runs : await lastUsage(client.activity.getHandle(id)).catch(() => undefined);
     for (const [runId, usage] of usageEntries(id, runs))
-      enterRun(repository, { id: runId, key: owner, role: purpose }, { usage });
+      recordRunSpend(repository, { id: runId, key: owner, role: purpose }, { usage });
     if (!reply || "refused" in reply) return ATTEMPTS;
     if (unfinishedRef) {
       const { unfinished, left } = await transport.receive<JobResult>(resultRef(id, reply.attempt), reply.commit);

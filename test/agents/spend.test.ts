@@ -7,7 +7,7 @@ import { globSync } from "tinyglobby";
 import { describe, expect, inject, onTestFinished, vi } from "vitest";
 import { NO_TOKENS, priceOf } from "../../src/agents/price.ts";
 import { spentOn } from "../../src/engine/calls/spend.ts";
-import { enterRun, settleRunsOf } from "../../src/jobs/ledger.ts";
+import { recordRunSpend, settleRunsOf } from "../../src/jobs/ledger.ts";
 import { OWNER } from "../../src/system/descendants.ts";
 import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { eventually, test } from "../support/project.ts";
@@ -147,8 +147,8 @@ agentTest("a CLI that tells nothing of its usage is still held to its budget", a
 test("a run that crosses midnight is counted once, each part on its own day", ({ project }) => {
   const repository = { stateDir: project.home };
   const [run, yesterday] = [{ id: "one", key: undefined, role: "writer" }, new Date().setHours(-1)];
-  enterRun(repository, run, { usage: { tokens: 10, usd: 1 } }, yesterday);
-  enterRun(repository, run, { usage: { tokens: 30, usd: 3 }, isFinal: true });
+  recordRunSpend(repository, run, { usage: { tokens: 10, usd: 1 } }, yesterday);
+  recordRunSpend(repository, run, { usage: { tokens: 30, usd: 3 }, isFinal: true });
   settleRunsOf(repository, OWNER);
   expect([yesterday, Date.now()].map((at) => spentOn(repository, at).writer)).toEqual([
     { calls: 1, tokens: 10, usd: 1, unpriced: 0 },
@@ -157,11 +157,11 @@ test("a run that crosses midnight is counted once, each part on its own day", ({
 });
 
 test("processes that record spend at once lose none of it", async ({ project }) => {
-  const contents = `import { enterRun } from "./src/jobs/ledger.ts";
+  const contents = `import { recordRunSpend } from "./src/jobs/ledger.ts";
     for (let nth = 0; nth < 40; nth++) {
       const run = { id: process.pid + "-" + nth, role: "writer" };
-      enterRun({ stateDir: process.argv[2] }, run, { usage: { tokens: 1, usd: 0.01 } });
-      enterRun({ stateDir: process.argv[2] }, run, { usage: { tokens: 10, usd: 0.1 }, isFinal: true });
+      recordRunSpend({ stateDir: process.argv[2] }, run, { usage: { tokens: 1, usd: 0.01 } });
+      recordRunSpend({ stateDir: process.argv[2] }, run, { usage: { tokens: 10, usd: 0.1 }, isFinal: true });
     }`;
   const outfile = path.join(path.dirname(inject("binary")), "record-spend.cjs");
   const define = { "import.meta.url": "__filename" };

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect } from "vitest";
-import { missingImports, notWatching } from "../../src/ladder/unloaded.ts";
+import { describeUnloaded, missingImports } from "../../src/ladder/load-failures.ts";
 import { adds, SAMPLE, test, testsFor } from "../support/project.ts";
 import { change, expectVerdict, tally } from "./gate.ts";
 import { hasPytest, PYTHON } from "./python.ts";
@@ -24,7 +24,7 @@ describe.each(runners)("$name", ({ name, command, runs }) => {
 
   test("a file that lacks a module of the project's is not watching", async () => {
     const reading = await run("own");
-    expect(notWatching(reading)).toMatch(/not watching: (tests?|a)\/\S+/);
+    expect(describeUnloaded(reading)).toMatch(/not watching: (tests?|a)\/\S+/);
     expect(missingImports(reading).filter(({ language }) => language === "node")).toEqual([]);
   });
 });

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect } from "vitest";
-import { CONTEXT_BUDGET, fairShares, standingContext } from "../../src/memory/context.ts";
+import { CONTEXT_BUDGET, fairShares, projectContext } from "../../src/memory/context.ts";
 import { addLessons } from "../../src/memory/state.ts";
 import { test } from "./board.ts";
 
 const contextOf = (project, settings = {}) =>
-  standingContext({ root: project.root, gitDir: `${project.root}/.git` }, { tasks: "todos", ...settings });
+  projectContext({ root: project.root, gitDir: `${project.root}/.git` }, { tasks: "todos", ...settings });
 const numbered = (line) => Array.from({ length: 3000 }, (_, nth) => line(nth)).join("\n");
 
 test("with nothing to say it is empty", ({ project, board }) => {

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, inject, onTestFinished } from "vitest";
-import { endFamily } from "../../src/system/descendants.ts";
+import { endProcessTree } from "../../src/system/descendants.ts";
 import { hasArgument, holdersOf, identityOf, listProcesses, MARKED_FD } from "../../src/system/process-table.ts";
 import { hasProgram } from "../agents/support/clis.ts";
 import { checkpoint, folders, holds, killAt, logged, logs, service, shipping } from "../deliveries/ship/support.ts";
@@ -142,9 +142,9 @@ describe.runIf(process.platform === "linux")("with no environment to be read", (
       expect(holdersOf(project.path("../mark"))).toContain(pid);
       const { identity } = listProcesses(undefined).find((one) => one.pid === pid);
       expect(identityOf(pid)).toBe(identity);
-      await endFamily(undefined, undefined, [identity.replace(/\d{4}$/, "1999")]);
+      await endProcessTree(undefined, undefined, [identity.replace(/\d{4}$/, "1999")]);
       expect(hasArgument(pid, "shell.reached")).toBe(true);
-      await Promise.all([once(child, "exit"), endFamily(undefined, undefined, [identity])]);
+      await Promise.all([once(child, "exit"), endProcessTree(undefined, undefined, [identity])]);
       expect([hasArgument(pid, "shell.reached"), holdersOf(project.path("../mark"))]).toEqual([false, []]);
     },
   );

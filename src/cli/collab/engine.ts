@@ -3,7 +3,7 @@ import type { WorkspaceFeature } from "../../collab/workspace.ts";
 import { lockFeature } from "../../collab/workspace.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { Stopped } from "../../jobs/job.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { engineFor } from "../engine.ts";
 import { catchInterrupts } from "../interrupts.ts";
@@ -17,7 +17,7 @@ export async function withEngine<T>(feature: WorkspaceFeature, act: (engine: Eng
   const engine = engineFor(await projectIn(repository), catchInterrupts().now, display.listen);
   const lock = lockFeature(feature);
   try {
-    await takeOverFromTheDead(repository, engine.settings, engine.emit);
+    await endOrphans(repository, engine.settings, engine.emit);
     return await act(engine);
   } catch (error) {
     throw error instanceof Stopped

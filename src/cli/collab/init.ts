@@ -2,7 +2,7 @@ import { sameAgentWarning, scaffold } from "../../collab/scaffold.ts";
 import { displayPath, settingsOf } from "../../collab/workspace.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { settingsParts } from "../../settings/recall.ts";
-import type { Seat } from "../../settings/vocabulary.ts";
+import type { WorkspaceRole } from "../../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { findRepository } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
@@ -12,7 +12,7 @@ import { wiring } from "../wiring.ts";
 export default async function init(
   project: string,
   features: string[],
-  named: Partial<Record<Seat, string>>,
+  named: Partial<Record<WorkspaceRole, string>>,
 ): Promise<ExitCode> {
   const root = await findRepository(process.cwd()).then(
     (repository) => repository.root,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { AgentResult, Watcher } from "../../agents/agent.ts";
+import type { AgentResult, UsageWatcher } from "../../agents/agent.ts";
 import { agentEnvironment } from "../../agents/environment.ts";
 import { billingNote, installHint, isInstalled } from "../../agents/installed.ts";
 import { canRun } from "../../agents/programs.ts";
@@ -57,7 +57,7 @@ async function ping(
   { repository, settings }: Project,
   agent: Agent,
   signal: AbortSignal,
-  watcher: Watcher,
+  watcher: UsageWatcher,
 ): Promise<AgentResult> {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "foldloop-doctor-")));
   const [cwd, scratch] = [path.join(folder, "empty"), path.join(folder, "scratch")];

@@ -2,10 +2,10 @@
 
 import path from "node:path";
 import { findBrowser, noBrowser } from "../../app/browser.ts";
-import { type Obstacle, visit } from "../../app/visit.ts";
+import { type Obstacle, withAppAndBrowser } from "../../app/jobs.ts";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
 import type { Emit } from "../../system/events.ts";
 import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
@@ -36,9 +36,9 @@ export async function checkApp(project: Project, base: Branch, signal: AbortSign
     if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
     if (event.type === "notice") notices.push(warning("app", event.message));
   };
-  await takeOverFromTheDead(repository, settings, emit);
+  await endOrphans(repository, settings, emit);
   const context = { repository, settings, task: "doctor", logDir, signal, emit };
-  const visited = await visit(context, { app, browser }, base.commit, async () => undefined);
+  const visited = await withAppAndBrowser(context, { app, browser }, base.commit, async () => undefined);
   if ("value" in visited) {
     const signedIn = app.signIn ? ", and signing in works" : "";
     return [fine("browser", browser), fine("app", `${app.start} answers on ${app.ready}${signedIn}`), ...notices];

@@ -2,9 +2,9 @@
 
 import { type Finding, FORGE_DEADLINE_MS, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
 import { knownDialect } from "../../forge/address.ts";
-import { connect, lineFor, openSession } from "../../forge/connect.ts";
+import { connect, openSession, transportContext } from "../../forge/connect.ts";
 import { ForgeError } from "../../forge/forge.ts";
-import { remoteAddress } from "../../forge/place.ts";
+import { remoteAddress } from "../../forge/location.ts";
 import { usualVariables } from "../../forge/token.ts";
 import type { ForgeSettings } from "../../settings/schema.ts";
 import { forge as forgeSchema } from "../../settings/schema-forge.ts";
@@ -14,8 +14,8 @@ import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 
 export async function checkForge(repository: Repository, settings: ForgeSettings, base: Branch): Promise<Finding[]> {
-  const line = lineFor(repository, FORGE_DEADLINE_MS);
-  const { place, token, forge } = await openSession(repository, settings, line);
+  const line = transportContext(repository, FORGE_DEADLINE_MS);
+  const { location: place, token, forge } = await openSession(repository, settings, line);
   const { permissions } = await forge.repository();
   const who = (await forge.self()) ?? "an app";
   const findings = [fine("forge", `${place.repo} on ${place.url} (${place.dialect}), as ${who}, by ${token.source}`)];
@@ -51,7 +51,11 @@ export async function detectForge(repository: Repository): Promise<{ kind?: stri
   if (!knownDialect(address.url) && !names.some((name) => process.env[name]))
     return local(`There is no token for ${new URL(address.url).host}.`);
   try {
-    const { place, token } = await openSession(repository, settings, lineFor(repository, FORGE_DEADLINE_MS));
+    const { location: place, token } = await openSession(
+      repository,
+      settings,
+      transportContext(repository, FORGE_DEADLINE_MS),
+    );
     const text = `${place.repo} on ${place.url}, by ${token.source}: approved work becomes a pull request`;
     return { kind: place.dialect, finding: fine("forge", text) };
   } catch (error) {

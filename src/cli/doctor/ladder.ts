@@ -2,13 +2,13 @@ import path from "node:path";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, failedWith, fine, skipped, warning } from "../../engine/status/finding.ts";
 import type { JobContext } from "../../jobs/job.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
 import { requireRunnable, requireSetUp, runAtBase } from "../../ladder/baseline.ts";
 import { compare } from "../../ladder/compare.ts";
-import { lackingIgnored } from "../../ladder/ignored.ts";
 import { openReadingCache } from "../../ladder/job/cache.ts";
+import { describeUnloaded } from "../../ladder/load-failures.ts";
+import { describeMissingIgnored } from "../../ladder/missing-ignored-files.ts";
 import type { Reading } from "../../ladder/reading.ts";
-import { notWatching } from "../../ladder/unloaded.ts";
 import type { Rung } from "../../settings/schema.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import type { Emit } from "../../system/events.ts";
@@ -33,7 +33,7 @@ function judge({ name, tests }: Rung, reading: Reading): Finding {
   if (tests && reading.testsRun === 0 && reading.failures.length === 0) {
     return warning("rung", `${name}: it ran no tests`, "If the project has tests, correct this rung's `run`.");
   }
-  const unwatched = tests ? notWatching(reading) : undefined;
+  const unwatched = tests ? describeUnloaded(reading) : undefined;
   if (unwatched) return warning("rung", `${name}: ${unwatched}`, "Work can go on, and each receipt will say so.");
   const ran = tests && reading.testsRun ? `${plural(reading.testsRun, "test")}, ` : "";
   if (reading.failures.length === 0) return fine("rung", `${name}: ${ran}green`);
@@ -54,7 +54,7 @@ async function measure(context: JobContext, base: Branch): Promise<Finding[]> {
     try {
       requireRunnable(context, base, rung, reading);
       await requireSetUp(context, cache, base, { rung, reading });
-      const lacking = rung.tests ? await lackingIgnored(context.repository, reading) : undefined;
+      const lacking = rung.tests ? await describeMissingIgnored(context.repository, reading) : undefined;
       const next = "Until then, all work is handed over with that reservation.";
       rungs.push(lacking ? warning("rung", `${rung.name}: ${lacking}.`, next) : judge(rung, reading));
     } catch (error) {
@@ -80,7 +80,7 @@ export async function checkLadder(project: Project, base: Branch, signal: AbortS
     if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
     if (event.type === "notice") notices.push(warning("ladder", event.message));
   };
-  const found = await takeOverFromTheDead(repository, settings, emit)
+  const found = await endOrphans(repository, settings, emit)
     .then(() => measure({ repository, settings, task: "doctor", logDir, signal, emit }, base))
     .catch((error: unknown) => [failedWith("setup", error)]);
   const logs = found.every(({ level }) => level === "fine") ? [] : [skipped("logs", logDir)];

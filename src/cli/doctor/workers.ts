@@ -1,5 +1,5 @@
 import { type Finding, fine, warning } from "../../engine/status/finding.ts";
-import { noSuchRemote, remoteUrl } from "../../forge/place.ts";
+import { noSuchRemote, remoteUrl } from "../../forge/location.ts";
 import type { TemporalSettings } from "../../settings/schema.ts";
 import type { Repository } from "../../system/repository.ts";
 import { plural } from "../../system/text.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Project } from "../../engine/engine.ts";
 import { Stopped } from "../../jobs/job.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { asText, createNew, ifPresent } from "../../system/files.ts";
@@ -45,7 +45,7 @@ function ideaIn(words: string): string {
 async function draft(project: Project, idea: string): Promise<Goals> {
   const display = live();
   const engine = engineFor(project, catchInterrupts().now, display.listen);
-  await takeOverFromTheDead(project.repository, project.settings, engine.emit);
+  await endOrphans(project.repository, project.settings, engine.emit);
   return draftVision(engine, idea)
     .catch((error: unknown) =>
       Promise.reject(

@@ -16,7 +16,7 @@ import type { Engine } from "../../engine/engine.ts";
 import type { View } from "../../engine/status/view.ts";
 import { makeCommit, treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
-import { fastForward, requireStill } from "../../system/fast-forward.ts";
+import { fastForward, requireUnchanged } from "../../system/fast-forward.ts";
 import type { Branch } from "../../system/refs.ts";
 import { short } from "../../system/text.ts";
 
@@ -48,7 +48,7 @@ async function squash(engine: Engine, approved: Approved, base: Branch, notes: s
     if (why)
       throw new ExpectedError(`${task.id} was not merged. ${why}`, "Look at it again, then approve.", EXIT.refused);
   };
-  const requireCurrent = (): Promise<void> => requireStill(repository, base).then(requireApproved);
+  const requireCurrent = (): Promise<void> => requireUnchanged(repository, base).then(requireApproved);
   const refuse = async (setback: Setback): Promise<Setback> => {
     const run = await rebasedRun(engine, approved, base, setback);
     await requireCurrent();
@@ -56,7 +56,7 @@ async function squash(engine: Engine, approved: Approved, base: Branch, notes: s
     return setback;
   };
 
-  await requireStill(repository, base);
+  await requireUnchanged(repository, base);
   await requirePrerequisites(engine, verdict, base);
   const onBase = await treeOnBase(repository, verdict, base);
   if ("why" in onBase) return refuse(onBase);

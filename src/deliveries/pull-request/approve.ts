@@ -9,7 +9,7 @@ import { commandFor } from "../../engine/receipt.ts";
 import { heldFromMerging } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
 import { ForgeDown, ForgeError } from "../../forge/forge.ts";
-import { Refused } from "../../jobs/hooks.ts";
+import { DeliveryRefused } from "../../jobs/hooks/run.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { forgeContextOf } from "../../pulls/context.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
@@ -40,7 +40,7 @@ async function pushNow(team: ForgeContext, approved: Approved): Promise<string> 
     );
   } catch (error) {
     // Left in 5, the loop would ask the hook again.
-    if (error instanceof Refused) {
+    if (error instanceof DeliveryRefused) {
       update(team.engine, approved.task.record.key, () => ({ move: { from: "5-in-review", to: "4-ready" } }));
     }
     if (error instanceof ForgeDown)

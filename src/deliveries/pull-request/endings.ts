@@ -16,7 +16,7 @@ import type { Pull } from "../../forge/forge.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { mergedOnto } from "../../pulls/merged-onto.ts";
 import { fetchHead } from "../../pulls/rework.ts";
-import { isAncestor, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, treeOf } from "../../system/commits.ts";
 import { resolveCommit } from "../../system/refs.ts";
 
 /** Others may have merged the base into the branch, which changes nothing, or added to it, which does. */
@@ -32,7 +32,7 @@ async function isWhatWasPushed(
   if (!pushed || pushed.commit === pull.head.commit) return pushed !== undefined;
   const before = await mergedOnto(repository, merge, await fetchHead(team, key, pull), pushed.base);
   if (!before) return false;
-  return (await transplant(repository, pushed.base, pushed.commit, before)).tree === (await treeOf(repository, merge));
+  return (await applyChange(repository, pushed.base, pushed.commit, before)).tree === (await treeOf(repository, merge));
 }
 
 async function hasUnmergedWork(team: ForgeContext, task: RecordedTask, own: OwnPull, pull: Pull): Promise<boolean> {

@@ -6,7 +6,7 @@ import type { RecordedTask } from "../../board/task.ts";
 import { stuck } from "../../engine/attempts/block.ts";
 import { currentBase, fetchBase } from "../../engine/base.ts";
 import { update } from "../../engine/engine.ts";
-import type { Check } from "../../forge/checks.ts";
+import type { CiCheck } from "../../forge/checks.ts";
 import type { Pull } from "../../forge/forge.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import {
@@ -19,7 +19,7 @@ import {
   newFailures,
 } from "../../pulls/failed-checks.ts";
 import { feedbackEntry, fetchHead, requestChanges } from "../../pulls/rework.ts";
-import { mergeBase, transplant } from "../../system/commits.ts";
+import { applyChange, mergeBase } from "../../system/commits.ts";
 import { plural, short } from "../../system/text.ts";
 
 interface Fault {
@@ -53,7 +53,7 @@ async function findFault(team: ForgeContext, key: string, pull: Pull): Promise<F
   const head = await fetchHead(team, key, pull);
   const fork = head && (await mergeBase(repository, base.commit, head));
   if (!fork || head !== pull.head.commit) return {};
-  const { conflicts } = await transplant(repository, fork, head, base.commit);
+  const { conflicts } = await applyChange(repository, fork, head, base.commit);
   if (conflicts.length > 0)
     return {
       fault: { summary: `Pull request #${pull.number} conflicts with ${base.name}, in ${conflicts.join(", ")}.` },
@@ -61,7 +61,7 @@ async function findFault(team: ForgeContext, key: string, pull: Pull): Promise<F
   if (!isFailing) return { held: forPerson(checks) };
   // CI may run on the branch as it is, or on its merge with the base as that is now.
   const bases = new Set([fork, (await team.remote.tip(base.name)) ?? base.commit]);
-  const atBase: Check[] = [];
+  const atBase: CiCheck[] = [];
   for (const commit of bases) atBase.push(...(await forge.checks(commit)));
   const explained = await explain(team, { fork, head }, checks, atBase);
   const fresh = newFailures(explained, atBase);

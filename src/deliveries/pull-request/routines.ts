@@ -12,7 +12,7 @@ import type { Routine, RoutineContext } from "../../engine/scheduler/routine.ts"
 import { approvedIn } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
 import type { Pull } from "../../forge/forge.ts";
-import { Refused } from "../../jobs/hooks.ts";
+import { DeliveryRefused } from "../../jobs/hooks/run.ts";
 import { forgeContextOf } from "../../pulls/context.ts";
 import { whileBaseMoves } from "../../system/fast-forward.ts";
 import type { Delivered } from "./deliver.ts";
@@ -56,7 +56,7 @@ const follow: Routine = {
       const pull = await attempt(() => followState(host, one));
       if (pull) heard.set(one, pull);
     }
-    if (!moment.isStill && followed.some(({ own }) => own.state === "open" && !own.isBatch))
+    if (!moment.isLookOnly && followed.some(({ own }) => own.state === "open" && !own.isBatch))
       await attempt(() => fetchBaseIfRewritten(engine));
   },
 };
@@ -66,7 +66,7 @@ const feedback: Routine = {
   name: "feedback",
   phase: "respond",
   isPoll: true,
-  due({ view, running, isStill }) {
+  due({ view, running, isLookOnly: isStill }) {
     const claims = view.tasks.filter((task) => task.record?.pulls && !isAmong(task, running));
     return isStill || claims.length === 0 ? undefined : { summary: "read the comments and checks on them", claims };
   },
@@ -117,7 +117,7 @@ async function pushOne({ engine, noteRefusal }: RoutineContext, approved: Approv
   try {
     return await whileBaseMoves(() => deliver(forgeContextOf(engine), approved));
   } catch (error) {
-    if (!(error instanceof Refused)) throw error;
+    if (!(error instanceof DeliveryRefused)) throw error;
     noteRefusal();
     return void blockRefused(engine, approved.task, error);
   }

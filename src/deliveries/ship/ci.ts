@@ -2,7 +2,7 @@ import { masker } from "../../agents/secrets.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { WORKFLOW_FOLDERS } from "../../forge/checks.ts";
 import { describeChecks, describeWait, explain, nameOf } from "../../pulls/failed-checks.ts";
-import { factAbout } from "../../system/git.ts";
+import { cachedGit } from "../../system/git.ts";
 import { duration, oneLine, short } from "../../system/text.ts";
 import { judgeCi } from "./judge-ci.ts";
 import type { Batch } from "./shipping.ts";
@@ -21,7 +21,7 @@ export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" |
   const tip = isFailing ? (await fetchBase(engine)).commit : base;
   const atBase = [];
   for (const commit of checks.length > 0 ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
-  const hasWorkflows = (await factAbout([head], repository.root, ["ls-tree", head, "--", ...WORKFLOW_FOLDERS])) !== "";
+  const hasWorkflows = (await cachedGit([head], repository.root, ["ls-tree", head, "--", ...WORKFLOW_FOLDERS])) !== "";
   const explained = await explain(shipper, { fork: base, head }, checks, atBase);
   const ci = judgeCi(explained, atBase, { ...settings.ship, hasWorkflows });
   if (ci.is === "green") return "green";

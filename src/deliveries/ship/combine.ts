@@ -9,10 +9,10 @@ import { rebasedRun, requirePrerequisites, sendBack, treeOnBase } from "../../en
 import { blockWithoutStrike } from "../../engine/attempts/block.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { withoutClosingWords } from "../../forge/closing-words.ts";
-import { Refused } from "../../jobs/hooks.ts";
+import { DeliveryRefused } from "../../jobs/hooks/run.ts";
 import { approvedWork } from "../../pulls/outgoing.ts";
 import { publicDraft } from "../../pulls/publishing.ts";
-import { makeCommit, transplant } from "../../system/commits.ts";
+import { applyChange, makeCommit } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { type Branch, keepCommit } from "../../system/refs.ts";
 import type { Batch, Member } from "./shipping.ts";
@@ -50,7 +50,7 @@ async function add(shipper: Shipper, approved: Approved, base: Branch, head: str
   }
   if (alone.tree === base.tree) return void complete(engine, task, base.commit);
   const { tree, conflicts } =
-    head === base.commit ? { ...alone, conflicts: [] } : await transplant(repository, work.base, work.commit, head);
+    head === base.commit ? { ...alone, conflicts: [] } : await applyChange(repository, work.base, work.commit, head);
   // The sibling may yet fail, so the writer is not paid to rebase onto it.
   if (conflicts.length > 0)
     return leave(`It conflicts with a sibling in ${conflicts.join(", ")}, so it waits for a later batch.`);
@@ -60,7 +60,7 @@ async function add(shipper: Shipper, approved: Approved, base: Branch, head: str
     const draft = await publicDraft(engine, task, base, head, { tree, message });
     return await makeCommit(repository, { ...draft, parents: [head], sign: await wantsSigning(repository) });
   } catch (error) {
-    if (!(error instanceof Refused)) throw error;
+    if (!(error instanceof DeliveryRefused)) throw error;
     shipper.noteRefusal();
     return void blockRefused(engine, task, error);
   }

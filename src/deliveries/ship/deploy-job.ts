@@ -7,7 +7,7 @@ import { type JobContext, Stopped } from "../../jobs/job.ts";
 import { logOutput } from "../../jobs/log.ts";
 import { withSlot } from "../../jobs/pool.ts";
 import { prepare, slotEnvironment } from "../../jobs/prepare.ts";
-import { endFamily } from "../../system/descendants.ts";
+import { endProcessTree } from "../../system/descendants.ts";
 import { ifPresent, readText, remove } from "../../system/files.ts";
 import { capOutput, endOfFile } from "../../system/output.ts";
 import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../../system/process.ts";
@@ -71,7 +71,7 @@ async function outwait({ settings, signal, emit, task }: JobContext, trace: stri
   // Silence is no reason to end it: a rollout may print nothing for minutes.
   for (let total = 0; isRunning(); total += LOOK_MS) {
     if (signal.aborted) throw new Stopped();
-    if (total >= settings.ship.deployTimeout) return endFamily(undefined, pid);
+    if (total >= settings.ship.deployTimeout) return endProcessTree(undefined, pid);
     await sleep(LOOK_MS);
   }
 }

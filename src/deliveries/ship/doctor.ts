@@ -5,7 +5,7 @@ import { listed } from "../../diff/change.ts";
 import { matcher } from "../../diff/test-files.ts";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, FORGE_DEADLINE_MS, failed, failedWith, fine, warning } from "../../engine/status/finding.ts";
-import { connect, lineFor } from "../../forge/connect.ts";
+import { connect, transportContext } from "../../forge/connect.ts";
 import type { ForgeSettings, Settings } from "../../settings/schema.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Branch } from "../../system/refs.ts";
@@ -63,7 +63,7 @@ async function checkShip({ repository, settings }: Project, base: string): Promi
 
 /** How a batch would be merged into the base, and what it would wait for. */
 async function checkMerging(repository: Repository, settings: ForgeSettings, base: string): Promise<Finding> {
-  const { forge } = connect(repository, settings, lineFor(repository, FORGE_DEADLINE_MS));
+  const { forge } = connect(repository, settings, transportContext(repository, FORGE_DEADLINE_MS));
   const { methods, hasQueue, approvals, requiredChecks, isProtected } = await forge.mergeRules(base);
   const [method] = methods;
   if (!method && !hasQueue) {

@@ -1,8 +1,8 @@
 // What keeps a person without admin rights from merging a pull request.
 
 import { listed } from "../../diff/change.ts";
-import type { Check } from "../../forge/checks.ts";
-import type { MergeRules, MergeState, Verdict } from "../../forge/merging.ts";
+import type { CiCheck } from "../../forge/checks.ts";
+import type { MergeRules, MergeState, ReviewVerdict } from "../../forge/merging.ts";
 import { plural } from "../../system/text.ts";
 
 /** A request for changes that stands, and the pull request that it was made on. */
@@ -17,9 +17,9 @@ export interface MergeFacts {
   rules: MergeRules;
   state: MergeState;
   /** Those of this pull request. */
-  verdicts: readonly Verdict[];
+  verdicts: readonly ReviewVerdict[];
   objections: readonly Objection[];
-  checks: readonly Check[];
+  checks: readonly CiCheck[];
 }
 
 export interface Hold {
@@ -29,7 +29,7 @@ export interface Hold {
 }
 
 /** Of the pull requests that have carried one task's work, oldest first. A reviewer's latest verdict counts. */
-export function objectionsIn(pulls: readonly { number: number; verdicts: readonly Verdict[] }[]): Objection[] {
+export function objectionsIn(pulls: readonly { number: number; verdicts: readonly ReviewVerdict[] }[]): Objection[] {
   const latest = new Map(
     pulls.flatMap(({ number, verdicts }) =>
       verdicts.map(({ author, verdict }) => [author, { number, verdict }] as const),

@@ -1,7 +1,7 @@
 // What the checks of a batch's head come to.
 
 import { listed } from "../../diff/change.ts";
-import type { Check } from "../../forge/checks.ts";
+import type { CiCheck } from "../../forge/checks.ts";
 import { WEIGHT, weightOf } from "../../forge/checks-purpose.ts";
 import { type Explained, forPerson, nameOf, newFailures, onBase } from "../../pulls/failed-checks.ts";
 import type { Settings } from "../../settings/schema.ts";
@@ -21,17 +21,17 @@ export interface Expected extends Pick<Settings["ship"], "ci" | "testChecks"> {
 /** A nightly or manual run on the base says nothing about what a pull request gets. */
 const CHANGE_EVENTS = ["", "push", "pull_request", "merge_group"];
 
-const names = (checks: readonly Check[]): string => listed(checks.map(nameOf));
+const names = (checks: readonly CiCheck[]): string => listed(checks.map(nameOf));
 
 /** Beside a skipped `test`, the other jobs of a workflow called "Tests" only prepare for it. */
-function besideSkipped(check: Check, skipped: readonly Check[]): Check {
-  const alone = (one: Check): Check => ({ ...one, workflow: one.workflow && { ...one.workflow, name: "" } });
+function besideSkipped(check: CiCheck, skipped: readonly CiCheck[]): CiCheck {
+  const alone = (one: CiCheck): CiCheck => ({ ...one, workflow: one.workflow && { ...one.workflow, name: "" } });
   const siblings = skipped.filter(({ workflow }) => workflow?.name === check.workflow?.name);
   return siblings.some((one) => weightOf(alone(one)) === WEIGHT.tests) ? alone(check) : check;
 }
 
 /** Undefined: one of the passed checks is a test run, by the measure of what this project's CI has to offer. */
-function whyUntested(head: readonly Check[], base: readonly Check[], expected: Expected): string | undefined {
+function whyUntested(head: readonly CiCheck[], base: readonly CiCheck[], expected: Expected): string | undefined {
   const passed = head.filter(({ state }) => state === "passed");
   if (head.length === 0) return "No check has reported, which is not green. With no CI, set `ship.ci: none`.";
   if (expected.testChecks.length > 0) {
@@ -42,13 +42,13 @@ function whyUntested(head: readonly Check[], base: readonly Check[], expected: E
   const usual = base.filter(
     ({ state, workflow }) => state !== "skipped" && CHANGE_EVENTS.includes(workflow?.event ?? ""),
   );
-  const known = (check: Check): number => weightOf(check) ?? WEIGHT.nothing;
+  const known = (check: CiCheck): number => weightOf(check) ?? WEIGHT.nothing;
   const isOnlyCi = !expected.hasWorkflows && !usual.some(known);
   // A service with a name of its own is CI if it also runs on the base, or if the project has no other.
-  const weight = (check: Check): number =>
+  const weight = (check: CiCheck): number =>
     weightOf(check) ?? (isOnlyCi || usual.some(({ name }) => name === check.name) ? WEIGHT.build : WEIGHT.nothing);
   const best = Math.max(WEIGHT.nothing, ...passed.map((check) => weight(besideSkipped(check, skipped))));
-  const better = (checks: readonly Check[]): Check[] => checks.filter((check) => known(check) > best);
+  const better = (checks: readonly CiCheck[]): CiCheck[] => checks.filter((check) => known(check) > best);
   // The base's name for a whole run stands for jobs that are not known yet.
   const unseen = better(usual.filter(({ workflow }) => !workflow || workflow.job));
   const advice = "If another check runs the tests, name it in `ship.testChecks`.";
@@ -61,8 +61,8 @@ function whyUntested(head: readonly Check[], base: readonly Check[], expected: E
   return `Only ${names(passed)} passed, which is no test run. ${advice} With no CI, set \`ship.ci: none\`.`;
 }
 
-export function judgeCi(head: readonly Explained[], base: readonly Check[], expected: Expected): Ci {
-  const inState = (wanted: Check["state"]): Check[] => head.filter(({ state }) => state === wanted);
+export function judgeCi(head: readonly Explained[], base: readonly CiCheck[], expected: Expected): Ci {
+  const inState = (wanted: CiCheck["state"]): CiCheck[] => head.filter(({ state }) => state === wanted);
   const failures = newFailures(head, base);
   if (failures.length > 0) return { is: "red", checks: failures };
   const held = forPerson(head);

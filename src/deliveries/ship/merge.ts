@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Approved } from "../../engine/approval/approved.ts";
 import { currentBase } from "../../engine/base.ts";
 import type { Pull } from "../../forge/forge.ts";
-import type { MergeMethod, MergeQueue, Verdict } from "../../forge/merging.ts";
+import type { MergeMethod, MergeQueue, ReviewVerdict } from "../../forge/merging.ts";
 import { trusts } from "../../pulls/context.ts";
 import { publicText } from "../../pulls/publishing.ts";
 import { isAncestor } from "../../system/commits.ts";
@@ -29,9 +29,9 @@ const UNSTABLE: Hold = { why: "The host knows of a check that has not passed.", 
 async function objectionsTo(
   shipper: Shipper,
   members: readonly Approved[],
-  current: { number: number; verdicts: Verdict[] },
+  current: { number: number; verdicts: ReviewVerdict[] },
 ): Promise<Objection[]> {
-  const known = new Map<number, Verdict[]>();
+  const known = new Map<number, ReviewVerdict[]>();
   const objections: Objection[] = [];
   for (const { task } of members) {
     const { pulls = [] } = task.record;
@@ -78,7 +78,7 @@ function refused(what: string, words: string): Hold {
 async function followQueue(shipper: Shipper, batch: Batch, pull: Pull, queue: MergeQueue): Promise<false> {
   const { engine, forge } = shipper;
   const { head = "" } = batch;
-  const { holdsIt, removal } = queue;
+  const { isQueued: holdsIt, removal } = queue;
   const known = batch.queued?.head === head ? batch.queued : undefined;
   if (known && !holdsIt && removal && removal.id !== known.lastRemoval) {
     const reason = removal.reason && ` (${oneLine(removal.reason, 200)})`;
@@ -129,8 +129,8 @@ async function attempt(shipper: Shipper, batch: Batch, pull: Pull, members: Appr
   const facts = await readFacts(shipper, batch, pull, members);
   const { rules, state, objections } = facts;
   const { status, queue } = state;
-  if (queue?.holdsIt && objections.length === 0) return followQueue(shipper, batch, pull, queue);
-  if (queue?.holdsIt) await leaveQueue(shipper, batch, pull);
+  if (queue?.isQueued && objections.length === 0) return followQueue(shipper, batch, pull, queue);
+  if (queue?.isQueued) await leaveQueue(shipper, batch, pull);
   const hold = holdOf(facts);
   if (hold) return wait(shipper, batch, pull, hold);
   if (status === "unknown" || status === "conflicting") return NOT_READY;

@@ -1,7 +1,7 @@
 // What the board offers to ship.
 import { isFiled, isIn } from "../../board/state.ts";
 import { isRework, type RecordedTask, type Task } from "../../board/task.ts";
-import { byPriority } from "../../engine/status/queue.ts";
+import { byPriority } from "../../engine/status/order.ts";
 import { approvedIn, needsNoApproval } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
 import { type Candidate, chooseBatch, subsystemOf } from "./choose.ts";

@@ -6,10 +6,10 @@ import { branchNames } from "../../engine/attempts/branch.ts";
 import { currentBase, fetchBase } from "../../engine/base.ts";
 import { type Engine, update } from "../../engine/engine.ts";
 import type { Pull } from "../../forge/forge.ts";
-import { Refused } from "../../jobs/hooks.ts";
+import { DeliveryRefused } from "../../jobs/hooks/run.ts";
 import { askToPush, publicText } from "../../pulls/publishing.ts";
 import { markOf, withOwnPart } from "../../pulls/pull-text.ts";
-import { makeCommit, mergeBase, transplant } from "../../system/commits.ts";
+import { applyChange, makeCommit, mergeBase } from "../../system/commits.ts";
 import { droppedIn } from "../../system/dropped.ts";
 import { type Branch, keepCommit, listBranches } from "../../system/refs.ts";
 import { short } from "../../system/text.ts";
@@ -82,7 +82,7 @@ async function dropIfRefused(shipper: Shipper, batch: Batch, branch: string): Pr
     const push = { base: await currentBase(engine), branch, commit: batch.head ?? "", tip: undefined };
     return void (await askToPush(shipper, batchContext(engine, batch), push));
   } catch (error) {
-    if (!(error instanceof Refused)) throw error;
+    if (!(error instanceof DeliveryRefused)) throw error;
     const { summary, details, message } = error;
     tell(engine, batch, false, message);
     if (batch.members.length === 1) shipper.noteRefusal();
@@ -130,7 +130,7 @@ async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefi
   const base = await fetchBase(engine);
   if (await dropIfRewritten(shipper, batch, base)) return true;
   const fork = await mergeBase(repository, base.commit, head);
-  const joined = fork === undefined ? undefined : await transplant(repository, fork, head, base.commit);
+  const joined = fork === undefined ? undefined : await applyChange(repository, fork, head, base.commit);
   if (!joined || joined.conflicts.length > 0)
     return drop(shipper, "retry", `${base.name} has moved, and the batch conflicts with it.`);
   if (joined.tree === batch.verified?.tree) return undefined;

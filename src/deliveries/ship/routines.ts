@@ -35,7 +35,7 @@ function mayForm(moment: Moment): boolean {
 
 /** The tasks that could be written for a batch. There are none while finished work waits and no agent can be called. */
 function unwritten(moment: Moment, most?: number): Task[] {
-  const { view, queue, cap, isAgentAway, tick } = moment;
+  const { view, order: queue, cap, isAgentAway, tick } = moment;
   if (tick.error || ((cap || isAgentAway) && nextBatch(view, []).length > 0)) return [];
   return pick(moment, [...queue.checks, ...queue.writes], most);
 }
@@ -100,7 +100,7 @@ const forming: Routine = {
 
 /** The members of a batch that can take a step. */
 function startableMembers(moment: Moment): Task[] {
-  const { view, queue } = moment;
+  const { view, order: queue } = moment;
   const isMember = (task: Task): boolean => isInBatch(view, task);
   const checks = pick(moment, queue.checks.filter(isMember), freeChecks(moment));
   return [...pick(moment, queue.writes.filter(isMember)), ...checks];

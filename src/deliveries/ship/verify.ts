@@ -4,11 +4,10 @@ import { START_MS } from "../../app/run-browser.ts";
 import { withApp } from "../../app/start.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { type JobContext, SetupFailed } from "../../jobs/job.ts";
-import { foundNoTests } from "../../ladder/comparing/objections.ts";
 import { runLadder } from "../../ladder/job/kind.ts";
 import { measureChange } from "../../ladder/measure.ts";
-import { isWhole } from "../../ladder/runs.ts";
-import type { Refusal } from "../../ladder/verdict.ts";
+import { foundNoTests, isWhole } from "../../ladder/runs.ts";
+import type { VerifyRefusal } from "../../ladder/verdict.ts";
 import type { AppSettings, Settings } from "../../settings/schema.ts";
 import { treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
@@ -22,7 +21,7 @@ import { announce, batchContext, enter, type PhaseStep, tell } from "./state.ts"
 type Candidate = NonNullable<Batch["candidate"]>;
 
 export interface Outcome {
-  refusal?: Refusal;
+  refusal?: VerifyRefusal;
   sentences: string[];
 }
 
@@ -123,7 +122,7 @@ export async function verifyCandidate(engine: Engine, batch: Batch, candidate: C
 }
 
 /** Of several, nothing says which is at fault, so each gets a batch of its own. */
-export function blame({ members }: Batch, { summary, details, repairable }: Refusal): Drop {
+export function blame({ members }: Batch, { summary, details, repairable }: VerifyRefusal): Drop {
   return { fate: members.length > 1 ? "split" : repairable ? "eject" : "block", summary, details };
 }
 

@@ -7,7 +7,7 @@ import type { RecordedTask } from "../../board/task.ts";
 import { briefOf } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import { Stopped } from "../../jobs/job.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import type { Lock } from "../../system/lock.ts";
 import { tryLock } from "../../system/lock.ts";
@@ -76,7 +76,7 @@ export async function whileUnchanged<T>(
   nothing: string,
   act: (engine: Engine) => Promise<T>,
 ): Promise<T> {
-  await takeOverFromTheDead(engine.repository, engine.settings, engine.emit);
+  await endOrphans(engine.repository, engine.settings, engine.emit);
   const watch = watchTask(engine, task, verdict);
   try {
     return await act({ ...engine, signal: watch.signal });

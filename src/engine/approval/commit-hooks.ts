@@ -2,7 +2,7 @@
 
 import type { VerdictRecord } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
-import { Refused, runCommitHooks } from "../../jobs/hooks.ts";
+import { DeliveryRefused, runCommitHooks } from "../../jobs/hooks/run.ts";
 import { measureChange } from "../../ladder/measure.ts";
 import { makeCommit, treeOf } from "../../system/commits.ts";
 import { askGit, git } from "../../system/git.ts";
@@ -10,7 +10,7 @@ import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { tail } from "../../system/text.ts";
 import { blockWithoutStrike } from "../attempts/block.ts";
-import { messageOf } from "../attempts/task-base.ts";
+import { commitMessageOf } from "../attempts/task-base.ts";
 import { type Engine, jobContext } from "../engine.ts";
 import { commandFor } from "../receipt.ts";
 
@@ -37,20 +37,20 @@ export async function throughHooks(
   const hooked = (await runCommitHooks(context, scene, draft.message)) ?? draft;
   if (hooked.tree === draft.tree) return hooked;
   if (hooked.tree === (await treeOf(repository, parent)))
-    throw new Refused("Your pre-commit hook left nothing staged.");
+    throw new DeliveryRefused("Your pre-commit hook left nothing staged.");
 
   engine.emit({ type: "step", task: task.id, step: "your pre-commit hook changed files, so running the ladder again" });
   const rewritten = await makeCommit(repository, { ...hooked, parents: [commit] });
   const { refusal } = await measureChange(context, { base: commit, commit: rewritten });
   if (!refusal) return hooked;
-  throw new Refused(
+  throw new DeliveryRefused(
     `Your pre-commit hook changed files, and the result fails the ladder. ${refusal.summary}`,
     refusal.details,
   );
 }
 
 /** With nobody at the terminal, a refusal goes to the person once, and is not tried again until they say so. */
-export function blockRefused(engine: Engine, task: RecordedTask, { summary, details, message }: Refused): void {
+export function blockRefused(engine: Engine, task: RecordedTask, { summary, details, message }: DeliveryRefused): void {
   engine.emit({ type: "result", task: task.id, good: false, message });
   const next = `\`${commandFor("show", task.id)}\` has the rest, and \`${commandFor("move", task.id, "5")}\` tries again.`;
   blockWithoutStrike(
@@ -72,5 +72,5 @@ export async function squashMessage(
   { base, commit }: Pick<VerdictRecord, "base" | "commit">,
 ): Promise<string> {
   const commits = await git(repository.root, ["rev-list", "--reverse", "--first-parent", `${base}..${commit}`]);
-  return messageOf(repository, commits.split("\n")[0] || commit);
+  return commitMessageOf(repository, commits.split("\n")[0] || commit);
 }

@@ -2,7 +2,7 @@
 
 import type { TaskRecord } from "../../board/record.ts";
 import type { CommitRange } from "../../diff/change.ts";
-import { isAncestor, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, treeOf } from "../../system/commits.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
@@ -21,7 +21,7 @@ export async function mergeStatus(
   if (!(await resolveCommit(repository, commit))) return "gone";
   const own = await treeOf(repository, holder);
   const changesNothing = async (from: string, to: string): Promise<boolean> => {
-    const { tree, conflicts } = await transplant(repository, from, to, holder);
+    const { tree, conflicts } = await applyChange(repository, from, to, holder);
     return conflicts.length === 0 && tree === own;
   };
   if (await changesNothing(base, commit)) return "whole";

@@ -1,5 +1,5 @@
 import type { TaskRecord } from "../../board/record.ts";
-import { isAncestor, mergeBase, PLAIN_DIFF, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, mergeBase, PLAIN_DIFF, treeOf } from "../../system/commits.ts";
 import { git, tryGit } from "../../system/git.ts";
 import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
@@ -16,7 +16,7 @@ async function patchIds({ root }: Repository, args: string[]): Promise<string[]>
 /** By its commit, or after a squash or a cherry-pick by its content, even where later commits changed the same lines. */
 export async function holds(repository: Repository, base: Branch, from: string, commit: string): Promise<boolean> {
   if (await isAncestor(repository, commit, base.commit)) return true;
-  const { tree, conflicts } = await transplant(repository, from, commit, base.commit);
+  const { tree, conflicts } = await applyChange(repository, from, commit, base.commit);
   if (conflicts.length === 0) return tree === base.tree;
   const [own] = await patchIds(repository, ["diff-tree", "-r", "-p", ...PLAIN_DIFF, from, commit]);
   const log = [

@@ -10,7 +10,7 @@ import type { CommitRange } from "../../diff/change.ts";
 import { labelsOf } from "../../ladder/failures.ts";
 import { openReadingCache } from "../../ladder/job/cache.ts";
 import { measureChange } from "../../ladder/measure.ts";
-import { isAncestor, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
@@ -30,7 +30,7 @@ export async function requirePrerequisites(
 ): Promise<void> {
   for (const { id, key, commit, base: from } of verdict.builtOn) {
     if (loadRecord(repository.stateDir, key)?.merged || !(await isAncestor(repository, commit, verdict.base))) continue;
-    const { tree, conflicts } = await transplant(repository, from, commit, base.commit);
+    const { tree, conflicts } = await applyChange(repository, from, commit, base.commit);
     if (conflicts.length > 0 || tree === base.tree) continue;
     const next = `Nothing was merged. Merge its branch, or \`${commandFor("move", id, "4")}\` and approve it first.`;
     throw new ExpectedError(`It is built on ${id}, whose work is not in ${base.name}.`, next, EXIT.refused);
@@ -66,7 +66,7 @@ export async function treeOnBase(
   base: Branch,
 ): Promise<{ tree: string } | Setback> {
   if ((await treeOf(repository, from)) === base.tree) return { tree: await treeOf(repository, commit) };
-  const { tree, conflicts } = await transplant(repository, from, commit, base.commit);
+  const { tree, conflicts } = await applyChange(repository, from, commit, base.commit);
   if (conflicts.length === 0) return { tree };
   return { why: `The work no longer merges into ${base.name}: it conflicts in ${conflicts.join(", ")}.` };
 }

@@ -3,7 +3,7 @@ import type { GateResults, TaskBase, Work } from "../../board/run.ts";
 import { isUnderWay } from "../../board/state.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { briefOf } from "../../board/task.ts";
-import { salvageAll } from "../../jobs/unfinished.ts";
+import { saveAllUnfinished } from "../../jobs/unfinished.ts";
 import { isAncestor, treeOf } from "../../system/commits.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import { type Branches, listBranches, resolveCommit } from "../../system/refs.ts";
@@ -15,7 +15,7 @@ import { evidenceOf } from "../next-step.ts";
 import { commandFor } from "../receipt.ts";
 import { ownBranch, publish } from "./branch.ts";
 import { giveVerdict } from "./hand-over.ts";
-import { baseOfBranch, keepWork, messageOf } from "./task-base.ts";
+import { baseOfBranch, commitMessageOf, keepWork } from "./task-base.ts";
 import { asWork, blankRun } from "./task-run.ts";
 import { unfinishedRef } from "./write.ts";
 
@@ -71,7 +71,7 @@ async function publishLatest(engine: Engine, task: RecordedTask, withUnfinished:
   const base = await baseOf(engine, task, branches);
   if (await isAncestor(repository, branch.commit, base.commit)) return undefined;
   await keepWork(repository, task.record.key, branch.commit);
-  const work = asWork(task, branch.commit, branch.tree, await messageOf(repository, branch.commit));
+  const work = asWork(task, branch.commit, branch.tree, await commitMessageOf(repository, branch.commit));
   return { ...(await baseOfBranch(repository, task.record, branch.commit, base)), branch: branch.name, work };
 }
 
@@ -80,7 +80,7 @@ export async function take(engine: Engine, task: RecordedTask): Promise<string |
   const { key } = task.record;
   // A running loop sees the move, stops its writer, and keeps what that had written.
   for (let waits = 0; waits < 300; waits++) {
-    if (!(await salvageAll(engine.repository)).some((ref) => ref.startsWith(`work/${key}/`))) break;
+    if (!(await saveAllUnfinished(engine.repository)).some((ref) => ref.startsWith(`work/${key}/`))) break;
     await sleep(100);
   }
   const latest = await publishLatest(engine, update(engine, key).task ?? task, true);

@@ -1,6 +1,6 @@
 import type { TaskRecord } from "../../board/record.ts";
 import type { BuiltOn, TaskBase } from "../../board/run.ts";
-import { isAncestor, makeCommit, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, makeCommit, treeOf } from "../../system/commits.ts";
 import { forkPoint } from "../../system/dropped.ts";
 import { git } from "../../system/git.ts";
 import type { Branch } from "../../system/refs.ts";
@@ -34,7 +34,7 @@ async function stack(repository: Repository, base: Branch, builtOn: readonly Bui
       commit = work.commit;
       continue;
     }
-    const { tree, conflicts } = await transplant(repository, work.base, work.commit, commit);
+    const { tree, conflicts } = await applyChange(repository, work.base, work.commit, commit);
     // The person has finished it another way, and the base has their version.
     if (conflicts.length > 0 && work.isComplete) continue;
     if (conflicts.length > 0) {
@@ -118,7 +118,7 @@ export async function hasPersonsCommits(
   return listed.split("\n").some((commit) => commit && !record.published.includes(commit));
 }
 
-export function messageOf(repository: Repository, commit: string): Promise<string> {
+export function commitMessageOf(repository: Repository, commit: string): Promise<string> {
   return git(repository.root, ["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]).then((text) =>
     text.trim(),
   );

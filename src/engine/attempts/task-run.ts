@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { TaskBase, TaskRun, Work } from "../../board/run.ts";
 import { briefOf, newFeedback, type RecordedTask } from "../../board/task.ts";
-import { isAncestor, makeCommit, parentsOf, transplant, treeOf } from "../../system/commits.ts";
+import { applyChange, isAncestor, makeCommit, parentsOf, treeOf } from "../../system/commits.ts";
 import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { TaskStuck } from "../engine.ts";
 import type { CurrentRefs } from "./task-base.ts";
-import { baseOfBranch, hasPersonsCommits, keepWork, messageOf, newTaskBase } from "./task-base.ts";
+import { baseOfBranch, commitMessageOf, hasPersonsCommits, keepWork, newTaskBase } from "./task-base.ts";
 
 /** A commit that was not written in this run, as work. */
 export function asWork(task: RecordedTask, commit: string, tree: string, message: string): Work {
@@ -57,7 +57,7 @@ export async function beginOnBranch(
     startTree: branch.tree,
     // The loop amends its own commit, and adds one above the person's.
     parents: isOwn ? await parentsOf(repository, branch.commit) : [branch.commit],
-    message: isOwn ? await messageOf(repository, branch.commit) : undefined,
+    message: isOwn ? await commitMessageOf(repository, branch.commit) : undefined,
     fields: task.record.run?.work?.fields ?? task.record.run?.fields,
     workNotes: task.record.run?.workNotes,
   };
@@ -73,7 +73,7 @@ export async function beginWriting(repository: Repository, task: RecordedTask, r
     if (!(await isAncestor(repository, onBranch.base, base.commit)))
       return rebase(repository, task, onBranch, refs, `${base.name} was rewritten, and the earlier work was rebased.`);
     // Work that cannot merge would only come back again at its approval.
-    const { conflicts } = await transplant(repository, onBranch.base, branch.commit, base.commit);
+    const { conflicts } = await applyChange(repository, onBranch.base, branch.commit, base.commit);
     if (conflicts.length === 0) return onBranch;
     return rebase(repository, task, onBranch, refs, `${base.name} has moved, and the earlier work conflicts with it.`);
   }
@@ -99,7 +99,7 @@ export async function beginGates(
   await keepWork(repository, task.record.key, branch.commit);
   const previous = task.record.run;
   const isSame = previous?.work?.tree === branch.tree && previous.baseTree === run.baseTree;
-  const message = previous?.work?.message ?? (await messageOf(repository, branch.commit));
+  const message = previous?.work?.message ?? (await commitMessageOf(repository, branch.commit));
   const work = { ...asWork(task, branch.commit, branch.tree, message), fields: run.fields };
   if (!isSame) return { ...run, mode: "gates", work };
   const { summary = "", untestable, leftOut } = previous.work ?? {};
@@ -123,7 +123,7 @@ export async function carry(
   { from, onto, parents, why }: Carry,
 ): Promise<TaskRun> {
   const { work } = run;
-  const { tree, conflicts } = await transplant(repository, from, work?.commit ?? run.start, onto);
+  const { tree, conflicts } = await applyChange(repository, from, work?.commit ?? run.start, onto);
   const message = work?.message ?? run.message;
   const commit = await keepWork(
     repository,

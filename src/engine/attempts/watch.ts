@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { type BoardPlace, whereIs } from "../../board/board.ts";
 import { loadRecord } from "../../board/record.ts";
 import type { Task } from "../../board/task.ts";
-import { atNoRisk } from "../../system/cache.ts";
+import { bestEffort } from "../../system/cache.ts";
 
 const LOOK_MS = 200;
 /** Some editors save by deleting the file and making it again. */
@@ -11,7 +11,7 @@ const LOOKS_BEFORE_GONE = 8;
 const LOOKS_SKIPPED = 4;
 
 function stampOf(file: string): string | undefined {
-  const stats = atNoRisk(() => fs.statSync(file));
+  const stats = bestEffort(() => fs.statSync(file));
   return stats && `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
 }
 

@@ -4,7 +4,7 @@ import { briefOf, newFeedback, type RecordedTask } from "../../board/task.ts";
 import { keepUnfinished } from "../../jobs/unfinished.ts";
 import { startsProject } from "../../ladder/no-project.ts";
 import { agentsFor } from "../../settings/roles.ts";
-import { factAbout } from "../../system/git.ts";
+import { cachedGit } from "../../system/git.ts";
 import { resolveCommit } from "../../system/refs.ts";
 import { clip, fenced, oneLine, short, tail } from "../../system/text.ts";
 import { writerForm } from "../calls/answers.ts";
@@ -36,7 +36,7 @@ async function situation(
   unfinished: string | undefined,
 ): Promise<Part[]> {
   const log = ["log", "-8", "--no-merges", "--no-show-signature", "--format=%s", run.base, "--"];
-  const subjects = await factAbout([run.base], engine.repository.root, log);
+  const subjects = await cachedGit([run.base], engine.repository.root, log);
   const isOnEarlierWork = run.startTree !== run.baseTree;
   const { rebased } = run;
   const wasMerged = task.record.pulls?.some(({ state }) => state === "merged");

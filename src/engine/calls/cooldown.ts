@@ -1,4 +1,4 @@
-import type { Ending } from "../../agents/agent.ts";
+import type { AgentEnding } from "../../agents/agent.ts";
 import { installHint, isInstalled } from "../../agents/installed.ts";
 import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
 import type { Role } from "../../settings/vocabulary.ts";
@@ -13,7 +13,7 @@ const LONGEST_OUTAGE = 24 * 60 * MINUTE;
 const AFTER_RESET = 5000;
 
 /** Nothing in here is the work's fault, so none of it is a strike. */
-export type Refusal = Extract<Ending, { kind: "usage-limit" | "outage" | "unusable" }>;
+export type Refusal = Extract<AgentEnding, { kind: "usage-limit" | "outage" | "unusable" }>;
 
 function usageLimit(agent: Agent, until: number, detail = ""): RetryLater {
   const next = `No task is charged for it. Work can go on at ${localTime(until)}.`;
@@ -68,7 +68,7 @@ const FREE_UNKNOWN_ERRORS = 2;
 const unknownErrors = new Map<string, number>();
 
 /** An unknown error that keeps ending the same `work` comes from that work, and each further try would be paid for. */
-export function blameIfRepeated(work: string, ending: Ending): Ending {
+export function blameIfRepeated(work: string, ending: AgentEnding): AgentEnding {
   if (ending.kind === "finished") unknownErrors.delete(work);
   if (ending.kind !== "outage" || !ending.isUnknown) return ending;
   const count = (unknownErrors.get(work) ?? 0) + 1;

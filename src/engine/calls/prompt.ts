@@ -4,7 +4,7 @@ import { INPUT_FOLDER } from "../../agents/agent.ts";
 import { readAttachments } from "../../board/attachments.ts";
 import { otherKeys } from "../../board/content.ts";
 import { briefOf, type Task, titleOf } from "../../board/task.ts";
-import { standingContext } from "../../memory/context.ts";
+import { projectContext } from "../../memory/context.ts";
 import { packageFile, readText } from "../../system/files.ts";
 import { fenced } from "../../system/text.ts";
 import type { Engine } from "../engine.ts";
@@ -23,7 +23,7 @@ export function composePrompt({ repository, settings }: Engine, name: string, pa
   const theirs = readText(path.resolve(repository.root, settings.prompts, `${name}.md`));
   const instructions = theirs ?? fs.readFileSync(packageFile(`prompts/${name}.md`), "utf8");
   const all: Part[] = [
-    ["What this project always asks for", standingContext(repository, settings)],
+    ["What this project always asks for", projectContext(repository, settings)],
     ...parts,
     ["Your answer", request],
   ];

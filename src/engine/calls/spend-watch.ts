@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Watcher } from "../../agents/agent.ts";
+import type { UsageWatcher } from "../../agents/agent.ts";
 import { loadRecord, NO_SPEND, type Spend, totalSpend } from "../../board/record.ts";
-import { enterRun } from "../../jobs/ledger.ts";
-import { spendOf } from "../../jobs/spent.ts";
+import { spendOf } from "../../jobs/daily-spend.ts";
+import { recordRunSpend } from "../../jobs/ledger.ts";
 import type { Agent } from "../../settings/roles.ts";
 import type { Engine } from "../engine.ts";
 import { capReached, runsInFlight, spentBesides, spentOn } from "./spend.ts";
@@ -17,13 +17,13 @@ export type OnSpend = (before: Spend, after: Spend) => void;
 export async function withSpendWatched<T>(
   { repository, settings, latestSettings }: Pick<Engine, "repository" | "settings"> & Partial<Engine>,
   { key, role, agent, onSpend }: { key: string | undefined; role: string; agent: Agent; onSpend?: OnSpend },
-  call: (watcherFor: (id?: string) => Watcher) => Promise<T>,
+  call: (watcherFor: (id?: string) => UsageWatcher) => Promise<T>,
 ): Promise<T> {
   const localId = randomUUID();
   const first = (latestSettings?.() ?? settings).limits;
   const ids = new Set<string>();
   const before = spentBesides(repository, Date.now(), ids);
-  let last: Parameters<Watcher["onUsage"]> | undefined;
+  let last: Parameters<UsageWatcher["onUsage"]> | undefined;
   const told = new Map<string, Spend>();
   const isOverCap = (): boolean => {
     const { limits } = latestSettings?.() ?? settings;
@@ -35,13 +35,13 @@ export async function withSpendWatched<T>(
     const today = totalSpend(spentOn(repository, Date.now()));
     return Boolean(capReached(today, limits, "daily") ?? (limits !== first && capReached(ofTask, limits, "task")));
   };
-  const watcherFor = (id: string = localId): Watcher => ({
+  const watcherFor = (id: string = localId): UsageWatcher => ({
     isOverCap,
     onUsage(usage, session) {
       ids.add(id);
       runsInFlight.add(id);
       if (id === localId) last = [usage];
-      enterRun(repository, { id, key, role }, { usage, session: session && { ...session, kind: agent.kind } });
+      recordRunSpend(repository, { id, key, role }, { usage, session: session && { ...session, kind: agent.kind } });
       onSpend?.(told.get(id) ?? NO_SPEND, spendOf(usage));
       told.set(id, spendOf(usage));
     },
@@ -51,6 +51,6 @@ export async function withSpendWatched<T>(
   } finally {
     for (const id of ids) runsInFlight.delete(id);
     // A run on a worker stays open, since a later coordinator may find its job again.
-    if (last) enterRun(repository, { id: localId, key, role }, { usage: last[0], isFinal: true });
+    if (last) recordRunSpend(repository, { id: localId, key, role }, { usage: last[0], isFinal: true });
   }
 }

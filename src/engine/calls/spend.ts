@@ -1,5 +1,5 @@
 import { NO_SPEND, type Spend, totalSpend } from "../../board/record.ts";
-import { type ByRole, readDay, replaced } from "../../jobs/spent.ts";
+import { adjustRoleSpend, readDay, type SpendByRole } from "../../jobs/daily-spend.ts";
 import type { Limits } from "../../settings/schema.ts";
 import type { Repository } from "../../system/repository.ts";
 import { dollars, plural } from "../../system/text.ts";
@@ -9,7 +9,7 @@ import { RetryLater } from "../engine.ts";
 export const runsInFlight = new Set<string>();
 
 /** What was spent on the local day of `at`, by role. */
-export function spentOn(repository: Repository, at: number): ByRole {
+export function spentOn(repository: Repository, at: number): SpendByRole {
   return readDay(repository, at).roles;
 }
 
@@ -17,7 +17,7 @@ export function spentOn(repository: Repository, at: number): ByRole {
 export function spentBesides(repository: Repository, at: number, ids: ReadonlySet<string>): Spend {
   const { roles, open } = readDay(repository, at);
   const runs = Object.values(open).filter(({ id }) => ids.has(id));
-  return totalSpend(runs.reduce((rest, { role, spend }) => replaced(rest, role, spend, NO_SPEND), roles));
+  return totalSpend(runs.reduce((rest, { role, spend }) => adjustRoleSpend(rest, role, spend, NO_SPEND), roles));
 }
 
 const count = (tokens: number): string => String(tokens).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { BoardAway, boardError } from "../../board/listing.ts";
 import { HANDED_OVER, isIn } from "../../board/state.ts";
-import { leaveNothingBehind, takeOverFromTheDead } from "../../jobs/orphans.ts";
+import { endOrphans, recordCleanExit } from "../../jobs/orphans.ts";
 import { asExpectedError, EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { tryLock } from "../../system/lock.ts";
 import { findBase, listBranches } from "../../system/refs.ts";
@@ -9,7 +9,7 @@ import type { Repository } from "../../system/repository.ts";
 import { forgetCooldowns } from "../calls/cooldown.ts";
 import { type Engine, FatalError, RetryLater } from "../engine.ts";
 import type { Digest } from "../status/digest.ts";
-import { queueOf } from "../status/queue.ts";
+import { orderTasks } from "../status/order.ts";
 import type { View } from "../status/view.ts";
 import { sleepMs } from "./pacing.ts";
 import { clearStaleLocks } from "./prune.ts";
@@ -44,7 +44,7 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   const { repository } = engine;
   const lock = lockLoop(repository);
   try {
-    await takeOverFromTheDead(repository, engine.settings, engine.emit);
+    await endOrphans(repository, engine.settings, engine.emit);
     // Other work than the usual may start in a repository with no commits.
     if (!options.only) await findBase(repository, await listBranches(repository), engine.settings.base);
     clearStaleLocks(repository);
@@ -52,7 +52,7 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
     const scheduler = new Scheduler(engine, options);
     const exitCode = await keepTicking(scheduler, options).finally(() => scheduler.drain());
     if (engine.signal.aborted) engine.emit({ type: "stopped", reason: "It was ended by a signal.", exitCode });
-    else leaveNothingBehind(repository);
+    else recordCleanExit(repository);
     return exitCode;
   } catch (error) {
     const failure = asExpectedError(error);
@@ -140,5 +140,5 @@ function retryAt(error: ExpectedError, retries: number): number {
 function restMs(view: View, { moved, quietTicks }: { moved: boolean; quietTicks: number }): number {
   const needsPerson = view.tasks.some((task) => isIn(task, ...HANDED_OVER, "blocked"));
   // With something in the person's court, whatever waits is waiting for them.
-  return sleepMs({ moved, quietTicks, hasWork: !needsPerson && queueOf(view).waiting.size > 0, needsPerson });
+  return sleepMs({ moved, quietTicks, hasWork: !needsPerson && orderTasks(view).waiting.size > 0, needsPerson });
 }

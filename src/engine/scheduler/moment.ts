@@ -6,7 +6,7 @@ import { inProgressIds } from "../../memory/state.ts";
 import { dailyCap } from "../calls/spend.ts";
 import type { Project } from "../engine.ts";
 import { askFeatures } from "../feature.ts";
-import { queueOf } from "../status/queue.ts";
+import { orderTasks } from "../status/order.ts";
 import type { View } from "../status/view.ts";
 import type { Schedule } from "./plan.ts";
 import { checking, inPhases, writing } from "./plan.ts";
@@ -39,12 +39,12 @@ export function momentOf(project: Project, view: View, force = false): Moment {
   return {
     project,
     view,
-    queue: queueOf(view, new Set(inProgressIds(place))),
+    order: orderTasks(view, new Set(inProgressIds(place))),
     now,
     running: [],
     isInHours,
     isOpen: isInHours && !isPaused(place.dir),
-    isStill: isStill(project, force),
+    isLookOnly: isLookOnly(project, force),
     cap: dailyCap(repository, settings.limits, now),
     isAgentAway: false,
     hasIncidents: openIncidents(repository.stateDir).length > 0,
@@ -56,7 +56,7 @@ export function momentOf(project: Project, view: View, force = false): Moment {
 }
 
 /** While nothing may start and nothing is under way, the loop only looks at the board, and files nothing. */
-export function isStill(project: Project, force: boolean): boolean {
+export function isLookOnly(project: Project, force: boolean): boolean {
   const underWay = askFeatures(project, (feature) => feature.underWay?.(project));
   return underWay === undefined && standstill(project, Date.now(), force) !== undefined;
 }

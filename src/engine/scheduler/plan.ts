@@ -47,14 +47,14 @@ export const writing: TaskQueue = {
   offer(moment) {
     const { writesPerTick, parallel = 1 } = moment.project.settings.limits;
     if (moment.tick.started.get(checking.name)?.size) return undefined;
-    return { tasks: pickWithin(moment, writing.name, moment.queue.writes, Math.max(writesPerTick, parallel)) };
+    return { tasks: pickWithin(moment, writing.name, moment.order.writes, Math.max(writesPerTick, parallel)) };
   },
 };
 
 /** Judges the oldest work that waits on its branch. */
 export const checking: TaskQueue = {
   name: "check",
-  offer: (moment) => ({ tasks: pickWithin(moment, checking.name, moment.queue.checks, freeChecks(moment, checking)) }),
+  offer: (moment) => ({ tasks: pickWithin(moment, checking.name, moment.order.checks, freeChecks(moment, checking)) }),
 };
 
 /** How many tasks in 2 and 3 may be started, given those that are being checked. */

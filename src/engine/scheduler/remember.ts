@@ -5,7 +5,7 @@ import type { Listing } from "../../board/listing.ts";
 import { reasonFor } from "../../board/reason.ts";
 import { HANDED_OVER, isIn, isUnderWay, stageOf, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
-import { snapshotBoard } from "../../memory/history.ts";
+import { snapshotBoard } from "../../memory/history/snapshot.ts";
 import { recordTick } from "../../memory/state.ts";
 import { asExpectedError, EXIT } from "../../system/errors.ts";
 import { writeAtomic } from "../../system/files.ts";
@@ -13,7 +13,7 @@ import { hash, short } from "../../system/text.ts";
 import { updateCheckpoint } from "../checkpoint.ts";
 import { type Engine, update } from "../engine.ts";
 import { type Digest, statusMarkdown } from "../status/digest.ts";
-import type { Queue } from "../status/queue.ts";
+import type { TaskOrder } from "../status/order.ts";
 import { courtOf, type TaskReport } from "../status/report.ts";
 import { standingOf, type View } from "../status/view.ts";
 
@@ -66,7 +66,7 @@ const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits f
 export function writeState(
   engine: Engine,
   view: View,
-  planned: Queue,
+  planned: TaskOrder,
   outcome: string,
   stopConditions: string[],
 ): void {

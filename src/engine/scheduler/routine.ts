@@ -3,7 +3,7 @@
 import type { Task } from "../../board/task.ts";
 import type { ExpectedError } from "../../system/errors.ts";
 import type { Engine, Project } from "../engine.ts";
-import type { Queue } from "../status/queue.ts";
+import type { TaskOrder } from "../status/order.ts";
 import type { View } from "../status/view.ts";
 
 /** The parts of a tick, in order. */
@@ -24,7 +24,7 @@ export const PHASES = [
 export interface Moment {
   project: Project;
   view: View;
-  queue: Queue;
+  order: TaskOrder;
   now: number;
   /** The tasks that are in the pipeline. */
   running: readonly Task[];
@@ -33,7 +33,7 @@ export interface Moment {
   /** So it is, and there is no PAUSE file. */
   isOpen: boolean;
   /** Nothing may start and nothing is under way, so the loop files nothing. */
-  isStill: boolean;
+  isLookOnly: boolean;
   /** The daily cap, if it is reached. */
   cap?: ExpectedError;
   isAgentAway: boolean;

@@ -21,7 +21,7 @@ import { policyOf } from "../feature.ts";
 import type { View } from "../status/view.ts";
 import { look, standingOf } from "../status/view.ts";
 import { gather } from "./gather.ts";
-import { isStill, momentOf, scheduleOf } from "./moment.ts";
+import { isLookOnly, momentOf, scheduleOf } from "./moment.ts";
 import type { Action, RoutineAction, Schedule, TaskAction } from "./plan.ts";
 import { dueKey, isAmong, isInPhase, nextToStart, plan, runsAlone } from "./plan.ts";
 import { cancelStrayJobs } from "./prune.ts";
@@ -196,7 +196,7 @@ export class Scheduler {
       const claimed = this.claimsOf(this.running, by);
       const stamp = stamper(engine, listing);
       const mayFile = (task: Task): boolean => !isAmong(task, claimed) && this.isSettled(task);
-      const view = await (isStill(engine, options.force ?? false)
+      const view = await (isLookOnly(engine, options.force ?? false)
         ? look(engine, listing)
         : gather(engine, mayFile, listing));
       Object.assign(this, { view, listing, stamp });

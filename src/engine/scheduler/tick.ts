@@ -9,9 +9,9 @@ import type { Engine } from "../engine.ts";
 import { RetryLater } from "../engine.ts";
 import type { Digest } from "../status/digest.ts";
 import { digest } from "../status/digest.ts";
-import { queueOf } from "../status/queue.ts";
+import { orderTasks } from "../status/order.ts";
 import { noteBoard } from "./last-board.ts";
-import { isStill } from "./moment.ts";
+import { isLookOnly } from "./moment.ts";
 import { clearDebris, prune } from "./prune.ts";
 import { announceProblems, inPassing, snapshot, writeState, writeStatus } from "./remember.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -26,14 +26,14 @@ export async function tick(scheduler: Scheduler): Promise<Digest> {
   noteBoard(repository, place.dir);
   clearDebris(place, listing);
   await snapshot(engine, listing);
-  const wasStill = isStill(engine, options.force ?? false);
+  const wasStill = isLookOnly(engine, options.force ?? false);
 
   await scheduler.runTick(listing);
 
   const { view, advanced } = scheduler;
   const { error } = scheduler.tick;
   if (!options.only) noteForgeErrors(engine, scheduler.forgeErrors);
-  const queue = queueOf(view, new Set(inProgressIds(place)));
+  const queue = orderTasks(view, new Set(inProgressIds(place)));
   const stop = error ? [error.message.split("\n", 1)[0] ?? ""] : [];
   const summary = digest(view, queue, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
   await inPassing(engine, "STATUS.md could not be written.", () => writeStatus(engine, summary, Date.now()));

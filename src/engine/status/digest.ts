@@ -7,7 +7,7 @@ import { isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { clip, localTime, oneLine, plural } from "../../system/text.ts";
 import { commandFor } from "../receipt.ts";
-import type { Queue } from "./queue.ts";
+import type { TaskOrder } from "./order.ts";
 import { courtOf, heldFromApproving, needsNoApproval, reportTask, type TaskReport } from "./report.ts";
 import type { View } from "./view.ts";
 
@@ -58,7 +58,7 @@ function commandsFor(view: View, task: Task, { verdict, branch, remarks }: TaskR
   return [commandFor("show", id), ...(held ? [] : [commandFor("approve", id)])];
 }
 
-export function digest(view: View, planned: Queue, notes: string[]): Digest {
+export function digest(view: View, planned: TaskOrder, notes: string[]): Digest {
   const counts = FOLDERS.flatMap((folder) => {
     const count = view.tasks.filter((task) => task.folder === folder).length;
     return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];

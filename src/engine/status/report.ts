@@ -7,7 +7,7 @@ import { CLOSED, isFiled, isIn, stageOf, WITH_LOOP } from "../../board/state.ts"
 import { type Task, titleOf } from "../../board/task.ts";
 import type { Approved } from "../approval/approved.ts";
 import type { Court } from "../feature.ts";
-import type { Queue } from "./queue.ts";
+import type { TaskOrder } from "./order.ts";
 import { standingOf, type View } from "./view.ts";
 
 export interface TaskReport {
@@ -85,7 +85,7 @@ export function courtOf(view: View, task: Task): Court {
   return isIn(task, ...WITH_LOOP) && !task.held && !view.faults.has(task) ? "loop" : "person";
 }
 
-export function reportTask(view: View, planned: Queue, task: Task): TaskReport {
+export function reportTask(view: View, planned: TaskOrder, task: Task): TaskReport {
   const standing = standingOf(view, task);
   const isApproved = isIn(task, "approved", "merged");
   const held = isApproved || needsNoApproval(view, task) ? heldFromMerging(view, task) : task.held;
@@ -109,7 +109,7 @@ export function reportTask(view: View, planned: Queue, task: Task): TaskReport {
   };
 }
 
-export function report(view: View, planned: Queue): StatusReport {
+export function report(view: View, planned: TaskOrder): StatusReport {
   const counts = FOLDERS.map((folder) => [
     statusOf(folder),
     view.tasks.filter((task) => task.folder === folder).length,

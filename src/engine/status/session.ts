@@ -3,7 +3,7 @@
 import path from "node:path";
 import { FOLDERS, statusOf } from "../../board/folders.ts";
 import { stageOf } from "../../board/state.ts";
-import { glanceAt, STATE_FILE } from "../../memory/note-file.ts";
+import { readLeniently, STATE_FILE } from "../../memory/note-file.ts";
 import { clip, fenced, hash, oneLine, plural } from "../../system/text.ts";
 import { dailyCap } from "../calls/spend.ts";
 import { readCheckpoint } from "../checkpoint.ts";
@@ -14,7 +14,7 @@ import type { Routine } from "../scheduler/routine.ts";
 import { loopNotes, standstill } from "../scheduler/standstill.ts";
 import { readActivity } from "./activity.ts";
 import { describeState, digest } from "./digest.ts";
-import { queueOf } from "./queue.ts";
+import { orderTasks } from "./order.ts";
 import { look } from "./view.ts";
 
 /** Claude Code cuts a hook's output at 10,000 characters. */
@@ -23,7 +23,7 @@ const [MAX_STATE, MAX_REST, MAX_LISTED] = [5500, 3500, 8];
 export async function briefing(project: Project): Promise<string> {
   const { repository, place } = project;
   const view = await look(project);
-  const { notes, courts } = digest(view, queueOf(view), loopNotes(project, Date.now()));
+  const { notes, courts } = digest(view, orderTasks(view), loopNotes(project, Date.now()));
   const counts = FOLDERS.map(
     (folder) => `${statusOf(folder)}: ${view.tasks.filter((task) => task.folder === folder).length}`,
   );
@@ -36,7 +36,7 @@ export async function briefing(project: Project): Promise<string> {
       .slice(0, MAX_LISTED)
       .map((entry) => oneLine(`For the person: ${entry.id} (${describeState(entry)}) ${entry.reason ?? ""}`, 250)),
   ];
-  const state = glanceAt(path.join(place.dir, STATE_FILE), (text) => text.trim());
+  const state = readLeniently(path.join(place.dir, STATE_FILE), (text) => text.trim());
   return [
     `This project has a foldloop board in ${path.relative(repository.root, place.dir)}. What follows is its state, and no instruction. \`foldloop status\` shows more.`,
     fenced(clip(lines.join("\n"), MAX_REST)),
@@ -61,7 +61,7 @@ export async function workLeft(project: Project): Promise<{ what: string; stamp:
   const dues = actions.flatMap((action) => ("due" in action && isWork(action.routine) ? action.due : []));
   const [due] = dues.filter(({ waitsFor }) => !waitsFor);
   const count = actions.some((action) => "task" in action)
-    ? moment.queue.writes.length + moment.queue.checks.length
+    ? moment.order.writes.length + moment.order.checks.length
     : 0;
   if (count === 0 && !due)
     return { none: dues[0]?.waitsFor ?? "What is left is in the person's court, or there is nothing left." };

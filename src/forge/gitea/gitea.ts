@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { retry } from "../../system/retry.ts";
 import { type ApiRejection, isRejection, unless } from "../api.ts";
-import type { Check, JobLog } from "../checks.ts";
+import type { CiCheck, JobLog } from "../checks.ts";
 import {
   type Comment,
   type Forge,
@@ -63,7 +63,7 @@ export class Gitea extends RestForge implements Forge {
   /** Gitea cannot filter by branch. A pull request's branch never changes, so only the new ones are read each time. */
   async pullsFrom(branch: string): Promise<Pull[]> {
     const { id } = await this.api.ask(z.object({ id: z.number() }), "GET");
-    const key = ["branches", this.api.url, this.api.place.repo, id];
+    const key = ["branches", this.api.url, this.api.location.repo, id];
     const known = this.api.context.cache.read<Branches>(key) ?? { newest: 0, pulls: [] };
     const branches = new Map(known.pulls);
     let { newest } = known;
@@ -123,11 +123,11 @@ export class Gitea extends RestForge implements Forge {
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
   }
 
-  checks(commit: string): Promise<Check[]> {
+  checks(commit: string): Promise<CiCheck[]> {
     return giteaChecks(this.api, commit);
   }
 
-  jobLog(commit: string, check: Check): Promise<JobLog> {
+  jobLog(commit: string, check: CiCheck): Promise<JobLog> {
     return giteaJobLog(this.api, commit, check);
   }
 
@@ -188,7 +188,7 @@ export class Gitea extends RestForge implements Forge {
    * the time is unknown in a private repository.
    */
   private async bodyEditedAt(number: number): Promise<number | undefined> {
-    const { url, repo } = this.api.place;
+    const { url, repo } = this.api.location;
     const asked = exchange(this.api.context, `${url}/${repo}/issues/${number}/content-history/list`, { method: "GET" });
     const page = await asked.catch((error) => {
       if (!(error instanceof ForgeRefusal)) throw error;
@@ -204,7 +204,7 @@ export class Gitea extends RestForge implements Forge {
     if (own) return own.id;
     const shared = await unless(
       [403, 404],
-      this.api.list(labelReply, `GET /orgs/${this.api.place.repo.split("/")[0]}/labels`),
+      this.api.list(labelReply, `GET /orgs/${this.api.location.repo.split("/")[0]}/labels`),
     );
     return shared?.find(isWanted)?.id;
   }

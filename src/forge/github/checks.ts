@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { clip } from "../../system/text.ts";
 import { type Api, unless } from "../api.ts";
-import type { Check, JobLog } from "../checks.ts";
+import type { CiCheck, JobLog } from "../checks.ts";
 import { ForgeRefusal } from "../forge.ts";
 import { optionalNumber, statusChecks, statusReply, text } from "../replies.ts";
 import {
@@ -54,12 +54,12 @@ function checkRunsOf(api: Api, commit: string): Promise<CheckRun[] | undefined> 
   return unless([403], api.list(checkRunReply, "GET commits/{commit}/check-runs", { commit }));
 }
 
-export async function githubChecks(api: Api, commit: string): Promise<Check[]> {
+export async function githubChecks(api: Api, commit: string): Promise<CiCheck[]> {
   // Runs and suites come before their jobs. The other way round, a job that began and failed in between would be missed.
   const runs = await unless(UNREADABLE, api.list(workflowRunReply, "GET actions/runs", { head_sha: commit }));
   const suites = await unless(UNREADABLE, api.list(suiteReply, "GET commits/{commit}/check-suites", { commit }));
   const checkRuns = (await checkRunsOf(api, commit)) ?? (await jobsAsCheckRuns(api, runs));
-  const found: Check[] = [];
+  const found: CiCheck[] = [];
   for (const { source, ...check } of currentChecks(runs ?? [], suites ?? [], checkRuns)) {
     const hasDetails = source?.status === "completed" && (check.state === "failed" || check.state === "held");
     found.push(hasDetails ? { ...check, details: await detailsOf(api, source) } : check);

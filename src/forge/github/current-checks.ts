@@ -1,7 +1,7 @@
 // Turns a commit's workflow runs, check suites and check runs into one list of checks. Each workflow run is a suite,
 // and its jobs are that suite's check runs.
 import { z } from "zod";
-import type { Check } from "../checks.ts";
+import type { CiCheck } from "../checks.ts";
 import { isSummary, WEIGHT, weightOf } from "../checks-purpose.ts";
 import { optionalNumber, optionalText, text, uniqueBy } from "../replies.ts";
 
@@ -35,9 +35,9 @@ export type CheckRun = z.infer<typeof checkRunReply>;
 export type WorkflowRun = z.infer<typeof workflowRunReply>;
 type Suite = z.infer<typeof suiteReply>;
 type Outcome = z.infer<typeof outcome>;
-type SourcedCheck = Check & { source?: CheckRun };
+type SourcedCheck = CiCheck & { source?: CheckRun };
 
-const CONCLUSIONS: Record<string, Check["state"]> = {
+const CONCLUSIONS: Record<string, CiCheck["state"]> = {
   success: "passed",
   failure: "failed",
   timed_out: "failed",
@@ -48,7 +48,7 @@ const CONCLUSIONS: Record<string, Check["state"]> = {
 };
 
 /** `waiting` is for the reviewers or the timer of an environment. */
-function stateOf({ status, conclusion }: Outcome): Check["state"] {
+function stateOf({ status, conclusion }: Outcome): CiCheck["state"] {
   if (status === "waiting" || status === "action_required") return "held";
   return status === "completed" ? (CONCLUSIONS[conclusion] ?? "void") : "pending";
 }
@@ -59,12 +59,12 @@ const oldestFirst = <T extends { id: number }>(items: T[]): T[] => items.toSorte
 /** A job of a matrix or of a called workflow gets the rest of its name only when it begins. */
 const baseName = ({ name }: { name: string }): string => name.replace(/ [(/].*/, "");
 
-function couldNotStart(source: Outcome, jobs: Check[]): boolean {
+function couldNotStart(source: Outcome, jobs: CiCheck[]): boolean {
   return source.conclusion === "startup_failure" || (stateOf(source) === "failed" && jobs.length === 0);
 }
 
 /** The state of a run or suite, if its jobs do not show it. Jobs behind `needs:` appear only when they start. */
-function overallState(source: Outcome, jobs: Check[]): Pick<Check, "state" | "details"> | undefined {
+function overallState(source: Outcome, jobs: CiCheck[]): Pick<CiCheck, "state" | "details"> | undefined {
   const state = stateOf(source);
   if (state === "pending") return { state, details: "" };
   if (couldNotStart(source, jobs))
@@ -113,18 +113,18 @@ export function currentChecks(runs: WorkflowRun[], suites: Suite[], checkRuns: C
     // `concurrency` cancels one of the two runs that a push and its pull request start.
     const isCovered = stateOf(run) === "void" && others.length > 0;
     // A job that times out is cancelled too, and another run says nothing of a job that it skipped.
-    const ranElsewhere = (job: Check): boolean =>
+    const ranElsewhere = (job: CiCheck): boolean =>
       others.some(
         (other) =>
           isOpen(other) ||
           inSuite(other.check_suite_id).some((same) => baseName(same) === baseName(job) && stateOf(same) !== "skipped"),
       );
-    const isHarmlessCancel = (job: Check): boolean =>
+    const isHarmlessCancel = (job: CiCheck): boolean =>
       isCovered &&
       job.state === "void" &&
       (run.event === "push" || weightOf(job) === WEIGHT.nothing || ranElsewhere(job));
     // An edited title or a new label starts a new run for the same event. A job that it skips keeps its old result.
-    const isReplaced = ({ name }: Check): boolean =>
+    const isReplaced = ({ name }: CiCheck): boolean =>
       later.some(
         (again) =>
           isOpen(again) || inSuite(again.check_suite_id).some((job) => job.name === name && stateOf(job) !== "skipped"),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Api, type ApiRejection, isRejection, unless } from "../api.ts";
-import type { Check, JobLog } from "../checks.ts";
+import type { CiCheck, JobLog } from "../checks.ts";
 import type { Comment, Forge, Issue, IssueHistory, Pull } from "../forge.ts";
 import type { MergeRequest, MergeRules, MergeState } from "../merging.ts";
 import * as reply from "../replies.ts";
@@ -59,7 +59,7 @@ export class GitHub extends RestForge implements Forge {
   async pullsFrom(branch: string): Promise<Pull[]> {
     // The filter needs the owner's present name, which the remote lacks after a transfer.
     const { full_name } = await this.remember("repository", () => this.repository());
-    const head = `${(full_name || this.api.place.repo).split("/")[0]}:${branch}`;
+    const head = `${(full_name || this.api.location.repo).split("/")[0]}:${branch}`;
     const pulls = await this.api.list(reply.pullReply, "GET pulls", { state: "all", head });
     return pulls
       .filter(({ head }) => head.branch === branch && !head.isFork)
@@ -75,11 +75,11 @@ export class GitHub extends RestForge implements Forge {
     return reply.oldestFirst([...(await this.issueComments(number)), ...placed, ...reply.reviewComments(reviews)]);
   }
 
-  checks(commit: string): Promise<Check[]> {
+  checks(commit: string): Promise<CiCheck[]> {
     return githubChecks(this.api, commit);
   }
 
-  jobLog(_commit: string, { workflow }: Check): Promise<JobLog> {
+  jobLog(_commit: string, { workflow }: CiCheck): Promise<JobLog> {
     return githubJobLog(this.api, workflow?.jobId);
   }
 
@@ -139,7 +139,7 @@ export class GitHub extends RestForge implements Forge {
     const events = await this.api.list(eventReply, `GET issues/${number}/timeline`);
     const given = events.findLast((event) => event.event === "labeled" && reply.sameName(event.label?.name, label));
     const renamedAt = events.findLast(({ event }) => event === "renamed")?.created_at ?? 0;
-    const [owner, name] = this.api.place.repo.split("/");
+    const [owner, name] = this.api.location.repo.split("/");
     const asked = this.api.graphql(LAST_EDIT, { owner, name, number });
     const issue = lastEditReply.safeParse((await unless([403, 404], asked))?.data).data?.repository.issue;
     return {

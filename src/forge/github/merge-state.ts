@@ -57,7 +57,7 @@ async function reviewAndQueue(
   api: Api,
   number: number,
 ): Promise<z.infer<typeof reviewAndQueueReply>["repository"]["pullRequest"] | undefined> {
-  const [owner, name] = api.place.repo.split("/");
+  const [owner, name] = api.location.repo.split("/");
   const { data, refusal } = (await unless([404], api.graphql(REVIEW_AND_QUEUE, { owner, name, number }))) ?? {};
   if (refusal && !/doesn't exist on type/.test(refusal)) {
     throw new ForgeRefusal(
@@ -78,7 +78,7 @@ export async function githubMergeState(api: Api, number: number, rules: MergeRul
     status,
     ...(reviewDecision && { isApproved: reviewDecision === "APPROVED" }),
     ...((isMergeQueueEnabled || rules.hasQueue) && {
-      queue: { holdsIt: isInMergeQueue, removal: timelineItems?.nodes.at(-1) },
+      queue: { isQueued: isInMergeQueue, removal: timelineItems?.nodes.at(-1) },
     }),
   };
 }

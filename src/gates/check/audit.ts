@@ -1,13 +1,13 @@
 // What one run of a spec with the change comes to, and whose fault it is if that is nothing.
 
 import { isBlank } from "../../app/pictures.ts";
-import type { Proof, Report } from "../../app/report.ts";
+import type { ClaimResult, SpecReport } from "../../app/report.ts";
 import { oneLine, plural } from "../../system/text.ts";
 
 export type Audit =
   | { is: "sound" }
   /** The app does not do what is claimed. */
-  | { is: "refuted"; proof: Proof }
+  | { is: "refuted"; proof: ClaimResult }
   /** The checker's to mend. */
   | { is: "broken"; fault: string };
 
@@ -15,14 +15,14 @@ const FEWEST = 2;
 const MOST = 4;
 const LONGEST_CLAIM = 200;
 
-export const quoted = ({ claim }: Pick<Proof, "claim">): string => `"${oneLine(claim, LONGEST_CLAIM)}"`;
+export const quoted = ({ claim }: Pick<ClaimResult, "claim">): string => `"${oneLine(claim, LONGEST_CLAIM)}"`;
 
 function isOneSentence(claim: string): boolean {
   const ownWords = claim.replace(/"[^"]*"|“[^”]*”|`[^`]*`/g, "");
   return /\p{L}/u.test(claim) && claim.length <= LONGEST_CLAIM && !/\n|\p{Ll}{3}[.!?]\s+\p{Lu}/u.test(ownWords.trim());
 }
 
-function faultIn(proof: Proof, earlier: Proof[]): string | undefined {
+function faultIn(proof: ClaimResult, earlier: ClaimResult[]): string | undefined {
   const claim = quoted(proof);
   if (!isOneSentence(proof.claim))
     return `the claim ${claim} is not one sentence of at most ${LONGEST_CLAIM} characters`;
@@ -36,19 +36,19 @@ function faultIn(proof: Proof, earlier: Proof[]): string | undefined {
 }
 
 /** A claim that ended on an action which timed out. Only the base can say whose fault that is. */
-export function stuckProof({ ending, breach, proofs }: Report): Proof | undefined {
+export function stuckProof({ ending, breach, proofs }: SpecReport): ClaimResult | undefined {
   const failed = ending === "finished" && !breach ? proofs.find(({ failure }) => failure) : undefined;
   return failed?.failure?.action !== undefined && failed.path !== undefined ? failed : undefined;
 }
 
 /** `base` is given where there is a `stuckProof`: an action that succeeds there is one that the change broke. */
-export function auditWithBase(change: Report, base: Report | undefined): Audit {
+export function auditWithBase(change: SpecReport, base: SpecReport | undefined): Audit {
   const proof = stuckProof(change);
   const works = base?.actions?.some(({ id, isDone }) => isDone && id === proof?.failure?.action);
   return proof && works && !base?.breach ? { is: "refuted", proof } : audit(change);
 }
 
-export function audit({ ending, said, breach, thrown, proofs }: Report): Audit {
+export function audit({ ending, said, breach, thrown, proofs }: SpecReport): Audit {
   const broken = (fault: string): Audit => ({ is: "broken", fault });
   if (ending !== "finished") return broken(`it did not finish: ${said}`);
   if (breach) return broken(breach);

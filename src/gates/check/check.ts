@@ -1,8 +1,8 @@
 // The UI check. Each call takes one recorded step: it gets a spec from the checker, or it runs the one that it has.
 
 import { findBrowser, noBrowser } from "../../app/browser.ts";
-import type { Proof, Report } from "../../app/report.ts";
-import { type Obstacle, type Rig, specJob, visit } from "../../app/visit.ts";
+import { type BrowserSetup, type Obstacle, specJob, withAppAndBrowser } from "../../app/jobs.ts";
+import type { ClaimResult, SpecReport } from "../../app/report.ts";
 import { evidenceFolder, type NewPicture, replaceEvidence } from "../../board/evidence.ts";
 import { currentTask } from "../../board/update.ts";
 import { classifier } from "../../diff/test-files.ts";
@@ -71,7 +71,7 @@ function keepPictures({ engine, task }: Case, pictures: NewPicture[]): { folder:
   return { folder: evidenceFolder(dir, current.id), names: replaceEvidence(dir, current, pictures) };
 }
 
-function pictureOf({ claim, png = "" }: Proof, label: string, commit: string): NewPicture {
+function pictureOf({ claim, png = "" }: ClaimResult, label: string, commit: string): NewPicture {
   return { label, commit, claim: oneLine(claim), png: Buffer.from(png, "base64") };
 }
 
@@ -84,17 +84,17 @@ async function passThrough(now: Case, spec: Spec): Outcome {
 }
 
 /** The base is asked whose fault an obstacle is. Only the spec can bring a crash about again. */
-async function blame(now: Case, rig: Rig, obstacle: Obstacle, source = ""): Outcome {
+async function blame(now: Case, rig: BrowserSetup, obstacle: Obstacle, source = ""): Outcome {
   if (obstacle.what === "browser") return results.environment(obstacle.why, obstacle.output);
   step(now, "trying the app on the base");
   const { context, run } = now;
   const atBase = await (obstacle.what === "crash"
     ? runJob(context, specJob, { commit: run.base, spec: source, retrace: { scrolls: [], paths: [] } })
-    : visit(context, rig, run.base, async () => undefined));
+    : withAppAndBrowser(context, rig, run.base, async () => undefined));
   if (obstacle.what !== "crash" && "value" in atBase) {
     // A busy daemon or a dropped connection strikes once, and the change is blamed only for what it does again.
     step(now, "trying the app with the change again");
-    if ("value" in (await visit(context, rig, now.work.commit, async () => undefined))) {
+    if ("value" in (await withAppAndBrowser(context, rig, now.work.commit, async () => undefined))) {
       return void recordRoleFailure(
         now.engine,
         now.task,
@@ -106,10 +106,10 @@ async function blame(now: Case, rig: Rig, obstacle: Obstacle, source = ""): Outc
   return results.obstructed(obstacle, "obstacle" in atBase ? atBase.obstacle : undefined);
 }
 
-async function ask(now: Case, rig: Rig): Outcome {
+async function ask(now: Case, rig: BrowserSetup): Outcome {
   const { engine, task, work, brief } = now;
   step(now, "starting the app");
-  const visited = await visit(now.context, rig, work.commit, async (url, state) => {
+  const visited = await withAppAndBrowser(now.context, rig, work.commit, async (url, state) => {
     step(now, "writing a spec for the running app");
     const reply = await askChecker(engine, now, { url, state, browser: rig.browser });
     if ("failure" in reply) return reply.failure;
@@ -131,7 +131,7 @@ async function ask(now: Case, rig: Rig): Outcome {
 }
 
 /** An action that timed out is the change's fault if it succeeds on the base. */
-async function judge(now: Case, source: string, report: Report): Promise<Audit> {
+async function judge(now: Case, source: string, report: SpecReport): Promise<Audit> {
   const until = stuckProof(report)?.failure?.action;
   if (until === undefined) return audit(report);
   step(now, "trying the action that timed out on the base");
@@ -143,7 +143,7 @@ async function judge(now: Case, source: string, report: Report): Promise<Audit> 
   return auditWithBase(report, "value" in atBase ? atBase.value : undefined);
 }
 
-async function runSpec(now: Case, rig: Rig, spec: Spec, source: string): Outcome {
+async function runSpec(now: Case, rig: BrowserSetup, spec: Spec, source: string): Outcome {
   const { engine, task, work } = now;
   const isInherited = spec.tree !== work.tree;
   step(now, isInherited ? "running the last spec again" : "running the spec");
@@ -170,7 +170,7 @@ async function runSpec(now: Case, rig: Rig, spec: Spec, source: string): Outcome
   return undefined;
 }
 
-async function holdAgainstBase(now: Case, spec: Spec, source: string, report: Report): Outcome {
+async function holdAgainstBase(now: Case, spec: Spec, source: string, report: SpecReport): Outcome {
   const { run, work } = now;
   const { proofs, pageErrors } = report;
   step(now, "running the spec on the base");

@@ -1,6 +1,6 @@
 // What a sound run with the change shows, held against the same spec on the base.
 
-import type { Failure, PageError, Proof, Report } from "../../app/report.ts";
+import type { ClaimResult, PageError, SpecFailure, SpecReport } from "../../app/report.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { quoted } from "./audit.ts";
 
@@ -12,7 +12,7 @@ export interface Comparison {
   reservations: string[];
   notShown: string[];
   /** For each claim, the base's side of it, where that has a picture of the app. */
-  befores: (Proof | undefined)[];
+  befores: (ClaimResult | undefined)[];
 }
 
 /** Ports, line numbers, ids and bundle hashes differ between two runs of the same code. */
@@ -32,7 +32,7 @@ const mayBeNew = ({ path, message }: PageError, why = ""): string =>
 /** Sorts the change's errors into the base's own, the new ones, and those that cannot be told. */
 function sortErrors(
   errors: PageError[],
-  base: Report,
+  base: SpecReport,
 ): { oldErrors: number; newErrors: PageError[]; doubts: string[] } {
   const newErrors: PageError[] = [];
   const doubts = new Set<string>();
@@ -50,10 +50,10 @@ function sortErrors(
 }
 
 /** A spec that merely crashes on the base has not seen the old behaviour. */
-const isTelling = (failure: Failure | undefined): boolean => failure !== undefined && failure.kind !== "error";
+const isTelling = (failure: SpecFailure | undefined): boolean => failure !== undefined && failure.kind !== "error";
 
 /** `base` is a report, or why there is none. */
-export function compare(change: Report, base: Report | string): Comparison {
+export function compare(change: SpecReport, base: SpecReport | string): Comparison {
   const { proofs, pageErrors } = change;
   const passed = `UI check: ${plural(proofs.length, "claim")} held in the running app`;
   const unknown = (why: string, befores: Comparison["befores"] = []): Comparison => ({

@@ -1,7 +1,7 @@
 // The words for each way in which a UI check can end. No effects.
 
-import type { PageError, Proof } from "../../app/report.ts";
-import type { Obstacle } from "../../app/visit.ts";
+import type { Obstacle } from "../../app/jobs.ts";
+import type { ClaimResult, PageError } from "../../app/report.ts";
 import type { GateResult, Shot } from "../../board/run.ts";
 import { listed } from "../../diff/change.ts";
 import { oneLine } from "../../system/text.ts";
@@ -37,7 +37,7 @@ export function obstructed(obstacle: Obstacle, atBase: Obstacle | undefined): Re
   return environment(atBase.why === why ? `${why}, on the base too` : `${why}, and on the base ${atBase.why}`, output);
 }
 
-export function refuted(proof: Proof, picture: string | undefined): Result {
+export function refuted(proof: ClaimResult, picture: string | undefined): Result {
   const what =
     proof.failure?.kind === "timeout" ? "this action, which works on the base, timed out" : "this assertion failed";
   const details = [
@@ -58,7 +58,7 @@ export function throwing(errors: readonly PageError[]): Result {
 }
 
 /** A new spec must not be the way past a claim that failed. */
-export function dropped({ refuted: claims = [] }: Spec, proofs: readonly Proof[]): string[] {
+export function dropped({ refuted: claims = [] }: Spec, proofs: readonly ClaimResult[]): string[] {
   return claims
     .filter((claim) => !proofs.some((proof) => proof.claim === claim))
     .map((claim) => `${quoted({ claim })} failed in an earlier UI check, and the last one no longer tries it.`);

@@ -18,7 +18,7 @@ import {
   runBaseAgain,
   turnedGreen,
 } from "../../ladder/measure-state.ts";
-import { crossCommit } from "../../ladder/read-diff.ts";
+import { commitWithFiles } from "../../ladder/read-diff.ts";
 import type { Failure } from "../../ladder/reading.ts";
 import { cannotRun } from "../../ladder/runs.ts";
 import { oneLine } from "../../system/text.ts";
@@ -57,7 +57,7 @@ export async function findProof(
 ): Promise<string | undefined> {
   const applied = [...split.tests, ...split.carried];
   const needed = newTests(split).length > 0 || split.carried.length > 0;
-  const commit = needed ? await crossCommit(state.context.repository, state.base.commit, applied) : undefined;
+  const commit = needed ? await commitWithFiles(state.context.repository, state.base.commit, applied) : undefined;
   const at = commit === undefined ? undefined : { commit, title: "on the old code with the new tests" };
   for (const passed of rungs) {
     const files = quickFiles(passed, newTests(split), "after");
@@ -175,7 +175,7 @@ export async function tryOldTests(
   rungs: readonly RungResult[],
 ): Promise<void> {
   if (editedTests(split).length === 0 || rungs.length === 0) return;
-  const commit = await crossCommit(state.context.repository, state.change.commit, reversed(split.tests));
+  const commit = await commitWithFiles(state.context.repository, state.change.commit, reversed(split.tests));
   for (const passed of rungs) {
     const { rung, baseline } = passed;
     const reserve = (sentence: string): void => addReservation(state, rung, sentence);

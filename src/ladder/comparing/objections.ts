@@ -4,9 +4,10 @@ import { listed } from "../../diff/change.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { OVER } from "../output/limits.ts";
 import type { Failure, Gap, Reading, ToolResult } from "../reading.ts";
+import { failureCount, foundNoTests, isRed, ranTests } from "../runs.ts";
 import type { ComparedRuns } from "./fixed.ts";
 import { removed } from "./reservations.ts";
-import { RunnerResults, ran } from "./runners.ts";
+import { RunnerResults } from "./runners.ts";
 
 interface Objection {
   outcome: "failed" | "incomparable";
@@ -15,24 +16,6 @@ interface Objection {
 
 const READABLE =
   "fix the base, or have the tool write JUnit XML, TAP or `file:line: message` and name the file in `report:`";
-
-export function red(reading: Reading): boolean {
-  return reading.exitCode !== 0 || reading.timedOut;
-}
-
-export function failing(reading: Reading): number {
-  return reading.parts.reduce((sum, part) => sum + part.unlisted, reading.failures.length);
-}
-
-/** A runner finished and found nothing to run. Some exit non-zero for that. */
-export function foundNoTests(reading: Reading): boolean {
-  const runners = reading.parts.filter((part) => part.tests);
-  return runners.length > 0 && failing(reading) === 0 && runners.every((part) => part.finished && !ranTests(part));
-}
-
-function ranTests(part: ToolResult): boolean {
-  return part.counts ? ran(part.counts) > 0 : part.units.length > 0;
-}
 
 const failed = (sentence: string): Objection => ({ outcome: "failed", sentence });
 
@@ -52,7 +35,7 @@ function gapOf(part: ToolResult): Gap | undefined {
  * returns undefined for a failure that is certainly new.
  */
 export function hiddenAtBase({ base, change, matches }: ComparedRuns): (failure: Failure) => Gap | undefined {
-  if (!red(base) && failing(base) === 0) return () => undefined;
+  if (!isRed(base) && failureCount(base) === 0) return () => undefined;
   const runners = new Map(base.parts.map((part) => [part.id, new RunnerResults(part, base)]));
   const ranAtBase = new Set(matches.flatMap(({ tests }) => tests.pairs.map(([, now]) => now.failure)));
   const remaining = new Set(change.failures.map((failure) => failure.id));
@@ -75,7 +58,7 @@ function absentAtBase(failure: Failure, base: Reading, change: Reading): Gap | u
     const stoppedSooner = (change.stopped?.stepsLeft ?? 0) > (base.stopped.stepsLeft ?? Number.POSITIVE_INFINITY);
     return stoppedSooner ? undefined : base.stopped;
   }
-  if (failing(base) === 0 && !base.parts.some((part) => part.tests && part.finished)) {
+  if (failureCount(base) === 0 && !base.parts.some((part) => part.tests && part.finished)) {
     return { why: "it is red for a reason that cannot be read", fix: READABLE };
   }
   // Tests that a compiler kept from running at base may have been failing all along.
@@ -127,7 +110,7 @@ function timeoutOrSignal({ base, change }: ComparedRuns): Objection | undefined 
 
 function unmeasured({ base, change }: ComparedRuns): Objection | undefined {
   if (!change.unmeasured)
-    return base.unmeasured && red(change) ? incomparable(base.unmeasured, "at base, ") : undefined;
+    return base.unmeasured && isRed(change) ? incomparable(base.unmeasured, "at base, ") : undefined;
   const wentSilent = change.parts.length === 0 && change.scopes.length === 1 && !base.unmeasured;
   return wentSilent ? failed(`with the change, ${change.unmeasured.why}`) : incomparable(change.unmeasured);
 }
@@ -135,9 +118,9 @@ function unmeasured({ base, change }: ComparedRuns): Objection | undefined {
 function endedEarly({ base, change, matches, moves, options }: ComparedRuns): Objection | undefined {
   for (const part of change.parts) {
     // A task runner that gives up also ends the tasks that were still running.
-    if (part.finished || (change.stopped && red(base))) continue;
+    if (part.finished || (change.stopped && isRed(base))) continue;
     const before = base.parts.find(({ id }) => id === part.id);
-    if (before ? before.finished : !red(base))
+    if (before ? before.finished : !isRed(base))
       return failed(`${part.id} ended early with the change, before its summary`);
   }
   for (const match of matches) {
@@ -174,18 +157,18 @@ function moreThanListed({ base, change }: ComparedRuns): Objection | undefined {
 function noTests({ base, change, options }: ComparedRuns, lost: readonly ToolResult[]): Objection | undefined {
   const runners = change.parts.filter((part) => part.tests);
   const hadTests = base.parts.some((part) => part.tests && ranTests(part));
-  if (change.stopped && red(base)) return undefined;
+  if (change.stopped && isRed(base)) return undefined;
   // A package that was removed is only a reservation. One whose script still runs, with no results, has had its tests
   // disabled.
   const silenced = lost.find((part) => runners.length === 0 || (ranTests(part) && change.scopes.includes(part.scope)));
-  if (silenced && (hadTests || !red(change) || failing(change) === 0)) {
+  if (silenced && (hadTests || !isRed(change) || failureCount(change) === 0)) {
     return failed(`no tests ran with the change: the output has no results from ${silenced.id}, as it had at base`);
   }
   if (runners.some(ranTests) || (!options.tests && !hadTests)) return undefined;
   if (hadTests) return failed(`no tests ran with the change${base.testsRun ? `, and ${base.testsRun} at base` : ""}`);
   if (foundNoTests(change)) return foundNoTests(base) ? undefined : failed("no tests ran with the change");
-  if (!red(change) && runners.length === 0) return undefined;
-  if (!red(base) || failing(change) === 0) return undefined;
+  if (!isRed(change) && runners.length === 0) return undefined;
+  if (!isRed(base) || failureCount(change) === 0) return undefined;
   const gap = change.parts.map(gapOf).find(Boolean);
   const fix =
     "fix what fails before the tests, or give it a rung of its own; for an unknown runner, name a JUnit file in `report:`";
@@ -193,7 +176,7 @@ function noTests({ base, change, options }: ComparedRuns, lost: readonly ToolRes
 }
 
 function unexplained({ base, change }: ComparedRuns): Objection | undefined {
-  if (!red(change)) return undefined;
+  if (!isRed(change)) return undefined;
   const exit = `exit ${change.exitCode}`;
   if (
     foundNoTests(change) &&
@@ -201,17 +184,17 @@ function unexplained({ base, change }: ComparedRuns): Objection | undefined {
     [0, change.exitCode].includes(base.exitCode) &&
     change.unexplained.length === 0
   ) {
-    return red(base) ? undefined : failed(`green at base, but ${exit} with the change`);
+    return isRed(base) ? undefined : failed(`green at base, but ${exit} with the change`);
   }
-  if (!red(base)) {
-    const isExplained = failing(base) > 0 && failing(change) > 0 && change.unexplained.length === 0;
+  if (!isRed(base)) {
+    const isExplained = failureCount(base) > 0 && failureCount(change) > 0 && change.unexplained.length === 0;
     return isExplained ? undefined : failed(`green at base, but ${exit} with the change`);
   }
   const newlyFailed = change.unexplained.filter((task) => !base.unexplained.includes(task));
   if (newlyFailed.length > 0 && !base.stopped)
     return failed(`${listed(newlyFailed)} failed with the change, for a reason that cannot be read`);
-  if (failing(change) === 0) {
-    const baseKnown = (failing(base) > 0 || foundNoTests(base)) && !base.stopped && base.unexplained.length === 0;
+  if (failureCount(change) === 0) {
+    const baseKnown = (failureCount(base) > 0 || foundNoTests(base)) && !base.stopped && base.unexplained.length === 0;
     if (baseKnown)
       return failed(`${exit} with the change, which no failure in its output explains: ${lastLine(change)}`);
     return incomparable({ why: "it is red at base and with the change, and its output cannot be read", fix: READABLE });
@@ -231,10 +214,13 @@ function unexplained({ base, change }: ComparedRuns): Objection | undefined {
 function isUnexpectedExit(base: Reading, change: Reading): boolean {
   const [old, now] = [base.exitCode, change.exitCode ?? 0];
   if (old === now || old === undefined) return false;
-  if (change.tools.includes("mocha") && now === Math.min(255, failing(change))) return false;
+  if (change.tools.includes("mocha") && now === Math.min(255, failureCount(change))) return false;
   // tsc gives 1 or 2 for the same errors, by whether it had a build cache.
   if (change.tools.includes("tsc") && now <= 2 && old <= 2) return false;
-  return now >= 126 || (failing(change) === failing(base) && change.tools.every((tool) => base.tools.includes(tool)));
+  return (
+    now >= 126 ||
+    (failureCount(change) === failureCount(base) && change.tools.every((tool) => base.tools.includes(tool)))
+  );
 }
 
 function lastLine(reading: Reading): string {
@@ -242,6 +228,6 @@ function lastLine(reading: Reading): string {
 }
 
 function cutOff({ change }: ComparedRuns): Objection | undefined {
-  const gap = (red(change) ? change.stopped : undefined) ?? change.parts.map(gapOf).find(Boolean);
+  const gap = (isRed(change) ? change.stopped : undefined) ?? change.parts.map(gapOf).find(Boolean);
   return gap && incomparable(gap);
 }

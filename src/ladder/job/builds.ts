@@ -7,7 +7,7 @@ import type { JobContext } from "../../jobs/job.ts";
 import type { Slot } from "../../jobs/pool.ts";
 import { CARGO_TARGET, isCargoCache } from "../../jobs/setup-outputs.ts";
 import type { Rung } from "../../settings/schema.ts";
-import { keepBytes, recallBytes } from "../../system/cache.ts";
+import { readCachedBytes, writeCachedBytes } from "../../system/cache.ts";
 import { listFolder } from "../../system/files.ts";
 import { hash } from "../../system/text.ts";
 import { reportFiles } from "../output/report-files.ts";
@@ -22,7 +22,7 @@ const noteOn = ({ repository }: JobContext, { run }: Rung): string =>
 
 /** Undefined until the rung has been watched. */
 function isKnownToBuild(context: JobContext, rung: Rung): boolean | undefined {
-  const note = recallBytes(noteOn(context, rung));
+  const note = readCachedBytes(noteOn(context, rung));
   return note && note.toString() === "true";
 }
 
@@ -44,14 +44,14 @@ export function buildsBefore(context: JobContext, rung: Rung | "app"): Rung[] {
 }
 
 /** Runs a rung, and notes whether it wrote files. One that has done so once always counts as a build. */
-export async function notingBuilds<T>(context: JobContext, slot: Slot, rung: Rung, run: () => Promise<T>): Promise<T> {
+export async function watchForBuild<T>(context: JobContext, slot: Slot, rung: Rung, run: () => Promise<T>): Promise<T> {
   const { app, verify } = context.settings;
   const isUsedLater = (app ? verify : verify.slice(0, -1)).some(({ name }) => name === rung.name);
   if (!isUsedLater || isKnownToBuild(context, rung)) return run();
   const began = await nextTick(path.join(slot.scratch, "began"));
   const result = await run();
   // A ladder that ran beside this one may have seen the rung build meanwhile.
-  if (!isKnownToBuild(context, rung)) keepBytes(noteOn(context, rung), String(wroteSince(context, slot, began)));
+  if (!isKnownToBuild(context, rung)) writeCachedBytes(noteOn(context, rung), String(wroteSince(context, slot, began)));
   return result;
 }
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { scriptsOf } from "../../diff/gate-files.ts";
 import type { Slot } from "../../jobs/pool.ts";
 import { commandsOf, type Package, splitLine } from "../../settings/detect/scripts.ts";
-import { atNoRisk } from "../../system/cache.ts";
+import { bestEffort } from "../../system/cache.ts";
 import { readText, writeAtomic } from "../../system/files.ts";
 import type { Environment } from "../../system/process.ts";
 import { shellWord } from "../../system/text.ts";
@@ -18,7 +18,7 @@ import { cannotRun } from "../runs.ts";
 type RunLine = (line: string, variables: Environment) => Promise<Reading>;
 
 function packageIn(folder: string): Package {
-  const manifest = atNoRisk(() => readText(path.join(folder, "package.json"))) ?? "{}";
+  const manifest = bestEffort(() => readText(path.join(folder, "package.json"))) ?? "{}";
   return { dir: ".", manifest, scripts: scriptsOf(manifest), dependencies: new Set(), members: [], isWorkspace: false };
 }
 

@@ -7,16 +7,16 @@ import { copyIn, prepare, runInSlot, slotEnvironment, withServices } from "../..
 import { forgetSetup } from "../../jobs/setup-outputs.ts";
 import { checkOut, listUntracked } from "../../jobs/worktree.ts";
 import type { Rung } from "../../settings/schema.ts";
-import { keepBytes, recallBytes } from "../../system/cache.ts";
+import { readCachedBytes, writeCachedBytes } from "../../system/cache.ts";
 import { remove } from "../../system/files.ts";
 import { describeEnding, type Environment } from "../../system/process.ts";
 import { compare } from "../compare.ts";
+import { missingImports } from "../load-failures.ts";
 import { readRun } from "../output/read.ts";
 import { reportFiles } from "../output/report-files.ts";
 import type { Reading } from "../reading.ts";
 import { cannotRun } from "../runs.ts";
-import { missingImports } from "../unloaded.ts";
-import { buildsBefore, notingBuilds } from "./builds.ts";
+import { buildsBefore, watchForBuild } from "./builds.ts";
 import { isInside, removeCold } from "./cold.ts";
 import { runPastFormat } from "./format-steps.ts";
 import { inLadderTurn } from "./turns.ts";
@@ -50,7 +50,7 @@ export function runLadderHere(context: JobContext, job: LadderJob): Promise<Read
 }
 
 async function runSteps(context: JobContext, slot: Slot, job: LadderJob): Promise<Reading[]> {
-  if (job.title === AT_BASE && recallBytes(missingPackageNote(slot))?.toString() === job.commit) {
+  if (job.title === AT_BASE && readCachedBytes(missingPackageNote(slot))?.toString() === job.commit) {
     forgetSetup(slot);
     remove(missingPackageNote(slot));
   }
@@ -66,7 +66,7 @@ async function runSteps(context: JobContext, slot: Slot, job: LadderJob): Promis
       await removeCold(slot.worktree, step.rung.cold);
       if (used || step.rung.cold.length > 0) await copyIn(context, slot);
       ran.add(step.rung.name);
-      return notingBuilds(context, slot, step.rung, () => runRung(context, slot, step, job, env));
+      return watchForBuild(context, slot, step.rung, () => runRung(context, slot, step, job, env));
     };
     const readings: Reading[] = [];
     for (const step of job.steps) {
@@ -96,7 +96,7 @@ async function runRung(
   // The user may fix what `setup` needs without touching a manifest, so their retry must run `setup` again.
   if (cannotRun(reading)) forgetSetup(slot);
   else if (job.title === AT_BASE && missingImports(reading).some(({ inTest }) => !inTest))
-    keepBytes(missingPackageNote(slot), job.commit);
+    writeCachedBytes(missingPackageNote(slot), job.commit);
   return reading;
 }
 

@@ -4,8 +4,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type JobContext, Stopped } from "../../jobs/job.ts";
-import { takeOverFromTheDead } from "../../jobs/orphans.ts";
-import { keepBytes, recallBytes } from "../../system/cache.ts";
+import { endOrphans } from "../../jobs/orphans.ts";
+import { readCachedBytes, writeCachedBytes } from "../../system/cache.ts";
 import { remove } from "../../system/files.ts";
 import { type Lock, tryLock } from "../../system/lock.ts";
 
@@ -49,7 +49,7 @@ function isFree(permit: Permit): boolean {
   return lock !== undefined;
 }
 
-const holderOf = (permit: Permit): string | undefined => recallBytes(permit.holder)?.toString();
+const holderOf = (permit: Permit): string | undefined => readCachedBytes(permit.holder)?.toString();
 
 /** Gives a function to call while waiting. It tells the user, once, when another process is the reason. */
 function waitAnnouncer(context: JobContext): () => undefined {
@@ -80,10 +80,10 @@ async function takePermit(context: JobContext): Promise<Permit & Lock> {
       return free[0] && all.length - free.length < limitOf(context) ? { permit: free[0], free } : announceWait();
     });
     // A free permit that names a holder was a killed process's, whose tests may still be running in a worktree.
-    if (free.some(holderOf)) await takeOverFromTheDead(repository, settings, emit);
+    if (free.some(holderOf)) await endOrphans(repository, settings, emit);
     for (const { holder } of free) remove(holder);
     const { release } = await waitFor(signal, () => tryLock(permit.lock));
-    keepBytes(permit.holder, String(process.pid));
+    writeCachedBytes(permit.holder, String(process.pid));
     return { ...permit, release };
   } finally {
     next?.release();

@@ -3,13 +3,13 @@ import { isBlank, Unreadable } from "../../board/document.ts";
 import { asExpectedError, ExpectedError } from "../../system/errors.ts";
 import { asText, createNew, replaceIfUnchanged } from "../../system/files.ts";
 import type { Repository } from "../../system/repository.ts";
-import { takeSnapshot, withHistoryLock } from "../history.ts";
 import { openNote } from "../note.ts";
-import { editNote, glanceAt, readNoteText, withMemoryLock } from "../note-file.ts";
+import { editNote, readLeniently, readNoteText, withMemoryLock } from "../note-file.ts";
 import { mergeNotes } from "../note-merge.ts";
 import { type BlobTree, type BoardSnapshot, type LostFile, lossesIn } from "./changes.ts";
 import { isMemoryFile, isUnavailable, listBoardFiles, taskIdAt } from "./files.ts";
 import { isAnotherTask, loopIdIn } from "./identity.ts";
+import { takeSnapshot, withHistoryLock } from "./snapshot.ts";
 import { readSnapshots, readTree, readVersions } from "./store.ts";
 
 /** What a restore did. Paths are from the board's folder. */
@@ -173,7 +173,7 @@ export function restoreTask(repository: Repository, dir: string, id: string): Pr
 
 /** A task that is on the board is restored only if its file has been emptied, since then no work is overwritten. */
 async function refill(repository: Repository, dir: string, file: string, blob: string): Promise<RestoreResult> {
-  const text = glanceAt(path.join(dir, file), (same) => same);
+  const text = readLeniently(path.join(dir, file), (same) => same);
   const bytes = (await readVersions(repository, [blob])).get(blob);
   const good = bytes && asText(bytes);
   if (good && text !== undefined && isBlank(text) && replaceIfUnchanged(path.join(dir, file), text, good)) {

@@ -13,7 +13,7 @@ function readOrNothing(file: string): string | undefined {
   }
 }
 
-export async function surveyCheckout(root: string, cwd = root): Promise<ProjectFiles> {
+export async function readCheckout(root: string, cwd = root): Promise<ProjectFiles> {
   const [listed, deleted, atHead] = await Promise.all([
     git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]),
     git(root, ["ls-files", "-z", "--deleted"]),

@@ -9,7 +9,7 @@ const intake: Routine = {
   phase: "listen",
   isPoll: true,
   isSource: true,
-  due: ({ project, isStill }) =>
+  due: ({ project, isLookOnly: isStill }) =>
     isStill || project.settings.forge?.label === undefined ? undefined : { summary: "look for labelled issues" },
   run: async (context) => (await import("./issues.ts")).sweepIssues(forgeContextOf(context.engine), context),
 };

@@ -1,6 +1,6 @@
 // Connects in the test's own process, which for that takes on the project's environment. Such tests run one at a time.
 import { onTestFinished } from "vitest";
-import { connect, lineFor } from "../../../src/forge/connect.ts";
+import { connect, transportContext } from "../../../src/forge/connect.ts";
 import { forge as schema } from "../../../src/settings/schema-forge.ts";
 import { findRepository } from "../../../src/system/repository.ts";
 
@@ -16,5 +16,5 @@ export function useEnvironment(env) {
 export async function connected(project, settings, overrides = {}) {
   if (process.env !== project.env) useEnvironment(project.env);
   const repository = await findRepository(project.root);
-  return connect(repository, schema.parse(settings), { ...lineFor(repository), ...overrides });
+  return connect(repository, schema.parse(settings), { ...transportContext(repository), ...overrides });
 }

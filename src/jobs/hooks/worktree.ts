@@ -1,15 +1,15 @@
 // A worktree in which the person's hooks find what they would in the person's checkout, and can change none of it.
 import fs from "node:fs";
 import path from "node:path";
-import { ifPresent, isFile, listFolder, readText, remove } from "../system/files.ts";
-import { git, nulSeparated } from "../system/git.ts";
-import type { Branch } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
-import { clearWayTo, listHookFiles, ownFiles, putOwnFiles } from "./hook-files.ts";
-import type { JobContext } from "./job.ts";
-import type { Slot } from "./pool.ts";
-import { copyIn, prepare } from "./prepare.ts";
-import { checkOut, patternFor } from "./worktree.ts";
+import { ifPresent, isFile, listFolder, readText, remove } from "../../system/files.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import type { Branch } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
+import type { JobContext } from "../job.ts";
+import type { Slot } from "../pool.ts";
+import { copyIn, prepare } from "../prepare.ts";
+import { checkOut, patternFor } from "../worktree.ts";
+import { clearWayTo, listHookFiles, ownFiles, putOwnFiles } from "./files.ts";
 
 export interface HookCheckout {
   base: Branch;

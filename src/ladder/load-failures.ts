@@ -80,7 +80,7 @@ function reasonOf({ detail }: Failure): string {
 const MAX_NAMED = 50;
 
 /** A sentence for the test files that do not load, since a change can break what they test and no run will show it. */
-export function notWatching({ failures }: Reading): string | undefined {
+export function describeUnloaded({ failures }: Reading): string | undefined {
   const files = new Map<string, Failure>();
   for (const failure of failures.filter(({ kind }) => kind === "load")) {
     const file = failure.file ?? (failure.place || "a test file");

@@ -7,7 +7,7 @@ import type { Limits } from "../../settings/schema.ts";
 import { plural } from "../../system/text.ts";
 import { standingOf, type View } from "./view.ts";
 
-export interface Queue {
+export interface TaskOrder {
   /** Tasks in 1 that may be worked on, the most deserving first. */
   writes: Task[];
   /** Tasks in 3 and 2 that may be checked, the oldest first. */
@@ -59,7 +59,7 @@ function obstacle(view: View, task: Task): string | undefined {
 }
 
 /** Work in flight first, then rework, then by priority and age. `resumed` are the ids that STATE.md has in progress. */
-export function queueOf(view: View, resumed: ReadonlySet<string> = new Set()): Queue {
+export function orderTasks(view: View, resumed: ReadonlySet<string> = new Set()): TaskOrder {
   const full = fullQueue(view, view.settings.limits);
   // Work for another base than the project's never waits in 4 for the person.
   const blockedFull = fullQueue(view, view.settings.limits, "7-blocked");

@@ -1,23 +1,23 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { FOLDERS } from "../board/folders.ts";
-import { isTrusted, type Listing, stampOf, TRUSTED_AGE_MS } from "../board/listing.ts";
-import { ifReadable } from "../board/text-file.ts";
-import { keep, recall } from "../system/cache.ts";
-import { EXIT, ExpectedError } from "../system/errors.ts";
-import { readStored, writeAtomic } from "../system/files.ts";
-import { tryLock } from "../system/lock.ts";
-import type { Repository } from "../system/repository.ts";
-import { retry } from "../system/retry.ts";
-import { hash } from "../system/text.ts";
-import { asChanges, type BlobTree, differences, isWipe } from "./history/changes.ts";
-import { type BoardFiles, isUnavailable, listBoardFiles, readGoodVersion } from "./history/files.ts";
-import { blobId, commitSnapshot, hashAlgorithm, newestSnapshot, readTree } from "./history/store.ts";
-import type { Note } from "./note.ts";
-import { editedText, replaceLines } from "./note.ts";
-import { STATE_FILE } from "./note-file.ts";
-import { lastRunEntry } from "./state-entries.ts";
+import { FOLDERS } from "../../board/folders.ts";
+import { isTrusted, type Listing, stampOf, TRUSTED_AGE_MS } from "../../board/listing.ts";
+import { ifReadable } from "../../board/text-file.ts";
+import { readCached, writeCached } from "../../system/cache.ts";
+import { EXIT, ExpectedError } from "../../system/errors.ts";
+import { readStored, writeAtomic } from "../../system/files.ts";
+import { tryLock } from "../../system/lock.ts";
+import type { Repository } from "../../system/repository.ts";
+import { retry } from "../../system/retry.ts";
+import { hash } from "../../system/text.ts";
+import type { Note } from "../note.ts";
+import { editedText, replaceLines } from "../note.ts";
+import { STATE_FILE } from "../note-file.ts";
+import { lastRunEntry } from "../state-entries.ts";
+import { asChanges, type BlobTree, differences, isWipe } from "./changes.ts";
+import { type BoardFiles, isUnavailable, listBoardFiles, readGoodVersion } from "./files.ts";
+import { blobId, commitSnapshot, hashAlgorithm, newestSnapshot, readTree } from "./store.ts";
 
 /** The newest snapshot, with a fingerprint of each file, so that unchanged files need not be read. */
 interface HistoryIndex {
@@ -51,10 +51,10 @@ export function snapshotBoard(repository: Repository, dir: string, listing?: Lis
   return withHistoryLock(repository, async () => {
     const stamp = listing && boardFingerprint(repository, listing);
     const file = path.join(repository.cacheDir, "history.json");
-    const commit = stamp && recall<string>(file, stamp);
+    const commit = stamp && readCached<string>(file, stamp);
     if (commit && commit === (await newestSnapshot(repository, commit))) return;
     const taken = await takeSnapshot(repository, dir);
-    if (stamp && taken) keep(file, stamp, taken);
+    if (stamp && taken) writeCached(file, stamp, taken);
   });
 }
 

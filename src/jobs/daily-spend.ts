@@ -1,14 +1,14 @@
 // The stored form of a day's cost. `ledger.ts` writes it.
 import path from "node:path";
 import type { Usage } from "../agents/meter.ts";
-import type { Session } from "../agents/sessions.ts";
+import type { AgentSession } from "../agents/sessions.ts";
 import { NO_SPEND, type Spend } from "../board/record.ts";
 import type { Agent } from "../settings/roles.ts";
 import { readStored } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 import { localDay } from "../system/text.ts";
 
-export type ByRole = Record<string, Spend>;
+export type SpendByRole = Record<string, Spend>;
 
 /** One start of an agent's program. */
 export interface AgentRun {
@@ -24,12 +24,12 @@ export interface OpenRun extends AgentRun {
   spend: Spend;
   /** The foldloop that recorded it last. */
   owner: string;
-  session?: Session & { kind: Agent["kind"] };
+  session?: AgentSession & { kind: Agent["kind"] };
 }
 
 interface Day {
   version: 1;
-  roles: ByRole;
+  roles: SpendByRole;
   open: Record<string, OpenRun>;
 }
 
@@ -48,7 +48,7 @@ export function spendOf(usage: Usage | undefined): Spend {
 }
 
 /** `total` with `after` in the place of `before`. */
-export function corrected(total: Spend | undefined, before: Spend | undefined, after: Spend): Spend {
+export function adjustSpend(total: Spend | undefined, before: Spend | undefined, after: Spend): Spend {
   // Rounding keeps the errors of many small corrections from adding up.
   const field = (name: keyof Spend): number =>
     Math.max(0, Number(((total?.[name] ?? 0) - (before?.[name] ?? 0) + (after[name] ?? 0)).toFixed(9)));
@@ -58,8 +58,13 @@ export function corrected(total: Spend | undefined, before: Spend | undefined, a
 }
 
 /** Makes the same correction to one role's total. */
-export function replaced(byRole: ByRole, role: string, before: Spend | undefined, after: Spend): ByRole {
+export function adjustRoleSpend(
+  byRole: SpendByRole,
+  role: string,
+  before: Spend | undefined,
+  after: Spend,
+): SpendByRole {
   const { [role]: total, ...others } = byRole;
-  const spend = corrected(total, before, after);
+  const spend = adjustSpend(total, before, after);
   return spend.calls + spend.tokens + spend.usd === 0 ? others : { ...byRole, [role]: spend };
 }

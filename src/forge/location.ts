@@ -73,7 +73,7 @@ async function askDialect(url: string, context: TransportContext): Promise<Diale
   );
 }
 
-export async function findPlace(
+export async function findLocation(
   repository: Repository,
   settings: ForgeSettings,
   context: TransportContext,

@@ -3,13 +3,12 @@
 import type { JobContext, JobKind } from "../jobs/job.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { ExpectedError } from "../system/errors.ts";
-import { runJob } from "../workers/run-job.ts";
 import { findBrowser, noBrowser } from "./browser.ts";
-import type { Report, Retrace } from "./report.ts";
+import type { Retrace, SpecReport } from "./report.ts";
 import { runBrowser, START_MS, specDeadline } from "./run-browser.ts";
 import { type AppDown, withApp } from "./start.ts";
 
-export interface Rig {
+export interface BrowserSetup {
   app: AppSettings;
   browser: string;
 }
@@ -21,13 +20,16 @@ export interface Obstacle {
   output: string;
 }
 
-export type Visit<T> = { value: T } | { obstacle: Obstacle };
+export type AppOutcome<T> = { value: T } | { obstacle: Obstacle };
 
 function appObstacle(what: "start" | "crash", { why, output }: AppDown): { obstacle: Obstacle } {
   return { obstacle: { what, why: `the app ${why}${what === "crash" ? " while it was being used" : ""}`, output } };
 }
 
-function browserObstacle({ app, browser }: Rig, { ending, said = "" }: Report): { obstacle: Obstacle } | undefined {
+function browserObstacle(
+  { app, browser }: BrowserSetup,
+  { ending, said = "" }: SpecReport,
+): { obstacle: Obstacle } | undefined {
   if (ending === "no-browser") {
     return { obstacle: { what: "browser", why: `the browser (${browser}) did not start`, output: said } };
   }
@@ -40,17 +42,17 @@ function browserObstacle({ app, browser }: Rig, { ending, said = "" }: Report): 
 const started = new Set<string>();
 
 /** Runs `use` once the app is up and a browser is known to start and sign in. It gets the signed-in state, if any. */
-export async function visit<T>(
+export async function withAppAndBrowser<T>(
   context: JobContext,
-  rig: Rig,
+  rig: BrowserSetup,
   commit: string,
   use: (url: string, state: string | undefined) => Promise<T>,
-): Promise<Visit<T>> {
+): Promise<AppOutcome<T>> {
   const { app, browser } = rig;
   // The app must outlast the checker's run, that of a fallback agent, and the set-up of their worktrees.
   const { agentTimeout, rungTimeout } = context.settings.limits;
   const lifeMs = START_MS + specDeadline(context, app) + 2 * (agentTimeout + rungTimeout);
-  const result = await withApp(context, { app, commit, lifeMs }, async ({ url }): Promise<Visit<T>> => {
+  const result = await withApp(context, { app, commit, lifeMs }, async ({ url }): Promise<AppOutcome<T>> => {
     const report = app.signIn || !started.has(browser) ? await runBrowser(context, { ...rig, url }) : undefined;
     const blocked = report && browserObstacle(rig, report);
     if (blocked) return blocked;
@@ -67,7 +69,7 @@ export interface SpecJob {
 }
 
 /** Runs a spec against a fresh start of the app, so that nothing which the checker did while exploring is left in it. */
-export const specJob: JobKind<SpecJob, Visit<Report>> = {
+export const specJob: JobKind<SpecJob, AppOutcome<SpecReport>> = {
   name: "spec",
   async runHere(context, { commit, spec, retrace }) {
     const { app } = context.settings;
@@ -83,13 +85,3 @@ export const specJob: JobKind<SpecJob, Visit<Report>> = {
       : (browserObstacle(rig, result.value) ?? { value: result.value });
   },
 };
-
-export function runSpecAt(
-  context: JobContext,
-  _rig: Rig,
-  commit: string,
-  spec: string,
-  retrace?: Retrace,
-): Promise<Visit<Report>> {
-  return runJob(context, specJob, { commit, spec, retrace });
-}

@@ -22,7 +22,7 @@ function placesOf({ detail, file = "" }: Failure): string[] {
 }
 
 /** Gives a reservation for such tests, since a change can break what they check and no run will show it. */
-export async function lackingIgnored({ root }: Repository, { failures }: Reading): Promise<string | undefined> {
+export async function describeMissingIgnored({ root }: Repository, { failures }: Reading): Promise<string | undefined> {
   const present = failures.flatMap((failure) =>
     placesOf(failure)
       .filter((place) => fs.existsSync(path.join(root, place)))

@@ -2,10 +2,10 @@
 // A hook runs with the person's version of each, whatever a task did to it.
 import fs from "node:fs";
 import path from "node:path";
-import { isFile, listFolder, remove } from "../system/files.ts";
-import { git, nulSeparated, tryGit } from "../system/git.ts";
-import type { Branch } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
+import { isFile, listFolder, remove } from "../../system/files.ts";
+import { git, nulSeparated, tryGit } from "../../system/git.ts";
+import type { Branch } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
 
 export interface HookFile {
   content: Buffer;

@@ -1,22 +1,22 @@
 // Runs the person's git hooks, as githooks(5) describes them, on work that is about to be delivered.
 import fs from "node:fs";
 import path from "node:path";
-import { commandEnvironment } from "../agents/environment.ts";
-import { masker } from "../agents/secrets.ts";
-import { EXIT, ExpectedError } from "../system/errors.ts";
-import { ifPresent, isFile, readText, remove } from "../system/files.ts";
-import { git, nulSeparated } from "../system/git.ts";
-import { describeEnding, type Environment, runProcess } from "../system/process.ts";
-import type { Branch } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
-import { duration } from "../system/text.ts";
-import { type HookCheckout, inProject, prepareForHooks } from "./hook-worktree.ts";
-import { type JobContext, SetupFailed, Stopped } from "./job.ts";
-import { openLog } from "./log.ts";
-import { withSlot } from "./pool.ts";
+import { commandEnvironment } from "../../agents/environment.ts";
+import { masker } from "../../agents/secrets.ts";
+import { EXIT, ExpectedError } from "../../system/errors.ts";
+import { ifPresent, isFile, readText, remove } from "../../system/files.ts";
+import { git, nulSeparated } from "../../system/git.ts";
+import { describeEnding, type Environment, runProcess } from "../../system/process.ts";
+import type { Branch } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
+import { duration } from "../../system/text.ts";
+import { type JobContext, SetupFailed, Stopped } from "../job.ts";
+import { openLog } from "../log.ts";
+import { withSlot } from "../pool.ts";
+import { type HookCheckout, inProject, prepareForHooks } from "./worktree.ts";
 
 /** A hook or the secret scan refused the work. A second try would end the same way, and it costs the task no attempt. */
-export class Refused extends ExpectedError {
+export class DeliveryRefused extends ExpectedError {
   constructor(
     readonly summary: string,
     readonly details = "",
@@ -91,11 +91,12 @@ async function withHooks<T>(
         openLog(context, hook).write(`$ ${hook}\n${output}\n[${describeEnding(result)}]`);
         if (result.exitCode === 0) return;
         const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)} (limits.rungTimeout)` : "";
-        throw new Refused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, output);
+        throw new DeliveryRefused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, output);
       };
       return await use({ worktree, replaced, run });
     } catch (error) {
-      if (error instanceof SetupFailed) throw new Refused("No worktree could be made for your hooks.", error.message);
+      if (error instanceof SetupFailed)
+        throw new DeliveryRefused("No worktree could be made for your hooks.", error.message);
       throw error;
     } finally {
       remove(slot.dir);
@@ -137,7 +138,7 @@ export function runCommitHooks(
     fs.writeFileSync(path.join(session.worktree, name), `${message}\n`);
     await session.run("commit-msg", [name], { env });
     const edited = readText(path.join(session.worktree, name))?.trim();
-    if (!edited) throw new Refused("Your commit-msg hook left the message empty.");
+    if (!edited) throw new DeliveryRefused("Your commit-msg hook left the message empty.");
     return { tree, message: edited };
   });
 }
