@@ -5,7 +5,11 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 export function registerMemoryCommands(command: Register): void {
-  command("state [name]", "print the board's STATE.md, or keep one for another loop", () => import("./state.ts"))
+  command(
+    "state [name]",
+    "print the board's STATE.md, or keep a state file for a loop of your own",
+    () => import("./state.ts"),
+  )
     .option("--file <path>", "the named loop's file (default: .claude/state/<name>.md)")
     .option("--ran <outcome>", "set Last run to now, with this outcome")
     .option("--start <item>", "put an item in progress, or change its status", collect)
@@ -23,5 +27,9 @@ export function registerMemoryCommands(command: Register): void {
   command("history [id]", "list the board's snapshots, or one task's", () => import("./history.ts"))
     .option("--limit <count>", "how many to list", "20")
     .option("--json", "print JSON");
-  command("restore [id]", "bring back a deleted task, or all that a wipe took", () => import("./restore.ts"));
+  command(
+    "restore [id]",
+    "bring back one deleted task, or everything that was lost when the board was wiped",
+    () => import("./restore.ts"),
+  );
 }

@@ -22,16 +22,16 @@ export function program(): Command {
     "leave the sample project, to look around in",
   );
   command("init", "detect the project's commands and write foldloop.yaml", () => import("./init.ts"));
-  command("doctor", "test the set-up: git, settings, the ladder and the agents", () => import("./doctor.ts")).option(
+  command("doctor", "test git, the settings, the project's checks and the agents", () => import("./doctor.ts")).option(
     "--quick",
-    "run no rung and send no prompt",
+    "skip the project's checks, the app and the agents' test prompts",
   );
 
   foldloop.commandsGroup("Work:");
   command("add <title...>", "make a task, and print its path", () => import("./add.ts"))
-    .option("--priority <priority>", "high, medium, low, or a number (lower first)")
+    .option("--priority <priority>", "urgent, high, medium, low, or a number (lower goes first)")
     .option("--kind <kind>", "feature, fix, refactor, test, docs or chore")
-    .option("--depends-on <ids>", "tasks to do first, separated by commas");
+    .option("--depends-on <ids>", "the ids of tasks to do first, separated by commas");
   command(
     "import <path>",
     "make tasks from Backlog.md, Ralph, Task Master or a checklist",
@@ -44,57 +44,68 @@ export function program(): Command {
   )
     .option(...DETACH)
     .option("--until-idle", "stop when nothing more can be done now")
-    .option("--max-tasks <n>", "stop after this many tasks")
+    .option("--max-tasks <n>", "stop after working on this many tasks")
     .option("--board", "serve the web board too, and print its URL")
     .option("--port <n>", "the board's port on 127.0.0.1 (default: a free one)");
   command(
     "tick",
-    "one round of the loop",
+    "do one round of work, and exit",
     detachable(() => import("./tick.ts")),
   )
-    .option("--dry-run", "say what it would do, and change nothing")
-    .option("--force", "ignore the work window and a remembered usage limit");
+    .option("--dry-run", "print the plan, and change nothing")
+    .option("--force", "ignore the work window and a remembered usage limit, but not a pause or a spend cap");
   command("worker", "run the loop's jobs on this machine, from a Temporal queue", () => import("./worker.ts")).option(
     "--jobs <n>",
-    "how many at a time",
+    "how many jobs to run at a time",
     "1",
   );
-  command("pause", "start no more work", () => import("./pause.ts"));
-  command("resume", "undo pause, or go on after shipping has halted", () => import("./resume.ts"));
-  command("verify", "the verify gate alone, on HEAD against its merge base", () => import("./verify.ts"))
-    .option("--base <ref>", "what to compare with (default: the base branch)")
-    .option("--kind <kind>", "feature, fix, refactor, test, docs or chore", "feature")
+  command("pause", "let running steps finish, and start no more work", () => import("./pause.ts"));
+  command("resume", "end a pause or, if there is none, a halt of shipping", () => import("./resume.ts"));
+  command("verify", "check HEAD against its merge base, with no board and no agent", () => import("./verify.ts"))
+    .option("--base <ref>", "the branch or commit to compare with (default: the base branch)")
+    .option("--kind <kind>", "the kind of change: feature, fix, refactor, test, docs or chore", "feature")
     .option("--json", "print JSON");
 
   foldloop.commandsGroup("Look:");
-  command("status", "the board, and whose court each task is in", () => import("./status.ts")).option(
-    "--json",
-    "print JSON",
-  );
-  command("show <id>", "a task, with its receipt or its questions", () => import("./show.ts"));
-  command("logs <id>", "what a task's agents and rungs did, or a batch's: batch-3", () => import("./logs.ts")).option(
-    "--prompts",
-    "with the prompts that were sent",
-  );
+  command(
+    "status",
+    "count the tasks in each folder, and say who must act next on each",
+    () => import("./status.ts"),
+  ).option("--json", "print JSON");
+  command("show <id>", "print a task with its state, cost, receipt and questions", () => import("./show.ts"));
+  command(
+    "logs <id>",
+    "print what the agents and checks did for a task, a batch (batch-3), `vision` or `collab`",
+    () => import("./logs.ts"),
+  ).option("--prompts", "include the prompts that were sent");
 
-  command("board", "a local page for questions, receipts and the nine folders", () => import("./board.ts")).option(
-    "--port <n>",
-    "the port on 127.0.0.1 (default: a free one)",
-  );
+  command(
+    "board",
+    "serve a local web page for answering questions and approving work",
+    () => import("./board.ts"),
+  ).option("--port <n>", "the port on 127.0.0.1 (default: a free one)");
   command("try <id>", "start the app from a task's branch, to click through it", () => import("./try.ts"));
 
   foldloop.commandsGroup("Decide:");
-  command("answer <id> <n> <text...>", "answer a task's question", () => import("./answer.ts"));
+  command("answer <id> <n> <text...>", "answer a task's question number <n>", () => import("./answer.ts"));
   command(
     "approve <id>",
-    "open a pull request for ready work, or with no forge merge it",
+    "merge ready work or, with a forge, open its pull request or let it ship",
     () => import("./approve.ts"),
   );
-  command("reject <id> <text...>", "send work back with feedback", () => import("./reject.ts"));
-  command("dismiss <id>", "take the remarks on its pull request out of the digest", () => import("./dismiss.ts"));
-  command("take <id>", "pause a task and put its latest work on its branch", () => import("./take.ts"));
-  command("accept <id> <reason...>", "overrule a gate, as a recorded reservation", () => import("./accept.ts"));
-  command("move <id> <folder>", "what dragging its file would do", () => import("./move.ts"));
+  command("reject <id> <text...>", "send a task back to the writer with your feedback", () => import("./reject.ts"));
+  command("dismiss <id>", "mark the remarks on a task's pull request or issue as read", () => import("./dismiss.ts"));
+  command(
+    "take <id>",
+    "pause a task, and put its latest work on its branch for you to finish",
+    () => import("./take.ts"),
+  );
+  command(
+    "accept <id> <reason...>",
+    "overrule a gate: move blocked or unverified work to 4-ready, and record why",
+    () => import("./accept.ts"),
+  );
+  command("move <id> <folder>", "move a task to a folder, given as 4, ready or 4-ready", () => import("./move.ts"));
 
   shipCommands(foldloop);
   visionCommands(foldloop);

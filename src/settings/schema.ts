@@ -5,76 +5,128 @@ import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, t
 import { CLIS, DAYS } from "./vocabulary.ts";
 
 const rung = z.strictObject({
-  name: text.describe("What receipts call it."),
-  run: shellLine.describe("A shell command. It must end by itself: no watch mode."),
-  tests: z.boolean().default(false).describe("It runs tests, so it can prove a change."),
-  paths: oneOrMore.optional().describe("Globs: run only when the change touches one."),
-  cold: projectPaths.default([]).describe("Globs of ignored files to delete first, such as incremental build state."),
-  report: projectPath.optional().describe("A report file that the command writes, read in place of its output."),
+  name: text.describe("The name that receipts give this check. No two checks may share one."),
+  run: shellLine.describe("The shell command. It must end by itself, so do not use a watch mode."),
+  tests: z.boolean().default(false).describe("Whether the command runs tests. Only such a check can prove a change."),
+  paths: oneOrMore
+    .optional()
+    .describe("Globs. If they are given, the check runs only when the change touches a file that matches."),
+  cold: projectPaths
+    .default([])
+    .describe(
+      "Globs of ignored files to delete before the check, such as build state that `setup` or an earlier check left.",
+    ),
+  report: projectPath
+    .optional()
+    .describe(
+      "A report that the command writes, which is read in place of its output. It may be a file, a folder of XML files or a glob.",
+    ),
   only: text
     .refine((line) => line.includes("{files}"), "expected {files} in the command")
     .optional()
-    .describe("A quick form that runs just {files}, for reverts and reruns."),
+    .describe(
+      "A quicker command that runs just the test files in `{files}`. It is used for reruns, and to try new tests on the old code.",
+    ),
 });
 
-const sandbox = z.boolean().default(false).describe("Confine what the writer's commands can change.");
-const passEnv = oneOrMore.default([]).describe("Variables to pass on that would otherwise be withheld.");
+const sandbox = z.boolean().default(false).describe("Whether to confine what the writer's commands can change.");
+const passEnv = oneOrMore
+  .default([])
+  .describe("The names of variables to give this agent that foldloop would otherwise withhold.");
 const agent = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.enum(CLIS), model: text.optional(), sandbox, passEnv }),
   z.strictObject({
-    kind: z.literal("command"),
+    kind: z.enum(CLIS).describe("The agent CLI to run."),
+    model: text
+      .optional()
+      .describe("The model to ask for. By default the CLI chooses. A `command` agent has no model."),
+    sandbox,
+    passEnv,
+  }),
+  z.strictObject({
+    kind: z.literal("command").describe("Use `command` to run any other program."),
     run: z
       .array(z.union([z.string(), z.number().transform(String)], { error: "expected a word; put it in quotes" }), {
         error: "expected the program and its arguments as a list, such as [node, agent.mjs]",
       })
       .min(1)
-      .describe("The program and its arguments."),
+      .describe("The program of a `command` agent and its arguments, as a list such as `[node, /abs/agent.mjs]`."),
     sandbox,
     passEnv,
   }),
 ]);
 
 const roles = z.strictObject({
-  default: text.default("claude").describe("The agent for every role that names none."),
-  expander: text.optional(),
-  writer: text.optional(),
+  default: text.default("claude").describe("The agent for every role that is not set."),
+  expander: text
+    .optional()
+    .describe("The agent that studies the code and turns a task into a brief, or asks a question."),
+  writer: text.optional().describe("The agent that makes the change and its tests."),
   reviewer: oneOrMore
     .refine((names) => names.length > 0, "expected at least one agent")
     .optional()
-    .describe("One agent or several; all findings count."),
-  checker: text.optional(),
-  triager: text.optional(),
-  improver: text.optional(),
-  planner: text.optional(),
-  scorer: text.optional(),
-  fallback: text.optional().describe("Stands in for an agent that is at its usage limit, logged out or unreachable."),
+    .describe("The agent that reviews the diff, or a list of agents. The findings of all of them count."),
+  checker: text.optional().describe("The agent that writes the browser script for the UI check."),
+  triager: text
+    .optional()
+    .describe("The agent that decides whether a comment on a pull request reports a real defect."),
+  improver: text.optional().describe("The agent that proposes a rule after a failed attempt or a rejection."),
+  planner: text.optional().describe("The agent that drafts a vision and plans its tasks."),
+  scorer: text.optional().describe("The agent that scores a vision's scenarios against their rubrics."),
+  fallback: text
+    .optional()
+    .describe("The agent that stands in when another is at its usage limit, logged out or unreachable."),
 });
 
 const limits = z.strictObject({
-  ready: count(1).default(3).describe("No new task starts while 4-ready holds this many."),
-  blocked: count(1).default(11).describe("No new task starts while 7-blocked holds this many."),
-  branched: count(1).default(3).describe("No new task starts while 2-branched holds this many."),
-  writesPerTick: count(1).default(2),
+  ready: count(1).default(3).describe("No new task starts while 4-ready holds this many tasks."),
+  blocked: count(1).default(11).describe("No new task starts while 7-blocked holds this many tasks."),
+  branched: count(1).default(3).describe("No new task starts while 2-branched holds this many tasks."),
+  writesPerTick: count(1)
+    .default(2)
+    .describe("How many tasks one tick writes. If `parallel` is higher, that number applies."),
   parallel: count(1)
     .max(256)
     .optional()
-    .describe("Tasks in flight at once. Default: 1, or in ship mode a whole batch."),
+    .describe("How many tasks are worked on at once. The default is 1, or a whole batch with `delivery: ship`."),
   ladders: count(1)
     .max(256)
     .optional()
-    .describe("Ladders that may run at once on one machine. Default: 1, since few test suites can run twice at once."),
-  repairs: count(0).default(2).describe("Repair rounds in each attempt."),
-  attempts: count(1).default(2),
-  agentTimeout: milliseconds.prefault("30m"),
+    .describe(
+      "How many runs of the project's checks may overlap on one machine. The default is 1, since few test suites can run twice at once.",
+    ),
+  repairs: count(0).default(2).describe("How many times the writer may repair its work within one attempt."),
+  attempts: count(1).default(2).describe("How many attempts a task gets before it is blocked."),
+  agentTimeout: milliseconds.prefault("30m").describe("How long one run of an agent may take."),
   agentIdle: milliseconds
     .optional()
-    .describe("Ends an agent that prints nothing for this long. Default: 15m, and never for a command agent."),
-  rungTimeout: milliseconds.prefault("15m").describe("Also the deadline of setup, up and down."),
-  dailySpend: z.number().min(0).optional().describe("US dollars in one local day."),
-  taskSpend: z.number().min(0).optional().describe("US dollars for one task."),
-  dailyTokens: count(0).optional().describe("Tokens in one local day."),
-  taskTokens: count(0).optional().describe("Tokens for one task."),
-  onUsageLimit: z.enum(["wait", "stop"]).default("wait").describe("Sleep until the limit resets, or stop there."),
+    .describe(
+      "How long an agent may print nothing before it is ended. The default is 15m, but a `command` agent has no such limit unless you set one.",
+    ),
+  rungTimeout: milliseconds
+    .prefault("15m")
+    .describe("How long one check may take. It also applies to `setup`, `up`, `down` and git hooks."),
+  dailySpend: z
+    .number()
+    .min(0)
+    .optional()
+    .describe(
+      "The most that agents may cost in one local day, in US dollars. There is no cap by default, but `init` writes 20.",
+    ),
+  taskSpend: z
+    .number()
+    .min(0)
+    .optional()
+    .describe(
+      "The most that one task may cost over its whole life, in US dollars. There is no cap by default, but `init` writes 5.",
+    ),
+  dailyTokens: count(0).optional().describe("The most tokens that agents may use in one local day."),
+  taskTokens: count(0).optional().describe("The most tokens that one task may use over its whole life."),
+  onUsageLimit: z
+    .enum(["wait", "stop"])
+    .default("wait")
+    .describe(
+      "What `run` does at an agent's usage limit. With `wait` it sleeps until the limit resets, and with `stop` it exits.",
+    ),
 });
 
 const clockTime = z.string().regex(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/, "expected a time such as 09:00");
@@ -92,58 +144,124 @@ const window = z.strictObject({
     .array(z.string().toLowerCase().pipe(z.enum(DAYS)))
     .min(1)
     .default([...DAYS])
-    .describe("mon to sun: the days on which it opens."),
-  from: clockTime.default("00:00"),
-  to: clockTime.default("24:00").describe("If not later than `from`, it is on the next day."),
-  zone: text.refine(isZone, "expected a time zone such as Europe/Berlin").optional(),
+    .describe("The days on which the window opens, from `mon` to `sun`."),
+  from: clockTime.default("00:00").describe("The time at which the window opens."),
+  to: clockTime
+    .default("24:00")
+    .describe("The time at which the window closes. A time that is not later than `from` is on the next day."),
+  zone: text
+    .refine(isZone, "expected a time zone such as Europe/Berlin")
+    .optional()
+    .describe("A time zone, such as `Europe/Berlin`. The default is this machine's."),
 });
 
 const signIn = z
   .strictObject({
-    state: text.optional().describe("A browser state that Playwright saved: cookies and local storage."),
-    script: text.optional().describe("An ES module whose default export signs in, given { page, url }."),
-    selector: text.describe("Matches something that only a signed-in page shows."),
+    state: text
+      .optional()
+      .describe("The path in your checkout of a browser state that Playwright saved, with cookies and local storage."),
+    script: text
+      .optional()
+      .describe(
+        "The path in your checkout of an ES module whose default export signs in. It is given `{ page, url }`.",
+      ),
+    selector: text.describe("A selector that matches only on a signed-in page."),
   })
   .refine(({ state, script }) => (state === undefined) !== (script === undefined), "expected either state or script");
 
 const app = z.strictObject({
-  start: shellLine.describe("Starts the app on $PORT, and keeps running."),
+  start: shellLine.describe("A command that starts the app on `$PORT`, at 127.0.0.1 or ::1, and keeps running."),
   ready: text
     .regex(/^\/(?![/\\])/, "expected a path that starts with /, such as /health")
     .default("/")
-    .describe("A path that answers once the app is up."),
-  timeout: milliseconds.prefault("60s").describe("How long the app may take to answer."),
+    .describe("A path that answers once the app is up, with a status below 400, or with 401 or 403."),
+  timeout: milliseconds.prefault("60s").describe("How long the app may take to answer after it is started."),
   specTimeout: milliseconds
     .optional()
     .describe(
-      "The deadline of one run of the checker's spec. Default: 1m, or a shorter limits.rungTimeout or limits.agentTimeout.",
+      "How long one run of the browser script may take. The default is 1m, or `limits.rungTimeout` or `limits.agentTimeout` if one of them is shorter.",
     ),
-  browser: text.optional().describe("Chromium, Chrome or Edge. Default: the first on PATH or in the usual places."),
-  signIn: signIn.optional().describe("For an app that needs a signed-in user."),
+  browser: text
+    .optional()
+    .describe(
+      "The path or name of Chromium, Chrome or Edge. The default is the first that is found on PATH or in the usual places.",
+    ),
+  signIn: signIn
+    .optional()
+    .describe("How to sign in, for an app that needs a user. Give `selector`, and either `state` or `script`."),
 });
 
 const own = z.strictObject({
-  version: z.literal(1, "expected 1; a later format needs a later foldloop").default(1),
-  tasks: text.default("todos").describe("The board's folder; it may be outside the repository."),
-  base: text.optional().describe("The branch to build on. Default: the repository's default branch."),
+  version: z
+    .literal(1, "expected 1; a later format needs a later foldloop")
+    .default(1)
+    .describe("The version of this file's format."),
+  tasks: text
+    .default("todos")
+    .describe("The board's folder. It may be outside the repository, and may start with `~/`."),
+  base: text
+    .optional()
+    .describe(
+      "The local branch to build on. The default is origin's HEAD, or else `main`, `master`, `trunk`, `develop` or the only branch.",
+    ),
   setup: shellLine
     .optional()
-    .describe("Makes a fresh worktree usable. It runs again when a manifest or lockfile changes."),
-  copy: projectPaths.default([]).describe("Ignored files that a worktree needs, as paths or globs."),
-  up: shellLine.optional().describe("Starts throwaway services for one job, named by $FOLDLOOP_SLOT."),
-  down: shellLine.optional().describe("Stops them."),
-  verify: z.array(rung).default([]).describe("The ladder, in order."),
-  testFiles: oneOrMore.optional().describe("Globs of test files. Default: each language's usual conventions."),
-  agents: z.record(z.string(), agent).default({}),
-  roles: roles.prefault({}),
-  limits: limits.prefault({}),
-  window: window.optional().describe("When new work may start. Default: always."),
-  app: app.optional().describe("How to run the app, for the UI check. Without it no check runs."),
-  forge: forge.optional().describe("The host of pull requests and issues. Without it nothing is fetched or pushed."),
-  temporal: temporal.optional().describe("Runs jobs on other machines, through Temporal. Default: on this one."),
-  notify: shellLine.optional().describe("Gets an event as JSON on stdin when something needs you, or the loop stops."),
-  spec: projectPaths.optional().describe("The standing spec. Default: VISION.md, AGENTS.md and PRD.md."),
-  prompts: text.default(".foldloop/prompts").describe("A folder whose <role>.md files replace the built-in prompts."),
+    .describe(
+      "A command that makes a fresh worktree usable, such as `npm ci`. It runs again when a manifest, or a file that it read, changes. Git must ignore what it makes.",
+    ),
+  copy: projectPaths
+    .default([])
+    .describe("Paths or globs of ignored files to copy into each worktree, such as `.env.test`."),
+  up: shellLine
+    .optional()
+    .describe(
+      "A command that starts throwaway services for one job. `$FOLDLOOP_SLOT` holds a name that is unique to the job.",
+    ),
+  down: shellLine.optional().describe("A command that stops the services that `up` started."),
+  verify: z
+    .array(rung)
+    .default([])
+    .describe(
+      "The project's checks (the ladder), in the order that they run. Unless one of them has `tests: true`, work is `unproved` at best.",
+    ),
+  testFiles: oneOrMore
+    .optional()
+    .describe("Globs that say which files are tests. By default, each language's conventions decide."),
+  agents: z
+    .record(z.string(), agent)
+    .default({})
+    .describe(
+      "Agents by name. `claude`, `codex`, `gemini`, `opencode` and `antigravity` exist already, so list an agent only to change one of these or to add another.",
+    ),
+  roles: roles.prefault({}).describe("Which agent does which job."),
+  limits: limits.prefault({}).describe("Limits on queues, retries, time and spending."),
+  window: window.optional().describe("The hours in which new work may start. By default it may start at any time."),
+  app: app
+    .optional()
+    .describe(
+      "How to run your app. When this is set, every task goes through the UI check, and `foldloop try` can start the app.",
+    ),
+  forge: forge
+    .optional()
+    .describe(
+      "The host of your pull requests and issues. `forge: {}` detects it from the remote. Without this key, nothing is fetched or pushed.",
+    ),
+  temporal: temporal
+    .optional()
+    .describe(
+      "The Temporal server through which jobs go to workers on other machines. Without this key, jobs run on this machine.",
+    ),
+  notify: shellLine
+    .optional()
+    .describe("A command that is run when something needs you or the loop stops. It gets the event as JSON on stdin."),
+  spec: projectPaths
+    .optional()
+    .describe(
+      "Files that describe the project, which every agent is shown. The default is VISION.md, AGENTS.md and PRD.md.",
+    ),
+  prompts: text
+    .default(".foldloop/prompts")
+    .describe("A folder in which a file named `<role>.md` replaces that role's built-in prompt."),
 });
 
 /** What a feature adds to the settings. It declares the types of its keys in its own folder. */

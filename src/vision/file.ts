@@ -150,5 +150,7 @@ declare module "../settings/schema.ts" {
 }
 
 export const visionSettings: SettingsPart = {
-  limits: { revisions: count(0).default(2).describe("Revisions of one scenario before it is your question.") },
+  limits: {
+    revisions: count(0).default(2).describe("How many times a vision's scenario is revised before the loop asks you."),
+  },
 };

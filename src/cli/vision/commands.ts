@@ -6,11 +6,11 @@ export function visionCommands(foldloop: Command): void {
     foldloop
       .command("vision")
       .helpGroup("Other ways to work:")
-      .description("write the bar first, and have software built that clears it"),
+      .description("build a project until it meets the scenarios in vision.json"),
   );
   command(
     "init [idea...]",
-    "write vision.json: by interview, or drafted from a sentence or a PRD file",
+    "write vision.json from an interview, or have an agent draft it from a sentence or a PRD file",
     () => import("./init.ts"),
   ).option("--yes", "accept the draft without reading it");
   command(
@@ -20,7 +20,7 @@ export function visionCommands(foldloop: Command): void {
   )
     .option("--watch", "keep running: wait out usage limits, and wait for answers and edits")
     .option(...DETACH);
-  command("status", "each scenario's score against its threshold", () => import("./status.ts")).option(
+  command("status", "print each scenario's score and its threshold", () => import("./status.ts")).option(
     "--json",
     "print JSON",
   );
