@@ -120,9 +120,7 @@ async function explain(project: Project): Promise<void> {
   say(`\n${paint("yellow", "2. A question.")} discount-codes stopped before any code was written:`);
   say(`   ${discounts.content.items[0]?.question}`);
   say(`\n${paint("red", "3. A false claim, caught.")} The writer of tax-rounding said "${claim}"`);
-  say(
-    "   It mended one test and broke another. The count of failures is the same, but foldloop compares them by name.",
-  );
+  say("   It fixed one test and broke another. The count of failures is the same, but foldloop compares them by name.");
   explainCheck(view);
 }
 

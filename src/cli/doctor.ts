@@ -6,7 +6,7 @@ import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { findBase, listBranches } from "../system/refs.ts";
 import { findRepository } from "../system/repository.ts";
 import { plural } from "../system/text.ts";
-import { checkAgent, checkCaps, playersOf } from "./doctor/agents.ts";
+import { agentsInUse, checkAgent, checkCaps } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
 import { printFinding } from "./doctor/finding.ts";
 import { checkForge } from "./doctor/forge.ts";
@@ -29,7 +29,7 @@ class Checklist {
     }
   }
 
-  /** A value that later checks need; trouble in getting it is a finding. */
+  /** Gets a value that later checks need. An error in getting it becomes a finding. */
   async need<T>(topic: string, get: () => T | Promise<T>): Promise<T | undefined> {
     try {
       return await get();
@@ -81,9 +81,9 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
     await list.check("ladder", () => checkLadder(project, base, signal));
     await list.check("app", () => checkApp(project, base, signal));
   }
-  const players = playersOf(settings);
-  for (const player of players) await list.check("agent", () => checkAgent(project, player, signal));
-  list.add(checkCaps(settings.limits, players));
+  const agents = agentsInUse(settings);
+  for (const agent of agents) await list.check("agent", () => checkAgent(project, agent, signal));
+  list.add(checkCaps(settings.limits, agents));
 }
 
 export default async function doctor({ quick }: { quick?: boolean }): Promise<ExitCode> {

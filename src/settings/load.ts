@@ -3,8 +3,7 @@ import path from "node:path";
 import { z } from "zod";
 import { ExpectedError } from "../system/errors.ts";
 import { crossCheck, explain, plainWords } from "./mistakes.ts";
-import type { SettingsPart } from "./schema.ts";
-import { type Settings, settingsJsonSchema, settingsSchema } from "./schema.ts";
+import { type Settings, type SettingsPart, settingsJsonSchema, settingsSchema } from "./schema.ts";
 import { CORRECT_IT, isMapping, type KeyPath, lineOf, type Mapping, readSource, type Source } from "./source.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
 
@@ -23,7 +22,7 @@ export function loadSettings(root: string, parts: readonly SettingsPart[]): Sett
   throw new ExpectedError(lines.join("\n"), CORRECT_IT);
 }
 
-/** To pass over foldloop.yml in silence would run the loop with no ladder and no caps. */
+/** Ignoring a foldloop.yml would run the loop with no ladder and no caps. */
 export function refuseMisnamed(root: string, file: string): [] {
   const misnamed = file.replace(/yaml$/, "yml");
   if (!fs.existsSync(path.join(root, misnamed))) return [];

@@ -1,4 +1,4 @@
-// What is wrong with some settings, in words for the person who wrote them.
+// Explains mistakes in the settings to the person who wrote them.
 
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
@@ -18,7 +18,7 @@ const TYPES: Record<string, string> = {
   record: "lines of `key: value`",
 };
 
-/** In place of zod's words, for issues that the schema has no message of its own for. */
+/** Replaces zod's wording where the schema has no message of its own. */
 export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   const { input } = issue;
   if (issue.code === "too_small") {
@@ -81,10 +81,10 @@ export function explain(issue: z.core.$ZodIssue, schema: Shape): Mistake[] {
   return issue.keys.map((key) => ({ at: [...issue.path, key], message: unknownKey(schema, issue.path, key) }));
 }
 
-/** What no one value shows. */
+/** Finds the mistakes that involve more than one value. */
 export function crossCheck(settings: Settings): Mistake[] {
   const known = [...new Set([...Object.keys(settings.agents), ...CLIS])];
-  const strangers = Object.entries(settings.roles).flatMap(([role, names]) =>
+  const unknownAgents = Object.entries(settings.roles).flatMap(([role, names]) =>
     [names ?? []]
       .flat()
       .filter((name) => !findAgent(settings, name))
@@ -94,7 +94,7 @@ export function crossCheck(settings: Settings): Mistake[] {
         return { at: ["roles", role], message: `there is no agent "${name}"; ${hint}` };
       }),
   );
-  return [...strangers, ...twins(settings.verify, ["verify"], "rungs")];
+  return [...unknownAgents, ...twins(settings.verify, ["verify"], "rungs")];
 }
 
 export function twins(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {

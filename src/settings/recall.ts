@@ -7,8 +7,8 @@ import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
 
 const MAX_BYTES = 100_000;
 
-/** All that the settings follow from, a misnamed file too. Undefined where that cannot be had cheaply. */
-function writtenIn(root: string): string | undefined {
+/** The text of every settings file, misnamed ones included. It is undefined if the settings should not be cached. */
+function cacheKey(root: string): string | undefined {
   const files = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].flatMap((name) => [name, name.replace(/yaml$/, "yml")]);
   const texts = files.map((name) =>
     bestEffort(() => {
@@ -28,13 +28,13 @@ export function settingsParts(features: Features): Promise<SettingsPart[]> {
   return Promise.all(features.flatMap(({ settings }) => settings?.() ?? []));
 }
 
-/** `loadSettings`, which need not even be loaded while the files are as they were. */
+/** The settings, from a cache while their files are unchanged, since loading yaml and zod is slow. */
 export async function currentSettings({ root, cacheDir }: Repository, features: Features): Promise<Settings> {
   const file = path.join(cacheDir, "settings.json");
-  const written = writtenIn(root);
-  const known = written && readCached<Settings>(file, written);
-  if (known) return known;
+  const key = cacheKey(root);
+  const cached = key && readCached<Settings>(file, key);
+  if (cached) return cached;
   const settings = (await import("./load.ts")).loadSettings(root, await settingsParts(features));
-  if (written && written === writtenIn(root)) writeCached(file, written, settings);
+  if (key && key === cacheKey(root)) writeCached(file, key, settings);
   return settings;
 }

@@ -10,7 +10,7 @@ export function findAgent(settings: Settings, name: string): Agent | undefined {
   return kind && { kind, name, sandbox: false, passEnv: [] };
 }
 
-/** Who plays a role: one agent, or for the reviewer perhaps several. */
+/** The agents that have a role. Only the reviewer can be more than one. */
 export function agentsFor(settings: Settings, role: Role): Agent[] {
   const names = new Set([settings.roles[role] ?? settings.roles.default].flat());
   return [...names].flatMap((name) => findAgent(settings, name) ?? []);

@@ -268,7 +268,7 @@ const own = z.strictObject({
 export interface SettingsPart {
   keys?: z.ZodRawShape;
   limits?: z.ZodRawShape;
-  /** Finds the mistakes that no one value shows. */
+  /** Finds the mistakes that involve more than one value. */
   check?(settings: Settings): Mistake[];
 }
 

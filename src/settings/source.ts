@@ -1,4 +1,4 @@
-// One settings file: what it says, and on which line.
+// Reads one settings file, and finds the line on which a key is written.
 import fs from "node:fs";
 import path from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";

@@ -9,7 +9,7 @@ export function needsProof(kind: Kind): boolean {
 export const ROLES = ["expander", "writer", "reviewer", "checker", "triager", "improver", "planner", "scorer"] as const;
 export type Role = (typeof ROLES)[number];
 
-/** The three parts in a workspace. Its home.md says who plays them. */
+/** The three roles in a collab workspace. Its home.md says which agent has each. */
 export const WORKSPACE_ROLES = ["planner", "executor", "validator"] as const;
 export type WorkspaceRole = (typeof WORKSPACE_ROLES)[number];
 export type CollabRole = `collab-${WorkspaceRole}`;

@@ -55,7 +55,7 @@ test("--quick runs no rung and sends no prompt, and a billed key is named but no
   expect([code, project.calls(), project.exists("../ran")]).toEqual([0, [], false]);
   expect(stdout).toContain("ANTHROPIC_API_KEY is set");
   expect(stdout).not.toContain("dummy-key");
-  expect(stdout).toContain("Nothing caps it");
+  expect(stdout).toContain("There is no cap on what agents may spend");
 });
 
 test("every failure is listed with its next step", async ({ project }) => {
@@ -107,7 +107,7 @@ test("warnings leave the exit code at 0", async ({ project }) => {
     "git does not ignore board/",
     "1-outstanding/broken.md",
     "library is not set up",
-    "`dailySpend` and `taskSpend` cannot see what scripted may spend",
+    "`dailySpend` and `taskSpend` to scripted only if its answers state a price",
   ]) {
     expect(stdout).toContain(words);
   }

@@ -109,7 +109,7 @@ test("it says which base it chose, and warns of another long-lived branch and of
 }) => {
   fresh(project);
   const quiet = (await project.foldloop("init")).stdout;
-  expect(quiet).toMatch(/✓ base +main at \w+, by default/);
+  expect(quiet).toMatch(/✓ base +main at \w+, the default branch/);
   expect(quiet).not.toMatch(/! (base|git)/);
 
   project.git("switch", "-qc", "develop");

@@ -27,7 +27,7 @@ const ANSWER = {
 };
 const DEADLINE_MS = 2 * 60_000;
 
-export interface Player {
+export interface AgentInUse {
   agent: Agent;
   roles: string[];
 }
@@ -40,19 +40,19 @@ function rolesIn({ app, roles }: Settings): Role[] {
 }
 
 /** Each agent once, with its roles. */
-export function playersOf(settings: Settings): Player[] {
+export function agentsInUse(settings: Settings): AgentInUse[] {
   const fallback = fallbackAgent(settings);
-  const parts = [
+  const assignments = [
     ...rolesIn(settings).flatMap((role) => agentsFor(settings, role).map((agent) => ({ agent, role: String(role) }))),
     ...(fallback ? [{ agent: fallback, role: "fallback" }] : []),
   ];
-  return [...new Map(parts.map(({ agent }) => [agent.name, agent])).values()].map((agent) => ({
+  return [...new Map(assignments.map(({ agent }) => [agent.name, agent])).values()].map((agent) => ({
     agent,
-    roles: parts.filter((part) => part.agent.name === agent.name).map(({ role }) => role),
+    roles: assignments.filter((one) => one.agent.name === agent.name).map(({ role }) => role),
   }));
 }
 
-/** In an empty folder, so that nothing of the project is sent or paid for. */
+/** The agent runs in an empty folder, so that nothing of the project is sent or paid for. */
 async function ping(
   { repository, settings }: Project,
   agent: Agent,
@@ -94,7 +94,8 @@ function judge(who: string, { ending, usage }: AgentResult, ms: number): Finding
     case "stopped":
       throw new Stopped();
     case "finished":
-      if (ending.answer?.ok !== true) return failed("agent", `${who} ran, but not to the answer asked for.`, byHand);
+      if (ending.answer?.ok !== true)
+        return failed("agent", `${who} ran, but did not give the answer that was asked for.`, byHand);
       return fine(
         "agent",
         `${who} answered in ${duration(ms)}${usage.usd ? `, for ${usage.isEstimate ? "about " : ""}${dollars(usage.usd)}` : ""}`,
@@ -118,7 +119,11 @@ function judge(who: string, { ending, usage }: AgentResult, ms: number): Finding
   }
 }
 
-async function tryAgent(project: Project, { agent, roles }: Player, signal: AbortSignal | undefined): Promise<Finding> {
+async function tryAgent(
+  project: Project,
+  { agent, roles }: AgentInUse,
+  signal: AbortSignal | undefined,
+): Promise<Finding> {
   const who = `${agent.name} (${rolesIn(project.settings).every((role) => roles.includes(role)) ? "every role" : roles.join(", ")})`;
   if (agent.kind === "command") {
     // It starts in a worktree, so a relative path is from the project's root.
@@ -139,13 +144,13 @@ async function tryAgent(project: Project, { agent, roles }: Player, signal: Abor
 /** With no signal, no prompt is sent. */
 export async function checkAgent(
   project: Project,
-  player: Player,
+  inUse: AgentInUse,
   signal: AbortSignal | undefined,
 ): Promise<Finding[]> {
   const { repository, settings } = project;
-  const found = await tryAgent(project, player, signal);
-  const isOptional = player.roles.every((role) => role === "fallback" || role === "improver");
-  const billed = billingNote(player.agent, agentEnvironment(repository, settings, player.agent));
+  const found = await tryAgent(project, inUse, signal);
+  const isOptional = inUse.roles.every((role) => role === "fallback" || role === "improver");
+  const billed = billingNote(inUse.agent, agentEnvironment(repository, settings, inUse.agent));
   return [
     {
       ...found,
@@ -156,7 +161,7 @@ export async function checkAgent(
   ];
 }
 
-export function checkCaps(limits: Limits, players: readonly Player[]): Finding[] {
+export function checkCaps(limits: Limits, agents: readonly AgentInUse[]): Finding[] {
   const caps = [
     { usd: limits.dailySpend, tokens: limits.dailyTokens, per: "day", keys: ["dailySpend", "dailyTokens"] },
     { usd: limits.taskSpend, tokens: limits.taskTokens, per: "task", keys: ["taskSpend", "taskTokens"] },
@@ -166,17 +171,23 @@ export function checkCaps(limits: Limits, players: readonly Player[]): Finding[]
     ...(tokens === undefined ? [] : [`${tokens.toLocaleString("en")} tokens a ${per}`]),
   ]);
   if (set.length === 0) {
-    return [warning("spending", "Nothing caps it.", "Set `dailySpend` and `taskSpend` under `limits`.")];
+    return [
+      warning(
+        "spending",
+        "There is no cap on what agents may spend.",
+        "Set `dailySpend` and `taskSpend` under `limits`.",
+      ),
+    ];
   }
-  const unseen = players.filter(({ agent }) => agent.kind === "command").map(({ agent }) => agent.name);
+  const unseen = agents.filter(({ agent }) => agent.kind === "command").map(({ agent }) => agent.name);
   const blind = caps.filter(({ usd, tokens }) => usd !== undefined && tokens === undefined);
   if (unseen.length === 0 || blind.length === 0) return [fine("spending", `at most ${set.join(", ")}`)];
   const keys = (index: number): string => blind.map((cap) => `\`${cap.keys[index]}\``).join(" and ");
   return [
     warning(
       "spending",
-      `${keys(0)} cannot see what ${unseen.join(" and ")} may spend, unless its answers state a price.`,
-      `Set ${keys(1)} under \`limits\`.`,
+      `foldloop can apply ${keys(0)} to ${unseen.join(" and ")} only if its answers state a price.`,
+      `If they state only tokens, set ${keys(1)} under \`limits\`.`,
     ),
   ];
 }

@@ -1,16 +1,13 @@
 // Whether a UI check could run: a browser, an app that starts on the base, and its sign-in.
 
-import path from "node:path";
 import { findBrowser, noBrowser } from "../../app/browser.ts";
 import { type Obstacle, withAppAndBrowser } from "../../app/jobs.ts";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
 import { endOrphans } from "../../jobs/orphans.ts";
-import type { Emit } from "../../system/events.ts";
-import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
-import { oneLine, tail } from "../../system/text.ts";
-import { note, paint } from "../print.ts";
+import { tail } from "../../system/text.ts";
+import { doctorJob } from "./job.ts";
 
 const START_IT = "`app.start` must serve on $PORT and keep running, in a worktree that has only `setup` and `copy`.";
 const NEXT: Record<Obstacle["what"], string> = {
@@ -29,15 +26,8 @@ export async function checkApp(project: Project, base: Branch, signal: AbortSign
   if (!browser) return [failed("browser", `${noBrowser(app.browser)}.`, "Until then, every UI check blocks its task.")];
   if (!signal) return [fine("browser", browser), skipped("app", `${app.start}, not started`)];
 
-  const logDir = path.join(repository.cacheDir, "doctor-app-logs");
-  remove(logDir);
-  const notices: Finding[] = [];
-  const emit: Emit = (event) => {
-    if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
-    if (event.type === "notice") notices.push(warning("app", event.message));
-  };
-  await endOrphans(repository, settings, emit);
-  const context = { repository, settings, task: "doctor", logDir, signal, emit };
+  const { context, notices } = doctorJob(project, "app", signal);
+  await endOrphans(repository, settings, context.emit);
   const visited = await withAppAndBrowser(context, { app, browser }, base.commit, async () => undefined);
   if ("value" in visited) {
     const signedIn = app.signIn ? ", and signing in works" : "";
@@ -45,5 +35,9 @@ export async function checkApp(project: Project, base: Branch, signal: AbortSign
   }
   const { what, why, output } = visited.obstacle;
   const text = [`On ${base.name}, ${why}.`, tail(output, 600)].filter(Boolean).join("\n");
-  return [failed(what === "browser" ? "browser" : "app", text, NEXT[what]), ...notices, skipped("logs", logDir)];
+  return [
+    failed(what === "browser" ? "browser" : "app", text, NEXT[what]),
+    ...notices,
+    skipped("logs", context.logDir),
+  ];
 }

@@ -14,14 +14,19 @@ import { type Branch, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 
 export async function checkForge(repository: Repository, settings: ForgeSettings, base: Branch): Promise<Finding[]> {
-  const line = transportContext(repository, FORGE_DEADLINE_MS);
-  const { location: place, token, forge } = await openSession(repository, settings, line);
+  const context = transportContext(repository, FORGE_DEADLINE_MS);
+  const { location, token, forge } = await openSession(repository, settings, context);
   const { permissions } = await forge.repository();
   const who = (await forge.self()) ?? "an app";
-  const findings = [fine("forge", `${place.repo} on ${place.url} (${place.dialect}), as ${who}, by ${token.source}`)];
+  const findings = [
+    fine(
+      "forge",
+      `${location.repo} on ${location.url} (${location.dialect}), signed in as ${who} with the token from ${token.source}`,
+    ),
+  ];
   if (permissions?.push === false)
-    findings.push(failed("forge", `${who} may not write to ${place.repo}.`, "Use a token that may."));
-  const upstream = await connect(repository, settings, line).remote.tip(base.name);
+    findings.push(failed("forge", `${who} may not write to ${location.repo}.`, "Use a token that may."));
+  const upstream = await connect(repository, settings, context).remote.tip(base.name);
   if (!upstream) {
     findings.push(
       failed("forge", `The remote ${settings.remote} has no branch ${base.name}.`, "Push it, or correct `base`."),
@@ -31,7 +36,7 @@ export async function checkForge(repository: Repository, settings: ForgeSettings
     if (!(await isAncestor(repository, base.commit, upstream))) findings.push(warning("forge", text, "Push them."));
   }
   if (settings.label !== undefined && !(await forge.hasLabel(settings.label))) {
-    const text = `${place.repo} has no label "${settings.label}", so no issue becomes a task.`;
+    const text = `${location.repo} has no label "${settings.label}", so no issue becomes a task.`;
     findings.push(warning("forge", text, "Make the label, or correct `forge.label`."));
   }
   return findings;
@@ -51,13 +56,13 @@ export async function detectForge(repository: Repository): Promise<{ kind?: stri
   if (!knownDialect(address.url) && !names.some((name) => process.env[name]))
     return local(`There is no token for ${new URL(address.url).host}.`);
   try {
-    const { location: place, token } = await openSession(
+    const { location, token } = await openSession(
       repository,
       settings,
       transportContext(repository, FORGE_DEADLINE_MS),
     );
-    const text = `${place.repo} on ${place.url}, by ${token.source}: approved work becomes a pull request`;
-    return { kind: place.dialect, finding: fine("forge", text) };
+    const text = `${location.repo} on ${location.url}, by ${token.source}: approved work becomes a pull request`;
+    return { kind: location.dialect, finding: fine("forge", text) };
   } catch (error) {
     if (error instanceof ForgeError) return local(error.message);
     throw error;

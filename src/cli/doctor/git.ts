@@ -9,17 +9,21 @@ import { plural, short } from "../../system/text.ts";
 
 const LONG_LIVED =
   /^(?:main|master|trunk|default|dev|devel|develop|development|next|canary|beta|stable|staging|integration|prod|production|(?:release|support|maint|stable)s?(?:[/-].*)?|v?\d+(?:\.(?:\d+|x))*)$/i;
-/** A branch of any name that is this far ahead is no passing piece of work. */
+/** A branch of any name that is this far ahead is probably long-lived too. */
 const MANY_COMMITS = 20;
 
-/** `named` is what the settings say. */
+/** `named` is the value of `base` in the settings. */
 export async function checkBase(
   { root }: Repository,
   branches: Branches,
   base: Branch,
   named: string | undefined,
 ): Promise<Finding[]> {
-  const why = named ? "as the settings say" : branches.remoteDefault === base.name ? "origin's default" : "by default";
+  const why = named
+    ? "as the settings say"
+    : branches.remoteDefault === base.name
+      ? "origin's default"
+      : "the default branch";
   const chosen = `${base.name} at ${short(base.commit)}, ${why}`;
   const current = [...branches.values()].find(({ checkout }) => checkout === root);
   if (!current || current.name === base.name) return [fine("base", chosen)];

@@ -1,4 +1,3 @@
-import path from "node:path";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, failedWith, fine, skipped, warning } from "../../engine/status/finding.ts";
 import type { JobContext } from "../../jobs/job.ts";
@@ -11,11 +10,9 @@ import { describeMissingIgnored } from "../../ladder/missing-ignored-files.ts";
 import type { Reading } from "../../ladder/reading.ts";
 import type { Rung } from "../../settings/schema.ts";
 import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
-import type { Emit } from "../../system/events.ts";
-import { remove } from "../../system/files.ts";
 import type { Branch } from "../../system/refs.ts";
 import { oneLine, plural } from "../../system/text.ts";
-import { note, paint } from "../print.ts";
+import { doctorJob } from "./job.ts";
 
 const SHOWN_LINES = 5;
 
@@ -40,7 +37,7 @@ function judge({ name, tests }: Rung, reading: Reading): Finding {
   return fine("rung", `${name}: ${ran}${reading.failures.length} failing. That is fine: only new failures count.`);
 }
 
-/** Every rung and afresh, since a cached baseline would not show a tool that has gone since. */
+/** Runs every rung afresh, since a cached baseline would not show a tool that has gone since. */
 async function measure(context: JobContext, base: Branch): Promise<Finding[]> {
   const { setup, verify } = context.settings;
   const steps = verify.map((rung) => ({ rung }));
@@ -73,16 +70,10 @@ export async function checkLadder(project: Project, base: Branch, signal: AbortS
   if (settings.verify.length === 0 && (settings.setup ?? settings.up) === undefined) return proof;
   if (!signal) return [skipped("ladder", `${plural(settings.verify.length, "rung")}, not run`), ...proof];
 
-  const logDir = path.join(repository.cacheDir, "doctor-logs");
-  remove(logDir);
-  const notices: Finding[] = [];
-  const emit: Emit = (event) => {
-    if (event.type === "action") note(paint("dim", `  … ${oneLine(event.action, 200)}`, process.stderr));
-    if (event.type === "notice") notices.push(warning("ladder", event.message));
-  };
-  const found = await endOrphans(repository, settings, emit)
-    .then(() => measure({ repository, settings, task: "doctor", logDir, signal, emit }, base))
+  const { context, notices } = doctorJob(project, "ladder", signal);
+  const found = await endOrphans(repository, settings, context.emit)
+    .then(() => measure(context, base))
     .catch((error: unknown) => [failedWith("setup", error)]);
-  const logs = found.every(({ level }) => level === "fine") ? [] : [skipped("logs", logDir)];
+  const logs = found.every(({ level }) => level === "fine") ? [] : [skipped("logs", context.logDir)];
   return [...found, ...notices, ...logs, ...proof];
 }

@@ -22,11 +22,10 @@ export async function checkGit(): Promise<Finding> {
   return isRecent ? fine("git", version) : failed("git", `${version} is too old.`, "Install git 2.38 or newer.");
 }
 
-/** For settings that have loaded. */
 export async function checkSettingsFiles(root: string): Promise<Finding[]> {
   const present = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].filter((file) => fs.existsSync(path.join(root, file)));
   if (present.length === 0)
-    return [warning("settings", `There is no ${SETTINGS_FILE}, so the defaults hold.`, RUN_INIT)];
+    return [warning("settings", `There is no ${SETTINGS_FILE}, so the defaults apply.`, RUN_INIT)];
   const isExposed = present.includes(LOCAL_SETTINGS_FILE) && !(await isIgnored(root, LOCAL_SETTINGS_FILE));
   return [
     fine("settings", present.join(", ")),
@@ -59,7 +58,10 @@ export async function checkBoard({ repository, settings }: Project): Promise<Fin
   const { files, problems } = scanBoard(listTasks(board));
   const isLoose = inside && !(await isIgnored(root, inside)) && !(await holdsTrackedFiles(root, inside));
   return [
-    fine("board", `${name}, ${fs.existsSync(board) ? plural(files.length, "task") : "to be made when needed"}`),
+    fine(
+      "board",
+      `${name}, ${fs.existsSync(board) ? plural(files.length, "task") : "which will be made with the first task"}`,
+    ),
     ...(isLoose
       ? [warning("board", `git does not ignore ${name}, so each move will show as a change.`, RUN_INIT)]
       : []),
