@@ -40,6 +40,19 @@ const noProfiler = {
   },
 };
 
+// `status` and `hook stop` only read the board and plan. Of the code that a feature loads late, they need its
+// settings and its routines' `due`, and never the code that does the work. So their bundle leaves that code out.
+const READS_THE_BOARD = /src\/(cli\/(?!wiring)|settings\/|engine\/(?!scheduler))/;
+const withoutWork = {
+  name: "without-work",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\./ }, ({ kind, importer, path: file }) => {
+      const isNeeded = READS_THE_BOARD.test(path.relative(root, importer)) || /\/(settings|routines)\.ts$/.test(file);
+      return kind === "dynamic-import" && !isNeeded ? { external: true } : undefined;
+    });
+  },
+};
+
 rmSync(outdir, { recursive: true, force: true });
 const common = {
   absWorkingDir: root,
@@ -64,12 +77,10 @@ const part = {
   define: { "import.meta.url": "importMetaUrl", __filename: "importMetaUrl" },
   supported: { "dynamic-import": false },
 };
+const commands = { ...part, external: [...INSTALLED, ...LIBRARIES] };
 const built = await Promise.all([
-  build({
-    ...part,
-    entryPoints: ["src/cli/main.ts", "src/cli/quick.ts"],
-    external: [...INSTALLED, ...LIBRARIES],
-  }),
+  build({ ...commands, entryPoints: ["src/cli/main.ts"] }),
+  build({ ...commands, entryPoints: ["src/cli/quick.ts"], plugins: [...common.plugins, withoutWork] }),
   ...LIBRARIES.map((name) =>
     build({
       ...part,

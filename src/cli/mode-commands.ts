@@ -5,7 +5,7 @@ function registerCollab(foldloop: Command): void {
   const command = registerOn(
     foldloop.command("collab").description("have three agents work on one feature until they agree"),
   );
-  const pane = (name: keyof typeof import("./collab/commands.ts")) => async () => ({
+  const handler = (name: keyof typeof import("./collab/commands.ts")) => async () => ({
     default: (await import("./collab/commands.ts"))[name],
   });
   command("init <project> <features...>", "make a workspace, or add features to one", () => import("./collab/init.ts"))
@@ -19,24 +19,24 @@ function registerCollab(foldloop: Command): void {
   )
     .option("--rounds <n>", "stop after this many rounds (default: the number in home.md)")
     .option(...DETACH);
-  command("status [path]", "print who has signed, and the open requests", pane("status")).option(
+  command("status [path]", "print who has signed, and the open requests", handler("status")).option(
     "--json",
     "print JSON",
   );
-  command("post <feature> <message...>", "add an entry to collab.md", pane("post"))
+  command("post <feature> <message...>", "add an entry to collab.md", handler("post"))
     .option("--from <name>", "the author of the entry", "person")
     .option("--to <names>", "the names of those who should read it", "all")
     .option("--type <type>", "comment, question, rebuttal, gap, request or scoreboard", "comment")
     .option("--ref <ref>", "the file and item that it is about, such as plan/plan.md D1", "");
-  command("sign <feature>", "sign off the plan or the work as it is now", pane("sign"))
+  command("sign <feature>", "sign off the plan or the work as it is now", handler("sign"))
     .requiredOption("--as <name>", "a name or a role from the roster")
     .option("--refuse <why>", "withhold or withdraw the sign-off");
   command(
     "promote <feature>",
     "copy IR/ to deliverables/, if all three have signed it and its check passes",
-    pane("promote"),
+    handler("promote"),
   );
-  command("audit [path]", "check that the workspace's rules have been kept", pane("audit"))
+  command("audit [path]", "check that the workspace's rules have been kept", handler("audit"))
     .option("--restore", "put back a collab.md that was rewritten")
     .option("--accept", "keep a rewritten collab.md as it is now");
 }
@@ -51,12 +51,8 @@ function registerInsideAgent(foldloop: Command): void {
     .option("--session <id>", "the session (default: the one that runs this command)")
     .option("--stop", "let the session stop again");
   const hook = registerOn(foldloop.command("hook").description("the commands that Claude Code's hooks call"));
-  hook("session-start", "tell a session the board's state", async () => ({
-    default: (await import("./hook.ts")).sessionStart,
-  }));
-  hook("stop", "keep a session going while its burndown has work left", async () => ({
-    default: (await import("./hook.ts")).sessionStop,
-  }));
+  hook("session-start", "tell a session the board's state", () => import("./hook/session-start.ts"));
+  hook("stop", "keep a session going while its burndown has work left", () => import("./hook/stop.ts"));
 }
 
 export function registerModes(foldloop: Command): void {

@@ -13,7 +13,7 @@ const delivery: Delivery = {
 };
 
 export const vision: Feature = {
-  settings: async () => (await import("./file.ts")).visionSettings,
+  settings: async () => (await import("./settings.ts")).visionSettings,
   files: [VISION_FILE],
 
   policy(policy, task) {

@@ -3,9 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import type { SettingsPart } from "../settings/schema.ts";
 import { isMapping, type KeyPath } from "../settings/source.ts";
-import { count } from "../settings/values.ts";
 import { ExpectedError, messageOf } from "../system/errors.ts";
 import { asText, ifPresent } from "../system/files.ts";
 import { oneLine } from "../system/text.ts";
@@ -142,15 +140,3 @@ export function loadVision(root: string): Vision {
       : "docs/vision.md shows its shape.";
   throw new ExpectedError(shown.join("\n"), next);
 }
-
-declare module "../settings/schema.ts" {
-  interface Limits {
-    revisions: number;
-  }
-}
-
-export const visionSettings: SettingsPart = {
-  limits: {
-    revisions: count(0).default(2).describe("How many times a vision's scenario is revised before the loop asks you."),
-  },
-};

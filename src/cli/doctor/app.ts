@@ -3,7 +3,7 @@
 import { findBrowser, noBrowser } from "../../app/browser.ts";
 import { type Obstacle, withAppAndBrowser } from "../../app/jobs.ts";
 import type { Project } from "../../engine/engine.ts";
-import { type Finding, failed, fine, skipped, warning } from "../../engine/status/finding.ts";
+import { type Finding, failed, fine, skipped } from "../../engine/status/finding.ts";
 import { endOrphans } from "../../jobs/orphans.ts";
 import type { Branch } from "../../system/refs.ts";
 import { tail } from "../../system/text.ts";

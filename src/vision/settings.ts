@@ -1,0 +1,14 @@
+import type { SettingsPart } from "../settings/schema.ts";
+import { count } from "../settings/values.ts";
+
+declare module "../settings/schema.ts" {
+  interface Limits {
+    revisions: number;
+  }
+}
+
+export const visionSettings: SettingsPart = {
+  limits: {
+    revisions: count(0).default(2).describe("How many times a vision's scenario is revised before the loop asks you."),
+  },
+};
