@@ -65,8 +65,10 @@ export function visionSchedule(): Schedule {
     name: "build",
     offer(moment) {
       const wanted = moment.order.others.filter((task) => isVisionTask(task) && !isOrphan(session, task));
+      // A task that began in an earlier tick and has ended in this one must land before the next starts.
+      const tasks = pickWithin(moment, building.name, wanted, moment.tick.progressed.has(building.name) ? 0 : 1);
       // A file that is being typed in keeps its place in the order.
-      return moment.unsettled.size > 0 ? undefined : { tasks: pickWithin(moment, building.name, wanted, 1), width: 1 };
+      return moment.unsettled.size > 0 ? undefined : { tasks, width: 1 };
     },
   };
 

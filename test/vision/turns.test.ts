@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { finding, prompted, reached } from "../engine/turns.ts";
+import { arrives, finding, prompted, reached } from "../engine/turns.ts";
 import { adds, test, testsFor } from "../support/project.ts";
 import { builds, envision, landed, met, planned, report, run, scenario, scored, visionOf } from "./support.ts";
 
@@ -234,4 +234,19 @@ test("an agent that keeps rewording the bar in the checkout is not paid without 
   const { code, stderr } = await run(project);
   expect([code, stderr]).toEqual([1, expect.stringContaining("changed during 10 turns")]);
   expect(project.calls("planner").length).toBeLessThanOrEqual(10);
+});
+
+test("a task lands before the next is written, though the board changes while it is at work", async ({ project }) => {
+  const script = {
+    "writer build-ant": { ...adds("ant"), hold: "ant" },
+    "writer build-bee": { ...adds("bee"), shell: `ls src >> ${project.path("../seen")}` },
+  };
+  envision(project, [ant, bee], { script, settings: { limits: { parallel: 2 } } });
+  const running = run(project);
+  await reached(project, "ant");
+  project.addTask("unclear", "Do it.\n\n## Ambiguity\n- [ ] Which one?\n");
+  await arrives(project, "unclear", "7-blocked");
+  project.release("ant");
+  expect((await running).code).toBe(0);
+  expect(project.lines("../seen")).toEqual(["ant.js", "words.js"]);
 });

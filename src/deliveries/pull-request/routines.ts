@@ -2,13 +2,12 @@
 
 import { isDelivered } from "../../board/pulls.ts";
 import { isIn } from "../../board/state.ts";
-import type { Task } from "../../board/task.ts";
 import type { Approved } from "../../engine/approval/approved.ts";
 import { lockApprovals } from "../../engine/approval/approved.ts";
 import { blockRefused } from "../../engine/approval/commit-hooks.ts";
 import { fetchBaseIfRewritten, fetchBaseIfStale } from "../../engine/base.ts";
 import { isAmong } from "../../engine/scheduler/plan.ts";
-import type { Routine, RoutineContext } from "../../engine/scheduler/routine.ts";
+import type { Moment, Routine, RoutineContext } from "../../engine/scheduler/routine.ts";
 import { approvedIn } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
 import type { Pull } from "../../forge/forge.ts";
@@ -33,8 +32,9 @@ function isWorthAsking({ own }: Followed, poll: number): boolean {
   return true;
 }
 
-function tasksOn({ tasks }: View, { keys }: Followed): Task[] {
-  return tasks.filter(({ record }) => record && keys.includes(record.key));
+/** A file that was saved a moment ago does not count as claimed, or a batch could be merged with a comment unread. */
+function isUnclaimed({ running }: Moment, { keys }: Followed): boolean {
+  return !running.some(({ record }) => record && keys.includes(record.key));
 }
 
 /** Asks what has become of each pull request. It calls no agent, so it goes on under PAUSE. */
@@ -44,12 +44,12 @@ const follow: Routine = {
   isPoll: true,
   due: () => ({ summary: "ask the forge about the base and the loop's pull requests" }),
   wakeAt: ({ settings }, since) => since + (settings.forge?.poll ?? Infinity),
-  async run({ engine, moment, view, owns, attempt }) {
+  async run({ engine, moment, view, attempt }) {
     const host = forgeContextOf(engine);
     const { followFor, poll } = host.settings;
     await attempt(() => fetchBaseIfStale(engine));
     const followed = followedPulls(view.tasks, followFor, Date.now()).filter(
-      (one) => tasksOn(view, one).every(owns) && isWorthAsking(one, poll),
+      (one) => isUnclaimed(moment, one) && isWorthAsking(one, poll),
     );
     heard.clear();
     for (const one of followed) {
@@ -61,17 +61,17 @@ const follow: Routine = {
   },
 };
 
-/** Comments, failed CI and conflicts. They come before the pushes, or work that is known to be wrong would be pushed. */
+/** Comments, failed CI and conflicts. They come before the pushes, so that no work is pushed that is known to be wrong. */
 const feedback: Routine = {
   name: "feedback",
   phase: "respond",
   isPoll: true,
-  due({ view, running, isLookOnly: isStill }) {
+  due({ view, running, isLookOnly }) {
     const claims = view.tasks.filter((task) => task.record?.pulls && !isAmong(task, running));
-    return isStill || claims.length === 0 ? undefined : { summary: "read the comments and checks on them", claims };
+    return isLookOnly || claims.length === 0 ? undefined : { summary: "read the comments and checks on them", claims };
   },
-  async run({ engine, view, owns, attempt, isOpen }) {
-    const pulls = [...heard].filter(([one]) => tasksOn(view, one).every(owns));
+  async run({ engine, moment, attempt, isOpen }) {
+    const pulls = [...heard].filter(([one]) => isUnclaimed(moment, one));
     heard.clear();
     for (const [one, pull] of pulls) await attempt(() => followFeedback(forgeContextOf(engine), one, pull, isOpen));
   },
@@ -90,8 +90,9 @@ function unpushed(view: View): Approved[] {
 const push: Routine = {
   name: "push",
   phase: "respond",
-  due({ view, isOpen, unsettled }) {
-    const claims = isOpen ? unpushed(view).flatMap(({ task }) => (unsettled.has(task) ? [] : task)) : [];
+  due({ view, isOpen, unsettled, running }) {
+    const tasks = isOpen ? unpushed(view).map(({ task }) => task) : [];
+    const claims = tasks.filter((task) => !unsettled.has(task) && !isAmong(task, running));
     const where = claims.length > 1 ? "their pull requests" : "its pull request";
     return claims.length > 0
       ? { summary: `push ${claims.map(({ id }) => id).join(", ")} to ${where}`, claims }
@@ -102,8 +103,9 @@ const push: Routine = {
     const lock = lockApprovals(engine.repository);
     if (!lock) return;
     try {
+      const unread = await readCommentsAgain(context);
       for (const approved of unpushed(await context.refresh())) {
-        if (!owns(approved.task) || !isOpen()) continue;
+        if (!owns(approved.task) || unread.includes(approved.task.record.key) || !isOpen()) continue;
         const delivered = await attempt(() => pushOne(context, approved), approved.task.id);
         if (delivered) engine.emit({ type: "result", task: approved.task.id, ...delivered });
       }
@@ -112,6 +114,25 @@ const push: Routine = {
     }
   },
 };
+
+/**
+ * Work can be approved between two polls, so its comments are read just before the push. This gives the keys of the
+ * tasks for which the forge failed. After an error no triager is called, so an agent that is away holds up no push.
+ */
+async function readCommentsAgain({ engine, moment, view, owns, attempt, isOpen }: RoutineContext): Promise<string[]> {
+  const host = forgeContextOf(engine);
+  const unread: string[] = [];
+  for (const one of followedPulls(view.tasks.filter(owns), host.settings.followFor, Date.now())) {
+    if (one.own.isBatch || one.own.state !== "open") continue;
+    const isRead = await attempt(async () => {
+      const pull = await followState(host, one);
+      if (pull) await followFeedback(host, one, pull, () => isOpen() && !moment.tick.error);
+      return true;
+    });
+    if (!isRead) unread.push(...one.keys);
+  }
+  return unread;
+}
 
 async function pushOne({ engine, noteRefusal }: RoutineContext, approved: Approved): Promise<Delivered | undefined> {
   try {

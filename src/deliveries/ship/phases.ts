@@ -49,7 +49,8 @@ function goesOnAnyway(batch: Batch): boolean {
 export async function moveBatch(shipper: Shipper): Promise<void> {
   for (let goesOn = true; goesOn && !shipper.engine.signal.aborted; ) {
     const { batch, halt: halted } = shippingOf(shipper.engine);
-    if (!batch || halted || batch.phase === "writing" || !(goesOnAnyway(batch) || shipper.mayGoOn())) return;
+    if (halted && batch?.drop?.fate !== "off") return;
+    if (!batch || batch.phase === "writing" || !(goesOnAnyway(batch) || shipper.mayGoOn())) return;
     try {
       goesOn = await STEPS[batch.phase](shipper, batch);
     } catch (error) {

@@ -35,9 +35,9 @@ function mayForm(moment: Moment): boolean {
 
 /** The tasks that could be written for a batch. There are none while finished work waits and no agent can be called. */
 function unwritten(moment: Moment, most?: number): Task[] {
-  const { view, order: queue, cap, isAgentAway, tick } = moment;
+  const { view, order, cap, isAgentAway, tick } = moment;
   if (tick.error || ((cap || isAgentAway) && nextBatch(view, []).length > 0)) return [];
-  return pick(moment, [...queue.checks, ...queue.writes], most);
+  return pick(moment, [...order.checks, ...order.writes], most);
 }
 
 const widthOf = ({ view: { settings } }: Moment): number => settings.limits.parallel ?? settings.ship.batch.max;
@@ -100,10 +100,10 @@ const forming: Routine = {
 
 /** The members of a batch that can take a step. */
 function startableMembers(moment: Moment): Task[] {
-  const { view, order: queue } = moment;
+  const { view, order } = moment;
   const isMember = (task: Task): boolean => isInBatch(view, task);
-  const checks = pick(moment, queue.checks.filter(isMember), freeChecks(moment));
-  return [...pick(moment, queue.writes.filter(isMember)), ...checks];
+  const checks = pick(moment, order.checks.filter(isMember), freeChecks(moment));
+  return [...pick(moment, order.writes.filter(isMember)), ...checks];
 }
 
 /** Takes the members through their gates. No other task starts, unless shipping waits for the person or the forge. */
@@ -136,12 +136,12 @@ const moving: Routine = {
     const { view, running, tick, isInHours } = moment;
     const { batch } = shippingAt(moment);
     if (!batch || !mayShip(moment) || isMergedPhase(batch)) return undefined;
+    // A member that was sent back may be with its writer, and every phase changes the members' records.
+    if (running.some((task) => isInBatch(view, task))) return undefined;
     if (batch.phase !== "writing") return describeMove(moment, batch);
     const hasFinished = view.order.some((task) => isInBatch(view, task) && isShippable(view, task));
     const isWaiting = tick.error ? !hasFinished : moment.cap && startableMembers(moment).length > 0;
-    return isInHours && !isWaiting && !running.some((task) => isInBatch(view, task))
-      ? describeMove(moment, batch)
-      : undefined;
+    return isInHours && !isWaiting ? describeMove(moment, batch) : undefined;
   },
   async run(context) {
     const { engine, view } = context;
@@ -168,8 +168,9 @@ const deploying: Routine = {
   phase: "finish",
   due(moment) {
     const { batch, halt } = shippingAt(moment);
-    if (!batch || halt || moment.tick.done.has(dueKey(moving, { id: batch.id }))) return undefined;
-    if (isMergedPhase(batch)) return describeMove(moment, batch);
+    if (!batch || moment.tick.done.has(dueKey(moving, { id: batch.id }))) return undefined;
+    if (isMergedPhase(batch)) return halt ? undefined : describeMove(moment, batch);
+    // A halted batch is closed too, or work that only the loop approved would get a pull request of its own.
     const isOff = moment.view.settings.delivery !== "ship";
     return isOff ? { id: batch.id, summary: `close batch ${batch.number}, since shipping is off` } : undefined;
   },

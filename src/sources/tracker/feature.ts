@@ -9,9 +9,10 @@ const intake: Routine = {
   phase: "listen",
   isPoll: true,
   isSource: true,
-  due: ({ project, isLookOnly: isStill }) =>
-    isStill || project.settings.forge?.label === undefined ? undefined : { summary: "look for labelled issues" },
-  run: async (context) => (await import("./issues.ts")).sweepIssues(forgeContextOf(context.engine), context),
+  due: ({ project, isLookOnly }) =>
+    isLookOnly || project.settings.forge?.label === undefined ? undefined : { summary: "look for labelled issues" },
+  run: async ({ engine, view, moment }) =>
+    (await import("./issues.ts")).followIssues(forgeContextOf(engine), view.tasks, moment.running),
 };
 
 /** Tells each issue what became of its task. It calls no agent, so it runs whatever has ended the tick's work. */

@@ -8,7 +8,7 @@ import { isFiled } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { ensureRecord, withBoardLock } from "../../board/update.ts";
 import { update } from "../../engine/engine.ts";
-import type { RoutineContext } from "../../engine/scheduler/routine.ts";
+import { isAmong } from "../../engine/scheduler/plan.ts";
 import type { Issue } from "../../forge/forge.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { seenAs } from "../../pulls/seen.ts";
@@ -63,7 +63,13 @@ function takenBefore({ engine }: ForgeContext): Set<number | undefined> {
   return new Set(recordKeys(stateDir).map((key) => loadRecord(stateDir, key)?.issue?.number));
 }
 
-export async function sweepIssues(team: ForgeContext, { view: { tasks }, owns }: RoutineContext): Promise<void> {
+/** A task that is `running` follows its issue at the first poll after it has left the pipeline. */
+export async function followIssues(
+  team: ForgeContext,
+  tasks: readonly Task[],
+  running: readonly Task[],
+): Promise<void> {
+  const isFree = (task: Task): boolean => !task.held && !isAmong(task, running);
   const { label } = team.settings;
   if (label === undefined) return;
   const queue = new Map((await team.forge.issues(label)).map((issue) => [issue.number, issue]));
@@ -75,11 +81,10 @@ export async function sweepIssues(team: ForgeContext, { view: { tasks }, owns }:
   let taken: Set<number | undefined> | undefined;
   for (const issue of queue.values()) {
     const task = byIssue.get(issue.number);
-    if (task?.record?.issue || (task && (task.held || !owns(task))) || (!task && hasLabel(issue, BLOCKED_LABEL)))
-      continue;
+    if (task ? task.record?.issue || !isFree(task) : hasLabel(issue, BLOCKED_LABEL)) continue;
     taken ??= takenBefore(team);
     if (!taken.has(issue.number)) await takeIn(team, issue, label, task);
   }
-  for (const { record } of tasks.filter(isFiled).filter(owns))
+  for (const { record } of tasks.filter(isFiled).filter(isFree))
     if (record.issue) await followIssue(team, record, queue.get(record.issue.number));
 }

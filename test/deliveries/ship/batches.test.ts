@@ -1,5 +1,7 @@
+import fs from "node:fs";
 import { expect } from "vitest";
 import { finding, prompted, reached } from "../../engine/turns.ts";
+import { triaged } from "../../pulls/support.ts";
 import { adds, eventually, test, WORDS } from "../../support/project.ts";
 import { checkpoint, folders, logged, logs, service, shipping, states } from "./support.ts";
 
@@ -238,4 +240,26 @@ test("a writer at its usage limit does not stall a finished sibling", async ({ p
   await shipping(project, ["one", "two"], { script: { "writer two": { shell: isDone, exit: 75 } } });
   expect((await project.runUntilIdle()).code).toBe(75);
   expect(folders(project)).toEqual({ one: 6, two: 1 });
+});
+
+test("a comment is read before the merge, though the task's file has just been saved", async ({ project }) => {
+  const script = { triager: triaged("defect", true), "writer one": [adds("one"), { hold: "rework" }] };
+  const host = await shipping(project, ["one"], { script, ship: { ci: "required" } });
+  await project.runUntilIdle();
+  await host.mate.comment(1, "It says nothing when it is asked twice.");
+  await host.owner.setStatus(checkpoint(project).batch.head, "test", "success");
+  const soon = new Date(Date.now() + 4000);
+  fs.utimesSync(project.path(project.taskFile("one")), soon, soon);
+  project.start("run");
+  await eventually("the pull request to end", async () => (await states(host))[0] !== "open");
+  expect([await states(host), logged(project)]).toEqual([["closed"], []]);
+});
+
+test("once shipping is off, a halted batch's tasks wait for approval and are not pushed", async ({ project }) => {
+  const host = await shipping(project, ["one"], { ship: { integration: { up: "false", run: "true" } } });
+  await project.runUntilIdle();
+  expect([checkpoint(project).halt?.reason, folders(project)]).toEqual([expect.any(String), { one: 5 }]);
+  project.settings({ verify: [], forge: host.settings });
+  await project.runUntilIdle();
+  expect([await states(host), folders(project)]).toEqual([[], { one: 4 }]);
 });

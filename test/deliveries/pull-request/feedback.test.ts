@@ -1,8 +1,9 @@
 // Comments, failed CI and conflicts on the loop's own pull requests.
 import { describe, expect } from "vitest";
-import { hasGitea, onGitea } from "../forge/support/host.ts";
-import { adds, test } from "../support/project.ts";
-import { inReview, triaged } from "./support.ts";
+import { prompted, reached } from "../../engine/turns.ts";
+import { hasGitea, onGitea } from "../../forge/support/host.ts";
+import { inReview, triaged } from "../../pulls/support.ts";
+import { adds, test } from "../../support/project.ts";
 
 const says = (words) => ({ files: { "src/hello.js": `export const says = "${words}";\n` } });
 
@@ -105,4 +106,25 @@ test.concurrent("a conflict with the base is resolved by the writer, on the same
   expect(await host.file("main", "src/hello.js")).toContain("hi and hello");
   await project.runUntilIdle();
   expect(await project.task("hello")).toMatchObject({ folder: "6-complete", verdict: "unproved" });
+});
+
+test.concurrent("work that is approved between two polls is pushed only after its comments are read", async ({
+  project,
+}) => {
+  const script = {
+    "writer hello": [adds("hello"), says("hello!")],
+    "writer slow": { ...adds("slow"), hold: "slow" },
+    triager: triaged("defect", true),
+  };
+  const { host, pull } = await inReview(project, { script });
+  await project.foldloop("reject", "hello", "Louder.");
+  await project.runUntilIdle();
+  const tick = project.addTask("slow", prompted()).foldloop("tick");
+  await reached(project, "slow");
+  await host.mate.comment(pull.number, "It says nothing when it is asked twice.");
+  project.drag("hello", "5-in-review");
+  project.release("slow");
+  await tick;
+  expect(project.taskText("hello")).toContain("asked twice");
+  expect(await host.tip(pull.branch)).toBe(pull.head);
 });
