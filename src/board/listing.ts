@@ -54,7 +54,10 @@ export class BoardAway extends ExpectedError {
   }
 }
 
-/** The same for a refusal by the system to read or write anything on the board. */
+/** How soon a board that is away is looked for again. */
+export const AWAY_RETRY_MS = 5000;
+
+/** A `BoardAway` for a refusal by the system to read or write anything on the board. */
 export function boardError(dir: string, error: unknown): BoardAway | undefined {
   const isOnBoard = error instanceof Error && "path" in error && `${error.path}/`.startsWith(`${dir}/`);
   return isOnBoard && !/ENOSPC|EDQUOT/.test(errorCode(error) ?? "") ? new BoardAway(error.message) : undefined;

@@ -7,7 +7,7 @@ import { splitLines } from "../../src/board/document.ts";
 import { loadRecord, saveRecord } from "../../src/board/record.ts";
 import { outline } from "../../src/board/sections.ts";
 import { currentTask, ensureRecord, updateTask } from "../../src/board/update.ts";
-import { bindPrerequisites } from "../../src/engine/scheduler/bind.ts";
+import { bindPrerequisites } from "../../src/engine/scheduler/gather.ts";
 import { viewOf } from "../../src/engine/status/view.ts";
 import { test } from "../support/project.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sleepMs } from "../../src/engine/scheduler/pacing.ts";
-import { opensAt } from "../../src/engine/scheduler/window.ts";
+import { sleepMs } from "../../src/engine/scheduler/loop.ts";
+import { opensAt } from "../../src/engine/scheduler/standstill.ts";
 
 const office = { days: ["mon", "tue", "wed", "thu", "fri"], from: "09:00", to: "18:00", zone: "Europe/Berlin" };
 const night = { days: ["fri"], from: "22:00", to: "6:00", zone: "UTC" };

@@ -45,6 +45,11 @@ describe("the plan", () => {
     expect(names(schedule, { isOpen: false })).toEqual(["deploy", "ant"]);
   });
 
+  test("lists no wrap-up that the cap will stop", () => {
+    const drafts = { name: "drafts", phase: "wrap-up", due: ({ tick }) => (tick.error ? undefined : {}) };
+    expect(names([queue("write", [bee]), drafts], { cap: new Error("capped") })).toEqual([]);
+  });
+
   test("lets a queue keep the later ones from starting anything", () => {
     expect(names([queue("batch", [], { isOnly: true }), queue("write", [bee])])).toEqual([]);
   });

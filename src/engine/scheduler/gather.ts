@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { placeOf, readBoard } from "../../board/board.ts";
+import { type BoardPlace, placeOf, readBoard } from "../../board/board.ts";
 import { Unreadable } from "../../board/document.ts";
 import type { Listing } from "../../board/listing.ts";
 import { hasTrueKeys } from "../../board/loop-keys.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../../board/moves.ts";
 import type { Problem } from "../../board/scan.ts";
-import { isFiled, isIn } from "../../board/state.ts";
+import { CLOSED, isFiled, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
-import { ensureRecord, withBoardLock, writeKeys } from "../../board/update.ts";
+import { claimRecord, ensureRecord, updateTask, withBoardLock, writeKeys } from "../../board/update.ts";
 import { listBranches } from "../../system/refs.ts";
 import { hash } from "../../system/text.ts";
 import { completion } from "../approval/complete.ts";
@@ -18,7 +18,6 @@ import { policyOf } from "../feature.ts";
 import { findLost } from "../prerequisites.ts";
 import { shownReceipt } from "../receipt.ts";
 import { standingOf, type View, viewOf } from "../status/view.ts";
-import { bindPrerequisites } from "./bind.ts";
 
 type MayFile = (task: Task) => boolean;
 
@@ -30,7 +29,7 @@ function needsFiling(task: Task): boolean {
   return folder !== "9-abandoned" && (!hasTrueKeys(task) || needsSweeping(task));
 }
 
-/** Makes one task agree with its folder, follows the person's moves, and sweeps its ambiguity. It gives what went wrong. */
+/** Makes one task agree with its folder, follows the person's moves, and blocks or frees it for its questions. Returns any problem. */
 export function reconcile(engine: Engine, task: Task): string | undefined {
   try {
     return withBoardLock(engine.place, () => {
@@ -44,9 +43,9 @@ export function reconcile(engine: Engine, task: Task): string | undefined {
       if (problem) return problem;
       return update(engine, key, (record, now) => {
         if (now?.folder !== record.folder) return undefined;
-        const [sweep, wall] = [sweepAmbiguity(now), onlyByHand(now)];
-        if (wall) {
-          record.blocked = { cause: "stuck", reason: wall };
+        const [sweep, manual] = [sweepAmbiguity(now), onlyByHand(now)];
+        if (manual) {
+          record.blocked = { cause: "stuck", reason: manual };
           return { move: { from: record.folder, to: "7-blocked" } };
         }
         if (sweep === "block") return blockOnQuestions(record, record.folder);
@@ -111,6 +110,26 @@ function correctReceipts(engine: Engine, view: View, tasks: Task[]): boolean {
     corrected = true;
   }
   return corrected;
+}
+
+/**
+ * Records which task each name in a `depends_on` means, so that it still does after a rename. That also claims the
+ * dependent task for the clone that has its prerequisite's code. Returns true if it wrote anything.
+ */
+export function bindPrerequisites(place: BoardPlace, view: View, mayFile: MayFile): boolean {
+  let hasWritten = false;
+  for (const task of view.tasks) {
+    const bound = view.bindings.get(task);
+    if (isIn(task, ...CLOSED) || task.held) continue;
+    if (isDeepStrictEqual(bound, task.record?.prerequisites) || !mayFile(task)) continue;
+    const key = claimRecord(place, task);
+    if (!key) continue;
+    updateTask(place, key, (record) => {
+      record.prerequisites = bound;
+    });
+    hasWritten = true;
+  }
+  return hasWritten;
 }
 
 /** Reads the board, and brings files and records into line with it. It calls no agent. */

@@ -24,7 +24,7 @@ export async function improve(engine: Engine, { tasks, branches }: View): Promis
   try {
     const culprit = tasks.find(({ id }) => id === task);
     const base = await (culprit ? baseOf(engine, culprit, branches) : currentBase(engine, branches));
-    emit({ type: "step", task, step: "looking for a rule in what went wrong" });
+    emit({ type: "step", task, step: "asking whether a new rule would have prevented this failure" });
     const reply = await runAgent(engine, namedContext(engine, task, "improver"), {
       key: undefined,
       role: "improver",

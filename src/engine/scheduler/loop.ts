@@ -1,5 +1,5 @@
 import path from "node:path";
-import { BoardAway, boardError } from "../../board/listing.ts";
+import { AWAY_RETRY_MS, BoardAway, boardError } from "../../board/listing.ts";
 import { HANDED_OVER, isIn } from "../../board/state.ts";
 import { endOrphans, recordCleanExit } from "../../jobs/orphans.ts";
 import { asExpectedError, EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
@@ -11,12 +11,10 @@ import { type Engine, FatalError, RetryLater } from "../engine.ts";
 import type { Digest } from "../status/digest.ts";
 import { orderTasks } from "../status/order.ts";
 import type { View } from "../status/view.ts";
-import { sleepMs } from "./pacing.ts";
 import { clearStaleLocks } from "./prune.ts";
-import type { SchedulerOptions } from "./scheduler.ts";
-import { Scheduler } from "./scheduler.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
 import { standstill } from "./standstill.ts";
+import { LoopState, type SchedulerOptions } from "./state.ts";
 import { tick } from "./tick.ts";
 
 export interface LoopOptions extends SchedulerOptions {
@@ -26,8 +24,6 @@ export interface LoopOptions extends SchedulerOptions {
 
 /** For an error that names no time, such as a full disk or a git lock. */
 const RETRY_MS = [10_000, 20_000, 60_000, 5 * 60_000];
-
-const AWAY_RETRY_MS = 5000;
 
 function lockLoop({ stateDir }: Repository): { release(): void } {
   const lock = tryLock(path.join(stateDir, "lock"));
@@ -49,8 +45,8 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
     if (!options.only) await findBase(repository, await listBranches(repository), engine.settings.base);
     clearStaleLocks(repository);
     if (options.force) forgetCooldowns(engine);
-    const scheduler = new Scheduler(engine, options);
-    const exitCode = await keepTicking(scheduler, options).finally(() => scheduler.drain());
+    const state = new LoopState(engine, options);
+    const exitCode = await keepTicking(state, options).finally(() => state.drain());
     if (engine.signal.aborted) engine.emit({ type: "stopped", reason: "It was ended by a signal.", exitCode });
     else recordCleanExit(repository);
     return exitCode;
@@ -67,26 +63,26 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   }
 }
 
-async function keepTicking(scheduler: Scheduler, options: LoopOptions): Promise<ExitCode> {
-  const { engine } = scheduler;
+async function keepTicking(state: LoopState, options: LoopOptions): Promise<ExitCode> {
+  const { engine } = state;
   const { until, maxTasks = Infinity, stopping, onRest } = options;
-  const exitCode = (): ExitCode => (scheduler.hasRefused ? EXIT.refused : EXIT.fine);
+  const exitCode = (): ExitCode => (state.hasRefused ? EXIT.refused : EXIT.fine);
   const pace = { moved: false, quietTicks: 0, retries: 0 };
   let told: string | undefined;
-  for (; ; await scheduler.reload()) {
-    const { summary, error } = await tryTick(scheduler);
-    const hasAdvanced = summary !== undefined && scheduler.tick.progressed.size > 0;
+  for (; ; await state.reload()) {
+    const { summary, error } = await tryTick(state);
+    const hasAdvanced = summary !== undefined && state.tick.progressed.size > 0;
     pace.moved ||= hasAdvanced;
     if (!error || hasAdvanced) pace.retries = 0;
-    if (!error && (scheduler.isBusy || (hasAdvanced && until !== "once" && !stopping.aborted))) continue;
+    if (state.isCarriedOver || (hasAdvanced && !error && until !== "once" && !stopping.aborted)) continue;
 
-    const settlesAt = summary && scheduler.settlesAt;
+    const settlesAt = summary && state.settlesAt;
     const stopsAtLimit =
       error instanceof RetryLater && error.isUsageLimit && engine.settings.limits.onUsageLimit === "stop";
     // A dropped connection in `setup` must not end a weekend's run, so other errors get a second try.
-    const isSpent = error instanceof FatalError || until !== "stopped" || pace.retries > 0;
-    const isFatal = error !== undefined && ((error.exitCode !== EXIT.later && isSpent) || stopsAtLimit);
-    const isDone = scheduler.worked.size >= maxTasks && !error && settlesAt === undefined;
+    const hasNoRetry = error instanceof FatalError || until !== "stopped" || pace.retries > 0;
+    const isFatal = error !== undefined && ((error.exitCode !== EXIT.later && hasNoRetry) || stopsAtLimit);
+    const isDone = state.worked.size >= maxTasks && !error && settlesAt === undefined;
     if (until !== "stopped" || isFatal || isDone || stopping.aborted) {
       await onRest(summary, undefined);
       if (error && (isFatal || !stopping.aborted)) throw error;
@@ -94,7 +90,7 @@ async function keepTicking(scheduler: Scheduler, options: LoopOptions): Promise<
     }
 
     // An edit during the tick is in its stamp already, and would not end the sleep.
-    if (await scheduler.reload()) continue;
+    if (await state.reload()) continue;
     if (error && error.message !== told) {
       const next = error.exitCode === EXIT.later ? error.next : "Trying once more.";
       engine.emit({ type: "notice", message: `${error.message}\n${next}` });
@@ -105,8 +101,8 @@ async function keepTicking(scheduler: Scheduler, options: LoopOptions): Promise<
       ? retryAt(error, error instanceof RetryLater ? 0 : pace.retries++)
       : standstill(engine, now)?.until;
     const wakeAt = Math.min(
-      heldUntil ?? now + restMs(scheduler.view, pace),
-      scheduler.wakeAt(now, heldUntil === undefined),
+      heldUntil ?? now + sleepMs({ ...pace, ...waitingIn(state.view) }),
+      state.wakeAt(now, heldUntil === undefined),
       settlesAt ?? Infinity,
     );
     if (settlesAt === undefined) {
@@ -114,21 +110,21 @@ async function keepTicking(scheduler: Scheduler, options: LoopOptions): Promise<
       pace.quietTicks = pace.moved ? 0 : pace.quietTicks + 1;
       pace.moved = false;
     }
-    if (await sleepUntil(engine, summary ? scheduler.stamp([]) : boardStamp(engine), wakeAt, stopping))
-      pace.moved = true;
+    if (await sleepUntil(engine, summary ? state.stamp([]) : boardStamp(engine), wakeAt, stopping)) pace.moved = true;
     if (stopping.aborted) return exitCode();
   }
 }
 
 /** There is no summary if the tick could not even report, as when the board is away. */
-async function tryTick(scheduler: Scheduler): Promise<{ summary?: Digest; error?: ExpectedError }> {
+async function tryTick(state: LoopState): Promise<{ summary?: Digest; error?: ExpectedError }> {
   try {
-    return { summary: await tick(scheduler), error: scheduler.tick.error };
+    return { summary: await tick(state), error: state.tick.error };
   } catch (thrown) {
-    const error = boardError(scheduler.engine.place.dir, thrown) ?? asExpectedError(thrown);
+    const error = boardError(state.engine.place.dir, thrown) ?? asExpectedError(thrown);
     if (!error) throw thrown;
-    await scheduler.drain();
-    return { error };
+    await state.drain();
+    state.isCarriedOver = false;
+    return { error: state.tick.error instanceof FatalError ? state.tick.error : error };
   }
 }
 
@@ -137,8 +133,24 @@ function retryAt(error: ExpectedError, retries: number): number {
   return Date.now() + (error instanceof BoardAway ? AWAY_RETRY_MS : (RETRY_MS[retries] ?? Math.max(...RETRY_MS)));
 }
 
-function restMs(view: View, { moved, quietTicks }: { moved: boolean; quietTicks: number }): number {
+interface Pace {
+  /** The tick advanced something, or the person has just touched the board. */
+  moved: boolean;
+  /** A task waits for something other than the person. */
+  hasWork: boolean;
+  needsPerson: boolean;
+  /** Ticks in a row, before this one, in which nothing moved. */
+  quietTicks: number;
+}
+
+function waitingIn(view: View): Pick<Pace, "hasWork" | "needsPerson"> {
   const needsPerson = view.tasks.some((task) => isIn(task, ...HANDED_OVER, "blocked"));
   // With something in the person's court, whatever waits is waiting for them.
-  return sleepMs({ moved, quietTicks, hasWork: !needsPerson && orderTasks(view).waiting.size > 0, needsPerson });
+  return { needsPerson, hasWork: !needsPerson && orderTasks(view).waiting.size > 0 };
+}
+
+/** How long to sleep. Any change on the board ends the sleep early. */
+export function sleepMs({ moved, hasWork, needsPerson, quietTicks }: Pace): number {
+  const minutes = moved ? 3 : hasWork ? 15 : needsPerson ? 120 : Math.min(30 * 2 ** quietTicks, 120);
+  return minutes * 60_000;
 }

@@ -12,8 +12,7 @@ import type { Schedule } from "./plan.ts";
 import { checking, inPhases, writing } from "./plan.ts";
 import type { Moment, Routine } from "./routine.ts";
 import { newTickLog } from "./routine.ts";
-import { standstill } from "./standstill.ts";
-import { opensAt } from "./window.ts";
+import { opensAt, standstill } from "./standstill.ts";
 
 /** The features' routines and queues, with the engine's own. With `only`, those stand in for the usual work. */
 export async function scheduleOf({ wiring, settings }: Project, only?: Schedule): Promise<Schedule> {
@@ -26,8 +25,8 @@ export async function scheduleOf({ wiring, settings }: Project, only?: Schedule)
 const improving: Routine = {
   name: "improve",
   phase: "wrap-up",
-  due: ({ isOpen, tick, hasIncidents }) =>
-    isOpen && !tick.error && hasIncidents ? { summary: "propose a rule from what went wrong" } : undefined,
+  due: ({ isOpen, tick, cap, hasIncidents }) =>
+    isOpen && !tick.error && !cap && hasIncidents ? { summary: "propose a rule from what went wrong" } : undefined,
   run: async ({ engine, view }) => (await import("./improve.ts")).improve(engine, view),
 };
 
@@ -56,7 +55,7 @@ export function momentOf(project: Project, view: View, force = false): Moment {
 }
 
 /** While nothing may start and nothing is under way, the loop only looks at the board, and files nothing. */
-export function isLookOnly(project: Project, force: boolean): boolean {
+export function isLookOnly(project: Project, force = false): boolean {
   const underWay = askFeatures(project, (feature) => feature.underWay?.(project));
   return underWay === undefined && standstill(project, Date.now(), force) !== undefined;
 }

@@ -11,7 +11,7 @@ export type Schedule = readonly (Routine | TaskQueue)[];
 
 export type RoutineAction = { routine: Routine; due: Due };
 export type TaskAction = { queue: TaskQueue; offer: Offer; task: Task };
-export type Action = RoutineAction | TaskAction;
+export type PlannedAction = RoutineAction | TaskAction;
 
 /** The first `most` of these tasks that may start now, side by side. */
 export function pick(moment: Moment, tasks: readonly Task[], most = Infinity): Task[] {
@@ -29,8 +29,9 @@ export function pick(moment: Moment, tasks: readonly Task[], most = Infinity): T
   return picked;
 }
 
+/** A task gets its record when it is claimed, so an older view of the board knows it only by its path. */
 export function isAmong(task: Task, others: readonly Task[]): boolean {
-  return others.some((other) => identityOf(other) === identityOf(task));
+  return others.some((other) => (task.record ? other.record?.key === task.record.key : other.path === task.path));
 }
 
 /** The same, within a tick's allowance for one queue. A task that the queue has started may go on. */
@@ -73,14 +74,17 @@ export function inPhases(entries: Schedule): Schedule {
 export const dueKey = (routine: Routine, { id = "" }: Due): string => `${routine.name} ${id}`;
 
 /** What is left to do in this tick, in order. `heldBy` is the cap, where that keeps a task from starting. */
-export function plan(schedule: Schedule, moment: Moment): { actions: Action[]; heldBy?: ExpectedError } {
+export function plan(schedule: Schedule, moment: Moment): { actions: PlannedAction[]; heldBy?: ExpectedError } {
   const { tick, cap } = moment;
-  const actions: Action[] = [];
+  const actions: PlannedAction[] = [];
   let heldBy: ExpectedError | undefined;
   let mayOffer = !tick.error;
   for (const entry of schedule) {
     if ("due" in entry) {
-      const due = entry.due(moment);
+      // By the time of the wrap-up, the cap will have become the tick's error.
+      const due = entry.due(
+        heldBy && entry.phase === "wrap-up" ? { ...moment, tick: { ...tick, error: heldBy } } : moment,
+      );
       if (due && !tick.done.has(dueKey(entry, due))) actions.push({ routine: entry, due });
       continue;
     }
@@ -98,20 +102,23 @@ export function runsAlone({ phase }: Routine): boolean {
   return phase !== "respond" && phase !== "wrap-up";
 }
 
-export function isInPhase(action: Action, phase: Routine["phase"]): boolean {
+export function isInPhase(action: PlannedAction, phase: Routine["phase"]): boolean {
   return "routine" in action && action.routine.phase === phase;
 }
 
 export interface Load {
   /** `limits.parallel`. */
   places: number;
-  running: readonly Action[];
+  running: readonly PlannedAction[];
   /** No tick follows this one, so its wrap-up waits for its tasks. */
   isLastTick: boolean;
 }
 
 /** The first action of a plan that may start beside those that are running. */
-export function nextToStart(actions: readonly Action[], { places, running, isLastTick }: Load): Action | undefined {
+export function nextToStart(
+  actions: readonly PlannedAction[],
+  { places, running, isLastTick }: Load,
+): PlannedAction | undefined {
   const isAtWork = (phase: Routine["phase"]): boolean => running.some((action) => isInPhase(action, phase));
   // A routine that has yet to start keeps its claims too, so that feedback reaches a task before its writer does.
   const claimed = [...running, ...actions].flatMap((action) => ("due" in action && action.due.claims) || []);
@@ -124,7 +131,7 @@ export function nextToStart(actions: readonly Action[], { places, running, isLas
 }
 
 /** An action in words, for `tick --dry-run`. */
-export async function describeAction(action: Action): Promise<string[]> {
+export async function describeAction(action: PlannedAction): Promise<string[]> {
   if ("task" in action) return [action.offer.until ? `expand ${action.task.id}` : describeRoad(action.task)];
   const { summary, details } = action.due;
   return [...(summary ? [summary] : []), ...((await details?.()) ?? [])];

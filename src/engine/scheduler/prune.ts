@@ -71,10 +71,7 @@ export async function cancelStrayJobs(engine: Engine, { tasks }: View): Promise<
     tasks.filter((task) => isIn(task, ...WITH_LOOP, "approved", "merged")).map(({ record }) => record?.key),
   );
   const { sweepJobs } = await import("../../workers/sweep.ts");
-  await sweepJobs(
-    engine,
-    (ticket) => ticket.isClosed || (keys.has(ticket.owner) && !live.has(ticket.owner)) || isExpired(ticket),
-  );
+  await sweepJobs(engine, (job) => job.isClosed || (keys.has(job.owner) && !live.has(job.owner)) || isExpired(job));
 }
 
 /** What a crash or a power cut can leave in the way. Only foldloop writes these, and never for more than a moment. */

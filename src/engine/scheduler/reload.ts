@@ -8,7 +8,7 @@ import { readText } from "../../system/files.ts";
 import { hash } from "../../system/text.ts";
 import type { Engine } from "../engine.ts";
 
-const casting = ({ agents, roles }: Settings): string => hash(agents, roles);
+const agentsHash = ({ agents, roles }: Settings): string => hash(agents, roles);
 
 /**
  * Gives a function that picks up edits to the settings, and says whether there were any. While they are broken, the last
@@ -34,7 +34,7 @@ export function settingsReloader(engine: Engine): () => Promise<boolean> {
       if (gone) throw new ExpectedError(`${gone} is missing or empty. Restart foldloop to run without it.`, "");
       const settings = await currentSettings(repository, engine.wiring.features);
       if (complaint) emit({ type: "notice", message: "The settings can be read again, and are in force." });
-      if (casting(settings) !== casting(engine.settings)) engine.cooldowns.clear();
+      if (agentsHash(settings) !== agentsHash(engine.settings)) engine.cooldowns.clear();
       if (hash(settings) !== before) Object.assign(engine, { settings, place: boardPlace(repository, settings) });
       files = now;
       complaint = undefined;

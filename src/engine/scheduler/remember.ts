@@ -22,7 +22,7 @@ export function writeStatus({ place }: Engine, digest: Digest, now: number): voi
 }
 
 /** For bookkeeping, whose failure is no reason to stop working. A full disk still is. */
-export async function inPassing({ emit }: Pick<Engine, "emit">, failure: string, act: () => unknown): Promise<void> {
+export async function noteIfFails({ emit }: Pick<Engine, "emit">, failure: string, act: () => unknown): Promise<void> {
   try {
     await act();
   } catch (error) {
@@ -46,7 +46,7 @@ export async function snapshot(
   }
 }
 
-/** Tells the listeners once of each problem, since only the person can mend it. A file being typed in is not one yet. */
+/** Tells the listeners once of each problem, since only the person can fix it. A file being typed in is not one yet. */
 export function announceProblems({ repository, place, emit }: Engine, { problems }: View, settleMs: number): void {
   const isStill = (file: string): boolean =>
     Math.abs(Date.now() - (fs.lstatSync(path.join(place.dir, file), { throwIfNoEntry: false })?.mtimeMs ?? 0)) >=
@@ -62,7 +62,7 @@ export function announceProblems({ repository, place, emit }: Engine, { problems
 
 const WAITS: Partial<Record<TaskReport["court"], string>> = { person: "; waits for you", team: "; waits for the team" };
 
-/** Brings STATE.md up to date with a tick that was not gated. */
+/** Brings STATE.md up to date at the end of a tick. */
 export function writeState(
   engine: Engine,
   view: View,

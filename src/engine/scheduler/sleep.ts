@@ -10,7 +10,8 @@ import type { Project } from "../engine.ts";
 
 type Watched = Pick<Project, "place" | "repository" | "wiring">;
 
-const nudgeFile = ({ stateDir }: Watched["repository"]): string => path.join(stateDir, "nudge");
+const NUDGE = "nudge";
+const nudgeFile = ({ stateDir }: Watched["repository"]): string => path.join(stateDir, NUDGE);
 
 /** Wakes a sleeping loop, after a command that changed no task file. */
 export function nudge(repository: Watched["repository"]): void {
@@ -55,7 +56,7 @@ const LOOK_MS = 60_000;
 /** One save is often several events. */
 const GATHER_MS = 50;
 
-/** Sleeps until a time on the wall clock, a change since `stamp`, or the signal. It gives whether there was a change. */
+/** Sleeps until a time on the wall clock, a change since `stamp`, or the signal. Returns true if there was a change. */
 export function sleepUntil(
   watched: Watched,
   stamp: string,
@@ -88,9 +89,13 @@ export function sleepUntil(
     };
     // A dozen folders and not each file, so that 10,000 tasks cost no more to watch than ten.
     const folders = [root, gitDir, stateDir, dir, ...FOLDERS.map((folder) => path.join(dir, folder))];
+    // A busy loop writes its state and its running tasks all the time, and each look lists the whole board.
+    const ownNames = new Set(ignored.map(({ path: file }) => path.basename(file)));
+    const isOwn = (folder: string, name: string): boolean =>
+      folder === stateDir ? name !== NUDGE : ownNames.has(name) || name.startsWith(".foldloop-");
     const watchers = folders.flatMap((folder) => {
       try {
-        return fs.watch(folder, soon).on("error", soon);
+        return fs.watch(folder, (_, name) => (name && isOwn(folder, name)) || soon()).on("error", soon);
       } catch {
         return []; // It has just been removed, or the system has no watches left: then the looks are frequent.
       }

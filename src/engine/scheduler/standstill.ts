@@ -1,11 +1,35 @@
+// Why the loop as a whole stands still: PAUSE, the work window, or a cap.
+
+import type { DateTime } from "luxon";
 import { isPaused } from "../../board/folders.ts";
 import { totalSpend } from "../../board/record.ts";
 import { pendingRules } from "../../memory/rules.ts";
+import type { Window } from "../../settings/schema.ts";
+import { DAYS } from "../../settings/vocabulary.ts";
+import { luxon } from "../../system/libraries.ts";
 import { localTime, plural } from "../../system/text.ts";
 import { dailyCap, describeSpend, spentOn } from "../calls/spend.ts";
 import { readCheckpoint } from "../checkpoint.ts";
 import type { Project } from "../engine.ts";
-import { opensAt } from "./window.ts";
+
+function at(day: DateTime, time: string): DateTime {
+  const [hour, minute] = time.split(":").map(Number);
+  return hour === 24 ? day.plus({ days: 1 }).startOf("day") : day.set({ hour, minute, second: 0, millisecond: 0 });
+}
+
+/** When the work window next opens, or undefined while it is open. An overnight window belongs to the day it opens on. */
+export function opensAt(window: Window | undefined, now: number): number | undefined {
+  if (!window) return undefined;
+  const today = luxon().DateTime.fromMillis(now, { zone: window.zone });
+  const isOvernight = window.to.padStart(5, "0") <= window.from.padStart(5, "0");
+  for (let days = -1; ; days++) {
+    const day = today.plus({ days });
+    if (!window.days.some((name) => name === DAYS[day.weekday - 1])) continue;
+    const from = at(day, window.from).toMillis();
+    const to = at(isOvernight ? day.plus({ days: 1 }) : day, window.to).toMillis();
+    if (now < to) return now >= from ? undefined : from;
+  }
+}
 
 /** Why no new work may start, and when that ends by itself. */
 export interface Standstill {

@@ -13,12 +13,13 @@ import { orderTasks } from "../status/order.ts";
 import { noteBoard } from "./last-board.ts";
 import { isLookOnly } from "./moment.ts";
 import { clearDebris, prune } from "./prune.ts";
-import { announceProblems, inPassing, snapshot, writeState, writeStatus } from "./remember.ts";
-import type { Scheduler } from "./scheduler.ts";
+import { announceProblems, noteIfFails, snapshot, writeState, writeStatus } from "./remember.ts";
+import { runPlan } from "./scheduler.ts";
 import { loopNotes } from "./standstill.ts";
+import type { LoopState } from "./state.ts";
 
-export async function tick(scheduler: Scheduler): Promise<Digest> {
-  const { engine, options } = scheduler;
+export async function tick(state: LoopState): Promise<Digest> {
+  const { engine, options } = state;
   const { repository, place } = engine;
   // The listing comes first: a board that is away for a moment must not be made anew.
   const listing = listTasks(place.dir);
@@ -26,31 +27,31 @@ export async function tick(scheduler: Scheduler): Promise<Digest> {
   noteBoard(repository, place.dir);
   clearDebris(place, listing);
   await snapshot(engine, listing);
-  const wasStill = isLookOnly(engine, options.force ?? false);
+  const wasLookOnly = isLookOnly(engine, options.force);
 
-  await scheduler.runTick(listing);
+  await runPlan(state, listing);
 
-  const { view, advanced } = scheduler;
-  const { error } = scheduler.tick;
-  if (!options.only) noteForgeErrors(engine, scheduler.forgeErrors);
-  const queue = orderTasks(view, new Set(inProgressIds(place)));
+  const { view, advanced } = state;
+  const { error } = state.tick;
+  if (!options.only) noteForgeErrors(engine, state.forgeErrors);
+  const order = orderTasks(view, new Set(inProgressIds(place)));
   const stop = error ? [error.message.split("\n", 1)[0] ?? ""] : [];
-  const summary = digest(view, queue, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
-  await inPassing(engine, "STATUS.md could not be written.", () => writeStatus(engine, summary, Date.now()));
-  if (!wasStill) {
+  const summary = digest(view, order, [...new Set([...stop, ...loopNotes(engine, Date.now(), options.force)])]);
+  await noteIfFails(engine, "STATUS.md could not be written.", () => writeStatus(engine, summary, Date.now()));
+  if (!wasLookOnly) {
     const outcome = `${advanced.size > 0 ? `worked on ${plural(advanced.size, "task")}` : "nothing more to do"} ${summary.counts}`;
-    await inPassing(engine, "STATE.md could not be written.", () =>
-      writeState(engine, view, queue, outcome, error instanceof RetryLater ? [] : stop),
+    await noteIfFails(engine, "STATE.md could not be written.", () =>
+      writeState(engine, view, order, outcome, error instanceof RetryLater ? [] : stop),
     );
-    announceProblems(engine, view, scheduler.settleMs);
-    await inPassing(engine, "Old files could not be cleared away.", () => prune(engine, view));
+    announceProblems(engine, view, state.settleMs);
+    await noteIfFails(engine, "Old files could not be cleared away.", () => prune(engine, view));
   }
-  await snapshot(engine, afterOwnWrites(scheduler.listing));
+  await snapshot(engine, afterOwnWrites(state.listing));
   return summary;
 }
 
 /** Leaves this tick's failures at the forge for the digest, and tells the listeners of the new ones. */
-function noteForgeErrors({ repository, emit }: Engine, errors: Scheduler["forgeErrors"]): void {
+function noteForgeErrors({ repository, emit }: Engine, errors: LoopState["forgeErrors"]): void {
   const messages = [...errors.keys()].slice(0, 10);
   const told = readCheckpoint(repository).forgeErrors ?? [];
   if (messages.length + told.length === 0) return;
