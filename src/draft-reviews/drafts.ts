@@ -47,24 +47,24 @@ function draftText(pull: Pull, outcome: Outcome): string {
 }
 
 /** Undefined: its head has moved since it was listed. */
-async function review(team: ForgeContext, pull: Pull): Promise<Outcome | undefined> {
-  const { engine, remote } = team;
+async function review(host: ForgeContext, pull: Pull): Promise<Outcome | undefined> {
+  const { engine, remote } = host;
   const { repository, settings, emit } = engine;
   const [agent] = agentsFor(settings, "reviewer");
   const head = await remote.fetch(`refs/pull/${pull.number}/head`, "review/head");
   if (!agent || head !== pull.head.commit) return undefined;
   const base = await currentBase(engine);
-  // Into a ref of its own: a base that is newer for the tasks would cost them a baseline.
+  // It is fetched into a ref of its own, since a newer base would cost the tasks a new baseline.
   const target = (await remote.fetch(`refs/heads/${pull.base}`, "review/base")) ?? base.commit;
   const from = await mergeBase(repository, target, head);
-  // The reviewer stands on a commit of the base, so that it loads no agent settings but the project's own.
+  // The reviewer runs in a commit of the base, so that it loads no agent settings but the project's own.
   const commit = await mergeBase(repository, pull.base === base.name ? target : base.commit, head);
   if (!from || !commit) return { failure: `It shares no history with ${base.name}.`, isFinal: true };
   const diff = await diffParts(repository, from, head, ["--unified=12"]);
   if (diff.isEmpty) return { failure: "It changes nothing.", isFinal: true };
 
   const task = `pull request #${pull.number}`;
-  emit({ type: "step", task, step: `drafting a review, by ${agent.name}` });
+  emit({ type: "step", task, step: `drafting a review with ${agent.name}` });
   const context = namedContext(engine, task, "reviews");
   const reply = await runAgent(engine, context, {
     key: undefined,
@@ -84,21 +84,19 @@ async function review(team: ForgeContext, pull: Pull): Promise<Outcome | undefin
 }
 
 /** Drafts at most `forge.reviewsPerTick`, the most recently active first. */
-export async function draftReviews(team: ForgeContext, tasks: readonly Task[], mayGoOn: () => boolean): Promise<void> {
-  const { engine, forge, settings } = team;
+export async function draftReviews(host: ForgeContext, tasks: readonly Task[], mayGoOn: () => boolean): Promise<void> {
+  const { engine, forge, settings } = host;
   const { place } = engine;
   const open = settings.reviewsPerTick > 0 ? await forge.openPulls() : [];
   const drafts = readDrafts(place);
-  writeDrafts(
-    place,
-    Object.fromEntries(open.flatMap(({ number }) => (drafts[number] ? [[number, drafts[number]]] : []))),
-  );
+  const stillOpen = open.flatMap(({ number }) => (drafts[number] ? [[number, drafts[number]]] : []));
+  writeDrafts(place, Object.fromEntries(stillOpen));
   const own = new Set(tasks.flatMap(({ record }) => record?.pulls ?? []).map(({ number }) => number));
   const waiting = open.filter(({ number, head }) => !own.has(number) && !isDrafted(place, drafts, number, head.commit));
   if (waiting.length === 0) return;
   const self = await forge.self();
   const isTheirs = ({ author, body }: Pull): boolean => (self ? author !== self : !body.startsWith(OWN_COMMENT));
-  // One that its author has marked as a draft waits for those that are ready.
+  // A pull request that its author has marked as a draft waits for those that are ready.
   const queue = waiting
     .filter(isTheirs)
     .sort((one, other) => +one.isDraft - +other.isDraft || other.updatedAt - one.updatedAt);
@@ -108,7 +106,7 @@ export async function draftReviews(team: ForgeContext, tasks: readonly Task[], m
   for (const pull of queue) {
     if (left === 0 || !mayGoOn()) return;
     const { number, head } = pull;
-    const outcome = await review(team, pull);
+    const outcome = await review(host, pull);
     if (!outcome) continue;
     left -= 1;
     const before = drafts[number];

@@ -16,18 +16,18 @@ interface Drafted {
 /** By the number of each open pull request. */
 export type Drafts = Record<number, Drafted>;
 
-const ledger = ({ stateDir }: BoardPlace): string => path.join(stateDir, "reviews.json");
+const stateFile = ({ stateDir }: BoardPlace): string => path.join(stateDir, "reviews.json");
 const fileOf = ({ dir }: BoardPlace, name: number | string): string => path.join(dir, "reviews", `${name}.md`);
 
 export function readDrafts(place: BoardPlace): Drafts {
-  return readStored<{ version: 1; pulls: Drafts }>(ledger(place), 1)?.pulls ?? {};
+  return readStored<{ version: 1; pulls: Drafts }>(stateFile(place), 1)?.pulls ?? {};
 }
 
 export function writeDrafts(place: BoardPlace, pulls: Drafts): void {
-  if (hash(pulls) !== hash(readDrafts(place))) writeJson(ledger(place), { version: 1, pulls });
+  if (hash(pulls) !== hash(readDrafts(place))) writeJson(stateFile(place), { version: 1, pulls });
 }
 
-/** The file's own stamp counts too, since it is written first. A draft that the person has deleted is not made again. */
+/** The head in the draft's file counts too, since the file is written first. A draft that the person has deleted is not made again. */
 export function isDrafted(place: BoardPlace, drafts: Drafts, number: number, head: string): boolean {
   if (drafts[number]?.head === head) return true;
   return /^head: *["']?([0-9a-f]{40,64})/m.exec(readText(fileOf(place, number)) ?? "")?.[1] === head;

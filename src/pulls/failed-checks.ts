@@ -1,4 +1,4 @@
-// Whose fault a failed check is: the base's, the code's, or one that only a person can mend.
+// Whose fault a failed check is: the base's, the code's, or one that only a person can fix.
 import { masker } from "../agents/secrets.ts";
 import { listed } from "../diff/change.ts";
 import type { CiCheck } from "../forge/checks.ts";
@@ -44,7 +44,7 @@ function needsPerson(check: Explained): boolean {
   return isPullRule(check) || NOT_RUN.test(details) || failsOnPullRule(check, step, log);
 }
 
-/** The checks that no change to the code can mend. A job that sums up its workflow fails with them. */
+/** The checks that no change to the code can fix. A job that sums up its workflow fails with them. */
 export function forPerson(head: readonly Explained[]): Explained[] {
   const theirs = head.filter(needsPerson);
   const follows = (check: CiCheck): boolean =>
@@ -60,7 +60,14 @@ export function newFailures(head: readonly Explained[], base: readonly CiCheck[]
   return head.filter((check) => check.state === "failed" && !theirs.includes(check) && !onBase(check, base));
 }
 
-/** Adds the failed step and the log to new failures. A workflow that cannot start is the code's if the change edits it. */
+/** CI may run on the branch as it is, or on its merge with the base as that is now, so both bases count. */
+export async function checksOnBase({ forge }: ForgeContext, fork: string, tip: string): Promise<CiCheck[]> {
+  const checks: CiCheck[] = [];
+  for (const commit of new Set([fork, tip])) checks.push(...(await forge.checks(commit)));
+  return checks;
+}
+
+/** Adds the failed step and the log to new failures. A workflow that cannot start fails if the change edits it. */
 export async function explain(
   { engine, forge }: ForgeContext,
   { fork, head }: { fork: string; head: string },
@@ -93,7 +100,7 @@ export function nameOf({ name, workflow }: CiCheck): string {
   return workflow?.name && workflow.job === name ? `${workflow.name} / ${name}` : name;
 }
 
-/** For the writer. Those with a log come first, and share most of the room. */
+/** Describes failures to the writer. Those with a log come first, and share most of the room. */
 export function describeChecks(checks: readonly Explained[]): string {
   const logged = checks.filter(({ log }) => log);
   const others = checks.filter(({ log }) => !log);
@@ -112,7 +119,7 @@ export function describeChecks(checks: readonly Explained[]): string {
   return clip([...withLogs, ...without].join("\n\n"), ROOM);
 }
 
-/** For the person. It stays the same while the checks do, so that they are told once. */
+/** Describes the wait to the person. The text stays the same while the checks do, so that they are told once. */
 export function describeWait(checks: readonly Explained[], url: string): string {
   const said = checks.map((check) => {
     const words = check.step ?? check.details.replace(/^Failing after .*|^.*Process completed with exit code.*/gm, "");

@@ -18,6 +18,19 @@ import type { Repository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
 import type { ForgeContext } from "./context.ts";
 
+/** The approved change as a commit, and the commit that it is a change from. */
+export async function approvedWork(repository: Repository, { task, verdict, branch }: Approved): Promise<Carried> {
+  const { carried } = verdict;
+  const work =
+    carried && carried.tree !== branch.tree
+      ? carried
+      : { commit: branch.commit, tree: branch.tree, base: carried?.base ?? verdict.base };
+  // Its pull request was merged while it was being reworked, so only the rework is left to deliver.
+  const merged = task.record.pulls?.findLast(({ state }) => state === "merged")?.head;
+  const fork = merged && (await mergeBase(repository, work.commit, merged));
+  return fork && (await isAncestor(repository, work.base, fork)) ? { ...work, base: fork } : work;
+}
+
 export function publicText({ repository, settings }: Engine, text: string): Promise<string> {
   return withoutFoundSecrets(masker(repository, settings)(text));
 }
@@ -34,7 +47,7 @@ async function requireNoSecret(
   throw new DeliveryRefused(`${what} adds a secret, in ${describeLeaks(leaks)}.`, advice);
 }
 
-/** A change on `parent` as it may be pushed. `what` names it for the person. It throws `Refused`. */
+/** A change on `parent` as it may be pushed. `what` names it for the person. It throws `DeliveryRefused`. */
 export async function publicDraft(
   engine: Engine,
   task: RecordedTask,
@@ -85,7 +98,7 @@ export async function publicCommits(
       : await publicDraft(engine, task, base, start, draft, `Its commit ${short(commit)}`);
     const isTip = commit === push.commit;
     const isLoops = task.record.published.includes(commit) || !(await isAncestor(repository, commit, branch.commit));
-    // The person's commits have met their hooks before, and only the last commit's files are what the ladder judged.
+    // The person's commits have been through their hooks before, and only the last commit's files are what the ladder judged.
     const message = isLoops ? hooked.message : await publicText(engine, draft.message);
     const tree = isLoops && isTip ? hooked.tree : draft.tree;
     const parents = old.map((parent) => remade.get(parent) ?? parent);
@@ -97,7 +110,7 @@ export async function publicCommits(
   return { commit, tree: await treeOf(repository, commit), base: remade.get(push.base) ?? push.base };
 }
 
-/** Asks the person's `pre-push` hook. It throws `Refused`. */
+/** Asks the person's `pre-push` hook. It throws `DeliveryRefused`. */
 export async function askToPush(
   { settings: { remote } }: ForgeContext,
   context: JobContext,

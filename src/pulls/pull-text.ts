@@ -21,7 +21,7 @@ export function describeTask(task: RecordedTask, verdict: VerdictRecord, room: n
   return withoutClosingWords(`${level} Brief\n\n${brief}\n\n${level} Receipt\n\n${receipt}`);
 }
 
-/** By this a pull request is found again after a crash. */
+/** A hidden mark, by which a pull request or a comment is found again after a crash. */
 export function markOf(name: string): string {
   return `${OWN_COMMENT}: ${name} -->`;
 }
@@ -46,5 +46,5 @@ export async function commentOnce(
   await forge.comment(number, `${mark}\n${await publicText(engine, text)}`);
 }
 
-/** An agent's words must not call anyone: an `@` is kept from being a mention. */
+/** An agent's words must not notify anyone, so an `@` is kept from being a mention. */
 export const quietLine = (text: string): string => inertLine(oneLine(text)).replace(/(?<![\w`])@(?=\w)/g, "@\u200B");

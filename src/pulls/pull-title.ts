@@ -15,7 +15,7 @@ const BREAKING = /^BREAKING[ -]CHANGE: /m;
 const RECENT = 20;
 const CHECKERS = "commitlint|semantic-pull-request|conventional-?(pr|commit)";
 
-export interface Titled {
+interface Titled {
   /** The whole message of its commit. */
   message: string;
   kind: Kind | undefined;
@@ -36,15 +36,8 @@ const isConventional = (subject: string): boolean => TYPES.includes(HEADER.exec(
 
 /** Whether most recent subjects are conventional commits, or a workflow checks that titles are. */
 export async function usesConventionalCommits({ root }: Repository, base: string): Promise<boolean> {
-  const log = await cachedGit([base], root, [
-    "log",
-    `-${RECENT}`,
-    "--no-merges",
-    "--no-show-signature",
-    "--format=%s",
-    base,
-  ]);
-  const subjects = log.split("\n");
+  const log = ["log", `-${RECENT}`, "--no-merges", "--no-show-signature", "--format=%s", base];
+  const subjects = (await cachedGit([base], root, log)).split("\n");
   if (subjects.filter(isConventional).length * 2 >= subjects.length) return true;
   return (await askGit(root, ["grep", "-qiE", CHECKERS, base, "--", ...WORKFLOW_FOLDERS])) !== undefined;
 }
@@ -61,7 +54,7 @@ function headerOf({ message, kind = "chore" }: Titled): Header {
   return { type: kind === "feature" ? "feat" : kind, scope: scope ?? type, isBreaking, words: plain };
 }
 
-/** All of them where they fit, and otherwise the first with a count. */
+/** Joins all parts if they fit, and otherwise gives the first with a count of the others. */
 function joined(prefix: string, parts: readonly string[]): string {
   const distinct = [...new Set(parts)];
   const all = `${prefix}${distinct.join("; ")}`;
@@ -80,8 +73,6 @@ export function pullTitle(changes: readonly Titled[], conventional: boolean): st
   // A repository that gives every subject a scope may require one, so the leading change lends its own.
   const isScoped = headers.every((header) => header.scope);
   const prefix = `${type}${isScoped ? `(${scope})` : ""}${headers.some(({ isBreaking }) => isBreaking) ? "!" : ""}: `;
-  return joined(
-    prefix,
-    headers.map(({ words }) => words),
-  );
+  const parts = headers.map(({ words }) => words);
+  return joined(prefix, parts);
 }

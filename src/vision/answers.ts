@@ -42,7 +42,7 @@ export const SCORE = {
   ),
 };
 
-// What is missing here is named by the check of the vision itself.
+// Missing fields are allowed here, since `checkVision` names them in better words.
 const drafted = z.object({
   id: said,
   description: z.string().default(""),

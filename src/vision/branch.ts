@@ -55,7 +55,7 @@ async function droppedStart({ repository }: Project, own: Branch, trunk: Branch)
 }
 
 /** A merge of the branch would bring the dropped work back, so the branch is rebased. */
-async function leaveBehind(project: Project, own: Branch, trunk: Branch, start: string): Promise<Branch> {
+async function rebaseOffDropped(project: Project, own: Branch, trunk: Branch, start: string): Promise<Branch> {
   const { repository } = project;
   requireFree(own);
   const { head, conflicts } = await replay(repository, [own.commit, `^${start}`], trunk.commit);
@@ -84,7 +84,7 @@ export async function openBranch(project: Project): Promise<Branch> {
     (await isAncestor(repository, own.commit, trunk.commit));
   if (own && !isBehind) {
     const start = trunk && (await droppedStart(project, own, trunk));
-    return start ? leaveBehind(project, own, trunk, start) : own;
+    return start ? rebaseOffDropped(project, own, trunk, start) : own;
   }
   const { commit, tree } = trunk ?? (await emptyCommit(project));
   await swapBranch(repository, VISION_BRANCH, own?.commit, commit);

@@ -4,7 +4,7 @@ import type { Task } from "../board/task.ts";
 import { listed } from "../diff/change.ts";
 import type { Plan } from "./answers.ts";
 import type { Scenario } from "./file.ts";
-import { barOf, isMet, type NewTask, type Scores, standingResult, trackOf } from "./scores.ts";
+import { criteriaHash, isMet, type NewTask, type Scores, standingResult, trackOf } from "./scores.ts";
 import { newSource, openTasks } from "./tasks.ts";
 
 const MAX_TASKS = 300;
@@ -14,7 +14,7 @@ export function needsOnlyJudging(scores: Scores, scenario: Scenario): boolean {
   const track = trackOf(scores, scenario.id);
   if (track?.before === undefined) return false;
   const { threshold, test } = track.scenario;
-  if (barOf({ ...scenario, threshold, test }) !== barOf(track.scenario)) return false;
+  if (criteriaHash({ ...scenario, threshold, test }) !== criteriaHash(track.scenario)) return false;
   return scenario.threshold === threshold || (track.results.at(-1)?.score ?? -1) >= scenario.threshold;
 }
 
@@ -29,7 +29,7 @@ export function unplanned(
   return scenarios.filter((scenario) => {
     const track = trackOf(scores, scenario.id);
     if (!track) return true;
-    if (barOf(track.scenario) !== barOf(scenario)) return !needsOnlyJudging(scores, scenario);
+    if (criteriaHash(track.scenario) !== criteriaHash(scenario)) return !needsOnlyJudging(scores, scenario);
     const isUnjudged = track.before !== undefined && !standingResult(track, scenario);
     return isFresh && !isUnjudged && !isMet(track, scenario, tree) && openTasks(tasks, scenario.id).length === 0;
   });
@@ -49,18 +49,18 @@ export function objectionTo({ phases }: Plan, needed: readonly string[], known: 
   return faults.filter(Boolean).join(", and ") || undefined;
 }
 
-interface CurrentRefs {
-  /** The ids that were asked for. Work on any other scenario is not the difference. */
+interface PlanContext {
+  /** The ids that were asked for. Tasks for any other scenario are left out. */
   asked: readonly string[];
   /** The titles of the vision's tasks so far. */
   titles: readonly string[];
   firstPhase: number;
   /** The first task makes the project, so all wait for it. */
-  isFounding: boolean;
+  isNewProject: boolean;
 }
 
 /** A task waits for the earlier ones that it names, and for the last one before it on each of its scenarios. */
-export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isFounding }: CurrentRefs): NewTask[] {
+export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isNewProject }: PlanContext): NewTask[] {
   const made: NewTask[] = [];
   for (const [index, { tasks }] of phases.entries()) {
     for (const { title, what, scenarios, after } of tasks) {
@@ -68,7 +68,7 @@ export function tasksOf({ phases }: Plan, { asked, titles, firstPhase, isFoundin
       const earlier = [
         ...after.map((name) => made.findLast((other) => other.title === name)),
         ...scenarios.map((id) => made.findLast((other) => other.scenarios.includes(id))),
-        isFounding ? made[0] : undefined,
+        isNewProject ? made[0] : undefined,
       ];
       const sources = [...new Set(earlier.flatMap((other) => other?.source ?? []))];
       made.push({

@@ -4,7 +4,7 @@ import { type Engine, namedContext } from "../engine/engine.ts";
 import type { JobContext } from "../jobs/job.ts";
 import { agentsFor } from "../settings/roles.ts";
 
-/** As events and logs name what belongs to no one task. */
+/** The name under which events and logs show work that belongs to no one task. */
 export const VISION = "vision";
 
 export const visionContext = (engine: Engine): JobContext => namedContext(engine, VISION);

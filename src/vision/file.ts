@@ -1,4 +1,4 @@
-// vision.json: the bar, as the person wrote it. It is read from their checkout, and never from a worktree.
+// vision.json: the goals and scenarios, as the person wrote them. It is read from their checkout, and never from a worktree.
 
 import fs from "node:fs";
 import path from "node:path";

@@ -19,7 +19,7 @@ import { VISION_BRANCH, VISION_FILE } from "./names.ts";
 import { runScenario } from "./scenario-test.ts";
 import { readScores, standingResult, trackOf } from "./scores.ts";
 
-interface Tried extends GateResult {
+interface ScenariosTested extends GateResult {
   sentences: string[];
   reservations: string[];
 }
@@ -44,8 +44,12 @@ async function breaks(
   };
 }
 
-/** A task's own scenarios may still fail: the work lands, and the claim stays unmet. Those that were proved may not. */
-async function testScenarios(context: JobContext, task: Task, change: CommitRange): Promise<Omit<Tried, "key">> {
+/** A task's own scenarios may still fail: the work lands, and the claim stays unmet. A scenario that was proved may not fail. */
+async function testScenarios(
+  context: JobContext,
+  task: Task,
+  change: CommitRange,
+): Promise<Omit<ScenariosTested, "key">> {
   const { repository } = context;
   const scores = readScores(repository);
   const { files } = await readDiff(repository, change.base, change.commit);
@@ -85,29 +89,29 @@ export function describeScenario({ id, description, rubric, test }: Scenario): s
   );
 }
 
-/** Read afresh for each prompt, so that an edit of the person's reaches the next agent. */
-function barPart(root: string, { content }: Task): Part {
-  const own = content.scenarios?.length
-    ? scenariosOf(loadVision(root)).filter(({ id }) => content.scenarios?.includes(id))
-    : [];
+function ownScenarios(root: string, { content }: Task): Scenario[] {
+  return scenariosOf(loadVision(root)).filter(({ id }) => content.scenarios?.includes(id));
+}
+
+/** The file is read for each prompt, so that the person's edits reach the next agent. */
+function scenariosPart(root: string, task: Task): Part {
+  const own = task.content.scenarios?.length ? ownScenarios(root, task) : [];
   const how = `The owner wrote these, and nobody else may change them or ${VISION_FILE}. The loop runs each test command in a fresh checkout. It must pass once the scenario is built, and fail on the code from before, so the tests that it names must exist and assert the behaviour. Another agent then scores the work against the rubric. This task may be only one step towards that.`;
   return ["The scenarios that the task advances", own.length > 0 && [how, ...own.map(describeScenario)].join("\n\n")];
 }
 
 const keyOf = ({ setup, up, copy }: Settings, { content }: Task): string => hash(content.scenarios, setup, up, copy);
 
-export const scenarioGate: Gate<Tried> = {
+export const scenarioGate: Gate<ScenariosTested> = {
   name: "scenarios",
   guess: "The change collides with a scenario that was met",
   key: keyOf,
-  brief: ({ repository }, task) => barPart(repository.root, task),
+  brief: ({ repository }, task) => scenariosPart(repository.root, task),
 
   async prepare(engine, task, run) {
     const tip = (await listBranches(engine.repository)).get(VISION_BRANCH);
     if (tip) requireFree(tip);
-    const own = scenariosOf(loadVision(engine.repository.root)).filter(({ id }) =>
-      task.content.scenarios?.includes(id),
-    );
+    const own = ownScenarios(engine.repository.root, task);
     for (const scenario of run.writes === 0 ? own : []) {
       engine.emit({ type: "step", task: task.id, step: `testing the scenario ${scenario.id} before the task` });
       await runScenario(jobContext(engine, task), scenario, run.base, "before the task");

@@ -1,4 +1,4 @@
-// Brings one scenario's standing up to the branch's tip: its test, and then its score.
+// Judges one scenario at the tip of the branch: first its test, and then its score.
 
 import path from "node:path";
 import { classifier } from "../diff/test-files.ts";
@@ -15,9 +15,9 @@ import { describeScenario } from "./gate.ts";
 import { goesWithTest } from "./scenario-proof.ts";
 import { manifestAt, testScenario } from "./scenario-test.ts";
 import {
-  barOf,
-  type Result,
+  criteriaHash,
   readScores,
+  type ScenarioResult,
   standingResult,
   standingTest,
   type Tested,
@@ -27,28 +27,28 @@ import {
 } from "./scores.ts";
 
 /** A track whose first task has landed. */
-export type Begun = Track & { before: string; touched: string };
+type StartedTrack = Track & { before: string; touched: string };
 
 /** A proof stands while nothing that the test is made of has been edited or removed. */
 async function isStillProof(
   { repository, settings }: Engine,
-  { tested, touched, files: own }: Begun,
+  { tested, touched, files: own }: StartedTrack,
   scenario: Scenario,
   tip: Branch,
 ): Promise<boolean> {
   if (!tested?.isProof || tested.command !== scenario.test || touched === tip.commit) return false;
   const { files } = await readDiff(repository, tested.commit, tip.commit);
   const classify = classifier(settings.testFiles);
-  const going = goesWithTest(files, scenario.test, await manifestAt(repository, tip.commit), classify);
-  return going.every(({ before }) => !before || (classify(before.path) === "case" && !own.includes(before.path)));
+  const testFiles = goesWithTest(files, scenario.test, await manifestAt(repository, tip.commit), classify);
+  return testFiles.every(({ before }) => !before || (classify(before.path) === "case" && !own.includes(before.path)));
 }
 
-/** By its path, or as a module. */
+/** Whether the command names the file, by its path or as a module. */
 function isNamedIn(command: string, file: string): boolean {
   return command.includes(path.posix.parse(file).name);
 }
 
-async function testAtTip(engine: Engine, track: Begun, scenario: Scenario, tip: Branch): Promise<Tested> {
+async function testAtTip(engine: Engine, track: StartedTrack, scenario: Scenario, tip: Branch): Promise<Tested> {
   engine.emit({ type: "step", task: VISION, step: `testing the scenario ${scenario.id}` });
   const { landings } = readScores(engine.repository);
   const testsOf = (isOwn: boolean): string[] =>
@@ -58,23 +58,18 @@ async function testAtTip(engine: Engine, track: Begun, scenario: Scenario, tip: 
     before: track.before,
     foreign: testsOf(false).filter((file) => !own.includes(file) && !isNamedIn(scenario.test, file)),
   };
-  const tested = await testScenario(
-    visionContext(engine),
-    scenario,
-    origin,
-    tip,
-    await isStillProof(engine, track, scenario, tip),
-  );
+  const isKnownProof = await isStillProof(engine, track, scenario, tip);
+  const tested = await testScenario(visionContext(engine), scenario, origin, tip, isKnownProof);
   updateScores(engine.repository, (scores) => Object.assign(trackOf(scores, scenario.id) ?? {}, { tested }));
   return tested;
 }
 
-type Scored = Pick<Result, "score" | "reasons" | "bugs">;
+type Scored = Pick<ScenarioResult, "score" | "reasons" | "bugs">;
 
-/** It is not told the threshold, which would pull its score towards it. */
+/** The scorer is not told the threshold, which would bias its score. */
 async function score(
   engine: Engine,
-  track: Begun,
+  track: StartedTrack,
   scenario: Scenario,
   tip: Branch,
 ): Promise<Scored | { failure: string }> {
@@ -107,10 +102,13 @@ async function score(
   };
 }
 
-/** False: the scorer could not run, so it has no result. With `isFresh`, a test that was no proof gets another run: the machine may have been mended. */
+/**
+ * False: the scorer could not run, so there is no result. With `isFresh`, a test that was no proof runs again, since
+ * the machine may have been fixed.
+ */
 export async function judge(
   engine: Engine,
-  track: Begun,
+  track: StartedTrack,
   scenario: Scenario,
   tip: Branch,
   isFresh: boolean,
@@ -133,7 +131,7 @@ export async function judge(
   const result = {
     commit: tip.commit,
     at: Date.now(),
-    bar: barOf(scenario),
+    bar: criteriaHash(scenario),
     threshold,
     touched: track.touched,
     testPassed,
@@ -146,7 +144,7 @@ export async function judge(
   });
   const isMet = (scored.score ?? -1) >= threshold;
   const bugs = scored.bugs.length > 0 ? `, with ${plural(scored.bugs.length, "bug")}` : "";
-  const how = scored.score === undefined ? scored.reasons : `It scores ${scored.score} against ${threshold}${bugs}.`;
+  const how = scored.score === undefined ? scored.reasons : `It scores ${scored.score}${bugs}, and needs ${threshold}.`;
   engine.emit({ type: "result", task: VISION, good: isMet, message: `${id} is ${isMet ? "met" : "not met"}. ${how}` });
   return true;
 }

@@ -23,13 +23,13 @@ import { namedAsTest } from "./scenario-proof.ts";
 import { manifestAt } from "./scenario-test.ts";
 import { type Landing, readScores, trackOf, updateScores } from "./scores.ts";
 
-/** The work's tree with vision.json as the branch has it: merged later, an agent's edit would move the bar. */
-async function withOldBar({ root }: Repository, tree: string, tip: Branch): Promise<string> {
+/** The work's tree with vision.json as the branch has it, so that no agent can change the scenarios. */
+async function withOldVisionFile({ root }: Repository, tree: string, tip: Branch): Promise<string> {
   const entries = async (of: string): Promise<string[]> => nulSeparated(await git(root, ["ls-tree", "-z", of]));
-  const isBar = (entry: string): boolean => entry.slice(entry.indexOf("\t") + 1) === VISION_FILE;
-  const [own, old] = [await entries(tree), (await entries(tip.tree)).find(isBar)];
-  if (own.find(isBar) === old) return tree;
-  const kept = [...own.filter((entry) => !isBar(entry)), ...(old ? [old] : [])];
+  const isVisionFile = (entry: string): boolean => entry.slice(entry.indexOf("\t") + 1) === VISION_FILE;
+  const [own, old] = [await entries(tree), (await entries(tip.tree)).find(isVisionFile)];
+  if (own.find(isVisionFile) === old) return tree;
+  const kept = [...own.filter((entry) => !isVisionFile(entry)), ...(old ? [old] : [])];
   return git(root, ["mktree", "-z"], { input: kept.map((entry) => `${entry}\0`).join("") });
 }
 
@@ -61,7 +61,7 @@ async function finish(engine: Engine, landing: Landing): Promise<void> {
       receipt: `${receiptMarkdown(record.verdict, record.id)}\n\nLanded on \`${VISION_BRANCH}\` as \`${short(commit)}\`. \`foldloop vision status\` shows its scenarios.`,
     };
   });
-  // Its own branch would be one more of dozens that say the same as the vision's.
+  // The task's own branch is deleted, since the vision's branch now holds the same work.
   const own = task && ownBranch(task, await listBranches(repository));
   if (own && !own.checkout && task.record.published.includes(own.commit))
     await git(repository.root, ["update-ref", "-d", `refs/heads/${own.name}`, own.commit]);
@@ -77,7 +77,7 @@ async function finish(engine: Engine, landing: Landing): Promise<void> {
 }
 
 /** After a crash, the branch says whether a landing happened. */
-export async function settleLanding(engine: Engine, tip: Branch): Promise<void> {
+export async function recoverLanding(engine: Engine, tip: Branch): Promise<void> {
   const { repository } = engine;
   const landing = readScores(repository).landings.find(({ isDone }) => !isDone);
   if (!landing) return;
@@ -108,7 +108,7 @@ export async function forgetDiscarded({ repository }: Engine, tip: Branch): Prom
   });
 }
 
-/** Work that was judged on an older tip goes through the gates again instead. It throws `Refused`. */
+/** Work that was judged on an older tip goes through the gates again instead. It throws `DeliveryRefused`. */
 export async function land(engine: Engine, approved: Approved, tip: Branch): Promise<void> {
   const { task, verdict } = approved;
   const { repository } = engine;
@@ -119,7 +119,7 @@ export async function land(engine: Engine, approved: Approved, tip: Branch): Pro
   const scenarios = task.content.scenarios ?? [];
   const words = (await squashMessage(repository, verdict)).replace(/^(Scenario|Task):/gim, " $&");
   const trailers = [`Task: ${oneLine(task.id)}`, ...scenarios.map((id) => `Scenario: ${oneLine(id)}`)];
-  const tree = await withOldBar(repository, verdict.tree, tip);
+  const tree = await withOldVisionFile(repository, verdict.tree, tip);
   // The hooks are those of the base, since earlier tasks may have changed the ones on the vision's branch.
   const trunk = (await trunkOf(engine, await listBranches(repository))) ?? tip;
   const message = `${words}\n\n${trailers.join("\n")}`;

@@ -1,4 +1,4 @@
-import { isInLoopsCourt } from "../board/folders.ts";
+import { isIn, WITH_LOOP } from "../board/state.ts";
 import { type Task, titleOf } from "../board/task.ts";
 import { requireInstalled } from "../engine/calls/cooldown.ts";
 import { bullets, type Part } from "../engine/calls/prompt.ts";
@@ -13,14 +13,14 @@ import { askTwice, VISION } from "./context.ts";
 import { type Scenario, scenariosOf, type Vision } from "./file.ts";
 import { describeScenario } from "./gate.ts";
 import { isVisionTask } from "./names.ts";
-import { barOf, isMet, readScores, type Scores, trackOf, updateScores } from "./scores.ts";
+import { criteriaHash, isMet, readScores, type Scores, trackOf, updateScores } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
 
 function describeWanted({ goals }: Vision, scores: Scores, wanted: readonly Scenario[]): string {
   const one = (scenario: Scenario): string => {
     const track = trackOf(scores, scenario.id);
     const last = track?.results.at(-1);
-    const isEdited = track && barOf(track.scenario) !== barOf(scenario);
+    const isEdited = track && criteriaHash(track.scenario) !== criteriaHash(scenario);
     return [
       `${describeScenario(scenario)}\nIt must score ${scenario.threshold} of 100.`,
       isEdited &&
@@ -52,10 +52,10 @@ export async function planVision(
   const all = scenariosOf(vision);
   const wanted = unplanned(all, scores, tasks, tip.tree, isFresh);
   if (wanted.length === 0) return;
-  // Found out before anyone is paid.
+  // A missing agent is noticed before any other is paid.
   requireInstalled(engine, ["planner", "expander", "writer", "reviewer", "scorer"]);
   engine.emit({ type: "step", task: VISION, step: `planning ${plural(wanted.length, "scenario")}` });
-  const isFounding = await hasNoProject(repository, tip.commit);
+  const isNewProject = await hasNoProject(repository, tip.commit);
   const open = openTasks(tasks);
   const commands = [
     ...(settings.setup === undefined ? [] : [settings.setup]),
@@ -63,7 +63,7 @@ export async function planVision(
   ];
   const others = all.filter((scenario) => !wanted.includes(scenario));
   const parts: Part[] = [
-    ["The project", isFounding && "There is none yet. The first task makes it."],
+    ["The project", isNewProject && "There is none yet. The first task makes it."],
     ["What the loop runs in a fresh checkout, after every task", bullets(commands.map((line) => `\`${line}\``))],
     [
       "Tasks that are queued already",
@@ -76,15 +76,10 @@ export async function planVision(
     ["The scenarios to plan", describeWanted(vision, scores, wanted)],
   ];
   const asked = wanted.map(({ id }) => id);
-  const needed = asked.filter((id) => !openTasks(tasks, id).some(({ folder }) => isInLoopsCourt(folder)));
+  const needed = asked.filter((id) => !openTasks(tasks, id).some((task) => isIn(task, ...WITH_LOOP)));
   const question = { role: "planner" as const, commit: tip.commit, tree: tip.tree, files: [], parts, form: PLAN };
-  const reply = await askTwice(engine, question, (plan) =>
-    objectionTo(
-      plan,
-      needed,
-      all.map(({ id }) => id),
-    ),
-  );
+  const known = all.map(({ id }) => id);
+  const reply = await askTwice(engine, question, (plan) => objectionTo(plan, needed, known));
   if ("failure" in reply)
     throw new FatalError(
       `The planner gave no plan that can be used, twice: ${reply.failure}.`,
@@ -93,7 +88,7 @@ export async function planVision(
     );
 
   const titles = tasks.filter(isVisionTask).map(titleOf);
-  const pending = tasksOf(reply.answer, { asked, titles, firstPhase: scores.phases.length + 1, isFounding });
+  const pending = tasksOf(reply.answer, { asked, titles, firstPhase: scores.phases.length + 1, isNewProject });
   updateScores(repository, (stored) => {
     stored.pending.push(...pending);
     stored.phases.push(...reply.answer.phases.map(({ title }) => oneLine(title, 200)));
@@ -104,10 +99,6 @@ export async function planVision(
     }
   });
   const phases = new Set(pending.map(({ phase }) => phase)).size;
-  engine.emit({
-    type: "result",
-    task: VISION,
-    good: true,
-    message: `planned ${plural(pending.length, "task")} in ${plural(phases, "phase")}`,
-  });
+  const message = `planned ${plural(pending.length, "task")} in ${plural(phases, "phase")}`;
+  engine.emit({ type: "result", task: VISION, good: true, message });
 }

@@ -9,7 +9,7 @@ import { tipOf, trunkOf } from "./branch.ts";
 import { loadVision, type Scenario } from "./file.ts";
 import { VISION_BRANCH } from "./names.ts";
 import type { ScenarioReport } from "./scenario-report.ts";
-import { barOf, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "./scores.ts";
+import { criteriaHash, isMet, readScores, type Scores, standingResult, standingTest, trackOf } from "./scores.ts";
 import { openTasks } from "./tasks.ts";
 
 /** What `vision status --json` prints. */
@@ -29,7 +29,7 @@ function whyUnmet(scores: Scores, scenario: Scenario, tree: string | undefined, 
   const track = trackOf(scores, scenario.id);
   if (!track) return "It is not planned yet.";
   const last = track.results.at(-1);
-  if (barOf(track.scenario) !== barOf(scenario) || (last && last.bar !== barOf(scenario)))
+  if (criteriaHash(track.scenario) !== criteriaHash(scenario) || (last && last.bar !== criteriaHash(scenario)))
     return `It has been edited${last ? ", so its score has lapsed" : ""}.`;
   if (track.before === undefined)
     return open.length > 0 ? "None of its tasks has landed yet." : "None of its tasks has landed, and none is left.";
@@ -77,7 +77,7 @@ function reportScenario(
         reasons,
         bugs,
         revision: revision !== undefined,
-        lapsed: bar !== barOf(scenario),
+        lapsed: bar !== criteriaHash(scenario),
       }),
     ),
   };

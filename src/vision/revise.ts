@@ -1,5 +1,6 @@
 // What follows when a scenario's tasks are done and it is not met.
 
+import { isIn } from "../board/state.ts";
 import type { Task } from "../board/task.ts";
 import { ensureRecord, withBoardLock } from "../board/update.ts";
 import { attemptEntry } from "../engine/attempts/block.ts";
@@ -9,11 +10,11 @@ import { fenced, plural, short } from "../system/text.ts";
 import type { Scenario } from "./file.ts";
 import { VISION_FILE } from "./names.ts";
 import {
-  barOf,
+  criteriaHash,
   isMet,
   type NewTask,
-  type Result,
   readScores,
+  type ScenarioResult,
   standingResult,
   type Track,
   trackOf,
@@ -24,7 +25,7 @@ import { newSource, openTasks } from "./tasks.ts";
 function describeShortfall(
   { tested }: Track,
   { id, threshold }: Scenario,
-  { commit, score, reasons, bugs }: Result,
+  { commit, score, reasons, bugs }: ScenarioResult,
 ): string {
   const at = `At ${short(commit)}, the scenario ${id}`;
   const blocks =
@@ -43,9 +44,9 @@ function describeShortfall(
 }
 
 /** Past `most` revisions for one wording of the scenario, the task waits for the person's answer. */
-function revisionOf(track: Track, scenario: Scenario, result: Result, most: number, phase: number): NewTask {
+function revisionOf(track: Track, scenario: Scenario, result: ScenarioResult, most: number, phase: number): NewTask {
   const { id, threshold } = scenario;
-  const made = track.results.filter(({ bar, revision }) => revision && bar === barOf(scenario)).length;
+  const made = track.results.filter(({ bar, revision }) => revision && bar === criteriaHash(scenario)).length;
   const task = {
     source: newSource(),
     title: `Revise ${id}`,
@@ -70,18 +71,12 @@ export function revise(engine: Engine, scenario: Scenario, tree: string, tasks: 
   const result = standingResult(track, scenario);
   const met = isMet(track, scenario, tree);
   const outdated = track.results.flatMap(({ revision, bar }) =>
-    revision && (met || bar !== barOf(scenario)) ? revision : [],
+    revision && (met || bar !== criteriaHash(scenario)) ? revision : [],
   );
-  for (const task of open.filter(
-    ({ folder, held, content }) =>
-      (folder === "1-outstanding" || folder === "7-blocked") &&
-      !held &&
-      outdated.includes(content.loopKeys.loop_source ?? ""),
-  )) {
-    const attempt = attemptEntry(
-      "Dropped",
-      `The scenario ${scenario.id} ${met ? "is met without it" : "has been edited since"}.`,
-    );
+  for (const task of open.filter((one) => isIn(one, "queued", "writing", "blocked") && !one.held)) {
+    if (!outdated.includes(task.content.loopKeys.loop_source ?? "")) continue;
+    const why = `The scenario ${scenario.id} ${met ? "is met without it" : "has been edited since"}.`;
+    const attempt = attemptEntry("Dropped", why);
     withBoardLock(place, () =>
       update(engine, ensureRecord(place, task), () => ({ attempt, move: { from: task.folder, to: "9-abandoned" } })),
     );

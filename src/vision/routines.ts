@@ -18,12 +18,12 @@ import { needsOnlyJudging } from "./check-plan.ts";
 import type { Scenario } from "./file.ts";
 import { loadVision, scenariosOf } from "./file.ts";
 import { judge } from "./judge.ts";
-import { forgetDiscarded, land, settleLanding } from "./land.ts";
+import { forgetDiscarded, land, recoverLanding } from "./land.ts";
 import { isVisionTask, VISION_FILE } from "./names.ts";
 import { planVision } from "./plan.ts";
 import { revise } from "./revise.ts";
 import { forgetScenarioRuns } from "./scenario-test.ts";
-import { barOf, readScores, standingResult, trackOf } from "./scores.ts";
+import { criteriaHash, readScores, standingResult, trackOf } from "./scores.ts";
 import { makePendingTasks, openTasks } from "./tasks.ts";
 
 /** Each edit of a scenario pays for new planning, scoring and revisions, so an agent that keeps editing must be stopped. */
@@ -50,7 +50,7 @@ export function visionSchedule(): Schedule {
       const { engine, refresh } = context;
       const { root } = engine.repository;
       session.scenarios = scenariosOf(loadVision(root));
-      const tip = await settle(session, context);
+      const tip = await landAndJudge(session, context);
       if (!context.isOpen()) return;
       await planVision(engine, loadVision(root), tip, (await refresh()).tasks, session.isFirst);
       session.isFirst = false;
@@ -77,9 +77,9 @@ export function visionSchedule(): Schedule {
     phase: "work",
     due: ({ running, tick }) => (running.length === 0 && !tick.error ? {} : undefined),
     async run(context) {
-      // The loop is about to rest, and the person may mend their machine meanwhile.
+      // The loop is about to rest, and the person may fix their machine meanwhile.
       if (!context.moment.tick.progressed.has(building.name)) return forgetScenarioRuns();
-      await settle(session, context);
+      await landAndJudge(session, context);
       countEdit(session, context.engine);
     },
   };
@@ -119,12 +119,12 @@ function countEdit(session: Session, { repository }: Engine): void {
 }
 
 /** Lands what is finished, judges what has landed, and makes the revisions that follow. It gives the branch's tip. */
-async function settle(session: Session, { engine, refresh, owns, isOpen }: RoutineContext): Promise<Branch> {
+async function landAndJudge(session: Session, { engine, refresh, owns, isOpen }: RoutineContext): Promise<Branch> {
   const { root } = engine.repository;
   // A vision.json that cannot be read stops the work before anything lands.
   loadVision(root);
   let tip = await openBranch(engine);
-  await settleLanding(engine, tip);
+  await recoverLanding(engine, tip);
   await forgetDiscarded(engine, tip);
   makePendingTasks(engine.place);
   const view = await refresh();
@@ -162,7 +162,7 @@ async function judgeIfDue(
   const { before, touched } = track ?? {};
   if (!track || before === undefined || touched === undefined) return;
   // After an edit it is planned first, and judged once that work has landed or cannot.
-  if (barOf(track.scenario) !== barOf(scenario) && !needsOnlyJudging(scores, scenario)) return;
+  if (criteriaHash(track.scenario) !== criteriaHash(scenario) && !needsOnlyJudging(scores, scenario)) return;
   const isLapsed = !standingResult(track, scenario) && track.results.at(-1)?.touched === touched;
   if (isLapsed && openTasks(tasks, scenario.id).some((task) => isIn(task, ...WITH_LOOP, ...HANDED_OVER))) return;
   const attempt = hash(scenario, touched);

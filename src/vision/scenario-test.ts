@@ -15,7 +15,7 @@ import type { Scenario } from "./file.ts";
 import { goesWithTest, whyNoFailure } from "./scenario-proof.ts";
 import type { Tested } from "./scores.ts";
 
-export interface Run {
+interface Run {
   /** Why it is not a pass, as the rest of a sentence. */
   fault: string | undefined;
   output: string;
@@ -24,7 +24,7 @@ export interface Run {
 /** By tree and command. A test is asked for before a task, in its gate and after it lands, and need run only once for each tree. */
 const runs = new Map<string, Run>();
 
-/** For when the loop rests: the person may mend their machine meanwhile. */
+/** Called when the loop rests, since the person may fix their machine meanwhile. */
 export function forgetScenarioRuns(): void {
   runs.clear();
 }
@@ -67,7 +67,7 @@ export function manifestAt({ root }: Repository, commit: string): Promise<string
   );
 }
 
-export interface Origin {
+interface Origin {
   /** The commit from before the feature. */
   before: string;
   /** Tests that other scenarios' tasks wrote. Under a command that runs every test, they would pass for this one's. */
@@ -83,18 +83,11 @@ async function whyNoProof(
 ): Promise<string | undefined> {
   const { repository, settings } = context;
   const { files } = await readDiff(repository, before, commit);
-  const going = goesWithTest(
-    files,
-    scenario.test,
-    await manifestAt(repository, commit),
-    classifier(settings.testFiles),
-  );
-  const crossed = await commitWithFiles(
-    repository,
-    before,
-    going.filter((file) => !foreign.includes(pathOf(file))),
-  );
-  const title = "on the code from before";
+  const manifest = await manifestAt(repository, commit);
+  const testFiles = goesWithTest(files, scenario.test, manifest, classifier(settings.testFiles));
+  const own = testFiles.filter((file) => !foreign.includes(pathOf(file)));
+  const crossed = await commitWithFiles(repository, before, own);
+  const title = "on the code from before its first task";
   // In a warm worktree, what was built from the new code would pass for the old.
   const reading = await read({ ...context, isCold: true }, scenario, crossed, title).catch(async (error: unknown) => {
     if (!(error instanceof SetupFailed) || error.step !== "setup") throw error;

@@ -21,10 +21,10 @@ export interface Tested {
 }
 
 /** A scenario, judged after a task. Only a test that is proof earns a score. */
-export interface Result {
+export interface ScenarioResult {
   commit: string;
   at: number;
-  /** See `barOf`. */
+  /** See `criteriaHash`. */
   bar: string;
   threshold: number;
   /** The scenario's last landing at that time. */
@@ -47,7 +47,7 @@ export interface Track {
   /** The files that hold its test. */
   files: string[];
   tested?: Tested;
-  results: Result[];
+  results: ScenarioResult[];
 }
 
 export interface Landing {
@@ -107,7 +107,7 @@ export function trackOf({ tracks }: Scores, id: string): Track | undefined {
 }
 
 /** A score belongs to one wording of its scenario. */
-export function barOf({ description, rubric, threshold, test }: Scenario): string {
+export function criteriaHash({ description, rubric, threshold, test }: Scenario): string {
   return hash(
     [description, rubric].map((text) => text.replace(/\s+/g, " ")),
     threshold,
@@ -116,9 +116,9 @@ export function barOf({ description, rubric, threshold, test }: Scenario): strin
 }
 
 /** The last result, unless the scenario has been edited or worked on since. */
-export function standingResult(track: Track | undefined, scenario: Scenario): Result | undefined {
+export function standingResult(track: Track | undefined, scenario: Scenario): ScenarioResult | undefined {
   const last = track?.results.at(-1);
-  return last?.bar === barOf(scenario) && last.touched === track?.touched ? last : undefined;
+  return last?.bar === criteriaHash(scenario) && last.touched === track?.touched ? last : undefined;
 }
 
 /** What its test showed on this very tree, if it has been run there. */

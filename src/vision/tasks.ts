@@ -4,9 +4,9 @@ import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { type BoardPlace, readBoard } from "../board/board.ts";
 import { createTask } from "../board/edit.ts";
-import { isClosed } from "../board/folders.ts";
 import { idOf } from "../board/scan.ts";
 import { inertBlock } from "../board/sections.ts";
+import { CLOSED, isIn } from "../board/state.ts";
 import type { Task } from "../board/task.ts";
 import { withBoardLock } from "../board/update.ts";
 import { clip, oneLine } from "../system/text.ts";
@@ -17,20 +17,20 @@ export function newSource(): string {
   return `vision:${randomBytes(4).toString("hex")}`;
 }
 
-/** Those that are not finished or dropped. */
+/** The vision's tasks that are not finished or dropped. */
 export function openTasks(tasks: readonly Task[], scenario?: string): Task[] {
   return tasks.filter(
     (task) =>
       isVisionTask(task) &&
-      !isClosed(task.folder) &&
+      !isIn(task, ...CLOSED) &&
       (scenario === undefined || task.content.scenarios?.includes(scenario)),
   );
 }
 
-/** Gives each recorded task its file, once. False: there were none. */
-export function makePendingTasks(place: BoardPlace): boolean {
+/** Gives each recorded task its file, once. */
+export function makePendingTasks(place: BoardPlace): void {
   const { pending } = readScores(place);
-  if (pending.length === 0) return false;
+  if (pending.length === 0) return;
   withBoardLock(place, () => {
     const ids = new Map(readBoard(place).tasks.map(({ id, content }) => [content.loopKeys.loop_source, id]));
     // Within a phase tasks go by age, so each is a millisecond younger than the one before it.
@@ -50,5 +50,4 @@ export function makePendingTasks(place: BoardPlace): boolean {
     }
     updateScores(place, (scores) => Object.assign(scores, { pending: [] }));
   });
-  return true;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withoutClosingWords } from "../../src/forge/closing-words.ts";
-import { isAck } from "../../src/pulls/ack.ts";
+import { isAck } from "../../src/pulls/comments.ts";
 import { markOf, withOwnPart } from "../../src/pulls/pull-text.ts";
 import { shownText } from "../../src/sources/tracker/issue-text.ts";
 

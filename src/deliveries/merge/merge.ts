@@ -20,7 +20,7 @@ import { fastForward, requireUnchanged } from "../../system/fast-forward.ts";
 import type { Branch } from "../../system/refs.ts";
 import { short } from "../../system/text.ts";
 
-/** It gives the sentences to show, or throws if the work was not merged. */
+/** Returns the sentences to show, or throws if the work was not merged. */
 export async function merge(outer: Engine, approved: Approved, { branches }: View): Promise<string> {
   const base = await currentBase(outer, branches);
   const notes: string[] = [];

@@ -26,11 +26,11 @@ export async function approve(engine: Engine, approved: Approved, view: View): P
 }
 
 /** The approval stands whatever the forge does, and the loop pushes it when it can. */
-async function pushNow(team: ForgeContext, approved: Approved): Promise<string> {
+async function pushNow(host: ForgeContext, approved: Approved): Promise<string> {
   const { id } = approved.task;
   try {
-    const { good, message } = await whileUnchanged(team.engine, approved, "Nothing was pushed.", (engine) =>
-      deliver({ ...team, engine }, approved),
+    const { good, message } = await whileUnchanged(host.engine, approved, "Nothing was pushed.", (engine) =>
+      deliver({ ...host, engine }, approved),
     );
     if (good) return `Approved ${id}. ${message}`;
     throw new ExpectedError(
@@ -39,9 +39,9 @@ async function pushNow(team: ForgeContext, approved: Approved): Promise<string> 
       EXIT.refused,
     );
   } catch (error) {
-    // Left in 5, the loop would ask the hook again.
+    // If the task stayed in 5, the loop would run the hook again.
     if (error instanceof DeliveryRefused) {
-      update(team.engine, approved.task.record.key, () => ({ move: { from: "5-in-review", to: "4-ready" } }));
+      update(host.engine, approved.task.record.key, () => ({ move: { from: "5-in-review", to: "4-ready" } }));
     }
     if (error instanceof ForgeDown)
       return `Approved ${id}. ${error.message} The loop pushes it when the forge is back.`;

@@ -7,17 +7,16 @@ import { stuck } from "../../engine/attempts/block.ts";
 import { OverTaskCap } from "../../engine/calls/run-agent.ts";
 import { update } from "../../engine/engine.ts";
 import type { Comment, Pull } from "../../forge/forge.ts";
-import { isAck } from "../../pulls/ack.ts";
+import { isAck, markSeen, seenAs } from "../../pulls/comments.ts";
 import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/context.ts";
 import { feedbackEntry, requestChanges } from "../../pulls/rework.ts";
-import { markSeen, seenAs } from "../../pulls/seen.ts";
 import { oneLine } from "../../system/text.ts";
 import type { Triage } from "./triage.ts";
-import { type Heard, triage } from "./triage.ts";
+import { type IncomingComment, triage } from "./triage.ts";
 
 type Tasks = [RecordedTask, ...RecordedTask[]];
 
-/** What one comment comes to. */
+/** What follows from one comment. */
 interface Outcome {
   /** The id of the task that it is about. Default: the first. */
   task?: string;
@@ -36,24 +35,28 @@ function outcomeOf({ body }: Comment, { class: kind, holds, substance, task }: T
   };
 }
 
-/** What needs no model. Undefined: the triager must read it. */
-async function sift(team: ForgeContext, comment: Comment, all: readonly Comment[]): Promise<Outcome | undefined> {
+/** Decides on a comment without an agent. Undefined: the triager must read it. */
+async function decideWithoutAgent(
+  host: ForgeContext,
+  comment: Comment,
+  all: readonly Comment[],
+): Promise<Outcome | undefined> {
   const { author, body, verdict } = comment;
   if (isAck(body)) {
     const isUnexplained =
       verdict === "changes-requested" && !all.some((other) => other.author === author && !isAck(other.body));
     return isUnexplained ? { remark: { kind: "opinion", finding: "They ask for changes, and do not say which." } } : {};
   }
-  if (!(await trusts(team, author))) return { remark: { kind: "untrusted" } };
+  if (!(await trusts(host, author))) return { remark: { kind: "untrusted" } };
   return body.startsWith(OWN_COMMENT) ? {} : undefined;
 }
 
-async function judge(team: ForgeContext, tasks: Tasks, heard: Heard): Promise<Outcome> {
-  const { comment, pull } = heard;
+async function judge(host: ForgeContext, tasks: Tasks, incoming: IncomingComment): Promise<Outcome> {
+  const { comment, pull } = incoming;
   const step = `checking what ${comment.author} says on pull request #${pull.number}`;
-  team.engine.emit({ type: "step", task: tasks[0].id, step });
+  host.engine.emit({ type: "step", task: tasks[0].id, step });
   try {
-    const reply = await triage(team, tasks, heard);
+    const reply = await triage(host, tasks, incoming);
     if (!("failure" in reply)) return outcomeOf(comment, reply.answer);
     const failure = `The triager could not run, twice: ${reply.failure}`;
     return { failure, remark: { kind: "unjudged", finding: failure } };
@@ -64,7 +67,12 @@ async function judge(team: ForgeContext, tasks: Tasks, heard: Heard): Promise<Ou
 }
 
 /** The comment is marked in the same write as what follows from it, so a crash neither loses nor repeats it. */
-function settle({ engine }: ForgeContext, tasks: Tasks, { pull, comment }: Heard, outcome: Outcome): void {
+function recordOutcome(
+  { engine }: ForgeContext,
+  tasks: Tasks,
+  { pull, comment }: IncomingComment,
+  outcome: Outcome,
+): void {
   const { remark, defect, failure } = outcome;
   const task = tasks.find(({ id }) => id === outcome.task) ?? tasks[0];
   const mask = masker(engine.repository, engine.settings);
@@ -92,31 +100,31 @@ function settle({ engine }: ForgeContext, tasks: Tasks, { pull, comment }: Heard
   }
 }
 
-async function threadOf(team: ForgeContext, comment: Comment, all: readonly Comment[]): Promise<Comment[]> {
+async function threadOf(host: ForgeContext, comment: Comment, all: readonly Comment[]): Promise<Comment[]> {
   const isSame = (other: Comment): boolean =>
     comment.place ? other.place?.file === comment.place.file && other.place.line === comment.place.line : !other.place;
   const thread: Comment[] = [];
   for (const other of all.slice(0, all.indexOf(comment)).filter(isSame).slice(-4))
-    if (!isAck(other.body) && (await trusts(team, other.author))) thread.push(other);
+    if (!isAck(other.body) && (await trusts(host, other.author))) thread.push(other);
   return thread;
 }
 
 /** Handles each new comment on a pull request once. `keys` are the records of its tasks. */
 export async function readComments(
-  team: ForgeContext,
+  host: ForgeContext,
   keys: string[],
   pull: Pull,
   mayCall: () => boolean,
 ): Promise<void> {
-  const all = await team.forge.pullComments(pull.number);
-  const read = (): RecordedTask[] => keys.flatMap((key) => currentTask(team.engine.place, key) ?? []);
+  const all = await host.forge.pullComments(pull.number);
+  const read = (): RecordedTask[] => keys.flatMap((key) => currentTask(host.engine.place, key) ?? []);
   const seen = new Set(read().flatMap(({ record }) => record.seen ?? []));
   for (const comment of all.filter((one) => !seen.has(seenAs(one)))) {
     const [first, ...others] = read().filter((task) => isFiled(task) && !isIn(task, "paused", "abandoned"));
     if (!first) return;
-    const sifted = await sift(team, comment, all);
-    if (!sifted && !mayCall()) continue;
-    const heard = { pull, comment, thread: sifted ? [] : await threadOf(team, comment, all) };
-    settle(team, [first, ...others], heard, sifted ?? (await judge(team, [first, ...others], heard)));
+    const decided = await decideWithoutAgent(host, comment, all);
+    if (!decided && !mayCall()) continue;
+    const incoming = { pull, comment, thread: decided ? [] : await threadOf(host, comment, all) };
+    recordOutcome(host, [first, ...others], incoming, decided ?? (await judge(host, [first, ...others], incoming)));
   }
 }

@@ -13,7 +13,6 @@ import { fetchBase } from "../../engine/base.ts";
 import { jobContext, update } from "../../engine/engine.ts";
 import type { Pull } from "../../forge/forge.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
-import { droppedUnder, outgoing } from "../../pulls/outgoing.ts";
 import { askToPush, publicCommits, publicText } from "../../pulls/publishing.ts";
 import { BODY_ROOM, describeTask, markOf, withOwnPart } from "../../pulls/pull-text.ts";
 import { kindOf, pullTitle, usesConventionalCommits } from "../../pulls/pull-title.ts";
@@ -22,6 +21,7 @@ import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { BaseMoved } from "../../system/fast-forward.ts";
 import { type Branch, listBranches, swapBranch } from "../../system/refs.ts";
 import { oneLine, short } from "../../system/text.ts";
+import { droppedUnder, outgoing } from "./outgoing.ts";
 
 /** What became of an approval, in words for the person. */
 export interface Delivered {
@@ -111,13 +111,13 @@ export async function findOpened({ forge }: ForgeContext, record: TaskRecord, ow
 }
 
 async function show(
-  team: ForgeContext,
+  host: ForgeContext,
   approved: Approved,
   record: TaskRecord,
   base: Branch,
   push: Carried,
 ): Promise<Pull> {
-  const { forge, engine } = team;
+  const { forge, engine } = host;
   const { task, verdict } = approved;
   const own = record.pulls?.at(-1) as OwnPull;
   const moved =
@@ -129,7 +129,7 @@ async function show(
   const change = { message: await squashMessage(engine.repository, push), kind: kindOf(task) };
   const subject = pullTitle([change], await usesConventionalCommits(engine.repository, base.commit));
   const pull =
-    (own.number === undefined ? await findOpened(team, record, own) : await forge.pull(own.number)) ??
+    (own.number === undefined ? await findOpened(host, record, own) : await forge.pull(own.number)) ??
     (await forge.openPull({
       branch: own.branch,
       base: base.name,
@@ -143,28 +143,31 @@ async function show(
 
 /**
  * Pushes approved work, and opens or updates its one pull request. The caller holds the approval lock. It throws
- * `Refused` or `BaseMoved` with nothing pushed.
+ * `DeliveryRefused` or `BaseMoved` with nothing pushed.
  */
-export async function deliver(team: ForgeContext, approved: Approved): Promise<Delivered> {
-  const { engine, remote } = team;
+export async function deliver(host: ForgeContext, approved: Approved): Promise<Delivered> {
+  const { engine, remote } = host;
   const { task, verdict } = approved;
   const { key } = task.record;
   engine.emit({ type: "step", task: task.id, step: "pushing" });
   const base = await fetchBase(engine);
   const withdrawn = async (): Promise<Delivered | undefined> => {
-    // A base that has only grown is the pull request's to follow. One that was rewritten changes what may be pushed.
-    const now = await fetchBase(engine);
-    if (!(await isAncestor(engine.repository, base.commit, now.commit))) throw new BaseMoved(base.name);
     const why = await whyWithdrawn(engine, approved);
     return why === undefined ? undefined : { good: false, message: `${why} Nothing was pushed.` };
   };
-  const stale = await whyWithdrawn(engine, approved);
-  if (stale) return { good: false, message: `${stale} Nothing was pushed.` };
+  const overtaken = async (): Promise<Delivered | undefined> => {
+    // New commits on the base do no harm, but a rewritten base changes what may be pushed.
+    const now = await fetchBase(engine);
+    if (!(await isAncestor(engine.repository, base.commit, now.commit))) throw new BaseMoved(base.name);
+    return withdrawn();
+  };
+  const stale = await withdrawn();
+  if (stale) return stale;
   await requirePrerequisites(engine, verdict, base);
-  const { name, tip, lost } = await destination(team, approved, base);
+  const { name, tip, lost } = await destination(host, approved, base);
   const known = tip ?? lost;
   const next = await outgoing(engine, approved, base, known);
-  const unwanted = "push" in next ? undefined : await withdrawn();
+  const unwanted = "push" in next ? undefined : await overtaken();
   if (unwanted) return unwanted;
   if ("run" in next) {
     sendBack(engine, task, next, { run: next.run });
@@ -186,20 +189,20 @@ export async function deliver(team: ForgeContext, approved: Approved): Promise<D
     (await isAncestor(engine.repository, push.commit, known)) &&
     (await droppedUnder(engine.repository, approved, base, known)).length === 0;
   const commit = isAhead ? known : push.commit;
-  if (commit !== tip) await askToPush(team, jobContext(engine, task), { base, branch: name, commit, tip });
-  const late = await withdrawn();
+  if (commit !== tip) await askToPush(host, jobContext(engine, task), { base, branch: name, commit, tip });
+  const late = await overtaken();
   if (late) return late;
-  await recordIntent(team, approved, name, push);
+  await recordIntent(host, approved, name, push);
   if (commit !== tip && !(await remote.push(commit, name, tip)))
     throw new ExpectedError(
       `Someone pushed to ${name} at the same moment.`,
       "The next tick takes their commits in.",
       EXIT.later,
     );
-  const record = noteOnPull(team, key, (own) => ({ pushed: own.intended, intended: undefined }));
-  const { number, url, state } = await show(team, approved, record, base, push);
-  // One that has ended meanwhile does not show this approval. The next sweep finds out what became of it.
-  noteOnPull(team, key, () => ({
+  const record = noteOnPull(host, key, (own) => ({ pushed: own.intended, intended: undefined }));
+  const { number, url, state } = await show(host, approved, record, base, push);
+  // A pull request that has ended meanwhile does not show this approval. The next poll finds out what became of it.
+  noteOnPull(host, key, () => ({
     number,
     url,
     state: "open",

@@ -1,41 +1,12 @@
-// The loop's dealings with its own pull requests. Whatever goes wrong at the forge is noted, and stops no local work.
+// When the loop deals with its own pull requests. poll.ts does the work, and is loaded only then.
 
 import { isDelivered } from "../../board/pulls.ts";
 import { isIn } from "../../board/state.ts";
 import type { Approved } from "../../engine/approval/approved.ts";
-import { lockApprovals } from "../../engine/approval/approved.ts";
-import { blockRefused } from "../../engine/approval/commit-hooks.ts";
-import { fetchBaseIfRewritten, fetchBaseIfStale } from "../../engine/base.ts";
 import { isAmong } from "../../engine/scheduler/plan.ts";
-import type { Moment, Routine, RoutineContext } from "../../engine/scheduler/routine.ts";
+import type { Routine } from "../../engine/scheduler/routine.ts";
 import { approvedIn } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
-import type { Pull } from "../../forge/forge.ts";
-import { DeliveryRefused } from "../../jobs/hooks/run.ts";
-import { forgeContextOf } from "../../pulls/context.ts";
-import { whileBaseMoves } from "../../system/fast-forward.ts";
-import type { Delivered } from "./deliver.ts";
-import { deliver } from "./deliver.ts";
-import type { Followed } from "./follow.ts";
-import { followedPulls, followFeedback, followState } from "./follow.ts";
-
-/** When this process last asked about each pull request that has ended. */
-const askedAt = new Map<string | undefined, number>();
-/** What the host has just said of each pull request, until its comments have been read. */
-const heard = new Map<Followed, Pull>();
-
-/** Most pull requests are merged ones, and a busy loop ticks far more often than people comment on those. */
-function isWorthAsking({ own }: Followed, poll: number): boolean {
-  if (own.state !== "merged" && !(own.isBatch && own.state === "closed")) return true;
-  if (Date.now() - (askedAt.get(own.url) ?? 0) < poll) return false;
-  askedAt.set(own.url, Date.now());
-  return true;
-}
-
-/** A file that was saved a moment ago does not count as claimed, or a batch could be merged with a comment unread. */
-function isUnclaimed({ running }: Moment, { keys }: Followed): boolean {
-  return !running.some(({ record }) => record && keys.includes(record.key));
-}
 
 /** Asks what has become of each pull request. It calls no agent, so it goes on under PAUSE. */
 const follow: Routine = {
@@ -44,21 +15,7 @@ const follow: Routine = {
   isPoll: true,
   due: () => ({ summary: "ask the forge about the base and the loop's pull requests" }),
   wakeAt: ({ settings }, since) => since + (settings.forge?.poll ?? Infinity),
-  async run({ engine, moment, view, attempt }) {
-    const host = forgeContextOf(engine);
-    const { followFor, poll } = host.settings;
-    await attempt(() => fetchBaseIfStale(engine));
-    const followed = followedPulls(view.tasks, followFor, Date.now()).filter(
-      (one) => isUnclaimed(moment, one) && isWorthAsking(one, poll),
-    );
-    heard.clear();
-    for (const one of followed) {
-      const pull = await attempt(() => followState(host, one));
-      if (pull) heard.set(one, pull);
-    }
-    if (!moment.isLookOnly && followed.some(({ own }) => own.state === "open" && !own.isBatch))
-      await attempt(() => fetchBaseIfRewritten(engine));
-  },
+  run: async (context) => (await import("./poll.ts")).pollStates(context),
 };
 
 /** Comments, failed CI and conflicts. They come before the pushes, so that no work is pushed that is known to be wrong. */
@@ -70,11 +27,7 @@ const feedback: Routine = {
     const claims = view.tasks.filter((task) => task.record?.pulls && !isAmong(task, running));
     return isLookOnly || claims.length === 0 ? undefined : { summary: "read the comments and checks on them", claims };
   },
-  async run({ engine, moment, attempt, isOpen }) {
-    const pulls = [...heard].filter(([one]) => isUnclaimed(moment, one));
-    heard.clear();
-    for (const [one, pull] of pulls) await attempt(() => followFeedback(forgeContextOf(engine), one, pull, isOpen));
-  },
+  run: async (context) => (await import("./poll.ts")).pollFeedback(context),
 };
 
 /** Approved work whose pull request does not show it yet. What a batch's pull request shows is left to the batch. */
@@ -93,55 +46,11 @@ const push: Routine = {
   due({ view, isOpen, unsettled, running }) {
     const tasks = isOpen ? unpushed(view).map(({ task }) => task) : [];
     const claims = tasks.filter((task) => !unsettled.has(task) && !isAmong(task, running));
+    if (claims.length === 0) return undefined;
     const where = claims.length > 1 ? "their pull requests" : "its pull request";
-    return claims.length > 0
-      ? { summary: `push ${claims.map(({ id }) => id).join(", ")} to ${where}`, claims }
-      : undefined;
+    return { summary: `push ${claims.map(({ id }) => id).join(", ")} to ${where}`, claims };
   },
-  async run(context) {
-    const { engine, owns, attempt, isOpen } = context;
-    const lock = lockApprovals(engine.repository);
-    if (!lock) return;
-    try {
-      const unread = await readCommentsAgain(context);
-      for (const approved of unpushed(await context.refresh())) {
-        if (!owns(approved.task) || unread.includes(approved.task.record.key) || !isOpen()) continue;
-        const delivered = await attempt(() => pushOne(context, approved), approved.task.id);
-        if (delivered) engine.emit({ type: "result", task: approved.task.id, ...delivered });
-      }
-    } finally {
-      lock.release();
-    }
-  },
+  run: async (context) => (await import("./poll.ts")).pushApproved(context, unpushed),
 };
-
-/**
- * Work can be approved between two polls, so its comments are read just before the push. This gives the keys of the
- * tasks for which the forge failed. After an error no triager is called, so an agent that is away holds up no push.
- */
-async function readCommentsAgain({ engine, moment, view, owns, attempt, isOpen }: RoutineContext): Promise<string[]> {
-  const host = forgeContextOf(engine);
-  const unread: string[] = [];
-  for (const one of followedPulls(view.tasks.filter(owns), host.settings.followFor, Date.now())) {
-    if (one.own.isBatch || one.own.state !== "open") continue;
-    const isRead = await attempt(async () => {
-      const pull = await followState(host, one);
-      if (pull) await followFeedback(host, one, pull, () => isOpen() && !moment.tick.error);
-      return true;
-    });
-    if (!isRead) unread.push(...one.keys);
-  }
-  return unread;
-}
-
-async function pushOne({ engine, noteRefusal }: RoutineContext, approved: Approved): Promise<Delivered | undefined> {
-  try {
-    return await whileBaseMoves(() => deliver(forgeContextOf(engine), approved));
-  } catch (error) {
-    if (!(error instanceof DeliveryRefused)) throw error;
-    noteRefusal();
-    return void blockRefused(engine, approved.task, error);
-  }
-}
 
 export const ROUTINES = [follow, feedback, push];

@@ -15,7 +15,7 @@ import { askGit } from "../../system/git.ts";
 import { resolveCommit } from "../../system/refs.ts";
 import { clip, fenced } from "../../system/text.ts";
 
-export interface Heard {
+export interface IncomingComment {
   pull: Pull;
   comment: Comment;
   /** What trusted people said before it, in the same thread. */
@@ -25,18 +25,18 @@ export interface Heard {
 const MAX_DIFF = 60_000;
 const MAX_COMMENT = 20_000;
 
-/** The newest code that the comment could be true of: rework may have mended it already. */
-async function latestCode(team: ForgeContext, { record }: RecordedTask, pull: Pull): Promise<string> {
-  const { repository } = team.engine;
-  const head = pull.state === "merged" ? undefined : await fetchHead(team, record.key, pull);
-  if (!head) return (await currentBase(team.engine)).commit;
+/** The newest code that the comment could be true of: rework may have fixed it already. */
+async function latestCode(host: ForgeContext, { record }: RecordedTask, pull: Pull): Promise<string> {
+  const { repository } = host.engine;
+  const head = pull.state === "merged" ? undefined : await fetchHead(host, record.key, pull);
+  if (!head) return (await currentBase(host.engine)).commit;
   const own = record.branch && (await resolveCommit(repository, `refs/heads/${record.branch.name}`));
   return own && (await isAncestor(repository, head, own)) ? own : head;
 }
 
-async function mergedRange(team: ForgeContext, { record }: RecordedTask, pull: Pull, merged: string): Promise<string> {
-  const head = await fetchHead(team, record.key, pull);
-  return `${(await mergedOnto(team.engine.repository, merged, head, record.verdict?.base)) ?? merged}..${merged}`;
+async function mergedRange(host: ForgeContext, { record }: RecordedTask, pull: Pull, merged: string): Promise<string> {
+  const head = await fetchHead(host, record.key, pull);
+  return `${(await mergedOnto(host.engine.repository, merged, head, record.verdict?.base)) ?? merged}..${merged}`;
 }
 
 function quote({ author, body, place }: Comment): string {
@@ -44,21 +44,21 @@ function quote({ author, body, place }: Comment): string {
   return fenced(`${author ?? "Someone"} wrote${where}\n\n${clip(body, MAX_COMMENT)}`);
 }
 
-/** A read-only agent checks one comment against the code. `tasks` are those of the pull request; the first pays. */
+/** A read-only agent checks one comment against the code. Its cost goes to the first of the pull request's tasks. */
 export async function triage(
-  team: ForgeContext,
+  host: ForgeContext,
   tasks: [RecordedTask, ...RecordedTask[]],
-  heard: Heard,
+  incoming: IncomingComment,
 ): Promise<AgentReply<Triage>> {
-  const { engine } = team;
+  const { engine } = host;
   const { repository } = engine;
-  const { pull, comment, thread } = heard;
+  const { pull, comment, thread } = incoming;
   const [task] = tasks;
   const [agent] = agentsFor(engine.settings, "triager");
   if (!agent) return { failure: "there is no triager" };
-  const commit = await latestCode(team, task, pull);
+  const commit = await latestCode(host, task, pull);
   const range = pull.merge
-    ? await mergedRange(team, task, pull, pull.merge.commit)
+    ? await mergedRange(host, task, pull, pull.merge.commit)
     : `${(await currentBase(engine)).commit}...${commit}`;
   const diff = await askGit(repository.root, ["diff", ...PLAIN_DIFF, range, "--"]);
   const briefs = await Promise.all(tasks.map(async (one) => ({ id: one.id, ...(await briefParts(engine, one)) })));
@@ -84,7 +84,7 @@ export async function triage(
 
 const CLASSES = ["ack", "opinion", "defect"] as const;
 
-export const TRIAGE = {
+const TRIAGE = {
   schema: z
     .object({
       class: z.preprocess((value) => String(value).toLowerCase(), z.enum(CLASSES)),

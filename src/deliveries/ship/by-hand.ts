@@ -6,15 +6,15 @@ import { isAncestor } from "../../system/commits.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import { resolveCommit } from "../../system/refs.ts";
 import { mergedTasks } from "./next-batch.ts";
-import { waitsForHand } from "./shipping.ts";
-import { shippingOf, updateShipping } from "./state.ts";
+import { awaitsManualDeploy, ids, shippingOf } from "./shipping.ts";
+import { updateShipping } from "./state.ts";
 
-/** The person's word that a service is deployed: a manual one, or one whose deploy was cut off. The loop still verifies it. */
+/** Records that the person has deployed a manual service, or one whose deploy was cut off. It is still verified. */
 export async function confirmDeployed(engine: Engine, view: View, service: string, from?: string): Promise<string> {
   const commit = from && (await resolveCommit(engine.repository, from));
   if (from && !commit)
     throw new ExpectedError(`There is no commit "${from}".`, "`foldloop status` names the one to deploy.");
-  const waiting = mergedTasks(view).filter(({ record }) => waitsForHand(record.rollout));
+  const waiting = mergedTasks(view).filter(({ record }) => awaitsManualDeploy(record.rollout));
   const tasks: typeof waiting = [];
   for (const task of waiting.filter(({ record }) => record.rollout?.byHand.some(({ name }) => name === service))) {
     // More may have been merged while the person was deploying.
@@ -43,11 +43,11 @@ export async function confirmDeployed(engine: Engine, view: View, service: strin
     });
   }
   nudge(engine.repository);
-  const named = tasks.length > 0 ? ` for ${tasks.map(({ id }) => id).join(", ")}` : "";
+  const named = tasks.length > 0 ? ` for ${ids(tasks)}` : "";
   return `Noted: ${service} is deployed${named}. The loop verifies that live before it closes a task.`;
 }
 
-/** One thing at a time: to end a pause must not deploy what has failed. */
+/** A `resume` that ends a pause leaves the halt in place, or it would deploy what has failed. */
 export function resumeShipping(stores: Stores, wasPaused: boolean): string | undefined {
   const { halt } = shippingOf(stores);
   if (!halt) return undefined;
@@ -56,7 +56,7 @@ export function resumeShipping(stores: Stores, wasPaused: boolean): string | und
     const { batch } = shipping;
     shipping.halt = undefined;
     Object.assign(batch?.release?.targets.find(({ name }) => name === halt.service) ?? {}, { state: "due" });
-    // What was in the way may have been mended on the base.
+    // The cause of the halt may have been fixed on the base, so the batch takes the base in again.
     if (batch?.phase === "verifying") batch.phase = batch.pull ? "ci" : "combining";
   });
   nudge(stores.repository);

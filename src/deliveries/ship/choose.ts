@@ -8,7 +8,7 @@ import { oneLine } from "../../system/text.ts";
 export interface Candidate {
   task: Task;
   subsystem: string;
-  /** It is approved, under way or sent back, so it waits for no company. */
+  /** It is approved, under way or sent back, so it does not wait for a full batch. */
   isDue: boolean;
 }
 
@@ -37,8 +37,8 @@ export function subsystemOf({ content }: Task, { testFiles }: Settings): string 
 }
 
 /**
- * The next batch, from candidates with the most deserving first. Too few for a batch wait while a full one is as urgent,
- * since company may yet come.
+ * The next batch, from candidates with the most deserving first. A group that is too small waits while a full one
+ * is as urgent, since related tasks may yet come.
  */
 export function chooseBatch(candidates: readonly Candidate[], { min, max }: Settings["ship"]["batch"]): Candidate[] {
   const isAlone = ({ task }: Candidate): boolean => task.record?.shipsAlone === true;

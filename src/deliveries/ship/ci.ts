@@ -1,26 +1,24 @@
 import { masker } from "../../agents/secrets.ts";
 import { fetchBase } from "../../engine/base.ts";
 import { WORKFLOW_FOLDERS } from "../../forge/checks.ts";
-import { describeChecks, describeWait, explain, nameOf } from "../../pulls/failed-checks.ts";
+import { checksOnBase, describeChecks, describeWait, explain, nameOf } from "../../pulls/failed-checks.ts";
 import { cachedGit } from "../../system/git.ts";
 import { duration, oneLine, short } from "../../system/text.ts";
 import { judgeCi } from "./judge-ci.ts";
 import type { Batch } from "./shipping.ts";
-import { drop, enter, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
+import { drop, enter, type ShipContext, tell, updateBatch, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 
-/** Unless CI is green on the head, it gives the step's own result. */
-export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" | boolean> {
+/** Returns "green", or else the result of the phase's step. */
+export async function awaitCi(shipper: ShipContext, batch: Batch): Promise<"green" | boolean> {
   const { head = "", base = "" } = batch;
   const { engine, forge } = shipper;
   const { repository, settings } = engine;
   const { ciTimeout } = settings.ship;
   const checks = await forge.checks(head);
   const isFailing = checks.some(({ state }) => state === "failed");
-  // CI may run on the branch as it is, or on its merge with the base as that is now.
   const tip = isFailing ? (await fetchBase(engine)).commit : base;
-  const atBase = [];
-  for (const commit of checks.length > 0 ? new Set([base, tip]) : []) atBase.push(...(await forge.checks(commit)));
+  const atBase = checks.length > 0 ? await checksOnBase(shipper, base, tip) : [];
   const hasWorkflows = (await cachedGit([head], repository.root, ["ls-tree", head, "--", ...WORKFLOW_FOLDERS])) !== "";
   const explained = await explain(shipper, { fork: base, head }, checks, atBase);
   const ci = judgeCi(explained, atBase, { ...settings.ship, hasWorkflows });
@@ -28,7 +26,7 @@ export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" |
   if ("checks" in ci) {
     const mask = masker(repository, settings);
     if (ci.is === "held") {
-      // The time that the person takes is not CI's.
+      // Time spent waiting for the person does not count towards `ciTimeout`.
       updateBatch(engine, (stored) => Object.assign(stored, { ciSince: Date.now() }));
       return waitFor(shipper, batch, mask(describeWait(ci.checks, batch.pull?.url ?? "")), true);
     }
@@ -44,10 +42,6 @@ export async function awaitCi(shipper: Shipper, batch: Batch): Promise<"green" |
   const byHand = "merge the pull request yourself, or close it";
   if (ci.is === "inherited") return waitFor(shipper, batch, `${ci.why} Mend the base, ${byHand}.`, true);
   if (Date.now() - (batch.ciSince ?? 0) < ciTimeout) return waitFor(shipper, batch, ci.why);
-  return waitFor(
-    shipper,
-    batch,
-    `CI is not green after ${duration(ciTimeout)}. ${ci.why} Get it to finish, ${byHand}.`,
-    true,
-  );
+  const overdue = `CI is not green after ${duration(ciTimeout)}. ${ci.why} Get it to finish, ${byHand}.`;
+  return waitFor(shipper, batch, overdue, true);
 }

@@ -10,12 +10,12 @@ import { describeNotLive } from "./delivery.ts";
 import { checksOf, type Releasing, releasedTasks } from "./live.ts";
 import { isManual } from "./services.ts";
 import type { Release } from "./shipping.ts";
-import { endBatch, type Shipper, tell } from "./state.ts";
+import { announce, endBatch, type ShipContext } from "./state.ts";
 
 const REMEMBERED = 50;
 
 function probeSentence({ key, verdict }: TaskRecord, { before = {} }: Release): string {
-  if (!verdict?.fields?.probe) return "It has no probe, so nothing showed its own behaviour in production.";
+  if (!verdict?.fields?.probe) return "It has no probe, so its change was not checked in production.";
   if (before[key] === undefined) return "Its probe passes. It was not run before the deploy.";
   return before[key]
     ? "Its probe passes, but it passed before the deploy too, so it does not show the change."
@@ -49,14 +49,11 @@ function liveReceipt({ id, verdict }: TaskRecord, merged: string, seen: readonly
   return `${opening}\n\n${sectionMarkdown(receiptSection("What production showed:", seen))}`;
 }
 
-export async function close({ engine }: Shipper, batch: Releasing): Promise<boolean> {
+export async function close({ engine }: ShipContext, batch: Releasing): Promise<boolean> {
   const { release } = batch;
   const { commit, targets } = release;
-  for (const {
-    id,
-    record: { key },
-  } of releasedTasks(engine, release.tasks)) {
-    const { task } = update(engine, key, (record) => {
+  for (const { id, record: known } of releasedTasks(engine, release.tasks)) {
+    const { task } = update(engine, known.key, (record) => {
       const { rollout, merged = commit } = record;
       if (rollout?.byHand.length) return void Object.assign(rollout, { stage: "merged", isDeployed: true });
       record.live = { commit, sentences: liveSentences(engine.settings, record, release) };
@@ -66,15 +63,14 @@ export async function close({ engine }: Shipper, batch: Releasing): Promise<bool
     if (task?.folder === "5-in-review")
       engine.emit({ type: "attention", task: id, message: `${reasonFor(task, {})} ${describeNotLive(task.record)}` });
     else if (!task?.record.verdict?.fields?.probe)
-      tell(engine, batch, true, `${id} has no probe, so nothing showed its own behaviour live`);
+      announce(engine, batch, `${id} has no probe, so its change was not checked in production`);
   }
   const left = releasedTasks(engine, release.tasks).map(({ id }) => id);
   return endBatch(engine, (shipping) => {
     const deployed = targets.flatMap(({ name, state }) => (state === "deployed" ? name : []));
     for (const name of deployed) shipping.live[name] = commit;
     Object.assign(shipping, { owed: [], failed: undefined });
-    shipping.done = [...shipping.done, ...release.tasks.map(({ id }) => id).filter((id) => !left.includes(id))].slice(
-      -REMEMBERED,
-    );
+    const done = release.tasks.flatMap(({ id }) => (left.includes(id) ? [] : id));
+    shipping.done = [...shipping.done, ...done].slice(-REMEMBERED);
   });
 }

@@ -1,6 +1,7 @@
 // The members' approved work as one branch on the base, with a commit for each.
 
 import { approvalOf } from "../../board/pulls.ts";
+import { isIn } from "../../board/state.ts";
 import type { Approved } from "../../engine/approval/approved.ts";
 import { whyWithdrawn } from "../../engine/approval/approved.ts";
 import { blockRefused, squashMessage, wantsSigning } from "../../engine/approval/commit-hooks.ts";
@@ -8,27 +9,28 @@ import { complete } from "../../engine/approval/complete.ts";
 import { rebasedRun, requirePrerequisites, sendBack, treeOnBase } from "../../engine/approval/rebase.ts";
 import { blockWithoutStrike } from "../../engine/attempts/block.ts";
 import { fetchBase } from "../../engine/base.ts";
+import { approvedIn } from "../../engine/status/report.ts";
 import { withoutClosingWords } from "../../forge/closing-words.ts";
 import { DeliveryRefused } from "../../jobs/hooks/run.ts";
-import { approvedWork } from "../../pulls/outgoing.ts";
-import { publicDraft } from "../../pulls/publishing.ts";
+import { approvedWork, publicDraft } from "../../pulls/publishing.ts";
 import { applyChange, makeCommit } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { type Branch, keepCommit } from "../../system/refs.ts";
 import type { Batch, Member } from "./shipping.ts";
-import { announce, endBatch, enter, type PhaseStep, type Shipper } from "./state.ts";
+import { announce, endBatch, enter, type PhaseStep, type ShipContext } from "./state.ts";
 
 /** Each member's work, if it is still approved as it was when the batch was combined. */
-export async function standingMembers(shipper: Shipper, { members }: Batch): Promise<Approved[]> {
-  const { approved } = await shipper.survey();
+export async function standingMembers(shipper: ShipContext, { members }: Batch): Promise<Approved[]> {
+  const view = await shipper.refresh();
   return members.flatMap(({ key, approval }) => {
-    const one = approved.get(key);
+    const task = view.order.find((other) => other.record?.key === key && isIn(other, "approved"));
+    const one = task && approvedIn(view, task);
     return one && (approval === undefined || approval === approvalOf(one.verdict)) ? one : [];
   });
 }
 
-/** Its commit on top of `head`. Undefined: it has left the batch. */
-async function add(shipper: Shipper, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
+/** Makes a member's commit on top of `head`. Undefined: the member has left the batch. */
+async function add(shipper: ShipContext, approved: Approved, base: Branch, head: string): Promise<string | undefined> {
   const { engine } = shipper;
   const { repository } = engine;
   const { task, verdict } = approved;
@@ -70,7 +72,8 @@ export const combine: PhaseStep = async (shipper, batch) => {
   const { engine } = shipper;
   announce(engine, batch, "combining");
   const base = await fetchBase(engine);
-  await shipper.followIssues();
+  // A member's issue may have been closed while the batch was written.
+  await shipper.askSources();
   const members: Member[] = [];
   let head = base.commit;
   for (const approved of await standingMembers(shipper, batch)) {

@@ -7,7 +7,7 @@ import type { Delivery } from "../../engine/feature.ts";
 import { heldFromMerging } from "../../engine/status/report.ts";
 import type { View } from "../../engine/status/view.ts";
 import { shellWord, short } from "../../system/text.ts";
-import { isInBatch, waitsForHand } from "./shipping.ts";
+import { awaitsManualDeploy, isInBatch } from "./shipping.ts";
 
 /** In ship mode, work is done only once it is live. */
 export function awaitRelease(record: TaskRecord): Folder {
@@ -16,7 +16,7 @@ export function awaitRelease(record: TaskRecord): Folder {
 }
 
 export function describeNotLive({ merged = "", rollout }: TaskRecord): string {
-  const steps = (waitsForHand(rollout) ? (rollout?.byHand ?? []) : []).map(
+  const steps = (awaitsManualDeploy(rollout) ? (rollout?.byHand ?? []) : []).map(
     ({ name, instructions }) =>
       `Only you can deploy ${name}${instructions && `: ${instructions.replace(/\.$/, "")}`}. Then: \`foldloop deployed ${shellWord(name)} ${short(merged)}\`.`,
   );
@@ -27,7 +27,8 @@ export function describeNotLive({ merged = "", rollout }: TaskRecord): string {
 function stalledOn(view: View, task: Task): string | undefined {
   const { batch, halt } = view.checkpoint.ship ?? {};
   const isMember = isInBatch(view, task);
-  if (halt && (isMember || (task.record?.merged && !waitsForHand(task.record.rollout)))) return "Shipping is halted.";
+  if (halt && (isMember || (task.record?.merged && !awaitsManualDeploy(task.record.rollout))))
+    return "Shipping is halted.";
   return isMember && batch?.waiting?.isForPerson ? `Batch ${batch.number} waits for you.` : undefined;
 }
 
@@ -44,7 +45,7 @@ export const shipDelivery: Delivery = {
     const { record } = task;
     const stalled = stalledOn(view, task);
     const reason = [record?.merged && describeNotLive(record), stalled].filter(Boolean).join(" ");
-    return { court: stalled || (record?.merged && waitsForHand(record.rollout)) ? "person" : "loop", reason };
+    return { court: stalled || (record?.merged && awaitsManualDeploy(record.rollout)) ? "person" : "loop", reason };
   },
   hasStarted: isInBatch,
   onMerge: awaitRelease,

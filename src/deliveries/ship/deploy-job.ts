@@ -15,21 +15,21 @@ import { hasArgument } from "../../system/process-table.ts";
 import type { Repository } from "../../system/repository.ts";
 import { hash, tail } from "../../system/text.ts";
 
-export interface DeployJob {
+interface DeployJob {
   /** A job with this name runs once, however often it is asked for. */
   name: string;
   title: string;
   service: string;
   line: string;
-  /** Of its worktree. */
+  /** The commit that its worktree has. */
   commit: string;
   variables: Environment;
 }
 
 /** `unknown`: it began, and nothing saw it end. */
-export type DeployResult = { ending: "done" | "unknown" } | { ending: "failed"; why: string };
+type DeployResult = { ending: "done" | "unknown" } | { ending: "failed"; why: string };
 
-/** The shell itself leaves the trace, so it is true whenever the loop dies. With `set -C`, only one shell can begin. */
+/** The shell itself leaves the trace, so the trace is right even if the loop dies. With `set -C`, only one shell can begin. */
 const TRACED = `foldloop_trace=$1 foldloop_line=$2; set --
 set -C; echo $$ >"$foldloop_trace.began" || exit; set +C; sync "$foldloop_trace.began" 2>/dev/null
 (eval "$foldloop_line"); echo $? >"$foldloop_trace.ended"`;
@@ -38,7 +38,6 @@ const LOOK_MS = 250;
 
 const TRACES = "deploys";
 const tracesDir = ({ stateDir }: Repository): string => path.join(stateDir, TRACES);
-const ownerOf = (job: DeployJob): string => `FOLDLOOP_DEPLOY_${hash(job.name)}`;
 
 export function forgetDeploys(repository: Repository): void {
   remove(tracesDir(repository));
@@ -57,15 +56,15 @@ function begin(context: JobContext, job: DeployJob, trace: string): Promise<Proc
       signal: context.signal,
       outputFile: `${trace}.out`,
       keepDescendants: true,
-      owner: ownerOf(job),
+      owner: `FOLDLOOP_DEPLOY_${hash(job.name)}`,
     });
   });
 }
 
 /** Waits for the command that an earlier loop began, and ends it at its deadline. What it has detached stays. */
-async function outwait({ settings, signal, emit, task }: JobContext, trace: string): Promise<void> {
+async function awaitEarlierRun({ settings, signal, emit, task }: JobContext, trace: string): Promise<void> {
   const pid = Number(readText(`${trace}.began`));
-  // Its shell has the trace as an argument, which no process that was later given its id has.
+  // The shell has the trace as an argument, which tells it from a later process with the same id.
   const isRunning = (): boolean => pid > 0 && hasArgument(pid, path.join(TRACES, path.basename(trace)));
   if (isRunning()) emit({ type: "action", task, action: "waiting for the command that an earlier run began" });
   // Silence is no reason to end it: a rollout may print nothing for minutes.
@@ -76,13 +75,13 @@ async function outwait({ settings, signal, emit, task }: JobContext, trace: stri
   }
 }
 
-/** Runs the command unless it has begun before, and says how it ended. It may throw `Unprepared`, before it begins. */
+/** Runs the command unless it has begun before, and says how it ended. It may throw `SetupFailed`, before it begins. */
 export async function deployOnce(context: JobContext, job: DeployJob): Promise<DeployResult> {
   const trace = path.join(tracesDir(context.repository), hash(job.name));
   const watched = fs.existsSync(`${trace}.began`) ? undefined : await begin(context, job, trace);
   if (watched?.ending === "stopped") throw new Stopped();
   const output = ifPresent(() => fs.openSync(`${trace}.out`, fs.constants.O_RDWR | fs.constants.O_APPEND));
-  await outwait(context, trace).finally(output === undefined ? undefined : capOutput(output));
+  await awaitEarlierRun(context, trace).finally(output === undefined ? undefined : capOutput(output));
   const code = Number.parseInt(readText(`${trace}.ended`) ?? "", 10);
   // A signal that nobody saw may have been the one that stopped the loop.
   const isKnown = watched ? watched.ending !== "exited" || code >= 0 : code <= 128;

@@ -17,8 +17,8 @@ import {
 } from "./live.ts";
 import { markStage } from "./release.ts";
 import type { Service } from "./settings.ts";
-import type { Release, Target } from "./shipping.ts";
-import { announce, batchContext, enter, halt, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
+import type { Phase, Release, Target } from "./shipping.ts";
+import { announce, batchContext, enter, halt, type ShipContext, tell, updateBatch, waitFor } from "./state.ts";
 
 export function noteOnTarget(engine: Engine, { name }: Target, change: Partial<Target>): true {
   return updateBatch(engine, ({ release }) =>
@@ -26,12 +26,7 @@ export function noteOnTarget(engine: Engine, { name }: Target, change: Partial<T
   );
 }
 
-function noteOnRelease(
-  engine: Engine,
-  { release }: Releasing,
-  phase: Releasing["phase"],
-  change: Partial<Release>,
-): true {
+function noteOnRelease(engine: Engine, { release }: Releasing, phase: Phase, change: Partial<Release>): true {
   return updateBatch(engine, (batch) =>
     Object.assign(batch, { phase, waiting: undefined, release: { ...release, ...batch.release, ...change } }),
   );
@@ -51,7 +46,7 @@ async function hasTakenEffect(
 ): Promise<boolean | undefined> {
   const { commit, before = {}, targets } = batch.release;
   const stateOf = (name: string): Target["state"] | undefined => targets.find((one) => one.name === name)?.state;
-  const witnesses = probedTasks(engine, batch.release).filter(({ record: { key, rollout } }) => {
+  const indicators = probedTasks(engine, batch.release).filter(({ record: { key, rollout } }) => {
     const others = rollout?.services.filter((name) => name !== target.name) ?? [];
     return (
       before[key] === false &&
@@ -59,46 +54,42 @@ async function hasTakenEffect(
       others.every((name) => stateOf(name) !== "due")
     );
   });
-  const isWell = !(await serviceProbe(engine, batch, service, commit, target.previous));
+  const isHealthy = !(await serviceProbe(engine, batch, service, commit, target.previous));
   const passes: boolean[] = [];
-  for (const task of witnesses) passes.push(!(await taskFault(engine, batch, task)));
-  // One that also touches an earlier service may pass by that one alone.
-  if (witnesses.some(({ record }, index) => passes[index] && record.rollout?.services.length === 1)) return true;
-  if (!isWell || passes.includes(false)) return false;
+  for (const task of indicators) passes.push(!(await taskFault(engine, batch, task)));
+  // The probe of a task that also touches an earlier service may pass because of that service alone.
+  if (indicators.some(({ record }, index) => passes[index] && record.rollout?.services.length === 1)) return true;
+  if (!isHealthy || passes.includes(false)) return false;
   return (await serviceProbe(engine, batch, service, target.previous, commit)) ? true : undefined;
 }
 
-async function settleUnknown(shipper: Shipper, batch: Releasing, target: Target, service: Service): Promise<boolean> {
+async function resolveCutOff(
+  shipper: ShipContext,
+  batch: Releasing,
+  target: Target,
+  service: Service,
+): Promise<boolean> {
   const { engine } = shipper;
-  const { name } = target;
+  const { name, previous } = target;
+  const { commit } = batch.release;
   announce(engine, batch, `the deploy of ${name} was cut off, so probing first`);
-  // The old version would have been up, so this is the new one, or half of it.
-  const down = await serviceFault(
-    engine,
-    batch,
-    { ...service, probe: undefined },
-    batch.release.commit,
-    target.previous,
-  );
+  // The old version was up, so a service that is down has the new version, or half of it.
+  const down = await serviceFault(engine, batch, { ...service, probe: undefined }, commit, previous);
   if (down) return fail(engine, batch, `The deploy of ${name} was cut off. ${down}`);
   const hasRun = await hasTakenEffect(engine, batch, target, service);
   if (hasRun === false && target.tries > 1) return fail(engine, batch, `The deploy of ${name} was cut off twice`);
   if (hasRun !== undefined) {
-    tell(
-      engine,
-      batch,
-      hasRun,
-      `the deploy of ${name} was cut off, and the probes ${hasRun ? "show it live" : "do not show it live, so it runs again"}`,
-    );
+    const finding = hasRun ? "show it live" : "do not show it live, so it runs again";
+    tell(engine, batch, hasRun, `the deploy of ${name} was cut off, and the probes ${finding}`);
     return noteOnTarget(engine, target, { state: hasRun ? "deployed" : "due" });
   }
-  const choice = `If ${short(batch.release.commit)} is live there: \`foldloop deployed ${shellWord(name)}\`. To deploy it again: \`foldloop resume\`.`;
+  const choice = `If ${short(commit)} is live there: \`foldloop deployed ${shellWord(name)}\`. To deploy it again: \`foldloop resume\`.`;
   return halt(shipper, `The deploy of ${name} was cut off, and no probe can tell whether it took effect. ${choice}`, {
     service: name,
   });
 }
 
-async function deployOne(shipper: Shipper, batch: Releasing, target: Target): Promise<boolean> {
+async function deployOne(shipper: ShipContext, batch: Releasing, target: Target): Promise<boolean> {
   const { engine } = shipper;
   const { commit, targets } = batch.release;
   const { name, previous, tries } = target;
@@ -113,24 +104,21 @@ async function deployOne(shipper: Shipper, batch: Releasing, target: Target): Pr
     return fault ? fail(engine, batch, fault) : noteOnTarget(engine, target, { state: "deploying", tries: tries + 1 });
   }
   announce(engine, batch, `deploying ${name}`);
-  const job = {
+  const result = await deployOnce(batchContext(engine, batch), {
     name: `${batch.id} deploy ${tries} ${name}`,
     title: `deploy of ${name}`,
     service: name,
     line: service.deploy,
     commit,
-  };
-  const result = await deployOnce(batchContext(engine, batch), {
-    ...job,
     variables: variablesFor(name, commit, previous),
   });
   if (result.ending === "failed") return fail(engine, batch, `The deploy of ${name} ${result.why}`);
-  if (result.ending === "unknown") return settleUnknown(shipper, batch, target, service);
+  if (result.ending === "unknown") return resolveCutOff(shipper, batch, target, service);
   tell(engine, batch, true, `deployed ${name} from ${short(commit)}`);
   return noteOnTarget(engine, target, { state: "deployed" });
 }
 
-export async function deploy(shipper: Shipper, batch: Releasing): Promise<boolean> {
+export async function deploy(shipper: ShipContext, batch: Releasing): Promise<boolean> {
   const { engine } = shipper;
   const { release } = batch;
   const next = release.targets.find(({ state }) => state === "due" || state === "deploying");
@@ -162,7 +150,7 @@ async function liveFault(engine: Engine, batch: Releasing): Promise<string | und
   return undefined;
 }
 
-export async function verifyLive({ engine }: Shipper, batch: Releasing): Promise<boolean> {
+export async function verifyLive({ engine }: ShipContext, batch: Releasing): Promise<boolean> {
   const { soak } = engine.settings.ship;
   markStage(engine, batch.release, "live-verifying");
   announce(engine, batch, "verifying live");
@@ -176,7 +164,7 @@ export async function verifyLive({ engine }: Shipper, batch: Releasing): Promise
 /** A wait as short as this is not worth leaving for another tick. */
 const BRIEF_MS = 10_000;
 
-export async function soak(shipper: Shipper, batch: Releasing): Promise<boolean> {
+export async function soak(shipper: ShipContext, batch: Releasing): Promise<boolean> {
   const { engine } = shipper;
   const { soakUntil = 0 } = batch.release;
   if (soakUntil - Date.now() > BRIEF_MS)

@@ -16,7 +16,7 @@ import { describeServices, isManual } from "./services.ts";
 import type { Service } from "./settings.ts";
 import { previewOf } from "./verify.ts";
 
-function doubts(settings: Settings, service: Service, files: readonly string[]): Finding[] {
+function serviceWarnings(settings: Settings, service: Service, files: readonly string[]): Finding[] {
   const { name, paths, rollback, mount } = service;
   return [
     paths &&
@@ -51,7 +51,7 @@ async function checkShip({ repository, settings }: Project, base: string): Promi
       "ship",
       `deploys ${describeServices(services)}; ${approval}; CI is ${ci === "none" ? "not required" : "required"}`,
     ),
-    ...services.flatMap((service) => doubts(settings, service, files)),
+    ...services.flatMap((service) => serviceWarnings(settings, service, files)),
   ];
   if (services.length === 0)
     findings.push(warning("ship", "A merge counts as live, since no service is listed.", "Add `ship.services`."));

@@ -14,7 +14,7 @@ import { clip, plural } from "../../system/text.ts";
 import { standingMembers } from "./combine.ts";
 import { followMerge, noteOnMembers, pullOf } from "./pull.ts";
 import type { Batch, Drop } from "./shipping.ts";
-import { endBatch, type PhaseStep, type Shipper, tell } from "./state.ts";
+import { endBatch, type PhaseStep, type ShipContext, tell } from "./state.ts";
 
 const NEXT: Record<Drop["fate"], string> = {
   retry: "What is still approved goes into the next batch.",
@@ -29,7 +29,7 @@ const GUESS =
 
 /** The writer gets the failure to repair. A task that fails alone as often as it has attempts has struck out. */
 async function eject(
-  shipper: Shipper,
+  shipper: ShipContext,
   batch: Batch,
   { task, branch }: Approved,
   { summary, details = "" }: Drop,
@@ -68,7 +68,7 @@ export const dropBatch: PhaseStep = async (shipper, batch) => {
     await forge.closePull(pull.number);
     pull = await forge.pull(pull.number);
   }
-  // Someone was quicker.
+  // Someone merged it before it could be closed.
   if (pull?.merge && drop.fate !== "off") return followMerge(shipper, batch, pull, pull.merge.commit);
   if (pull?.merge) {
     noteOnMembers(engine, batch, pull, { state: "merged", endedAt: pull.merge.at });
@@ -78,27 +78,19 @@ export const dropBatch: PhaseStep = async (shipper, batch) => {
     return endBatch(engine);
   }
   if (pull) noteOnMembers(engine, batch, pull, { state: "closed", endedAt: Date.now() });
-  tell(
-    engine,
-    batch,
-    false,
-    `${drop.fate === "split" || drop.fate === "eject" ? "" : `${summary} `}${NEXT[drop.fate]}`,
-  );
+  const wasReported = drop.fate === "split" || drop.fate === "eject";
+  tell(engine, batch, false, wasReported ? NEXT[drop.fate] : `${summary} ${NEXT[drop.fate]}`);
   for (const member of await standingMembers(shipper, batch)) {
     const { task } = member;
     if (drop.fate === "eject") await eject(shipper, batch, member, drop);
     if (drop.fate === "split")
       update(engine, task.record.key, (record) => void Object.assign(record, { shipsAlone: true }));
-    // The loop may have approved it, and with review it is the person who does.
+    // The loop may have approved it, and without shipping only the person may.
     if (drop.fate === "off") update(engine, task.record.key, () => ({ move: { from: "5-in-review", to: "4-ready" } }));
-    if (drop.fate === "block")
-      blockWithoutStrike(
-        engine,
-        task,
-        `It was not shipped. ${summary} \`${commandFor("move", task.id, "5")}\` ships it again.`,
-        undefined,
-        drop.details,
-      );
+    if (drop.fate === "block") {
+      const why = `It was not shipped. ${summary} \`${commandFor("move", task.id, "5")}\` ships it again.`;
+      blockWithoutStrike(engine, task, why, undefined, drop.details);
+    }
   }
   return endBatch(engine);
 };

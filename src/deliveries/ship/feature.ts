@@ -1,13 +1,10 @@
 import { hasOwnPull } from "../../board/pulls.ts";
 import { isFiled, isIn } from "../../board/state.ts";
-import { readCheckpoint } from "../../engine/checkpoint.ts";
-import type { Delivery, Feature, Stores } from "../../engine/feature.ts";
+import type { Delivery, Feature } from "../../engine/feature.ts";
 import { awaitRelease, shipDelivery } from "./delivery.ts";
 import { probeField } from "./probe.ts";
-import type { Batch, Shipping } from "./shipping.ts";
-import { shippingNotes, tasksOf } from "./shipping.ts";
-
-const shippingIn = ({ repository }: Stores): Shipping | undefined => readCheckpoint(repository).ship;
+import type { Batch } from "./shipping.ts";
+import { shippingNotes, shippingOf, tasksOf } from "./shipping.ts";
 
 function reportBatch(batch: Batch): object {
   const { number, phase, subsystem, branch = null, pull, waiting } = batch;
@@ -34,14 +31,14 @@ export const ship: Feature = {
   routines: async ({ forge }) => (forge ? (await import("./routines.ts")).SCHEDULE : []),
 
   underWay(stores) {
-    const batch = shippingIn(stores)?.batch;
+    const { batch } = shippingOf(stores);
     return batch && `Batch ${batch.number}`;
   },
-  halted: (stores) => shippingIn(stores)?.halt?.reason,
+  halted: (stores) => shippingOf(stores).halt?.reason,
   resume: async (stores, wasPaused) => (await import("./by-hand.ts")).resumeShipping(stores, wasPaused),
-  notes: (project) => shippingNotes(shippingIn(project)),
+  notes: (project) => shippingNotes(shippingOf(project)),
   json(stores) {
-    const { batch, halt } = shippingIn(stores) ?? {};
+    const { batch, halt } = shippingOf(stores);
     return { batch: batch ? reportBatch(batch) : null, halted: halt?.reason ?? null };
   },
   doctor: async (project, base) => (await import("./doctor.ts")).examineShipping(project, base),

@@ -1,30 +1,29 @@
 // Which services a batch would deploy, for `tick --dry-run`. It asks nothing of the forge.
 
 import { namedFiles } from "../../board/content.ts";
-import { isHandedOver, isInLoopsCourt } from "../../board/folders.ts";
+import { HANDED_OVER, isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { changeOf } from "../../engine/approval/merge-status.ts";
 import type { Project } from "../../engine/engine.ts";
 import type { View } from "../../engine/status/view.ts";
 import { awaitingRelease } from "./next-batch.ts";
 import { changedFiles, describeServices, touchedServices } from "./services.ts";
-import { type Batch, isInBatch } from "./shipping.ts";
-
-export const ids = (tasks: readonly { id: string }[]): string => tasks.map(({ id }) => id).join(", ");
+import { type Batch, ids, isInBatch } from "./shipping.ts";
 
 export async function deploys({ repository, settings }: Project, view: View, tasks: readonly Task[]): Promise<string> {
   const files: string[] = [];
-  for (const { record, content, folder } of tasks) {
-    const change = record && isHandedOver(folder) && changeOf(record);
-    files.push(...(change ? await changedFiles(repository, change.base, change.commit) : namedFiles(content)));
+  for (const task of tasks) {
+    const change = task.record && isIn(task, ...HANDED_OVER) && changeOf(task.record);
+    files.push(...(change ? await changedFiles(repository, change) : namedFiles(task.content)));
   }
   const { services } = settings.ship;
   const touched = touchedServices(services, files);
   const all = services.filter(
     (service) => touched.includes(service) || view.checkpoint.ship?.owed.includes(service.name),
   );
-  const unnamed = tasks.filter(({ folder, content }) => isInLoopsCourt(folder) && namedFiles(content).length === 0);
-  const guess = tasks.some(({ folder }) => isInLoopsCourt(folder)) ? ", going by the files that the tasks name" : "";
+  const unwritten = tasks.filter((task) => isIn(task, ...WITH_LOOP));
+  const unnamed = unwritten.filter(({ content }) => namedFiles(content).length === 0);
+  const guess = unwritten.length > 0 ? ", going by the files that the tasks name" : "";
   if (unnamed.length === 0 || all.length === services.length) return `deploy ${describeServices(all)}${guess}`;
   const known = all.length > 0 ? `${describeServices(all)}, and ` : "";
   return `deploy ${known}perhaps ${services.flatMap((one) => (all.includes(one) ? [] : one.name)).join(", ")}: no files are named yet for ${ids(unnamed)}`;

@@ -1,4 +1,4 @@
-// What the checks of a batch's head come to.
+// Decides whether CI is green on the head of a batch.
 
 import { listed } from "../../diff/change.ts";
 import type { CiCheck } from "../../forge/checks.ts";
@@ -6,9 +6,9 @@ import { WEIGHT, weightOf } from "../../forge/checks-purpose.ts";
 import { type Explained, forPerson, nameOf, newFailures, onBase } from "../../pulls/failed-checks.ts";
 import type { Settings } from "../../settings/schema.ts";
 
-export type Ci =
+type Ci =
   | { is: "green" }
-  /** `held`: only a person can mend these. */
+  /** `held`: only a person can fix these. */
   | { is: "red" | "held"; checks: Explained[] }
   /** `inherited`: all that fails, fails on the base too. */
   | { is: "unfinished" | "inherited"; why: string };
@@ -30,7 +30,7 @@ function besideSkipped(check: CiCheck, skipped: readonly CiCheck[]): CiCheck {
   return siblings.some((one) => weightOf(alone(one)) === WEIGHT.tests) ? alone(check) : check;
 }
 
-/** Undefined: one of the passed checks is a test run, by the measure of what this project's CI has to offer. */
+/** Why no passed check counts as a test run, given what this project's CI usually runs. Undefined: one does. */
 function whyUntested(head: readonly CiCheck[], base: readonly CiCheck[], expected: Expected): string | undefined {
   const passed = head.filter(({ state }) => state === "passed");
   if (head.length === 0) return "No check has reported, which is not green. With no CI, set `ship.ci: none`.";

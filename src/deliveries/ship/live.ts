@@ -39,13 +39,7 @@ export async function serviceProbe(
   previous: string,
 ): Promise<string | undefined> {
   if (probe === undefined) return undefined;
-  const job = {
-    title: `probe of ${name}`,
-    line: probe,
-    commit,
-    variables: variablesFor(name, commit, previous),
-    isAgents: false,
-  };
+  const job = { title: `probe of ${name}`, line: probe, commit, variables: variablesFor(name, commit, previous) };
   const fault = await probeFault(batchContext(engine, batch), job);
   return fault && `The probe of ${name} ${fault}`;
 }
@@ -66,7 +60,7 @@ export async function serviceFault(
   return unmounted && `The page of ${name} (${mount.url}) ${unmounted}`;
 }
 
-/** "health, probe and mount", of those that it has. */
+/** Names the checks that a service has, as in "health check and probe". */
 export function checksOf({ health, probe, mount }: Service): string {
   const names = [health && "health check", probe !== undefined && "probe", mount && "mount check"].filter(
     (name) => typeof name === "string",
@@ -74,14 +68,14 @@ export function checksOf({ health, probe, mount }: Service): string {
   return new Intl.ListFormat("en-GB").format(names);
 }
 
-/** The release's tasks, but for those that the person has taken back since. */
+/** The release's tasks, except those that the person has taken back since. */
 export function releasedTasks({ place }: Engine, tasks: readonly Member[]): RecordedTask[] {
   return tasks
     .flatMap(({ key }) => currentTask(place, key) ?? [])
     .filter(({ folder, record }) => folder === "5-in-review" && record.merged);
 }
 
-/** Those whose probe can pass with this release: none of their services waits for the person. */
+/** The tasks whose probe can pass with this release: none of their services waits for the person. */
 export function probedTasks(engine: Engine, { tasks }: Release): RecordedTask[] {
   return releasedTasks(engine, tasks).filter(
     ({ record }) => record.verdict?.fields?.probe && record.rollout?.byHand.length === 0,
@@ -95,7 +89,13 @@ export async function taskFault(
 ): Promise<string | undefined> {
   const { commit } = batch.release;
   const variables = { ...serviceUrls(engine.settings.ship.services), FOLDLOOP_COMMIT: commit };
-  const job = { title: `probe of ${id}`, line: record.verdict?.fields?.probe ?? "", commit, variables, isAgents: true };
+  const job = {
+    title: `probe of ${id}`,
+    line: record.verdict?.fields?.probe ?? "",
+    commit,
+    variables,
+    isAgentWritten: true,
+  };
   const fault = await probeFault(batchContext(engine, batch), job);
   return fault && `The probe of ${id} ${fault}`;
 }

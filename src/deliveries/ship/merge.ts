@@ -9,25 +9,25 @@ import { trusts } from "../../pulls/context.ts";
 import { publicText } from "../../pulls/publishing.ts";
 import { isAncestor } from "../../system/commits.ts";
 import { duration, oneLine } from "../../system/text.ts";
-import { type Hold, holdOf, type MergeFacts, type Objection, objectionsIn } from "./holds.ts";
+import { type MergeBlocker, type MergeFacts, mergeBlocker, type Objection, objectionsIn } from "./merge-blockers.ts";
 import { batchMessage, squashSubject } from "./pull-text.ts";
 import type { Batch } from "./shipping.ts";
-import { announce, type Shipper, tell, updateBatch, waitFor } from "./state.ts";
+import { announce, type ShipContext, tell, updateBatch, waitFor } from "./state.ts";
 
 /** A host takes a moment to work out whether a pull request can be merged. */
 const MERGE_TRIES = 12;
 const MERGE_PAUSE_MS = 500;
 
-/** The merged commit, a step's own result, or a hold that a moment may lift. */
-type Attempt = string | boolean | Hold;
+/** The merged commit, a step's own result, or a blocker that may be gone in a moment. */
+type Attempt = string | boolean | MergeBlocker;
 
-const NOT_READY: Hold = { why: "The host is not ready to merge it.", isForPerson: false };
+const NOT_READY: MergeBlocker = { why: "The host is not ready to merge it.", isForPerson: false };
 /** CI was green a moment ago, so the check has only just begun, or is one that the token may not read. */
-const UNSTABLE: Hold = { why: "The host knows of a check that has not passed.", isForPerson: false };
+const UNSTABLE: MergeBlocker = { why: "The host knows of a check that has not passed.", isForPerson: false };
 
-/** A closed batch's reviews go with its tasks, or a rework or a split would walk past them. */
+/** Reviews of a closed batch still count for its tasks, or a rework or a split would bypass them. */
 async function objectionsTo(
-  shipper: Shipper,
+  shipper: ShipContext,
   members: readonly Approved[],
   current: { number: number; verdicts: ReviewVerdict[] },
 ): Promise<Objection[]> {
@@ -48,7 +48,7 @@ async function objectionsTo(
   return objections;
 }
 
-async function readFacts(shipper: Shipper, batch: Batch, pull: Pull, members: Approved[]): Promise<MergeFacts> {
+async function readFacts(shipper: ShipContext, batch: Batch, pull: Pull, members: Approved[]): Promise<MergeFacts> {
   const { forge } = shipper;
   const { number, base } = pull;
   const rules = await forge.mergeRules(base);
@@ -59,23 +59,25 @@ async function readFacts(shipper: Shipper, batch: Batch, pull: Pull, members: Ap
   return { number, base, rules, state, verdicts, objections, checks };
 }
 
-/** What may pass by itself becomes the person's after `ciTimeout`. Time that was spent waiting for a person is not counted. */
-function wait(shipper: Shipper, batch: Batch, { url }: Pull, { why, isForPerson }: Hold): false {
+const waitReason = ({ url }: Pull, why: string): string => `${why} ${url}`;
+
+/** After `ciTimeout` any wait needs the person. Time that was spent waiting for a person is not counted. */
+function wait(shipper: ShipContext, batch: Batch, pull: Pull, { why, isForPerson }: MergeBlocker): false {
   const { ciTimeout } = shipper.engine.settings.ship;
   if (isForPerson) updateBatch(shipper.engine, (stored) => Object.assign(stored, { heldAt: Date.now() }));
   const since = Math.max(batch.ciSince ?? 0, batch.heldAt ?? 0, batch.queued?.at ?? 0);
   const isOverdue = !isForPerson && Date.now() - since >= ciTimeout;
   const late = isOverdue ? `It is not merged after ${duration(ciTimeout)}. ` : "";
-  return waitFor(shipper, batch, `${late}${why} ${url}`, isForPerson || isOverdue);
+  return waitFor(shipper, batch, waitReason(pull, late + why), isForPerson || isOverdue);
 }
 
-function refused(what: string, words: string): Hold {
+function refused(what: string, words: string): MergeBlocker {
   const why = `The host does not let foldloop ${what}: ${oneLine(words, 300).replace(/\.$/, "")}.`;
   return { why: `${why} It is deployed once it has been merged.`, isForPerson: true };
 }
 
 /** The entry is recorded before it is asked for, so that after a crash a removal is not taken for a lost request. */
-async function followQueue(shipper: Shipper, batch: Batch, pull: Pull, queue: MergeQueue): Promise<false> {
+async function followQueue(shipper: ShipContext, batch: Batch, pull: Pull, queue: MergeQueue): Promise<false> {
   const { engine, forge } = shipper;
   const { head = "" } = batch;
   const { isQueued: holdsIt, removal } = queue;
@@ -99,8 +101,8 @@ async function followQueue(shipper: Shipper, batch: Batch, pull: Pull, queue: Me
   return wait(shipper, { ...batch, queued }, pull, { why: "It is in the merge queue.", isForPerson: false });
 }
 
-/** A queue minds only the branch's own rules, and would merge what a reviewer has objected to since. */
-async function leaveQueue(shipper: Shipper, batch: Batch, pull: Pull): Promise<void> {
+/** A merge queue obeys only the branch's own rules, and would merge what a reviewer has objected to since. */
+async function leaveQueue(shipper: ShipContext, batch: Batch, pull: Pull): Promise<void> {
   updateBatch(shipper.engine, (stored) => delete stored.queued);
   const refusal = await shipper.forge.dequeue(pull.number);
   const outcome = refusal ? `could not be taken out of the merge queue: ${refusal}` : "is taken out of the merge queue";
@@ -108,7 +110,7 @@ async function leaveQueue(shipper: Shipper, batch: Batch, pull: Pull): Promise<v
 }
 
 /** The pull request stays, and so do its approvals. The new head gets CI of its own. */
-async function updateBranch(shipper: Shipper, batch: Batch, pull: Pull, method: MergeMethod): Promise<boolean> {
+async function updateBranch(shipper: ShipContext, batch: Batch, pull: Pull, method: MergeMethod): Promise<boolean> {
   const { head = "", branch = "" } = batch;
   const refusal = await shipper.forge.updateBranch(pull.number, { head, method });
   // GitHub answers first, and updates the branch afterwards.
@@ -123,7 +125,7 @@ async function updateBranch(shipper: Shipper, batch: Batch, pull: Pull, method: 
   return wait(shipper, batch, pull, refusal ? refused(`bring it up to date with ${pull.base}`, refusal) : underWay);
 }
 
-async function attempt(shipper: Shipper, batch: Batch, pull: Pull, members: Approved[]): Promise<Attempt> {
+async function attempt(shipper: ShipContext, batch: Batch, pull: Pull, members: Approved[]): Promise<Attempt> {
   const { engine, forge } = shipper;
   const { head = "" } = batch;
   const facts = await readFacts(shipper, batch, pull, members);
@@ -131,8 +133,8 @@ async function attempt(shipper: Shipper, batch: Batch, pull: Pull, members: Appr
   const { status, queue } = state;
   if (queue?.isQueued && objections.length === 0) return followQueue(shipper, batch, pull, queue);
   if (queue?.isQueued) await leaveQueue(shipper, batch, pull);
-  const hold = holdOf(facts);
-  if (hold) return wait(shipper, batch, pull, hold);
+  const blocker = mergeBlocker(facts);
+  if (blocker) return wait(shipper, batch, pull, blocker);
   if (status === "unknown" || status === "conflicting") return NOT_READY;
   if (status === "unstable") return wait(shipper, batch, pull, UNSTABLE);
   if (queue) return followQueue(shipper, batch, pull, queue);
@@ -160,7 +162,7 @@ async function attempt(shipper: Shipper, batch: Batch, pull: Pull, members: Appr
 
 /** Gives the merged commit, or the step's own result. `isOvertaken` says whether the batch has had to leave this phase. */
 export async function merge(
-  shipper: Shipper,
+  shipper: ShipContext,
   batch: Batch,
   pull: Pull,
   members: Approved[],
@@ -172,7 +174,7 @@ export async function merge(
   for (let tries = 1; ; tries++) {
     const result = await attempt(shipper, batch, pull, members);
     if (typeof result !== "object") return result;
-    const isKnown = result.isForPerson && batch.waiting?.reason.startsWith(result.why);
+    const isKnown = result.isForPerson && batch.waiting?.reason === waitReason(pull, result.why);
     if (isKnown || tries === MERGE_TRIES) return wait(shipper, batch, pull, result);
     await sleep(MERGE_PAUSE_MS);
     if (await isOvertaken()) return true;

@@ -1,4 +1,4 @@
-// Looks at a running system. Each gives what is wrong, as the rest of a sentence, or undefined.
+// Checks of a running system. Each returns what is wrong, as the rest of a sentence, or undefined.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { masker } from "../../agents/secrets.ts";
@@ -12,8 +12,8 @@ import { messageOf } from "../../system/errors.ts";
 import { describeEnding, type Environment, runProcess, shell } from "../../system/process.ts";
 import { duration, tail } from "../../system/text.ts";
 
-/** This machine cannot make the check, which says nothing of what is checked. */
-export class CannotTell extends Error {}
+/** This machine cannot make the check, so nothing is known about the thing that was to be checked. */
+export class Inconclusive extends Error {}
 
 const POLL_MS = 500;
 /** A bad release stays live for as long as a probe hangs. */
@@ -39,19 +39,19 @@ export async function healthFault(context: JobContext, url: string): Promise<str
   return fault && `${fault} for ${duration(healthTimeout)}`;
 }
 
-export interface ProbeJob {
+interface ProbeJob {
   title: string;
   line: string;
   commit: string;
   variables: Environment;
   /** An agent wrote it, so it gets none of the person's variables but those in `ship.probeEnv`. */
-  isAgents: boolean;
+  isAgentWritten?: boolean;
 }
 
 const NEEDED =
   /^(PATH|LANG|LC_\w+|TZ|TMPDIR|(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/;
 
-/** It may throw `Unprepared`. */
+/** It may throw `SetupFailed`. */
 export function probeFault(context: JobContext, job: ProbeJob): Promise<string | undefined> {
   const { repository, settings, signal } = context;
   return withSlot(repository, "ladder", async (slot) => {
@@ -60,7 +60,9 @@ export function probeFault(context: JobContext, job: ProbeJob): Promise<string |
     const passed = Object.entries(process.env).filter(
       ([name]) => NEEDED.test(name) || settings.ship.probeEnv.includes(name),
     );
-    const env = job.isAgents ? { HOME: slot.scratch, ...Object.fromEntries(passed) } : slotEnvironment(context, slot);
+    const env = job.isAgentWritten
+      ? { HOME: slot.scratch, ...Object.fromEntries(passed) }
+      : slotEnvironment(context, slot);
     const outputFile = path.join(slot.scratch, "probe.out");
     const result = await runProcess({
       command: shell(job.line),
@@ -81,7 +83,7 @@ export function probeFault(context: JobContext, job: ProbeJob): Promise<string |
 export function requireBrowser({ repository, settings }: JobContext): string {
   const browser = findBrowser(settings.app?.browser, repository.root);
   if (browser) return browser;
-  throw new CannotTell(`The mount check needs a browser, and ${noBrowser(settings.app?.browser)}.`);
+  throw new Inconclusive(`The mount check needs a browser, and ${noBrowser(settings.app?.browser)}.`);
 }
 
 export async function mountFault(context: JobContext, url: string, selector: string): Promise<string | undefined> {
@@ -89,7 +91,7 @@ export async function mountFault(context: JobContext, url: string, selector: str
   context.emit({ type: "action", task: context.task, action: `opening ${url} in a browser` });
   const mount = { selector, timeoutMs: context.settings.ship.healthTimeout };
   const { ending, said, thrown } = await runBrowser(context, { app: {}, browser, url, mount });
-  if (ending === "no-browser") throw new CannotTell(`The browser (${browser}) did not start: ${said}`);
+  if (ending === "no-browser") throw new Inconclusive(`The browser (${browser}) did not start: ${said}`);
   // A page that hangs or crashes its tab has not mounted.
   return ending === "finished" ? thrown?.message : `could not be looked at: ${said}`;
 }

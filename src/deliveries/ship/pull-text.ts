@@ -18,26 +18,19 @@ function named({ task }: Approved): string {
   return `${oneLine(titleOf(task), 200)}${issue ? ` (Refs #${issue.number})` : ""}`;
 }
 
-/** From the subjects of its commits, of which there is one for each member. */
+/** The title is made from the subjects of the commits, of which there is one for each member. */
 export async function batchTitle(
   repository: Repository,
   { base = "", head = "" }: Batch,
   members: readonly Approved[],
 ): Promise<string> {
-  const log = await git(repository.root, [
-    "log",
-    "-z",
-    "--reverse",
-    "--no-show-signature",
-    "--format=%B",
-    `${base}..${head}`,
-  ]);
-  const messages = nulSeparated(log);
+  const log = ["log", "-z", "--reverse", "--no-show-signature", "--format=%B", `${base}..${head}`];
+  const messages = nulSeparated(await git(repository.root, log));
   const changes = members.map(({ task }, index) => ({ message: messages[index] ?? titleOf(task), kind: kindOf(task) }));
   return withoutClosingWords(pullTitle(changes, await usesConventionalCommits(repository, base)));
 }
 
-/** The title as it stands, which a person may have mended for a check. */
+/** Uses the title as it is now, since a person may have corrected it for a check. */
 export function squashSubject({ title, number }: Pull): string {
   return `${withoutClosingWords(oneLine(title, 240))} (#${number})`;
 }

@@ -17,13 +17,13 @@ import { awaitCi } from "./ci.ts";
 import { standingMembers } from "./combine.ts";
 import { merge } from "./merge.ts";
 import { batchBody, batchTitle } from "./pull-text.ts";
-import { changedFiles, touchedServices } from "./services.ts";
-import type { Batch } from "./shipping.ts";
-import { announce, batchContext, drop, enter, type PhaseStep, type Shipper, tell, waitFor } from "./state.ts";
+import { servicesIn } from "./services.ts";
+import { type Batch, ids } from "./shipping.ts";
+import { announce, batchContext, drop, enter, type PhaseStep, type ShipContext, tell, waitFor } from "./state.ts";
 import { blame } from "./verify.ts";
 
-/** Its branch's name is the batch's alone, so any pull request from it is the one that a crash left unrecorded. */
-export async function pullOf({ forge }: Shipper, { pull, branch }: Batch): Promise<Pull | undefined> {
+/** Only this batch uses its branch, so a pull request from that branch is one that a crash left unrecorded. */
+export async function pullOf({ forge }: ShipContext, { pull, branch }: Batch): Promise<Pull | undefined> {
   if (pull) return forge.pull(pull.number);
   return branch === undefined ? undefined : (await forge.pullsFrom(branch)).at(-1);
 }
@@ -52,7 +52,7 @@ export function noteOnMembers(
 }
 
 export function followMerge(
-  { engine }: Shipper,
+  { engine }: ShipContext,
   batch: Batch,
   { number, url }: Pick<Pull, "number" | "url">,
   commit: string,
@@ -62,21 +62,21 @@ export function followMerge(
 }
 
 /** The members, or undefined once the batch is being dropped: it holds work that is no longer approved. */
-async function requireMembers(shipper: Shipper, batch: Batch): Promise<Approved[] | undefined> {
+async function requireMembers(shipper: ShipContext, batch: Batch): Promise<Approved[] | undefined> {
   const members = await standingMembers(shipper, batch);
   const gone = batch.members.filter(({ key }) => !members.some(({ task }) => task.record.key === key));
   if (gone.length === 0) return members;
-  return void drop(shipper, "retry", `No longer approved as it was combined: ${gone.map(({ id }) => id).join(", ")}.`);
+  return void drop(shipper, "retry", `No longer approved as it was combined: ${ids(gone)}.`);
 }
 
 /** Drops the batch if it would bring back a commit that the base has dropped since. */
-async function dropIfRewritten(shipper: Shipper, batch: Batch, base: Branch): Promise<true | undefined> {
+async function dropIfRewritten(shipper: ShipContext, batch: Batch, base: Branch): Promise<true | undefined> {
   const dropped = await droppedIn(shipper.engine.repository, base, batch.head ?? "", batch.base ? [batch.base] : []);
   return dropped.length > 0 ? drop(shipper, "retry", `${base.name} was rewritten under the batch.`) : undefined;
 }
 
-/** Undefined: the person's hook lets it be pushed. */
-async function dropIfRefused(shipper: Shipper, batch: Batch, branch: string): Promise<true | undefined> {
+/** Drops the batch if the person's pre-push hook refuses it. */
+async function dropIfRefused(shipper: ShipContext, batch: Batch, branch: string): Promise<true | undefined> {
   const { engine } = shipper;
   try {
     const push = { base: await currentBase(engine), branch, commit: batch.head ?? "", tip: undefined };
@@ -92,12 +92,11 @@ async function dropIfRefused(shipper: Shipper, batch: Batch, branch: string): Pr
 
 export const open: PhaseStep = async (shipper, batch) => {
   const { engine, forge, remote } = shipper;
-  const { repository, settings } = engine;
+  const { repository } = engine;
   const { branch, head = "", base = "" } = batch;
   if (branch === undefined) {
-    const name = branchNames(`batch-${batch.number}-${batch.id}`, [...(await listBranches(repository)).keys()]).next()
-      .value;
-    return enter(engine, "opening", { branch: name });
+    const names = branchNames(`batch-${batch.number}-${batch.id}`, [...(await listBranches(repository)).keys()]);
+    return enter(engine, "opening", { branch: names.next().value });
   }
   announce(engine, batch, "opening its pull request");
   let pull = await pullOf(shipper, batch);
@@ -106,9 +105,9 @@ export const open: PhaseStep = async (shipper, batch) => {
     if (await dropIfRewritten(shipper, batch, await fetchBase(engine))) return true;
     const members = await requireMembers(shipper, batch);
     if (!members) return true;
-    // False would mean that someone has pushed above it since a crash, which the next phase takes in.
+    // The push is refused only if someone has added to the branch since a crash, and the next phase handles that.
     await remote.push(head, branch, undefined);
-    const services = touchedServices(settings.ship.services, await changedFiles(repository, base, head));
+    const services = await servicesIn(engine, { base, commit: head });
     const body = withOwnPart("", markOf(branch), await publicText(engine, batchBody(batch, members, services)));
     pull = await forge.openPull({
       branch,
@@ -122,8 +121,8 @@ export const open: PhaseStep = async (shipper, batch) => {
   return enter(engine, "ci", { pull: { number: pull.number, url: pull.url }, ciSince: Date.now() });
 };
 
-/** Undefined: what the merge would make has been verified. */
-async function followBase(shipper: Shipper, batch: Batch): Promise<true | undefined> {
+/** Leaves this phase, unless the tree that a merge would make now is the one that was verified. */
+async function followBase(shipper: ShipContext, batch: Batch): Promise<true | undefined> {
   const { engine } = shipper;
   const { repository } = engine;
   const { head = "" } = batch;
@@ -153,7 +152,7 @@ export const follow: PhaseStep = async (shipper, batch) => {
   if (pull.state === "merged") return waitFor(shipper, batch, "The host has not said what it was merged as.");
   if (pull.state === "closed")
     return drop(shipper, "block", `Pull request #${pull.number} was closed without being merged.`);
-  if (!shipper.mayGoOn()) return false;
+  if (!shipper.isInHours()) return false;
   if (pull.base !== (await currentBase(engine)).name)
     return drop(shipper, "block", `Pull request #${pull.number} was turned to ${pull.base}.`);
   if (!(await requireMembers(shipper, batch))) return true;
@@ -163,7 +162,7 @@ export const follow: PhaseStep = async (shipper, batch) => {
   if (tip !== batch.head) return enter(engine, "ci", { head: tip, hasOthersCommits: true, ciSince: Date.now() });
   const ci = await awaitCi(shipper, batch);
   if (ci !== "green") return ci;
-  await shipper.followIssues();
+  await shipper.askSources();
   if (await followBase(shipper, batch)) return true;
   const members = await requireMembers(shipper, batch);
   if (!members) return true;

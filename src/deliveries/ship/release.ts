@@ -17,21 +17,22 @@ import { keepCommit, resolveCommit } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { short } from "../../system/text.ts";
 import { shipDelivery } from "./delivery.ts";
-import { CannotTell } from "./probe-job.ts";
+import { mergedTasks } from "./next-batch.ts";
+import { Inconclusive } from "./probe-job.ts";
 import { noteOnMembers } from "./pull.ts";
-import { changedFiles, isManual, touchedServices } from "./services.ts";
+import { isManual, servicesIn } from "./services.ts";
 import type { Service } from "./settings.ts";
-import { type Batch, type Member, type Release, type Target, waitsForHand } from "./shipping.ts";
-import { endBatch, enter, halt, type PhaseStep, shippingOf, updateShipping, waitFor } from "./state.ts";
+import { awaitsManualDeploy, type Batch, ids, type Member, type Release, shippingOf, type Target } from "./shipping.ts";
+import { endBatch, enter, halt, type PhaseStep, updateShipping, waitFor } from "./state.ts";
 import { verifyCandidate } from "./verify.ts";
 
 export function markStage(engine: Engine, { tasks }: Pick<Release, "tasks">, stage: Rollout["stage"]): void {
   for (const { key } of tasks) update(engine, key, ({ rollout }) => void Object.assign(rollout ?? {}, { stage }));
 }
 
-export function describeWayOn(tasks: readonly { id: string }[]): string {
-  const left = `Merged but not live: ${tasks.map(({ id }) => id).join(", ") || "the head of the base"}.`;
-  return `${left} Mend or revert that on the base, or have a task reworked with \`foldloop reject\`. Nothing more is deployed until \`foldloop resume\`.`;
+export function describeNextSteps(tasks: readonly { id: string }[]): string {
+  const left = `Merged but not live: ${ids(tasks) || "the head of the base"}.`;
+  return `${left} Fix or revert that on the base, or have a task reworked with \`foldloop reject\`. Nothing more is deployed until \`foldloop resume\`.`;
 }
 
 /** A member that has been sent back or set aside meanwhile stays where it is. */
@@ -53,15 +54,14 @@ async function planRollout(
   { record }: RecordedTask,
   commit: string,
 ): Promise<Rollout | undefined> {
-  const { repository, settings } = engine;
   const change = changeOf(record);
   const isAsCombined = record.merged === batch.merged && !batch.hasOthersCommits;
-  const status = isAsCombined ? "whole" : await mergeStatus(repository, commit, change);
+  const status = isAsCombined ? "whole" : await mergeStatus(engine.repository, commit, change);
   if (status === "gone") {
     const why = `It was merged, but the base no longer holds it as of ${short(commit)}, so it is not live. Move it to 1-outstanding to have it written again.`;
     return void update(engine, record.key, (stored) => stuck(stored, why));
   }
-  const touched = touchedServices(settings.ship.services, await changedFiles(repository, change.base, change.commit));
+  const touched = await servicesIn(engine, change);
   const byHand = touched.filter(isManual).map(({ name, manual, deploy }) => ({
     name,
     instructions: typeof manual === "string" ? manual : deploy ? `run \`${deploy}\`` : "",
@@ -92,14 +92,14 @@ function targetsFor(services: readonly Service[], planned: readonly Planned[], m
 }
 
 /** Changes that were rolled back and are still in the base, though their tasks are no longer there to be probed. */
-async function unmended(engine: Engine, tasks: readonly Member[], commit: string): Promise<string[]> {
-  const ids: string[] = [];
+async function unfixedChanges(engine: Engine, tasks: readonly Member[], commit: string): Promise<string[]> {
+  const found: string[] = [];
   for (const { key, id, ...change } of shippingOf(engine).failed ?? []) {
     const isAccountedFor =
       tasks.some((task) => task.key === key) || currentTask(engine.place, key)?.folder === "6-complete";
-    if (!isAccountedFor && (await mergeStatus(engine.repository, commit, change)) === "whole") ids.push(id);
+    if (!isAccountedFor && (await mergeStatus(engine.repository, commit, change)) === "whole") found.push(id);
   }
-  return ids;
+  return found;
 }
 
 /** Where the earliest of these tasks' changes began. */
@@ -131,21 +131,19 @@ export const planRelease: PhaseStep = async (shipper, batch) => {
   if (batch.merged) fileMembers(engine, batch, commit);
 
   const planned: Planned[] = [];
-  for (const task of (await shipper.survey()).merged) {
+  for (const task of mergedTasks(await shipper.refresh())) {
     const { merged = "", rollout: known } = task.record;
     const isLater =
       batch.merged &&
       merged !== commit &&
       (await resolveCommit(repository, merged)) &&
       (await isAncestor(repository, commit, merged));
-    const rollout = isLater || waitsForHand(known) ? undefined : await planRollout(engine, batch, task, commit);
+    const rollout = isLater || awaitsManualDeploy(known) ? undefined : await planRollout(engine, batch, task, commit);
     if (rollout) planned.push([task, rollout]);
   }
   const tasks = planned.map(([{ id, record }]) => ({ key: record.key, id }));
   const { candidate } = batch;
-  const own = candidate
-    ? touchedServices(settings.ship.services, await changedFiles(repository, candidate.base, candidate.commit))
-    : [];
+  const own = candidate ? await servicesIn(engine, candidate) : [];
   const { live, owed } = shippingOf(engine);
   const wanted = targetsFor(settings.ship.services, planned, [...owed, ...own.map(({ name }) => name)]);
   if (tasks.length + wanted.length === 0) return endBatch(engine, (shipping) => Object.assign(shipping, { owed: [] }));
@@ -158,13 +156,14 @@ export const planRelease: PhaseStep = async (shipper, batch) => {
   );
   const targets = wanted.map((target) => ({ ...target, previous: live[target.name] ?? before, tries: 0 }));
   const due = targets.filter(({ state }) => state === "due");
-  const stillBad = due.length > 0 ? await unmended(engine, tasks, commit) : [];
+  const dueNames = due.map(({ name }) => name);
+  const stillBad = due.length > 0 ? await unfixedChanges(engine, tasks, commit) : [];
   if (stillBad.length > 0) {
     updateShipping(engine, (shipping) => delete shipping.failed);
     const why = `Nothing was deployed: ${short(commit)} still holds what was rolled back of ${stillBad.join(", ")}.`;
     const next =
       "Revert that on the base, or get its rework ready and approved. Then `foldloop resume` deploys the base as it stands.";
-    return halt(shipper, `${why} ${next}`, { owed: due.map(({ name }) => name) });
+    return halt(shipper, `${why} ${next}`, { owed: dueNames });
   }
   // The base can move between the last look and the merge, and people merge by hand.
   if (due.length > 0 && (await treeOf(repository, commit)) !== batch.verified?.tree) {
@@ -173,10 +172,10 @@ export const planRelease: PhaseStep = async (shipper, batch) => {
       base: batch.merged ? parent : before === commit ? (due[0]?.previous ?? before) : before,
     }).then(
       ({ refusal }) => refusal && `${refusal.summary}.`,
-      (error: unknown) => (error instanceof CannotTell ? error.message : Promise.reject(error)),
+      (error: unknown) => (error instanceof Inconclusive ? error.message : Promise.reject(error)),
     );
     const why = `${short(commit)} was not verified before its merge and does not pass now, so nothing was deployed.`;
-    if (fault) return halt(shipper, `${why} ${fault} ${describeWayOn(tasks)}`, { owed: due.map(({ name }) => name) });
+    if (fault) return halt(shipper, `${why} ${fault} ${describeNextSteps(tasks)}`, { owed: dueNames });
   }
   updateShipping(engine, (shipping) => {
     for (const { name, previous } of due) shipping.live[name] = previous;

@@ -5,10 +5,10 @@ import { short } from "../../system/text.ts";
 import { noteOnTarget } from "./deploy.ts";
 import { deployOnce } from "./deploy-job.ts";
 import { checksOf, type Releasing, releasedTasks, serviceFault, serviceOf, variablesFor } from "./live.ts";
-import { CannotTell } from "./probe-job.ts";
-import { describeWayOn, markStage } from "./release.ts";
+import { Inconclusive } from "./probe-job.ts";
+import { describeNextSteps, markStage } from "./release.ts";
 import type { Target } from "./shipping.ts";
-import { announce, batchContext, halt, type Shipper, tell, updateShipping } from "./state.ts";
+import { announce, batchContext, halt, type ShipContext, tell, updateShipping } from "./state.ts";
 
 /** What became of one service, and whether that is known to be good. */
 async function rollBackOne(
@@ -21,16 +21,13 @@ async function rollBackOne(
   const service = serviceOf(engine, target);
   if (service?.rollback === undefined) return [`${name} has no rollback, so it may still run ${short(commit)}.`, false];
   announce(engine, batch, `rolling back ${name}`);
-  const job = {
+  // A rollback that was cut off is not run again, since that might go back a second version.
+  const result = await deployOnce(batchContext(engine, batch), {
     name: `${batch.id} rollback ${name}`,
     title: `rollback of ${name}`,
     service: name,
     line: service.rollback,
     commit: previous,
-  };
-  // One that was cut off is not run again: a second rollback may go back a second version.
-  const result = await deployOnce(batchContext(engine, batch), {
-    ...job,
     variables: variablesFor(name, previous, commit),
   });
   if (result.ending === "failed")
@@ -46,15 +43,15 @@ async function rollBackOne(
   ];
 }
 
-/** The last to be deployed goes back first. A service that cannot go back does not keep the others from it. */
-export async function rollBack(shipper: Shipper, batch: Releasing): Promise<boolean> {
+/** Rolls the services back in reverse order. One that cannot be rolled back does not stop the others. */
+export async function rollBack(shipper: ShipContext, batch: Releasing): Promise<boolean> {
   const { engine } = shipper;
   const { release } = batch;
   const begun = release.targets.filter(({ state }) => state === "deploying" || state === "deployed").reverse();
   const next = begun.find(({ rolledBack }) => rolledBack === undefined);
   if (next) {
     const [rolledBack, good] = await rollBackOne(engine, batch, next).catch((error: unknown): [string, boolean] => {
-      if (!(error instanceof SetupFailed || error instanceof CannotTell)) throw error;
+      if (!(error instanceof SetupFailed || error instanceof Inconclusive)) throw error;
       return [`The rollback of ${next.name} could not be run or verified: ${error.message}`, false];
     });
     tell(engine, batch, good, rolledBack);
@@ -64,7 +61,7 @@ export async function rollBack(shipper: Shipper, batch: Releasing): Promise<bool
   const said = [
     `${release.failure?.replace(/\.$/, "")}.`,
     ...begun.map(({ rolledBack }) => rolledBack),
-    describeWayOn(release.tasks),
+    describeNextSteps(release.tasks),
   ];
   const owed = release.targets.flatMap(({ name, state }) => (state === "by-hand" ? [] : name));
   const failed = releasedTasks(engine, release.tasks).map(({ id, record }) => ({

@@ -1,25 +1,20 @@
-// When a batch is formed, written and moved on. phases.ts takes it from there to production.
+// When a batch is formed, written and moved on. phases.ts does the work, and is loaded only then.
 
-import { isFiled, isIn, WITH_LOOP } from "../../board/state.ts";
+import { isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
-import { claimRecord } from "../../board/update.ts";
-import { RetryLater, update } from "../../engine/engine.ts";
+import { RetryLater } from "../../engine/engine.ts";
 import { describeRoad, dueKey, freeChecks, pick } from "../../engine/scheduler/plan.ts";
-import type { Due, Moment, Routine, RoutineContext, TaskQueue } from "../../engine/scheduler/routine.ts";
-import { approvedIn } from "../../engine/status/report.ts";
-import { forgeContextOf } from "../../pulls/context.ts";
+import type { Due, Moment, Routine, TaskQueue } from "../../engine/scheduler/routine.ts";
 import type { Candidate } from "./choose.ts";
-import { deploys, ids, remainingDeploys } from "./forecast.ts";
-import { awaitingRelease, isShippable, isUnplaced, mergedTasks, nextBatch } from "./next-batch.ts";
+import { awaitingRelease, isShippable, needsSubsystem, nextBatch } from "./next-batch.ts";
 import type { Batch, Shipping } from "./shipping.ts";
-import { isInBatch, isMergedPhase, tasksOf } from "./shipping.ts";
-import { beginBatch, endBatch, enter, shippingOf } from "./state.ts";
+import { ids, isInBatch, isMergedPhase, shippingOf, tasksOf } from "./shipping.ts";
 
 const CI_POLL_MS = 30_000;
 
 const shippingAt = ({ view }: Moment): Partial<Shipping> => view.checkpoint.ship ?? {};
 
-/** An agent that is away, or a cap that is reached, keeps no finished work from shipping. Any other error does. */
+/** Finished work ships even if an agent is away or a cap is reached. Any other error stops shipping for this tick. */
 function mayShip(moment: Moment): boolean {
   const { error } = moment.tick;
   return (
@@ -27,7 +22,7 @@ function mayShip(moment: Moment): boolean {
   );
 }
 
-/** A tick takes one batch as far as it can go. */
+/** A tick forms no new batch once it has moved one on. */
 function mayForm(moment: Moment): boolean {
   const hasShipped = [deploying, writingMembers, moving].some(({ name }) => moment.tick.progressed.has(name));
   return mayShip(moment) && moment.isOpen && !shippingAt(moment).batch && !hasShipped;
@@ -43,16 +38,16 @@ function unwritten(moment: Moment, most?: number): Task[] {
 const widthOf = ({ view: { settings } }: Moment): number => settings.limits.parallel ?? settings.ship.batch.max;
 
 /** Has the expander name each task's files, which say what it should ship with. */
-const placing: TaskQueue = {
-  name: "place",
+const expanding: TaskQueue = {
+  name: "expand-for-batch",
   offer(moment) {
     if (!mayForm(moment)) return undefined;
-    // Twice a batch is enough to find company, and few enough that no expansion is stale by its turn.
+    // Twice the size of a batch is enough to find related tasks, and few enough that no expansion goes stale.
     const most = 2 * moment.view.settings.ship.batch.max - moment.running.length;
     return {
-      tasks: unwritten(moment, most).filter(isUnplaced),
+      tasks: unwritten(moment, most).filter(needsSubsystem),
       width: widthOf(moment),
-      until: (task) => !isUnplaced(task),
+      until: (task) => !needsSubsystem(task),
     };
   },
 };
@@ -60,13 +55,13 @@ const placing: TaskQueue = {
 /** The next batch, if one is due. While tasks are yet to be expanded, this is only the forecast of a dry run. */
 function chooseNext(moment: Moment): Candidate[] | undefined {
   const { view, running, unsettled, cap } = moment;
-  if (!mayForm(moment) || running.some(isUnplaced)) return undefined;
-  const isForecast = !cap && Boolean(placing.offer(moment)?.tasks.length);
+  if (!mayForm(moment) || running.some(needsSubsystem)) return undefined;
+  const isForecast = !cap && Boolean(expanding.offer(moment)?.tasks.length);
   const chosen = nextBatch(
     view,
-    unwritten(moment).filter((task) => isForecast || !isUnplaced(task)),
+    unwritten(moment).filter((task) => isForecast || !needsSubsystem(task)),
   );
-  // Files that are still being saved are the company that is coming.
+  // Task files that are still being saved may fill the batch.
   if (chosen.length < view.settings.ship.batch.min && unsettled.size > 0) return undefined;
   return chosen.length + awaitingRelease(view).length + (shippingAt(moment).owed?.length ?? 0) > 0 ? chosen : undefined;
 }
@@ -81,21 +76,17 @@ const forming: Routine = {
     const tasks = chosen.map(({ task }) => task);
     const all = [...tasks, ...awaitingRelease(view)];
     const subsystem = chosen[0]?.subsystem;
-    const caveat = tasks.some(isUnplaced) ? ", or those of them that turn out to share a subsystem" : "";
+    const caveat = tasks.some(needsSubsystem) ? ", or those of them that turn out to share a subsystem" : "";
     return {
       id: ids(all),
       summary: `ship batch ${(shippingAt(moment).batches ?? 0) + 1}${subsystem ? ` (${subsystem})` : ""}: ${ids(all)}${caveat}`,
       details: async () => [
         ...tasks.filter((task) => isIn(task, ...WITH_LOOP)).map(describeRoad),
-        await deploys(project, view, all),
+        await (await import("./forecast.ts")).deploys(project, view, all),
       ],
     };
   },
-  async run({ engine, moment }) {
-    const chosen = chooseNext(moment) ?? [];
-    const members = chosen.map(({ task }) => ({ id: task.id, key: claimRecord(engine.place, task) ?? "" }));
-    beginBatch(engine, chosen[0]?.subsystem ?? "", members);
-  },
+  run: async ({ engine, moment }) => (await import("./phases.ts")).formBatch(engine, chooseNext(moment) ?? []),
 };
 
 /** The members of a batch that can take a step. */
@@ -123,7 +114,7 @@ function describeMove(moment: Moment, batch: Batch): Due {
   return {
     id: batch.id,
     summary: `go on with batch ${number} from ${phase}: ${ids(tasksOf(batch))}`,
-    details: () => remainingDeploys(moment.project, moment.view, batch),
+    details: async () => (await import("./forecast.ts")).remainingDeploys(moment.project, moment.view, batch),
     waitsFor: waiting && `Batch ${number} is waiting. ${waiting.reason}`,
   };
 }
@@ -143,15 +134,7 @@ const moving: Routine = {
     const isWaiting = tick.error ? !hasFinished : moment.cap && startableMembers(moment).length > 0;
     return isInHours && !isWaiting ? describeMove(moment, batch) : undefined;
   },
-  async run(context) {
-    const { engine, view } = context;
-    if (shippingOf(engine).batch?.phase !== "writing") return move(context);
-    // Members that did not get through their gates are left behind.
-    const finished = view.order.filter(isFiled).filter((task) => isInBatch(view, task) && isShippable(view, task));
-    const members = finished.map(({ id, record: { key } }) => ({ id, key }));
-    for (const { key } of members) update(engine, key, () => ({ move: { from: "4-ready", to: "5-in-review" } }));
-    return members.length > 0 ? enter(engine, "combining", { members }) && move(context) : endBatch(engine);
-  },
+  run: async (context) => (await import("./phases.ts")).moveBatch(context),
   wakeAt(project, since, isInHours) {
     const { batch, halt } = shippingOf(project);
     const poll = project.settings.forge?.poll ?? Infinity;
@@ -174,32 +157,7 @@ const deploying: Routine = {
     const isOff = moment.view.settings.delivery !== "ship";
     return isOff ? { id: batch.id, summary: `close batch ${batch.number}, since shipping is off` } : undefined;
   },
-  run(context) {
-    const { batch } = shippingOf(context.engine);
-    if (batch && !isMergedPhase(batch))
-      enter(context.engine, "dropping", { drop: { fate: "off", summary: "Shipping was turned off." } });
-    return move(context);
-  },
+  run: async (context) => (await import("./phases.ts")).finishBatch(context),
 };
 
-/** True: the batch has come to its end. */
-async function move({ engine, refresh, askSources, isInHours, noteRefusal }: RoutineContext): Promise<boolean> {
-  const hadMembers = Boolean(shippingOf(engine).batch?.members.length);
-  const { moveBatch } = await import("./phases.ts");
-  await moveBatch({
-    ...forgeContextOf(engine),
-    async survey() {
-      const view = await refresh();
-      const approved = view.order.flatMap((task) => (isIn(task, "approved") && approvedIn(view, task)) || []);
-      return { approved: new Map(approved.map((one) => [one.task.record.key, one])), merged: mergedTasks(view) };
-    },
-    followIssues: askSources,
-    // PAUSE is not asked, since it winds down at the end of the batch.
-    mayGoOn: isInHours,
-    noteRefusal,
-  });
-  // A release that has left its own tasks as they were would only be made again.
-  return !shippingOf(engine).batch && (hadMembers || awaitingRelease(await refresh()).length === 0);
-}
-
-export const SCHEDULE = [deploying, placing, forming, writingMembers, moving];
+export const SCHEDULE = [deploying, expanding, forming, writingMembers, moving];

@@ -1,12 +1,14 @@
+import type { CommitRange } from "../../diff/change.ts";
 import { matcher } from "../../diff/test-files.ts";
+import type { Project } from "../../engine/engine.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import type { Service } from "./settings.ts";
 
 /** A file that moved counts at both its places. */
-export async function changedFiles({ root }: Repository, from: string, to: string): Promise<string[]> {
+export async function changedFiles({ root }: Repository, { base, commit }: CommitRange): Promise<string[]> {
   return nulSeparated(
-    await git(root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", from, to]),
+    await git(root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, commit]),
   );
 }
 
@@ -15,11 +17,15 @@ export function touchedServices(services: readonly Service[], files: readonly st
   return services.filter(({ paths }) => paths === undefined || files.some(matcher(paths)));
 }
 
+export async function servicesIn({ repository, settings }: Project, range: CommitRange): Promise<Service[]> {
+  return touchedServices(settings.ship.services, await changedFiles(repository, range));
+}
+
 export function isManual({ manual }: Service): boolean {
   return manual !== false;
 }
 
-/** "api, then web (by you)". */
+/** For example: "api, then web (by a person)". */
 export function describeServices(services: readonly Service[]): string {
   return (
     services.map((service) => `${service.name}${isManual(service) ? " (by a person)" : ""}`).join(", then ") ||

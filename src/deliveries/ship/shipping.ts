@@ -3,6 +3,8 @@
 import type { Rollout } from "../../board/record.ts";
 import type { Strike } from "../../board/run.ts";
 import type { Task } from "../../board/task.ts";
+import { readCheckpoint } from "../../engine/checkpoint.ts";
+import type { Project } from "../../engine/engine.ts";
 import type { View } from "../../engine/status/view.ts";
 import { plural, short } from "../../system/text.ts";
 
@@ -19,7 +21,10 @@ export interface Member {
 
 /** Why a batch will not be merged, and what follows for its members. */
 export interface Drop {
-  /** `retry`: they go into the next batch. `split`: each ships alone. `eject`: its one member is at fault. `block`: the person decides. `off`: shipping is. */
+  /**
+   * `retry`: they go into the next batch. `split`: each ships alone. `eject`: its one member is at fault.
+   * `block`: the person decides. `off`: shipping was turned off.
+   */
   fate: "retry" | "split" | "eject" | "block" | "off";
   summary: string;
   details?: string;
@@ -61,14 +66,14 @@ export interface Batch {
   subsystem: string;
   phase: Phase;
   members: Member[];
-  /** The combined commit and its base; after someone else has pushed, theirs. */
+  /** The combined commit and its base; once someone else has pushed, the head is their commit. */
   head?: string;
   base?: string;
   hasOthersCommits?: boolean;
   /** What is to be verified: the head, or its merge with a newer base. */
   candidate?: { commit: string; base: string };
   verified?: { tree: string; sentences: string[] };
-  /** On the remote. It is recorded before anything is pushed. */
+  /** Its branch on the remote, which is recorded before anything is pushed. */
   branch?: string;
   pull?: { number: number; url: string };
   ciSince?: number;
@@ -87,7 +92,7 @@ export interface Batch {
 export interface Shipping {
   /** A line for a person who opens the checkpoint. */
   note: string;
-  /** How many have been combined. */
+  /** How many batches have been combined. */
   batches: number;
   batch?: Batch;
   /** Nothing is merged or deployed until the person says so. `service`: its deploy may or may not have run. */
@@ -122,11 +127,17 @@ declare module "../../board/record.ts" {
     services: string[];
     /** The ones among them that the person has yet to deploy. */
     byHand: { name: string; instructions: string }[];
-    /** All the others are live. */
+    /** Every service that the loop deploys itself is live. */
     isDeployed?: boolean;
     /** The base has only part of its change, or has changed the same lines since. */
     isAltered?: boolean;
   }
+}
+
+export const newShipping = (): Shipping => ({ note: "", batches: 0, live: {}, owed: [], done: [] });
+
+export function shippingOf({ repository }: Pick<Project, "repository">): Shipping {
+  return readCheckpoint(repository).ship ?? newShipping();
 }
 
 export function isInBatch({ checkpoint: { ship } }: View, { record }: Task): boolean {
@@ -138,11 +149,13 @@ export function isMergedPhase({ phase }: Batch): boolean {
 }
 
 /** All that is left is a step that only the person can take. */
-export function waitsForHand(rollout: Rollout | undefined): boolean {
+export function awaitsManualDeploy(rollout: Rollout | undefined): boolean {
   return rollout?.isDeployed === true && rollout.byHand.length > 0;
 }
 
-/** As events and logs name it. */
+export const ids = (tasks: readonly { id: string }[]): string => tasks.map(({ id }) => id).join(", ");
+
+/** The name under which events and logs show the batch. */
 export function batchName({ number }: Batch): string {
   return `batch-${number}`;
 }
@@ -180,7 +193,6 @@ function describeBatch(batch: Batch): string {
 }
 
 /** What the digest says of shipping. */
-export function shippingNotes(shipping: Shipping | undefined): string[] {
-  const { batch, halt } = shipping ?? {};
+export function shippingNotes({ batch, halt }: Shipping): string[] {
   return [...(halt ? [`Shipping is halted. ${halt.reason}`] : []), ...(batch ? [describeBatch(batch)] : [])];
 }

@@ -1,10 +1,9 @@
 // The checkpoint's part on shipping. Every phase is written there before it begins.
 
 import { randomBytes } from "node:crypto";
-import type { RecordedTask } from "../../board/task.ts";
-import type { Approved } from "../../engine/approval/approved.ts";
-import { readCheckpoint, updateCheckpoint } from "../../engine/checkpoint.ts";
+import { updateCheckpoint } from "../../engine/checkpoint.ts";
 import { type Engine, namedContext } from "../../engine/engine.ts";
+import type { RoutineContext } from "../../engine/scheduler/routine.ts";
 import type { JobContext } from "../../jobs/job.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { oneLine } from "../../system/text.ts";
@@ -15,37 +14,23 @@ import {
   type Drop,
   isMergedPhase,
   type Member,
+  newShipping,
   type Phase,
   type Shipping,
   shippingNotes,
 } from "./shipping.ts";
 
 /** What every phase works with. */
-export interface Shipper extends ForgeContext {
-  /** The board as it is now: work in 5 that may be merged, by its record's key, and work there that has been. */
-  survey(): Promise<{ approved: ReadonlyMap<string, Approved>; merged: RecordedTask[] }>;
-  /** Asks the forge about issues again, since one may have been closed while the batch was written. */
-  followIssues(): Promise<void>;
-  /** The work window is open, and nobody has asked for a stop. */
-  mayGoOn(): boolean;
-  /** A gate has said no for good. */
-  noteRefusal(): void;
-}
+export type ShipContext = ForgeContext & Pick<RoutineContext, "refresh" | "askSources" | "isInHours" | "noteRefusal">;
 
 /** False: the batch can get no further now. */
-export type PhaseStep = (shipper: Shipper, batch: Batch) => Promise<boolean>;
+export type PhaseStep = (shipper: ShipContext, batch: Batch) => Promise<boolean>;
 
 type Stored = Pick<Engine, "repository">;
 
-const blank = (): Shipping => ({ note: "", batches: 0, live: {}, owed: [], done: [] });
-
-export function shippingOf({ repository }: Stored): Shipping {
-  return readCheckpoint(repository).ship ?? blank();
-}
-
 export function updateShipping<T>({ repository }: Stored, change: (shipping: Shipping) => T): T {
   return updateCheckpoint(repository, (checkpoint) => {
-    const shipping = checkpoint.ship ?? blank();
+    const shipping = checkpoint.ship ?? newShipping();
     const result = change(shipping);
     const next = shipping.halt
       ? []
@@ -76,7 +61,7 @@ export function enter(engine: Stored, phase: Phase, more: Partial<Batch> = {}): 
 export function endBatch(engine: Stored, change?: (shipping: Shipping) => void): false {
   updateShipping(engine, (shipping) => {
     const { batch } = shipping;
-    // One that came to nothing leaves no gap in the numbers.
+    // A batch that was never combined leaves no gap in the numbers.
     if (batch && (batch.head || isMergedPhase(batch))) shipping.batches = batch.number;
     shipping.batch = undefined;
     change?.(shipping);
@@ -86,7 +71,7 @@ export function endBatch(engine: Stored, change?: (shipping: Shipping) => void):
 }
 
 /** The next tick asks again. What needs the person is told to them once. */
-export function waitFor({ engine }: Shipper, batch: Batch, reason: string, isForPerson = false): false {
+export function waitFor({ engine }: ShipContext, batch: Batch, reason: string, isForPerson = false): false {
   const { told = [], waiting } = batch;
   const isNews = isForPerson && waiting?.reason !== reason && !told.includes(reason);
   updateBatch(engine, (stored) =>
@@ -98,7 +83,7 @@ export function waitFor({ engine }: Shipper, batch: Batch, reason: string, isFor
 
 /** Stops shipping until the person says so. With `owed`, the batch is over; otherwise it goes on where it stands. */
 export function halt(
-  shipper: Shipper,
+  shipper: ShipContext,
   why: string,
   { service, owed }: { service?: string; owed?: string[] } = {},
 ): false {
@@ -125,5 +110,5 @@ export function tell(engine: Engine, batch: Batch, good: boolean, message: strin
   engine.emit({ type: "result", task: batchName(batch), good, message });
 }
 
-export const drop = ({ engine }: Shipper, fate: Drop["fate"], summary: string): true =>
+export const drop = ({ engine }: ShipContext, fate: Drop["fate"], summary: string): true =>
   enter(engine, "dropping", { drop: { fate, summary } });

@@ -2,6 +2,7 @@
 
 import { START_MS } from "../../app/run-browser.ts";
 import { withApp } from "../../app/start.ts";
+import type { CommitRange } from "../../diff/change.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { type JobContext, SetupFailed } from "../../jobs/job.ts";
 import { runLadder } from "../../ladder/job/kind.ts";
@@ -12,28 +13,24 @@ import type { AppSettings, Settings } from "../../settings/schema.ts";
 import { treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
-import { CannotTell, mountFault, requireBrowser } from "./probe-job.ts";
-import { changedFiles, touchedServices } from "./services.ts";
+import { Inconclusive, mountFault, requireBrowser } from "./probe-job.ts";
+import { servicesIn } from "./services.ts";
 import type { Service } from "./settings.ts";
 import type { Batch, Drop } from "./shipping.ts";
 import { announce, batchContext, enter, type PhaseStep, tell } from "./state.ts";
 
-type Candidate = NonNullable<Batch["candidate"]>;
-
-export interface Outcome {
+interface Outcome {
   refusal?: VerifyRefusal;
   sentences: string[];
 }
 
-async function ladder(context: JobContext, candidate: Candidate): Promise<Outcome> {
-  const { refusal, sentences, reservations } = await measureChange(context, {
-    ...candidate,
-  });
+async function ladder(context: JobContext, candidate: CommitRange): Promise<Outcome> {
+  const { refusal, sentences, reservations } = await measureChange(context, candidate);
   return { refusal, sentences: [...sentences, ...reservations] };
 }
 
-/** It is slow, so the base runs it only where the candidate does not simply pass. */
-async function integrate(outer: JobContext, candidate: Candidate): Promise<Outcome> {
+/** The integration suite is slow, so it runs on the base only if the candidate does not simply pass. */
+async function integrate(outer: JobContext, candidate: CommitRange): Promise<Outcome> {
   const { integration } = outer.settings.ship;
   if (!integration) return { sentences: [] };
   const { up, down } = (integration.up ?? integration.down) === undefined ? outer.settings : integration;
@@ -54,12 +51,12 @@ async function integrate(outer: JobContext, candidate: Candidate): Promise<Outco
     };
   const compared = await ladder(context, candidate).catch((error: unknown) => {
     throw error instanceof ExpectedError && error.exitCode === EXIT.wrong
-      ? new CannotTell(`${error.message} ${error.next}`)
+      ? new Inconclusive(`${error.message} ${error.next}`)
       : error;
   });
-  if (compared.refusal?.repairable === false) throw new CannotTell(`${compared.refusal.summary}.`);
+  if (compared.refusal?.repairable === false) throw new Inconclusive(`${compared.refusal.summary}.`);
   if (compared.refusal) return compared;
-  if (isGreen) throw new CannotTell(`The integration suite (${rung.run}) runs no tests.`);
+  if (isGreen) throw new Inconclusive(`The integration suite (${rung.run}) runs no tests.`);
   return {
     sentences: [...compared.sentences, "integration: its first run did not pass, so it was compared with the base"],
   };
@@ -73,10 +70,10 @@ export function previewOf({ app }: Settings, { mount }: Service): AppSettings | 
 const PREVIEW_MS = 10 * 60_000;
 const pathOf = (url: string): string => new URL(url).href.slice(new URL(url).origin.length);
 
-async function preview(context: JobContext, candidate: Candidate, service: Service): Promise<Outcome> {
+async function preview(context: JobContext, candidate: CommitRange, service: Service): Promise<Outcome> {
   const { name, mount } = service;
   if (!mount) return { sentences: [] };
-  // Without one, the check after the deploy could not be made either.
+  // Without a browser, the check after the deploy could not be made either.
   requireBrowser(context);
   const app = previewOf(context.settings, service);
   if (!app)
@@ -95,21 +92,19 @@ async function preview(context: JobContext, candidate: Candidate, service: Servi
     mount.preview === undefined ? `the app (${app.start}; set mount.preview to check a build)` : "the built app";
   if (!fault) return { sentences: [`${name}: ${what} mounts in a browser, with no uncaught error`] };
   const atBase = await faultAt(candidate.base);
-  if (atBase) throw new CannotTell(`${name}: ${what} ${fault.why}, and at the base it ${atBase.why}. ${fault.output}`);
+  if (atBase)
+    throw new Inconclusive(`${name}: ${what} ${fault.why}, and at the base it ${atBase.why}. ${fault.output}`);
   return {
     sentences: [],
     refusal: { summary: `${name}: ${what} ${fault.why}`, details: fault.output, repairable: true },
   };
 }
 
-/** It throws `CannotTell` where the fault is not the candidate's. */
-export async function verifyCandidate(engine: Engine, batch: Batch, candidate: Candidate): Promise<Outcome> {
+/** It throws `Inconclusive` where the fault is not the candidate's. */
+export async function verifyCandidate(engine: Engine, batch: Batch, candidate: CommitRange): Promise<Outcome> {
   const context = { ...batchContext(engine, batch), isCold: true };
-  const touched = touchedServices(
-    engine.settings.ship.services,
-    await changedFiles(engine.repository, candidate.base, candidate.commit),
-  );
-  announce(engine, batch, "verifying the combined branch from cold caches");
+  const touched = await servicesIn(engine, candidate);
+  announce(engine, batch, "verifying the combined branch in a new worktree");
   const gates = [ladder, integrate, ...touched.map((service) => () => preview(context, candidate, service))];
   const sentences: string[] = [];
   for (const gate of gates) {
@@ -121,7 +116,7 @@ export async function verifyCandidate(engine: Engine, batch: Batch, candidate: C
   return { sentences };
 }
 
-/** Of several, nothing says which is at fault, so each gets a batch of its own. */
+/** With several members nothing says which is at fault, so each gets a batch of its own. */
 export function blame({ members }: Batch, { summary, details, repairable }: VerifyRefusal): Drop {
   return { fate: members.length > 1 ? "split" : repairable ? "eject" : "block", summary, details };
 }

@@ -1,4 +1,4 @@
-// What one run of a spec with the change comes to, and whose fault it is if that is nothing.
+// Decides whether a run of a spec proves its claims and, if not, whether the app or the spec is at fault.
 
 import { isBlank } from "../../app/pictures.ts";
 import type { ClaimResult, SpecReport } from "../../app/report.ts";
@@ -8,7 +8,7 @@ export type Audit =
   | { is: "sound" }
   /** The app does not do what is claimed. */
   | { is: "refuted"; proof: ClaimResult }
-  /** The checker's to mend. */
+  /** The checker must fix the spec. */
   | { is: "broken"; fault: string };
 
 const FEWEST = 2;

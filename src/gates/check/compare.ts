@@ -1,10 +1,10 @@
-// What a sound run with the change shows, held against the same spec on the base.
+// What a sound run with the change shows, compared with the same spec on the base.
 
 import type { ClaimResult, PageError, SpecFailure, SpecReport } from "../../app/report.ts";
 import { oneLine, plural } from "../../system/text.ts";
 import { quoted } from "./audit.ts";
 
-export interface Comparison {
+interface Comparison {
   /** Uncaught errors that the base does not have. They refuse the change. */
   newErrors: PageError[];
   proved: boolean;
@@ -39,7 +39,7 @@ function sortErrors(
   const old = new Set<string>();
   for (const error of errors) {
     if (base.pageErrors.some((known) => isSame(known, error))) old.add(identity(error));
-    // Not a refusal, since a path may hold an id that differs between two runs.
+    // This is no refusal, since a path may hold an id that differs between two runs.
     else if (base.pageErrors.some((known) => identity(known) === identity(error)))
       doubts.add(mayBeNew(error, " (the base has it only on another page)"));
     else if (error.after && !base.actions?.some(({ id }) => id === error.after))
@@ -55,7 +55,7 @@ const isTelling = (failure: SpecFailure | undefined): boolean => failure !== und
 /** `base` is a report, or why there is none. */
 export function compare(change: SpecReport, base: SpecReport | string): Comparison {
   const { proofs, pageErrors } = change;
-  const passed = `UI check: ${plural(proofs.length, "claim")} held in the running app`;
+  const passed = `UI check: ${plural(proofs.length, "claim")} hold with the change`;
   const unknown = (why: string, befores: Comparison["befores"] = []): Comparison => ({
     newErrors: [],
     proved: false,
@@ -71,7 +71,7 @@ export function compare(change: SpecReport, base: SpecReport | string): Comparis
   if (base.ending !== "finished") return unknown(`the spec did not finish there: ${base.said}`);
   if (base.breach) return unknown(`there, ${base.breach}`);
 
-  // By place, since a claim may quote what the page shows.
+  // Claims are paired by position, since a claim may quote what the page shows.
   const sides = proofs.map((_, index) => base.proofs[index]);
   const befores = sides.map((side) => (side?.png && side.path !== undefined ? side : undefined));
   const { oldErrors, newErrors, doubts } = sortErrors(pageErrors, base);

@@ -6,9 +6,9 @@ import { briefOf } from "../../board/task.ts";
 import type { Gate } from "../../engine/feature.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { hash } from "../../system/text.ts";
-import type { Result } from "./results.ts";
+import type { CheckResult } from "./results.ts";
 
-type Checked = GateResult & Result;
+type Checked = GateResult & CheckResult;
 
 function keyOf({ app, setup, up, copy }: Settings, task: Task): string | undefined {
   return app && `${briefOf(task).hash} ${hash(app, setup, up, copy)}`;

@@ -12,13 +12,13 @@ export interface Spec {
   /** Undefined: the change has no UI surface. */
   source?: string;
   notShown: string[];
-  /** Why it cannot be used, for the checker to mend. */
+  /** Why it cannot be used, for the checker to fix. */
   fault?: string;
   /** Claims that the app has failed. A later spec that drops one says so in the receipt. */
   refuted?: string[];
 }
 
-/** The spec for this brief. One from an earlier run counts only if the app failed it, or a move would wipe the slate. */
+/** The spec for this brief. One from an earlier run counts only if the app failed it, so that a move cannot erase a failure. */
 export function specOf({ run, brief }: Subject): Spec | undefined {
   const spec = run.taskNotes?.check as Spec | undefined;
   return spec?.brief === brief && (spec.run === run.id || spec.refuted) ? spec : undefined;

@@ -15,8 +15,8 @@ import { agentsFor, findAgent } from "../../settings/roles.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { clip, fenced, hash, oneLine, plural } from "../../system/text.ts";
 
-export interface Review {
-  /** Whose review this is in the settings, and who gave it: the fallback agent may have. */
+export interface AgentReview {
+  /** The reviewer that the settings name, and the agent that answered, which may be the fallback. */
   reviewer: string;
   by: string;
   /** What it was about, besides the tree. */
@@ -26,7 +26,7 @@ export interface Review {
 }
 
 interface Reviewed extends GateResult {
-  reviews: Review[];
+  reviews: AgentReview[];
 }
 
 /** A finding, with whose it is and which work it was about. */
@@ -40,7 +40,8 @@ const NAME = "review";
 /** Each reviewer's last findings, and every doubt that none has cleared. Unlike the reviews, they outlive a repair. */
 const openFindings = ({ workNotes }: TaskRun): OpenFinding[] => (workNotes?.[NAME] as OpenFinding[] | undefined) ?? [];
 
-export const reviewsOf = ({ results }: TaskRun): Review[] => (results[NAME] as Reviewed | undefined)?.reviews ?? [];
+export const reviewsOf = ({ results }: TaskRun): AgentReview[] =>
+  (results[NAME] as Reviewed | undefined)?.reviews ?? [];
 
 const isDoubt = ({ severity }: ReviewFinding): boolean => severity === "judgement";
 const reviewersOf = (settings: Settings): string[] => agentsFor(settings, "reviewer").map(({ name }) => name);
@@ -48,7 +49,7 @@ const keyOf = (names: string[], brief: string, fields: Work["fields"] = {}): str
   hash(names.toSorted(), brief, fields);
 
 /** What must be repaired, one finding a line. */
-function faultsIn(reviews: readonly Review[]): string {
+function faultsIn(reviews: readonly AgentReview[]): string {
   const faults = reviews.flatMap(({ findings }) => findings).filter((finding) => !isDoubt(finding));
   return faults.map((finding) => `${finding.severity}: ${describeFinding(finding)}`).join("\n");
 }
@@ -59,7 +60,7 @@ export const gate: Gate<Reviewed> = {
   guess: "The writer and the reviewer read the brief differently",
   key: (settings, task, work) => keyOf(reviewersOf(settings), briefOf(task).hash, work?.fields),
 
-  /** One reviewer a step. The result has the gate's key only once all have spoken. */
+  /** One reviewer a step. The result has the gate's key only once all have answered. */
   async judge(engine, subject, last, earlier) {
     const { settings, brief, work } = subject;
     const wanted = reviewersOf(settings);
@@ -122,11 +123,11 @@ async function review(
   subject: Subject,
   reviewer: string,
   { measured, reservations }: Evidence,
-): Promise<Review | undefined> {
+): Promise<AgentReview | undefined> {
   const { task, run, work, brief } = subject;
   const agent = findAgent(engine.settings, reviewer);
   if (!agent) return undefined;
-  engine.emit({ type: "step", task: task.id, step: `reviewing, by ${reviewer}` });
+  engine.emit({ type: "step", task: task.id, step: `reviewing with ${reviewer}` });
   const diff = await diffParts(engine.repository, run.base, work.commit);
   const { parts, files } = await briefParts(engine, task);
   const claims = [
@@ -134,7 +135,7 @@ async function review(
     work.summary,
     work.untestable && `No test can show it, because: ${work.untestable}`,
   ].filter(Boolean);
-  // What another reviewer has said of this very work is not this one's to clear.
+  // What another reviewer has said of this very work cannot be cleared by this one.
   const isEarlier = (one: OpenFinding): boolean =>
     one.reviewer === reviewer || (isDoubt(one) && one.tree !== work.tree);
   const earlier = openFindings(run).filter(isEarlier);
@@ -171,7 +172,7 @@ async function review(
     ...findings.map((finding) => ({ ...finding, reviewer, tree: work.tree })),
   ];
   const given = { reviewer, by: reply.by, brief, fields: work.fields, findings };
-  // The review is stored with its notes, so that a crash cannot part them.
+  // The review is stored with its notes, so that a crash cannot separate them.
   updateRun(engine, subject, (stored) => {
     const distinct = new Map(open.map((one) => [one.severity + describeFinding(one), one]));
     stored.workNotes = { ...stored.workNotes, [NAME]: [...distinct.values()] };

@@ -21,7 +21,7 @@ function keyOf({ verify, testFiles, setup, up, copy }: Settings, task: Task): st
   return `${kindOf(task)} ${hash(verify, testFiles, setup, up, copy)}`;
 }
 
-/** Before the ladder, whose output could repeat the secret. */
+/** This comes before the ladder, whose output could repeat the secret. */
 async function refuseSecrets(
   { repository, settings }: Engine,
   { base }: TaskRun,
@@ -96,7 +96,7 @@ export const gate: Gate<Verified> = {
       reservations: result?.reservations ?? ["The ladder has not been run on this commit."],
     };
     if (result?.proved && !result.refusal) return { ...lines, provedBy: "A test" };
-    const excuse = untestable ? [`The writer says that there can be none: ${untestable}`] : [];
+    const excuse = untestable ? [`The writer says that this change cannot be tested: ${untestable}`] : [];
     return { ...lines, notShown: ["No test was seen to fail without the change.", ...excuse] };
   },
 };

@@ -8,28 +8,27 @@ import { HANDED_OVER, isIn, STOPPED } from "../../board/state.ts";
 import { attemptEntry, stuck } from "../../engine/attempts/block.ts";
 import { update } from "../../engine/engine.ts";
 import type { Comment, Issue } from "../../forge/forge.ts";
-import { isAck } from "../../pulls/ack.ts";
+import { isAck, markSeen, seenAs } from "../../pulls/comments.ts";
 import { type ForgeContext, OWN_COMMENT, trusts } from "../../pulls/context.ts";
 import { feedbackEntry, requestChanges } from "../../pulls/rework.ts";
-import { markSeen, seenAs } from "../../pulls/seen.ts";
 import { oneLine } from "../../system/text.ts";
 import { BLOCKED_LABEL, hasLabel, shownText, textHash } from "./issue-text.ts";
 
 export const stampOf = ({ updatedAt, commentCount }: Issue): string => `${updatedAt} ${commentCount}`;
 
-export async function trustedComments(team: ForgeContext, { number, commentCount }: Issue): Promise<Comment[]> {
+export async function trustedComments(host: ForgeContext, { number, commentCount }: Issue): Promise<Comment[]> {
   const trusted: Comment[] = [];
-  for (const comment of commentCount > 0 ? await team.forge.issueComments(number) : []) {
+  for (const comment of commentCount > 0 ? await host.forge.issueComments(number) : []) {
     if (isAck(comment.body) || comment.body.startsWith(OWN_COMMENT)) continue;
-    if (await trusts(team, comment.author)) trusted.push(comment);
+    if (await trusts(host, comment.author)) trusted.push(comment);
   }
   return trusted;
 }
 
-/** Whether a trusted person wrote the text, or gave the label to it as it is now. Hosts count whole seconds, and a tie is a doubt. */
-export async function isVetted(team: ForgeContext, issue: Issue, label: string): Promise<boolean> {
-  if (await trusts(team, issue.author)) return true;
-  const { labelledAt, editedAt } = await team.forge.issueHistory(issue.number, label);
+/** Whether a trusted person wrote the text, or gave the label to it as it is now. Hosts count whole seconds, so a tie counts as no. */
+export async function isVetted(host: ForgeContext, issue: Issue, label: string): Promise<boolean> {
+  if (await trusts(host, issue.author)) return true;
+  const { labelledAt, editedAt } = await host.forge.issueHistory(issue.number, label);
   if (editedAt === 0) return true;
   return labelledAt !== undefined && (editedAt === undefined ? issue.updatedAt <= labelledAt : editedAt < labelledAt);
 }
@@ -71,16 +70,16 @@ async function hasMergedWork({ forge }: ForgeContext, { merged, issue, pulls = [
   );
 }
 
-async function withdraw(team: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue | undefined): Promise<void> {
-  if (await hasMergedWork(team, seen)) return;
+async function withdraw(host: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue | undefined): Promise<void> {
+  if (await hasMergedWork(host, seen)) return;
   const how = !issue ? "has gone" : issue.isOpen ? `has lost the label ${own.label}` : "was closed";
   const last = seen.pulls?.at(-1);
   const pull = last?.state === "open" && !last.isBatch ? ` Its pull request is still open: ${last.url}` : "";
   const message = `Issue #${own.number} ${how}.${pull}`;
-  team.engine.emit(
+  host.engine.emit(
     pull ? { type: "attention", task: seen.id, message } : { type: "result", task: seen.id, good: false, message },
   );
-  change(team, seen, (record, stored) => {
+  change(host, seen, (record, stored) => {
     stored.isWithdrawn = true;
     stored.waitedIn =
       record.folder === "7-blocked" || record.folder === "8-paused"
@@ -94,7 +93,7 @@ async function withdraw(team: ForgeContext, seen: TaskRecord, own: OwnIssue, iss
 /** Work that has a verdict need not be written again: in 2 it takes only the gates that have lapsed. */
 function restore(record: TaskRecord, own: OwnIssue): FileEdit | undefined {
   own.isWithdrawn = undefined;
-  if (record.folder !== "9-abandoned") return undefined;
+  if (!isIn(record, "abandoned")) return undefined;
   record.closedAt = undefined;
   // Anyone may close and reopen their own issue, which must not take its task out of the person's hands.
   if (own.waitedIn) {
@@ -104,23 +103,22 @@ function restore(record: TaskRecord, own: OwnIssue): FileEdit | undefined {
   return record.verdict ? { move: { from: record.folder, to: "2-branched" } } : returnToWork(record, record.folder);
 }
 
-async function followEdit(team: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue): Promise<TaskRecord> {
+async function followEdit(host: ForgeContext, seen: TaskRecord, own: OwnIssue, issue: Issue): Promise<TaskRecord> {
   const text = textHash(issue);
-  const isWaiting = own.doubted !== undefined && seen.folder === "7-blocked";
+  const isWaiting = own.doubted !== undefined && isIn(seen, "blocked");
   if (text === own.text && !isWaiting) return seen;
-  const isPaused = seen.folder === "8-paused";
-  if (!(await isVetted(team, issue, own.label))) {
-    if (own.doubted === text || own.text === text || isPaused) return seen;
-    return change(team, seen, (record) => doubt(record, issue, "was labelled"));
+  if (!(await isVetted(host, issue, own.label))) {
+    if (own.doubted === text || own.text === text || isIn(seen, "paused")) return seen;
+    return change(host, seen, (record) => doubt(record, issue, "was labelled"));
   }
-  const mask = masker(team.engine.repository, team.engine.settings);
+  const mask = masker(host.engine.repository, host.engine.settings);
   const now = mask(`${issue.title}\n\n${shownText(issue.body)}`);
-  return change(team, seen, (record, stored) => {
+  return change(host, seen, (record, stored) => {
     Object.assign(stored, { text, doubted: undefined });
     const feedback =
       text === own.text ? undefined : feedbackEntry(`Issue #${own.number} was edited, and now says:`, now, now.length);
     // Most edits at this point only tick off the work, and a writer with nothing to change strikes out.
-    if (record.folder === "5-in-review") {
+    if (isIn(record, "approved", "merged")) {
       const remark = {
         id: `edit-${text}`,
         kind: "late" as const,
@@ -138,13 +136,13 @@ async function followEdit(team: ForgeContext, seen: TaskRecord, own: OwnIssue, i
 }
 
 /** Before the work is done a comment joins the brief. After that it is only shown, since most are talk about the work. */
-async function followComments(team: ForgeContext, seen: TaskRecord, issue: Issue): Promise<void> {
-  const mask = masker(team.engine.repository, team.engine.settings);
-  const fresh = (await trustedComments(team, issue)).filter((comment) => !seen.seen?.includes(seenAs(comment)));
+async function followComments(host: ForgeContext, seen: TaskRecord, issue: Issue): Promise<void> {
+  const mask = masker(host.engine.repository, host.engine.settings);
+  const fresh = (await trustedComments(host, issue)).filter((comment) => !seen.seen?.includes(seenAs(comment)));
   const isLate = isIn(seen, "branched", "checking", ...HANDED_OVER);
   for (const comment of fresh) {
     const [author, text] = [oneLine(comment.author ?? "", 100), mask(shownText(comment.body))];
-    change(team, seen, (record) => {
+    change(host, seen, (record) => {
       const marked = markSeen(record, comment);
       if (!isLate)
         return { ...marked, feedback: feedbackEntry(`${author} on issue #${issue.number}:`, text, text.length) };
@@ -153,27 +151,27 @@ async function followComments(team: ForgeContext, seen: TaskRecord, issue: Issue
       return marked;
     });
     const message = `${author} on issue #${issue.number}: ${oneLine(text, 200)}`;
-    if (isLate) team.engine.emit({ type: "attention", task: seen.id, message });
+    if (isLate) host.engine.emit({ type: "attention", task: seen.id, message });
   }
-  change(team, seen, (_, stored) => void Object.assign(stored, { stamp: stampOf(issue) }));
+  change(host, seen, (_, stored) => void Object.assign(stored, { stamp: stampOf(issue) }));
 }
 
 /** `queued` is the issue, if it is among the open ones that have the label. */
-export async function followIssue(team: ForgeContext, first: TaskRecord, queued: Issue | undefined): Promise<void> {
+export async function followIssue(host: ForgeContext, first: TaskRecord, queued: Issue | undefined): Promise<void> {
   let seen = first;
   const own = seen.issue;
-  if (!own || seen.merged || seen.folder === "6-complete") return;
-  // One that the person has brought back by hand, or dropped by hand, is theirs to decide on.
-  if (own.isWithdrawn ? !queued : seen.folder === "9-abandoned") return;
-  const issue = queued ?? (await team.forge.issue(own.number));
-  if (!issue?.isOpen || !(queued || hasLabel(issue, own.label))) return withdraw(team, seen, own, issue);
+  if (!own || seen.merged || isIn(seen, "complete")) return;
+  // A task that the person has brought back or dropped by hand stays as they left it.
+  if (own.isWithdrawn ? !queued : isIn(seen, "abandoned")) return;
+  const issue = queued ?? (await host.forge.issue(own.number));
+  if (!issue?.isOpen || !(queued || hasLabel(issue, own.label))) return withdraw(host, seen, own, issue);
 
-  if (own.isWithdrawn) seen = change(team, seen, restore);
-  seen = await followEdit(team, seen, own, issue);
-  if (own.stamp !== stampOf(issue)) await followComments(team, seen, issue);
+  if (own.isWithdrawn) seen = change(host, seen, restore);
+  seen = await followEdit(host, seen, own, issue);
+  if (own.stamp !== stampOf(issue)) await followComments(host, seen, issue);
   if (!own.isMarked || hasLabel(issue, BLOCKED_LABEL)) return;
-  // Taking the label off is how someone on the forge asks for another go.
-  change(team, seen, (record, stored) => {
+  // Taking the label off is how someone on the forge asks for another attempt.
+  change(host, seen, (record, stored) => {
     stored.isMarked = undefined;
     return record.blocked?.cause === "gate" ? returnToWork(record, record.folder) : undefined;
   });

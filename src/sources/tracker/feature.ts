@@ -15,7 +15,7 @@ const intake: Routine = {
     (await import("./issues.ts")).followIssues(forgeContextOf(engine), view.tasks, moment.running),
 };
 
-/** Tells each issue what became of its task. It calls no agent, so it runs whatever has ended the tick's work. */
+/** Tells each issue what became of its task. It calls no agent, so it runs even after an error. */
 const reports: Routine = {
   name: "issue-reports",
   phase: "wrap-up",

@@ -10,8 +10,8 @@ import { ensureRecord, withBoardLock } from "../../board/update.ts";
 import { update } from "../../engine/engine.ts";
 import { isAmong } from "../../engine/scheduler/plan.ts";
 import type { Issue } from "../../forge/forge.ts";
+import { seenAs } from "../../pulls/comments.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
-import { seenAs } from "../../pulls/seen.ts";
 import { oneLine } from "../../system/text.ts";
 import { doubt, followIssue, isVetted, stampOf, trustedComments } from "./changes.ts";
 import { BLOCKED_LABEL, hasLabel, issueText, keysOf, textHash } from "./issue-text.ts";
@@ -23,15 +23,15 @@ function issueNumber({ record, content }: Task): number | undefined {
 }
 
 /** Ties a task to its issue. One that is `known` already has a file from before a crash, or from another clone. */
-async function takeIn(team: ForgeContext, issue: Issue, label: string, known: Task | undefined): Promise<void> {
-  const { engine } = team;
+async function takeIn(host: ForgeContext, issue: Issue, label: string, known: Task | undefined): Promise<void> {
+  const { engine } = host;
   const { place } = engine;
-  const comments = await trustedComments(team, issue);
-  const vetted = await isVetted(team, issue, label);
+  const comments = await trustedComments(host, issue);
+  const vetted = await isVetted(host, issue, label);
   const mask = masker(engine.repository, engine.settings);
   const make = (): Task | undefined => {
     const title = oneLine(mask(issue.title), 200) || `Issue ${issue.number}`;
-    // Made in 7, so that not even a crash lets work start on a text that nobody has vouched for.
+    // It is made in 7, so that not even a crash lets work start on a text that nobody has vouched for.
     const folder = vetted ? "1-outstanding" : "7-blocked";
     const name = `${issue.number} ${title}`;
     const file = readTaskFile(
@@ -65,14 +65,14 @@ function takenBefore({ engine }: ForgeContext): Set<number | undefined> {
 
 /** A task that is `running` follows its issue at the first poll after it has left the pipeline. */
 export async function followIssues(
-  team: ForgeContext,
+  host: ForgeContext,
   tasks: readonly Task[],
   running: readonly Task[],
 ): Promise<void> {
   const isFree = (task: Task): boolean => !task.held && !isAmong(task, running);
-  const { label } = team.settings;
+  const { label } = host.settings;
   if (label === undefined) return;
-  const queue = new Map((await team.forge.issues(label)).map((issue) => [issue.number, issue]));
+  const queue = new Map((await host.forge.issues(label)).map((issue) => [issue.number, issue]));
   const byIssue = new Map<number | undefined, Task>();
   // A copy of a task names the same issue, and the original is the one that follows it.
   for (const task of tasks)
@@ -82,9 +82,9 @@ export async function followIssues(
   for (const issue of queue.values()) {
     const task = byIssue.get(issue.number);
     if (task ? task.record?.issue || !isFree(task) : hasLabel(issue, BLOCKED_LABEL)) continue;
-    taken ??= takenBefore(team);
-    if (!taken.has(issue.number)) await takeIn(team, issue, label, task);
+    taken ??= takenBefore(host);
+    if (!taken.has(issue.number)) await takeIn(host, issue, label, task);
   }
   for (const { record } of tasks.filter(isFiled).filter(isFree))
-    if (record.issue) await followIssue(team, record, queue.get(record.issue.number));
+    if (record.issue) await followIssue(host, record, queue.get(record.issue.number));
 }

@@ -35,24 +35,24 @@ export function describeStrikes(strikes: readonly Strike[]): string {
  * An issue has the label for blocked work, and one comment that says why, for as long as its task is struck out. It is
  * closed once its work is live.
  */
-export async function reportOnIssue(team: ForgeContext, record: TaskRecord): Promise<void> {
-  const { key, folder, blocked, run, live, issue: own } = record;
+export async function reportOnIssue(host: ForgeContext, record: TaskRecord): Promise<void> {
+  const { key, blocked, run, live, issue: own } = record;
   if (!own || own.isWithdrawn) return;
-  const isStruckOut = folder === "7-blocked" && blocked?.cause === "gate" && run?.mode === "write";
+  const isStruckOut = isIn(record, "blocked") && blocked?.cause === "gate" && run?.mode === "write";
   if (isStruckOut && own.reported !== run.id) {
-    // The label first, since a locked issue refuses the comment.
-    await team.forge.addLabel(own.number, BLOCKED_LABEL);
-    await commentOnce(team, own.number, `${key} ${run.id}`, describeStrikes(run.strikes));
-    noteOnIssue(team, key, { reported: run.id, isMarked: true });
+    // The label comes first, since a locked issue refuses the comment.
+    await host.forge.addLabel(own.number, BLOCKED_LABEL);
+    await commentOnce(host, own.number, `${key} ${run.id}`, describeStrikes(run.strikes));
+    noteOnIssue(host, key, { reported: run.id, isMarked: true });
   }
   if (own.isMarked && !isIn(record, ...STOPPED)) {
-    await team.forge.removeLabel(own.number, BLOCKED_LABEL);
-    noteOnIssue(team, key, { isMarked: undefined });
+    await host.forge.removeLabel(own.number, BLOCKED_LABEL);
+    noteOnIssue(host, key, { isMarked: undefined });
   }
-  if (live && folder === "6-complete" && !own.isClosed) {
+  if (live && isIn(record, "complete") && !own.isClosed) {
     const seen = live.sentences.map((sentence) => `- ${quietLine(sentence)}`).join("\n");
-    await commentOnce(team, own.number, `${key} live`, `foldloop has shipped this in ${live.commit}.\n\n${seen}`);
-    await team.forge.closeIssue(own.number);
-    noteOnIssue(team, key, { isClosed: true });
+    await commentOnce(host, own.number, `${key} live`, `foldloop has shipped this in ${live.commit}.\n\n${seen}`);
+    await host.forge.closeIssue(own.number);
+    noteOnIssue(host, key, { isClosed: true });
   }
 }

@@ -2,7 +2,7 @@ import { encode } from "fast-png";
 import { describe, expect, test } from "vitest";
 import { audit, auditWithBase } from "../../../src/gates/check/audit.ts";
 import { compare } from "../../../src/gates/check/compare.ts";
-import { uiFiles } from "../../../src/gates/check/surface.ts";
+import { uiFiles } from "../../../src/gates/check/results.ts";
 
 /** White, with this many black dots. */
 function picture(dots) {

@@ -6,10 +6,10 @@ import type { RecordedTask } from "../../board/task.ts";
 import { stuck } from "../../engine/attempts/block.ts";
 import { currentBase, fetchBase } from "../../engine/base.ts";
 import { update } from "../../engine/engine.ts";
-import type { CiCheck } from "../../forge/checks.ts";
 import type { Pull } from "../../forge/forge.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import {
+  checksOnBase,
   describeChecks,
   describeWait,
   type Explained,
@@ -22,12 +22,7 @@ import { feedbackEntry, fetchHead, requestChanges } from "../../pulls/rework.ts"
 import { applyChange, mergeBase } from "../../system/commits.ts";
 import { plural, short } from "../../system/text.ts";
 
-interface Fault {
-  summary: string;
-  details?: string;
-}
-
-/** The person is told once of checks that only they can mend, and the digest shows them for as long as they fail. */
+/** The person is told once of checks that only they can fix, and the digest shows them for as long as they fail. */
 function noteWait({ engine }: ForgeContext, task: RecordedTask, own: OwnPull, pull: Pull, held: Explained[]): void {
   const waiting =
     held.length > 0 ? masker(engine.repository, engine.settings)(describeWait(held, pull.url)) : undefined;
@@ -37,20 +32,20 @@ function noteWait({ engine }: ForgeContext, task: RecordedTask, own: OwnPull, pu
 }
 
 interface Found {
-  fault?: Fault;
+  fault?: { summary: string; details?: string };
   /** Undefined: the checks were not looked into. */
   held?: Explained[];
 }
 
-async function findFault(team: ForgeContext, key: string, pull: Pull): Promise<Found> {
-  const { engine, forge } = team;
+async function findFault(host: ForgeContext, key: string, pull: Pull): Promise<Found> {
+  const { engine, forge } = host;
   const { repository } = engine;
   const checks = await forge.checks(pull.head.commit);
   const isFailing = checks.some(({ state, workflow }) => state === "failed" || workflow?.brokenFile);
   if (!isFailing && pull.mergeable !== false) return { held: forPerson(checks) };
   // The host also says "not mergeable" while it works that out, so git has the last word.
   const base = await (pull.mergeable === false ? fetchBase(engine) : currentBase(engine));
-  const head = await fetchHead(team, key, pull);
+  const head = await fetchHead(host, key, pull);
   const fork = head && (await mergeBase(repository, base.commit, head));
   if (!fork || head !== pull.head.commit) return {};
   const { conflicts } = await applyChange(repository, fork, head, base.commit);
@@ -59,11 +54,8 @@ async function findFault(team: ForgeContext, key: string, pull: Pull): Promise<F
       fault: { summary: `Pull request #${pull.number} conflicts with ${base.name}, in ${conflicts.join(", ")}.` },
     };
   if (!isFailing) return { held: forPerson(checks) };
-  // CI may run on the branch as it is, or on its merge with the base as that is now.
-  const bases = new Set([fork, (await team.remote.tip(base.name)) ?? base.commit]);
-  const atBase: CiCheck[] = [];
-  for (const commit of bases) atBase.push(...(await forge.checks(commit)));
-  const explained = await explain(team, { fork, head }, checks, atBase);
+  const atBase = await checksOnBase(host, fork, (await host.remote.tip(base.name)) ?? base.commit);
+  const explained = await explain(host, { fork, head }, checks, atBase);
   const fresh = newFailures(explained, atBase);
   if (fresh.length === 0) return { held: forPerson(explained) };
   const names = [...new Set(fresh.map(nameOf))].join(", ");
@@ -72,12 +64,12 @@ async function findFault(team: ForgeContext, key: string, pull: Pull): Promise<F
 }
 
 /** For a task in 5 whose approval is pushed. Each head is reworked once, and a pull request `forge.reworks` times. */
-export async function mend(team: ForgeContext, task: RecordedTask, own: OwnPull, pull: Pull): Promise<void> {
-  const { engine, settings } = team;
+export async function reworkFaults(host: ForgeContext, task: RecordedTask, own: OwnPull, pull: Pull): Promise<void> {
+  const { engine, settings } = host;
   const head = pull.head.commit;
   if (own.mended.includes(head)) return;
-  const { fault, held } = await findFault(team, task.record.key, pull);
-  if (held) noteWait(team, task, own, pull, held);
+  const { fault, held } = await findFault(host, task.record.key, pull);
+  if (held) noteWait(host, task, own, pull, held);
   if (!fault) return;
   const mask = masker(engine.repository, engine.settings);
   const summary = mask(fault.summary);

@@ -16,19 +16,19 @@ export interface MergeFacts {
   base: string;
   rules: MergeRules;
   state: MergeState;
-  /** Those of this pull request. */
+  /** The reviews of this pull request. */
   verdicts: readonly ReviewVerdict[];
   objections: readonly Objection[];
   checks: readonly CiCheck[];
 }
 
-export interface Hold {
+export interface MergeBlocker {
   why: string;
-  /** Otherwise it may pass by itself. */
+  /** Only a person can lift it. Any other may end by itself. */
   isForPerson: boolean;
 }
 
-/** Of the pull requests that have carried one task's work, oldest first. A reviewer's latest verdict counts. */
+/** `pulls` have carried one task's work, oldest first. Each reviewer's latest verdict counts. */
 export function objectionsIn(pulls: readonly { number: number; verdicts: readonly ReviewVerdict[] }[]): Objection[] {
   const latest = new Map(
     pulls.flatMap(({ number, verdicts }) =>
@@ -58,9 +58,9 @@ function describeObjections({ number, objections }: MergeFacts): string {
 }
 
 /** What is known to be missing. The host's `status` may still hold it for another reason. */
-export function holdOf(facts: MergeFacts): Hold | undefined {
+export function mergeBlocker(facts: MergeFacts): MergeBlocker | undefined {
   const { base, rules, state, verdicts, objections } = facts;
-  const forPerson = (why: string): Hold => ({ why, isForPerson: true });
+  const forPerson = (why: string): MergeBlocker => ({ why, isForPerson: true });
   if (objections.length > 0) return forPerson(describeObjections(facts));
   if (state.status === "draft")
     return forPerson("The pull request is a draft. It is merged once it is marked as ready.");

@@ -1,38 +1,26 @@
 // Which commit to push for an approval.
 
-import type { Carried, TaskRun } from "../board/run.ts";
-import type { Approved } from "../engine/approval/approved.ts";
-import { squashMessage } from "../engine/approval/commit-hooks.ts";
-import type { Setback } from "../engine/approval/rebase.ts";
-import { rebasedRun, redOn, treeOnBase, verifyAgain } from "../engine/approval/rebase.ts";
-import { commitMessageOf, ownCommits } from "../engine/attempts/task-base.ts";
-import { beginOnBranch, carry } from "../engine/attempts/task-run.ts";
-import type { Engine } from "../engine/engine.ts";
-import { applyChange, isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
-import { droppedIn, forkPoint, replay } from "../system/dropped.ts";
-import { git } from "../system/git.ts";
-import type { Branch } from "../system/refs.ts";
-import type { Repository } from "../system/repository.ts";
+import type { Carried, TaskRun } from "../../board/run.ts";
+import type { Approved } from "../../engine/approval/approved.ts";
+import { squashMessage } from "../../engine/approval/commit-hooks.ts";
+import type { Setback } from "../../engine/approval/rebase.ts";
+import { rebasedRun, redOn, treeOnBase, verifyAgain } from "../../engine/approval/rebase.ts";
+import { commitMessageOf, ownCommits } from "../../engine/attempts/task-base.ts";
+import { beginOnBranch, carry } from "../../engine/attempts/task-run.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { approvedWork } from "../../pulls/publishing.ts";
+import { applyChange, isAncestor, makeCommit, mergeBase, treeOf } from "../../system/commits.ts";
+import { droppedIn, forkPoint, replay } from "../../system/dropped.ts";
+import { git } from "../../system/git.ts";
+import type { Branch } from "../../system/refs.ts";
+import type { Repository } from "../../system/repository.ts";
 
-export type Outgoing =
+type Outgoing =
   | { push: Carried; notes?: string[] }
   | { alreadyMerged: true }
   | (Setback & { run: TaskRun })
   /** The ladder can say neither yes nor no. */
   | { undecided: string };
-
-/** The approved change as a commit, and the commit that it is a change from. */
-export async function approvedWork(repository: Repository, { task, verdict, branch }: Approved): Promise<Carried> {
-  const { carried } = verdict;
-  const work =
-    carried && carried.tree !== branch.tree
-      ? carried
-      : { commit: branch.commit, tree: branch.tree, base: carried?.base ?? verdict.base };
-  // Its pull request was merged while it was being reworked, so only the rework is left to deliver.
-  const merged = task.record.pulls?.findLast(({ state }) => state === "merged")?.head;
-  const fork = merged && (await mergeBase(repository, work.commit, merged));
-  return fork && (await isAncestor(repository, work.base, fork)) ? { ...work, base: fork } : work;
-}
 
 /** Only commits that the loop made, and has not pushed, may be rewritten. */
 async function isRewritable(
