@@ -29,8 +29,12 @@ const LAYERS = [
   ["system"],
 ];
 
-// Each of these can be deleted with its commands and its lines in cli/wiring.ts.
-const REMOVABLE = { vision: "cli/vision", "deliveries/ship": "cli/ship" };
+// Each of these can be deleted with its commands and its lines in cli/wiring.ts and cli/program.ts.
+// scripts/check-removal.mjs does that, to find what imports do not show.
+const REMOVABLE = require("./scripts/removable.json");
+
+// Code that runs in the browser: the web board's page, and the pages that features add to it.
+const PAGE = "^src/[^/]+/page/";
 
 const within = (folders) => `^src/(${folders.join("|")})/`;
 
@@ -40,16 +44,30 @@ module.exports = {
       row.map((folder) => ({
         name: `${folder}-imports-only-downwards`,
         severity: "error",
-        from: { path: within([folder]) },
+        from: { path: within([folder]), pathNot: PAGE },
         to: { path: "^src/", pathNot: within([folder, ...LAYERS.slice(depth + 1).flat()]) },
       })),
     ),
-    ...Object.entries(REMOVABLE).map(([folder, commands]) => ({
-      name: `only-the-wiring-knows-${folder}`,
+    {
+      name: "a-page-imports-only-its-folder-and-the-web-page",
       severity: "error",
-      from: { pathNot: [within([folder, commands]), "^src/(cli/wiring|web/shapes)\\.ts$"] },
-      to: { path: within([folder, commands]), pathNot: `^src/${commands}/commands\\.ts$` },
-    })),
+      from: { path: "^src/([^/]+)/page/" },
+      to: { path: "^src/", pathNot: ["^src/$1/", "^src/web/page/"] },
+    },
+    ...Object.entries(REMOVABLE).flatMap(([folder, commands]) => [
+      {
+        name: `only-the-wiring-imports-${folder}`,
+        severity: "error",
+        from: { pathNot: [within([folder, commands]), "^src/cli/wiring\\.ts$"] },
+        to: { path: within([folder]) },
+      },
+      {
+        name: `only-the-program-imports-${commands}`,
+        severity: "error",
+        from: { pathNot: [within([commands]), "^src/cli/program\\.ts$"] },
+        to: { path: within([commands]) },
+      },
+    ]),
     {
       name: "every-folder-has-a-layer",
       severity: "error",

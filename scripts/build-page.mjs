@@ -7,8 +7,9 @@ import { build } from "esbuild";
 export async function buildPage(root, outdir) {
   const built = await build({
     absWorkingDir: root,
-    entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
+    entryPoints: ["main.tsx", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
     outdir,
+    tsconfig: "src/web/page/tsconfig.json",
     bundle: true,
     minify: true,
     format: "esm",
@@ -16,6 +17,8 @@ export async function buildPage(root, outdir) {
     external: ["inter.woff2"],
     metafile: true,
     logLevel: "warning",
+    // No feature has to have a page.
+    logOverride: { "empty-glob": "silent" },
   });
   const font = path.dirname(createRequire(import.meta.url).resolve("@fontsource-variable/inter/index.css"));
   copyFileSync(path.join(font, "files/inter-latin-wght-normal.woff2"), path.join(outdir, "inter.woff2"));

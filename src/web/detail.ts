@@ -18,12 +18,12 @@ import { readChange } from "./diff.ts";
 import { ownFiles, proofPictures } from "./files.ts";
 import { cardOf, openQuestions } from "./lists.ts";
 import { prose, proseLine, visible } from "./prose.ts";
-import type { Detail, Proof, Question } from "./shapes.ts";
+import type { Detail, Proof, QuestionCard } from "./shapes.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const OPTION = /^(?:Option \w+\s*[:.)]|\(?[A-Za-z][:)])\s+(.+)/;
 
-function questionOf(item: Item): Question {
+function questionOf(item: Item): QuestionCard {
   const options = item.details.flatMap((line) => OPTION.exec(line)?.[1] ?? []);
   return {
     number: item.number,

@@ -4,7 +4,7 @@ import { askGit, git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { clip } from "../system/text.ts";
 import { visible } from "./prose.ts";
-import type { ChangedFile, ChangeSummary, Diff, DiffLine } from "./shapes.ts";
+import type { ChangeSummary, Diff, DiffLine, FileSummary } from "./shapes.ts";
 
 const MAX_FILES = 300;
 const MAX_LINES = 3000;
@@ -13,7 +13,7 @@ const MAX_PATCH = 2_000_000;
 
 const diffTree = (...more: string[]): string[] => ["--literal-pathspecs", "diff-tree", "-r", ...PLAIN_DIFF, ...more];
 
-async function changedFiles({ root }: Repository, base: string, commit: string): Promise<ChangedFile[] | undefined> {
+async function changedFiles({ root }: Repository, base: string, commit: string): Promise<FileSummary[] | undefined> {
   const listing = await askGit(root, diffTree("--numstat", "-z", "--end-of-options", base, commit));
   if (listing === undefined) return undefined;
   const entries = listing.matchAll(/(\S+)\t(\S+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g);

@@ -1,10 +1,10 @@
 import { titleOf } from "../board/task.ts";
 import { readActivity } from "../engine/status/activity.ts";
 import type { Repository } from "../system/repository.ts";
-import type { Desk } from "./desk.ts";
+import type { Actions } from "./actions.ts";
 import { visible } from "./prose.ts";
-import type { Live } from "./shapes.ts";
-import type { Reader, Snapshot } from "./snapshot.ts";
+import type { LiveState } from "./shapes.ts";
+import type { BoardReader, Snapshot } from "./snapshot.ts";
 
 type Listener = (json: string) => void;
 
@@ -12,7 +12,7 @@ type Listener = (json: string) => void;
 const LOOK_MS = 600;
 
 /** Gives the way to listen for changes, and to stop. With no page open, nothing is looked at. */
-export function feed(repository: Repository, board: Reader, desk: Desk): (listener: Listener) => () => void {
+export function feed(repository: Repository, board: BoardReader, actions: Actions): (listener: Listener) => () => void {
   const told = new Map<Listener, string>();
   let snapshot: Snapshot | undefined;
   let isLooking = false;
@@ -25,7 +25,7 @@ export function feed(repository: Repository, board: Reader, desk: Desk): (listen
     const loop = readActivity(repository);
     const task = loop.step && snapshot?.view.tasks.find(({ id }) => id === loop.step?.task);
     const title = task && visible(titleOf(task));
-    const live: Live = { version: snapshot?.version ?? "unreadable", loop, title, ...desk.approval() };
+    const live: LiveState = { version: snapshot?.version ?? "unreadable", loop, title, ...actions.approval() };
     const json = JSON.stringify(live);
     for (const [listener, last] of told) {
       told.set(listener, json);

@@ -7,7 +7,7 @@ import type { Task } from "../board/task.ts";
 import type { Project } from "../engine/engine.ts";
 import { standingOf } from "../engine/status/view.ts";
 import { asExpectedError } from "../system/errors.ts";
-import { type Desk, explain, orderSchema } from "./desk.ts";
+import { type Actions, explain, requestSchema } from "./actions.ts";
 import { detailOf, rangeOf } from "./detail.ts";
 import { readDiff } from "./diff.ts";
 import { feed } from "./feed.ts";
@@ -15,7 +15,7 @@ import { readOwn, readProof, type Served } from "./files.ts";
 import { type Env, FILE_POLICY, guard } from "./guard.ts";
 import { columnsOf, needingPerson, overviewOf, pageOf } from "./lists.ts";
 import { visible } from "./prose.ts";
-import type { Reader, Snapshot } from "./snapshot.ts";
+import type { BoardReader, Snapshot } from "./snapshot.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
 const NEEDED = 20;
@@ -24,7 +24,7 @@ const NEEDED = 20;
 const ASSETS: [route: string, file: string, type: string][] = [
   ["/", "index.html", "text/html; charset=utf-8"],
   ["/main.js", "main.js", "text/javascript; charset=utf-8"],
-  ["/style.css", "style.css", "text/css; charset=utf-8"],
+  ["/style.css", "main.css", "text/css; charset=utf-8"],
   ["/icon.svg", "icon.svg", "image/svg+xml"],
   ["/inter.woff2", "inter.woff2", "font/woff2"],
 ];
@@ -41,9 +41,14 @@ function send(c: Context, { bytes, type }: Served): Response {
 }
 
 /** These routes are private to the page, and change with it. */
-export function routes(token: string, { repository, wiring }: Project, board: Reader, desk: Desk): Hono<Env> {
+export function routes(
+  token: string,
+  { repository, wiring }: Project,
+  board: BoardReader,
+  actions: Actions,
+): Hono<Env> {
   const app = new Hono<Env>();
-  const listen = feed(repository, board, desk);
+  const listen = feed(repository, board, actions);
   // The guard has compared this part, in constant time; the router only steps over it.
   const at = (route: string): string => `/:token${route}`;
   const asked = (c: Context, name: string): string => c.req.query(name) ?? "";
@@ -109,9 +114,9 @@ export function routes(token: string, { repository, wiring }: Project, board: Re
     onError: (c) => c.json({ message: "That is too long. Put long logs in the task's evidence folder." }, 413),
   });
   app.post(at("/act"), limit, async (c) => {
-    const order = orderSchema.safeParse(await c.req.json().catch(() => undefined));
-    if (!order.success) return c.json({ message: "The board did not understand that request." }, 400);
-    return c.json({ message: await desk.carryOut(order.data) });
+    const request = requestSchema.safeParse(await c.req.json().catch(() => undefined));
+    if (!request.success) return c.json({ message: "The board did not understand that request." }, 400);
+    return c.json({ message: await actions.perform(request.data) });
   });
   return app;
 }

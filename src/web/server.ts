@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Project } from "../engine/engine.ts";
 import { ExpectedError, errorCode, messageOf } from "../system/errors.ts";
-import { desk, type OpenEngine } from "./desk.ts";
+import { boardActions, type OpenEngine } from "./actions.ts";
 import { routes } from "./routes.ts";
 import { reader } from "./snapshot.ts";
 
@@ -21,7 +21,7 @@ const LOOPBACK = "127.0.0.1";
 export async function startServer(project: Project, openEngine: OpenEngine, port: number): Promise<BoardServer> {
   const token = randomBytes(16).toString("hex");
   const board = reader(project);
-  const actions = desk(board, openEngine);
+  const actions = boardActions(board, openEngine);
   const app = routes(token, project, board, actions);
   // The loop may share this process, and its `Request` and `Response` must stay Node's own.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));

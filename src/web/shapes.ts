@@ -1,10 +1,9 @@
 // What the server sends to its page. The page is checked without Node's types, so nothing here may need them.
-import type { ScenarioReport } from "../vision/scenario-report.ts";
 
 /** Markdown as a tree of known tags. The page builds elements from it, and never parses HTML. */
 export type Prose = (string | { tag: string; href?: string; start?: number; children: Prose })[];
 
-export type Verdict = "proved" | "unproved" | "reservations" | "unverified";
+export type VerdictName = "proved" | "unproved" | "reservations" | "unverified";
 
 export interface Card {
   id: string;
@@ -13,12 +12,12 @@ export interface Card {
   title: string;
   folder: string;
   stage: string;
-  verdict: Verdict;
+  verdict: VerdictName;
   /** Why it is where it is; in a search, the words around the match. */
   note: string | null;
 }
 
-export interface Question {
+export interface QuestionCard {
   number: number;
   /** Sent back with the answer, which is refused if the question has changed. */
   stamp: string;
@@ -27,7 +26,7 @@ export interface Question {
   options: { label: Prose; answer: string }[];
 }
 
-export interface ChangedFile {
+export interface FileSummary {
   path: string;
   /** Its old path, if it was renamed. */
   from?: string;
@@ -38,7 +37,7 @@ export interface ChangedFile {
 export interface ChangeSummary {
   base: string;
   commit: string;
-  files: ChangedFile[];
+  files: FileSummary[];
   /** Files past those that are listed. */
   more: number;
 }
@@ -55,7 +54,7 @@ export interface Diff {
   isCut: boolean;
 }
 
-export interface Review {
+export interface ReviewSummary {
   by: string;
   findings: { severity: string; file: string; message: string }[];
 }
@@ -69,7 +68,7 @@ export interface Proof {
   shots: { claim: string; after: string; before?: string }[];
   /** Pictures that the verdict names, but that are gone or no longer match the loop's manifest. */
   lostShots: number;
-  reviews: Review[];
+  reviews: ReviewSummary[];
 }
 
 export interface OwnFile {
@@ -85,7 +84,7 @@ export interface Detail extends Card {
   /** What was asked for, and the whole brief. */
   what: Prose;
   text: Prose;
-  questions: Question[];
+  questions: QuestionCard[];
   attempts: Prose;
   /** The command that hands over blocked work, if there is any. */
   take?: string;
@@ -114,17 +113,6 @@ export interface Overview {
   needed: number;
 }
 
-export type ScenarioCard = ScenarioReport;
-export type Judged = ScenarioReport["history"][number];
-
-export interface VisionPage {
-  goals: { id: string; title: string }[];
-  scenarios: ScenarioCard[];
-  reservations: { task: string; commit: string; text: string }[];
-  /** The commands that review and merge the branch. */
-  next: { label: string; command: string }[];
-}
-
 /** One page of a list. */
 export interface Page<T> {
   total: number;
@@ -138,7 +126,7 @@ export interface Column extends Page<Card> {
 }
 
 /** Pushed whenever any of it changes. */
-export interface Live {
+export interface LiveState {
   /** Of the board: when it changes, the page asks again for what it shows. */
   version: string;
   loop: {

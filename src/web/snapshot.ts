@@ -24,7 +24,7 @@ export interface Snapshot extends Project {
   plan: TaskOrder;
 }
 
-export interface Reader {
+export interface BoardReader {
   current(): Promise<Snapshot>;
   /** After a write: the next look is at the disk. */
   forget(): void;
@@ -81,7 +81,7 @@ async function read(last: Project, branches: Branches, version: string): Promise
 }
 
 /** It writes nothing. While the settings are broken, the last good ones say where the board is. */
-export function reader(first: Project): Reader {
+export function reader(first: Project): BoardReader {
   const { repository } = first;
   let snapshot: Snapshot | undefined;
   let trustedUntil = 0;

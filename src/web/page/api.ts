@@ -1,27 +1,27 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { Live, Reply } from "../shapes.ts";
+import type { LiveState, Reply } from "../shapes.ts";
 
-export type Order = { do: string } & Record<string, string | number>;
+export type ActionRequest = { do: string } & Record<string, string | number>;
 
-export interface Outcome extends Reply {
+export interface ActionResult extends Reply {
   good: boolean;
 }
 
 /** What every part of the page may know and do. */
-export interface Board {
-  live: Live | undefined;
+export interface PageContext {
+  live: LiveState | undefined;
   /** It changes when what is shown may be out of date. */
   version: string;
   /** Success is announced; a refusal is the caller's to show, beside its button. */
-  act(order: Order): Promise<Outcome>;
-  announce(outcome: Outcome): void;
+  act(action: ActionRequest): Promise<ActionResult>;
+  announce(outcome: ActionResult): void;
   open(id: string): void;
 }
 
-export const BoardContext = createContext<Board | undefined>(undefined);
+export const BoardContext = createContext<PageContext | undefined>(undefined);
 
-export function useBoard(): Board {
+export function useBoard(): PageContext {
   const board = useContext(BoardContext);
   if (!board) throw new Error("There is no board around this part of the page.");
   return board;
@@ -42,8 +42,8 @@ async function request<T>(url: string, init?: RequestInit): Promise<T> {
   throw new Error(body?.message ?? UNREACHABLE);
 }
 
-export function post(order: Order): Promise<Outcome> {
-  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(order) };
+export function post(action: ActionRequest): Promise<ActionResult> {
+  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
   return request<Reply>("act", init).then(
     ({ message }) => ({ message, good: true }),
     ({ message }: Error) => ({ message, good: false }),
@@ -65,8 +65,8 @@ export function useFetched<T>(url: string, version = ""): { data?: T; error?: st
 }
 
 /** A hidden tab lets go of its stream: a browser allows only six connections to one server. */
-export function useLive(): { live?: Live; isLost: boolean } {
-  const [state, setState] = useState<{ live?: Live; isLost: boolean }>({ isLost: false });
+export function useLive(): { live?: LiveState; isLost: boolean } {
+  const [state, setState] = useState<{ live?: LiveState; isLost: boolean }>({ isLost: false });
   useEffect(() => {
     let source: EventSource | undefined;
     const connect = (): void => {
@@ -86,14 +86,14 @@ export function useLive(): { live?: Live; isLost: boolean } {
   return state;
 }
 
-/** One order at a time, with its refusal. Buttons stay enabled meanwhile, since a disabled one loses the focus. */
-export function useAction(): { isBusy: boolean; refusal?: string; run(order: Order): Promise<boolean> } {
+/** One request at a time, with its refusal. Buttons stay enabled meanwhile, since a disabled one loses the focus. */
+export function useAction(): { isBusy: boolean; refusal?: string; run(action: ActionRequest): Promise<boolean> } {
   const { act } = useBoard();
   const [state, setState] = useState<{ isBusy: boolean; refusal?: string }>({ isBusy: false });
-  const run = async (order: Order): Promise<boolean> => {
+  const run = async (action: ActionRequest): Promise<boolean> => {
     if (state.isBusy) return false;
     setState({ isBusy: true });
-    const { good, message } = await act(order);
+    const { good, message } = await act(action);
     setState({ isBusy: false, refusal: good ? undefined : message });
     return good;
   };

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Detail } from "../shapes.ts";
-import { type Order, useAction, useBoard } from "./api.ts";
+import { type ActionRequest, useAction, useBoard } from "./api.ts";
 import { useDraft } from "./drafts.ts";
 import { clicking, Field, Refusal, Sentence, submitting } from "./parts.tsx";
 import { capital } from "./words.ts";
@@ -29,7 +29,7 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
   const canDecide = isHandedOver || isBlocked || hasRemarks;
   if (!canDecide && !feedback) return null;
   const step = live?.approving?.id === id ? live.approving.step : undefined;
-  const button = (label: string, order: Order, style = ""): JSX.Element => (
+  const button = (label: string, order: ActionRequest, style = ""): JSX.Element => (
     <button
       type="button"
       class={style}
@@ -39,7 +39,7 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
       {label}
     </button>
   );
-  const move = (to: string): Order => ({ do: "move", id, key: task.key, from, to });
+  const move = (to: string): ActionRequest => ({ do: "move", id, key: task.key, from, to });
   const stopWriting = (): void => {
     setFeedback("");
     setWriting(false);

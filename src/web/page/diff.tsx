@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ChangedFile, ChangeSummary, Diff } from "../shapes.ts";
+import type { ChangeSummary, Diff, FileSummary } from "../shapes.ts";
 import { address, useFetched } from "./api.ts";
 import { Fold, Refusal } from "./parts.tsx";
 import { figure, plural } from "./words.ts";
@@ -38,7 +38,7 @@ function Lines({ url, path }: { url: string; path: string }): JSX.Element {
   );
 }
 
-function Tally({ files }: { files: ChangedFile[] }): JSX.Element {
+function Tally({ files }: { files: FileSummary[] }): JSX.Element {
   const sum = (which: "added" | "removed"): string =>
     figure(files.reduce((all, { lines }) => all + (lines?.[which] ?? 0), 0));
   return (
@@ -60,7 +60,7 @@ export function Changes({
   isOpen: boolean;
 }): JSX.Element {
   const { files, commit, base, more } = change;
-  const isSmall = ({ lines }: ChangedFile): boolean => lines !== null && lines.added + lines.removed <= OPEN.lines;
+  const isSmall = ({ lines }: FileSummary): boolean => lines !== null && lines.added + lines.removed <= OPEN.lines;
   const summary = (
     <>
       {label} <span class="soft">{plural(files.length + more, "file")}</span> {more === 0 && <Tally files={files} />}

@@ -1,14 +1,14 @@
-import { type JSX, render } from "preact";
+import "./style.css";
+import { type FunctionComponent, type JSX, render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Overview } from "../shapes.ts";
-import { type Board, BoardContext, type Outcome, post, useFetched, useLive } from "./api.ts";
+import { type ActionResult, BoardContext, type PageContext, post, useFetched, useLive } from "./api.ts";
 import { TaskDialog } from "./dialog.tsx";
 import { Folders } from "./folders.tsx";
 import { Inbox } from "./inbox.tsx";
 import { Refusal, Sentence } from "./parts.tsx";
 import { Side } from "./side.tsx";
 import { Halted, Problems, Top } from "./top.tsx";
-import { Vision } from "./vision.tsx";
 
 const TOAST_MS = 7000;
 const LOST = "The board has stopped, so this page may be out of date. `foldloop board` prints a new address.";
@@ -24,7 +24,7 @@ function useHash(): string {
 }
 
 /** Good news fades. Bad news stays until it is dismissed. */
-function Toast({ outcome, onDone }: { outcome: Outcome | undefined; onDone(): void }): JSX.Element {
+function Toast({ outcome, onDone }: { outcome: ActionResult | undefined; onDone(): void }): JSX.Element {
   useEffect(() => {
     const timer = outcome?.good ? setTimeout(onDone, TOAST_MS) : undefined;
     return () => clearTimeout(timer);
@@ -45,13 +45,24 @@ function Toast({ outcome, onDone }: { outcome: Outcome | undefined; onDone(): vo
   );
 }
 
+/** Shows src/NAME/page/view.tsx. esbuild bundles every file that fits the pattern, so no list of them is needed. */
+function FeaturePage({ name }: { name: string }): JSX.Element | undefined {
+  const [loaded, setLoaded] = useState<{ default: FunctionComponent }>();
+  useEffect(() => void import(`../../${name}/page/view.tsx`).then(setLoaded), [name]);
+  return loaded && <loaded.default />;
+}
+
 function App(): JSX.Element {
   const { live, isLost } = useLive();
   const [acts, setActs] = useState(0);
-  const [outcome, announce] = useState<Outcome>();
+  const [outcome, announce] = useState<ActionResult>();
   const [opened, open] = useState<string>();
   const [search, setSearch] = useState("");
-  const view = /^#(folders|vision)$/.exec(useHash())?.[1] ?? "needs-you";
+  const version = `${live?.version} ${acts}`;
+  const { data: overview, error } = useFetched<Overview>("overview", version);
+  const hash = useHash();
+  const featurePage = overview?.pages.find((name) => hash === `#${name}`);
+  const view = featurePage ?? (hash === "#folders" ? "folders" : "needs-you");
   const showsFolders = view === "folders";
   const onSearch = (text: string): void => {
     setSearch(text);
@@ -60,8 +71,6 @@ function App(): JSX.Element {
   useEffect(() => {
     if (!showsFolders) setSearch("");
   }, [showsFolders]);
-  const version = `${live?.version} ${acts}`;
-  const { data: overview, error } = useFetched<Overview>("overview", version);
 
   useEffect(() => {
     if (overview)
@@ -73,13 +82,13 @@ function App(): JSX.Element {
     if (live?.approved && live.approved.at > loadedAt.current) announce(live.approved);
   }, [live?.approved?.at]);
 
-  const board: Board = {
+  const board: PageContext = {
     live,
     version,
     announce,
     open,
-    async act(order): Promise<Outcome> {
-      const result = await post(order);
+    async act(action): Promise<ActionResult> {
+      const result = await post(action);
       if (result.good) announce(result);
       setActs((count) => count + 1);
       return result;
@@ -98,7 +107,7 @@ function App(): JSX.Element {
         <Problems problems={overview.problems} />
         {showsFolders && <Folders search={search.trim()} />}
         {view === "needs-you" && <Inbox overview={overview} />}
-        {view === "vision" && <Vision />}
+        {featurePage && <FeaturePage key={featurePage} name={featurePage} />}
       </main>
       {opened === undefined ? (
         toast

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Detail, Proof, Review } from "../shapes.ts";
+import type { Detail, Proof, ReviewSummary } from "../shapes.ts";
 import { address } from "./api.ts";
 import { Fold, Text } from "./parts.tsx";
 import { plural } from "./words.ts";
@@ -68,7 +68,7 @@ export function Receipt({ proof }: { proof: Proof }): JSX.Element {
   );
 }
 
-export function Reviews({ reviews }: { reviews: Review[] }): JSX.Element | null {
+export function Reviews({ reviews }: { reviews: ReviewSummary[] }): JSX.Element | null {
   if (reviews.length === 0) return null;
   const count = reviews.flatMap(({ findings }) => findings).length;
   return (

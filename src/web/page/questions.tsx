@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Detail, Question } from "../shapes.ts";
+import type { Detail, QuestionCard } from "../shapes.ts";
 import { useAction } from "./api.ts";
 import { hasDraft, useDraft, useSteady } from "./drafts.ts";
 import { clicking, Field, nodes, Refusal, submitting } from "./parts.tsx";
@@ -13,7 +13,7 @@ function Asked({
 }: {
   id: string;
   taskKey: string;
-  item: Question;
+  item: QuestionCard;
   field: string;
   isGone: boolean;
 }): JSX.Element {
@@ -69,7 +69,7 @@ function Asked({
 
 export function Questions({ task: { id, key: taskKey, questions } }: { task: Detail }): JSX.Element {
   // The same words may be asked twice, and a question's number changes when one above it is deleted.
-  const keyFor = (one: Question): string =>
+  const keyFor = (one: QuestionCard): string =>
     `${one.stamp}-${questions.filter(({ stamp }) => stamp === one.stamp).indexOf(one)}`;
   const shown = useSteady(questions, keyFor, (key) => hasDraft(id, key));
   return (

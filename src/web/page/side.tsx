@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Live, Overview } from "../shapes.ts";
+import type { LiveState, Overview } from "../shapes.ts";
 import { useAction, useBoard } from "./api.ts";
 import { Refusal, Sentence } from "./parts.tsx";
 import { capital, elapsed, figure, folderName } from "./words.ts";
@@ -14,7 +14,7 @@ function Clock({ since }: { since: number }): JSX.Element {
   return <span class="clock">{elapsed(Date.now() - since)}</span>;
 }
 
-function stateOf(loop: Live["loop"] | undefined, paused: boolean): string {
+function stateOf(loop: LiveState["loop"] | undefined, paused: boolean): string {
   if (!loop) return "Not connected";
   if (paused) return loop.step ? "Pausing" : "Paused";
   return { working: "Working", resting: "Watching", off: "Not running" }[loop.state];
@@ -79,7 +79,7 @@ interface Props {
 }
 
 export function Side({ overview, isLost, view }: Props): JSX.Element {
-  const { project, needed, counts } = overview;
+  const { project, needed, counts, pages } = overview;
   return (
     <aside class="side">
       <p class="brand">
@@ -89,11 +89,11 @@ export function Side({ overview, isLost, view }: Props): JSX.Element {
         <a href="#needs-you" aria-current={view === "needs-you" && "page"}>
           Needs you {needed > 0 && <span class="needed">{figure(needed)}</span>}
         </a>
-        {overview?.pages.includes("vision") && (
-          <a href="#vision" aria-current={view === "vision" && "page"}>
-            Vision
+        {pages.map((name) => (
+          <a key={name} href={`#${name}`} aria-current={view === name && "page"}>
+            {capital(name)}
           </a>
-        )}
+        ))}
         <a href="#folders" aria-current={view === "folders" && "page"}>
           Folders
         </a>

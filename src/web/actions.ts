@@ -15,8 +15,8 @@ import type { Engine } from "../engine/engine.ts";
 import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import type { Emit } from "../system/events.ts";
 import { oneLine } from "../system/text.ts";
-import type { Live } from "./shapes.ts";
-import type { Reader } from "./snapshot.ts";
+import type { LiveState } from "./shapes.ts";
+import type { BoardReader } from "./snapshot.ts";
 
 const id = z.string();
 /** The record that the page showed under that id, if it had one. */
@@ -25,7 +25,7 @@ const folder = z.enum(FOLDERS);
 // A NUL would make the task's file unreadable.
 const text = z.string().refine((typed) => !typed.includes("\0"));
 
-export const orderSchema = z.discriminatedUnion("do", [
+export const requestSchema = z.discriminatedUnion("do", [
   z.object({ do: z.literal("add"), text }),
   z.object({ do: z.literal("answer"), id, key, number: z.int(), stamp: z.string(), text }),
   z.object({ do: z.literal("approve"), id, commit: z.string(), brief: z.string() }),
@@ -35,27 +35,27 @@ export const orderSchema = z.discriminatedUnion("do", [
   z.object({ do: z.literal("pause") }),
   z.object({ do: z.literal("resume") }),
 ]);
-type Order = z.output<typeof orderSchema>;
+type CheckedRequest = z.output<typeof requestSchema>;
 
 /** An engine with the settings as they are now. */
 export type OpenEngine = (signal: AbortSignal, listen: Emit) => Promise<Engine>;
 
-export interface Desk {
-  carryOut(order: Order): Promise<string>;
-  approval(): Pick<Live, "approving" | "approved">;
+export interface Actions {
+  perform(request: CheckedRequest): Promise<string>;
+  approval(): Pick<LiveState, "approving" | "approved">;
   /** Stops an approval that is under way, and waits for its processes to end. */
   close(): Promise<void>;
 }
 
 export function explain(error: unknown): string {
-  const trouble = asExpectedError(error);
-  return trouble ? `${trouble.message} ${trouble.next}` : `foldloop met a bug: ${messageOf(error)}`;
+  const expected = asExpectedError(error);
+  return expected ? `${expected.message} ${expected.next}` : `foldloop met a bug: ${messageOf(error)}`;
 }
 
-export function desk(board: Reader, openEngine: OpenEngine): Desk {
+export function boardActions(board: BoardReader, openEngine: OpenEngine): Actions {
   const closing = new AbortController();
-  let approving: Live["approving"];
-  let approved: Live["approved"];
+  let approving: LiveState["approving"];
+  let approved: LiveState["approved"];
   let finished: Promise<void> = Promise.resolve();
 
   const approve = (task: Task, seen: Seen): Promise<string> => {
@@ -77,30 +77,30 @@ export function desk(board: Reader, openEngine: OpenEngine): Desk {
     return outcome;
   };
 
-  const act = async (order: Order): Promise<string> => {
+  const act = async (request: CheckedRequest): Promise<string> => {
     const engine = await openEngine(closing.signal, () => {});
-    if (order.do === "add") return `Added ${idOf(path.basename(addTask(engine.place, order.text)))}.`;
-    if (order.do === "pause") return pauseBoard(engine);
-    if (order.do === "resume") return resumeBoard(engine);
+    if (request.do === "add") return `Added ${idOf(path.basename(addTask(engine.place, request.text)))}.`;
+    if (request.do === "pause") return pauseBoard(engine);
+    if (request.do === "resume") return resumeBoard(engine);
 
     board.forget();
     // By its exact id: a guess at what was meant could act on a task that the page never showed.
-    const task = (await board.current()).view.tasks.find((one) => one.id === order.id);
+    const task = (await board.current()).view.tasks.find((one) => one.id === request.id);
     const refuse = (cause: string): ExpectedError => new ExpectedError(cause, "Nothing was changed.", EXIT.refused);
-    if (!task) throw refuse(`${order.id} is no longer on the board.`);
-    if ("key" in order && order.key && order.key !== task.record?.key)
-      throw refuse(`${order.id} is now the name of another task.`);
+    if (!task) throw refuse(`${request.id} is no longer on the board.`);
+    if ("key" in request && request.key && request.key !== task.record?.key)
+      throw refuse(`${request.id} is now the name of another task.`);
     if (task.held) throw refuse(task.held);
-    if (order.do === "approve") return approve(task, order);
-    if (order.do === "dismiss") return dismissRemarks(engine, task);
+    if (request.do === "approve") return approve(task, request);
+    if (request.do === "dismiss") return dismissRemarks(engine, task);
     if (approving?.id === task.id) throw refuse(`${task.id} is being approved.`);
-    if (order.do === "answer") return answerTask(engine, task, String(order.number), order.text, order.stamp);
-    if (order.from !== task.folder) throw refuse(`${task.id} has moved to ${task.folder} meanwhile.`);
-    return order.do === "move" ? moveTask(engine, task, order.to) : rejectTask(engine, task, order.text);
+    if (request.do === "answer") return answerTask(engine, task, String(request.number), request.text, request.stamp);
+    if (request.from !== task.folder) throw refuse(`${task.id} has moved to ${task.folder} meanwhile.`);
+    return request.do === "move" ? moveTask(engine, task, request.to) : rejectTask(engine, task, request.text);
   };
 
   return {
-    carryOut: (order) => act(order).finally(board.forget),
+    perform: (request) => act(request).finally(board.forget),
     approval: () => ({ approving, approved }),
     close(): Promise<void> {
       closing.abort();

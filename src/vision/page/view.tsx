@@ -1,17 +1,27 @@
+// The vision's page of the web board. It runs in the browser, and shows what `page.read` in ../feature.ts gives.
 import type { JSX } from "preact";
-import type { Judged, ScenarioCard, VisionPage } from "../shapes.ts";
-import { useBoard, useFetched } from "./api.ts";
-import { Fold, Refusal } from "./parts.tsx";
-import { plural } from "./words.ts";
+import { useBoard, useFetched } from "../../web/page/api.ts";
+import { Fold, Refusal } from "../../web/page/parts.tsx";
+import { plural } from "../../web/page/words.ts";
+import type { ScenarioReport } from "../scenario-report.ts";
+import "./view.css";
+
+interface VisionPage {
+  goals: { id: string; title: string }[];
+  scenarios: ScenarioReport[];
+  reservations: { task: string; commit: string; text: string }[];
+  /** The commands that review and merge the branch. */
+  next: { label: string; command: string }[];
+}
 
 const [WIDTH, HEIGHT, MARGIN, MOST] = [240, 84, 14, 8];
 
 /** Each result from left to right, under or over the threshold's line. One with no score sits on the floor. */
-function Trend({ scenario: { history, threshold } }: { scenario: ScenarioCard }): JSX.Element {
+function Trend({ scenario: { history, threshold } }: { scenario: ScenarioReport }): JSX.Element {
   const shown = history.slice(-MOST);
   const y = (score: number | null): number => HEIGHT - 6 - ((score ?? 0) / 100) * (HEIGHT - 6 - MARGIN);
   const x = (index: number): number => 28 + ((index + 0.5) / shown.length) * (WIDTH - 28);
-  const kind = ({ score, threshold: then, lapsed }: Judged): string =>
+  const kind = ({ score, threshold: then, lapsed }: ScenarioReport["history"][number]): string =>
     lapsed ? "lapsed" : (score ?? -1) >= then ? "over" : "under";
   const said = shown.map(({ score }) => score ?? "no score").join(", ") || "none yet";
   return (
@@ -51,7 +61,7 @@ function Bugs({ bugs }: { bugs: string[] }): JSX.Element {
   );
 }
 
-function Scenario({ scenario }: { scenario: ScenarioCard }): JSX.Element {
+function Scenario({ scenario }: { scenario: ScenarioReport }): JSX.Element {
   const { id, description, met, reason, bugs, tasks, commits, history } = scenario;
   const { open } = useBoard();
   const link = (task: string, label = task): JSX.Element => (
@@ -113,7 +123,7 @@ function Scenario({ scenario }: { scenario: ScenarioCard }): JSX.Element {
   );
 }
 
-export function Vision(): JSX.Element {
+export default function Vision(): JSX.Element {
   const { data, error } = useFetched<VisionPage>("vision", useBoard().version);
   if (!data || error) return <Refusal text={error} />;
   const { goals, scenarios, reservations, next } = data;

@@ -1,0 +1,2 @@
+// esbuild gathers the imported style sheets into main.css.
+declare module "*.css";
