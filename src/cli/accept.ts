@@ -4,11 +4,11 @@ import { requireText, withRecord } from "../engine/actions/task.ts";
 import { accept as acceptWork } from "../engine/attempts/by-hand.ts";
 import { commandFor } from "../engine/receipt.ts";
 import { standingOf } from "../engine/status/view.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
-export default async function accept(id: string, words: string[]): Promise<ExitCode> {
+export default async function accept(id: string, words: string[]): Promise<void> {
   const reason = requireText(words.join(" "), "reason");
   const { engine, view, task } = await openTask(id);
   const [question] = openItems(task.content);
@@ -36,5 +36,4 @@ export default async function accept(id: string, words: string[]): Promise<ExitC
       `${task.id} is in 4-ready, with your reason as a reservation. To merge it: ${commandFor("approve", task.id)}`,
     ),
   );
-  return EXIT.fine;
 }

@@ -1,5 +1,5 @@
 import { endBurndown, saveBurndown } from "../plugin/sessions.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { say } from "./print.ts";
 import { openProject } from "./project.ts";
 
@@ -9,10 +9,10 @@ export default async function burndown({
 }: {
   session?: string;
   stop?: boolean;
-}): Promise<ExitCode> {
+}): Promise<void> {
   if (!session)
     throw new ExpectedError(
-      "A burndown belongs to a Claude Code session, and this is none.",
+      "A burndown belongs to a Claude Code session, and this command was not run in one.",
       "Elsewhere, `foldloop run` works through the board.",
     );
   const { repository } = await openProject();
@@ -21,5 +21,4 @@ export default async function burndown({
     saveBurndown(repository, session);
     say("With foldloop's hooks installed, this session now goes on while the loop has work. Next: foldloop tick");
   }
-  return EXIT.fine;
 }

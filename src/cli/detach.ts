@@ -1,4 +1,4 @@
-// An agent ends a command that outlasts its time-out, with all its descendants. So a run is moved out of that family.
+// An agent ends a command that outlasts its time-out, with all its descendants. So a run is moved out of that tree.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -23,7 +23,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Runs this same command detached. With `follows`, it prints what that prints and ends as that ends. */
+/** Runs this same command detached. With `follows`, this process relays its output and its exit code. */
 export async function runDetached(follows: boolean): Promise<ExitCode> {
   const runs = path.join(cacheHome(), "runs");
   fs.mkdirSync(runs, { recursive: true });
@@ -54,7 +54,7 @@ export async function runDetached(follows: boolean): Promise<ExitCode> {
   };
   for (let waited = 0; !(numberIn("pid") > 0) && waited < START_MS; waited += 10) await sleep(10);
   const pid = numberIn("pid");
-  const where = `It runs as process ${pid}, and goes on if this command is ended. Its output is in ${dir}. \`kill ${pid}\` stops it.`;
+  const where = `foldloop is running in the background as process ${pid}, and goes on if this command is ended. Its output is in ${dir}. \`kill ${pid}\` stops it.`;
   if (follows) note(where);
   process.on("SIGINT", () => isRunning(pid) && process.kill(pid, "SIGINT"));
   for (let waited = 0, gone = 0; follows || waited < START_MS; waited += LOOK_MS) {

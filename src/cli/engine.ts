@@ -14,7 +14,7 @@ export function engineFor(project: Project, signal: AbortSignal, ...listeners: E
   return engine;
 }
 
-/** After a command that wrote the person's words on the board: no tick may come before the next `git clean`. */
+/** Takes a snapshot of what the person has just written, since a `git clean` may wipe the board before the next tick. */
 export function keepHistory({ repository, place }: Pick<Engine, "repository" | "place">): Promise<void> {
   return snapshot({ repository, place, emit: (event) => event.type === "notice" && note(inert(event.message)) });
 }

@@ -5,7 +5,7 @@ import type { FileChange } from "../memory/history/changes.ts";
 import { type BoardSnapshot, historyOf, type SnapshotMark } from "../memory/history/changes.ts";
 import { listBoardFiles, taskIdAt } from "../memory/history/files.ts";
 import { readSnapshots } from "../memory/history/store.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { localTime, oneLine, plural, short } from "../system/text.ts";
 import { note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
@@ -22,7 +22,7 @@ const MARK_LABELS: Record<SnapshotMark, string> = {
 export default async function history(
   typed: string | undefined,
   options: { limit: string; json?: boolean },
-): Promise<ExitCode> {
+): Promise<void> {
   if (!/^[1-9]\d{0,8}$/.test(options.limit)) throw new ExpectedError("--limit is not a count.", "Give one such as 50.");
   const limit = Number(options.limit);
   const { repository, settings } = await openProject();
@@ -52,7 +52,6 @@ export default async function history(
   if (tooBig.length > 0) {
     note(`Past the size limit, so not kept: ${plural(tooBig.length, "file")}: ${oneLine(tooBig.join(", "), 300)}`);
   }
-  return EXIT.fine;
 }
 
 function show({ commit, at, mark, changes }: BoardSnapshot): void {

@@ -1,10 +1,8 @@
 import path from "node:path";
-import { boardPlace } from "../board/board.ts";
 import { FOLDERS } from "../board/folders.ts";
 import { importTasks } from "../sources/import/import.ts";
 import type { ImportPlan } from "../sources/import/plan.ts";
 import type { SkippedEntry } from "../sources/import/source.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine, plural } from "../system/text.ts";
 import { keepHistory } from "./engine.ts";
 import { paint, type Style, say } from "./print.ts";
@@ -43,12 +41,8 @@ function sayPlan({ tasks, skipped, notes }: ImportPlan): void {
   );
 }
 
-export default async function importCommand(
-  typed: string,
-  { dryRun = false }: { dryRun?: boolean },
-): Promise<ExitCode> {
-  const { repository, settings } = await openProject();
-  const place = boardPlace(repository, settings);
+export default async function importCommand(typed: string, { dryRun = false }: { dryRun?: boolean }): Promise<void> {
+  const { repository, place } = await openProject();
   const { plans, unread } = importTasks(repository, place, typed, dryRun);
 
   for (const plan of plans) {
@@ -66,5 +60,4 @@ export default async function importCommand(
   ];
   say(`${counts.join("; ")}.${dryRun ? " Nothing was written." : ""}`);
   if (!dryRun && added > 0) await keepHistory({ repository, place });
-  return EXIT.fine;
 }

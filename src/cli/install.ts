@@ -1,6 +1,5 @@
 import path from "node:path";
 import { applyEdit, type InstallEdit, planInstall } from "../plugin/install.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { findRepository } from "../system/repository.ts";
 import { inert, note, say } from "./print.ts";
 
@@ -15,7 +14,7 @@ function verbFor({ from, to }: InstallEdit): string {
   return to === undefined ? "remove" : "update";
 }
 
-export default async function install({ user, dryRun, uninstall = false }: Options): Promise<ExitCode> {
+export default async function install({ user, dryRun, uninstall = false }: Options): Promise<void> {
   const root = user ? undefined : (await findRepository(process.cwd())).root;
   const edits = planInstall(root, uninstall);
   for (const edit of edits) {
@@ -29,5 +28,4 @@ export default async function install({ user, dryRun, uninstall = false }: Optio
     say(uninstall ? "There is nothing to remove." : "It is installed already.");
   else if (dryRun) note("That was a dry run, and nothing was changed.");
   else if (!uninstall) note("Start a new session of your agent, and ask it for the foldloop skill.");
-  return EXIT.fine;
 }

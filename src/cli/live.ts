@@ -1,11 +1,11 @@
 import { RunningSteps } from "../engine/status/steps.ts";
 import type { Emit, LoopEvent } from "../system/events.ts";
 import { dollars, duration, localTime, oneLine } from "../system/text.ts";
-import { inert, paint, type Style } from "./print.ts";
+import { inert, note, paint, type Style } from "./print.ts";
 
-export interface Live {
+export interface ProgressDisplay {
   listen: Emit;
-  /** A line of the caller's own. */
+  /** Prints a line above the one that updates in place. */
   line(text: string): void;
   /** Takes the live line away, before anything else is printed. */
   rest(): void;
@@ -42,8 +42,14 @@ function describeMove({ to, reason, verdict }: Extract<LoopEvent, { type: "moved
   return [tint(style, `→ ${to}${verdict ? `, ${verdict}` : ""}`), oneLine(reason)].filter(Boolean).join("  ");
 }
 
+/** The progress of a command that runs one job, as plain lines on stderr. */
+export const printProgress: Emit = (event) => {
+  if (event.type === "action") note(tint("dim", oneLine(event.action, 200)));
+  if (event.type === "notice") note(inert(event.message));
+};
+
 /** Shows the engine's events on stderr: in a terminal with one line that updates in place, and otherwise as plain lines. */
-export function live(isTerminal: boolean = stream.isTTY && process.env.TERM !== "dumb"): Live {
+export function live(isTerminal: boolean = stream.isTTY && process.env.TERM !== "dumb"): ProgressDisplay {
   const spent = { tokens: 0, usd: 0 };
   const steps = new RunningSteps();
   /** By task: the cost of the agent run whose result comes next. */

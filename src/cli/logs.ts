@@ -2,7 +2,6 @@ import path from "node:path";
 import { pickTask } from "../engine/actions/task.ts";
 import { logDirOf } from "../engine/engine.ts";
 import { look } from "../engine/status/view.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { listFolder, readText } from "../system/files.ts";
 import { inert, note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
@@ -17,16 +16,15 @@ async function folderOf(id: string): Promise<string | undefined> {
   return record && logDirOf(project.repository, record.key);
 }
 
-export default async function logs(id: string, { prompts }: { prompts?: boolean }): Promise<ExitCode> {
+export default async function logs(id: string, { prompts }: { prompts?: boolean }): Promise<void> {
   const folder = await folderOf(id);
   const names = folder ? listFolder(folder).filter((name) => prompts || !name.endsWith("-prompt.log")) : [];
   if (!folder || names.length === 0) {
     note(inert(`${id} has no logs: no job has run for it in the last 30 days.`));
-    return EXIT.fine;
+    return;
   }
   for (const name of names) {
     say(paint("bold", `── ${name}`));
     say(inert(readText(path.join(folder, name)) ?? ""));
   }
-  return EXIT.fine;
 }

@@ -1,10 +1,10 @@
 import { FOLDERS, folderNamed } from "../board/folders.ts";
 import { moveTask } from "../engine/actions/move.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
-export default async function move(id: string, name: string): Promise<ExitCode> {
+export default async function move(id: string, name: string): Promise<void> {
   const folder = folderNamed(name);
   if (!folder)
     throw new ExpectedError(
@@ -13,5 +13,4 @@ export default async function move(id: string, name: string): Promise<ExitCode> 
     );
   const { engine, task } = await openTask(id);
   say(inert(moveTask(engine, task, folder)));
-  return EXIT.fine;
 }

@@ -6,7 +6,7 @@ import type { Emit } from "../system/events.ts";
 import { engineFor } from "./engine.ts";
 import { openProject } from "./project.ts";
 
-export interface Opened {
+interface OpenedTask {
   engine: Engine;
   view: View;
   task: Task;
@@ -16,7 +16,7 @@ export async function openTask(
   name: string,
   signal = new AbortController().signal,
   ...listeners: Emit[]
-): Promise<Opened> {
+): Promise<OpenedTask> {
   const engine = engineFor(await openProject(), signal, ...listeners);
   const view = await look(engine);
   return { engine, view, task: pickTask(view, name) };

@@ -1,9 +1,7 @@
 import { pauseBoard } from "../engine/actions/pause.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { openBoards } from "./open-board.ts";
 import { say } from "./print.ts";
 
-export default async function pause(): Promise<ExitCode> {
+export default async function pause(): Promise<void> {
   say(pauseBoard(await openBoards()));
-  return EXIT.fine;
 }

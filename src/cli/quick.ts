@@ -3,7 +3,6 @@ import { finish } from "./finish.ts";
 
 finish(async () => {
   const [command, flag] = process.argv.slice(2);
-  process.exitCode = await (command === "hook"
-    ? (await import("./hook/stop.ts")).default()
-    : (await import("./status.ts")).default({ json: flag === "--json" }));
+  if (command === "hook") await (await import("./hook/stop.ts")).default();
+  else await (await import("./status.ts")).default({ json: flag === "--json" });
 });

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import type { ExitCode } from "../system/errors.ts";
 
-/** It gets the command's arguments, then its options, and gives the exit code. */
-type Handler = (...args: never[]) => Promise<ExitCode>;
+/** A handler gets the command's arguments and then its options. It may return an exit code. */
+type Handler = (...args: never[]) => Promise<unknown>;
 
 /** Adds a command whose file is loaded only when it runs. */
 export type Register = (usage: string, summary: string, load: () => Promise<{ default: Handler }>) => Command;
@@ -13,12 +12,13 @@ export function registerOn(parent: Command): Register {
       .command(usage)
       .description(summary)
       .action(async (...args: unknown[]) => {
-        process.exitCode = await (await load()).default(...(args.slice(0, -1) as never[]));
+        const code = await (await load()).default(...(args.slice(0, -1) as never[]));
+        if (typeof code === "number") process.exitCode = code;
       });
 }
 
-/** What the agents set for the commands that they run. */
-const AGENT_SIGNS = [
+/** Agent CLIs set these variables for the commands that they run. */
+const AGENT_VARIABLES = [
   "AI_AGENT",
   "CLAUDECODE",
   "CODEX_THREAD_ID",
@@ -33,7 +33,7 @@ export function detachable(load: () => Promise<{ default: Handler }>): () => Pro
   const handler: Handler = async (...args: never[]) => {
     const { detach, dryRun } = Object(args.at(-1));
     const { env } = process;
-    const isUnderAgent = AGENT_SIGNS.some((name) => env[name]) && !env.FOLDLOOP_ROLE && !process.stdout.isTTY;
+    const isUnderAgent = AGENT_VARIABLES.some((name) => env[name]) && !env.FOLDLOOP_ROLE && !process.stdout.isTTY;
     if (env.FOLDLOOP_DETACHED || dryRun || !(detach || isUnderAgent)) return (await load()).default(...args);
     return (await import("./detach.ts")).runDetached(!detach);
   };

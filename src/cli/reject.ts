@@ -1,12 +1,10 @@
 import { rejectTask } from "../engine/actions/reject.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { keepHistory } from "./engine.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
-export default async function reject(id: string, words: string[]): Promise<ExitCode> {
+export default async function reject(id: string, words: string[]): Promise<void> {
   const { engine, task } = await openTask(id);
   say(inert(rejectTask(engine, task, words.join(" "))));
   await keepHistory(engine);
-  return EXIT.fine;
 }

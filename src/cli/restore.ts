@@ -19,7 +19,7 @@ export default async function restore(id: string | undefined): Promise<ExitCode>
   }
   for (const { path: file, message } of failed) note(oneLine(`${file} could not be restored: ${message}`));
   if (failed.length > 0) {
-    note("Put that right, then run `foldloop restore` again.");
+    note("Fix that, then run `foldloop restore` again.");
     return EXIT.wrong;
   }
   if (recovered.length + present.length === 0) {

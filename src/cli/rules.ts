@@ -1,16 +1,15 @@
-import { type BoardPlace, boardPlace } from "../board/board.ts";
+import type { BoardPlace } from "../board/board.ts";
 import { snapshotBoard } from "../memory/history/snapshot.ts";
 import { acceptedRules, decide, pendingRules, requireReadableRules } from "../memory/rules.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
 import { inert, note, paint, say } from "./print.ts";
 import { openProject } from "./project.ts";
 
 const USAGE = "Use `foldloop rules`, `foldloop rules accept N...` or `foldloop rules decline N...`.";
 
-export default async function rules(action = "list", typed: string[], options: { json?: boolean }): Promise<ExitCode> {
-  const { repository, settings } = await openProject();
-  const place = boardPlace(repository, settings);
+export default async function rules(action = "list", typed: string[], options: { json?: boolean }): Promise<void> {
+  const { repository, place } = await openProject();
   if (action === "accept" || action === "decline") {
     const wrong = typed.find((word) => !/^\d+$/.test(word));
     if (wrong !== undefined) throw new ExpectedError(`"${oneLine(wrong, 80)}" is not a proposal's number.`, USAGE);
@@ -19,13 +18,12 @@ export default async function rules(action = "list", typed: string[], options: {
     const word = action === "accept" ? "Accepted" : "Declined";
     if (!options.json) for (const { number, rule } of decided) say(`${word} ${number}: ${inert(rule)}`);
     if (action === "accept") await snapshotBoard(repository, place.dir);
-    if (!options.json) return EXIT.fine;
+    if (!options.json) return;
   } else if (action !== "list" || typed.length > 0) {
     throw new ExpectedError(`\`rules\` cannot "${oneLine([action, ...typed].join(" "), 80)}".`, USAGE);
   }
   list(place, options.json);
   requireReadableRules(place);
-  return EXIT.fine;
 }
 
 function list(place: BoardPlace, json = false): void {

@@ -6,7 +6,6 @@ import { commandFor } from "../engine/receipt.ts";
 import { describeRemark, describeState } from "../engine/status/digest.ts";
 import { orderTasks } from "../engine/status/order.ts";
 import { reportTask } from "../engine/status/report.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { oneLine } from "../system/text.ts";
 import { openTask } from "./named-task.ts";
 import { inert, paint, say } from "./print.ts";
@@ -20,7 +19,7 @@ export function render(markdown: string): string {
     .replace(/`([^`\n]+)`/g, (span) => paint("cyan", span));
 }
 
-export default async function show(id: string): Promise<ExitCode> {
+export default async function show(id: string): Promise<void> {
   const { view, task } = await openTask(id);
   const reported = reportTask(view, orderTasks(view), task);
   const byRole = Object.entries(task.record?.spend ?? {});
@@ -47,5 +46,4 @@ export default async function show(id: string): Promise<ExitCode> {
       `\n${paint("yellow", `Question ${number}:`)} ${question}\n  ${inert(commandFor("answer", task.id, `${number} "your answer"`))}`,
     );
   }
-  return EXIT.fine;
 }

@@ -8,7 +8,7 @@ import { type Note, openNote } from "../memory/note.ts";
 import { editNote, readNoteText, STATE_FILE, withMemoryLock } from "../memory/note-file.ts";
 import { BOARD_LOOP } from "../memory/state.ts";
 import { newState } from "../memory/state-sections.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { ifPresent } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
@@ -28,7 +28,7 @@ interface Target {
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,59}$/u;
 
-export default async function state(name: string | undefined, options: Options): Promise<ExitCode> {
+export default async function state(name: string | undefined, options: Options): Promise<void> {
   const { file: given, json, ...report } = options;
   checkUsage(name, given, report);
   const { file, locked } = name === undefined ? await boardTarget() : await loopTarget(name, given);
@@ -44,7 +44,6 @@ export default async function state(name: string | undefined, options: Options):
     if (json) say(JSON.stringify(loopState(openNote(text), loop)));
     else if (!isUpdate) say(inert(text.replace(/\r\n?/g, "\n")).trim());
   });
-  return EXIT.fine;
 }
 
 function checkUsage(name: string | undefined, file: string | undefined, report: LoopReport): void {

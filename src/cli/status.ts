@@ -4,12 +4,11 @@ import { digest } from "../engine/status/digest.ts";
 import { orderTasks } from "../engine/status/order.ts";
 import { report } from "../engine/status/report.ts";
 import { look } from "../engine/status/view.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { say } from "./print.ts";
 import { digestText } from "./print-digest.ts";
 import { openProject } from "./project.ts";
 
-export default async function status({ json }: { json?: boolean }): Promise<ExitCode> {
+export default async function status({ json }: { json?: boolean }): Promise<void> {
   const project = await openProject();
   const view = await look(project);
   const now = Date.now();
@@ -20,5 +19,4 @@ export default async function status({ json }: { json?: boolean }): Promise<Exit
   } else {
     say(digestText(digest(view, orderTasks(view), loopNotes(project, now))));
   }
-  return EXIT.fine;
 }

@@ -2,12 +2,11 @@ import { changeByHand, withRecord } from "../engine/actions/task.ts";
 import { take as takeWork } from "../engine/attempts/by-hand.ts";
 import { commandFor } from "../engine/receipt.ts";
 import { endOrphans } from "../jobs/orphans.ts";
-import { EXIT, type ExitCode } from "../system/errors.ts";
 import { shellWord } from "../system/text.ts";
 import { openTask } from "./named-task.ts";
 import { inert, say } from "./print.ts";
 
-export default async function take(id: string): Promise<ExitCode> {
+export default async function take(id: string): Promise<void> {
   const { engine, task } = await openTask(id);
   const paused = withRecord(engine, changeByHand(engine, task, "8-paused"));
   await endOrphans(engine.repository, engine.settings, engine.emit);
@@ -20,5 +19,4 @@ export default async function take(id: string): Promise<ExitCode> {
       ]
     : [`${task.id} is paused. It has no unmerged work to put on a branch.`];
   say(inert(lines.join("\n")));
-  return EXIT.fine;
 }

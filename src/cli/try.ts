@@ -4,20 +4,20 @@ import type { Task } from "../board/task.ts";
 import { Stopped } from "../jobs/job.ts";
 import { endOrphans } from "../jobs/orphans.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
-import type { Emit } from "../system/events.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
-import { oneLine, short } from "../system/text.ts";
+import { short } from "../system/text.ts";
 import { catchInterrupts } from "./interrupts.ts";
+import { printProgress } from "./live.ts";
 import { openTask } from "./named-task.ts";
-import { inert, note, paint, say } from "./print.ts";
+import { inert, note, say } from "./print.ts";
 
-/** One that was forgotten in a terminal still ends. */
+/** An app that is forgotten in a terminal ends after this long. */
 const LIFE_MS = 24 * 60 * 60_000;
 
-/** Its branch as it stands. Work that failed a gate may have none, and is often what the person wants to see. */
+/** The tip of the task's branch. Work that failed a gate may have no branch, but is often what the person wants to see. */
 async function workOf(repository: Repository, { id, record }: Task): Promise<{ commit: string; name: string }> {
   const branch = record?.branch?.name;
   const tip = branch && (await resolveCommit(repository, `refs/heads/${branch}`));
@@ -27,7 +27,7 @@ async function workOf(repository: Repository, { id, record }: Task): Promise<{ c
   throw new ExpectedError(`${id} has no branch, and no work to run.`, "`foldloop status` shows where it stands.");
 }
 
-export default async function tryTask(id: string): Promise<ExitCode> {
+export default async function tryTask(id: string): Promise<void> {
   const { engine, task } = await openTask(id);
   const { repository, settings } = engine;
   const { app } = settings;
@@ -37,15 +37,11 @@ export default async function tryTask(id: string): Promise<ExitCode> {
   }
   const { commit, name } = await workOf(repository, task);
   const signal = catchInterrupts().now;
-  const emit: Emit = (event) => {
-    if (event.type === "action") note(paint("dim", oneLine(event.action, 200), process.stderr));
-    if (event.type === "notice") note(inert(event.message));
-  };
-  await endOrphans(repository, settings, emit);
+  await endOrphans(repository, settings, printProgress);
   const logDir = path.join(repository.cacheDir, "try-logs");
   remove(logDir);
   try {
-    const context = { repository, settings, task: task.id, logDir, signal, emit };
+    const context = { repository, settings, task: task.id, logDir, signal, emit: printProgress };
     const result = await withApp(context, { app, commit, lifeMs: LIFE_MS }, ({ url, ended }) => {
       note(
         inert(`${task.id} is running from ${name}, at ${short(commit)}. Its output is in ${logDir}. Ctrl-C stops it.`),
@@ -57,7 +53,7 @@ export default async function tryTask(id: string): Promise<ExitCode> {
     const cause = [`The app ${down?.why ?? "ended"}.`, down?.output].filter(Boolean).join("\n");
     throw new ExpectedError(cause, "`foldloop doctor` tries it on the base.");
   } catch (error) {
-    if (error instanceof Stopped) return EXIT.fine;
+    if (error instanceof Stopped) return;
     throw error;
   }
 }

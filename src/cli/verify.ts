@@ -7,12 +7,12 @@ import { type Measurement, verdictOf } from "../ladder/verdict.ts";
 import { KINDS } from "../settings/vocabulary.ts";
 import { mergeBase } from "../system/commits.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
-import type { Emit } from "../system/events.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, git } from "../system/git.ts";
 import { findBase, listBranches, resolveCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
-import { oneLine, short } from "../system/text.ts";
+import { short } from "../system/text.ts";
+import { printProgress } from "./live.ts";
 import { inert, note, paint, say } from "./print.ts";
 import { onThisMachine, openProject } from "./project.ts";
 
@@ -33,16 +33,12 @@ export default async function verify(options: Options): Promise<ExitCode> {
 
   const logDir = path.join(repository.cacheDir, "verify-logs");
   for (const old of listFolder(logDir).slice(0, -KEPT_LOGS)) remove(path.join(logDir, old));
-  const emit: Emit = (event) => {
-    if (event.type === "action") note(paint("dim", oneLine(event.action, 200), process.stderr));
-    if (event.type === "notice") note(inert(event.message));
-  };
   const stop = new AbortController();
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
   for (const signal of signals) process.on(signal, () => stop.abort(signal));
   try {
-    await endOrphans(repository, settings, emit);
-    const context = { repository, settings, task: "verify", logDir, signal: stop.signal, emit };
+    await endOrphans(repository, settings, printProgress);
+    const context = { repository, settings, task: "verify", logDir, signal: stop.signal, emit: printProgress };
     const measurement = await verifyChange(context, { base, commit, kind });
     if ((await resolveCommit(repository, "HEAD")) !== commit)
       note(`HEAD has moved meanwhile: this verdict is of the commit ${short(commit)}.`);

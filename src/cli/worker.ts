@@ -1,13 +1,13 @@
 import { specJob } from "../app/jobs.ts";
 import { ladderJob } from "../ladder/job/kind.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
+import { ExpectedError } from "../system/errors.ts";
 import { plural } from "../system/text.ts";
 import { serve } from "../workers/serve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { live } from "./live.ts";
 import { openProject } from "./project.ts";
 
-export default async function worker({ jobs }: { jobs: string }): Promise<ExitCode> {
+export default async function worker({ jobs }: { jobs: string }): Promise<void> {
   if (!/^[1-9]\d{0,2}$/.test(jobs))
     throw new ExpectedError(
       `--jobs takes a whole number above zero, not "${jobs}".`,
@@ -20,7 +20,7 @@ export default async function worker({ jobs }: { jobs: string }): Promise<ExitCo
       "A worker takes its jobs from Temporal, and the settings name no server.",
       "Add `temporal: { address: localhost:7233 }` to foldloop.yaml. docs/workers.md has the rest.",
     );
-  // Jobs come and go side by side, so they are told as lines.
+  // Jobs come and go side by side, so each event gets a line.
   const display = live(false);
   const interrupts = catchInterrupts(() =>
     display.line("Taking no more jobs. Ctrl-C again hands the running ones on."),
@@ -35,5 +35,4 @@ export default async function worker({ jobs }: { jobs: string }): Promise<ExitCo
   });
   const code = interrupts.exitCode();
   if (code !== undefined) process.once("exit", () => process.exit(code));
-  return EXIT.fine;
 }

@@ -3,7 +3,7 @@ import { displayPath, settingsOf } from "../../collab/workspace.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { settingsParts } from "../../settings/recall.ts";
 import type { WorkspaceRole } from "../../settings/vocabulary.ts";
-import { EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
+import { ExpectedError } from "../../system/errors.ts";
 import { findRepository } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { inert, note, paint, say } from "../print.ts";
@@ -13,7 +13,7 @@ export default async function init(
   project: string,
   features: string[],
   named: Partial<Record<WorkspaceRole, string>>,
-): Promise<ExitCode> {
+): Promise<void> {
   const root = await findRepository(process.cwd()).then(
     (repository) => repository.root,
     (error: unknown) => (error instanceof ExpectedError ? process.cwd() : Promise.reject(error)),
@@ -33,5 +33,4 @@ export default async function init(
   if (warning) note(inert(warning));
   const first = displayPath(firstFeature?.dir ?? workspace.dir);
   note(inert(`Next: write ${first}/feature.md, then run: foldloop collab run ${shellWord(first)}`));
-  return EXIT.fine;
 }

@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import { EXIT, type ExitCode, ExpectedError, messageOf } from "../../system/errors.ts";
+import { ExpectedError, messageOf } from "../../system/errors.ts";
 import { findRepository, type Repository } from "../../system/repository.ts";
 import { inert, note, say } from "../print.ts";
 
@@ -9,7 +9,7 @@ export const GO_ON =
   "Run `foldloop tick`, tell the person what it did, and go on until it has nothing left. `foldloop burndown --stop` ends the burndown.";
 
 /** Answers an event of Claude Code. It always exits with 0, since a 2 would hold the session, whatever the cause. */
-export async function answerWith(hook: Hook): Promise<ExitCode> {
+export async function answerWith(hook: Hook): Promise<void> {
   try {
     const { session_id: session = "", cwd = process.cwd() } = JSON.parse(
       (process.stdin.isTTY ? "" : await text(process.stdin)).trim() || "{}",
@@ -25,5 +25,4 @@ export async function answerWith(hook: Hook): Promise<ExitCode> {
   } catch (error) {
     note(inert(`foldloop: ${messageOf(error)}`));
   }
-  return EXIT.fine;
 }

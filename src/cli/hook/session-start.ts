@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { briefing } from "../../engine/status/session.ts";
 import { commandLine } from "../../plugin/install.ts";
 import { readBurndown } from "../../plugin/sessions.ts";
-import type { ExitCode } from "../../system/errors.ts";
 import type { Repository } from "../../system/repository.ts";
 import { projectIn } from "../project.ts";
 import { answerWith, GO_ON } from "./answer.ts";
@@ -24,4 +23,4 @@ async function describeBoard(repository: Repository, session: string): Promise<o
   };
 }
 
-export default (): Promise<ExitCode> => answerWith(describeBoard);
+export default (): Promise<void> => answerWith(describeBoard);

@@ -1,5 +1,4 @@
 import { endBurndown, readBurndown, saveBurndown } from "../../plugin/sessions.ts";
-import type { ExitCode } from "../../system/errors.ts";
 import type { Repository } from "../../system/repository.ts";
 import { answerWith, GO_ON } from "./answer.ts";
 
@@ -21,4 +20,4 @@ async function holdSession(repository: Repository, session: string): Promise<obj
   };
 }
 
-export default (): Promise<ExitCode> => answerWith(holdSession);
+export default (): Promise<void> => answerWith(holdSession);

@@ -1,6 +1,5 @@
 import { boardPlace, readBoard } from "../../board/board.ts";
 import type { Project } from "../../engine/engine.ts";
-import { EXIT, type ExitCode } from "../../system/errors.ts";
 import { listBranches } from "../../system/refs.ts";
 import { reportVision, type VisionReport } from "../../vision/report.ts";
 import { say } from "../print.ts";
@@ -12,8 +11,7 @@ export async function lookAtVision(project: Project): Promise<VisionReport> {
   return reportVision(project, readBoard(boardPlace(repository, settings)).tasks, await listBranches(repository));
 }
 
-export default async function status({ json }: { json?: boolean }): Promise<ExitCode> {
+export default async function status({ json }: { json?: boolean }): Promise<void> {
   const report = await lookAtVision(await openProject());
   say(json ? JSON.stringify(report) : visionText(report));
-  return EXIT.fine;
 }
