@@ -13,9 +13,28 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+/** `npm run test:quick` runs these: the tests of pure decisions and parsers, and one whole task. */
+const QUICK = [
+  "agents/{answer,environment,errors,events}",
+  "board/content",
+  "cli/first-task",
+  "collab/texts",
+  "deliveries/ship/*decisions",
+  "diff/*",
+  "docs/*",
+  "engine/{clock,plan}",
+  "forge/address",
+  "gates/check/audit",
+  "ladder/{compare*,read*}",
+  "memory/note",
+  "pulls/words",
+  "settings/*",
+  "system/helpers",
+];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: (mode === "quick" ? QUICK : ["**/*"]).map((name) => `test/${name}.test.ts`),
     exclude: ["**/fixtures/**", "**/node_modules/**"],
     globalSetup: ["test/support/build.ts", "test/forge/support/servers.ts"],
     // Deadlines for hangs only: no test asserts a speed.
@@ -26,4 +45,4 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     maxConcurrency: 2,
   },
-});
+}));

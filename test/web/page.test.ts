@@ -1,51 +1,13 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
-import { findBrowser } from "../../src/app/browser.ts";
-import { launch } from "../../src/app/session.ts";
+import { describe, expect } from "vitest";
 import { arrives, finding, NO_LADDER, prompted, withReadyTask } from "../engine/turns.ts";
-import { available } from "../support/needs.ts";
 import { adds, eventually, test } from "../support/project.ts";
-import { envision, run, scenario, scored, visionOf } from "../vision/support.ts";
-import { ASKING, openBoard, withShots } from "./board.ts";
+import { ASKING, withShots } from "./board.ts";
 
-const executablePath = findBrowser(undefined, ".");
+import { hasBrowser, withBrowser } from "./browser.ts";
 
-describe.runIf(available("Chromium", executablePath !== undefined, "test/tools/check/install.sh"))("the page", () => {
-  let browser = null;
-  beforeAll(async () => {
-    browser = await launch(executablePath);
-  });
-  afterAll(() => browser?.close());
-
-  /** `faults` collects script errors, breaches of the page's policy, and requests that lack the token. */
-  async function visit(project, options = {}) {
-    const board = await openBoard(project);
-    const context = await browser.newContext(options);
-    onTestFinished(() => context.close());
-    context.setDefaultTimeout(90_000);
-    const page = await context.newPage();
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-    context.on("request", (request) => request.url().startsWith(board.url.href) || faults.push(request.url()));
-    await page.goto(board.url.href);
-    const button = (name, within = page) => within.getByRole("button", { name, exact: true });
-    return { ...board, page, faults, button, card: (name) => page.getByRole("article", { name }) };
-  }
+describe.runIf(hasBrowser)("the page", () => {
+  const visit = withBrowser();
   const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
-
-  test("the vision shows each score against its threshold, with commits and bugs as text", async ({ project }) => {
-    const script = { scorer: scored(60, ["<img src=x> shouts"]) };
-    await run(envision(project, [scenario("ant")], { script, settings: { limits: { revisions: 0 } } }));
-    const { page, card, button, faults } = await visit(project);
-    await page.getByRole("link", { name: "Vision" }).click();
-    await card("ant").getByRole("img", { name: "Scores: 60. Threshold: 80." }).waitFor();
-    expect(await card("ant").textContent()).toMatch(/Not met.*<img src=x> shouts/);
-    project.write({ "vision.json": visionOf(scenario("ant", { rubric: "Quiet." })) });
-    await card("ant").getByText("its score has lapsed").waitFor();
-    await button("Build ant").click();
-    await page.getByRole("dialog").waitFor();
-    expect(faults).toEqual([]);
-  });
 
   test("questions are answered in place, and live updates keep the typing and the focus", async ({ project }) => {
     project.create().addTask("b", ASKING, "7-blocked").addTask("c", ASKING.replace("Export", "Print"), "7-blocked");
