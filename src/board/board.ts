@@ -4,7 +4,6 @@ import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { giveRecords, groupBy } from "./claims.ts";
 import { otherCloneOf } from "./clones.ts";
-import { Unreadable } from "./document.ts";
 import { type BoardDirs, boardDir, FOLDERS } from "./folders.ts";
 import { keepsWording } from "./identity.ts";
 import { BoardAway, listTasks } from "./listing.ts";
@@ -12,6 +11,7 @@ import type { TaskRecord } from "./record.ts";
 import { lackOfRoom } from "./room.ts";
 import { type Problem, readTaskFile, scanBoard, type TaskFile } from "./scan.ts";
 import type { RecordedTask, Task } from "./task.ts";
+import { ifReadable } from "./text-file.ts";
 
 export interface BoardPlace extends BoardDirs {
   /** Where what its files say is cached. */
@@ -76,23 +76,19 @@ export function readBoard(place: BoardPlace, listing = listTasks(place.dir)): Bo
   return { tasks, problems, unreadable, clearedAway };
 }
 
-/** The file that has both the record's name and its key, which spares reading the board. */
+/** The file that has both the record's name and its key, which spares reading the board. Throws `Unreadable`. */
 function findByName(place: BoardPlace, record: TaskRecord): TaskFile | undefined {
-  try {
-    for (const folder of new Set([record.folder, ...FOLDERS])) {
-      const file = readTaskFile(folder, path.join(place.dir, folder, `${record.id}.md`));
-      if (file?.content.loopKeys.loop_id !== record.key || otherCloneOf(place, file, true)) continue;
-      if (folder === record.folder || keepsWording(record, file.content)) return file;
-    }
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+  for (const folder of new Set([record.folder, ...FOLDERS])) {
+    const file = readTaskFile(folder, path.join(place.dir, folder, `${record.id}.md`));
+    if (file?.content.loopKeys.loop_id !== record.key || otherCloneOf(place, file, true)) continue;
+    if (folder === record.folder || keepsWording(record, file.content)) return file;
   }
   return undefined;
 }
 
 /** A record's task as it is now, wherever it has gone. `unknown`: it may be there, but cannot be read or used for now. */
 export function whereIs(place: BoardPlace, record: TaskRecord): RecordedTask | "gone" | "unknown" {
-  const file = findByName(place, record);
+  const file = ifReadable(() => findByName(place, record));
   if (file) return { ...file, record };
   try {
     const { tasks, problems } = readBoard(place);
@@ -105,7 +101,7 @@ export function whereIs(place: BoardPlace, record: TaskRecord): RecordedTask | "
   }
 }
 
-/** The same, or undefined while its file is missing, unreadable or held. */
+/** A record's task, or undefined while its file is missing, unreadable or held. */
 export function findRecorded(place: BoardPlace, record: TaskRecord): RecordedTask | undefined {
   const found = whereIs(place, record);
   return typeof found === "string" ? undefined : found;

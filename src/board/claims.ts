@@ -1,4 +1,5 @@
 // Gives each task file on a board its record.
+
 import path from "node:path";
 import { bestEffort } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
@@ -6,13 +7,13 @@ import { readText } from "../system/files.ts";
 import { isHandedOn, leftToOtherClone, otherCloneOf, thisClone } from "./clones.ts";
 import { isBlank } from "./document.ts";
 import type { BoardDirs } from "./folders.ts";
-import { isClosed } from "./folders.ts";
 import { allRecords, hasLostItsKey, originalAmong } from "./identity.ts";
 import { loadRecord, recordKeys, type TaskRecord } from "./record.ts";
 import { idOf, type Scan } from "./scan.ts";
+import { CLOSED, isIn } from "./state.ts";
 import type { Task } from "./task.ts";
 
-export type Hold = (task: Task, message: string) => void;
+type HoldTask = (task: Task, message: string) => void;
 
 export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
@@ -35,18 +36,18 @@ function mayBeUnreadable({ dir }: BoardDirs, scan: Scan, record: TaskRecord, cla
   return isBlank(text) ? claimants.every((task) => looksLikeCopy(task, record)) : text.includes(record.key);
 }
 
-function settleClaim(place: BoardDirs, scan: Scan, record: TaskRecord, claimants: Task[], hold: Hold): void {
+function settleClaim(place: BoardDirs, scan: Scan, record: TaskRecord, claimants: Task[], hold: HoldTask): void {
   const owner = mayBeUnreadable(place, scan, record, claimants) ? undefined : originalAmong(record, claimants);
   if (owner) owner.record = record;
   // After a move of the clone, this makes the next tick write the name into the file.
-  if (owner && record.clone && !isClosed(owner.folder)) record.clone = thisClone(place);
+  if (owner && record.clone && !isIn(owner, ...CLOSED)) record.clone = thisClone(place);
   // Any other copy is a task that the person started from this one, and gets a record of its own.
   for (const copy of claimants.filter((task) => task !== owner && (!owner || looksLikeCopy(task, record))))
     hold(copy, `Not run: it looks like a copy of ${record.id}. Delete it, or remove its loop_id line to run it.`);
 }
 
-/** It gives a way to the records that no file has, which are read only if they are asked for. */
-export function giveRecords(place: BoardDirs, scan: Scan, tasks: Task[], hold: Hold): () => TaskRecord[] {
+/** Returns a function for the records that no file has, since they are read only if they are needed. */
+export function giveRecords(place: BoardDirs, scan: Scan, tasks: Task[], hold: HoldTask): () => TaskRecord[] {
   const keys = new Set(recordKeys(place.stateDir));
   const keyOf = ({ content }: Task): string => content.loopKeys.loop_id ?? "";
   const claims = groupBy(tasks, keyOf);
@@ -57,7 +58,7 @@ export function giveRecords(place: BoardDirs, scan: Scan, tasks: Task[], hold: H
       if (clone && isHandedOn(task)) task.isHandedOn = true;
       else task.otherClone = clone;
       // Finished work counts as a prerequisite, whoever did it.
-      if (task.otherClone && task.folder !== "6-complete") task.held ??= leftToOtherClone(task, task.otherClone);
+      if (task.otherClone && !isIn(task, "complete")) task.held ??= leftToOtherClone(task, task.otherClone);
     }
     const claimants = files.filter(({ otherClone }) => !otherClone);
     try {

@@ -1,11 +1,13 @@
 // Clones may share a board, also through a sync service that no lock reaches. So a task's file names the clone that has its work.
+
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { shellWord } from "../system/text.ts";
 import type { BoardDirs } from "./folders.ts";
-import { isInLoopsCourt, statusOf } from "./folders.ts";
+import { statusOf } from "./folders.ts";
 import type { TaskFile } from "./scan.ts";
+import { isIn, WITH_LOOP } from "./state.ts";
 
 const HOST = `${os.hostname()}:`;
 
@@ -38,7 +40,7 @@ export function otherCloneOf(place: BoardDirs, { content }: TaskFile, hasRecord:
 
 /** Its clone is gone, and the person has since dragged it to where work is done. Nobody else is left to obey that. */
 export function isHandedOn({ folder, content: { loopKeys } }: TaskFile): boolean {
-  const wasDragged = isInLoopsCourt(folder) && loopKeys.status !== statusOf(folder);
+  const wasDragged = isIn({ folder }, ...WITH_LOOP) && loopKeys.status !== statusOf(folder);
   return wasDragged && isStillThere(loopKeys.loop_clone ?? "") === false;
 }
 

@@ -6,7 +6,6 @@ import { isTrusted, type Listed, type Listing } from "./listing.ts";
 
 /** What many files say alike is stored once, as a shape. */
 type Shape = Omit<Content, "text" | "title" | "opening" | "addedAt">;
-type Words = Pick<Content, "title" | "opening" | "addedAt">;
 
 /** In columns, since an object for each file would double the time that it takes to load. */
 interface Index {
@@ -50,41 +49,9 @@ export function saveContents(file: string, listing: Listing): void {
   writeCached(file, listing.dir, index);
 }
 
-/** Its text is read when it is asked for, which for most tasks it never is. */
-class Recalled implements Content {
-  readonly title: Content["title"];
-  readonly opening: Content["opening"];
-  readonly addedAt: Content["addedAt"];
-  readonly priority: number;
-  readonly dependsOn: string[];
-  readonly kind: Content["kind"];
-  readonly scenarios: Content["scenarios"];
-  readonly phase: number;
-  readonly subsystem: Content["subsystem"];
-  readonly manual: Content["manual"];
-  readonly loopKeys: Content["loopKeys"];
-  readonly items: Content["items"];
-  readonly hasApplyPrompt: boolean;
-  readonly feedback: string[];
-  private readonly source: string | Listed;
-
-  constructor(shape: Shape, words: Words, source: string | Listed) {
-    this.title = words.title;
-    this.opening = words.opening;
-    this.addedAt = words.addedAt;
-    this.priority = shape.priority;
-    this.dependsOn = shape.dependsOn;
-    this.kind = shape.kind;
-    this.scenarios = shape.scenarios;
-    this.phase = shape.phase;
-    this.subsystem = shape.subsystem;
-    this.manual = shape.manual;
-    this.loopKeys = shape.loopKeys;
-    this.items = shape.items;
-    this.hasApplyPrompt = shape.hasApplyPrompt;
-    this.feedback = shape.feedback;
-    this.source = source;
-  }
+/** Content from the index. Its text is read only on demand, since most tasks never need it. */
+class Recalled {
+  constructor(private readonly source: string | Listed) {}
 
   get text(): string {
     const { source } = this;
@@ -111,11 +78,11 @@ export function recallContents(file: string, { dir, entries }: Listing): void {
       opening: index.openings[row],
       addedAt: numbers[at + 5] || undefined,
     };
-    entry.content = new Recalled(shape, words, index.texts[row] ?? entry);
+    entry.content = Object.assign(new Recalled(index.texts[row] ?? entry), shape, words);
   }
 }
 
-/** The same from an earlier listing. It gives those whose files may have changed, or were too young to tell. */
+/** Copies content from an earlier listing. Returns, by its text, the content of each file that may have changed. */
 export function carryContents(earlier: Listing, { entries }: Listing): Map<string, Content> {
   const placeOf = finder(earlier.entries.map(({ name }) => name));
   const doubted = new Map<string, Content>();

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Board } from "./board.ts";
 import { idOf } from "./scan.ts";
+import { isIn } from "./state.ts";
 import type { Task } from "./task.ts";
 
 export interface Dependencies {
@@ -10,7 +11,7 @@ export interface Dependencies {
   prerequisites: ReadonlyMap<Task, Task[]>;
   /** Of those that name a task with a record: the key that each such name stands for. */
   bindings: ReadonlyMap<Task, Record<string, string>>;
-  /** What only the person can mend: a cycle, or a prerequisite that is missing or abandoned. */
+  /** What only the person can fix: a cycle, or a prerequisite that is missing or abandoned. */
   faults: ReadonlyMap<Task, string>;
 }
 
@@ -65,7 +66,7 @@ export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dep
   for (const task of tasks) {
     // Finished work waits for nothing, and its prerequisites may have been cleared away since.
     const values = task.content.dependsOn;
-    if (values.length === 0 || task.folder === "6-complete") continue;
+    if (values.length === 0 || isIn(task, "complete")) continue;
     const found = new Set<Task>();
     const known = new Map(Object.entries(task.record?.prerequisites ?? {}));
     const bound = new Map<string, string>();
@@ -81,7 +82,7 @@ export function readDependencies({ tasks, unreadable, clearedAway }: Board): Dep
       const keyNow = prerequisite?.record?.key ?? key;
       if (keyNow !== undefined) bound.set(name, keyNow);
       if (prerequisite) found.add(prerequisite);
-      if (prerequisite?.folder === "9-abandoned")
+      if (prerequisite && isIn(prerequisite, "abandoned"))
         faults.set(task, `It depends on ${prerequisite.id}, which was abandoned. Edit its depends_on.`);
       else if (!meant && unreadable.size > 0 && unreadable.has(linkedId(name)))
         faults.set(task, `It depends on ${name}, which cannot be read.`);

@@ -1,11 +1,12 @@
 // Which task a file is. Names pass from task to task, so `loop_id` says it, and without one the words must bear it out.
+
 import { ExpectedError } from "../system/errors.ts";
 import { type Content, readBrief } from "./content.ts";
 import { openDocument } from "./document.ts";
-import { isClosed } from "./folders.ts";
 import { keyStem, loadRecord, recordKeys, type TaskRecord } from "./record.ts";
 import type { TaskFile } from "./scan.ts";
 import { outline } from "./sections.ts";
+import { CLOSED, isIn } from "./state.ts";
 
 /** The records with these keys. A damaged one is left out, and is reported where a file claims it. */
 export function allRecords(stateDir: string, keys = recordKeys(stateDir)): TaskRecord[] {
@@ -61,7 +62,7 @@ export function saysAll({ title = "", text }: Content, wording: readonly string[
 
 /** Whether a file with no `loop_id` is this record's, as when an editor has saved an old buffer over it. */
 export function hasLostItsKey(record: TaskRecord, { id, folder, content }: TaskFile): boolean {
-  if (content.loopKeys.loop_id !== undefined || (isClosed(record.folder) && record.folder !== folder)) return false;
+  if (content.loopKeys.loop_id !== undefined || (isIn(record, ...CLOSED) && record.folder !== folder)) return false;
   // A file in 9 is never opened, so its name is all that there is.
   if (folder === "9-abandoned") return id === record.id;
   const hasItsBranch = record.branch !== undefined && content.loopKeys.loop_branch === record.branch.name;

@@ -95,7 +95,7 @@ function requireNoneVanished(listing: Listing, missing: readonly Folder[]): void
   missedAt = undefined;
 }
 
-/** It throws `BoardAway`. */
+/** Throws `BoardAway`. */
 export function listTasks(dir: string): Listing {
   const listing: Listing = { dir, at: Date.now(), entries: [], foldersAt: foldersAt(dir) };
   const missing: Folder[] = [];

@@ -1,5 +1,5 @@
 import { openItems } from "./content.ts";
-import { type Folder, isInLoopsCourt } from "./folders.ts";
+import type { Folder } from "./folders.ts";
 import type { FileEdit, TaskRecord } from "./record.ts";
 import { isIn, isUnderWay, WITH_LOOP } from "./state.ts";
 import type { Task } from "./task.ts";
@@ -27,19 +27,20 @@ export function forgetMergedWork(record: TaskRecord): void {
 }
 
 /** Takes a rename or a move by the person as the instruction that it is. */
-export function followPerson(record: TaskRecord, { id, folder }: Task): FileEdit | undefined {
+export function followPerson(record: TaskRecord, task: Task): FileEdit | undefined {
+  const { id, folder } = task;
   if (id !== record.id) {
     record.formerIds = [...new Set([...record.formerIds, record.id])].filter((former) => former !== id);
     record.id = id;
   }
   if (folder === record.folder) return undefined;
-  const from = record.folder;
+  const wasWithLoop = isIn(record, ...WITH_LOOP);
   record.folder = folder;
   record.closedAt = undefined;
   record.blocked = undefined;
   record.roleFailures = 0;
-  record.isHeldBack = folder === "4-ready" || undefined;
-  if (!isInLoopsCourt(folder)) return undefined;
+  record.isHeldBack = isIn(task, "ready") || undefined;
+  if (!isIn(task, ...WITH_LOOP)) return undefined;
 
   const { run } = record;
   for (const [gate, { refusal, isQueued }] of Object.entries(run?.results ?? {})) {
@@ -47,7 +48,7 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): FileEdit
     if (refusal?.repairable === false || (isQueued && folder !== "1-outstanding")) delete run?.results[gate];
   }
   if (folder !== "1-outstanding") return undefined;
-  if (run?.status === "queued" && isInLoopsCourt(from)) run.status = "refused";
+  if (run?.status === "queued" && wasWithLoop) run.status = "refused";
   if (record.merged) {
     forgetMergedWork(record);
   } else if (isUnderWay(run)) {
@@ -59,19 +60,17 @@ export function followPerson(record: TaskRecord, { id, folder }: Task): FileEdit
   return returnToWork(record, folder);
 }
 
-/** Where the ambiguity sweep sends a task, if anywhere. */
-export function sweepAmbiguity({ folder, content, record }: Task): "block" | "free" | undefined {
-  const isOpen = openItems(content).length > 0;
-  if (isOpen) return isInLoopsCourt(folder) || folder === "4-ready" ? "block" : undefined;
-  return folder === "7-blocked" && record?.blocked?.cause === "questions" ? "free" : undefined;
+/** Whether a task must be blocked for an open question, or freed since all are answered. */
+export function sweepAmbiguity(task: Task): "block" | "free" | undefined {
+  if (openItems(task.content).length > 0) return isIn(task, ...WITH_LOOP, "ready") ? "block" : undefined;
+  return isIn(task, "blocked") && task.record?.blocked?.cause === "questions" ? "free" : undefined;
 }
 
 /** What the person is told of a task that is marked `manual`, until it is handed over. Their own branch may be checked. */
 export function onlyByHand(task: Task): string | undefined {
-  const { folder, content, record } = task;
-  const { manual } = content;
-  const isBeingChecked = isIn(task, ...WITH_LOOP) && record?.run?.status === "queued";
-  if (manual === undefined || (folder !== "1-outstanding" && !isBeingChecked)) return undefined;
+  const { manual } = task.content;
+  const isBeingChecked = isIn(task, ...WITH_LOOP) && task.record?.run?.status === "queued";
+  if (manual === undefined || !(isIn(task, "queued", "writing") || isBeingChecked)) return undefined;
   return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
 

@@ -158,7 +158,7 @@ export function newRecord(id: string, folder: Folder): TaskRecord {
 
 export const NO_SPEND: Spend = { calls: 0, tokens: 0, usd: 0, unpriced: 0 };
 
-export function addSpend(one: Spend, other: Spend): Spend {
+function addSpend(one: Spend, other: Spend): Spend {
   const estimated = (one.estimated ?? 0) + (other.estimated ?? 0);
   return {
     calls: one.calls + other.calls,

@@ -1,5 +1,5 @@
-import { isInLoopsCourt } from "./folders.ts";
 import { MAX_TASK_BYTES } from "./scan.ts";
+import { isIn, WITH_LOOP } from "./state.ts";
 import type { Task } from "./task.ts";
 
 const KB = 1024;
@@ -13,12 +13,13 @@ export function tooLarge(bytes: number, most: number): string {
 }
 
 /** Why the loop could not write its results into a task's file. It is asked before anything is paid for. */
-export function lackOfRoom({ folder, size, record }: Task): string | undefined {
+export function lackOfRoom(task: Task): string | undefined {
+  const { size, record } = task;
   if (size <= MAX_NEW_TASK_BYTES) return undefined;
   const waiting = KEYS_BYTES + Buffer.byteLength(JSON.stringify(record?.pending ?? []));
   const isStarted = Object.keys(record?.spend ?? {}).length > 0;
   const toWork = isStarted ? MAX_STARTED_TASK_BYTES : MAX_NEW_TASK_BYTES;
   const toWrite = Math.floor((MAX_TASK_BYTES - waiting) / KB) * KB;
-  const most = Math.min(isInLoopsCourt(folder) ? toWork : Infinity, record?.pending.length ? toWrite : Infinity);
+  const most = Math.min(isIn(task, ...WITH_LOOP) ? toWork : Infinity, record?.pending.length ? toWrite : Infinity);
   return size > most ? `${tooLarge(size, most)} Move long logs to its evidence folder.` : undefined;
 }

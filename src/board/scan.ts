@@ -38,7 +38,7 @@ export interface Scan {
 type Times = Pick<Listed, "size" | "mtimeMs" | "birthtimeMs">;
 
 const MARKDOWN = /\.md$/i;
-const DROPPING = /^[.~]|^readme\.md$/i;
+const NOT_A_TASK = /^[.~]|^readme\.md$/i;
 const SYNC_CONFLICT =
   /\.sync-conflict-\d|[([][^()[\]]*\b(conflicted copy|case conflict|conflict(ed)?( \d[^()[\]]*)?(?=[)\]]))|_conflict-\d|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$/i;
 const EVICTED = /^\.(.+\.md)\.icloud$/i;
@@ -145,7 +145,7 @@ function scanEntry(scan: Scan, entry: Listed, read: typeof readContent): TaskFil
   if (evicted) {
     scan.unreadable.add(idOf(evicted));
     report("Left alone: a sync service has moved it off this disk; download it again.", evicted);
-  } else if (DROPPING.test(name)) {
+  } else if (NOT_A_TASK.test(name)) {
     return undefined;
   } else if (!MARKDOWN.test(name)) {
     const holdsNotes =

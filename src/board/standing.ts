@@ -1,9 +1,8 @@
 import type { Branches } from "../system/refs.ts";
 import type { Board } from "./board.ts";
 import type { Dependencies } from "./dependencies.ts";
-import { isHandedOver } from "./folders.ts";
 import type { BuiltOn, VerdictRecord } from "./run.ts";
-import { isIn } from "./state.ts";
+import { HANDED_OVER, isIn } from "./state.ts";
 import { briefOf, type Task } from "./task.ts";
 
 export interface Standing {
@@ -27,7 +26,7 @@ export interface Lost {
   tree?: string;
 }
 
-/** That of a task with no record and no prerequisite, for which none is listed. */
+/** The standing of a task with no record and no prerequisite. `judgeStandings` leaves such tasks out. */
 export const PLAIN: Standing = { unmet: [], builtOn: [] };
 
 /** What a task in 6 or with a standing verdict gives to those that depend on it. */
@@ -65,7 +64,7 @@ export function judgeStandings(
   const isMet = (task: Task): boolean =>
     !task.held &&
     !isLost(task.record?.key) &&
-    (task.folder === "6-complete" || (isHandedOver(task.folder) && standings.get(task)?.verdict !== undefined));
+    (isIn(task, "complete") || (isIn(task, ...HANDED_OVER) && standings.get(task)?.verdict !== undefined));
 
   const whyLapsed = (task: Task, verdict: VerdictRecord, standing: Standing): string | undefined => {
     const name = task.record?.branch?.name ?? "";
@@ -96,7 +95,7 @@ export function judgeStandings(
     // Finished work stands on what the base holds of a prerequisite, whatever is being added to that one since.
     const isInBase = (other: Task): boolean => {
       const built = task.record?.verdict?.builtOn.find(({ key }) => key === other.record?.key);
-      return isHandedOver(task.folder) && treesInBase(other).some((tree) => !built || built.tree === tree);
+      return isIn(task, ...HANDED_OVER) && treesInBase(other).some((tree) => !built || built.tree === tree);
     };
     const direct = (prerequisites.get(task) ?? []).filter((other) => !isInBase(other));
     const inherited = direct.flatMap((other) => {

@@ -53,6 +53,10 @@ export function isIn(placed: Placed, ...states: readonly TaskState[]): boolean {
   return states.includes(stateOf(placed));
 }
 
+export function countIn(tasks: readonly Task[], folder: Folder): number {
+  return tasks.filter((task) => task.folder === folder).length;
+}
+
 /** The run has begun, and has reached neither a verdict nor a refusal. */
 export function isUnderWay(run: TaskRun | undefined): run is TaskRun & { status: "running" | "queued" } {
   return run?.status === "running" || run?.status === "queued";

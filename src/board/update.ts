@@ -7,7 +7,7 @@ import { thisClone } from "./clones.ts";
 import { type Content, fingerprint, readContent } from "./content.ts";
 import { documentText, isBlank, type TaskDocument, Unreadable } from "./document.ts";
 import { applyChange, editFile, moveFile, requireRoom } from "./edit.ts";
-import { type Folder, isInLoopsCourt } from "./folders.ts";
+import type { Folder } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
 import { allRecords, hasLostItsKey, wordingOf } from "./identity.ts";
 import { linksIn } from "./links.ts";
@@ -15,7 +15,9 @@ import { hasTrueKeys, loopKeysOf } from "./loop-keys.ts";
 import { personsEvidence } from "./own-evidence.ts";
 import { type FileEdit, loadRecord, newRecord, saveRecord, type TaskRecord } from "./record.ts";
 import { readTaskFile } from "./scan.ts";
+import { isIn, WITH_LOOP } from "./state.ts";
 import type { RecordedTask, Task } from "./task.ts";
+import { ifReadable } from "./text-file.ts";
 
 /** Commands change tasks while the loop runs, so each read-and-write of a record happens under this lock. */
 export function withBoardLock<T>({ stateDir }: BoardPlace, act: () => T): T {
@@ -37,7 +39,7 @@ export function ensureRecord(place: BoardPlace, seen: Task): string {
     clone: thisClone(place),
     wording: wordingOf(content),
   };
-  // Its text is an issue's or the planner's.
+  // The person did not write this task, so its links must attach none of their files.
   if (issue !== undefined || content.scenarios) record.outsideLinks = targetsIn(content.text);
   // A copy must not show its original's receipt or take its branch, and a branch that only the file names may be anyone's.
   const original =
@@ -60,19 +62,14 @@ export function ensureRecord(place: BoardPlace, seen: Task): string {
   return record.key;
 }
 
-/** The same under the board's lock. Undefined also where the file cannot be read, which filing the task will report. */
+/** `ensureRecord` under the board's lock. Returns undefined also where the file cannot be read, which filing the task will report. */
 export function claimRecord(place: BoardPlace, task: Task): string | undefined {
-  try {
-    return withBoardLock(place, () => ensureRecord(place, task)) || undefined;
-  } catch (error) {
-    if (error instanceof Unreadable) return undefined;
-    throw error;
-  }
+  return ifReadable(() => withBoardLock(place, () => ensureRecord(place, task))) || undefined;
 }
 
 /** The record's file had this id, and vanished while it was being worked on. */
 function wasReplaced(place: BoardPlace, record: TaskRecord, id: string): boolean {
-  const wasAtWork = record.id === id && record.calls !== undefined && isInLoopsCourt(record.folder);
+  const wasAtWork = record.id === id && record.calls !== undefined && isIn(record, ...WITH_LOOP);
   return wasAtWork && whereIs(place, record) === "gone";
 }
 
@@ -166,12 +163,10 @@ export function updateTask(place: BoardPlace, key: string, decide: Decide = () =
     }
     if (JSON.stringify(record) !== before) saveRecord(place.stateDir, record);
     if (!task) return { task };
-    try {
-      return flush(place, task) ?? flushWhereItWent(place, record);
-    } catch (error) {
-      if (error instanceof Unreadable) return { task: undefined, problem: error.message };
-      throw error;
-    }
+    return ifReadable(
+      () => flush(place, task) ?? flushWhereItWent(place, record),
+      (problem) => ({ task: undefined, problem }),
+    );
   });
 }
 

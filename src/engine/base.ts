@@ -50,7 +50,7 @@ export async function baseOf(project: Project, task: Task, branches: Branches): 
   return branches.get(policyOf(project, task).base ?? "") ?? currentBase(project, branches);
 }
 
-/** Fetches the base's upstream. It throws `ForgeTrouble`. */
+/** Fetches the base's upstream. Throws `ForgeError`. */
 export async function fetchBase(project: Repo): Promise<Branch> {
   const { repository, settings } = project;
   if (!settings.forge) return currentBase(project);

@@ -1,10 +1,9 @@
 import path from "node:path";
 import type { BoardPlace } from "../board/board.ts";
-import { isInLoopsCourt } from "../board/folders.ts";
 import { reasonFor } from "../board/reason.ts";
 import type { FileEdit, TaskRecord } from "../board/record.ts";
 import type { TaskRun } from "../board/run.ts";
-import { isIn } from "../board/state.ts";
+import { isIn, WITH_LOOP } from "../board/state.ts";
 import type { RecordedTask } from "../board/task.ts";
 import { titleOf } from "../board/task.ts";
 import type { Decide, Updated } from "../board/update.ts";
@@ -81,7 +80,7 @@ export function jobContext(engine: Engine, task: RecordedTask): JobContext {
 export function update(engine: Engine, key: string, decide?: Decide): Updated {
   const updated = updateTask(engine.place, key, (record, now) => {
     const edit = decide?.(record, now) ?? undefined;
-    if (edit?.move && !isInLoopsCourt(edit.move.to)) renewBudget(record);
+    if (edit?.move && !isIn({ folder: edit.move.to }, ...WITH_LOOP)) renewBudget(record);
     return edit;
   });
   const { task, from } = updated;

@@ -94,7 +94,7 @@ export interface Delivery {
   name: string;
   /** The `approve` command does all of it, so work in 5 waits for the person. */
   isImmediate?: boolean;
-  /** The person's approval. It gives the sentence to show. */
+  /** Acts on the person's approval, and returns the sentence to show. */
   approve(engine: Engine, approved: Approved, view: View): Promise<string>;
   /** What happens to a task in 5, as a sentence. */
   describe(id: string): string;

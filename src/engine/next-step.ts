@@ -29,7 +29,7 @@ const REPAIR: WriteRequest = {
 const MOST_REWRITES = 2;
 
 /** A gate's result for this work, unless it has lapsed. */
-export function currentResult(gate: Gate, { settings, task, run, work }: Subject): GateResult | undefined {
+function currentResult(gate: Gate, { settings, task, run, work }: Subject): GateResult | undefined {
   const result = run.results[gate.name];
   return result?.key === gate.key(settings, task, work) ? result : undefined;
 }

@@ -36,7 +36,7 @@ export interface StepInput {
   isUnchanged(): Promise<boolean>;
 }
 
-/** False: nothing can be done for the task now. */
+/** Returns false if nothing can be done for the task now. */
 export async function takeStep(input: StepInput): Promise<boolean> {
   const { engine, task } = input;
   const { run } = task.record;
@@ -44,16 +44,21 @@ export async function takeStep(input: StepInput): Promise<boolean> {
   const isOnBranch = isIn(task, "branched", "checking");
   const mode = isOnBranch && !(await isAsQueued(engine, task)) ? "gates" : "write";
 
-  // A new run starts. For the writer, that begins with the expander.
-  if (!isUnderWay(run) || run.mode !== mode) await (mode === "write" ? start(input, gates) : startOnBranch(input));
-  // A crash came between the writer's run and its commit.
-  else if (run.output) await commitOutput(engine, task, run, run.output);
-  else if (!(await followBase(input, run))) return follow(input, run, gates, isOnBranch);
-  return true;
+  if (!isUnderWay(run) || run.mode !== mode) {
+    // A new run starts. For the writer, that begins with the expander.
+    await (mode === "write" ? start(input, gates) : startOnBranch(input));
+    return true;
+  }
+  if (run.output) {
+    // A crash came between the writer's run and its commit.
+    await commitOutput(engine, task, run, run.output);
+    return true;
+  }
+  return (await rebaseIfMoved(input, run)) || continueRun(input, run, gates, isOnBranch);
 }
 
 /** Takes the step that `nextStep` chooses. */
-async function follow(input: StepInput, run: TaskRun, gates: Gate[], isOnBranch: boolean): Promise<boolean> {
+async function continueRun(input: StepInput, run: TaskRun, gates: Gate[], isOnBranch: boolean): Promise<boolean> {
   const { engine, task } = input;
   const step = nextStep(engine.settings, task, run, gates);
   switch (step.do) {
@@ -131,8 +136,8 @@ async function judge(engine: Engine, subject: Subject, gate: Gate, gates: Gate[]
   if (result.refusal?.repairable !== false) endStreak(engine, gate.name, gate.role);
 }
 
-/** Rebases the run if what it is built on has changed. False: nothing had. */
-async function followBase(input: StepInput, run: TaskRun): Promise<boolean> {
+/** Rebases the run if what it is built on has changed. Returns false if nothing has. */
+async function rebaseIfMoved(input: StepInput, run: TaskRun): Promise<boolean> {
   const { engine, task, builtOn } = input;
   // Work on the project's base is rebased when it is approved. Work on another branch may get no approval.
   const ownBase = policyOf(engine, task).base && (await currentRefs(input)).base;
@@ -177,7 +182,7 @@ function store(engine: Engine, task: RecordedTask, run: TaskRun): void {
   });
 }
 
-/** Blocks a task whose files the agents would not all get. It gives the files that the task names and that do not exist. */
+/** Blocks a task whose files the agents would not all get. Returns the files that it names but that do not exist. */
 function requireAttachments({ place, repository }: Engine, task: RecordedTask): string[] {
   const { refusal, missing } = readAttachments(place, task, repository.root);
   if (refusal) throw new TaskStuck(`${refusal} Put that right, then move it to 1-outstanding.`);

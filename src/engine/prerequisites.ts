@@ -3,9 +3,9 @@
 import path from "node:path";
 import type { Board } from "../board/board.ts";
 import { type Dependencies, readDependencies } from "../board/dependencies.ts";
-import { isClosed } from "../board/folders.ts";
 import type { TaskRecord } from "../board/record.ts";
 import { judgeStandings, type Lost, type Standing } from "../board/standing.ts";
+import { CLOSED, isIn } from "../board/state.ts";
 import type { Task } from "../board/task.ts";
 import { readCached, writeCached } from "../system/cache.ts";
 import { git } from "../system/git.ts";
@@ -15,7 +15,7 @@ import { hash } from "../system/text.ts";
 import type { Project } from "./engine.ts";
 import { policyOf } from "./feature.ts";
 
-export interface Judged extends Dependencies {
+export interface JudgedBoard extends Dependencies {
   standings: ReadonlyMap<Task, Standing>;
 }
 
@@ -29,8 +29,8 @@ interface Need {
 function mergedPrerequisites({ tasks, clearedAway }: Board, { prerequisites }: Dependencies): Need[] {
   const byKey = new Map(tasks.filter(({ record }) => record).map((task) => [task.record?.key, task]));
   return tasks.flatMap((dependent) => {
-    const { folder, record: own, content } = dependent;
-    if (isClosed(folder) || own?.merged || (!own?.verdict && content.dependsOn.length === 0)) return [];
+    const { record: own, content } = dependent;
+    if (isIn(dependent, ...CLOSED) || own?.merged || (!own?.verdict && content.dependsOn.length === 0)) return [];
     const found = prerequisites.get(dependent) ?? [];
     const names = found.length < content.dependsOn.length ? content.dependsOn : [];
     const records = [
@@ -91,7 +91,7 @@ export async function findLost(project: Project, board: Board, branches: Branche
 }
 
 /** The board's dependencies and verdicts, as the branches stand now. */
-export function judgeBoard(board: Board, branches: Branches, lost: readonly Lost[]): Judged {
+export function judgeBoard(board: Board, branches: Branches, lost: readonly Lost[]): JudgedBoard {
   const dependencies = readDependencies(board);
   const faults = new Map(dependencies.faults);
   for (const { id, base, dependent, tree } of lost) {

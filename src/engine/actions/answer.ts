@@ -1,6 +1,7 @@
 import { addAnswer, type Item, readAmbiguity } from "../../board/ambiguity.ts";
 import { openItems } from "../../board/content.ts";
 import { outline } from "../../board/sections.ts";
+import { isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { hash, plural } from "../../system/text.ts";
@@ -33,6 +34,6 @@ export function answerTask(engine: Engine, task: Task, number: string, typed: st
   const left = openItems(after.content);
   if (left.length > 0)
     return `${after.id} still has ${plural(left.length, "open question")}. ${left[0]?.number}: ${left[0]?.question}`;
-  if (after.folder === "7-blocked") return `Answered. It stays blocked until \`${commandFor("move", after.id, "1")}\`.`;
+  if (isIn(after, "blocked")) return `Answered. It stays blocked until \`${commandFor("move", after.id, "1")}\`.`;
   return `Answered. ${after.id} is in ${after.folder}.`;
 }

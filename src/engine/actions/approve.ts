@@ -1,6 +1,5 @@
-import { isHandedOver } from "../../board/folders.ts";
 import type { VerdictRecord } from "../../board/run.ts";
-import { isFiled, isIn } from "../../board/state.ts";
+import { HANDED_OVER, isFiled, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { whileBaseMoves } from "../../system/fast-forward.ts";
@@ -52,11 +51,10 @@ async function approveAlone(engine: Engine, named: Task, pinned: { seen?: Seen }
       : `To merge it again, run \`${commandFor("move", task.id, "4")}\` and approve it.`;
     throw new ExpectedError(`${task.id} was merged, but its work is no longer in ${base.name}.`, next, EXIT.refused);
   }
-  if (!isHandedOver(task.folder)) {
-    const next =
-      task.folder === "7-blocked"
-        ? `\`${commandFor("show", task.id)}\` says why it is blocked.`
-        : "Only work in 4-ready or 5-in-review can be approved.";
+  if (!isIn(task, ...HANDED_OVER)) {
+    const next = isIn(task, "blocked")
+      ? `\`${commandFor("show", task.id)}\` says why it is blocked.`
+      : "Only work in 4-ready or 5-in-review can be approved.";
     throw new ExpectedError(`${task.id} is in ${task.folder}.`, next);
   }
   const { verdict } = standingOf(view, task);

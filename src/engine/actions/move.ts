@@ -1,5 +1,6 @@
-import { type Folder, isInLoopsCourt } from "../../board/folders.ts";
+import type { Folder } from "../../board/folders.ts";
 import { reasonFor } from "../../board/reason.ts";
+import { isIn, WITH_LOOP } from "../../board/state.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Engine } from "../engine.ts";
 import { policyOf } from "../feature.ts";
@@ -20,7 +21,8 @@ export function describePlace(engine: Engine, task: Task): string {
 }
 
 export function moveTask(engine: Engine, task: Task, to: Folder): string {
-  if (!task.otherClone || !isInLoopsCourt(to)) return describePlace(engine, changeByHand(engine, task, to));
+  if (!task.otherClone || !isIn({ folder: to }, ...WITH_LOOP))
+    return describePlace(engine, changeByHand(engine, task, to));
   const taken = changeByHand(engine, takeOver(engine, task), to);
   return `Taken over from ${task.otherClone}. ${describePlace(engine, taken)}`;
 }

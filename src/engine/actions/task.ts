@@ -1,13 +1,16 @@
-// What the commands and the web board share. Each action gives the sentence to show, or throws `Trouble`.
+// What the commands and the web board share. Each action returns the sentence to show, or throws an `ExpectedError`.
+
 import path from "node:path";
 import { closest, distance } from "fastest-levenshtein";
 import { type BoardPlace, readBoard } from "../../board/board.ts";
 import { taskFinder } from "../../board/dependencies.ts";
-import { type TaskDocument, Unreadable } from "../../board/document.ts";
+import type { TaskDocument } from "../../board/document.ts";
 import { FOLDERS, type Folder } from "../../board/folders.ts";
 import { loadRecord } from "../../board/record.ts";
 import { idOf, readTaskFile } from "../../board/scan.ts";
+import { isIn } from "../../board/state.ts";
 import type { RecordedTask, Task } from "../../board/task.ts";
+import { ifReadable } from "../../board/text-file.ts";
 import { actAsPerson, currentTask, ensureRecord, withBoardLock } from "../../board/update.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import type { Engine } from "../engine.ts";
@@ -20,7 +23,7 @@ export function pickTask({ tasks, problems }: View, name: string): Task {
   if (task) return task;
   const id = idOf(path.basename(name));
   const problem = problems.find(({ file }) => idOf(path.basename(file)) === id);
-  if (problem) throw new ExpectedError(`${problem.file}: ${problem.message}`, "Mend the file, then try again.");
+  if (problem) throw new ExpectedError(`${problem.file}: ${problem.message}`, "Fix the file, then try again.");
   const ids = tasks.map((other) => other.id);
   const nearest = ids.length > 0 ? closest(id, ids) : undefined;
   const likely =
@@ -38,23 +41,24 @@ function cannotChange({ id }: Task, cause: string): ExpectedError {
   );
 }
 
-/** One task as it is now, without reading ten thousand others. Undefined where only the whole board can tell. */
-function readAgain({ dir, stateDir }: BoardPlace, task: Task): Task | undefined {
-  try {
-    const name = path.basename(task.path);
-    const [file, twin] = FOLDERS.flatMap((folder) => readTaskFile(folder, path.join(dir, folder, name)) ?? []);
-    if (!file || twin || file.folder === "9-abandoned") return undefined;
-    const key = task.record?.key;
-    return file.content.loopKeys.loop_id === key
-      ? { ...file, record: key === undefined ? undefined : loadRecord(stateDir, key) }
-      : undefined;
-  } catch (error) {
-    if (error instanceof Unreadable) return undefined;
-    throw error;
-  }
+function changing<T>(task: Task, act: () => T): T {
+  return ifReadable(act, (cause) => {
+    throw cannotChange(task, cause);
+  });
 }
 
-/** Edits or moves a task as the person would by hand, and files it at once as a tick would. It gives the task as it is then. */
+/** One task as it is now, without reading ten thousand others. Undefined where only the whole board can tell. */
+function readAgain({ dir, stateDir }: BoardPlace, task: Task): Task | undefined {
+  const name = path.basename(task.path);
+  const [file, twin] = FOLDERS.flatMap((folder) => readTaskFile(folder, path.join(dir, folder, name)) ?? []);
+  if (!file || twin || isIn(file, "abandoned")) return undefined;
+  const key = task.record?.key;
+  return file.content.loopKeys.loop_id === key
+    ? { ...file, record: key === undefined ? undefined : loadRecord(stateDir, key) }
+    : undefined;
+}
+
+/** Edits or moves a task as the person would by hand, and files it at once as a tick would. Returns the changed task. */
 export function changeByHand(
   engine: Engine,
   task: Task,
@@ -68,19 +72,17 @@ export function changeByHand(
       ? record?.key === task.record.key
       : id === task.id && (record?.id ?? id) === id && otherClone === task.otherClone;
   const reread = (): Task => {
-    const found = readAgain(engine.place, task) ?? readBoard(engine.place).tasks.find(isSame);
+    const found = ifReadable(() => readAgain(engine.place, task)) ?? readBoard(engine.place).tasks.find(isSame);
     if (!found) throw cannotChange(task, "it was moved meanwhile");
     return found;
   };
   return withBoardLock(engine.place, () => {
-    try {
+    changing(task, () => {
       // A drag that no tick has seen yet is an instruction too, and comes before this one.
       if (task.record && task.record.folder !== task.folder) reconcile(engine, task);
       const now = reread();
       actAsPerson(now, to === task.folder ? now.folder : to, edit);
-    } catch (error) {
-      throw error instanceof Unreadable ? cannotChange(task, error.message) : error;
-    }
+    });
     reconcile(engine, reread());
     return reread();
   });
@@ -88,14 +90,12 @@ export function changeByHand(
 
 /** Makes another clone's task this one's. That clone stops work on it when it sees the new key. */
 export function takeOver({ place }: Engine, task: Task): Task {
-  try {
+  return changing(task, () => {
     const key = withBoardLock(place, () => ensureRecord(place, { ...task, otherClone: undefined }));
     const taken = currentTask(place, key);
     if (!taken) throw cannotChange(task, "it was moved meanwhile");
     return taken;
-  } catch (error) {
-    throw error instanceof Unreadable ? cannotChange(task, error.message) : error;
-  }
+  });
 }
 
 /** The task with its record, once that knows of any move that the person has made. */

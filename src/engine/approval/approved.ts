@@ -1,8 +1,7 @@
 import path from "node:path";
 import { openItems } from "../../board/content.ts";
-import { isHandedOver } from "../../board/folders.ts";
 import type { VerdictRecord } from "../../board/run.ts";
-import { isIn } from "../../board/state.ts";
+import { HANDED_OVER, isIn } from "../../board/state.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { briefOf } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
@@ -36,7 +35,7 @@ export async function whyWithdrawn(engine: Engine, { task, verdict, branch }: Ap
   const { tasks, branches, standings, faults } = await look(engine);
   const now = tasks.find(({ record }) => record?.key === task.record.key);
   // From 5 back to 4 takes the approval away.
-  if (!now || !isHandedOver(now.folder) || (isIn(now, "ready") && !isIn(task, "ready")))
+  if (!now || !isIn(now, ...HANDED_OVER) || (isIn(now, "ready") && !isIn(task, "ready")))
     return "It was moved meanwhile.";
   const standing = standings.get(now);
   if (standing?.lapsed) return `Its verdict has lapsed: ${standing.lapsed}.`;

@@ -1,4 +1,4 @@
-// A commit as the person's hooks would have it.
+// Runs the person's commit hooks on approved work.
 
 import type { VerdictRecord } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
@@ -21,7 +21,7 @@ export interface Draft {
 
 /**
  * Shows a change on `parent` to `pre-commit` and `commit-msg`. Files that a hook has rewritten and staged are taken only
- * if they pass the ladder. It throws `Refused`.
+ * if they pass the ladder. Throws `DeliveryRefused`.
  */
 export async function throughHooks(
   engine: Engine,

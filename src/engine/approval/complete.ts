@@ -6,7 +6,7 @@ import type { Delivery } from "../feature.ts";
 import { policyOf } from "../feature.ts";
 import { mergedReceipt } from "../receipt.ts";
 
-/** The record's and the file's part in noting that work was merged, for `update`. `stands`: it is what the verdict is for. */
+/** Notes a merge, inside `update`. `stands` is false if what was merged is not the work that the verdict is for. */
 export function completion(record: TaskRecord, delivery: Delivery, commit: string, stands: boolean): FileEdit {
   const { id, folder, verdict } = record;
   record.merged = commit;

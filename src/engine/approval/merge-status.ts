@@ -1,4 +1,4 @@
-// Whether merged work is still in the base, which people revert and mend.
+// Whether merged work is still in the base, since people revert and amend it.
 
 import type { TaskRecord } from "../../board/record.ts";
 import type { CommitRange } from "../../diff/change.ts";

@@ -22,7 +22,7 @@ import { jobContext, update } from "../engine.ts";
 import { commandFor } from "../receipt.ts";
 import type { Approved } from "./approved.ts";
 
-/** A prerequisite that was only dragged to 6 is in the work's footing, and the merge would leave it behind. */
+/** A prerequisite that was only dragged to 6 is part of the work's base, but not of the base branch, so the merge would leave it behind. */
 export async function requirePrerequisites(
   { repository }: Engine,
   verdict: VerdictRecord,

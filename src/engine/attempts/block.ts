@@ -1,7 +1,8 @@
-import { type Folder, isInLoopsCourt } from "../../board/folders.ts";
+import type { Folder } from "../../board/folders.ts";
 import type { FileEdit, TaskRecord } from "../../board/record.ts";
 import type { Strike } from "../../board/run.ts";
 import { inertLine } from "../../board/sections.ts";
+import { isIn, WITH_LOOP } from "../../board/state.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
 import { recordIncident } from "../../memory/incidents.ts";
@@ -28,7 +29,7 @@ function block(record: TaskRecord, from: Folder, cause: "gate" | "stuck", reason
   return { move: { from, to: "7-blocked" } };
 }
 
-/** The record's and the file's part in a block that is no strike, for `update`. */
+/** Blocks a task without a strike. Call it inside `update`, and return its edit. */
 export function stuck(record: TaskRecord, reason: string, details = "", from = record.folder): FileEdit {
   return {
     ...block(record, from, "stuck", reason),
@@ -60,7 +61,7 @@ function stopOnStreak(engine: Engine, task: RecordedTask, stage: string, reason:
  */
 export function stopIfTasksVanish(engine: Engine, key: string): void {
   const task = currentTask(engine.place, key);
-  if (task && !isInLoopsCourt(task.folder)) endStreak(engine, "vanish");
+  if (task && !isIn(task, ...WITH_LOOP)) endStreak(engine, "vanish");
   if (task || !isThirdInARow(engine, key, "vanish", "")) return;
   throw new FatalError(
     "The files of three tasks in a row disappeared while they were worked on, so the loop has stopped.",
@@ -86,7 +87,7 @@ export function blockWithoutStrike(
   if (stage) stopOnStreak(engine, task, stage, reason);
 }
 
-/** A role other than the writer could not do its job. It is tried once more. */
+/** A role other than the writer could not do its job. It is tried once more as the next step, even after a restart. */
 export function recordRoleFailure(engine: Engine, task: RecordedTask, role: string, failure: string): void {
   if (task.record.roleFailures >= 1) {
     blockWithoutStrike(engine, task, `The ${role} could not run, twice: ${failure}`, role);
@@ -104,7 +105,7 @@ function lastStrikeEntry(label: string, strikes: readonly Strike[]): string {
   return attemptEntry(label, summary, [`Hypothesis: ${hypothesis}`, ...kept], details);
 }
 
-/** The record's and the file's part in blocking a task after its last strike, for `update`. */
+/** Blocks a task after its last strike. Call it inside `update`, and return its edit. */
 export function strikeOut(
   record: TaskRecord,
   from: Folder,

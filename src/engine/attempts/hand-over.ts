@@ -18,7 +18,7 @@ import { carry } from "./task-run.ts";
 
 type Finished = TaskBase & Evidence & { branch: string; work: Work };
 
-/** The record's and the file's part in giving a verdict, for `update`. */
+/** Returns a function for `update` that records the verdict, writes the receipt and moves the task to 4. */
 export async function giveVerdict(
   engine: Engine,
   task: RecordedTask,

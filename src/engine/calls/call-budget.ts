@@ -7,19 +7,19 @@ import { localTime } from "../../system/text.ts";
 /** Writer runs beyond its attempts and repairs: for a text that was edited, and for runs that were cut off. */
 const SPARE_WRITES = 4;
 const EXPANSIONS = 6;
-/** A reviewer or checker may fail once and be asked again, and the checker may have to mend its spec. */
+/** A reviewer or checker may fail once and be asked again, and the checker may have to fix its spec. */
 const TRIES = { reviewer: 2, checker: 4 };
 const SPARE_TRIES = 2;
 /** One for each comment on a pull request. */
 const TRIAGES = 100;
 /** How often a task may come back for more work within a day. */
-export const MOST_RETURNS = 20;
+const MOST_RETURNS = 20;
 const DAY = 24 * 60 * 60_000;
 
 export const NO_CALLS: CallCount = { byRole: {}, starts: [] };
 
 /** How often a role may be called until the task next goes to the person. */
-export function callLimit(settings: Settings, role: string, writes: number): number {
+function callLimit(settings: Settings, role: string, writes: number): number {
   const { limits } = settings;
   const versions = Math.max(writes, 1);
   if (role === "writer") return limits.attempts * (limits.repairs + 1) + SPARE_WRITES;

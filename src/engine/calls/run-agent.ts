@@ -4,6 +4,7 @@ import type { AgentJob, AgentJobResult } from "../../jobs/agent-job.ts";
 import { type JobContext, SetupFailed, Stopped } from "../../jobs/job.ts";
 import { type Agent, fallbackAgent } from "../../settings/roles.ts";
 import type { ExpectedError } from "../../system/errors.ts";
+import { retry } from "../../system/retry.ts";
 import { oneLine } from "../../system/text.ts";
 import { runAgentJob } from "../../workers/run-job.ts";
 import { type Engine, RetryLater, TaskStuck, update } from "../engine.ts";
@@ -77,21 +78,21 @@ export async function runAgent<T>(
 }
 
 /** For a role that only reads: asks once more, with the cause, if the run fails or `objection` finds fault with the answer. */
-export async function runAgentTwice<T>(
+export function runAgentTwice<T>(
   engine: Engine,
   context: JobContext,
   agentCall: AgentCall<T>,
   objection?: (answer: T) => string | undefined,
 ): Promise<AgentReply<T>> {
-  const once = async (more: Part[]): Promise<AgentReply<T>> => {
-    const reply = await runAgent(engine, context, { ...agentCall, parts: [...agentCall.parts, ...more] });
+  const ask = async (last: AgentReply<T> | undefined): Promise<AgentReply<T>> => {
+    const cause = last && "failure" in last && last.failure;
+    if (cause) engine.emit({ type: "result", task: context.task, good: false, message: `${cause}; trying once more` });
+    const parts: Part[] = cause ? [...agentCall.parts, ["Your last answer could not be used", cause]] : agentCall.parts;
+    const reply = await runAgent(engine, context, { ...agentCall, parts });
     const failure = "failure" in reply ? undefined : objection?.(reply.answer);
     return failure ? { failure } : reply;
   };
-  const first = await once([]);
-  if (!("failure" in first)) return first;
-  engine.emit({ type: "result", task: context.task, good: false, message: `${first.failure}; trying once more` });
-  return once([["Your last answer could not be used", first.failure]]);
+  return retry(ask, { ifResult: (reply) => "failure" in reply });
 }
 
 /** Runs in flight count by estimates, so some of the budget may come back when they end. It is never the work's failure. */
@@ -117,7 +118,7 @@ function budgetFor({ repository, latestSettings }: Engine, key: string | undefin
   return budgetLeft(limits, today, spend);
 }
 
-/** It is counted before it is made, so that a call which is cut off counts too. It gives a way to take that back. */
+/** Counts a call before it is made, so that one which is cut off counts too. Returns a function that undoes this. */
 function countCall(engine: Engine, key: string | undefined, role: string): () => void {
   if (key === undefined) return () => {};
   let before: TaskRecord["calls"];

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { type BoardPlace, placeOf, readBoard } from "../../board/board.ts";
-import { Unreadable } from "../../board/document.ts";
 import type { Listing } from "../../board/listing.ts";
 import { hasTrueKeys } from "../../board/loop-keys.ts";
 import { blockOnQuestions, followPerson, freeFromQuestions, onlyByHand, sweepAmbiguity } from "../../board/moves.ts";
 import type { Problem } from "../../board/scan.ts";
 import { CLOSED, isFiled, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
+import { ifReadable } from "../../board/text-file.ts";
 import { claimRecord, ensureRecord, updateTask, withBoardLock, writeKeys } from "../../board/update.ts";
 import { listBranches } from "../../system/refs.ts";
 import { hash } from "../../system/text.ts";
@@ -26,36 +26,35 @@ const needsSweeping = (task: Task): boolean => (sweepAmbiguity(task) ?? onlyByHa
 function needsFiling(task: Task): boolean {
   const { record, folder, id } = task;
   if (record && (record.pending.length > 0 || record.folder !== folder || record.id !== id)) return true;
-  return folder !== "9-abandoned" && (!hasTrueKeys(task) || needsSweeping(task));
+  return !isIn(task, "abandoned") && (!hasTrueKeys(task) || needsSweeping(task));
 }
 
 /** Makes one task agree with its folder, follows the person's moves, and blocks or frees it for its questions. Returns any problem. */
 export function reconcile(engine: Engine, task: Task): string | undefined {
-  try {
-    return withBoardLock(engine.place, () => {
-      if (!task.record && !needsSweeping(task)) return void writeKeys(task);
-      const key = ensureRecord(engine.place, task);
-      // What a crash left half done comes first, or the loop's own move would be taken for the person's.
-      const { problem } = update(engine, key);
-      update(engine, key, (record, now) =>
-        now && (problem === undefined || now.folder !== record.folder) ? followPerson(record, now) : undefined,
-      );
-      if (problem) return problem;
-      return update(engine, key, (record, now) => {
-        if (now?.folder !== record.folder) return undefined;
-        const [sweep, manual] = [sweepAmbiguity(now), onlyByHand(now)];
-        if (manual) {
-          record.blocked = { cause: "stuck", reason: manual };
-          return { move: { from: record.folder, to: "7-blocked" } };
-        }
-        if (sweep === "block") return blockOnQuestions(record, record.folder);
-        return sweep === "free" ? freeFromQuestions(record) : undefined;
-      }).problem;
-    });
-  } catch (error) {
-    if (error instanceof Unreadable) return error.message;
-    throw error;
-  }
+  const file = (): string | undefined => {
+    if (!task.record && !needsSweeping(task)) return void writeKeys(task);
+    const key = ensureRecord(engine.place, task);
+    // What a crash left half done comes first, or the loop's own move would be taken for the person's.
+    const { problem } = update(engine, key);
+    update(engine, key, (record, now) =>
+      now && (problem === undefined || now.folder !== record.folder) ? followPerson(record, now) : undefined,
+    );
+    if (problem) return problem;
+    return update(engine, key, (record, now) => {
+      if (now?.folder !== record.folder) return undefined;
+      const [sweep, manual] = [sweepAmbiguity(now), onlyByHand(now)];
+      if (manual) {
+        record.blocked = { cause: "stuck", reason: manual };
+        return { move: { from: record.folder, to: "7-blocked" } };
+      }
+      if (sweep === "block") return blockOnQuestions(record, record.folder);
+      return sweep === "free" ? freeFromQuestions(record) : undefined;
+    }).problem;
+  };
+  return ifReadable(
+    () => withBoardLock(engine.place, file),
+    (cause) => cause,
+  );
 }
 
 /** Work is complete when the base holds it, however the person got it there. Of a pull request, only its host can say. */
@@ -70,8 +69,8 @@ async function completeMerged(engine: Engine, view: View, mayFile: MayFile): Pro
   let found = false;
   for (const task of unmerged) {
     const { record } = task;
-    const isOnForge = engine.settings.forge && /^open/.test(record.pulls?.at(-1)?.state ?? "");
-    if (isOnForge && task.folder !== "6-complete") continue;
+    const isOnForge = engine.settings.forge && ["opening", "open"].includes(record.pulls?.at(-1)?.state ?? "");
+    if (isOnForge && !isIn(task, "complete")) continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
     if (!isIn(task, "branched", "checking", "ready", "approved") && !(isIn(task, "complete") && needed.has(task)))
       continue;
@@ -146,12 +145,12 @@ export async function gather(engine: Engine, mayFile: MayFile, listing?: Listing
   };
 
   let view = await read(listing);
-  const untidy = view.tasks.filter((task) => !task.held && needsFiling(task) && mayFile(task));
-  for (const task of untidy) {
+  const unfiled = view.tasks.filter((task) => !task.held && needsFiling(task) && mayFile(task));
+  for (const task of unfiled) {
     const problem = reconcile(engine, task);
     if (problem) problems.push({ file: placeOf(task), message: `Left alone: ${problem}.` });
   }
-  if (untidy.length > 0) view = await read();
+  if (unfiled.length > 0) view = await read();
   if (await completeMerged(engine, view, mayFile)) view = await read();
   if (correctReceipts(engine, view, view.tasks.filter(mayFile))) view = await read();
   return bindPrerequisites(place, view, mayFile) ? read() : view;

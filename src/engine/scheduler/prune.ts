@@ -2,10 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import type { BoardPlace } from "../../board/board.ts";
-import { isClosed } from "../../board/folders.ts";
 import type { Listing } from "../../board/listing.ts";
 import { recordKeys } from "../../board/record.ts";
-import { isIn, WITH_LOOP } from "../../board/state.ts";
+import { CLOSED, isIn, WITH_LOOP } from "../../board/state.ts";
 import { withBoardLock } from "../../board/update.ts";
 import { pruneSlots, retireOldSlots } from "../../jobs/pool-prune.ts";
 import { cacheHome } from "../../system/cache.ts";
@@ -48,7 +47,7 @@ export async function prune({ repository }: Engine, { tasks, unreadable }: View)
     // A task that is not on the board may have been deleted, or may only be unreadable for now.
     if (!task)
       return unreadable.size === 0 && isOlder(path.join(stateDir, "tasks", `${key}.json`), 3 * KEEP.work * DAY);
-    return isClosed(task.folder) && now - (task.record?.closedAt ?? now) > KEEP.work * DAY;
+    return isIn(task, ...CLOSED) && now - (task.record?.closedAt ?? now) > KEEP.work * DAY;
   };
   const refs = (await git(root, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/foldloop/work"])).split(
     "\n",

@@ -1,9 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isClosed, isInLoopsCourt } from "../../board/folders.ts";
 import type { Listing } from "../../board/listing.ts";
 import { reasonFor } from "../../board/reason.ts";
-import { HANDED_OVER, isIn, isUnderWay, stageOf, WITH_LOOP } from "../../board/state.ts";
+import { CLOSED, HANDED_OVER, isIn, isUnderWay, stageOf, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { snapshotBoard } from "../../memory/history/snapshot.ts";
 import { recordTick } from "../../memory/state.ts";
@@ -74,11 +73,11 @@ export function writeState(
   const isInProgress = (task: Task): boolean =>
     !task.otherClone && (isIn(task, ...WITH_LOOP) ? isUnderWay(task.record?.run) : isIn(task, ...HANDED_OVER));
   const status = (task: Task): string => {
-    if (isInLoopsCourt(task.folder)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
+    if (isIn(task, ...WITH_LOOP)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
     return `${stageOf(task)}, ${standingOf(view, task).verdict?.name ?? "unverified"}${WAITS[courtOf(view, task)] ?? ""}`;
   };
   const closed = view.tasks.filter(
-    ({ folder, record }) => isClosed(folder) && record?.folder === folder && record.closedAt === undefined,
+    (task) => isIn(task, ...CLOSED) && task.record?.folder === task.folder && task.record.closedAt === undefined,
   );
   const problem = recordTick(engine.place, {
     at,
@@ -86,7 +85,7 @@ export function writeState(
     stopConditions,
     inProgress: view.tasks.filter(isInProgress).map((task) => ({ id: task.id, status: status(task) })),
     completed: closed
-      .filter(({ folder }) => folder === "6-complete")
+      .filter((task) => isIn(task, "complete"))
       .map(({ id, record }) => ({
         id,
         outcome: record?.live
@@ -96,7 +95,7 @@ export function writeState(
             : "closed by you",
       })),
     escalated: view.tasks
-      .filter(({ folder, record }) => folder === "7-blocked" && record?.blocked)
+      .filter((task) => isIn(task, "blocked") && task.record?.blocked)
       .map((task) => ({ id: task.id, key: task.record?.key, reason: reasonFor(task, {}) ?? "" })),
   });
   if (problem) engine.emit({ type: "notice", message: problem });

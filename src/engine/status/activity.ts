@@ -15,7 +15,7 @@ export interface Activity {
   step?: RunningStep;
   /** While it rests. */
   wakesAt?: number;
-  /** The last notice since a step began, or the trouble that stopped it. */
+  /** The last notice since a step began, or the error that stopped it. */
   note?: string;
   /** Spent by this run. */
   usd: number;

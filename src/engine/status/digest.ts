@@ -1,9 +1,9 @@
 import { openItems } from "../../board/content.ts";
-import { FOLDERS, isHandedOver, statusOf } from "../../board/folders.ts";
+import { FOLDERS } from "../../board/folders.ts";
 import type { Remark } from "../../board/pulls.ts";
 import type { Problem } from "../../board/scan.ts";
 import { inertLine, linkTo } from "../../board/sections.ts";
-import { isIn, WITH_LOOP } from "../../board/state.ts";
+import { countIn, HANDED_OVER, isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { clip, localTime, oneLine, plural } from "../../system/text.ts";
 import { commandFor } from "../receipt.ts";
@@ -39,16 +39,16 @@ export function describeRemark({ kind, author, text, finding }: Remark): string 
 }
 
 function commandsFor(view: View, task: Task, { verdict, branch, remarks }: TaskReport): string[] {
-  const { id, folder, record, content } = task;
+  const { id, record, content } = task;
   const [question] = openItems(task.content);
   if (task.held) return [];
   if (remarks.length > 0 && !question && !isIn(task, "ready", "blocked"))
     return [commandFor("reject", id, '"what to change"'), commandFor("dismiss", id)];
   if (isIn(task, ...WITH_LOOP, "merged") || needsNoApproval(view, task)) return [];
   if (question) return [commandFor("show", id), commandFor("answer", id, `${question.number} "your answer"`)];
-  if (folder === "7-blocked" && content.manual !== undefined)
+  if (isIn(task, "blocked") && content.manual !== undefined)
     return [commandFor("show", id), commandFor("move", id, "6")];
-  if (folder === "7-blocked") {
+  if (isIn(task, "blocked")) {
     const hasWork = record?.blocked?.cause === "gate" && record.run?.strikes.some(({ work }) => work);
     return [commandFor("show", id), commandFor("move", id, "1"), ...(hasWork ? [commandFor("take", id)] : [])];
   }
@@ -60,8 +60,8 @@ function commandsFor(view: View, task: Task, { verdict, branch, remarks }: TaskR
 
 export function digest(view: View, planned: TaskOrder, notes: string[]): Digest {
   const counts = FOLDERS.flatMap((folder) => {
-    const count = view.tasks.filter((task) => task.folder === folder).length;
-    return count > 0 ? `${folder[0]}-${statusOf(folder)} ${count}` : [];
+    const count = countIn(view.tasks, folder);
+    return count > 0 ? `${folder} ${count}` : [];
   });
   const inCourt = (whose: TaskReport["court"], tasks: Task[]): Task[] =>
     tasks.filter((task) => courtOf(view, task) === whose);
@@ -74,7 +74,7 @@ export function digest(view: View, planned: TaskOrder, notes: string[]): Digest 
     }),
   });
   const [other] = planned.others;
-  const finished = view.tasks.filter(({ folder }) => isHandedOver(folder));
+  const finished = view.tasks.filter((task) => isIn(task, ...HANDED_OVER));
   const loops = [...finished, ...planned.writes, ...planned.checks, ...planned.others, ...planned.waiting.keys()];
   return {
     counts: `[${counts.join(" · ") || "no tasks"}]`,
@@ -96,7 +96,7 @@ export function digest(view: View, planned: TaskOrder, notes: string[]): Digest 
 
 /** "ready, proved" or "writing". */
 export function describeState({ folder, stage, verdict }: TaskReport): string {
-  return isHandedOver(folder) ? `${stage}, ${verdict}` : stage;
+  return isIn({ folder }, ...HANDED_OVER) ? `${stage}, ${verdict}` : stage;
 }
 
 export function statusMarkdown({ counts, notes, courts, problems }: Digest, at: number): string {

@@ -18,7 +18,7 @@ export const warning = (topic: string, text: string, next?: string): Finding => 
 });
 export const failed = (topic: string, text: string, next: string): Finding => ({ level: "failed", topic, text, next });
 
-/** Expected trouble as a finding. Anything else is thrown on. */
+/** An expected error as a finding. Any other error is thrown again. */
 export function failedWith(topic: string, error: unknown): Finding {
   const failure = asExpectedError(error);
   if (!failure) throw error;

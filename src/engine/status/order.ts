@@ -1,7 +1,7 @@
 import { openItems } from "../../board/content.ts";
-import { type Folder, isHandedOver, isInLoopsCourt } from "../../board/folders.ts";
+import type { Folder } from "../../board/folders.ts";
 import { onlyByHand } from "../../board/moves.ts";
-import { isIn, isUnderWay } from "../../board/state.ts";
+import { countIn, HANDED_OVER, isIn, isUnderWay, WITH_LOOP } from "../../board/state.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Limits } from "../../settings/schema.ts";
 import { plural } from "../../system/text.ts";
@@ -36,7 +36,7 @@ function fullQueue({ tasks }: View, limits: Limits, only?: Folder): string | und
     ["2-branched", "branched"],
   ];
   for (const [folder, limit] of queues) {
-    const count = tasks.filter((task) => task.folder === folder).length;
+    const count = countIn(tasks, folder);
     if (count >= limits[limit] && (only ?? folder) === folder)
       return `No new task starts while ${folder} holds ${plural(count, "task")} (limits.${limit}).`;
   }
@@ -48,11 +48,11 @@ function obstacle(view: View, task: Task): string | undefined {
   if (fault) return fault;
   if (openItems(task.content).length > 0) return "It has an open question, so the next tick blocks it.";
   const { unmet } = standingOf(view, task);
-  if (unmet.length > 0)
-    return `It waits for ${unmet.map(({ id, folder }) => `${id} (${folder}${isHandedOver(folder) ? ", unverified" : ""})`).join(", ")}.`;
+  const describe = (one: Task): string => `${one.id} (${one.folder}${isIn(one, ...HANDED_OVER) ? ", unverified" : ""})`;
+  if (unmet.length > 0) return `It waits for ${unmet.map(describe).join(", ")}.`;
   const { branch: known, run } = task.record ?? {};
   const branch = known && !known.borrowed ? view.branches.get(known.name) : undefined;
-  const wouldMove = task.folder === "1-outstanding" || (isUnderWay(run) && run.rebased !== undefined);
+  const wouldMove = isIn(task, "queued", "writing") || (isUnderWay(run) && run.rebased !== undefined);
   if (branch?.checkout && wouldMove)
     return `You have ${branch.name} checked out. It goes on when you switch to another branch.`;
   return undefined;
@@ -66,7 +66,7 @@ export function orderTasks(view: View, resumed: ReadonlySet<string> = new Set())
   const queue = { writes: [] as Task[], checks: [] as Task[], others: [] as Task[], waiting: new Map<Task, string>() };
   const ranks = new Map<Task, number>();
   for (const task of view.tasks) {
-    if (!isInLoopsCourt(task.folder)) continue;
+    if (!isIn(task, ...WITH_LOOP)) continue;
     const { base, command, delivery } = view.policyOf(task);
     const hasStarted = isUnderWay(task.record?.run) || delivery.hasStarted?.(view, task);
     const rank = hasStarted ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;

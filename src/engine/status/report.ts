@@ -3,7 +3,7 @@ import { FOLDERS, type Folder, statusOf } from "../../board/folders.ts";
 import type { Remark } from "../../board/pulls.ts";
 import { reasonFor } from "../../board/reason.ts";
 import type { Problem } from "../../board/scan.ts";
-import { CLOSED, isFiled, isIn, stageOf, WITH_LOOP } from "../../board/state.ts";
+import { CLOSED, countIn, isFiled, isIn, stageOf, WITH_LOOP } from "../../board/state.ts";
 import { type Task, titleOf } from "../../board/task.ts";
 import type { Approved } from "../approval/approved.ts";
 import type { Court } from "../feature.ts";
@@ -36,7 +36,7 @@ export interface StatusReport {
   problems: Problem[];
 }
 
-/** What keeps ready work from being approved, or approved work from going on. Only the person can mend it. */
+/** What keeps ready work from being approved, or approved work from going on. Only the person can fix it. */
 export function heldFromApproval(view: View, task: Task): string | undefined {
   const standing = standingOf(view, task);
   if (task.held || task.record?.merged) return task.held;
@@ -44,10 +44,10 @@ export function heldFromApproval(view: View, task: Task): string | undefined {
   return view.faults.get(task);
 }
 
-/** The same, or a prerequisite that has to be merged first. */
+/** What `heldFromApproval` says, or else a prerequisite that has to be merged first. */
 export function heldFromMerging(view: View, task: Task): string | undefined {
   const unmerged = standingOf(view, task).builtOn.filter(({ key }) =>
-    view.tasks.some(({ record, folder }) => record?.key === key && folder !== "6-complete"),
+    view.tasks.some((other) => other.record?.key === key && !isIn(other, "complete")),
   );
   return (
     heldFromApproval(view, task) ??
@@ -110,10 +110,7 @@ export function reportTask(view: View, planned: TaskOrder, task: Task): TaskRepo
 }
 
 export function report(view: View, planned: TaskOrder): StatusReport {
-  const counts = FOLDERS.map((folder) => [
-    statusOf(folder),
-    view.tasks.filter((task) => task.folder === folder).length,
-  ]);
+  const counts = FOLDERS.map((folder) => [statusOf(folder), countIn(view.tasks, folder)]);
   return {
     version: 1,
     paused: view.paused,

@@ -1,7 +1,8 @@
 import { type Board, placeOf, readBoard } from "../../board/board.ts";
-import { isClosed, isPaused } from "../../board/folders.ts";
+import { isPaused } from "../../board/folders.ts";
 import type { Listing } from "../../board/listing.ts";
 import { type Lost, PLAIN, type Standing } from "../../board/standing.ts";
+import { CLOSED, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { type Branches, listBranches } from "../../system/refs.ts";
@@ -10,10 +11,10 @@ import { readCheckpoint } from "../checkpoint.ts";
 import type { Project } from "../engine.ts";
 import type { Policy } from "../feature.ts";
 import { policyOf } from "../feature.ts";
-import { findLost, type Judged, judgeBoard } from "../prerequisites.ts";
+import { findLost, type JudgedBoard, judgeBoard } from "../prerequisites.ts";
 
 /** Everything that is true of the board at one moment. */
-export interface View extends Board, Judged {
+export interface View extends Board, JudgedBoard {
   paused: boolean;
   checkpoint: Checkpoint;
   settings: Settings;
@@ -28,7 +29,7 @@ export function viewOf(
   lost: readonly Lost[],
 ): View {
   const judged = judgeBoard(board, branches, lost);
-  const faults = [...judged.faults].filter(([task]) => !isClosed(task.folder));
+  const faults = [...judged.faults].filter(([task]) => !isIn(task, ...CLOSED));
   return {
     ...board,
     ...judged,
