@@ -60,34 +60,14 @@ export async function pushApproved(context: RoutineContext, unpushed: (view: Vie
   const lock = lockApprovals(engine.repository);
   if (!lock) return;
   try {
-    const unread = await readCommentsAgain(context);
     for (const approved of unpushed(await context.refresh())) {
-      if (!owns(approved.task) || unread.includes(approved.task.record.key) || !isOpen()) continue;
+      if (!owns(approved.task) || !isOpen()) continue;
       const delivered = await attempt(() => pushOne(context, approved), approved.task.id);
       if (delivered) engine.emit({ type: "result", task: approved.task.id, ...delivered });
     }
   } finally {
     lock.release();
   }
-}
-
-/**
- * Work can be approved between two polls, so its comments are read just before the push. This gives the keys of the
- * tasks for which the forge failed. After an error no triager is called, so an agent that is away holds up no push.
- */
-async function readCommentsAgain({ engine, moment, view, owns, attempt, isOpen }: RoutineContext): Promise<string[]> {
-  const host = forgeContextOf(engine);
-  const unread: string[] = [];
-  for (const one of followedPulls(view.tasks.filter(owns), host.settings.followFor, Date.now())) {
-    if (one.own.isBatch || one.own.state !== "open") continue;
-    const isRead = await attempt(async () => {
-      const pull = await followState(host, one);
-      if (pull) await followFeedback(host, one, pull, () => isOpen() && !moment.tick.error);
-      return true;
-    });
-    if (!isRead) unread.push(...one.keys);
-  }
-  return unread;
 }
 
 async function pushOne({ engine, noteRefusal }: RoutineContext, approved: Approved): Promise<Delivered | undefined> {
