@@ -7,7 +7,9 @@ import { adds, test } from "../support/project.ts";
 
 const FIXTURES = new URL("fixtures/", import.meta.url);
 
-test.for(fs.readdirSync(FIXTURES))("work that a release left in %s is finished", async (name, { project }) => {
+const RELEASES = fs.readdirSync(FIXTURES).filter((name) => name.endsWith(".json"));
+
+test.for(RELEASES)("work that a release left in %s is finished", async (name, { project }) => {
   const { commits, files } = JSON.parse(fs.readFileSync(new URL(name, FIXTURES), "utf8"));
   project.write({ "../.gitconfig": "[user]\nname = Test\nemail = test@example.test\n", "../words/.keep": "" });
   project.git("init", "-qb", "main");
