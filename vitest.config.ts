@@ -15,7 +15,7 @@ class LongestFirst extends BaseSequencer {
 
 /** `npm run test:quick` runs these: the tests of pure decisions and parsers, and one whole task. */
 const QUICK = [
-  "agents/{answer,environment,errors,events}",
+  "agents/{answer,errors}",
   "board/content",
   "cli/first-task",
   "collab/texts",
@@ -26,9 +26,8 @@ const QUICK = [
   "forge/address",
   "gates/check/audit",
   "ladder/{compare*,read*}",
-  "memory/note",
   "pulls/words",
-  "settings/*",
+  "settings/{load,schema}",
   "system/helpers",
 ];
 
