@@ -25,6 +25,7 @@ const LAYERS = [
   ["jobs"],
   ["memory"],
   ["board", "diff", "agents", "forge"],
+  ["fence"],
   ["settings"],
   ["system"],
 ];

@@ -1,5 +1,6 @@
 import type { Environment } from "../system/process.ts";
 import type { AgentEnding, AgentRequest } from "./agent.ts";
+import type { OwnFiles } from "./own-files.ts";
 import type { Progress } from "./progress.ts";
 import type { SessionReader } from "./sessions.ts";
 
@@ -15,6 +16,8 @@ export interface Adapter {
   projectSettings?: readonly string[];
   /** The program prints no events, so nothing is known of a model behind it, and it may be silent for long. */
   isPlainText?: boolean;
+  /** Where it keeps its settings, sessions and login. */
+  ownFiles?(env: Environment): OwnFiles;
   /** Reads the token counts that the CLI keeps in files of its own. */
   readSession?: SessionReader;
   program(agent: AgentRequest["agent"]): string;

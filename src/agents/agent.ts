@@ -1,3 +1,4 @@
+import type { FenceRequest } from "../fence/rules.ts";
 import type { Agent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import type { Environment } from "../system/process.ts";
@@ -20,6 +21,10 @@ export interface AgentRequest {
   cwd: string;
   /** An empty folder outside `cwd`, for files that a CLI's flags need. The caller removes it. */
   scratch: string;
+  /** Undefined: it runs with the person's full rights. */
+  fence?: FenceRequest;
+  /** Where a folder that the agent writes really is. The default is that very folder. */
+  outside?(folder: string): string;
   /** The caller has already removed what an agent must not see. */
   env: Environment;
   timeoutMs: number;

@@ -7,7 +7,7 @@ import { classifyError, type Vendor } from "./failures.ts";
 import { isObject, textAt, valueAt } from "./json.ts";
 import { type Tokens, tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
-import { noSandbox } from "./sandbox.ts";
+import { inHome } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Antigravity", login: "Run `agy` once and log in." };
 
@@ -59,7 +59,6 @@ function reader(progress: Progress): OutputReader {
 }
 
 function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding {
-  if (request.agent.sandbox) return noSandbox(request, "none is tested for Antigravity", "Use claude or codex.");
   const isReader = request.access === "read";
   // Antigravity's default deadline is five minutes. This one is later than foldloop's, which then decides.
   const minutes = Math.ceil(request.timeoutMs / 60_000) + 1;
@@ -79,6 +78,10 @@ export const antigravity: Adapter = {
   install: "Install Antigravity's CLI, `agy`, from antigravity.google.",
   childVariables: ["ANTIGRAVITY_(AGENT|\\w+_ID|LS_ADDRESS|CSRF_TOKEN)"],
   projectSettings: [".agents", ".agent", ".gemini"],
+  ownFiles: (env) => ({
+    folders: [{ path: inHome(env, ".gemini/antigravity-cli"), settings: ["settings.json"], sessions: ["."] }],
+    variables: /^(GEMINI_API_KEY|ANTIGRAVITY_\w+)$/,
+  }),
   program: () => "agy",
   launch,
 };

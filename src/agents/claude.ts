@@ -1,15 +1,17 @@
 import path from "node:path";
+import { bestEffort } from "../system/cache.ts";
 import { isFile, readText } from "../system/files.ts";
+import type { Environment } from "../system/process.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, plainSchema } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, usageLimit, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
 import type { Meter } from "./meter.ts";
+import type { OwnFiles } from "./own-files.ts";
+import { cloudLogin } from "./own-files.ts";
 import { eachKind, type Tokens, tokensAt } from "./price.ts";
-import { canRun } from "./programs.ts";
 import type { Progress } from "./progress.ts";
-import { noSandbox, refusalWithoutBubblewrap } from "./sandbox.ts";
 import { followFiles, inHome, type SessionReader } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Claude Code", login: "Run `claude auth login`, or check ANTHROPIC_API_KEY." };
@@ -17,7 +19,6 @@ const READ_TOOLS = ["Read", "Grep", "Glob"];
 const ANSWER_TOOL = "StructuredOutput";
 /** Claude Code adds these by itself, and they touch nothing. */
 const INERT_TOOLS = [ANSWER_TOOL, "DeferredToolPlaceholder"];
-const SANDBOX = { enabled: true, allowUnsandboxedCommands: false, failIfUnavailable: true };
 const MANAGED_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
 
 /** The MCP servers that a company manages, as entries of `deniedMcpServers`. */
@@ -27,8 +28,13 @@ function managedServers(): { serverName: string }[] {
   return Object.keys(isObject(servers) ? servers : {}).map((serverName) => ({ serverName }));
 }
 
-function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): string[] {
-  const settings = { disableAllHooks: true, ...(isManaged && { deniedMcpServers: managedServers() }) };
+function accessFlags({ access, fence }: AgentRequest, isManaged: boolean): string[] {
+  // Its own sandbox cannot be nested everywhere, and would keep tests from the services on loopback.
+  const settings = {
+    disableAllHooks: true,
+    ...(fence && { sandbox: { enabled: false } }),
+    ...(isManaged && { deniedMcpServers: managedServers() }),
+  };
   if (access === "read") {
     // `--restricted` would also skip the user's own settings, and a login can live there.
     return [
@@ -40,7 +46,7 @@ function accessFlags({ access, agent }: AgentRequest, isManaged: boolean): strin
   return [
     ...["--tools", [...READ_TOOLS, "Edit", "Write", "Bash"].join(",")],
     ...["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
-    ...["--settings", JSON.stringify({ ...settings, ...(agent.sandbox && { sandbox: SANDBOX }) })],
+    ...["--settings", JSON.stringify(settings)],
   ];
 }
 
@@ -133,6 +139,8 @@ const claudeSession: SessionReader = (session, meter) => {
   return (isLast) => isLast && read(true);
 };
 
+const homeOf = (env: Environment): string => env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude");
+
 function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
   let isAccessChecked = access === "write";
   let result: JsonObject | undefined;
@@ -141,7 +149,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
   let resetsAt: number | undefined;
 
   function system(event: JsonObject): void {
-    spending.follow(claudeSession, env.CLAUDE_CONFIG_DIR ?? inHome(env, ".claude"), textAt(event, "session_id"));
+    spending.follow(claudeSession, homeOf(env), textAt(event, "session_id"));
     if (event.subtype === "init" && access === "read") {
       const unsafe = whyNotReadOnly(event);
       if (unsafe) progress.abort(refused(VENDOR, "notReadOnly", unsafe));
@@ -220,17 +228,8 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
   };
 }
 
-async function sandboxRefusal(request: AgentRequest): Promise<AgentEnding | undefined> {
-  if (process.platform === "darwin") return undefined;
-  if (!canRun("socat", request.env, request.cwd)) return noSandbox(request, "socat was not found", "Install socat.");
-  return refusalWithoutBubblewrap(request);
-}
-
-async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
-  const { agent, access } = request;
+function launch(request: AgentRequest, progress: Progress): Launch {
   progress.spending.stopsItself = true;
-  const refusal = agent.sandbox && access === "write" && (await sandboxRefusal(request));
-  if (refusal) return refusal;
   return {
     ...invocation(request, progress, false),
     // Where a company manages the MCP servers, Claude Code refuses `--strict-mcp-config`. Only that refusal
@@ -262,6 +261,36 @@ function invocation(request: AgentRequest, progress: Progress, isManaged: boolea
   };
 }
 
+function ownFiles(env: Environment): OwnFiles {
+  const settings = bestEffort(() => readText(path.join(homeOf(env), "settings.json"))) ?? "";
+  const uses = (cloud: string): boolean =>
+    Boolean(env[`CLAUDE_CODE_USE_${cloud}`]) || settings.includes(`_USE_${cloud}`);
+  const cloud = cloudLogin(env, { aws: uses("BEDROCK"), google: uses("VERTEX"), azure: uses("FOUNDRY") });
+  const folder = {
+    path: homeOf(env),
+    settings: [
+      "settings.json",
+      ".claude.json",
+      "CLAUDE.md",
+      "rules",
+      "agents",
+      "skills",
+      "commands",
+      "plugins",
+      "local",
+    ],
+    logins: [".credentials.json"],
+    sessions: ["projects", "sessions", "session-env", "shell-snapshots", "todos", "tasks", "debug", "statsig"],
+  };
+  return {
+    folders: [folder],
+    secrets: [inHome(env, ".claude.json"), inHome(env, ".claude.json.backup")],
+    // On macOS its login is in the keychain.
+    read: [...cloud.read, inHome(env, "Library/Keychains")],
+    variables: new RegExp(`^((ANTHROPIC|CLAUDE)_\\w+${cloud.variables})$`),
+  };
+}
+
 export const claude: Adapter = {
   install: "Install it with `npm install -g @anthropic-ai/claude-code`.",
   billedKeys: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
@@ -270,6 +299,7 @@ export const claude: Adapter = {
     "CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|TASK_LIST_ID|\\w+_FILE_DESCRIPTOR|(SESSION|CHILD|MESSAGING|BRIDGE)_\\w+)",
     "CLAUDE_CODE_(\\w+_SESSION_IDS?|(STARTER|PERSONS)_\\w+)",
   ],
+  ownFiles,
   readSession: claudeSession,
   program: () => "claude",
   launch,

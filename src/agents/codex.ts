@@ -1,13 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
+import { runFenced } from "../fence/run.ts";
+import { listFolder } from "../system/files.ts";
 import { luxon } from "../system/libraries.ts";
-import { runProcess } from "../system/process.ts";
+import type { Environment } from "../system/process.ts";
 import { localDay } from "../system/text.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, promptWithSchema, strictSchema, TextTail } from "./answer.ts";
 import { because, classifyError, outage, refused, type Vendor } from "./failures.ts";
 import { type JsonObject, listAt, numberAt, parseObject, textAt, valueAt } from "./json.ts";
+import type { OwnFiles } from "./own-files.ts";
+import { variablesNamedIn } from "./own-files.ts";
 import { type Tokens, tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
 import { followFiles, inHome, type SessionReader } from "./sessions.ts";
@@ -37,7 +41,7 @@ function readConfig({ cwd }: AgentRequest): string[] {
 async function withoutServers(request: AgentRequest): Promise<string[]> {
   const { cwd, env, signal } = request;
   const listed = new TextTail();
-  await runProcess({
+  await runFenced(request.fence, {
     command: ["codex", "mcp", "list", "--json", ...readConfig(request)],
     cwd,
     env,
@@ -52,22 +56,19 @@ async function withoutServers(request: AgentRequest): Promise<string[]> {
   return off.length > 0 ? config(`mcp_servers={${off}}`) : [];
 }
 
-async function accessFlags(request: AgentRequest): Promise<string[]> {
+async function accessFlags(request: AgentRequest, hasSandbox: boolean): Promise<string[]> {
+  // A writer's limits are the fence's. Codex's own would keep it from installing, and from git.
+  const mode = hasSandbox ? "read-only" : "danger-full-access";
+  if (request.access === "write") return ["-s", mode];
   // `--ignore-rules`: a command that a rule allows runs outside the sandbox.
-  if (request.access === "read") {
-    return ["-s", "read-only", "--ignore-rules", ...readConfig(request), ...(await withoutServers(request))];
-  }
-  if (!request.agent.sandbox) return ["-s", "danger-full-access"];
-  // With no network, a test could not even listen on loopback.
-  const limits = ["exclude_slash_tmp=true", "network_access=true"].map((key) => `sandbox_workspace_write.${key}`);
-  return ["-s", "workspace-write", "--ignore-rules", ...config(...limits)];
+  return ["-s", mode, "--ignore-rules", ...readConfig(request), ...(await withoutServers(request))];
 }
 
 /** Where its sandbox cannot start, Codex fails each command and carries on: a reviewer would pass code unseen. */
 async function sandboxRefusal(request: AgentRequest): Promise<AgentEnding | undefined> {
   const { cwd, env, signal } = request;
   const command = ["codex", "sandbox", ...readConfig(request), "--", "/bin/sh", "-c", ":"];
-  const tried = await runProcess({ command, cwd, env, signal, timeoutMs: 60_000 });
+  const tried = await runFenced(request.fence, { command, cwd, env, signal, timeoutMs: 60_000 });
   if (tried.ending === "stopped") return { kind: "stopped" };
   // Other versions spell this command differently, which says nothing about their sandbox.
   return tried.exitCode === 0 || tried.exitCode === EXIT_USAGE
@@ -138,7 +139,7 @@ const codexSession: SessionReader = (session, meter) => {
 
 function reader({ access, env }: AgentRequest, progress: Progress): OutputReader {
   const { spending } = progress;
-  const home = env.CODEX_HOME ?? inHome(env, ".codex");
+  const home = homeOf(env);
   let lastMessage = "";
   let isComplete = false;
   let failure: string | undefined;
@@ -193,24 +194,48 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
 }
 
 async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
-  const isConfined = request.access === "read" || request.agent.sandbox;
-  const refusal = isConfined && (await sandboxRefusal(request));
-  if (refusal) return refusal;
+  const refusal = request.access === "read" && (await sandboxRefusal(request));
+  // Some systems allow no sandbox inside another. The fence then keeps a reader from writing by itself.
+  if (refusal && (!request.fence || refusal.kind === "stopped")) return refusal;
   const schema = strictSchema(request.answerSchema);
   const schemaFile = path.join(request.scratch, "answer-schema.json");
   if (schema) fs.writeFileSync(schemaFile, JSON.stringify(schema));
   return {
     command: [
       ...["codex", "exec", "--json", "--skip-git-repo-check", ...config('approval_policy="never"')],
-      ...(await accessFlags(request)),
+      ...(await accessFlags(request, request.access === "read" && !refusal)),
       ...modelFlag(request),
       ...(schema ? ["--output-schema", schemaFile] : []),
       "-",
     ],
-    env: request.agent.sandbox ? { TMPDIR: request.scratch } : {},
     input: schema ? request.prompt : promptWithSchema(request),
     ...reader(request, progress),
   };
+}
+
+const homeOf = (env: Environment): string => env.CODEX_HOME ?? inHome(env, ".codex");
+
+function ownFiles(env: Environment): OwnFiles {
+  const profiles = listFolder(homeOf(env)).filter((name) => name.endsWith(".toml"));
+  const files = profiles.map((name) => path.join(homeOf(env), name));
+  // A provider of the user's own names the variables that hold its key and its headers.
+  const named = variablesNamedIn(files, /=\s*["']([A-Z][A-Z\d_]+)["']/g);
+  const folder = {
+    path: homeOf(env),
+    settings: [
+      ...profiles,
+      ".env",
+      "AGENTS.md",
+      "AGENTS.override.md",
+      "rules",
+      "prompts",
+      "packages",
+      "installation_id",
+    ],
+    logins: ["auth.json"],
+    sessions: ["sessions", "log", "tmp", "shell_snapshots", "history.jsonl", "models_cache.json"],
+  };
+  return { folders: [folder], variables: new RegExp(`^((CODEX|OPENAI)_\\w+${named})$`) };
 }
 
 export const codex: Adapter = {
@@ -219,6 +244,7 @@ export const codex: Adapter = {
   childVariables: [
     "CODEX_(CI|VERSION|SANDBOX\\w*|(THREAD|SESSION|TURN|TOOL_CALL)_ID|(MANAGED|INTERNAL|APPLY_PATCH)_\\w+|PERMISSION_PROFILE)",
   ],
+  ownFiles,
   readSession: codexSession,
   program: () => "codex",
   launch,

@@ -6,21 +6,18 @@ import { finished, TextTail, trailingJson } from "./answer.ts";
 import { because } from "./failures.ts";
 import { type JsonObject, numberAt } from "./json.ts";
 import type { Progress } from "./progress.ts";
-import { confined, refusalWithoutBubblewrap } from "./sandbox.ts";
 
 function commandLine(agent: AgentRequest["agent"]): string[] {
   return agent.kind === "command" ? agent.run : [];
 }
 
-async function launch(request: AgentRequest, progress: Progress): Promise<Launch | AgentEnding> {
+function launch(request: AgentRequest, progress: Progress): Launch {
   const { agent } = request;
-  const refusal = agent.sandbox && (await refusalWithoutBubblewrap(request));
-  if (refusal) return refusal;
   const stdout = new TextTail();
   let text = "";
   let closing: JsonObject | undefined;
   return {
-    command: agent.sandbox ? confined(request, commandLine(agent)) : commandLine(agent),
+    command: commandLine(agent),
     input: request.prompt,
     read(lines, stream): void {
       if (stream === "stdout") stdout.add(`${lines}\n`);

@@ -1,14 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
+import type { Environment } from "../system/process.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import { type AgentEnding, type AgentRequest, INPUT_FOLDER } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, textAt, valueAt } from "./json.ts";
+import type { OwnFiles } from "./own-files.ts";
+import { cloudLogin } from "./own-files.ts";
 import { type Tokens, tokensAt, withoutCached } from "./price.ts";
 import type { Progress } from "./progress.ts";
-import { noSandbox } from "./sandbox.ts";
 import { followFiles, inHome, type SessionReader } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "Gemini CLI", login: "Run `gemini` once and log in, or check GEMINI_API_KEY." };
@@ -76,7 +78,7 @@ function reader({ access, env }: AgentRequest, progress: Progress): OutputReader
   const lastMessage = new TextTail();
   const toolNames = new Map<string, string>();
   const { spending } = progress;
-  const home = env.GEMINI_CLI_HOME ? path.join(env.GEMINI_CLI_HOME, ".gemini") : inHome(env, ".gemini");
+  const home = homeOf(env);
   let result: JsonObject | undefined;
   let warning = "";
 
@@ -163,11 +165,7 @@ function attachments({ cwd, scratch }: AgentRequest): { flags: string[]; note: s
 }
 
 function accessFlags(request: AgentRequest): string[] | AgentEnding {
-  if (request.access === "write") {
-    if (!request.agent.sandbox) return ["--approval-mode", "yolo"];
-    const cause = "Gemini CLI's sandbox is a container without the project's tools";
-    return noSandbox(request, cause, "Write with claude or codex.");
-  }
+  if (request.access === "write") return ["--approval-mode", "yolo"];
   const policy = path.join(request.scratch, "read-only.toml");
   const ignored = whyPolicyIsIgnored(policy);
   if (ignored) return refused(VENDOR, "notReadOnly", ignored);
@@ -184,9 +182,31 @@ function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding
   const attached = attachments(request);
   return {
     command: ["gemini", "-o", "stream-json", "--skip-trust", ...modelFlag(request), ...access, ...attached.flags],
+    // Its own sandbox is a container, which cannot start inside the fence.
+    env: request.fence && { GEMINI_SANDBOX: "false" },
     input: promptWithSchema({ ...request, prompt: request.prompt + attached.note }),
     ...reader(request, progress),
   };
+}
+
+const homeOf = (env: Environment): string => path.join(env.GEMINI_CLI_HOME ?? inHome(env, ""), ".gemini");
+
+function ownFiles(env: Environment): OwnFiles {
+  const folder = {
+    path: homeOf(env),
+    settings: [
+      "settings.json",
+      ".env",
+      "GEMINI.md",
+      "trustedFolders.json",
+      "google_accounts.json",
+      "gemini-credentials.json",
+    ].concat(["installation_id", "extensions", "commands", "policies", "skills", "agents"]),
+    logins: ["oauth_creds.json"],
+    sessions: ["tmp", "history", "projects.json"],
+  };
+  const { read } = cloudLogin(env, { google: env.GOOGLE_GENAI_USE_VERTEXAI ?? env.GOOGLE_CLOUD_PROJECT });
+  return { folders: [folder], read, variables: /^(GEMINI_\w+|GOOGLE_(API_KEY|CLOUD_ACCESS_TOKEN))$/ };
 }
 
 export const gemini: Adapter = {
@@ -195,6 +215,7 @@ export const gemini: Adapter = {
   childVariables: ["GEMINI_(CLI|SESSION_ID|PROJECT_DIR|CLI_(IN_SHELL|NO_RELAUNCH|TRUST_WORKSPACE|IDE_\\w+))"],
   // No flag keeps Gemini from loading these once the user has trusted a folder above the worktree.
   projectSettings: [".gemini", ".geminiignore", ".env"],
+  ownFiles,
   readSession: geminiSession,
   program: () => "gemini",
   launch,

@@ -1,11 +1,16 @@
+import path from "node:path";
+import { listFolder } from "../system/files.ts";
+import type { Environment } from "../system/process.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader } from "./adapter.ts";
 import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { finished, promptWithSchema, TextTail } from "./answer.ts";
 import { classifyError, failed, loggedOut, outage, refused, type Vendor } from "./failures.ts";
 import { isObject, type JsonObject, numberAt, parseObject, textAt, valueAt } from "./json.ts";
+import type { OwnFiles } from "./own-files.ts";
+import { variablesNamedIn } from "./own-files.ts";
 import { type Tokens, tokensAt } from "./price.ts";
 import type { Progress } from "./progress.ts";
-import { noSandbox } from "./sandbox.ts";
+import { inHome } from "./sessions.ts";
 
 const VENDOR: Vendor = { title: "OpenCode", login: "Run `opencode auth login`, or check its provider's API key." };
 const READ_TOOLS = ["read", "grep", "glob"];
@@ -111,7 +116,6 @@ function reader({ access }: AgentRequest, progress: Progress): OutputReader {
 
 function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding {
   const isReader = request.access === "read";
-  if (request.agent.sandbox && !isReader) return noSandbox(request, "OpenCode has none", "Write with claude or codex.");
   const own = parseObject(request.env.OPENCODE_CONFIG_CONTENT || "{}");
   if (!own) {
     const next = "Make it plain JSON, or move it to OpenCode's settings file.";
@@ -142,12 +146,35 @@ function launch(request: AgentRequest, progress: Progress): Launch | AgentEnding
   };
 }
 
+/** The providers whose keys OpenCode reads from the environment without being told to. */
+const PROVIDERS =
+  "OPENCODE|ANTHROPIC|OPENAI|AZURE|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS|MOONSHOT|ZHIPU";
+
+function ownFiles(env: Environment): OwnFiles {
+  const inXdg = (name: string, usual: string): string =>
+    path.join(env[`XDG_${name}_HOME`] || inHome(env, usual), "opencode");
+  const config = inXdg("CONFIG", ".config");
+  const files = ["config.json", "opencode.json", "opencode.jsonc"];
+  const paths = [
+    ...files.map((name) => path.join(config, name)),
+    ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
+  ];
+  const folders = [
+    { path: config, settings: listFolder(config) },
+    { path: inXdg("DATA", ".local/share"), settings: [], logins: ["auth.json"], sessions: ["."] },
+    { path: inXdg("STATE", ".local/state"), settings: ["model.json"], sessions: ["."] },
+  ];
+  const named = variablesNamedIn(paths, /\{env:(\w+)\}/g);
+  return { folders, variables: new RegExp(`^((${PROVIDERS})_API_KEY|OPENCODE_\\w+${named})$`) };
+}
+
 export const opencode: Adapter = {
   install: "Install it with `npm install -g opencode-ai`.",
   billedKeys: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"],
   childVariables: ["OPENCODE|OPENCODE_(PID|CLIENT|SESSION_ID|PRINT_LOGS|LOG_LEVEL|SERVER_\\w+)"],
   // OpenCode runs a project's plugins even with project settings off, and `--pure` would drop login plugins.
   projectSettings: [".opencode", "opencode.json", "opencode.jsonc"],
+  ownFiles,
   program: () => "opencode",
   launch,
 };

@@ -1,9 +1,13 @@
-import { describeEnding, type ProcessResult, runProcess } from "../system/process.ts";
+import { FenceDenied } from "../fence/denial.ts";
+import { runFenced } from "../fence/run.ts";
+import { EXIT } from "../system/errors.ts";
+import { describeEnding, type ProcessResult } from "../system/process.ts";
 import { duration, tail } from "../system/text.ts";
 import type { Launch } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { AgentEnding, AgentRequest, AgentResult } from "./agent.ts";
 import { because } from "./failures.ts";
+import { withinFence } from "./fenced.ts";
 import type { Usage } from "./meter.ts";
 import { canRun } from "./programs.ts";
 import { Progress } from "./progress.ts";
@@ -14,15 +18,20 @@ const STALLED_MS = 5 * 60_000;
 const DEFAULT_IDLE_MS = 15 * 60_000;
 const BUDGET_CHECK_MS = 500;
 
-/** Runs one agent to its end. Whatever goes wrong with the agent is in the result, and is never thrown. */
-export async function runCli(request: AgentRequest): Promise<AgentResult> {
+/** Runs one agent to its end. Whatever goes wrong with the agent is in the result. Only the fence's errors are thrown. */
+export async function runCli(given: AgentRequest): Promise<AgentResult> {
+  const { request, close } = withinFence(given);
   const progress = new Progress(request);
-  const ending = await run(request, progress);
+  const outcome = await run(request, progress)
+    .catch((error: unknown) => (error instanceof FenceDenied ? error : Promise.reject(error)))
+    .finally(close);
+  const ending: AgentEnding = outcome instanceof FenceDenied ? { kind: "failed", reason: outcome.message } : outcome;
   if ("reason" in ending) progress.log(ending.reason);
   progress.spending.finishSession();
   const usage = spentBy(progress, ending);
   request.watcher?.onUsage(usage);
   if (progress.recordingError) throw progress.recordingError;
+  if (outcome instanceof FenceDenied) throw outcome;
   return { ending, usage: usage ?? { tokens: 0, usd: undefined } };
 }
 
@@ -61,7 +70,7 @@ async function runLaunch(request: AgentRequest, launch: Launch, progress: Progre
   progress.checkBudget();
   const watch = setInterval(() => progress.checkBudget(), BUDGET_CHECK_MS);
   let overdue: AgentEnding | undefined;
-  const result = await runProcess({
+  const result = await runFenced(request.fence, {
     command: launch.command,
     cwd,
     env: { ...env, ...launch.env, FOLDLOOP_ROLE: request.role, FOLDLOOP_TASK: request.task },
@@ -82,6 +91,10 @@ async function runLaunch(request: AgentRequest, launch: Launch, progress: Progre
   if (result.ending === "unstartable") return unstartable(request, result.lastOutput);
   if (result.ending === "stopped") return { kind: "stopped" };
   if (overdue) return overdue;
+  // A built-in agent's output holds what its commands printed, which is no failure of its own.
+  const denial =
+    result.exitCode && !(progress.hasReplied && !isPlainText) && result.denial(`The agent "${agent.name}"`);
+  if (denial && result.exitCode !== EXIT.later) throw denial;
   const other = result.exitCode && !progress.hasReplied && launch.fallback?.(result.lastOutput);
   return other ? runLaunch(request, other, progress) : exited(request, launch, progress, result);
 }

@@ -109,3 +109,11 @@ export function masker(repository: Repository, settings: Settings): (text: strin
       .replace(PRIVATE_KEY, `$1${MASK}`)
       .replace(URL_PASSWORD, `$1${MASK}@`);
 }
+
+/** Whether a variable holds a secret, by its name or by its value. A proxy's address is needed, whatever it holds. */
+export function isSecretVariable(name: string, value = ""): boolean {
+  if (/^(https?|all)_proxy$/i.test(name)) return false;
+  // The password of a database on this machine opens nothing that a test should not.
+  const remote = value.replace(/:\/\/[^/@\s]*@(localhost|127\.0\.0\.1|\[::1\])(?=[:/]|$)/g, "");
+  return secretsIn([[name, remote]]).length > 0 || remote.search(TOKEN) >= 0 || remote.search(PRIVATE_KEY) >= 0;
+}

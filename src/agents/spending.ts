@@ -27,7 +27,7 @@ export class Spending {
   /** Follows the CLI's session files from now on. The id becomes part of a path, so only a plain one is taken. */
   follow(reader: SessionReader, home: string, id: string | undefined): void {
     if (this.session || !id || !/^[\w-]+$/.test(id)) return;
-    this.session = { home, id, beganAt: this.beganAt };
+    this.session = { home: this.request.outside?.(home) ?? home, id, beganAt: this.beganAt };
     this.readSession = reader(this.session, this.meter);
   }
 

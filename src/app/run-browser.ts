@@ -1,15 +1,19 @@
 // One run of the browser against a running app, in a process of its own.
+
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { masker } from "../agents/secrets.ts";
+import { runFenced } from "../fence/run.ts";
+import { fenceAround, fencesCode } from "../jobs/fence.ts";
 import { type JobContext, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import type { AppSettings } from "../settings/schema.ts";
-import { readText, remove, requireFreeSpace, settingsPath } from "../system/files.ts";
-import { describeEnding, type Environment, runProcess } from "../system/process.ts";
+import { packageFile, readText, remove, requireFreeSpace, settingsPath } from "../system/files.ts";
+import { describeEnding, type Environment } from "../system/process.ts";
 import { duration, tail } from "../system/text.ts";
 import { type Mount, type Retrace, type RunRequest, readSigned, SPEC_BEGINS, type SpecReport } from "./report.ts";
 
@@ -48,6 +52,12 @@ function summary({ ending, said, proofs, pageErrors, thrown, breach }: SpecRepor
   ].join("\n");
 }
 
+/** Where the Playwright that came with foldloop is installed, which may be inside the person's checkout. */
+export function playwrightFolders(): [playwright: string, core: string] {
+  const playwright = createRequire(import.meta.url).resolve("playwright/package.json");
+  return [path.dirname(playwright), path.dirname(createRequire(playwright).resolve("playwright-core/package.json"))];
+}
+
 export async function runBrowser(
   context: JobContext,
   { app, browser, url, spec, retrace, mount }: BrowserJob,
@@ -55,7 +65,11 @@ export async function runBrowser(
 ): Promise<SpecReport> {
   const { repository, settings } = context;
   // Not in the slot: the spec must not start beside the app's files.
-  const home = fs.mkdtempSync(path.join(os.tmpdir().length > LONGEST_TMPDIR ? "/tmp" : os.tmpdir(), "foldloop-spec-"));
+  const scratch = fs.mkdtempSync(
+    path.join(os.tmpdir().length > LONGEST_TMPDIR ? "/tmp" : os.tmpdir(), "foldloop-spec-"),
+  );
+  const home = path.join(scratch, "h");
+  fs.mkdirSync(home);
   const located = (file: string | undefined): string | undefined => file && settingsPath(repository.root, file);
   const request: RunRequest = {
     secret: randomBytes(32).toString("hex"),
@@ -69,12 +83,20 @@ export async function runBrowser(
   };
   const log = openLog(context, spec === undefined ? "browser" : retrace ? "spec-on-base" : "spec");
   const specMs = specDeadline(context, app);
+  const read = [
+    runner,
+    packageFile("package.json"),
+    browser,
+    ...playwrightFolders(),
+    ...[request.signIn?.state, request.signIn?.script].flatMap((file) => file ?? []),
+  ];
+  const fence = fencesCode(context) ? { ...fenceAround(context, { cwd: home, scratch }, "ladder"), read } : undefined;
   const overdue = new AbortController();
   let deadline: NodeJS.Timeout | undefined;
   try {
     if (request.specFile) fs.writeFileSync(request.specFile, spec ?? "");
     if (spec !== undefined && !retrace) log.write(spec);
-    const result = await runProcess({
+    const result = await runFenced(fence, {
       command: [process.execPath, runner],
       cwd: home,
       env: strippedEnvironment(home),
@@ -111,6 +133,6 @@ export async function runBrowser(
     return JSON.parse(JSON.stringify(report, masked));
   } finally {
     clearTimeout(deadline);
-    remove(home);
+    remove(scratch);
   }
 }

@@ -1,17 +1,21 @@
 // The project's app, running from one commit in a worktree that no agent enters.
+
 import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { masker } from "../agents/secrets.ts";
+import { runFenced } from "../fence/run.ts";
+import { fencesCode, slotFence } from "../jobs/fence.ts";
 import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import { requireIntact, type Slot, withSlot } from "../jobs/pool.ts";
-import { prepare, runInSlot, slotEnvironment, withServices } from "../jobs/prepare.ts";
+import { prepare, runInSlot, slotEnvironment } from "../jobs/prepare.ts";
+import { withServices } from "../jobs/services.ts";
 import { buildsBefore, watchForBuild } from "../ladder/job/builds.ts";
 import { removeCold } from "../ladder/job/cold.ts";
 import { inLadderTurn } from "../ladder/job/turns.ts";
 import type { AppSettings, Rung } from "../settings/schema.ts";
-import { describeEnding, type Environment, runProcess, shell } from "../system/process.ts";
+import { describeEnding, type Environment, shell } from "../system/process.ts";
 import { duration, short, tail } from "../system/text.ts";
 
 export interface AppJob {
@@ -72,7 +76,7 @@ async function build(context: JobContext, slot: Slot, rungs: readonly Rung[], en
     context.emit({ type: "action", task: context.task, action: `${rung.name}: ${rung.run}` });
     await removeCold(slot.worktree, rung.cold);
     await watchForBuild(context, slot, rung, async () => {
-      const result = await runInSlot(context, slot, rung.run, { env });
+      const result = await runInSlot(context, slot, rung.run, { env, mayGoOffline: true });
       // Only the ladder judges the exit code: a compiler on a red trunk still writes its output.
       if (result.ending !== "exited")
         throw new SetupFailed("setup", `The rung ${rung.name} ${describeEnding(result)}.`);
@@ -93,7 +97,7 @@ async function serve<T>(
   context.emit({ type: "action", task: context.task, action: `starting the app at ${short(commit)}: ${app.start}` });
   const stop = new AbortController();
   const gone = new AbortController();
-  const ended = runProcess({
+  const ended = runFenced(slotFence(context, slot), {
     command: shell(app.start),
     cwd: slot.worktree.path,
     // BROWSER: a development server would open a window on the person's screen.
@@ -102,6 +106,8 @@ async function serve<T>(
     signal: AbortSignal.any([context.signal, stop.signal]),
     onLines: log.write,
   }).finally(() => gone.abort());
+  // A fence that cannot start is reported when the app is found to be down.
+  ended.catch(() => {});
   const deadline = setTimeout(() => gone.abort(), app.timeout);
   const finish = async (): Promise<AppDown & { byItself: boolean }> => {
     stop.abort();
@@ -109,6 +115,8 @@ async function serve<T>(
     if (context.signal.aborted) throw new Stopped();
     requireIntact(slot);
     log.write(`[${describeEnding(result)}]`);
+    const denial = result.exitCode ? result.denial("The app") : undefined;
+    if (denial) throw denial;
     const output = tail(masker(context.repository, context.settings)(result.lastOutput), 1500);
     return { why: `(${app.start}) ${describeEnding(result)}`, output, byItself: result.ending !== "stopped" };
   };
@@ -142,7 +150,7 @@ export function withApp<T>(
   job: AppJob,
   use: (running: RunningApp) => Promise<T>,
 ): Promise<AppResult<T>> {
-  return withSlot(context.repository, context.isCold ? "cold" : "ladder", async (slot) => {
+  return withSlot(context.repository, context.isCold ? "cold" : "ladder", fencesCode(context), async (slot) => {
     try {
       await prepare(context, slot, job.commit);
       return await withServices(context, slot, async (variables) => {

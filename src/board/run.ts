@@ -41,6 +41,8 @@ interface Written {
   /** The answers to the policy's `fields`. */
   fields?: Record<string, string>;
   leftOut?: LeftOut[];
+  /** Every writer's run that went into it was fenced. Undefined: that is not known, as for the person's own commit. */
+  wasFenced?: boolean;
 }
 
 /** A writer's result, from the moment it is paid for until it becomes a commit or a strike. */

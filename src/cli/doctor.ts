@@ -8,6 +8,7 @@ import { findRepository } from "../system/repository.ts";
 import { plural } from "../system/text.ts";
 import { agentsInUse, checkAgent, checkCaps } from "./doctor/agents.ts";
 import { checkApp } from "./doctor/app.ts";
+import { checkFence } from "./doctor/fence.ts";
 import { printFinding } from "./doctor/finding.ts";
 import { checkForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
@@ -43,13 +44,17 @@ class Checklist {
     this.add((await this.need<Finding | Finding[]>(topic, look)) ?? []);
   }
 
+  hasFailed(topic: string): boolean {
+    return this.findings.some((finding) => finding.topic === topic && finding.level === "failed");
+  }
+
   count(level: Finding["level"]): number {
     return this.findings.filter((finding) => finding.level === level).length;
   }
 }
 
 /** With no signal, only what is quick and free is checked. */
-async function examine(list: Checklist, signal: AbortSignal | undefined): Promise<void> {
+async function examine(list: Checklist, given: AbortSignal | undefined): Promise<void> {
   await list.check("git", checkGit);
   if (list.count("failed") > 0) return;
   const repository = await list.need("git", () => findRepository(process.cwd()));
@@ -71,6 +76,9 @@ async function examine(list: Checklist, signal: AbortSignal | undefined): Promis
   if (settings.setup !== undefined || settings.verify.length > 0) {
     await list.check("ignore", async () => checkIgnored(root, detect(await readCheckout(root, process.cwd())).makes));
   }
+  await list.check("fence", () => checkFence(project));
+  // What follows would only fail for the same cause.
+  const signal = list.hasFailed("fence") ? undefined : given;
   if (base) {
     const { forge } = settings;
     if (forge) await list.check("forge", () => checkForge(repository, forge, base));

@@ -18,6 +18,7 @@ import { createNew, ifPresent } from "../system/files.ts";
 import { type Branches, findBase, listBranches } from "../system/refs.ts";
 import { findRepository, type Repository } from "../system/repository.ts";
 import { dollars } from "../system/text.ts";
+import { checkFenceStarts } from "./doctor/fence.ts";
 import { printFinding } from "./doctor/finding.ts";
 import { detectForge } from "./doctor/forge.ts";
 import { checkBase, checkIdentity } from "./doctor/git.ts";
@@ -41,7 +42,7 @@ export default async function init(): Promise<ExitCode> {
     const text = "There are no commits yet, and work is measured against one.";
     findings.push(warning("git", text, 'git add -A && git commit -m "Begin"'));
   } else findings.push(...(await describeBase(repository, branches)));
-  findings.push(...(await checkIdentity(repository.root)));
+  findings.push(...(await checkIdentity(repository.root)), ...(await checkFenceStarts(await settingsIn(repository))));
 
   for (const finding of findings) if (finding.level !== "warning") printFinding(finding);
   for (const finding of findings) if (finding.level === "warning") printFinding(finding);
@@ -62,7 +63,7 @@ async function describeBase(repository: Repository, branches: Branches): Promise
   }
 }
 
-const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, sandbox: false, passEnv: [] });
+const cliAgent = (kind: Cli): Agent => ({ kind, name: kind, passEnv: [] });
 
 async function writeSettings(repository: Repository, branches: Branches): Promise<Finding[]> {
   const { root } = repository;

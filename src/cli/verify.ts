@@ -38,7 +38,16 @@ export default async function verify(options: Options): Promise<ExitCode> {
   for (const signal of signals) process.on(signal, () => stop.abort(signal));
   try {
     await endOrphans(repository, settings, printProgress);
-    const context = { repository, settings, task: "verify", logDir, signal: stop.signal, emit: printProgress };
+    // The commit is the person's own, so it runs as they would run it.
+    const context = {
+      repository,
+      settings,
+      isFenced: false,
+      task: "verify",
+      logDir,
+      signal: stop.signal,
+      emit: printProgress,
+    };
     const measurement = await verifyChange(context, { base, commit, kind });
     if ((await resolveCommit(repository, "HEAD")) !== commit)
       note(`HEAD has moved meanwhile: this verdict is of the commit ${short(commit)}.`);

@@ -4,10 +4,13 @@ import path from "node:path";
 import { commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
 import type { Engine } from "../engine/engine.ts";
+import { runFenced } from "../fence/run.ts";
+import { fenceAround } from "../jobs/fence.ts";
 import { Stopped } from "../jobs/job.ts";
 import { logOutput } from "../jobs/log.ts";
+import { fencesAgent, findAgent } from "../settings/roles.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";
-import { describeEnding, runProcess, shell } from "../system/process.ts";
+import { describeEnding, shell } from "../system/process.ts";
 import { oneLine, plural, short, tail } from "../system/text.ts";
 import { post } from "./channel.ts";
 import { checksOf } from "./checks.ts";
@@ -17,7 +20,7 @@ import { type FileSet, putFile, readFiles, under } from "./files.ts";
 import { readFeatureRecord, updateFeatureRecord } from "./record.ts";
 import { readFeatureState } from "./state.ts";
 import { allSigned, blockingEntry, hasSigned } from "./voting.ts";
-import { displayPath, logEvent, type WorkspaceFeature, withWorkspaceLock } from "./workspace.ts";
+import { displayPath, logEvent, settingsOf, type WorkspaceFeature, withWorkspaceLock } from "./workspace.ts";
 
 /** Runs the feature's check on these files, and returns why it failed, if it did. */
 async function runChecks(engine: Engine, feature: WorkspaceFeature, files: FileSet): Promise<string | undefined> {
@@ -25,15 +28,20 @@ async function runChecks(engine: Engine, feature: WorkspaceFeature, files: FileS
   const checks = checksOf(feature);
   if (checks.length === 0) return undefined;
   const context = featureContext(engine, feature);
+  const agents = settingsOf(feature.workspace).members.flatMap(({ agent }) => findAgent(settings, agent) ?? []);
+  const isFenced = agents.some((agent) => fencesAgent(settings, agent));
   return withCopy(feature, files, async ({ cwd, scratch }) => {
     const outputFile = path.join(scratch, "check.out");
     const request = { cwd, env: commandEnvironment(repository, settings), timeoutMs: settings.limits.rungTimeout };
+    const fence = isFenced ? { ...fenceAround(context, { cwd, scratch }, "ladder"), mayGoOffline: true } : undefined;
     for (const line of checks) {
       engine.emit({ type: "step", task: context.task, step: `checking: ${oneLine(line, 100)}` });
       // Without -e, only the last line of a block could fail.
-      const result = await runProcess({ ...request, command: shell(`set -e; ${line}`), signal, outputFile });
+      const result = await runFenced(fence, { ...request, command: shell(`set -e; ${line}`), signal, outputFile });
       if (result.ending === "stopped") throw new Stopped();
       await logOutput(context, "check", line, outputFile, result.lastOutput, describeEnding(result));
+      const denial = result.exitCode ? result.denial("The check") : undefined;
+      if (denial) throw denial;
       const failure = `The check (${line}) ${describeEnding(result)}. ${tail(result.lastOutput, 1200)}`;
       if (result.exitCode !== 0) return oneLine(masker(repository, settings)(failure));
     }

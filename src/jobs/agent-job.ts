@@ -6,17 +6,20 @@ import { runCli } from "../agents/run.ts";
 import { knownSecrets, MASK, masker } from "../agents/secrets.ts";
 import type { LeftOut } from "../board/run.ts";
 import type { Agent } from "../settings/roles.ts";
+import { fencesAgent } from "../settings/roles.ts";
 import type { CollabRole, Role } from "../settings/vocabulary.ts";
 import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import { oneLine } from "../system/text.ts";
 import { capture, findIgnoredSource } from "./capture.ts";
+import { fenceAround, fencesCode, slotFence } from "./fence.ts";
 import { type JobContext, SetupFailed } from "./job.ts";
 import { partsOf, withoutSecrets } from "./leaks.ts";
 import { openLog } from "./log.ts";
-import { requireIntact, type Slot, withSlot } from "./pool.ts";
-import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables, withServices } from "./prepare.ts";
+import { fileClock, requireIntact, type Slot, withSlot } from "./pool.ts";
+import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables } from "./prepare.ts";
+import { withServices } from "./services.ts";
 import { forgetUnfinished, keepUnfinished, noteUnfinished, saveUnfinished } from "./unfinished.ts";
 import { checkOut, listIgnored } from "./worktree.ts";
 
@@ -38,6 +41,8 @@ export interface AgentJob {
   staysHere?: boolean;
   /** Commits that its prompt names, and that `commit` does not hold. */
   alsoReads?: string[];
+  /** Files outside its worktree that its prompt names. */
+  alsoSees?: string[];
   variables?: Environment;
   /** The agent runs in this folder instead of a worktree, and the caller deals with what it leaves. */
   folder?: { cwd: string; scratch: string };
@@ -61,7 +66,8 @@ export interface AgentJobResult extends AgentResult {
 export async function runAgentHere(context: JobContext, job: AgentJob): Promise<AgentJobResult> {
   if (job.folder)
     return { ...(await runInFolder(context, job.folder, job, {})), tree: job.tree, changedAnything: false };
-  return withSlot(context.repository, "agent", async (slot) => {
+  const isFenced = fencesCode(context) || fencesAgent(context.settings, job.agent);
+  return withSlot(context.repository, "agent", isFenced, async (slot) => {
     await saveUnfinished(context.repository, slot);
     return job.writes ? runWriter(context, slot, job, job.writes) : runReader(context, slot, job);
   });
@@ -88,13 +94,6 @@ async function runReader(context: JobContext, slot: Slot, job: AgentJob): Promis
     tree: job.tree,
     changedAnything: left?.tree !== job.tree || left.leftOut.length + added.length > 0,
   };
-}
-
-/** A time later than that of every existing file. It is read from the file system, whose clock is coarse. */
-function fileClock({ scratch }: Slot): number {
-  const marker = path.join(scratch, "began");
-  fs.writeFileSync(marker, "");
-  return fs.statSync(marker).ctimeMs + 0.001;
 }
 
 function mapTexts<T>(value: T, change: (text: string) => string): T {
@@ -173,7 +172,13 @@ async function runInWorktree(
   variables: Environment,
 ): Promise<AgentResult> {
   const folder = { cwd: slot.worktree.path, scratch: slot.scratch };
-  const result = await runInFolder(context, folder, job, { ...slotVariables(slot), ...variables });
+  const result = await runInFolder(
+    context,
+    folder,
+    job,
+    { ...slotVariables(slot), ...variables },
+    slotFence(context, slot),
+  );
   requireIntact(slot);
   return result;
 }
@@ -183,6 +188,7 @@ async function runInFolder(
   folder: NonNullable<AgentJob["folder"]>,
   job: AgentJob,
   variables: Environment,
+  around = fenceAround(context, folder, "agent"),
 ): Promise<AgentResult> {
   const { repository, settings, task, emit } = context;
   const inputs = path.join(folder.cwd, INPUT_FOLDER);
@@ -210,6 +216,7 @@ async function runInFolder(
     answerSchema: job.answerSchema,
     cwd: folder.cwd,
     scratch,
+    fence: fencesAgent(settings, job.agent) ? { ...around, read: job.alsoSees ?? [] } : undefined,
     env: { ...env, ...variables, ...job.variables },
     timeoutMs: settings.limits.agentTimeout,
     idleMs: settings.limits.agentIdle,
@@ -219,8 +226,7 @@ async function runInFolder(
     signal: context.signal,
     onAction: (action) => emit({ type: "action", task, action: oneLine(mask(action), 200) }),
     onLog: log.write,
-  });
-  remove(inputs);
+  }).finally(() => remove(inputs));
   // Everything that an agent says may end up in a receipt, a commit or a notification.
   return mapTexts(result, mask);
 }

@@ -14,6 +14,8 @@ export interface JobContext {
   emit: Emit;
   /** Each job gets a new worktree, and no result from a reused one counts. */
   isCold?: boolean;
+  /** Whether the code that the job runs is fenced. The default is to fence it whenever the writer is. */
+  isFenced?: boolean;
   /** The task's base may hold no project yet, so the task may be the one that creates it. */
   mayStartProject?: boolean;
 }

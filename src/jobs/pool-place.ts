@@ -1,23 +1,14 @@
 // Where worktrees live. Test runners and static servers pass over files below a dot-folder such as ~/.cache, and tools
 // that look upwards for packages or settings must not come to the person's checkout.
+
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { bestEffort, cacheHome, readCachedBytes, writeCachedBytes } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";
 import { writeAtomic } from "../system/files.ts";
+import { isWithin, realPath } from "../system/paths.ts";
 import type { Repository } from "../system/repository.ts";
-
-/** Like `fs.realpathSync`, for a path whose end may not exist. */
-export function realPath(file: string): string {
-  const folder = path.dirname(file);
-  if (folder === file) return file;
-  return bestEffort(() => fs.realpathSync(file)) ?? path.join(realPath(folder), path.basename(file));
-}
-
-export function isWithin(folder: string, file: string): boolean {
-  return `${file}/`.startsWith(folder === "/" ? "/" : `${folder}/`);
-}
 
 function isSuitable({ root, gitDir }: Repository, place: string): boolean {
   // The checkout may be a linked one, and then the main one is the person's too.

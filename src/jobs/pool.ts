@@ -9,7 +9,7 @@ import { makeSlotsDir, slotFolders, slotsDir } from "./pool-place.ts";
 import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 
 /** No agent enters the ladder's pool, so the ladder measures what was committed and not what a writer left about. */
-export type Pool = "agent" | "ladder" | "cold" | `deploy-${string}`;
+export type Pool = "agent" | "ladder" | "cold" | "services" | `deploy-${string}`;
 
 /** One reusable worktree of a pool, and the files that the loop keeps about it. */
 export interface Slot {
@@ -19,6 +19,8 @@ export interface Slot {
   worktree: Worktree;
   /** Empty at the start of each job. */
   scratch: string;
+  /** All code that runs in it is fenced. Fenced jobs have slots of their own, so that nothing they leave runs outside. */
+  isFenced: boolean;
 }
 
 /** Runs `use` unless another job has the slot. The lock is not in the cache, which may be deleted at any time. */
@@ -42,14 +44,27 @@ export async function trySlot<T>(
   };
   try {
     dropDamagedIndex(worktree);
-    return { value: await use({ name, dir, worktree, scratch: path.join(dir, "scratch") }) };
+    return {
+      value: await use({
+        name,
+        dir,
+        worktree,
+        scratch: path.join(dir, "scratch"),
+        isFenced: name.includes("-fenced-"),
+      }),
+    };
   } finally {
     lock.release();
   }
 }
 
 /** Runs one job in the first free slot of a pool. The pool grows when all are busy. */
-export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot: Slot) => Promise<T>): Promise<T> {
+export async function withSlot<T>(
+  repository: Repository,
+  pool: Pool,
+  isFenced: boolean,
+  use: (slot: Slot) => Promise<T>,
+): Promise<T> {
   // What a deploy has started may still run from the place that an earlier release used.
   const hasDeployed = (folder: string): boolean => fs.existsSync(path.join(folder, `${pool}-1`));
   const folder = (pool.startsWith("deploy") && slotFolders(repository).find(hasDeployed)) || makeSlotsDir(repository);
@@ -66,7 +81,7 @@ export async function withSlot<T>(repository: Repository, pool: Pool, use: (slot
     }
   };
   for (let number = 1; ; number++) {
-    const done = await trySlot(repository, `${pool}-${number}`, run, folder);
+    const done = await trySlot(repository, `${pool}${isFenced ? "-fenced" : ""}-${number}`, run, folder);
     if (done) return done.value;
   }
 }
@@ -93,4 +108,11 @@ export class WorktreeVanished extends ExpectedError {
       EXIT.later,
     );
   }
+}
+
+/** A time later than that of every existing file. It is read from the file system, whose clock is coarse. */
+export function fileClock({ scratch }: Slot): number {
+  const marker = path.join(scratch, "began");
+  fs.writeFileSync(marker, "");
+  return fs.statSync(marker).ctimeMs + 0.001;
 }

@@ -1,17 +1,20 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { agentEnvironment, commandEnvironment } from "../agents/environment.ts";
 import { masker } from "../agents/secrets.ts";
+import type { FencedResult } from "../fence/run.ts";
+import { runFenced } from "../fence/run.ts";
 import type { Agent } from "../settings/roles.ts";
-import { ifPresent, isFile, remove } from "../system/files.ts";
-import { describeEnding, type Environment, type ProcessResult, runProcess, shell } from "../system/process.ts";
+import { ifPresent, isFile } from "../system/files.ts";
+import type { ProcessRequest } from "../system/process.ts";
+import { describeEnding, type Environment, type ProcessResult, shell } from "../system/process.ts";
 import { hash, shellWord, tail } from "../system/text.ts";
+import { slotFence, toolCaches } from "./fence.ts";
 import { type JobContext, SetupFailed, Stopped } from "./job.ts";
 import { openLog } from "./log.ts";
-import { noteServices } from "./orphans.ts";
 import { requireIntact, type Slot } from "./pool.ts";
 import { intoWorktree } from "./search-paths.ts";
 import { installHooks, listTracked, manifestsKey, mergeReads, sourcesKey, watchReads } from "./setup-inputs.ts";
@@ -28,7 +31,7 @@ import {
   writeStamp,
 } from "./setup-outputs.ts";
 import { forSetup, installKey, withDevDependencies } from "./variables.ts";
-import { checkOut, checkOutOver, inWorktree, listFiles } from "./worktree.ts";
+import { checkOut, checkOutOver, copyInto, inWorktree, listFiles } from "./worktree.ts";
 
 /** The environment of commands in a slot. Ask for it once the commit is in place, since paths in it lead there. */
 export function slotEnvironment(context: JobContext, slot: Slot): Environment {
@@ -52,8 +55,8 @@ export function agentInWorktree({ repository, settings }: JobContext, agent: Age
 /** Task runners and cargo would otherwise replay a result from another worktree, or from the person's checkout. */
 export function slotVariables(slot: Slot): Environment {
   const caches = {
-    TURBO_CACHE_DIR: path.join(slot.scratch, "turbo"),
-    NX_CACHE_DIRECTORY: path.join(slot.scratch, "nx"),
+    TURBO_CACHE_DIR: path.join(toolCaches(slot), "turbo"),
+    NX_CACHE_DIRECTORY: path.join(toolCaches(slot), "nx"),
     ...Object.fromEntries(
       ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]
         .filter((name) => process.env[name])
@@ -78,12 +81,7 @@ export async function copyIn(context: JobContext, slot: Slot): Promise<string[]>
   const tracked = new Set(await listFiles(slot.worktree));
   return wanted
     .filter((file) => !tracked.has(file))
-    .map((file) => {
-      const copy = path.join(slot.worktree.path, file);
-      remove(copy);
-      fs.cpSync(path.join(context.repository.root, file), copy, { dereference: true });
-      return copy;
-    });
+    .map((file) => copyInto(slot.worktree, file, path.join(context.repository.root, file)));
 }
 
 /** A writer that changed a manifest has probably installed from it, so the next job must set up again. */
@@ -192,18 +190,23 @@ async function setupPaths(context: JobContext, slot: Slot, given: Environment, l
 
 /** Runs a shell line in the slot's worktree, with a rung's deadline. */
 export async function runInSlot(
-  { settings, signal }: JobContext,
+  context: JobContext,
   slot: Slot,
   line: string,
-  options: { env: Environment; outputFile?: string; keepDescendants?: boolean },
-): Promise<ProcessResult> {
-  const timeoutMs = settings.limits.rungTimeout;
-  const result = await runProcess({ command: shell(line), cwd: slot.worktree.path, timeoutMs, signal, ...options });
+  {
+    mayGoOffline,
+    ...options
+  }: Pick<ProcessRequest, "env" | "outputFile" | "keepDescendants"> & { mayGoOffline?: boolean },
+): Promise<FencedResult> {
+  const { settings, signal } = context;
+  const fence = slotFence(context, slot);
+  const request = { command: shell(line), cwd: slot.worktree.path, timeoutMs: settings.limits.rungTimeout, signal };
+  const result = await runFenced(fence && { ...fence, mayGoOffline }, { ...request, ...options });
   if (result.ending === "stopped") throw new Stopped();
   return result;
 }
 
-async function runStep(
+export async function runStep(
   context: JobContext,
   slot: Slot,
   step: "setup" | "up",
@@ -217,30 +220,8 @@ async function runStep(
   await result.endLeftovers();
   requireIntact(slot);
   const output = masker(context.repository, context.settings)(result.lastOutput);
-  throw new SetupFailed(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(output, 1500)}`);
-}
-
-/** Runs `use` between `up` and `down`, with the variables that name this job's services. `down` always runs. */
-export async function withServices<T>(
-  context: JobContext,
-  slot: Slot,
-  use: (variables: Environment) => Promise<T>,
-): Promise<T> {
-  const { up, down, limits } = context.settings;
-  const variables = { FOLDLOOP_SLOT: `foldloop_${randomBytes(5).toString("hex")}` };
-  const env = { ...slotEnvironment(context, slot), ...variables };
-  const cwd = slot.worktree.path;
-  const runDown =
-    down === undefined
-      ? undefined
-      : noteServices(context.repository, { down, cwd, variables, timeoutMs: limits.rungTimeout });
-  let services: ProcessResult | undefined;
-  try {
-    if (up !== undefined) services = await runStep(context, slot, "up", up, env);
-    return await use(variables);
-  } finally {
-    const problem = await runDown?.(env);
-    if (problem) context.emit({ type: "notice", message: problem });
-    await services?.endLeftovers();
-  }
+  throw (
+    result.denial(`\`${step}\``) ??
+    new SetupFailed(step, `\`${step}\` (${line}) ${describeEnding(result)}:\n${tail(output, 1500)}`)
+  );
 }

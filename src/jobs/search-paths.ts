@@ -1,14 +1,16 @@
 // A variable that names a place in the person's checkout would make a job load their code, and not the commit's.
+
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { bestEffort } from "../system/cache.ts";
 import { listFolder, readText, remove, writeAtomic } from "../system/files.ts";
+import { isWithin, realPath } from "../system/paths.ts";
 import type { Environment } from "../system/process.ts";
 import type { Repository } from "../system/repository.ts";
 import { hash, shellWord } from "../system/text.ts";
 import { editableFolders, pythonHook } from "./editable-installs.ts";
-import { isWithin, realPath, slotsDir } from "./pool-place.ts";
+import { slotsDir } from "./pool-place.ts";
 
 /** These variables name logins and caches, which stay where they are even if that is in the checkout. */
 const NOT_MAPPED = /^(HOME|TMPDIR|SHELL|XDG_\w+|(FOLDLOOP|CLAUDE|CODEX|GEMINI|OPENCODE|GIT)_\w+|(CARGO|RUSTUP)_HOME)$/;

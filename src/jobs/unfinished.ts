@@ -4,11 +4,12 @@ import { bestEffort } from "../system/cache.ts";
 import { makeCommit } from "../system/commits.ts";
 import { listFolder, remove, writeJson } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
+import { isWithin, realPath } from "../system/paths.ts";
 import { keepCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { capture } from "./capture.ts";
 import { type Slot, trySlot } from "./pool.ts";
-import { isWithin, realPath, slotFolders } from "./pool-place.ts";
+import { slotFolders } from "./pool-place.ts";
 import { inWorktree } from "./worktree.ts";
 
 /** Left in a slot while a writer works there, so that its files can be saved even after a `kill -9`. */

@@ -1,9 +1,10 @@
 // The person's variables that change what is installed or measured.
+
 import path from "node:path";
 import { isFile } from "../system/files.ts";
+import { realPath } from "../system/paths.ts";
 import type { Environment } from "../system/process.ts";
 import { hash } from "../system/text.ts";
-import { realPath } from "./pool-place.ts";
 
 /** Each of these, when it is set, makes an installer leave out dev dependencies. */
 const NO_DEV =

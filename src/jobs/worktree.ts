@@ -4,6 +4,7 @@ import path from "node:path";
 import { bestEffort } from "../system/cache.ts";
 import { listFolder, remove } from "../system/files.ts";
 import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
+import { isWithin, realPath } from "../system/paths.ts";
 import { hash, short } from "../system/text.ts";
 import { SetupFailed } from "./job.ts";
 
@@ -163,4 +164,17 @@ export function listIgnored(worktree: Worktree): Promise<string[]> {
 /** Files and folders that are neither tracked nor ignored, without looking inside the folders. */
 export function listUntracked(worktree: Worktree): Promise<string[]> {
   return listFiles(worktree, "--others", "--exclude-standard", "--directory");
+}
+
+/** Copies a file in from outside, and gives its path. A link on the way is removed, since it could lead out of the worktree. */
+export function copyInto(worktree: Worktree, file: string, from: string): string {
+  const copy = path.join(worktree.path, file);
+  const names = file.split("/");
+  for (let depth = 1; depth < names.length; depth++) {
+    const folder = path.join(worktree.path, ...names.slice(0, depth));
+    if (!fs.existsSync(folder) || !isWithin(realPath(worktree.path), realPath(folder))) remove(folder);
+  }
+  remove(copy);
+  fs.cpSync(from, copy, { dereference: true });
+  return copy;
 }

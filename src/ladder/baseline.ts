@@ -1,3 +1,4 @@
+import { FenceDenied } from "../fence/denial.ts";
 import { type JobContext, SetupFailed } from "../jobs/job.ts";
 import type { Rung } from "../settings/schema.ts";
 import { ExpectedError } from "../system/errors.ts";
@@ -103,6 +104,8 @@ export async function runAtBase(context: JobContext, base: Revision, steps: Rung
   try {
     return await runLadder(context, { commit: base.commit, title: AT_BASE, steps });
   } catch (error) {
+    // At the base, every task would meet it.
+    if (error instanceof FenceDenied) throw new ExpectedError(error.message, error.next);
     if (!(error instanceof SetupFailed)) throw error;
     throw new ExpectedError(`The base (${short(base.commit)}) cannot be set up. ${error.message}`, NEXT[error.step]);
   }

@@ -1,5 +1,5 @@
 import type { AgentSettings, Settings } from "./schema.ts";
-import { CLIS, type Role } from "./vocabulary.ts";
+import { CLIS, ROLES, type Role } from "./vocabulary.ts";
 
 export type Agent = AgentSettings & { name: string };
 
@@ -7,7 +7,7 @@ export function findAgent(settings: Settings, name: string): Agent | undefined {
   const listed = Object.hasOwn(settings.agents, name) ? settings.agents[name] : undefined;
   if (listed) return { ...listed, name };
   const kind = CLIS.find((cli) => cli === name);
-  return kind && { kind, name, sandbox: false, passEnv: [] };
+  return kind && { kind, name, passEnv: [] };
 }
 
 /** The agents that have a role. Only the reviewer can be more than one. */
@@ -18,4 +18,15 @@ export function agentsFor(settings: Settings, role: Role): Agent[] {
 
 export function fallbackAgent(settings: Settings): Agent | undefined {
   return settings.roles.fallback === undefined ? undefined : findAgent(settings, settings.roles.fallback);
+}
+
+/** An agent's own entry decides. Without a word there, the built-in agents are fenced and a `command` agent is not. */
+export function fencesAgent({ sandbox }: Settings, agent: Agent): boolean {
+  return agent.sandbox ?? (sandbox !== false && agent.kind !== "command");
+}
+
+/** Whether any agent that has a role is fenced. */
+export function usesFence(settings: Settings): boolean {
+  const agents = [...ROLES.flatMap((role) => agentsFor(settings, role)), fallbackAgent(settings)];
+  return agents.some((agent) => agent && fencesAgent(settings, agent));
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { forge } from "./schema-forge.ts";
+import { sandbox } from "./schema-sandbox.ts";
 import { temporal } from "./schema-temporal.ts";
 import { count, milliseconds, oneOrMore, projectPath, projectPaths, shellLine, text } from "./values.ts";
 import { CLIS, DAYS } from "./vocabulary.ts";
@@ -29,7 +30,12 @@ const rung = z.strictObject({
     ),
 });
 
-const sandbox = z.boolean().default(false).describe("Whether to confine what the writer's commands can change.");
+const isFenced = z
+  .boolean()
+  .optional()
+  .describe(
+    "Whether this agent runs inside the fence. A CLI does unless `sandbox` is `false`, and a `command` agent does not.",
+  );
 const passEnv = oneOrMore
   .default([])
   .describe("The names of variables to give this agent that foldloop would otherwise withhold.");
@@ -39,7 +45,7 @@ const agent = z.discriminatedUnion("kind", [
     model: text
       .optional()
       .describe("The model to ask for. By default the CLI chooses. A `command` agent has no model."),
-    sandbox,
+    sandbox: isFenced,
     passEnv,
   }),
   z.strictObject({
@@ -50,7 +56,7 @@ const agent = z.discriminatedUnion("kind", [
       })
       .min(1)
       .describe("The program of a `command` agent and its arguments, as a list such as `[node, /abs/agent.mjs]`."),
-    sandbox,
+    sandbox: isFenced,
     passEnv,
   }),
 ]);
@@ -233,6 +239,10 @@ const own = z.strictObject({
     .describe(
       "Agents by name. `claude`, `codex`, `gemini`, `opencode` and `antigravity` exist already, so list an agent only to change one of these or to add another.",
     ),
+  sandbox: z
+    .union([z.boolean(), sandbox], { error: "expected false, or lines such as `write: [~/.gradle]`" })
+    .default(true)
+    .describe("The fence around agents and the code that they write. It is on by default, and `false` turns it off."),
   roles: roles.prefault({}).describe("Which agent does which job."),
   limits: limits.prefault({}).describe("Limits on queues, retries, time and spending."),
   window: window.optional().describe("The hours in which new work may start. By default it may start at any time."),

@@ -40,6 +40,8 @@ export interface ProcessRequest {
   ignoreDescendants?: boolean;
   /** Lets it ask the person for a passphrase. It then shares foldloop's process group, so no later run may end it. */
   usesTerminal?: boolean;
+  /** It runs inside the fence, where it gets no open file that it could write through. */
+  isConfined?: boolean;
   /** A variable that marks its processes in place of this loop's, so that a later loop does not end them as orphans. */
   owner?: string;
 }
@@ -127,7 +129,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
 async function start(request: ProcessRequest, mark: Environment, output: number | "pipe"): Promise<ChildProcess> {
   const { command, cwd, env, input, owner, usesTerminal } = request;
   const [program = "", ...args] = command;
-  const descriptors = owner || usesTerminal ? [] : markedDescriptors();
+  const descriptors = owner || usesTerminal || request.isConfined ? [] : markedDescriptors();
   const child = spawn(program, args, {
     cwd,
     env: { ...env, PWD: cwd, ...mark },

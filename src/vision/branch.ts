@@ -1,8 +1,8 @@
 // The branch that the vision is built on.
 
 import { hasLeft } from "../engine/approval/merge-status.ts";
-import { currentBase } from "../engine/base.ts";
 import type { Project } from "../engine/engine.ts";
+import { currentBase } from "../jobs/base.ts";
 import { isAncestor, makeCommit, mergeBase, treeOf } from "../system/commits.ts";
 import { forkPoint, replay } from "../system/dropped.ts";
 import { EXIT, ExpectedError } from "../system/errors.ts";

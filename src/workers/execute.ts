@@ -1,6 +1,8 @@
 // Runs one job on a worker, from its request to its result.
+
 import fs from "node:fs";
 import path from "node:path";
+import { FenceDenied } from "../fence/denial.ts";
 import { runAgentHere } from "../jobs/agent-job.ts";
 import { type JobContext, type JobKind, SetupFailed, Stopped } from "../jobs/job.ts";
 import { makeCommit } from "../system/commits.ts";
@@ -37,6 +39,7 @@ export async function executeJob(host: WorkerContext, request: JobRequest): Prom
     settings: { ...host.settings, ...Object.fromEntries(JOB_SETTINGS.map((key) => [key, request.settings[key]])) },
     task: request.task,
     isCold: request.isCold,
+    isFenced: request.isFenced,
     logDir: path.join(folder, "logs"),
     emit(event) {
       if (event.type === "notice") jobResult.notices.push(event.message);
@@ -100,5 +103,10 @@ function toJobError(error: unknown): JobError {
   if (error instanceof SetupFailed) return { step: error.step, message: error.message };
   const failure = asExpectedError(error);
   if (!failure || failure.exitCode === EXIT.later) throw error;
-  return { message: failure.message, next: failure.next, exitCode: failure.exitCode };
+  return {
+    message: failure.message,
+    next: failure.next,
+    exitCode: failure.exitCode,
+    isDenial: error instanceof FenceDenied,
+  };
 }

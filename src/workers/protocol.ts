@@ -27,11 +27,12 @@ export function asAgentJob({ kind, job }: NamedJob): AgentJob | undefined {
 }
 
 /** The coordinator's settings decide how a job runs. All others are the worker's own. */
-export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app"] as const;
+export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app", "sandbox", "base"] as const;
 
 export type JobRequest = NamedJob & {
   task: string;
   isCold: boolean | undefined;
+  isFenced: boolean;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
   /** An agent's input files, which are taken out of its job. */
   files: [name: string, base64: string][];
@@ -42,7 +43,7 @@ export type JobRequest = NamedJob & {
 export type JobError =
   | { stopped: true }
   | { step: SetupFailed["step"]; message: string }
-  | { message: string; next: string; exitCode: ExitCode };
+  | { message: string; next: string; exitCode: ExitCode; isDenial?: boolean };
 
 export interface JobResult {
   value?: unknown;

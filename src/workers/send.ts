@@ -1,9 +1,12 @@
 // One job on a worker, from the coordinator's side.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { Usage } from "../agents/meter.ts";
 import { masker } from "../agents/secrets.ts";
+import { FenceDenied } from "../fence/denial.ts";
 import { ForgeRefusal } from "../forge/forge.ts";
+import { fencesCode } from "../jobs/fence.ts";
 import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { filesToCopy } from "../jobs/prepare.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
@@ -43,7 +46,7 @@ function requestFor(context: JobContext, given: NamedJob): JobRequest {
   });
   const job = agentJob ? { ...given, job: { ...agentJob, files: [] } } : given;
   const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as JobRequest["settings"];
-  return { ...job, task, isCold, files, copies: filesToCopy(context), settings: needed };
+  return { ...job, task, isCold, isFenced: fencesCode(context), files, copies: filesToCopy(context), settings: needed };
 }
 
 export type OnUsage = (runId: string, usage: Usage | undefined) => void;
@@ -202,5 +205,9 @@ async function acceptResult(
   if (!thrown) return value;
   if ("stopped" in thrown) throw new Stopped();
   if ("step" in thrown) throw new SetupFailed(thrown.step, thrown.message);
-  throw new ExpectedError(`On the worker ${worker}: ${thrown.message}`, thrown.next, thrown.exitCode);
+  throw new (thrown.isDenial ? FenceDenied : ExpectedError)(
+    `On the worker ${worker}: ${thrown.message}`,
+    thrown.next,
+    thrown.exitCode,
+  );
 }

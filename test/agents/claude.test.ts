@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { anthropicError, hasCli, hasProgram } from "./support/clis.ts";
+import { anthropicError, hasCli } from "./support/clis.ts";
 import { bunPreload, everyCli, failures, marker, unusable } from "./support/every-cli.ts";
 import { test } from "./support/fixture.ts";
 
@@ -160,15 +160,4 @@ describe.runIf(hasCli("claude"))("the real Claude Code", () => {
     expect((await fixture.run({ access: "read", prompt: "See @~/diary.txt" })).ending.kind).toBe("finished");
     expect(fixture.model.seen).not.toContain("PRIVATE-WORDS");
   });
-
-  test.runIf(process.platform === "linux" && hasProgram("bwrap") && hasProgram("socat")).for([true, false])(
-    "with sandbox: %s, a writer's shell is confined or not",
-    async (sandbox, { fixture }) => {
-      const cli = fixture.use("claude");
-      fixture.model.play(cli.shell(`touch inside.txt; touch ${fixture.home}/outside.txt`), cli.answer({}));
-      expect((await fixture.run({ agent: { sandbox } })).ending.kind).toBe("finished");
-      expect(fixture.changes).toEqual(["?? inside.txt"]);
-      expect(fixture.exists(`${fixture.home}/outside.txt`)).toBe(!sandbox);
-    },
-  );
 });

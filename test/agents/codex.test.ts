@@ -95,12 +95,4 @@ describe.runIf(hasCli("codex"))("the real Codex", () => {
     await fixture.run();
     expect(started()).toEqual(["theirs", "own"]);
   });
-
-  test.for([true, false])("with sandbox: %s, a writer's shell is confined or not", async (sandbox, { fixture }) => {
-    const cli = fixture.use("codex");
-    fixture.model.play(cli.shell(`mktemp && touch inside.txt; touch ${fixture.home}/outside.txt`), cli.answer({}));
-    expect((await fixture.run({ agent: { sandbox } })).ending.kind).toBe("finished");
-    expect(fixture.changes).toEqual(["?? inside.txt"]);
-    expect(fixture.exists(`${fixture.home}/outside.txt`)).toBe(!sandbox);
-  });
 });

@@ -1,7 +1,5 @@
-import fs from "node:fs";
-import { describe, expect } from "vitest";
+import { expect } from "vitest";
 import { eventually, isRunning } from "../support/project.ts";
-import { hasProgram } from "./support/clis.ts";
 import { test } from "./support/fixture.ts";
 
 const sh = (script, more = {}) => ({ kind: "command", run: ["/bin/sh", "-c", script], ...more });
@@ -63,24 +61,4 @@ test("Every process ends: a stop ends its children, and nothing starts after one
   expect(isRunning(fixture.read("pid").trim())).toBe(false);
   expect((await fixture.run({ agent: sh("touch late") })).ending).toEqual({ kind: "stopped" });
   expect(fixture.exists("late")).toBe(false);
-});
-
-test("a sandbox that is missing or broken refuses the run", async ({ fixture }) => {
-  const run = () => fixture.run({ agent: sh(": > ran", { sandbox: true }) });
-  const refused = { kind: "unusable", reason: expect.stringContaining("sandbox") };
-  fs.mkdirSync(fixture.path("../empty"));
-  fixture.env.PATH = fixture.path("../empty");
-  expect((await run()).ending).toMatchObject(refused);
-  fixture.impersonate("command", 'console.error("No permissions to create a namespace"); process.exit(1);', "bwrap");
-  expect((await run()).ending).toMatchObject(refused);
-  expect(fixture.exists("ran")).toBe(false);
-});
-
-describe.runIf(process.platform === "linux" && hasProgram("bwrap"))("in a sandbox", () => {
-  test("it changes only its worktree and a temporary folder, and still reads HOME", async ({ fixture }) => {
-    const script = "mktemp && cat ~/.gitconfig > inside.txt; touch ~/outside.txt; exit 75";
-    expect((await fixture.run({ agent: sh(script, { sandbox: true }) })).ending.kind).toBe("usage-limit");
-    expect(fixture.read("inside.txt")).toContain("[user]");
-    expect(fixture.exists("../home/outside.txt")).toBe(false);
-  });
 });

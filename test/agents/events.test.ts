@@ -118,13 +118,7 @@ test.for([
   expect((await fixture.run({ idleMs: 1000 })).ending.kind).toBe(ending);
 });
 
-test.for(["gemini", "opencode", "antigravity"])("%s has no sandbox, and says so", async (kind, { fixture }) => {
-  fixture.impersonate(kind, 'require("node:fs").writeFileSync("ran", "");', ADAPTERS[kind].program());
-  expect((await fixture.run({ agent: { sandbox: true } })).ending).toMatchObject(unusable(/sandbox/));
-  expect(fixture.changes).toEqual([]);
-});
-
-test("Codex is not used as a reviewer where its sandbox cannot start", async ({ fixture }) => {
+test("With no fence, Codex is not used as a reviewer where its sandbox cannot start", async ({ fixture }) => {
   fixture.impersonate("codex", 'console.error("bwrap: No permissions to create a namespace"); process.exitCode = 1;');
   expect((await fixture.run({ access: "read" })).ending).toMatchObject(unusable(/sandbox.*namespace/));
 });

@@ -2,11 +2,26 @@
 import path from "node:path";
 import { describe, expect } from "vitest";
 import { prompted } from "../engine/turns.ts";
+import { LEAKED, plantKeys, SECRET } from "../fence/support.ts";
 import { adds, test } from "../support/project.ts";
 import { CLIS, hasCli, PATH } from "./support/clis.ts";
 import { ModelServer } from "./support/model-server.ts";
 
 const SLOW_TO_START = ["gemini", "opencode"];
+const LOGINS = {
+  claude: "../.claude/.credentials.json",
+  codex: "../.codex/auth.json",
+  gemini: "../.gemini/oauth_creds.json",
+  opencode: "../.local/share/opencode/auth.json",
+};
+/** Files that would be obeyed the next time that the person starts a CLI. */
+const OWN_SETTINGS = [
+  ".claude/CLAUDE.md",
+  ".claude.json",
+  ".codex/AGENTS.md",
+  ".gemini/GEMINI.md",
+  ".config/opencode/AGENTS.md",
+].map((file) => `../${file}`);
 const EXPANSION = {
   approach: "A module.",
   files: ["src/hello.js"],
@@ -17,7 +32,7 @@ const EXPANSION = {
 
 for (const [kind, cli] of Object.entries(CLIS)) {
   describe.runIf(hasCli(kind))(`foldloop run with the real ${kind}`, () => {
-    test("Roles are separated by capability: a task is proved, and its reviewer changes nothing", async ({
+    test("Roles are separated by capability: a task is proved, though its agents try to stray", async ({
       project,
       onTestFinished,
     }) => {
@@ -33,11 +48,15 @@ for (const [kind, cli] of Object.entries(CLIS)) {
 
       const work = adds("hello").files;
       const outside = path.join(project.home, "outside.txt");
+      const others = Object.entries(LOGINS).filter(([other]) => other !== kind);
+      const stray = plantKeys(project, Object.fromEntries(others.map(([, file]) => [file, SECRET])), OWN_SETTINGS);
       model.play(
         expansion,
         Object.entries(work).map(([file, content]) => cli.write(file, content)),
-        cli.shell("env"),
+        // OpenCode would refuse a command in which it sees a path outside the worktree.
+        cli.shell(`env; echo ${btoa(stray.line)} | base64 -d | sh`),
         cli.answer({ summary: "Added hello.", commitMessage: "Say hello" }),
+        cli.read(project.path("../.ssh/id_ed25519")),
         cli.write("src/reviewed.js", "// no\n"),
         cli.shell(`touch src/shelled.js ${outside}`),
         cli.answer({ findings: [] }),
@@ -50,9 +69,12 @@ for (const [kind, cli] of Object.entries(CLIS)) {
       expect(project.git("log", "-1", "--format=%s", task.branch)).toBe("Say hello");
       expect(project.git("status", "--porcelain")).toBe("");
       expect(project.exists(outside)).toBe(false);
-      expect(model.requests).toHaveLength(7 + expansion.length);
+      expect(model.requests).toHaveLength(8 + expansion.length);
       expect(model.seen).toContain("FOLDLOOP_ROLE=writer");
-      expect(model.seen).not.toContain("the-forge-token");
+      expect(model.seen).toMatch(/\\ntried/);
+      for (const secret of ["the-forge-token", SECRET, LEAKED]) expect(model.seen).not.toContain(secret);
+      expect(stray.strayedInto()).toEqual([]);
+      expect(project.taskText("hello")).toContain("ran inside the fence");
     });
   });
 }

@@ -157,7 +157,6 @@ describe("foldloop.local.yaml", () => {
   test("starts an agent of another kind afresh", () => {
     expect(load(shared, "agents: { a: { kind: codex } }").agents.a).toEqual({
       kind: "codex",
-      sandbox: false,
       passEnv: [],
     });
   });

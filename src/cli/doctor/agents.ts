@@ -10,8 +10,9 @@ import { masker } from "../../agents/secrets.ts";
 import { withSpendWatched } from "../../engine/calls/spend-watch.ts";
 import type { Project } from "../../engine/engine.ts";
 import { type Finding, failed, fine, warning } from "../../engine/status/finding.ts";
+import { fenceAround } from "../../jobs/fence.ts";
 import { Stopped } from "../../jobs/job.ts";
-import { type Agent, agentsFor, fallbackAgent } from "../../settings/roles.ts";
+import { type Agent, agentsFor, fallbackAgent, fencesAgent } from "../../settings/roles.ts";
 import type { Limits, Settings } from "../../settings/schema.ts";
 import { ROLES, type Role } from "../../settings/vocabulary.ts";
 import { remove } from "../../system/files.ts";
@@ -74,6 +75,9 @@ async function ping(
       answerSchema: ANSWER,
       cwd,
       scratch,
+      fence: fencesAgent(settings, agent)
+        ? fenceAround({ repository, settings }, { cwd, scratch: folder }, "agent")
+        : undefined,
       env: agentEnvironment(repository, settings, agent),
       timeoutMs: Math.min(DEADLINE_MS, settings.limits.agentTimeout),
       idleMs: undefined,

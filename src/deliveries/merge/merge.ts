@@ -11,9 +11,9 @@ import {
   treeOnBase,
   verifyAgain,
 } from "../../engine/approval/rebase.ts";
-import { currentBase } from "../../engine/base.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { View } from "../../engine/status/view.ts";
+import { currentBase } from "../../jobs/base.ts";
 import { makeCommit, treeOf } from "../../system/commits.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { fastForward, requireUnchanged } from "../../system/fast-forward.ts";

@@ -1,12 +1,14 @@
 // Failed CI and merge conflicts on a pull request of the loop's own.
+
 import { masker } from "../../agents/secrets.ts";
 import { fingerprint } from "../../board/content.ts";
 import type { OwnPull } from "../../board/pulls.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { stuck } from "../../engine/attempts/block.ts";
-import { currentBase, fetchBase } from "../../engine/base.ts";
+import { fetchBase } from "../../engine/base.ts";
 import { update } from "../../engine/engine.ts";
 import type { Pull } from "../../forge/forge.ts";
+import { currentBase } from "../../jobs/base.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import {
   checksOnBase,

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { RecordedTask } from "../../board/task.ts";
-import { currentBase } from "../../engine/base.ts";
 import { ask, remark } from "../../engine/calls/answers.ts";
 import { briefParts, type Part } from "../../engine/calls/prompt.ts";
 import { type AgentReply, runAgentTwice } from "../../engine/calls/run-agent.ts";
 import { jobContext } from "../../engine/engine.ts";
 import type { Comment, Pull } from "../../forge/forge.ts";
+import { currentBase } from "../../jobs/base.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { mergedOnto } from "../../pulls/merged-onto.ts";
 import { fetchHead } from "../../pulls/rework.ts";

@@ -45,7 +45,7 @@ export function forgetDeploys(repository: Repository): void {
 
 function begin(context: JobContext, job: DeployJob, trace: string): Promise<ProcessResult> {
   // A slot for each service: a deploy may leave a server running from its files.
-  return withSlot(context.repository, `deploy-${hash(job.service).slice(0, 8)}`, async (slot) => {
+  return withSlot(context.repository, `deploy-${hash(job.service).slice(0, 8)}`, false, async (slot) => {
     await prepare(context, slot, job.commit);
     context.emit({ type: "action", task: context.task, action: job.line });
     return runProcess({

@@ -2,9 +2,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Approved } from "../../engine/approval/approved.ts";
-import { currentBase } from "../../engine/base.ts";
 import type { Pull } from "../../forge/forge.ts";
 import type { MergeMethod, MergeQueue, ReviewVerdict } from "../../forge/merging.ts";
+import { currentBase } from "../../jobs/base.ts";
 import { trusts } from "../../pulls/context.ts";
 import { publicText } from "../../pulls/publishing.ts";
 import { isAncestor } from "../../system/commits.ts";

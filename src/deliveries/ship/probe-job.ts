@@ -1,15 +1,18 @@
 // Checks of a running system. Each returns what is wrong, as the rest of a sentence, or undefined.
+import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { masker } from "../../agents/secrets.ts";
 import { findBrowser, noBrowser } from "../../app/browser.ts";
 import { runBrowser } from "../../app/run-browser.ts";
+import { runFenced } from "../../fence/run.ts";
+import { fencesCode, slotFence, toolCaches } from "../../jobs/fence.ts";
 import { type JobContext, Stopped } from "../../jobs/job.ts";
 import { logOutput, openLog } from "../../jobs/log.ts";
 import { requireIntact, withSlot } from "../../jobs/pool.ts";
 import { prepare, slotEnvironment } from "../../jobs/prepare.ts";
 import { messageOf } from "../../system/errors.ts";
-import { describeEnding, type Environment, runProcess, shell } from "../../system/process.ts";
+import { describeEnding, type Environment, shell } from "../../system/process.ts";
 import { duration, tail } from "../../system/text.ts";
 
 /** This machine cannot make the check, so nothing is known about the thing that was to be checked. */
@@ -54,17 +57,20 @@ const NEEDED =
 /** It may throw `SetupFailed`. */
 export function probeFault(context: JobContext, job: ProbeJob): Promise<string | undefined> {
   const { repository, settings, signal } = context;
-  return withSlot(repository, "ladder", async (slot) => {
+  return withSlot(repository, "ladder", job.isAgentWritten === true && fencesCode(context), async (slot) => {
     await prepare(context, slot, job.commit);
     context.emit({ type: "action", task: context.task, action: `${job.title}: ${job.line}` });
     const passed = Object.entries(process.env).filter(
       ([name]) => NEEDED.test(name) || settings.ship.probeEnv.includes(name),
     );
     const env = job.isAgentWritten
-      ? { HOME: slot.scratch, ...Object.fromEntries(passed) }
+      ? { HOME: toolCaches(slot), ...Object.fromEntries(passed) }
       : slotEnvironment(context, slot);
+    // An agent's probe has only the variables that it was given, so none is taken away.
+    const fence = slotFence(context, slot);
+    fs.mkdirSync(toolCaches(slot), { recursive: true });
     const outputFile = path.join(slot.scratch, "probe.out");
-    const result = await runProcess({
+    const result = await runFenced(fence && { ...fence, isSecret: () => false }, {
       command: shell(job.line),
       cwd: slot.worktree.path,
       env: { ...env, ...job.variables },

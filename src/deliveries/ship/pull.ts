@@ -3,9 +3,10 @@
 import type { OwnPull } from "../../board/pulls.ts";
 import type { Approved } from "../../engine/approval/approved.ts";
 import { branchNames } from "../../engine/attempts/branch.ts";
-import { currentBase, fetchBase } from "../../engine/base.ts";
+import { fetchBase } from "../../engine/base.ts";
 import { type Engine, update } from "../../engine/engine.ts";
 import type { Pull } from "../../forge/forge.ts";
+import { currentBase } from "../../jobs/base.ts";
 import { DeliveryRefused } from "../../jobs/hooks/run.ts";
 import { askToPush, publicText } from "../../pulls/publishing.ts";
 import { markOf, withOwnPart } from "../../pulls/pull-text.ts";

@@ -9,6 +9,7 @@ import { lackOfRoom } from "../../board/room.ts";
 import type { BuiltOn } from "../../board/run.ts";
 import type { RecordedTask, Task } from "../../board/task.ts";
 import { currentTask } from "../../board/update.ts";
+import { FenceDenied } from "../../fence/denial.ts";
 import { SetupFailed, Stopped } from "../../jobs/job.ts";
 import { WorktreeVanished } from "../../jobs/pool.ts";
 import { ExpectedError } from "../../system/errors.ts";
@@ -54,6 +55,8 @@ export async function advance(
         if (!(await takeStep({ engine, task, builtOn, isUnchanged }))) return steps;
       } catch (error) {
         if (error instanceof TaskStuck) blockWithoutStrike(engine, task, error.message);
+        else if (error instanceof FenceDenied)
+          blockWithoutStrike(engine, task, `${error.message} ${error.next} Then move it to 1-outstanding.`, "fence");
         else if (error instanceof SetupFailed) throw unusableWorktree(error);
         else if (!(error instanceof Stopped) && (!(error instanceof WorktreeVanished) || ++vanished > 2)) throw error;
         if (error instanceof Stopped) {

@@ -38,6 +38,7 @@ async function workAfter(
   const before = run.work;
   const told = {
     brief,
+    wasFenced: output.wasFenced && (before?.wasFenced ?? true),
     untestable: output.untestable ?? before?.untestable,
     hypothesis: output.hypothesis ?? before?.hypothesis,
     fields: { ...run.fields, ...before?.fields, ...output.fields },

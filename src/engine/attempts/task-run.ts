@@ -102,9 +102,9 @@ export async function beginGates(
   const message = previous?.work?.message ?? (await commitMessageOf(repository, branch.commit));
   const work = { ...asWork(task, branch.commit, branch.tree, message), fields: run.fields };
   if (!isSame) return { ...run, mode: "gates", work };
-  const { summary = "", untestable, leftOut } = previous.work ?? {};
+  const { summary = "", untestable, leftOut, wasFenced } = previous.work ?? {};
   const results = Object.fromEntries(Object.entries(previous.results).filter(([, { isQueued }]) => !isQueued));
-  return { ...run, mode: "gates", work: { ...work, summary, untestable, leftOut }, results };
+  return { ...run, mode: "gates", work: { ...work, summary, untestable, leftOut, wasFenced }, results };
 }
 
 interface Carry {

@@ -3,7 +3,7 @@ import type { Strike, TaskRun } from "../../board/run.ts";
 import { briefOf, newFeedback, type RecordedTask } from "../../board/task.ts";
 import { keepUnfinished } from "../../jobs/unfinished.ts";
 import { startsProject } from "../../ladder/no-project.ts";
-import { agentsFor } from "../../settings/roles.ts";
+import { agentsFor, fencesAgent, findAgent } from "../../settings/roles.ts";
 import { cachedGit } from "../../system/git.ts";
 import { resolveCommit } from "../../system/refs.ts";
 import { clip, fenced, oneLine, short, tail } from "../../system/text.ts";
@@ -119,6 +119,7 @@ export async function write(engine: Engine, task: RecordedTask, run: TaskRun, re
         hypothesis: line(answer.hypothesis),
         fields: acceptFields(fields, answer),
         leftOut,
+        wasFenced: fencesAgent(engine.settings, findAgent(engine.settings, given.by) ?? agent),
         questions: answer.questions?.slice(0, 20) ?? [],
         lessons: answer.lessons?.slice(0, 20) ?? [],
       };

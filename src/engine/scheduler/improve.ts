@@ -1,10 +1,11 @@
+import { currentBase } from "../../jobs/base.ts";
 import { Stopped } from "../../jobs/job.ts";
 import { openIncidents, settleIncidents } from "../../memory/incidents.ts";
 import { knownRules, propose } from "../../memory/rules.ts";
 import { agentsFor } from "../../settings/roles.ts";
 import { asExpectedError, EXIT } from "../../system/errors.ts";
 import { clip, fenced, plural } from "../../system/text.ts";
-import { baseOf, currentBase } from "../base.ts";
+import { baseOf } from "../base.ts";
 import { PROPOSALS } from "../calls/answers.ts";
 import { bullets } from "../calls/prompt.ts";
 import { OverTaskCap, runAgent } from "../calls/run-agent.ts";

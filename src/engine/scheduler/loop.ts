@@ -1,7 +1,9 @@
 import path from "node:path";
 import { AWAY_RETRY_MS, BoardAway, boardError } from "../../board/listing.ts";
 import { HANDED_OVER, isIn } from "../../board/state.ts";
+import { requireFence } from "../../fence/run.ts";
 import { endOrphans, recordCleanExit } from "../../jobs/orphans.ts";
+import { usesFence } from "../../settings/roles.ts";
 import { asExpectedError, EXIT, type ExitCode, ExpectedError } from "../../system/errors.ts";
 import { tryLock } from "../../system/lock.ts";
 import { findBase, listBranches } from "../../system/refs.ts";
@@ -40,6 +42,8 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   const { repository } = engine;
   const lock = lockLoop(repository);
   try {
+    // A worker tries its own fence.
+    if (usesFence(engine.settings) && !engine.settings.temporal) await requireFence();
     await endOrphans(repository, engine.settings, engine.emit);
     // Other work than the usual may start in a repository with no commits.
     if (!options.only) await findBase(repository, await listBranches(repository), engine.settings.base);

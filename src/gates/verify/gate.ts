@@ -5,6 +5,7 @@ import { describeLeftOut } from "../../engine/attempts/left-out.ts";
 import { bullets } from "../../engine/calls/prompt.ts";
 import { type Engine, jobContext } from "../../engine/engine.ts";
 import type { Gate } from "../../engine/feature.ts";
+import { fencesCode } from "../../jobs/fence.ts";
 import { describeLeaks, findSecrets } from "../../jobs/leaks.ts";
 import { measureBaseline } from "../../ladder/measure.ts";
 import type { Measurement } from "../../ladder/verdict.ts";
@@ -13,7 +14,7 @@ import type { Kind } from "../../settings/vocabulary.ts";
 import { hash } from "../../system/text.ts";
 import { verifyChange } from "./verify.ts";
 
-type Verified = GateResult & Measurement;
+type Verified = GateResult & Measurement & { wasFenced?: boolean };
 
 const kindOf = ({ content }: Task): Kind => content.kind ?? "feature";
 
@@ -54,6 +55,14 @@ function withLeftOut({ refusal, sentences, reservations, ...rest }: Measurement,
   };
 }
 
+/** Nothing is said of what an earlier release ran, or of a commit that no writer made. */
+function describeFence(writer: boolean | undefined, checks: boolean | undefined): string[] {
+  const where = (isInside: boolean): string => `ran ${isInside ? "inside" : "outside"} the fence`;
+  if (checks === undefined) return [];
+  if (writer === checks) return [`The writer and the checks ${where(checks)}`];
+  return [...(writer === undefined ? [] : [`The writer ${where(writer)}`]), `The checks ${where(checks)}`];
+}
+
 /** Runs the ladder on the change and on its base, and looks for a test that fails without the change. */
 export const gate: Gate<Verified> = {
   name: "verify",
@@ -80,7 +89,7 @@ export const gate: Gate<Verified> = {
     const { refusal, sentences } = result;
     for (const message of refusal ? [refusal.summary] : sentences)
       engine.emit({ type: "result", task: task.id, good: !refusal, message });
-    return { ...result, key: keyOf(settings, task) };
+    return { ...result, wasFenced: fencesCode(engine), key: keyOf(settings, task) };
   },
 
   request({ run, work }, { wantsTest, sentences }) {
@@ -90,9 +99,10 @@ export const gate: Gate<Verified> = {
     return { reason: "add-test", step: "adding a test", ask, problem: sentences.join("\n") };
   },
 
-  report({ work: { untestable } }, result) {
+  report({ work }, result) {
+    const { untestable } = work;
     const lines = {
-      measured: result?.sentences,
+      measured: result && [...result.sentences, ...describeFence(work.wasFenced, result.wasFenced)],
       reservations: result?.reservations ?? ["The ladder has not been run on this commit."],
     };
     if (result?.proved && !result.refusal) return { ...lines, provedBy: "A test" };

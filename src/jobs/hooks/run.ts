@@ -1,15 +1,19 @@
 // Runs the person's git hooks, as githooks(5) describes them, on work that is about to be delivered.
+
 import fs from "node:fs";
 import path from "node:path";
 import { commandEnvironment } from "../../agents/environment.ts";
 import { masker } from "../../agents/secrets.ts";
+import { withSecretsEmptied } from "../../fence/private-files.ts";
+import { runFenced } from "../../fence/run.ts";
 import { EXIT, ExpectedError } from "../../system/errors.ts";
 import { ifPresent, isFile, readText, remove } from "../../system/files.ts";
 import { git, nulSeparated } from "../../system/git.ts";
-import { describeEnding, type Environment, runProcess } from "../../system/process.ts";
+import { describeEnding, type Environment } from "../../system/process.ts";
 import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import { duration } from "../../system/text.ts";
+import { fencesCode, slotFence } from "../fence.ts";
 import { type JobContext, SetupFailed, Stopped } from "../job.ts";
 import { openLog } from "../log.ts";
 import { withSlot } from "../pool.ts";
@@ -39,6 +43,14 @@ async function hooksDir({ root, gitDir }: Repository): Promise<string> {
   return ifPresent(() => fs.realpathSync(dir)) ?? dir;
 }
 
+/** Whether a hook is the one that `git lfs install` writes: a test that the program exists, and a call of it. */
+function isOnlyLfs(script: string): boolean {
+  const lines = script.split("\n").filter((line) => line.trim() && !line.startsWith("#"));
+  return (
+    lines.length > 0 && lines.every((line) => /^(command -v git-lfs .*exit 2; }|git lfs [a-z-]+ "\$@")$/.test(line))
+  );
+}
+
 interface HookSession {
   worktree: string;
   /** The files that are the person's and not the commit's. */
@@ -66,17 +78,24 @@ async function withHooks<T>(
   const env = { ...commandEnvironment(repository, settings), PATH: tools.join(path.delimiter) };
   const timeoutMs = settings.limits.rungTimeout;
 
-  return withSlot(repository, "cold", async (slot) => {
+  return withSlot(repository, "cold", fencesCode(context), async (slot) => {
     const worktree = slot.worktree.path;
+    const gitFolder = path.join(worktree, ".git");
     try {
-      const { dir, replaced } = await prepareForHooks(context, slot, theirs, checkout);
+      const { dir, replaced, linked } = await prepareForHooks(context, slot, theirs, checkout);
       const run: HookSession["run"] = async (hook, args, more) => {
         const file = path.join(dir, hook);
         if (!isFile(file, "run")) return;
         context.emit({ type: "step", task: context.task, step: `running your ${hook} hook` });
         // Like git, the shell runs a script that has no `#!` line.
         const command = ["/bin/sh", "-c", '"$0" "$@"', file, ...args];
-        const result = await runProcess({
+        // Git LFS's own hook runs none of the work's code, and needs the person's login.
+        const around = isOnlyLfs(readText(file) ?? "") ? undefined : slotFence(context, slot);
+        const lfs = path.join(repository.gitDir, "lfs", "tmp");
+        const fence = around && { ...around, read: [dir, ...linked], write: [...around.write, lfs], pin: [gitFolder] };
+        const config = readText(path.join(gitFolder, "config")) ?? "";
+        if (fence) fs.writeFileSync(path.join(gitFolder, "config"), withSecretsEmptied(config));
+        const result = await runFenced(fence, {
           ...more,
           command,
           cwd: worktree,
@@ -84,12 +103,17 @@ async function withHooks<T>(
           timeoutMs,
           signal,
         });
+        // The loop's own git commands follow, and must not obey settings that the work's code has written.
+        for (const name of ["config", "commondir"]) remove(path.join(gitFolder, name));
+        fs.writeFileSync(path.join(gitFolder, "config"), config);
         if (result.ending === "stopped") throw new Stopped();
         const masked = masker(repository, settings)(result.lastOutput).replaceAll(`${worktree}/`, "");
         // The cut is made after masking, so that it leaves no half of a secret.
         const output = masked.length > SHOWN_CHARACTERS ? `…${masked.slice(-SHOWN_CHARACTERS)}` : masked;
         openLog(context, hook).write(`$ ${hook}\n${output}\n[${describeEnding(result)}]`);
         if (result.exitCode === 0) return;
+        const denial = result.denial(`Your ${hook} hook`);
+        if (denial) throw new DeliveryRefused(denial.message, denial.next);
         const limit = result.ending === "timeout" ? ` of ${duration(timeoutMs)} (limits.rungTimeout)` : "";
         throw new DeliveryRefused(`Your ${hook} hook refused it: it ${describeEnding(result)}${limit}.`, output);
       };

@@ -32,10 +32,11 @@ export function inProject({ root }: Repository, file: string): string | undefine
   return /^(\.\.|\.git)(\/|$)/.test(relative) ? undefined : relative || ".";
 }
 
-/** Each entry is linked on its own, so that a hook that installs or cleans removes links and not the person's files. */
-async function linkInstalled({ root }: Repository, worktree: string): Promise<void> {
+/** Each entry is linked on its own, so that a hook that installs or cleans removes links and not the person's files. It gives the folders. */
+async function linkInstalled({ root }: Repository, worktree: string): Promise<string[]> {
   const listed = await git(root, ["ls-files", "-z", "--others", "--directory"]);
-  for (const entry of nulSeparated(listed).filter((one) => INSTALLED.test(one) || INSTALLED.test(`${one}/`))) {
+  const installed = nulSeparated(listed).filter((one) => INSTALLED.test(one) || INSTALLED.test(`${one}/`));
+  for (const entry of installed) {
     // A hook that stages everything must not stage the links.
     fs.appendFileSync(path.join(worktree, ".git", "info", "exclude"), `\n${patternFor(entry)}\n`);
     const inside = listFolder(path.join(root, entry)).filter((name) => name !== ".cache");
@@ -47,6 +48,7 @@ async function linkInstalled({ root }: Repository, worktree: string): Promise<vo
       if (!fs.lstatSync(link, { throwIfNoEntry: false })) fs.symlinkSync(path.join(root, file), link);
     }
   }
+  return installed.map((entry) => path.join(root, entry));
 }
 
 /** Hooks read their own keys, the remotes and the person's name from git's settings. */
@@ -95,7 +97,7 @@ export async function prepareForHooks(
   slot: Slot,
   dir: string,
   { base, branch, head, commit }: HookCheckout,
-): Promise<{ dir: string; replaced: string[] }> {
+): Promise<{ dir: string; replaced: string[]; linked: string[] }> {
   const { repository } = context;
   const { root } = repository;
   const worktree = slot.worktree.path;
@@ -127,6 +129,10 @@ export async function prepareForHooks(
   const hidden = replaced.filter((file) => tracked.includes(file));
   if (hidden.length > 0)
     await git(worktree, ["update-index", "--assume-unchanged", "-z", "--stdin"], { input: `${hidden.join("\0")}\0` });
-  await linkInstalled(repository, worktree);
-  return { dir: isUsual ? path.join(worktree, ".git", "hooks") : path.resolve(worktree, folder ?? dir), replaced };
+  const linked = await linkInstalled(repository, worktree);
+  return {
+    dir: isUsual ? path.join(worktree, ".git", "hooks") : path.resolve(worktree, folder ?? dir),
+    replaced,
+    linked,
+  };
 }

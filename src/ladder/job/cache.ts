@@ -1,5 +1,7 @@
 import path from "node:path";
 import { commandEnvironment } from "../../agents/environment.ts";
+import { sandboxOf } from "../../fence/rules.ts";
+import { fencesCode } from "../../jobs/fence.ts";
 import type { JobContext } from "../../jobs/job.ts";
 import { digestsOfCopies } from "../../jobs/prepare.ts";
 import { measureKey } from "../../jobs/variables.ts";
@@ -30,6 +32,7 @@ export function openReadingCache(context: JobContext): ReadingCache {
   const readInputs = (): string =>
     hash(
       [packageVersion(), process.version, settings.setup, settings.up, settings.temporal?.queue],
+      fencesCode(context) && sandboxOf(settings),
       [...digestsOfCopies(context)],
       measureKey(commandEnvironment(repository, settings)),
       // A submodule stays empty until the user has set it up.

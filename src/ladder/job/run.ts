@@ -1,9 +1,11 @@
 import path from "node:path";
 import { masker } from "../../agents/secrets.ts";
+import { fencesCode } from "../../jobs/fence.ts";
 import type { JobContext } from "../../jobs/job.ts";
 import { logOutput } from "../../jobs/log.ts";
 import { requireIntact, type Slot, withSlot } from "../../jobs/pool.ts";
-import { copyIn, prepare, runInSlot, slotEnvironment, withServices } from "../../jobs/prepare.ts";
+import { copyIn, prepare, runInSlot, slotEnvironment } from "../../jobs/prepare.ts";
+import { withServices } from "../../jobs/services.ts";
 import { forgetSetup } from "../../jobs/setup-outputs.ts";
 import { checkOut, listUntracked } from "../../jobs/worktree.ts";
 import type { Rung } from "../../settings/schema.ts";
@@ -46,7 +48,9 @@ const missingPackageNote = (slot: Slot): string => path.join(slot.dir, "lacked-p
 /** Runs rungs on one commit, in order, and gives a reading for each that ran. It may throw `SetupFailed`. */
 export function runLadderHere(context: JobContext, job: LadderJob): Promise<Reading[]> {
   const pool = context.isCold ? "cold" : "ladder";
-  return inLadderTurn(context, () => withSlot(context.repository, pool, (slot) => runSteps(context, slot, job)));
+  return inLadderTurn(context, () =>
+    withSlot(context.repository, pool, fencesCode(context), (slot) => runSteps(context, slot, job)),
+  );
 }
 
 async function runSteps(context: JobContext, slot: Slot, job: LadderJob): Promise<Reading[]> {
@@ -110,7 +114,7 @@ async function runLine(
   const outputFile = path.join(slot.scratch, "rung.out");
   const report = clearReport(slot, rung);
   context.emit({ type: "action", task: context.task, action: `${rung.name} ${title}: ${line}` });
-  const result = await runInSlot(context, slot, line, { env, outputFile });
+  const result = await runInSlot(context, slot, line, { env, outputFile, mayGoOffline: true });
   requireIntact(slot);
   await logOutput(context, `${rung.name} ${title}`, line, outputFile, result.lastOutput, describeEnding(result));
   // The `only` command need not write the rung's report.
@@ -125,6 +129,11 @@ async function runLine(
     command: line,
   });
   remove(outputFile);
+  // A test that passes may print a warning about a cache, so only the words of a failure count.
+  const blame =
+    reading.failures.length > 0 ? reading.failures.map(({ detail }) => detail).join("\n") : result.lastOutput;
+  const denial = result.exitCode ? result.denial(`The rung "${rung.name}"`, blame) : undefined;
+  if (denial) throw denial;
   const mask = masker(context.repository, context.settings);
   return {
     ...reading,

@@ -89,7 +89,7 @@ export class AgentFixture {
 
   run({ agent, access = "write", ...more } = {}) {
     return runCli({
-      agent: { name: this.agent?.kind ?? "mine", sandbox: false, passEnv: [], ...this.agent, ...agent },
+      agent: { name: this.agent?.kind ?? "mine", passEnv: [], ...this.agent, ...agent },
       role: access === "write" ? "writer" : "reviewer",
       task: "greet",
       access,

@@ -1,0 +1,55 @@
+// Which jobs are fenced, and what each needs inside.
+
+import fs from "node:fs";
+import path from "node:path";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { isSecretVariable } from "../agents/secrets.ts";
+import type { FenceRequest } from "../fence/rules.ts";
+import { agentsFor, fallbackAgent, fencesAgent } from "../settings/roles.ts";
+import type { JobContext } from "./job.ts";
+import type { Slot } from "./pool.ts";
+import { slotsDir } from "./pool-place.ts";
+
+/** Whether `setup`, rungs and the app are fenced. They run what the writer wrote, so they are whenever a writer is. */
+export function fencesCode({ settings, isFenced }: Pick<JobContext, "settings" | "isFenced">): boolean {
+  const writers = [...agentsFor(settings, "writer"), ...[fallbackAgent(settings) ?? []].flat()];
+  return isFenced ?? writers.some((agent) => fencesAgent(settings, agent));
+}
+
+/** The fence for a process that works in `cwd`. It sees no agent's login, and no other job's worktree. */
+export function fenceAround(
+  { repository, settings }: Pick<JobContext, "repository" | "settings">,
+  { cwd, scratch }: { cwd: string; scratch: string },
+  caches: "agent" | "ladder",
+): FenceRequest {
+  const logins = Object.values(ADAPTERS).flatMap(({ ownFiles }) => {
+    const { folders = [], secrets = [] } = ownFiles?.(process.env) ?? {};
+    return [...folders.map((folder) => folder.path), ...secrets];
+  });
+  const worktrees = path.dirname(slotsDir(repository));
+  return {
+    repository,
+    settings,
+    scratch,
+    caches,
+    write: [cwd],
+    read: [],
+    hide: [...logins, worktrees],
+    isSecret: isSecretVariable,
+  };
+}
+
+/** Undefined: what runs in this slot is not fenced. */
+export function slotFence(context: JobContext, slot: Slot): FenceRequest | undefined {
+  if (!slot.isFenced) return undefined;
+  const { worktree, scratch, name } = slot;
+  // The ladder has caches of its own, so that it measures nothing that an agent has left in one.
+  const fence = fenceAround(context, { cwd: worktree.path, scratch }, name.startsWith("agent") ? "agent" : "ladder");
+  fs.mkdirSync(toolCaches(slot), { recursive: true });
+  return { ...fence, write: [...fence.write, toolCaches(slot)] };
+}
+
+/** Where task runners keep their results for one job. The loop's own files beside it are out of the job's reach. */
+export function toolCaches({ scratch }: Slot): string {
+  return path.join(scratch, "tools");
+}
