@@ -40,15 +40,16 @@ export function fileOf(bytes: Buffer, isProgram: boolean): FileData {
 }
 
 /**
- * Links are left out, except for the brief's three files: a link could bring any file on the machine into a delivery.
+ * Links are left out, since a link could bring any file on the machine into a delivery or a prompt. Only the person may
+ * link the brief's three files, so in an agent's copy those are left out too.
  */
-export function readFiles(dir: string): FileSet {
+export function readFiles(dir: string, { isAgents = false } = {}): FileSet {
   const files = new Map<string, FileData>();
   let size = 0;
   const walk = (folder: string): void => {
     for (const name of listFolder(path.join(dir, folder))) {
       const file = path.posix.join(folder, name);
-      const look = BRIEF.includes(file) ? fs.statSync : fs.lstatSync;
+      const look = BRIEF.includes(file) && !isAgents ? fs.statSync : fs.lstatSync;
       const stats = JUNK.test(name) ? undefined : look(path.join(dir, file), { throwIfNoEntry: false });
       if (stats?.isDirectory()) walk(file);
       if (!stats?.isFile()) continue;

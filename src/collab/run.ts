@@ -3,6 +3,8 @@
 
 import path from "node:path";
 import type { Engine } from "../engine/engine.ts";
+import { requireFence } from "../fence/run.ts";
+import { fencesAgent } from "../settings/roles.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { dollars, plural } from "../system/text.ts";
 import { checksOf } from "./checks.ts";
@@ -23,7 +25,7 @@ export interface CollabOutcome {
 }
 
 /** Finds mistakes in the brief and the roster before any agent is paid. */
-function requireReady({ settings }: Engine, feature: WorkspaceFeature): void {
+async function requireReady({ settings }: Engine, feature: WorkspaceFeature): Promise<void> {
   const file = path.join(feature.dir, "feature.md");
   if (["", featureText(feature.name).trim()].includes(readWorkspaceFile(file).trim()))
     throw new ExpectedError(
@@ -31,7 +33,8 @@ function requireReady({ settings }: Engine, feature: WorkspaceFeature): void {
       "Write the task and its definition of done there.",
     );
   checksOf(feature);
-  for (const member of settingsOf(feature.workspace).members) requireAgent(settings, member);
+  const agents = settingsOf(feature.workspace).members.map((member) => requireAgent(settings, member));
+  if (agents.some((agent) => fencesAgent(settings, agent))) await requireFence();
 }
 
 function overCap({ spend }: FeatureRecord, { usd, tokens }: WorkspaceSettings): string | undefined {
@@ -49,7 +52,7 @@ export async function runFeature(
 ): Promise<CollabOutcome> {
   const warning = sameAgentWarning(engine.settings, settingsOf(feature.workspace).members);
   if (warning) engine.emit({ type: "notice", message: warning });
-  requireReady(engine, feature);
+  await requireReady(engine, feature);
   applyPendingTurn(engine, feature);
   const stop = (why: string, exitCode: ExitCode = EXIT.refused): CollabOutcome => {
     updateFeatureRecord(feature, { run: undefined });

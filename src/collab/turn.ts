@@ -222,7 +222,7 @@ async function runMember(engine: Engine, feature: WorkspaceFeature, member: Rost
     if ("failure" in reply) return reply.failure;
     // Someone may have signed from another terminal while the agent ran.
     const record = readFeatureRecord(feature);
-    const taken = pendingTurn({ ...seen, record }, member, readFiles(folder.cwd), reply.answer);
+    const taken = pendingTurn({ ...seen, record }, member, readFiles(folder.cwd, { isAgents: true }), reply.answer);
     return void updateFeatureRecord(feature, { taken });
   }).catch((error: unknown) =>
     error instanceof TooLarge ? `${member.name} left over 5,000 files or 100 MB` : Promise.reject(error),
