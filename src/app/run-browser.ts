@@ -2,7 +2,6 @@
 
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -13,8 +12,10 @@ import { type JobContext, Stopped } from "../jobs/job.ts";
 import { openLog } from "../jobs/log.ts";
 import type { AppSettings } from "../settings/schema.ts";
 import { packageFile, readText, remove, requireFreeSpace, settingsPath } from "../system/files.ts";
+import { realPath } from "../system/paths.ts";
 import { describeEnding, type Environment } from "../system/process.ts";
 import { duration, tail } from "../system/text.ts";
+import { browserFiles, importedBy } from "./needed-files.ts";
 import { type Mount, type Retrace, type RunRequest, readSigned, SPEC_BEGINS, type SpecReport } from "./report.ts";
 
 export interface BrowserJob {
@@ -52,12 +53,6 @@ function summary({ ending, said, proofs, pageErrors, thrown, breach }: SpecRepor
   ].join("\n");
 }
 
-/** Where the Playwright that came with foldloop is installed, which may be inside the person's checkout. */
-export function playwrightFolders(): [playwright: string, core: string] {
-  const playwright = createRequire(import.meta.url).resolve("playwright/package.json");
-  return [path.dirname(playwright), path.dirname(createRequire(playwright).resolve("playwright-core/package.json"))];
-}
-
 export async function runBrowser(
   context: JobContext,
   { app, browser, url, spec, retrace, mount }: BrowserJob,
@@ -70,7 +65,9 @@ export async function runBrowser(
   );
   const home = path.join(scratch, "h");
   fs.mkdirSync(home);
-  const located = (file: string | undefined): string | undefined => file && settingsPath(repository.root, file);
+  // A link in the checkout is out of sight inside the fence.
+  const located = (file: string | undefined): string | undefined =>
+    file && realPath(settingsPath(repository.root, file));
   const request: RunRequest = {
     secret: randomBytes(32).toString("hex"),
     reportFile: path.join(home, "report"),
@@ -86,9 +83,9 @@ export async function runBrowser(
   const read = [
     runner,
     packageFile("package.json"),
-    browser,
-    ...playwrightFolders(),
-    ...[request.signIn?.state, request.signIn?.script].flatMap((file) => file ?? []),
+    ...browserFiles(browser),
+    ...(request.signIn?.state ? [request.signIn.state] : []),
+    ...(request.signIn?.script ? importedBy(request.signIn.script) : []),
   ];
   const fence = fencesCode(context) ? { ...fenceAround(context, { cwd: home, scratch }, "ladder"), read } : undefined;
   const overdue = new AbortController();
@@ -124,6 +121,8 @@ export async function runBrowser(
       report.said ??= `its process ${ended}${output && `: ${output}`}`;
     }
     log.write(summary(report));
+    const denial = report.ending === "no-sign-in" && result.denial("The sign-in script", report.said);
+    if (denial) throw denial;
     // What a page says may end up in a receipt or a prompt.
     const mask = masker(repository, settings);
     const masked = (key: string, value: unknown): unknown =>

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { z } from "zod";
 import { INPUT_FOLDER } from "../../agents/agent.ts";
-import { playwrightFolders } from "../../app/run-browser.ts";
+import { browserFiles, playwrightFolder } from "../../app/needed-files.ts";
 import type { Work } from "../../board/run.ts";
 import type { AnswerForm } from "../../engine/calls/answers.ts";
 import { diffParts } from "../../engine/calls/diff-parts.ts";
@@ -45,10 +45,9 @@ export interface Site {
 }
 
 function describeSite({ url, browser, state }: Site): string {
-  const [playwright] = playwrightFolders();
   return bullets([
     `The app runs with the change at ${url}, from another copy of the project. Do not start or stop it.`,
-    `To explore it in a browser, import \`chromium\` and \`expect\` from ${JSON.stringify(path.join(playwright, "test.mjs"))} and launch with \`executablePath: ${JSON.stringify(browser)}\`. Install nothing.`,
+    `To explore it in a browser, import \`chromium\` and \`expect\` from ${JSON.stringify(path.join(playwrightFolder(), "test.mjs"))} and launch with \`executablePath: ${JSON.stringify(browser)}\`. Install nothing.`,
     ...(state
       ? [
           `Your spec's page starts signed in. To explore signed in, use \`storageState: "${INPUT_FOLDER}/${STATE_FILE}"\`.`,
@@ -80,7 +79,7 @@ export async function askChecker(engine: Engine, subject: Subject, site: Site): 
     commit: work.commit,
     tree: work.tree,
     explores: true,
-    alsoSees: [...playwrightFolders(), site.browser],
+    alsoSees: browserFiles(site.browser),
     staysHere: true,
     files: [...files, ...diff.files, ...(site.state ? [{ name: STATE_FILE, text: site.state }] : [])],
     parts: [...parts, ...diff.parts, ["The running app", describeSite(site)], ...history(specOf(subject), work)],
