@@ -54,7 +54,7 @@ interface ProbeJob {
 const NEEDED =
   /^(PATH|LANG|LC_\w+|TZ|TMPDIR|(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/;
 
-/** It may throw `SetupFailed`. */
+/** It may throw `SetupFailed` or `Inconclusive`. */
 export function probeFault(context: JobContext, job: ProbeJob): Promise<string | undefined> {
   const { repository, settings, signal } = context;
   return withSlot(repository, "ladder", job.isAgentWritten === true && fencesCode(context), async (slot) => {
@@ -81,6 +81,8 @@ export function probeFault(context: JobContext, job: ProbeJob): Promise<string |
     if (result.ending === "stopped") throw new Stopped();
     requireIntact(slot);
     await logOutput(context, job.title, job.line, outputFile, result.lastOutput, describeEnding(result));
+    const denial = result.exitCode ? result.denial(`The ${job.title}`) : undefined;
+    if (denial) throw new Inconclusive(`${denial.message} ${denial.next}`);
     const said = tail(masker(repository, settings)(result.lastOutput), 400);
     return result.exitCode === 0 ? undefined : `${describeEnding(result)}${said && `: ${said}`}`;
   });
