@@ -1,8 +1,10 @@
 // `foldloop worker`: takes jobs from the queue, until it is stopped.
 import os from "node:os";
 import type { UsageWatcher } from "../agents/agent.ts";
+import { requireFence } from "../fence/run.ts";
 import { noSuchRemote, remoteUrl } from "../forge/location.ts";
 import { endOrphans } from "../jobs/orphans.ts";
+import { usesFence } from "../settings/roles.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import { packageVersion } from "../system/files.ts";
@@ -42,6 +44,8 @@ export async function serve(
 ): Promise<void> {
   const { repository, emit } = host;
   const { root } = repository;
+  // A worker with no fence would take jobs from those that have one, and stop the loop with each.
+  if (usesFence(host.settings)) await requireFence();
   const { Runtime, DefaultLogger, NativeConnection, Worker } = loadSdk("worker", root);
   const { Context } = loadSdk("activity", root);
   const options = connectionOptions(settings, root);
