@@ -33,20 +33,6 @@ export function folderNamed(name: string): Folder | undefined {
   return FOLDERS.find((folder) => [folder, folder[0], statusOf(folder)].includes(wanted));
 }
 
-/** The loop works on tasks in 1 to 3. */
-export function isInLoopsCourt(folder: Folder): boolean {
-  return folder === "1-outstanding" || folder === "2-branched" || folder === "3-checking";
-}
-
-/** Finished work waits in 4 and 5 to be merged. */
-export function isHandedOver(folder: Folder): boolean {
-  return folder === "4-ready" || folder === "5-in-review";
-}
-
-export function isClosed(folder: Folder): boolean {
-  return folder === "6-complete" || folder === "9-abandoned";
-}
-
 export function boardDir({ root, gitDir }: Repository, { tasks }: Pick<Settings, "tasks">): string {
   const named = tasks.replace(/^~(?=\/|$)/, () => os.homedir());
   const [here, main] = [path.resolve(root, named), path.resolve(gitDir, "..", named)];

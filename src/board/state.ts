@@ -40,7 +40,7 @@ export const STOPPED = ["blocked", "paused", "abandoned"] as const;
 export const CLOSED = ["complete", "abandoned"] as const;
 
 /** A task or, for where the loop last saw the task, its record. */
-type Placed = Pick<Task, "folder" | "record"> | TaskRecord;
+type Placed = { folder: Folder; record?: TaskRecord } | TaskRecord;
 
 export function stateOf(placed: Placed): TaskState {
   const record = "key" in placed ? placed : placed.record;

@@ -1,5 +1,5 @@
 import { openItems } from "../board/content.ts";
-import { isClosed, isHandedOver, isInLoopsCourt } from "../board/folders.ts";
+import { CLOSED, HANDED_OVER, isIn, WITH_LOOP } from "../board/state.ts";
 import { requireText, withRecord } from "../engine/actions/task.ts";
 import { accept as acceptWork } from "../engine/attempts/by-hand.ts";
 import { commandFor } from "../engine/receipt.ts";
@@ -18,13 +18,13 @@ export default async function accept(id: string, words: string[]): Promise<void>
       `Answer it first: ${commandFor("answer", task.id, `${question.number} "your answer"`)}`,
     );
   }
-  if (isInLoopsCourt(task.folder) || isClosed(task.folder)) {
+  if (isIn(task, ...WITH_LOOP, ...CLOSED)) {
     throw new ExpectedError(
       `${task.id} is in ${task.folder}, so there is no refusal to overrule.`,
       "`accept` is for a task that a gate has blocked, or whose verdict has lapsed.",
     );
   }
-  if (isHandedOver(task.folder) && standingOf(view, task).verdict) {
+  if (isIn(task, ...HANDED_OVER) && standingOf(view, task).verdict) {
     throw new ExpectedError(
       `${task.id} has passed its gates, so there is nothing to overrule.`,
       `To merge it: ${commandFor("approve", task.id)}`,

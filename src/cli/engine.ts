@@ -1,5 +1,5 @@
 import type { Engine, Project } from "../engine/engine.ts";
-import { snapshot } from "../engine/scheduler/remember.ts";
+import { snapshot } from "../engine/scheduler/bookkeeping.ts";
 import { journal } from "../engine/status/journal.ts";
 import type { Emit } from "../system/events.ts";
 import { inert, note } from "./print.ts";

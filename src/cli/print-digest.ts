@@ -1,11 +1,11 @@
-import { isHandedOver } from "../board/folders.ts";
+import { HANDED_OVER, isIn } from "../board/state.ts";
 import { type Digest, describeRemark, describeState, type Entry } from "../engine/status/digest.ts";
 import { oneLine } from "../system/text.ts";
 import { paint, type Style } from "./print.ts";
 
 export function styleOf({ folder, verdict }: Pick<Entry, "folder" | "verdict">): Style {
   if (folder === "7-blocked") return "yellow";
-  if (!isHandedOver(folder) && folder !== "6-complete") return "cyan";
+  if (!isIn({ folder }, ...HANDED_OVER, "complete")) return "cyan";
   return verdict === "proved" ? "green" : "yellow";
 }
 

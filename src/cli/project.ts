@@ -1,6 +1,6 @@
 import { boardPlace } from "../board/board.ts";
 import type { Project } from "../engine/engine.ts";
-import { currentSettings } from "../settings/recall.ts";
+import { currentSettings } from "../settings/cache.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Repository } from "../system/repository.ts";
 import { findRepository } from "../system/repository.ts";

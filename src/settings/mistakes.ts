@@ -94,10 +94,10 @@ export function crossCheck(settings: Settings): Mistake[] {
         return { at: ["roles", role], message: `there is no agent "${name}"; ${hint}` };
       }),
   );
-  return [...unknownAgents, ...twins(settings.verify, ["verify"], "rungs")];
+  return [...unknownAgents, ...duplicateNames(settings.verify, ["verify"], "rungs")];
 }
 
-export function twins(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {
+export function duplicateNames(list: { name: string }[], at: KeyPath, nouns: string): Mistake[] {
   return list.flatMap(({ name }, index) =>
     list.findIndex((other) => other.name === name) < index
       ? [{ at: [...at, index, "name"], message: `two ${nouns} are called "${name}"` }]

@@ -1,9 +1,9 @@
 import type { Item } from "../board/ambiguity.ts";
 import { openDocument } from "../board/document.ts";
-import { isHandedOver } from "../board/folders.ts";
 import { totalSpend } from "../board/record.ts";
 import type { VerdictRecord } from "../board/run.ts";
 import { outline, sectionText } from "../board/sections.ts";
+import { HANDED_OVER, isIn } from "../board/state.ts";
 import { briefOf, type Task } from "../board/task.ts";
 import { questionStamp } from "../engine/actions/answer.ts";
 import { bullets } from "../engine/calls/prompt.ts";
@@ -108,7 +108,7 @@ export async function detailOf(snapshot: Snapshot, task: Task): Promise<Detail> 
     questions: openQuestions(task).map(questionOf),
     attempts: prose(sectionText(found, "Attempts")),
     take: folder === "7-blocked" && range ? commandFor("take", id) : undefined,
-    held: isHandedOver(folder) ? heldFromApproving(view, task) : undefined,
+    held: isIn(task, ...HANDED_OVER) ? heldFromApproving(view, task) : undefined,
     isOnItsWay: folder === "5-in-review" && !view.policyOf(task).delivery.isImmediate,
     links: [
       { label: "Issue", ...record?.issue },

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { openItems } from "../board/content.ts";
 import { openDocument } from "../board/document.ts";
-import { FOLDERS, type Folder, isClosed, isHandedOver } from "../board/folders.ts";
+import { FOLDERS, type Folder } from "../board/folders.ts";
+import { CLOSED, HANDED_OVER, isIn } from "../board/state.ts";
 import type { Task } from "../board/task.ts";
 import { askFeatures } from "../engine/feature.ts";
 import { loopNotes } from "../engine/scheduler/standstill.ts";
@@ -34,7 +35,7 @@ export function cardOf({ view, plan }: Snapshot, task: Task): Card {
 }
 
 export function openQuestions(task: Task): ReturnType<typeof openItems> {
-  return task.held || isClosed(task.folder) ? [] : openItems(task.content);
+  return task.held || isIn(task, ...CLOSED) ? [] : openItems(task.content);
 }
 
 /** What needs the person: questions, which are quick and free the loop, then ready work, then what is blocked, then remarks. */
@@ -44,7 +45,7 @@ export function needingPerson({ view }: Snapshot): Task[] {
     if (task.held || task.folder === "8-paused") continue;
     if (openQuestions(task).length > 0) groups[0].push(task);
     else if (courtOf(view, task) !== "person") continue;
-    else if (isHandedOver(task.folder)) groups[1].push(task);
+    else if (isIn(task, ...HANDED_OVER)) groups[1].push(task);
     else if (task.folder === "7-blocked") groups[2].push(task);
     else if (task.record?.remarks?.length) groups[3].push(task);
   }

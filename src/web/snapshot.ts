@@ -9,7 +9,7 @@ import { findLost } from "../engine/prerequisites.ts";
 import { boardStamp } from "../engine/scheduler/sleep.ts";
 import { orderTasks, type TaskOrder } from "../engine/status/order.ts";
 import { type View, viewOf } from "../engine/status/view.ts";
-import { currentSettings } from "../settings/recall.ts";
+import { currentSettings } from "../settings/cache.ts";
 import { SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { bestEffort } from "../system/cache.ts";
 import { ExpectedError } from "../system/errors.ts";

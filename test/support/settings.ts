@@ -1,6 +1,6 @@
 import { wiring } from "../../src/cli/wiring.ts";
+import { settingsParts } from "../../src/settings/cache.ts";
 import { loadSettings as load } from "../../src/settings/load.ts";
-import { settingsParts } from "../../src/settings/recall.ts";
 import { settingsJsonSchema as jsonSchema } from "../../src/settings/schema.ts";
 
 const parts = await settingsParts(wiring.features);

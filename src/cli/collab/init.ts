@@ -1,7 +1,7 @@
 import { sameAgentWarning, scaffold } from "../../collab/scaffold.ts";
 import { displayPath, settingsOf } from "../../collab/workspace.ts";
+import { settingsParts } from "../../settings/cache.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { settingsParts } from "../../settings/recall.ts";
 import type { WorkspaceRole } from "../../settings/vocabulary.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import { findRepository } from "../../system/repository.ts";

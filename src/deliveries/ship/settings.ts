@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { twins } from "../../settings/mistakes.ts";
+import { duplicateNames } from "../../settings/mistakes.ts";
 import type { SettingsPart } from "../../settings/schema.ts";
 import { count, httpUrl, milliseconds, oneOrMore, shellLine, text } from "../../settings/values.ts";
 import { VERDICTS } from "../../settings/vocabulary.ts";
@@ -125,7 +125,7 @@ declare module "../../settings/schema.ts" {
 export const shipSettings: SettingsPart = {
   keys,
   check: ({ delivery, forge, ship: { services } }) => [
-    ...twins(services, ["ship", "services"], "services"),
+    ...duplicateNames(services, ["ship", "services"], "services"),
     ...(delivery === "ship" && !forge
       ? [{ at: ["delivery"], message: "ship needs `forge`, since every batch is a pull request" }]
       : []),

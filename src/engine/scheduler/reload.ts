@@ -1,6 +1,6 @@
 import path from "node:path";
 import { boardPlace } from "../../board/board.ts";
-import { currentSettings } from "../../settings/recall.ts";
+import { currentSettings } from "../../settings/cache.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { asExpectedError, ExpectedError } from "../../system/errors.ts";

@@ -13,8 +13,8 @@ import { oneLine } from "../../system/text.ts";
 import { FatalError, type Project } from "../engine.ts";
 import { policyOf } from "../feature.ts";
 import { look, standingOf } from "../status/view.ts";
+import { snapshot } from "./bookkeeping.ts";
 import { dueKey, isAmong, type PlannedAction, type RoutineAction, runsAlone, type TaskAction } from "./plan.ts";
-import { snapshot } from "./remember.ts";
 import type { Moment, Routine, RoutineContext } from "./routine.ts";
 import type { LoopState, RunningAction } from "./state.ts";
 

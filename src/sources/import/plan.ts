@@ -1,8 +1,9 @@
 import { addQuestions } from "../../board/ambiguity.ts";
 import { documentText, openDocument } from "../../board/document.ts";
-import { type Folder, isClosed } from "../../board/folders.ts";
+import type { Folder } from "../../board/folders.ts";
 import type { Keys } from "../../board/frontmatter.ts";
 import { inertBlock, inertLine } from "../../board/sections.ts";
+import { CLOSED, isIn } from "../../board/state.ts";
 import { oneLine, slug } from "../../system/text.ts";
 import { cyclicDependencies, linkDependencies } from "./dependencies.ts";
 import type { EarlierImports, ImportedTask } from "./imported.ts";
@@ -76,7 +77,7 @@ function selectEntries(source: ImportSource): { kept: SourceEntry[]; skipped: Sk
 
 /** An import never edits an existing task, so the person is told when its entry has changed. */
 function changeNote(entry: SourceEntry, { id, folder, hash }: ImportedTask): string | undefined {
-  if (!isClosed(folder) && (entry.state === "done" || entry.state === "dropped"))
+  if (!isIn({ folder }, ...CLOSED) && (entry.state === "done" || entry.state === "dropped"))
     return `${describeEntry(entry)} is ${entry.state} in the source. Its task ${id} stays in ${folder}.`;
   if (hash && hash !== hashOf(entry))
     return `${describeEntry(entry)} has changed in the source. Its task ${id} stays as it is.`;
@@ -129,7 +130,7 @@ export function planImport(
     } else if (note) plan.notes.push(note);
   }
   for (const [id, task] of old) {
-    if (!byId.has(id) && !isClosed(task.folder))
+    if (!byId.has(id) && !isIn({ folder: task.folder }, ...CLOSED))
       plan.notes.push(`${task.id} is no longer in the source, or was reworded there. It stays in ${task.folder}.`);
   }
   if (fresh.some(({ entry }) => entry.state === "done"))

@@ -23,10 +23,10 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
     asked.current = false;
   });
 
-  const isHandedOver = /^[45]/.test(from) && !isGone;
+  const isFinished = isHandedOver(from) && !isGone;
   const isBlocked = from === "7-blocked" && questions.length === 0 && !isGone;
   const hasRemarks = remarks.length > 0 && !isGone;
-  const canDecide = isHandedOver || isBlocked || hasRemarks;
+  const canDecide = isFinished || isBlocked || hasRemarks;
   if (!canDecide && !feedback) return null;
   const step = live?.approving?.id === id ? live.approving.step : undefined;
   const button = (label: string, order: ActionRequest, style = ""): JSX.Element => (
@@ -52,11 +52,11 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
     if (isWriting) form.current?.querySelector("textarea")?.focus();
     setWriting(true);
   };
-  const mayApprove = isHandedOver && proof && !held && !task.isOnItsWay;
+  const mayApprove = isFinished && proof && !held && !task.isOnItsWay;
 
   return (
     <footer class="decide">
-      {isHandedOver && proof && held && (
+      {isFinished && proof && held && (
         <p class="notice">
           <Sentence text={held} />
         </p>
@@ -74,7 +74,7 @@ export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX
           {mayApprove &&
             seen === work &&
             button("Approve", { do: "approve", id, commit: proof.commit, brief: proof.brief }, "primary")}
-          {isHandedOver &&
+          {isFinished &&
             !proof &&
             (branch
               ? button("Run the gates", move("2-branched"), "primary")

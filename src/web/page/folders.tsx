@@ -20,7 +20,7 @@ function Tile({ card, onMove, dragged, pending }: Moving & { card: Card }): JSX.
   const { open, live } = useBoard();
   const working = live?.loop.step?.task === id ? live.loop.step.name : undefined;
   const step = pending?.id === id && pending.to !== folder ? `Moving to ${folderName(pending.to)}…` : working;
-  const hasVerdict = /^[45]/.test(folder) || (folder === "6-complete" && verdict !== "unverified");
+  const hasVerdict = isHandedOver(folder) || (folder === "6-complete" && verdict !== "unverified");
   return (
     <li
       draggable

@@ -9,9 +9,7 @@ import { plural } from "./words.ts";
 
 function Empty({ overview }: { overview: Overview }): JSX.Element {
   const { live } = useBoard();
-  const count = (pattern: RegExp): number =>
-    overview.counts.reduce((all, one) => all + (pattern.test(one.folder) ? one.count : 0), 0);
-  const queued = count(/^[123]/);
+  const queued = overview.counts.reduce((all, one) => all + (isWithLoop(one.folder) ? one.count : 0), 0);
   const next = (): JSX.Element | string => {
     if (queued === 0) return "Say what you want done in the box above. One line is enough.";
     if (overview.paused) return `The loop is paused, with ${plural(queued, "task")} in its queue.`;

@@ -16,7 +16,7 @@ function Badge({ task: { questions, folder, stage, verdict, proof } }: { task: D
   if (folder === "7-blocked") return <span class="badge blocked">Blocked</span>;
   if (isOnItsWayLive(stage)) return <span class="badge asks">{capital(stage.replace("-", " "))}</span>;
   if (proof) return <span class={`badge ${verdict}`}>{folderName(folder)}</span>;
-  if (/^[45]/.test(folder)) return <span class="badge">Unverified</span>;
+  if (isHandedOver(folder)) return <span class="badge">Unverified</span>;
   return <span class="badge">{folderName(folder)}</span>;
 }
 

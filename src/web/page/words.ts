@@ -16,6 +16,9 @@ export const FOLDERS: Record<string, FolderWords> = {
   "9-abandoned": { name: "Abandoned", purpose: "The loop never opens these." },
 };
 
+export const isWithLoop = (folder: string): boolean => ["1-outstanding", "2-branched", "3-checking"].includes(folder);
+export const isHandedOver = (folder: string): boolean => ["4-ready", "5-in-review"].includes(folder);
+
 export function folderName(folder: string): string {
   return FOLDERS[folder]?.name ?? folder;
 }
