@@ -16,6 +16,7 @@ import { capture, findIgnoredSource } from "./capture.ts";
 import { fenceAround, fencesCode, slotFence } from "./fence.ts";
 import { type JobContext, SetupFailed } from "./job.ts";
 import { partsOf, withoutSecrets } from "./leaks.ts";
+import { removeInside } from "./links.ts";
 import { openLog } from "./log.ts";
 import { fileClock, requireIntact, type Slot, withSlot } from "./pool.ts";
 import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables } from "./prepare.ts";
@@ -145,7 +146,7 @@ async function runWriter(
     return { ...hide(secrets), tree: job.tree, changedAnything: false };
   }
   try {
-    for (const file of notWork) remove(file);
+    for (const file of notWork) removeInside(slot.worktree.path, file);
     const { tree, leftOut, secrets } = await capture(context.repository, slot.worktree, job.tree, { began, known });
     await forgetSetupIfChanged(context, slot);
     const ignored = await findIgnoredSource(slot.worktree, began);
@@ -216,7 +217,9 @@ async function runInFolder(
     answerSchema: job.answerSchema,
     cwd: folder.cwd,
     scratch,
-    fence: fencesAgent(settings, job.agent) ? { ...around, read: job.alsoSees ?? [] } : undefined,
+    fence: fencesAgent(settings, job.agent)
+      ? { ...around, read: [...around.read, ...(job.alsoSees ?? [])] }
+      : undefined,
     env: { ...env, ...variables, ...job.variables },
     timeoutMs: settings.limits.agentTimeout,
     idleMs: settings.limits.agentIdle,

@@ -1,4 +1,5 @@
 // Turns the files that an agent left in a worktree into a tree that is fit to commit.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { LeftOut } from "../board/run.ts";
@@ -8,7 +9,8 @@ import { ifPresent, remove } from "../system/files.ts";
 import type { Repository } from "../system/repository.ts";
 import { installedFolder, sourceDetector, whyNotCommitted } from "./file-kinds.ts";
 import { findSecrets, REMOVED, withoutSecrets } from "./leaks.ts";
-import { inWorktree, listFiles, listIgnored, type Worktree } from "./worktree.ts";
+import { isInside } from "./links.ts";
+import { inWorktree, listFiles, listIgnored, listSubmodules, type Worktree } from "./worktree.ts";
 
 export interface Captured {
   tree: string;
@@ -79,9 +81,14 @@ async function restoreLineEnds(repository: Repository, worktree: Worktree, start
 }
 
 async function stage(worktree: Worktree, leftOut: readonly LeftOut[]): Promise<void> {
-  const exclusions = leftOut.map(({ file }) => `:(exclude,literal)${file}\0`).join("");
-  const paths = exclusions ? ["--pathspec-from-file=-", "--pathspec-file-nul"] : [];
-  await inWorktree(worktree, ["add", "--all", ...paths], exclusions && `.\0${exclusions}`);
+  // `git add` would run `git status` in a submodule, and so obey settings that the job has written there.
+  const submodules = (await listSubmodules(worktree))
+    .map(({ name }) => name)
+    .filter((name) => isInside(worktree.path, `${name}/.git`) && fs.existsSync(path.join(worktree.path, name, ".git")));
+  const exclusions = [...leftOut.map(({ file }) => file), ...submodules].map((file) => `:(exclude,literal)${file}\0`);
+  const paths = exclusions.length > 0 ? ["--pathspec-from-file=-", "--pathspec-file-nul"] : [];
+  await inWorktree(worktree, ["add", "--all", ...paths], paths.length > 0 ? `.\0${exclusions.join("")}` : "");
+  if (submodules.length > 0) await inWorktree(worktree, ["update-index", "--", ...submodules]);
 }
 
 /**

@@ -6,14 +6,29 @@ import { ADAPTERS } from "../agents/adapters.ts";
 import { isSecretVariable } from "../agents/secrets.ts";
 import type { FenceRequest } from "../fence/rules.ts";
 import { agentsFor, fallbackAgent, fencesAgent } from "../settings/roles.ts";
+import { bestEffort } from "../system/cache.ts";
+import { readText } from "../system/files.ts";
 import type { JobContext } from "./job.ts";
+import { isInside } from "./links.ts";
 import type { Slot } from "./pool.ts";
 import { slotsDir } from "./pool-place.ts";
+import { CARGO_TARGET, cargoTargetVariables } from "./setup-outputs.ts";
 
 /** Whether `setup`, rungs and the app are fenced. They run what the writer wrote, so they are whenever a writer is. */
 export function fencesCode({ settings, isFenced }: Pick<JobContext, "settings" | "isFenced">): boolean {
   const writers = [...agentsFor(settings, "writer"), ...[fallbackAgent(settings) ?? []].flat()];
   return isFenced ?? writers.some((agent) => fencesAgent(settings, agent));
+}
+
+/** A submodule that was added from an existing clone keeps its git folder among the checkout's files. */
+function submoduleObjects(root: string): string[] {
+  const named = (bestEffort(() => readText(path.join(root, ".gitmodules"))) ?? "").matchAll(
+    /^\s*path\s*=\s*"?(.+?)"?\s*$/gm,
+  );
+  return [...named]
+    .map(([, name = ""]) => path.join(root, name))
+    .filter((folder) => folder.length > root.length + 1 && isInside(root, path.join(folder, ".git")))
+    .flatMap((folder) => [path.join(folder, ".git", "objects"), ...submoduleObjects(folder)]);
 }
 
 /** The fence for a process that works in `cwd`. It sees no agent's login, and no other job's worktree. */
@@ -33,7 +48,7 @@ export function fenceAround(
     scratch,
     caches,
     write: [cwd],
-    read: [],
+    read: submoduleObjects(repository.root),
     hide: [...logins, worktrees],
     isSecret: isSecretVariable,
   };
@@ -45,11 +60,15 @@ export function slotFence(context: JobContext, slot: Slot): FenceRequest | undef
   const { worktree, scratch, name } = slot;
   // The ladder has caches of its own, so that it measures nothing that an agent has left in one.
   const fence = fenceAround(context, { cwd: worktree.path, scratch }, name.startsWith("agent") ? "agent" : "ladder");
-  fs.mkdirSync(toolCaches(slot), { recursive: true });
-  return { ...fence, write: [...fence.write, toolCaches(slot)] };
+  const outputs = [
+    toolCaches(slot),
+    ...(cargoTargetVariables().length > 0 ? [path.join(worktree.path, CARGO_TARGET)] : []),
+  ];
+  for (const folder of outputs) fs.mkdirSync(folder, { recursive: true });
+  return { ...fence, write: [...fence.write, ...outputs], read: [...fence.read, scratch] };
 }
 
-/** Where task runners keep their results for one job. The loop's own files beside it are out of the job's reach. */
+/** Where task runners keep their results for one job. The job can only read the loop's own files beside it. */
 export function toolCaches({ scratch }: Slot): string {
   return path.join(scratch, "tools");
 }

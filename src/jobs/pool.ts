@@ -5,6 +5,7 @@ import { EXIT, ExpectedError } from "../system/errors.ts";
 import { remove, requireFreeSpace } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
+import { filterFlags } from "./filters.ts";
 import { makeSlotsDir, slotFolders, slotsDir } from "./pool-place.ts";
 import { dropDamagedIndex, type Worktree } from "./worktree.ts";
 
@@ -37,22 +38,16 @@ export async function trySlot<T>(
   const own = path.basename(repository.root);
   // An earlier release kept a leading dot in that name, and may have left unfinished work there.
   const wasLeft = fs.existsSync(path.join(dir, "tree", own)) && fs.existsSync(path.join(dir, "unfinished.json"));
-  const worktree = {
+  const worktree: Worktree = {
     path: path.join(dir, "tree", wasLeft ? own : own.replace(/^\.+|^node_modules$/, "_")),
     gitDir: repository.gitDir,
     index: path.join(dir, "index"),
   };
   try {
     dropDamagedIndex(worktree);
-    return {
-      value: await use({
-        name,
-        dir,
-        worktree,
-        scratch: path.join(dir, "scratch"),
-        isFenced: name.includes("-fenced-"),
-      }),
-    };
+    const isFenced = name.includes("-fenced-");
+    if (isFenced) worktree.flags = await filterFlags(repository);
+    return { value: await use({ name, dir, worktree, scratch: path.join(dir, "scratch"), isFenced }) };
   } finally {
     lock.release();
   }

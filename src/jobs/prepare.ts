@@ -20,6 +20,7 @@ import { intoWorktree } from "./search-paths.ts";
 import { installHooks, listTracked, manifestsKey, mergeReads, sourcesKey, watchReads } from "./setup-inputs.ts";
 import {
   CARGO_TARGET,
+  cargoTargetVariables,
   forgetSetup,
   hasBuilt,
   isPartlyRewritten,
@@ -57,11 +58,7 @@ export function slotVariables(slot: Slot): Environment {
   const caches = {
     TURBO_CACHE_DIR: path.join(toolCaches(slot), "turbo"),
     NX_CACHE_DIRECTORY: path.join(toolCaches(slot), "nx"),
-    ...Object.fromEntries(
-      ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]
-        .filter((name) => process.env[name])
-        .map((name) => [name, path.join(slot.worktree.path, CARGO_TARGET)]),
-    ),
+    ...Object.fromEntries(cargoTargetVariables().map((name) => [name, path.join(slot.worktree.path, CARGO_TARGET)])),
   };
   if (slot.name.startsWith("agent")) return caches;
   // Python trusts bytecode by size and whole seconds, so it would run one commit's code on the next.

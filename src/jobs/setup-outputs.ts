@@ -32,6 +32,11 @@ export interface SetupStamp {
 /** From the worktree's root. It takes the place of the person's CARGO_TARGET_DIR. */
 export const CARGO_TARGET = "../../cargo-target";
 
+/** The variables with which the person has moved cargo's output. */
+export function cargoTargetVariables(): string[] {
+  return ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"].filter((name) => process.env[name]);
+}
+
 const FOLDER = "folder";
 const INSTALLED =
   /(^|\/)(node_modules|bower_components|vendor|site-packages|[^/]+\.egg-info|\.bundle|\.yarn|\.pnp\.[^/]+|\.husky|\.tox|\.pixi|Pods)(\/|$)/;

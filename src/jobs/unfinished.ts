@@ -4,10 +4,10 @@ import { bestEffort } from "../system/cache.ts";
 import { makeCommit } from "../system/commits.ts";
 import { listFolder, remove, writeJson } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
-import { isWithin, realPath } from "../system/paths.ts";
 import { keepCommit } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import { capture } from "./capture.ts";
+import { removeInside } from "./links.ts";
 import { type Slot, trySlot } from "./pool.ts";
 import { slotFolders } from "./pool-place.ts";
 import { inWorktree } from "./worktree.ts";
@@ -61,7 +61,7 @@ export async function saveUnfinished(
   if (!unfinished) return [];
   let secrets: string[] = [];
   try {
-    for (const file of unfinished.notWork) if (isWithin(slot.worktree.path, realPath(path.dirname(file)))) remove(file);
+    for (const file of unfinished.notWork) removeInside(slot.worktree.path, file);
     if (bestEffort(() => fs.statSync(slot.worktree.path).isDirectory())) {
       if (!fs.existsSync(slot.worktree.index)) await inWorktree(slot.worktree, ["read-tree", unfinished.tree]);
       const left = await capture(repository, slot.worktree, unfinished.tree, { known });

@@ -7,6 +7,7 @@ import { askGit, GitFailure, git, nulSeparated } from "../system/git.ts";
 import { isWithin, realPath } from "../system/paths.ts";
 import { hash, short } from "../system/text.ts";
 import { SetupFailed } from "./job.ts";
+import { clearWayTo } from "./links.ts";
 
 /**
  * A folder of files, filled from the person's object store through an index of its own. The loop never uses the `.git`
@@ -18,6 +19,8 @@ export interface Worktree {
   /** The person's git folder, or that of one of their submodules. */
   gitDir: string;
   index: string;
+  /** Further flags for each git command that works on its files. */
+  flags?: readonly string[];
 }
 
 // The person may have set these for their own checkout, and they must not apply to a worktree.
@@ -36,12 +39,20 @@ const WORKTREE_SETTINGS = [
 
 export function inWorktree(worktree: Worktree, args: readonly string[], input?: string): Promise<string> {
   const env = { GIT_DIR: worktree.gitDir, GIT_WORK_TREE: worktree.path, GIT_INDEX_FILE: worktree.index };
-  return git(worktree.path, [...WORKTREE_SETTINGS, ...args], { env, input });
+  return git(worktree.path, [...WORKTREE_SETTINGS, ...(worktree.flags ?? []), ...args], { env, input });
 }
 
 /** The paths that `git ls-files` lists with these flags. */
 export async function listFiles(worktree: Worktree, ...flags: string[]): Promise<string[]> {
   return nulSeparated(await inWorktree(worktree, ["ls-files", "-z", ...flags]));
+}
+
+/** The paths of its submodules, each with the commit that the index has for it. */
+export async function listSubmodules(worktree: Worktree): Promise<{ name: string; commit: string }[]> {
+  return (await listFiles(worktree, "--stage")).flatMap((entry) => {
+    const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
+    return commit && name ? { name, commit } : [];
+  });
 }
 
 /** An ignore pattern that matches this one path. */
@@ -134,9 +145,9 @@ function writeThrowawayRepository(worktree: Worktree, commit: string, refs: stri
 
 /** Uses the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
 async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, after: AfterCheckout): Promise<void> {
-  for (const entry of await listFiles(worktree, "--stage")) {
-    const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
-    if (!commit || !name) continue;
+  for (const { name, commit } of await listSubmodules(worktree)) {
+    // An older git finds a submodule through a link and takes it for unchanged, so the link would still be there.
+    clearWayTo(worktree.path, `${name}/.git`);
     const theirs = path.join(checkoutRoot, name);
     const ours = path.join(worktree.path, name);
     if (!fs.existsSync(path.join(theirs, ".git"))) {
@@ -150,7 +161,7 @@ async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, afte
       );
     }
     const gitDir = await git(theirs, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-    const submodule = { path: ours, gitDir, index: `${worktree.index}-${hash(name)}` };
+    const submodule = { ...worktree, path: ours, gitDir, index: `${worktree.index}-${hash(name)}` };
     dropDamagedIndex(submodule);
     await fillAll(submodule, commit, theirs, after);
   }

@@ -1,11 +1,13 @@
 // The files that say what the person's hooks do.
 // A hook runs with the person's version of each, whatever a task did to it.
+
 import fs from "node:fs";
 import path from "node:path";
 import { isFile, listFolder, remove } from "../../system/files.ts";
 import { git, nulSeparated, tryGit } from "../../system/git.ts";
 import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
+import { clearWayTo } from "../links.ts";
 
 export interface HookFile {
   content: Buffer;
@@ -166,15 +168,6 @@ async function ownManifest(read: ReadOwn, file: string, theirs: Buffer | undefin
   const kept = Object.fromEntries(MANIFEST_KEYS.map((key) => [key, before[key]]));
   const text = JSON.stringify({ ...after, ...kept }, null, 2);
   return { content: text === JSON.stringify(after, null, 2) ? theirs : Buffer.from(`${text}\n`), isExecutable: false };
-}
-
-/** The work may have put a link or a file where a folder was, and nothing may be written through it. */
-export function clearWayTo(worktree: string, file: string): void {
-  let dir = worktree;
-  for (const name of file.split("/").slice(0, -1)) {
-    dir = path.join(dir, name);
-    if (fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() === false) fs.unlinkSync(dir);
-  }
 }
 
 /** Puts the person's version of each file into a worktree, and returns the paths that this changed. */

@@ -92,7 +92,12 @@ async function withHooks<T>(
         // Git LFS's own hook runs none of the work's code, and needs the person's login.
         const around = isOnlyLfs(readText(file) ?? "") ? undefined : slotFence(context, slot);
         const lfs = path.join(repository.gitDir, "lfs", "tmp");
-        const fence = around && { ...around, read: [dir, ...linked], write: [...around.write, lfs], pin: [gitFolder] };
+        const fence = around && {
+          ...around,
+          read: [...around.read, dir, ...linked],
+          write: [...around.write, lfs],
+          pin: [gitFolder],
+        };
         const config = readText(path.join(gitFolder, "config")) ?? "";
         if (fence) fs.writeFileSync(path.join(gitFolder, "config"), withSecretsEmptied(config));
         const result = await runFenced(fence, {
@@ -103,8 +108,10 @@ async function withHooks<T>(
           timeoutMs,
           signal,
         });
-        // The loop's own git commands follow, and must not obey settings that the work's code has written.
-        for (const name of ["config", "commondir"]) remove(path.join(gitFolder, name));
+        // The loop's own git commands follow, and must not obey settings or links that the work's code has left.
+        for (const entry of fs.readdirSync(gitFolder, { withFileTypes: true }))
+          if (entry.isSymbolicLink() || /^(config|commondir)$/.test(entry.name))
+            remove(path.join(gitFolder, entry.name));
         fs.writeFileSync(path.join(gitFolder, "config"), config);
         if (result.ending === "stopped") throw new Stopped();
         const masked = masker(repository, settings)(result.lastOutput).replaceAll(`${worktree}/`, "");
@@ -136,7 +143,7 @@ async function stagedTree(
 ): Promise<string> {
   if (replaced.length > 0) {
     const input = replaced.map((file) => `${file}\0`).join("");
-    const reset = ["reset", "-q", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
+    const reset = ["reset", "-q", "--no-refresh", commit, "--pathspec-from-file=-", "--pathspec-file-nul"];
     await git(worktree, ["--literal-pathspecs", ...reset], { input });
   }
   const tree = await git(worktree, ["write-tree"]);

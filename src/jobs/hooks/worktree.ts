@@ -6,10 +6,11 @@ import { git, nulSeparated } from "../../system/git.ts";
 import type { Branch } from "../../system/refs.ts";
 import type { Repository } from "../../system/repository.ts";
 import type { JobContext } from "../job.ts";
+import { clearWayTo } from "../links.ts";
 import type { Slot } from "../pool.ts";
 import { copyIn, prepare } from "../prepare.ts";
 import { checkOut, patternFor } from "../worktree.ts";
-import { clearWayTo, listHookFiles, ownFiles, putOwnFiles } from "./files.ts";
+import { listHookFiles, ownFiles, putOwnFiles } from "./files.ts";
 
 export interface HookCheckout {
   base: Branch;

@@ -1,20 +1,12 @@
-import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
+import { isInside } from "../../jobs/links.ts";
 import { inWorktree, type Worktree } from "../../jobs/worktree.ts";
-import { ifPresent, listFolder, remove } from "../../system/files.ts";
+import { listFolder, remove } from "../../system/files.ts";
 import { nulSeparated } from "../../system/git.ts";
 
 /** `**\/dist` means the project's own, not that of every package that `setup` installed. */
 const INSTALLED = ["**/node_modules/[^.]*/**", "**/node_modules/.pnpm/**", "**/site-packages/**"];
-
-/** Whether a path stays in the worktree, once the links above it are followed. */
-export function isInside(worktree: Worktree, file: string): boolean {
-  const folder = path.dirname(path.resolve(worktree.path, file));
-  const real = ifPresent(() => fs.realpathSync(folder));
-  if (real === undefined) return isInside(worktree, folder);
-  return real === folder && `${real}${path.sep}`.startsWith(`${worktree.path}${path.sep}`);
-}
 
 /** Removes what the globs match, but for tracked files and whatever a link leads to. */
 export async function removeCold(worktree: Worktree, globs: readonly string[]): Promise<void> {
@@ -33,7 +25,7 @@ export async function removeCold(worktree: Worktree, globs: readonly string[]): 
   const holdsTracked = new Set([...tracked].flatMap(foldersAbove));
   const removeUntracked = (file: string): void => {
     // A tracked folder is a submodule, whose files are tracked there.
-    if ([file, ...foldersAbove(file)].some((one) => tracked.has(one)) || !isInside(worktree, file)) return;
+    if ([file, ...foldersAbove(file)].some((one) => tracked.has(one)) || !isInside(worktree.path, file)) return;
     if (!holdsTracked.has(file)) remove(path.join(worktree.path, file));
     else for (const name of listFolder(path.join(worktree.path, file))) removeUntracked(`${file}/${name}`);
   };

@@ -2,6 +2,7 @@ import path from "node:path";
 import { masker } from "../../agents/secrets.ts";
 import { fencesCode } from "../../jobs/fence.ts";
 import type { JobContext } from "../../jobs/job.ts";
+import { isInside } from "../../jobs/links.ts";
 import { logOutput } from "../../jobs/log.ts";
 import { requireIntact, type Slot, withSlot } from "../../jobs/pool.ts";
 import { copyIn, prepare, runInSlot, slotEnvironment } from "../../jobs/prepare.ts";
@@ -19,7 +20,7 @@ import { reportFiles } from "../output/report-files.ts";
 import type { Reading } from "../reading.ts";
 import { cannotRun } from "../runs.ts";
 import { buildsBefore, watchForBuild } from "./builds.ts";
-import { isInside, removeCold } from "./cold.ts";
+import { removeCold } from "./cold.ts";
 import { runPastFormat } from "./format-steps.ts";
 import { inLadderTurn } from "./turns.ts";
 
@@ -149,7 +150,7 @@ function clearReport(slot: Slot, { report }: Rung): string | undefined {
   const { worktree } = slot;
   const stale = reportFiles(worktree.path, report);
   // A report behind a symbolic link may not be removed, so it could be stale. It counts as never written.
-  if (![report, ...stale].every((file) => isInside(worktree, file))) return path.join(slot.scratch, "no-report");
+  if (![report, ...stale].every((file) => isInside(worktree.path, file))) return path.join(slot.scratch, "no-report");
   for (const file of stale) remove(file);
   return path.join(worktree.path, report);
 }

@@ -1,7 +1,9 @@
 // The steps of shell scripts and make recipes, which end at their first red step as `a && b` does.
+
 import fs from "node:fs";
 import path from "node:path";
 import { isFile } from "../../system/files.ts";
+import { isWithin, realPath } from "../../system/paths.ts";
 
 /** A target that make gave up on. */
 export interface MakeStop {
@@ -18,7 +20,7 @@ const MAX_SCRIPT = 200_000;
 
 function readInside(root: string, file: string): string | undefined {
   const full = path.resolve(root, file);
-  const isInside = full.startsWith(path.resolve(root) + path.sep);
+  const isInside = isWithin(realPath(path.resolve(root)), realPath(full));
   return isInside && isFile(full, "read") && fs.statSync(full).size < MAX_SCRIPT
     ? fs.readFileSync(full, "utf8").replaceAll("\r\n", "\n")
     : undefined;
