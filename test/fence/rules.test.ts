@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import fc from "fast-check";
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished, vi } from "vitest";
 import { lendOwnFiles } from "../../src/agents/own-files.ts";
 import { isSecretVariable } from "../../src/agents/secrets.ts";
 import { findDenial } from "../../src/fence/denial.ts";
@@ -70,13 +70,35 @@ describe("a denial", () => {
     ["cat: HOME/keys/never: No such file or directory", undefined],
     ["Error: EPERM: operation not permitted, chown 'HOME/work/a'", undefined],
     ["expected EROFS, got nothing", undefined],
+    ["[ERROR] Could not create local repository at HOME/.m2/repository -> [Help 1]", "write HOME/.m2/repository"],
+    ["java.io.FileNotFoundException: HOME/.m2/a.part.lock (No such file or directory)", "write HOME/.m2/a.part.lock"],
+    ["go: mkdir HOME/bin/: read-only file system", "write HOME/bin"],
+    ["sh: 1: HOME/keys/id: not found", "read HOME/keys/id"],
+    ["Error: Cannot find module 'HOME/keys/id'", "read HOME/keys/id"],
+    ["/usr/bin/python3: can't open file 'HOME/keys/id': [Errno 2] No such file or directory", "read HOME/keys/id"],
+    ["a_test.go:9: expected no error, got open HOME/keys/id: no such file or directory", "read HOME/keys/id"],
+    ["cat: HOME/tmp/old: No such file or directory", "read HOME/tmp/old"],
+    ["Error: ENOENT: no such file or directory, open 'HOME/tmp/new'", "read HOME/tmp/new"],
+    ["Error: ENOENT: no such file or directory, open 'HOME/tmp/old'", undefined],
+    ["AssertionError: user not found in HOME/keys/id", undefined],
+    ["    at find (HOME/keys/id:1:1)\nError: permission denied", undefined],
+    ["GET HOME/keys: not found", undefined],
+    ["Error: ENOENT: no such file or directory, open 'HOME/work/a' (as HOME/keys/id says)", undefined],
+    ["Expected: \"EROFS: read-only file system, open 'HOME/a'\"", undefined],
+    ['> 12 |   fail("HOME/keys/id", "ENOENT");', undefined],
+    ["WARNING: no cache at HOME/.cache/a: Read-only file system\nerror: no such package", undefined],
+    ["Error: could not create user /users/1", undefined],
   ])("%s", ([output, needed], { project }) => {
-    project.write({ "../keys/id": SECRET });
+    project.write({ "../keys/id": SECRET, "../tmp/old": "", "../tmp/new": "" });
+    fs.utimesSync(project.path("../tmp/old"), 1, 1);
+    vi.stubEnv("HOME", project.home);
+    onTestFinished(() => void vi.unstubAllEnvs());
     const rules = [
       { path: project.path("../keys"), access: "none" },
       { path: project.path("../work"), access: "write" },
+      { path: project.path("../tmp"), access: "write", from: project.path("../own") },
     ];
-    const denial = findDenial({ rules }, output.replace("HOME", project.home), "It");
+    const denial = findDenial({ rules }, output.replaceAll("HOME", project.home), "It");
     expect(/needs to (.*), which/.exec(denial?.message)?.[1]).toBe(needed?.replace("HOME", project.home));
   });
 });
