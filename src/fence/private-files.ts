@@ -4,7 +4,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { bestEffort } from "../system/cache.ts";
+import { readText } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
+import type { Environment } from "../system/process.ts";
 
 /** From the home folder. */
 const IN_HOME = [
@@ -87,12 +89,15 @@ const RUNNING_SERVICES = [
 
 const configHome = (): string => process.env.XDG_CONFIG_HOME || path.join(os.homedir(), ".config");
 
+export const cargoHome = (): string => process.env.CARGO_HOME || path.join(os.homedir(), ".cargo");
+
 export function privatePaths(): string[] {
   const pointed = POINTERS.flatMap((name) => process.env[name]?.replace(/^unix:\/\//, "").split(":") ?? []);
   const homes = [...new Set([configHome(), path.join(os.homedir(), ".config")])];
   return [
     ...IN_HOME.map((name) => path.join(os.homedir(), name)),
     ...homes.flatMap((home) => IN_CONFIG.map((name) => path.join(home, name))),
+    ...["credentials", "credentials.toml"].map((name) => path.join(cargoHome(), name)),
     ...pointed.filter((file) => path.isAbsolute(file) && !isWithin(file, os.homedir())),
     ...OF_THE_SYSTEM,
   ];
@@ -116,11 +121,25 @@ export function mixedFiles(): [file: string, variable?: string][] {
     [env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? inHome(".npmrc"), "npm_config_userconfig"],
     [env.GIT_CONFIG_GLOBAL ?? inHome(".gitconfig"), "GIT_CONFIG_GLOBAL"],
     [env.PIP_CONFIG_FILE ?? path.join(configHome(), "pip/pip.conf"), "PIP_CONFIG_FILE"],
-    ...[...others, ...shells, ".pip/pip.conf", ".m2/settings.xml", ".cargo/config.toml"].map((name): [string] => [
-      inHome(name),
-    ]),
+    ...[...others, ...shells, ".pip/pip.conf", ".m2/settings.xml"].map((name): [string] => [inHome(name)]),
+    ...[...new Set([inHome(".cargo"), cargoHome()])].flatMap((home) =>
+      ["config", "config.toml"].map((name): [string] => [path.join(home, name)]),
+    ),
     ...["git/config", "uv/uv.toml", "pnpm/rc", "go/env"].map((name): [string] => [path.join(configHome(), name)]),
   ];
+}
+
+/**
+ * An empty value for each withheld variable that a package manager's settings name, as in `_authToken=${NPM_TOKEN}`.
+ * If it were unset, pnpm would ignore the whole file and Yarn would not start.
+ */
+export function emptiedVariables(root: string, env: Environment): Environment {
+  const files = [root, os.homedir()].flatMap((folder) =>
+    [".npmrc", ".yarnrc.yml"].map((name) => path.join(folder, name)),
+  );
+  const text = files.map((file) => bestEffort(() => readText(file))).join("\n");
+  const named = [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name);
+  return Object.fromEntries(named.filter((name) => process.env[name] && !env[name]).map((name) => [name, ""]));
 }
 
 const SECRET_KEY = String.raw`[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|api_?key|access_key|_auth|AuthIdent|extraheader)[\w.-]*`;

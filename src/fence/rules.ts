@@ -13,7 +13,7 @@ import type { Repository } from "../system/repository.ts";
 import { openCaches } from "./caches.ts";
 import type { Confiner, Fence, PathRule } from "./fence.ts";
 import { inOrder } from "./fence.ts";
-import { mixedFiles, privatePaths, servicePaths, withSecretsEmptied } from "./private-files.ts";
+import { emptiedVariables, mixedFiles, privatePaths, servicePaths, withSecretsEmptied } from "./private-files.ts";
 
 /** What a job asks of the fence. */
 export interface FenceRequest {
@@ -107,7 +107,7 @@ export function buildFence(
   const theirs = [...rulesOf(listed(sandbox.read), "read"), ...rulesOf(listed(sandbox.write), "write")];
   const own = path.join(folder, "tmp");
   fs.mkdirSync(own);
-  const caches = openCaches(path.join(repository.cacheDir, "packages", request.caches), cwd, settings.setup);
+  const caches = openCaches(path.join(repository.cacheDir, "packages", request.caches), { cwd, env }, settings.setup);
   const copies = redacted(folder, canSubstitute, theirs);
 
   const searched = (env.PATH ?? "").split(":").filter((file) => path.isAbsolute(file));
@@ -133,7 +133,14 @@ export function buildFence(
   const temporary = canSubstitute ? "/tmp" : own;
   return {
     fence: { rules: inOrder(rules), isOffline: request.mayGoOffline === true && !sandbox.network },
-    env: { ...caches.env, ...copies.env, TMPDIR: temporary, TMP: undefined, TEMP: undefined },
+    env: {
+      ...emptiedVariables(root, env),
+      ...caches.env,
+      ...copies.env,
+      TMPDIR: temporary,
+      TMP: undefined,
+      TEMP: undefined,
+    },
   };
 }
 
