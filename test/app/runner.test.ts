@@ -1,5 +1,5 @@
 // The built runner and real Chromium against the sample app, which has the page-two bug. No loop is needed for these.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import getPort from "get-port";
@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, inject, test, vi } from "vitest"
 import { runBrowser } from "../../src/app/run-browser.ts";
 import { audit, auditWithBase, stuckProof } from "../../src/gates/check/audit.ts";
 import { settingsSchema } from "../../src/settings/schema.ts";
+import { hasFence } from "../fence/support.ts";
 import {
   BROWSER,
   FIRST,
@@ -18,15 +19,16 @@ import {
   specOf,
   WHOLE_BROWSER,
 } from "../gates/check/orders.ts";
-import { eventually, isRunning, Project } from "../support/project.ts";
+import { eventually, Project } from "../support/project.ts";
 
-describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
+describe.runIf(hasBrowser && hasFence())("Outside text is data: a spec", () => {
   const project = new Project();
   let server: ChildProcess | undefined;
   let url = "";
+  const runner = path.join(path.dirname(inject("binary")), "check-runner.js");
 
   beforeAll(async () => {
-    project.write({ ...ORDERS, ...PAGE_ONE_ONLY.files });
+    project.write({ ...ORDERS, ...PAGE_ONE_ONLY.files, "../net.json": "" });
     const port = await getPort();
     url = `http://127.0.0.1:${port}`;
     server = spawn(process.execPath, ["server.js"], { cwd: project.root, env: { PORT: String(port) } });
@@ -38,14 +40,16 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
   });
 
   function run(body, { browser = BROWSER, specTimeout, retrace } = {}) {
-    const settings = settingsSchema().parse({ app: { start: "unused", specTimeout } });
+    const settings = settingsSchema().parse({
+      app: { start: "unused", specTimeout },
+      sandbox: { write: [project.path("../net.json")] },
+    });
     const context = {
-      repository: { root: project.root },
+      repository: { root: project.root, gitDir: project.path(".git"), cacheDir: project.path("../cache") },
       settings,
       logDir: project.path("../logs"),
       signal: new AbortController().signal,
     };
-    const runner = path.join(path.dirname(inject("binary")), "check-runner.js");
     return runBrowser(context, { app: settings.app, browser, url, spec: specOf(body), retrace }, runner);
   }
   const claim = (body) => `await prove("It works", async () => { await page.goto(url + "/?page=3"); ${body} });`;
@@ -153,12 +157,14 @@ describe.runIf(hasBrowser)("Outside text is data: a spec", () => {
   });
 
   test("Every process ends: one that hangs is ended with its browser", async () => {
-    const pids = project.path("../pids");
-    fs.writeFileSync(project.path("../noted"), `#!/bin/sh\necho $$ $PPID > "${pids}"\nexec "${BROWSER}" "$@"\n`, {
+    // Process ids differ inside the fence, so the browser is known by a flag.
+    const mark = `--started-by=${project.home}`;
+    fs.writeFileSync(project.path("../noted"), `#!/bin/sh\nexec "${BROWSER}" ${mark} "$@"\n`, {
       mode: 0o755,
     });
     const report = await run("await new Promise(() => {});", { browser: project.path("../noted"), specTimeout: "1s" });
     expect(audit(report)).toEqual({ is: "broken", fault: expect.stringContaining("deadline") });
-    expect(project.read("../pids").trim().split(" ").map(isRunning)).toEqual([false, false]);
+    const running = execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).split("\n");
+    expect(running.filter((line) => line.includes(mark) || line.endsWith(runner))).toEqual([]);
   });
 });
