@@ -16,7 +16,7 @@ const CACHES = {
   pnpm_config_store_dir: "other/pnpm-store",
   // pnpm downloads the release of itself that a project pins into this, and links its global programs there.
   PNPM_HOME: "other/bin",
-  COREPACK_HOME: "other/corepack",
+  COREPACK_HOME: "corepack",
   YARN_GLOBAL_FOLDER: "other/yarn",
   BUN_INSTALL_CACHE_DIR: "other/bun",
   PIP_CACHE_DIR: "other/pip",
@@ -33,7 +33,7 @@ const CACHES = {
 /** Where pnpm, uv, `go install` and `cargo install` put programs. */
 const PROGRAMS = ["other/bin", "go/bin", "cargo/bin"];
 /** A process cannot replace these folders themselves, so foldloop can put files in them. */
-const WRITABLE = ["other", "cargo", "go/bin", "go/pkg"];
+const WRITABLE = ["other", "cargo", "corepack", "go/bin", "go/pkg"];
 
 /** Programs that the person has downloaded are used where they are, unless `setup` asks for more. */
 function downloads(folder: string, setup: string): Environment {
@@ -78,6 +78,14 @@ function copyCargoSettings(folder: string, cwd: string): void {
   bestEffort(() => fs.unlinkSync(path.join(folder, "cargo/config")));
 }
 
+/** Where a project pins no release of its package manager, Corepack would otherwise take the newest, not the person's. */
+function copyCorepackChoices(folder: string): void {
+  const { COREPACK_HOME, XDG_CACHE_HOME } = process.env;
+  const theirs = COREPACK_HOME || path.join(XDG_CACHE_HOME || path.join(os.homedir(), ".cache"), "node/corepack");
+  const text = bestEffort(() => readText(path.join(theirs, "lastKnownGood.json")));
+  if (text) put(folder, "corepack/lastKnownGood.json", (file) => fs.writeFileSync(file, text));
+}
+
 /** Makefiles run `$(go env GOPATH)/bin/tool`. These are copies, since `go install` would write through a link. */
 function copyGoPrograms(folder: string): void {
   const theirs = path.join(process.env.GOPATH?.split(":")[0] || path.join(os.homedir(), "go"), "bin");
@@ -101,6 +109,7 @@ export function openCaches(
   const uses = (program: RegExp, manifest: RegExp): boolean =>
     program.test(setup) || listFolder(cwd).some((name) => manifest.test(name));
   copyCargoSettings(folder, cwd);
+  copyCorepackChoices(folder);
   const env: Environment = {
     ...Object.fromEntries(Object.entries(CACHES).map(([name, place]) => [name, inFolder(place)])),
     ...downloads(folder, setup),

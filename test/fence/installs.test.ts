@@ -37,11 +37,11 @@ const MANAGERS = {
   npm: { pages: npmPages, files: node, lock: "npm install", setup: "npm ci", use: "node -r dep -e 0", also: "npx dep" },
   pnpm: {
     pages: npmPages,
-    files: node,
+    files: (url) => ({ ...node(url), "../.cache/node/corepack/lastKnownGood.json": '{ "pnpm": "9.1.0" }' }),
     lock: "pnpm install",
     setup: "pnpm install",
     use: "node -r dep -e 0",
-    also: "pnpm add --global dep && dep",
+    also: "pnpm add --global dep && dep && grep 9.1.0 $COREPACK_HOME/lastKnownGood.json",
   },
   uv: {
     pages: pythonPages,
