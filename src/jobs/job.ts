@@ -16,6 +16,8 @@ export interface JobContext {
   isCold?: boolean;
   /** Whether the code that the job runs is fenced. The default is to fence it whenever the writer is. */
   isFenced?: boolean;
+  /** The commit that `up` and `down` run from, where this clone's own base branch may be behind, as on a worker. */
+  servicesCommit?: string;
   /** The task's base may hold no project yet, so the task may be the one that creates it. */
   mayStartProject?: boolean;
 }

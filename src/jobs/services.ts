@@ -20,10 +20,9 @@ type Use<T> = (variables: Environment) => Promise<T>;
 
 /** Runs `use` between `up` and `down`, with the variables that name this job's services. `down` always runs. */
 export async function withServices<T>(context: JobContext, slot: Slot, use: Use<T>): Promise<T> {
-  const { repository, settings } = context;
-  if (!slot.isFenced || (settings.up ?? settings.down) === undefined) return between(context, slot, use);
-  const base = await approvedCommit(context);
-  return withSlot(repository, "services", false, async (own) => {
+  const base = slot.isFenced ? await servicesCommit(context) : undefined;
+  if (base === undefined) return between(context, slot, use);
+  return withSlot(context.repository, "services", false, async (own) => {
     await prepare(context, own, base);
     const began = fileClock(own);
     return between(context, own, async (variables) => {
@@ -34,8 +33,10 @@ export async function withServices<T>(context: JobContext, slot: Slot, use: Use<
 }
 
 /** The base branch holds only what the person has approved. A repository with no commits has no files to run. */
-async function approvedCommit(context: JobContext): Promise<string> {
-  const { repository } = context;
+export async function servicesCommit(context: JobContext): Promise<string | undefined> {
+  const { repository, settings } = context;
+  if ((settings.up ?? settings.down) === undefined) return undefined;
+  if (context.servicesCommit) return context.servicesCommit;
   if (await resolveCommit(repository, "HEAD")) return (await currentBase(context)).commit;
   const tree = await git(repository.root, ["mktree"], { input: "" });
   return makeCommit(repository, { tree, parents: [], message: "Nothing" });
