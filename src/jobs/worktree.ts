@@ -130,7 +130,7 @@ function writeThrowawayRepository(worktree: Worktree, commit: string, refs: stri
   for (const folder of ["objects/info", "refs", "info"]) fs.mkdirSync(path.join(dotGit, folder), { recursive: true });
   const write = (file: string, text: string): void => fs.writeFileSync(path.join(dotGit, file), text);
   write("HEAD", `${commit}\n`);
-  write("config", `[core]\nbare = false\n${format}\n[gc]\nauto = 0\n`);
+  write("config", `[core]\nbare = false\n${format}\n[gc]\nauto = 0\n[submodule]\nactive = .\n`);
   write("packed-refs", refs && `${refs}\n`);
   write("objects/info/alternates", `${path.join(worktree.gitDir, "objects")}\n`);
   for (const file of ["shallow", "info/exclude", "info/attributes"]) {
