@@ -40,6 +40,7 @@ export async function executeJob(host: WorkerContext, request: JobRequest): Prom
     task: request.task,
     isCold: request.isCold,
     isFenced: request.isFenced,
+    servicesCommit: request.servicesCommit,
     logDir: path.join(folder, "logs"),
     emit(event) {
       if (event.type === "notice") jobResult.notices.push(event.message);

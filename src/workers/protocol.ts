@@ -27,12 +27,13 @@ export function asAgentJob({ kind, job }: NamedJob): AgentJob | undefined {
 }
 
 /** The coordinator's settings decide how a job runs. All others are the worker's own. */
-export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app", "sandbox", "base"] as const;
+export const JOB_SETTINGS = ["setup", "copy", "up", "down", "verify", "limits", "app", "sandbox"] as const;
 
 export type JobRequest = NamedJob & {
   task: string;
   isCold: boolean | undefined;
   isFenced: boolean;
+  servicesCommit: string | undefined;
   settings: Pick<Settings, (typeof JOB_SETTINGS)[number]>;
   /** An agent's input files, which are taken out of its job. */
   files: [name: string, base64: string][];

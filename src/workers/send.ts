@@ -9,6 +9,7 @@ import { ForgeRefusal } from "../forge/forge.ts";
 import { fencesCode } from "../jobs/fence.ts";
 import { type JobContext, SetupFailed, Stopped } from "../jobs/job.ts";
 import { filesToCopy } from "../jobs/prepare.ts";
+import { servicesCommit } from "../jobs/services.ts";
 import type { TemporalSettings } from "../settings/schema.ts";
 import { asExpectedError, EXIT, ExpectedError, messageOf } from "../system/errors.ts";
 import { ifPresent, packageVersion, writeAtomic } from "../system/files.ts";
@@ -37,7 +38,7 @@ import { lastUsage, type UsageByAttempt, usageEntries } from "./usage.ts";
 /** Each process of a job has its own deadline on the worker, and a dead worker is found by its silence. */
 const [LONGEST_RUN, LONGEST_WAIT] = ["7 days", "1 day"];
 
-function requestFor(context: JobContext, given: NamedJob): JobRequest {
+async function requestFor(context: JobContext, given: NamedJob): Promise<JobRequest> {
   const { task, isCold, settings } = context;
   const agentJob = asAgentJob(given);
   const files = (agentJob?.files ?? []).flatMap((file): JobRequest["files"] => {
@@ -46,7 +47,8 @@ function requestFor(context: JobContext, given: NamedJob): JobRequest {
   });
   const job = agentJob ? { ...given, job: { ...agentJob, files: [] } } : given;
   const needed = Object.fromEntries(JOB_SETTINGS.map((key) => [key, settings[key]])) as JobRequest["settings"];
-  return { ...job, task, isCold, isFenced: fencesCode(context), files, copies: filesToCopy(context), settings: needed };
+  const fence = { isFenced: fencesCode(context), servicesCommit: await servicesCommit(context) };
+  return { ...job, task, isCold, ...fence, files, copies: filesToCopy(context), settings: needed };
 }
 
 export type OnUsage = (runId: string, usage: Usage | undefined) => void;
@@ -63,11 +65,17 @@ export async function send<T>(
   if (signal.aborted) throw new Stopped();
   const client = await clientFor(settings, repository.root);
   const transport = new JobTransport(repository, settings.remote);
-  const request = requestFor(context, job);
+  const request = await requestFor(context, job);
   const owner = path.basename(context.logDir);
   const agentJob = asAgentJob(job);
   const purpose = agentJob?.role ?? job.kind;
-  const asked = { ...request, task: undefined, job: identity, settings: { ...request.settings, limits: undefined } };
+  const asked = {
+    ...request,
+    task: undefined,
+    servicesCommit: undefined,
+    job: identity,
+    settings: { ...request.settings, limits: undefined },
+  };
   const unfinishedRef = agentJob?.writes?.unfinishedRef;
   const fingerprint = hash(owner, asked, settings.queue, packageVersion());
   const pending = takePendingJob(repository, fingerprint, { owner, purpose, unfinishedRef });
@@ -133,6 +141,7 @@ async function start(
   const { alsoReads = [], writes } = asAgentJob(request) ?? {};
   const commit = await transport.send(requestRef(id), request, [
     request.job.commit,
+    ...(request.servicesCommit ? [request.servicesCommit] : []),
     ...alsoReads,
     ...(writes?.parents ?? []),
   ]);

@@ -1,7 +1,7 @@
 // Every role but the writer's, with the fence on. The scripted agent is fenced, and may write only its list of calls.
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { AGREE, AUTH, builds, collab, delivered, PLANS, withWorkspace } from "../collab/support.ts";
 import { folders, logged, logs, service, shipping } from "../deliveries/ship/support.ts";
@@ -16,9 +16,11 @@ import {
   WHOLE_BROWSER,
   withOrders,
 } from "../gates/check/orders.ts";
-import { adds, test } from "../support/project.ts";
+import { available } from "../support/needs.ts";
+import { adds, eventually, Project, test } from "../support/project.ts";
 import { envision, met, run, scenario, scored } from "../vision/support.ts";
-import { hasFence, LEAKED, plantKeys, SECRET, withFencedWriter } from "./support.ts";
+import { installSdk, isInstalled, startTemporal } from "../workers/temporal.mjs";
+import { hasFence, LEAKED, logsOf, plantKeys, SECRET, withFencedWriter } from "./support.ts";
 
 function fenceAgents(project) {
   const settings = parse(project.read("foldloop.yaml"));
@@ -172,6 +174,36 @@ describe.runIf(hasFence())("with the fence on", () => {
     project.write({ "todos/evidence/hello/shot.png": "A picture" });
     await project.runUntilIdle();
     expect(project.git("show", "loop/hello:seen.png")).toBe("A picture");
+  });
+});
+
+describe.runIf(hasFence() && available("Temporal", isInstalled, "test/tools/temporal/install.sh"))("a worker", () => {
+  test("fences its jobs by the loop's settings, and runs `up` from the loop's base", async ({ project }) => {
+    const server = await startTemporal(project.home);
+    const own = new Project();
+    onTestFinished(() => own.destroy().then(server.stop));
+    const temporal = { address: server.address };
+    project.create().git("clone", "-q", "--bare", ".", "../remote.git");
+    project.git("remote", "add", "origin", project.path("../remote.git"));
+    project.git("clone", "-q", "../remote.git", own.root);
+    own.write({ "foldloop.yaml": stringify({ temporal, sandbox: { read: ["~/.ssh"] } }) });
+    for (const { home } of [project, own]) installSdk(home);
+    const keys = plantKeys(own);
+    // The worker's clone has never seen this commit.
+    const ups = (who) => ({ "up.sh": `echo ${who} >> ~/up.log` });
+    project.commit("Services", ups("mine"));
+    const verify = [{ name: "test", run: `${keys.line}; touch ~/.tool/used && node --test`, tests: true }];
+    const settings = { temporal, verify, up: "sh up.sh", sandbox: { write: ["~/.tool"] } };
+    withFencedWriter(project, { files: ups("theirs"), sh: keys.line, settings });
+    const worker = own.start("worker");
+    await eventually("a worker", () => worker.stderr.includes("takes 1 job") || worker.child.exitCode !== null);
+    await project.runUntilIdle();
+    expect([(await project.task("hello")).folder, new Set(own.lines("../up.log"))]).toEqual([
+      "4-ready",
+      new Set(["mine"]),
+    ]);
+    expect([(await logsOf(project)).includes(LEAKED), keys.strayedInto()]).toEqual([false, []]);
+    expect(project.taskText("hello")).toContain("ran inside the fence");
   });
 });
 
