@@ -136,7 +136,8 @@ describe.runIf(hasFence())("inside the fence, with no settings", () => {
       "git blame src/words.js | grep Test",
       "git show main:package.json",
       "git describe | grep ^v1",
-      "git submodule status | grep library",
+      "git submodule status | grep -v ^- | grep library",
+      "git ls-files --recurse-submodules | grep library/package.json",
       "git -C library log --oneline | grep Begin",
     ].join(" && ");
     const verify = [{ name: "test", run: `${reads} && node --test test/*.js`, tests: true }];
