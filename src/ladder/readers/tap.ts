@@ -5,7 +5,7 @@ import { noTests, type RawFailure, type ReaderContext, type ToolReader, type Too
 const POINT = /^((?: {4})*)(not )?ok\b(?: (\d+))?(?: -)?(?: (.*))?$/;
 const MAX_DEPTH = 50;
 
-interface Revision {
+interface TestPoint {
   depth: number;
   ok: boolean;
   name: string;
@@ -21,7 +21,7 @@ class Parser {
   private readonly titles: string[] = [];
   /** For each depth, whether the points since their parent began include a failure. */
   private readonly children: (boolean | undefined)[] = [];
-  private revision: Revision | undefined;
+  private point: TestPoint | undefined;
   private yamlIndent: string | undefined;
   private last: RawFailure | undefined;
   /** tape names its tests in comments, and only their assertions in points. */
@@ -39,13 +39,13 @@ class Parser {
   /** Whether the line was TAP. */
   line(text: string): boolean {
     if (this.readYaml(text)) return true;
-    const revision = POINT.exec(text);
+    const point = POINT.exec(text);
     const comment = /^( *)# ?(.*)$/.exec(text);
     const plan = /^1\.\.(\d+)(?:\s*#.*)?$/.exec(text);
     const bail = /^\s*Bail out!/.test(text);
-    if (!revision && !comment && !plan && !bail) return false;
+    if (!point && !comment && !plan && !bail) return false;
     this.flush();
-    if (revision) this.readPoint(revision);
+    if (point) this.readPoint(point);
     else if (comment) this.readComment(Math.min((comment[1] ?? "").length >> 2, MAX_DEPTH), comment[2] ?? "");
     else if (plan) this.planned = Number(plan[1]);
     else {
@@ -59,14 +59,14 @@ class Parser {
 
   private readYaml(text: string): boolean {
     if (this.yamlIndent === undefined) {
-      if (!this.revision || !/^ +---$/.test(text)) return false;
+      if (!this.point || !/^ +---$/.test(text)) return false;
       this.yamlIndent = text.slice(0, -3);
     } else if (text === `${this.yamlIndent}...`) this.yamlIndent = undefined;
     else if (text !== "" && !text.startsWith(this.yamlIndent)) {
       this.yamlIndent = undefined;
       return false;
-    } else if (this.revision && this.revision.yaml.length < 200)
-      this.revision.yaml.push(text.slice(this.yamlIndent.length));
+    } else if (this.point && this.point.yaml.length < 200)
+      this.point.yaml.push(text.slice(this.yamlIndent.length));
     return true;
   }
 
@@ -96,38 +96,38 @@ class Parser {
     const path = this.subtests ? this.titles.slice(0, depth) : [this.heading];
     const name = [...path, own].filter(Boolean).join(" > ");
     const family = { hasChildren: below !== undefined, childFailed: below === true };
-    this.revision = { depth, ok: !not, name, skipped, ...family, printed: this.printed.take(), yaml: [] };
+    this.point = { depth, ok: !not, name, skipped, ...family, printed: this.printed.take(), yaml: [] };
   }
 
   /** A point is recorded only once its YAML has been read. */
   flush(): void {
-    const { revision, run, context } = this;
-    if (!revision) return;
-    this.revision = undefined;
+    const { point, run, context } = this;
+    if (!point) return;
+    this.point = undefined;
     this.last = undefined;
     const field = (key: string): string | undefined =>
-      revision.yaml
+      point.yaml
         .find((line) => line.startsWith(`${key}: `))
         ?.slice(key.length + 2)
         .replace(/^['"]|['"]$/g, "");
-    const group = revision.hasChildren || field("type") === "suite";
-    const wholeFile = !group && revision.depth === 0 && this.subtests && isFileName(revision.name);
-    if (revision.skipped) {
-      if (revision.hasChildren) return;
-      run.skip("", revision.name);
+    const group = point.hasChildren || field("type") === "suite";
+    const wholeFile = !group && point.depth === 0 && this.subtests && isFileName(point.name);
+    if (point.skipped) {
+      if (point.hasChildren) return;
+      run.skip("", point.name);
       if (!group) run.count("skipped");
-    } else if (revision.ok) {
+    } else if (point.ok) {
       if (field("type") === "suite") return;
-      if (wholeFile) run.passWithoutTests(context.path(revision.name));
-      else run.pass("", revision.name);
+      if (wholeFile) run.passWithoutTests(context.path(point.name));
+      else run.pass("", point.name);
       run.count("passed");
     } else if (wholeFile) {
-      failFile(run, context, revision.name, revision.printed);
+      failFile(run, context, point.name, point.printed);
       run.count("failed");
-    } else if (!revision.childFailed || (field("failureType") ?? "subtestsFailed") !== "subtestsFailed") {
+    } else if (!point.childFailed || (field("failureType") ?? "subtestsFailed") !== "subtestsFailed") {
       const file = field("location")?.replace(/:\d+:\d+$/, "");
-      const detail = revision.yaml.filter((line) => !/^(?:duration_ms|type|failureType):/.test(line)).join("\n");
-      this.last = run.fail("test", file ? context.path(file) : "", revision.name, detail);
+      const detail = point.yaml.filter((line) => !/^(?:duration_ms|type|failureType):/.test(line)).join("\n");
+      this.last = run.fail("test", file ? context.path(file) : "", point.name, detail);
       run.count("failed");
     }
   }
