@@ -224,8 +224,8 @@ describe.runIf(process.platform === "linux")("where no fence can start", () => {
       expect(await project.foldloop(...command)).toMatchObject({ code: 0 });
   });
 
-  test("a worker refuses as it starts, and so does a loop that would run the app itself", async ({ project }) => {
-    const settings = { temporal: {}, app: { start: "true" } };
+  test("a worker refuses as it starts, and so does its loop", async ({ project }) => {
+    const settings = { temporal: {} };
     breakFence(withFencedWriter(project.create(), { settings }));
     expect(await project.foldloop("worker")).toMatchObject(refusal);
     expect(await project.runUntilIdle()).toMatchObject(refusal);

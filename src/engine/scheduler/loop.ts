@@ -42,9 +42,7 @@ export async function loop(engine: Engine, options: LoopOptions): Promise<ExitCo
   const { repository } = engine;
   const lock = lockLoop(repository);
   try {
-    // A worker tries its own fence, but the checker and a batch's probes stay on this machine.
-    const { temporal, app, delivery } = engine.settings;
-    if (usesFence(engine.settings) && (!temporal || app || delivery === "ship")) await requireFence();
+    if (usesFence(engine.settings)) await requireFence();
     await endOrphans(repository, engine.settings, engine.emit);
     // Other work than the usual may start in a repository with no commits.
     if (!options.only) await findBase(repository, await listBranches(repository), engine.settings.base);
