@@ -65,8 +65,7 @@ class Parser {
     else if (text !== "" && !text.startsWith(this.yamlIndent)) {
       this.yamlIndent = undefined;
       return false;
-    } else if (this.point && this.point.yaml.length < 200)
-      this.point.yaml.push(text.slice(this.yamlIndent.length));
+    } else if (this.point && this.point.yaml.length < 200) this.point.yaml.push(text.slice(this.yamlIndent.length));
     return true;
   }
 
