@@ -4,7 +4,7 @@ import type { Detail } from "../shapes.ts";
 import { type ActionRequest, useAction, useBoard } from "./api.ts";
 import { useDraft } from "./drafts.ts";
 import { clicking, Field, Refusal, Sentence, submitting } from "./parts.tsx";
-import { capital } from "./words.ts";
+import { capital, isHandedOver } from "./words.ts";
 
 /** The ways on for a task that is ready, unverified or blocked. */
 export function Decide({ task, isGone }: { task: Detail; isGone: boolean }): JSX.Element | null {

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Card, Column } from "../shapes.ts";
 import { address, useBoard, useFetched } from "./api.ts";
 import { Pager, Refusal, Sentence } from "./parts.tsx";
-import { capital, FOLDERS, figure, folderName, plural } from "./words.ts";
+import { capital, FOLDERS, figure, folderName, isHandedOver, plural } from "./words.ts";
 
 const NAMES = Object.keys(FOLDERS);
 

@@ -5,7 +5,7 @@ import { address, useBoard, useFetched } from "./api.ts";
 import { hasDraft, useSteady } from "./drafts.ts";
 import { Pager, Refusal } from "./parts.tsx";
 import { TaskCard } from "./task.tsx";
-import { plural } from "./words.ts";
+import { isWithLoop, plural } from "./words.ts";
 
 function Empty({ overview }: { overview: Overview }): JSX.Element {
   const { live } = useBoard();
@@ -24,7 +24,7 @@ function Empty({ overview }: { overview: Overview }): JSX.Element {
   return (
     <div class="empty">
       <img src="icon.svg" alt="" width={40} height={40} />
-      <h2>{count(/./) === 0 ? "No tasks yet" : "Nothing needs you"}</h2>
+      <h2>{overview.counts.every(({ count }) => count === 0) ? "No tasks yet" : "Nothing needs you"}</h2>
       <p>{next()}</p>
     </div>
   );

@@ -6,7 +6,7 @@ import { Changes } from "./diff.tsx";
 import { Fold, Sentence, Text } from "./parts.tsx";
 import { OwnFiles, Receipt, Reviews, Shots } from "./proof.tsx";
 import { Questions } from "./questions.tsx";
-import { capital, folderName } from "./words.ts";
+import { capital, folderName, isHandedOver } from "./words.ts";
 
 const isOnItsWayLive = (stage: string): boolean => /^(merged|deploying|live-verifying)$/.test(stage);
 
