@@ -313,3 +313,46 @@ test("several projects in one repository, less its examples", () => {
   expect(verify.filter(({ only }) => only)).toEqual([]);
   expect(makes).toContain("my web/node_modules/");
 });
+
+describe("a build before the tests", () => {
+  const workspace = (scripts, more = {}) => ({
+    ...node({ test: "node --test", ...scripts }, { workspaces: ["*"] }),
+    "app/package.json": { name: "app", main: "dist/app.js", scripts: { build: "next build" } },
+    "core/package.json": { name: "core", main: "dist/a.js", scripts: { build: "tsc" }, dependencies: uses("util") },
+    "util/package.json": { name: "util", exports: { ".": { import: "./out/a.js" } }, scripts: { build: "tsup" } },
+    "app/a.test.js": 'import "core";',
+    ...more,
+  });
+  const [ROOT, PLAIN] = ["npm run build", { "core/dist/a.js": "", "util/out/a.js": "" }];
+
+  test.for([
+    ["the root's script", workspace({ build: "tsc -b" }), [ROOT]],
+    ["the packages in use, in order", workspace(), ["cd util && npm run build", "cd core && npm run build"]],
+    [
+      "a test that imports dist",
+      { ...node({ test: "ava", build: "tsc" }), "test/a.js": 'import "../dist/a.js"' },
+      [ROOT],
+    ],
+    ["none for committed output", workspace({ build: "tsc -b" }, PLAIN), []],
+    ["none where the tests build", workspace({ build: "tsc -b", pretest: "npm run build" }), []],
+  ])("%s", ([, files, builds]) => {
+    const { verify } = found(files);
+    expect(verify.slice(0, -1).map(({ run }) => run)).toEqual(builds);
+  });
+});
+
+test.for([
+  [{ Rakefile: "Rake::TestTask.new", "test/test_a.rb": "" }, "rake test TESTOPTS=-v"],
+  [{ Gemfile: "", "spec/a_spec.rb": "" }, "BUNDLE_PATH=.bundle/gems bundle exec rspec"],
+  [{ Gemfile: "" }, undefined],
+  [{ "CMakeLists.txt": "enable_testing()" }, expect.stringContaining("ctest --test-dir build")],
+  [{ "CMakeLists.txt": "include(CTest)", Makefile: "test:\n\tctest\n" }, "make -k test"],
+])("%j has the test command %s", ([files, run]) => {
+  expect(found(files).runs.test).toEqual(run);
+});
+
+test("benches that need nightly are checked only on nightly", () => {
+  const files = { "Cargo.toml": "[package]", "src/lib.rs": "", "benches/a.rs": "#![feature(test)]" };
+  expect(found(files).runs.types).toBe("cargo check --lib --bins --tests --examples --message-format short");
+  expect(found({ ...files, "rust-toolchain": "nightly" }).runs.types).toContain("--all-targets");
+});

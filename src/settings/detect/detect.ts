@@ -1,5 +1,6 @@
 import path from "node:path";
 import { slug } from "../../system/text.ts";
+import { detectCMake } from "./cmake.ts";
 import { detectGo } from "./go.ts";
 import { detectMake, MAKEFILES } from "./make.ts";
 import { LOCKFILES } from "./managers.ts";
@@ -15,6 +16,7 @@ import {
   within,
 } from "./project-files.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
+import { detectRuby, RUBY_MANIFESTS } from "./ruby.ts";
 import { detectRust } from "./rust.ts";
 import { readPackage } from "./scripts.ts";
 
@@ -82,6 +84,7 @@ const LANGUAGES: Language[] = [
     covers: () => true,
     includes: hasWorkspace("Cargo.toml", "[workspace"),
   },
+  { manifests: RUBY_MANIFESTS, detect: detectRuby, covers: hasTests },
 ];
 
 const NOT_THE_PROJECT =
@@ -113,9 +116,9 @@ function findStacks(
   return stacks;
 }
 
-/** Quick checks come first. A rung is named by its purpose, plus its folder or tool if that is ambiguous. */
+/** Builds come first, and then the quick checks. A rung is named by its purpose, plus its folder or tool if that is ambiguous. */
 function ladderOf(stacks: PlacedStack[]): DetectedRung[] {
-  return PURPOSES.flatMap((purpose) => {
+  return (["build", ...PURPOSES] as const).flatMap((purpose) => {
     const peers = stacks.flatMap((stack) =>
       stack.checks.filter((check) => check.purpose === purpose).map((check) => ({ stack, check })),
     );
@@ -156,7 +159,9 @@ function stacksWithin(files: ProjectFiles, depth: number): PlacedStack[] {
     );
     if (make) stacks.push({ ...make, dir: folder });
   }
-  return stacks;
+  // CMake often builds only an extension of a project in another language, so it comes last.
+  const cmake = { manifests: ["CMakeLists.txt"], detect: detectCMake, covers: () => true };
+  return stacks.some(hasTests) ? stacks : [...stacks, ...findStacks(files, cmake, depth).filter(hasTests)];
 }
 
 /** What a project's files say about how to set it up and check it. */

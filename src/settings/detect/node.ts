@@ -1,5 +1,6 @@
 import path from "node:path";
 import { shellWord } from "../../system/text.ts";
+import { buildsFor } from "./builds.ts";
 import { findManager, runScript } from "./managers.ts";
 import {
   type DetectedCheck,
@@ -118,7 +119,10 @@ export function detectNode(files: ProjectFiles): Stack {
     ...stack,
     program: manager.name,
     setup: installs ? manager.install : undefined,
-    checks: checks.filter((_, index) => keys.indexOf(keys[index] ?? "") === index),
+    checks: [
+      ...buildsFor(checks, owner, files),
+      ...checks.filter((_, index) => keys.indexOf(keys[index] ?? "") === index),
+    ],
     makes: installs ? manager.makes : [],
     notes: [...notes, ...manager.notes],
   };

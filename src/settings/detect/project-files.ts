@@ -18,7 +18,7 @@ export type Purpose = (typeof PURPOSES)[number];
 
 /** A rung that has no name yet. Its command and paths are from its stack's folder. */
 export interface DetectedCheck {
-  purpose: Purpose;
+  purpose: Purpose | "build";
   run: string;
   /** Tells this check from others with the same purpose. */
   label?: string;

@@ -4,6 +4,17 @@ import type { DetectedCheck, ProjectFiles, Stack } from "./project-files.ts";
 const MAY_NAME_CLIPPY =
   /^(Cargo\.toml|Makefile|[jJ]ustfile|rust-toolchain\.toml|\.gitlab-ci\.yml|\.github\/workflows\/.*)$/;
 
+/** `--all-targets` includes benches, and those that use the built-in harness compile only on nightly. */
+function targetsOf(files: ProjectFiles): string {
+  const isNightly = ["rust-toolchain", "rust-toolchain.toml"].some((file) => files.read(file)?.includes("nightly"));
+  const benches = files.paths.filter((file) => /(^|\/)bench[^/]*(\/.*)?\.rs$/.test(file));
+  if (isNightly || !benches.some((file) => /\bfeature\s*\(|#\[bench\]/.test(files.read(file) ?? "")))
+    return "--all-targets";
+  // Cargo refuses `--lib` where there is no library.
+  const hasLibrary = files.paths.includes("src/lib.rs") || /^\[lib\]/m.test(files.read("Cargo.toml") ?? "");
+  return `${hasLibrary ? "--lib " : ""}--bins --tests --examples`;
+}
+
 export function detectRust(files: ProjectFiles): Stack {
   const notes: string[] = [];
   const all = valueAt(readData(files, "Cargo.toml", notes), "workspace") ? " --workspace" : "";
@@ -11,7 +22,7 @@ export function detectRust(files: ProjectFiles): Stack {
     (file) => /^\.?clippy\.toml$/.test(file) || (MAY_NAME_CLIPPY.test(file) && files.read(file)?.includes("clippy")),
   );
   // Clippy does all that `cargo check` does.
-  const flags = `${all} --all-targets --message-format short`;
+  const flags = `${all} ${targetsOf(files)} --message-format short`;
   const compiles: DetectedCheck = usesClippy
     ? { purpose: "lint", run: `cargo clippy${flags}` }
     : { purpose: "types", run: `cargo check${flags}` };

@@ -1,0 +1,38 @@
+import type { DetectedCheck, ProjectFiles, Stack } from "./project-files.ts";
+
+export const RUBY_MANIFESTS = ["Gemfile", "Rakefile", ".rspec"];
+
+/** Gems go inside the worktree, since a fenced command cannot write to Ruby's own folders. */
+const BUNDLE = "BUNDLE_PATH=.bundle/gems bundle";
+const LOAD_TESTS = `ruby -Ilib -Itest -e 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require "./#{file}" }' -- -v`;
+
+/** With `-v`, Minitest and test-unit name the tests that pass. */
+function testCommand(files: ProjectFiles): string {
+  if (files.paths.includes("bin/rails")) return "bin/rails test -v";
+  const hasTask = /\bTestTask\b|\btask[ (]+:?["']?test\b/.test(files.read("Rakefile") ?? "");
+  return hasTask ? "rake test TESTOPTS=-v" : LOAD_TESTS;
+}
+
+export function detectRuby(files: ProjectFiles): Stack {
+  const usesBundler = files.paths.includes("Gemfile");
+  const has = (pattern: RegExp): boolean => files.paths.some((file) => pattern.test(file));
+  const check = (label: string, line: string): DetectedCheck => ({
+    purpose: "test",
+    run: usesBundler ? `${BUNDLE} exec ${line}` : line,
+    label,
+  });
+  const checks = [
+    ...(has(/^test\/(.*\/)?(test_(?!helper)[^/]*|[^/]*_test)\.rb$/) ? [check("unit", testCommand(files))] : []),
+    ...(has(/^spec\/.*_spec\.rb$/) ? [check("rspec", "rspec")] : []),
+  ];
+  const installs = usesBundler && checks.length > 0;
+  return {
+    language: "Ruby",
+    program: usesBundler ? "bundle" : "ruby",
+    manifest: RUBY_MANIFESTS.find((file) => files.paths.includes(file)) ?? "Gemfile",
+    setup: installs ? `${BUNDLE} install` : undefined,
+    checks,
+    makes: installs ? [".bundle/"] : [],
+    notes: [],
+  };
+}
