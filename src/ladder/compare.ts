@@ -1,6 +1,7 @@
 import { oneLine, plural, tail } from "../system/text.ts";
 import { type ComparedRuns, fixedAmong } from "./comparing/fixed.ts";
 import { alteredAmong } from "./comparing/messages.ts";
+import { withShiftedFailures } from "./comparing/numbered-rows.ts";
 import { hiddenAtBase, objectionTo } from "./comparing/objections.ts";
 import { MovedPlaces, pair, samePlace } from "./comparing/pairing.ts";
 import { reservationsOf } from "./comparing/reservations.ts";
@@ -14,11 +15,12 @@ export function compare(base: Reading, change: Reading, options: CompareOptions)
   const moves = new MovedPlaces(options.renames ?? new Map());
   const { matches, lost } = matchRunners(base, change, moves);
   const runs: ComparedRuns = { base, change, options, moves, matches };
-  const { pairs, gone, added } = pair(
+  const byName = pair(
     base.failures,
     change.failures,
     samePlace<Failure>(moves, ({ kind }) => kind),
   );
+  const { pairs, gone, added } = matches.reduce((pairing, { rowKey }) => withShiftedFailures(pairing, rowKey), byName);
   const hidden = added.map(hiddenAtBase(runs));
   const introduced = added.filter((_, index) => hidden[index] === undefined);
   const fixed = fixedAmong(gone, runs);

@@ -55,7 +55,7 @@ const isCut = ({ detail }: Failure): boolean => detail.endsWith("…") || detail
 /** A cut may fall inside a value that would have been masked. */
 const CUT_MARGIN = 80;
 
-function areAlike(one: Failure, other: Failure): boolean {
+export function areAlike(one: Failure, other: Failure): boolean {
   if (one.detail === other.detail) return true;
   const paths = pathsOf([one, other]);
   const [mine, theirs] = [stableMessage(one, paths), stableMessage(other, paths)];

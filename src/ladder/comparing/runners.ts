@@ -1,5 +1,6 @@
 // Pairs the test runners of two runs, and then their tests, to tell what became of each test that ran at base.
 import type { Failure, FileResult, Reading, TestCounts, TestName, ToolResult } from "../reading.ts";
+import { type RowKey, shiftedRows } from "./numbered-rows.ts";
 import { type MovedPlaces, type Pairing, type PairingRule, pair, samePlace } from "./pairing.ts";
 
 export interface TestResult extends TestName {
@@ -71,7 +72,16 @@ export class RunnerResults {
 
 const leaf = (test: TestName): string => test.name.split(" > ").at(-1) ?? "";
 
-function pairTests(base: RunnerResults, change: RunnerResults, moves: MovedPlaces): Pairing<TestResult, TestResult> {
+function pairTests(
+  base: RunnerResults,
+  change: RunnerResults,
+  moves: MovedPlaces,
+  rowKey: RowKey,
+): Pairing<TestResult, TestResult> {
+  const sameRow = (tag: (test: TestResult) => string): PairingRule<TestResult, TestResult> => {
+    const key = (test: TestResult): string | undefined => rowKey(test)?.concat(tag(test));
+    return { before: (test) => [key(test) ?? []].flat(), after: key };
+  };
   const placeless = (test: TestResult, results: RunnerResults): boolean => test.place === results.part.scope;
   const byLeaf = (test: TestResult): string[] => moves.of(test.place).map((place) => `${place}\0${leaf(test)}`);
   // Node gives the file of a failed test only, and vitest lists a passed test without its suites.
@@ -89,7 +99,9 @@ function pairTests(base: RunnerResults, change: RunnerResults, moves: MovedPlace
   // Among tests of one name, those whose result stayed the same are paired first.
   return pair(base.tests, change.tests, [
     ...samePlace<TestResult>(moves, (test) => test.status),
+    sameRow((test) => test.status),
     ...samePlace<TestResult>(moves, () => ""),
+    sameRow(() => ""),
     ...loose,
     ...(base.part.tool === "vitest" ? short : []),
   ]);
@@ -99,6 +111,7 @@ export interface RunnerPair {
   base: RunnerResults;
   change: RunnerResults;
   tests: Pairing<TestResult, TestResult>;
+  rowKey: RowKey;
 }
 
 /** Each test runner of the base with its counterpart, and those that have none. */
@@ -121,7 +134,8 @@ export function matchRunners(
   ]);
   const matches = pairs.map(([before, after]): RunnerPair => {
     const runners = { base: new RunnerResults(before, base), change: new RunnerResults(after, change) };
-    return { ...runners, tests: pairTests(runners.base, runners.change, moves) };
+    const rowKey = shiftedRows(runners.base.tests, runners.change.tests);
+    return { ...runners, rowKey, tests: pairTests(runners.base, runners.change, moves, rowKey) };
   });
   return { matches, lost: gone };
 }

@@ -15,6 +15,9 @@ const SPELLINGS: Record<string, RegExp> = {
   "node:test": /--test\b/,
   "jest JSON": /\b(?:jest|vitest)\b/,
   JUnit: /\bjunit\b/,
+  unittest: /\bunittest\b|\bmanage\.py test\b/,
+  minitest: /\b(?:rake|rails|ruby)\b/,
+  "test-unit": /\b(?:rake|ruby)\b/,
   tsc: /\b(?:tsc|tsgo)\b/,
   "go test": /\bgo test\b|\bgotestsum\b/,
   "cargo test": /\bcargo (?:\+\S+ )?test\b/,
@@ -39,7 +42,7 @@ export function unreachedSteps(command: string | undefined, splitter: OutputSpli
     if (/--continue[= ]dependencies-successful/.test(line.command)) {
       return { why: "turbo skips what depends on a red task", fix: "use `--continue=always`" };
     }
-    const flag = /(?:^| )(--bail(?:[= ]1)?|-failfast|--fail-fast)(?= |$)(?! [\dn])/.exec(line.command)?.[1];
+    const flag = /(?:^| )(--bail(?:[= ]1)?|--?failfast|--fail-fast)(?= |$)(?! [\dn])/.exec(line.command)?.[1];
     if (flag && line.streams.some((stream) => stream.failureCount() > 0)) {
       return { why: "it stops at the first failure", fix: `remove \`${flag}\`` };
     }

@@ -46,8 +46,11 @@ class Report {
     const { current } = this;
     this.depth++;
     if (name === "testsuite") this.suites.push(attributes);
-    else if (name === "testcase") this.current = { attributes, status: "passed", detail: "" };
-    else if (current && name === "skipped") current.status = "skipped";
+    else if (name === "testcase") {
+      // CTest and GoogleTest mark a disabled test only with this attribute.
+      const isOff = /^(disabled|notrun)$/.test(attributes.status ?? "");
+      this.current = { attributes, status: isOff ? "skipped" : "passed", detail: "" };
+    } else if (current && name === "skipped") current.status = "skipped";
     else if (current && (name === "failure" || name === "error")) {
       // Node reports a failing todo as both skipped and failed.
       if (current.status === "passed") current.status = "failed";

@@ -34,7 +34,7 @@ describe.each([...captured, ...variants])("$name", ({ exit, base, same }) => {
     // biome-ignore lint/suspicious/noControlCharactersInRegex: colour
     const plain = base.replace(/\x1b\[[\d;]*m/g, "");
     const other = plain.replace(
-      /(?<=got:? '?|Received:\s+|expected |assert |left: |actual: +|\[ )3\b|\b3(?= [!=]=)/g,
+      /(?<=got:? '?|Received:\s+|expected |assert |left: |[Aa]ctual: +|\[ | - |\n<)3\b|\b3(?= [!=]=)/g,
       "7",
     );
     const { altered } = judge(await read(plain, exit), await read(other, exit));
