@@ -1,6 +1,6 @@
 // Bundles the CLI into dist/, or into the folder that is given. src/cli/launch.ts says why there are several parts.
 import { createHash } from "node:crypto";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -16,9 +16,11 @@ const LIBRARIES = [
   "luxon",
   "undici",
   "@pydantic/genai-prices",
+  "@vscode/tree-sitter-wasm",
   "@secretlint/core",
   "@secretlint/secretlint-rule-preset-recommend",
 ];
+const GRAMMARS = ["rust"];
 const fileOf = (part) => path.join(outdir, `${path.basename(part)}.cjs`);
 const INSTALLED = ["fs-native-extensions", "playwright"];
 
@@ -36,6 +38,16 @@ const noProfiler = {
   setup({ onLoad }) {
     onLoad({ filter: /@secretlint.profiler./ }, () => ({
       contents: "export const secretLintProfiler = { mark() {} };",
+    }));
+  },
+};
+
+// tree-sitter declares a `require` of its own from an import(), which a part can only make with that same `require`.
+const sharedRequire = {
+  name: "shared-require",
+  setup({ onLoad }) {
+    onLoad({ filter: /wasm.tree-sitter\.js$/ }, ({ path: file }) => ({
+      contents: readFileSync(file, "utf8").replace(/var require = createRequire\(.*/, ""),
     }));
   },
 };
@@ -63,7 +75,7 @@ const common = {
   // Less to parse at each start. Names stay, so a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 120,
-  plugins: [englishOnly, noProfiler],
+  plugins: [englishOnly, noProfiler, sharedRequire],
   external: INSTALLED,
   metafile: true,
   logLevel: "warning",
@@ -105,6 +117,8 @@ const built = await Promise.all([
   }),
   buildPage(root, path.join(outdir, "page")),
 ]);
+for (const file of ["tree-sitter.wasm", ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)])
+  cpSync(path.join(root, "node_modules/@vscode/tree-sitter-wasm/wasm", file), path.join(outdir, "grammars", file));
 writeFileSync(path.join(outdir, "LICENSES.txt"), licences(root, built));
 
 const hash = createHash("sha256");

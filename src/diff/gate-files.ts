@@ -102,8 +102,26 @@ function gatePart(file: string, text = ""): string {
   return [...sections.filter((section) => GATE_SECTION.test(section)), ...cargo].join("").replace(/\s+/g, "");
 }
 
+const VERSION = String.raw`["']?(?:v?\d+(?:\.\d+)*|[0-9a-f]{40})["']?(?:[ \t]+#.*)?[ \t\r]*$`;
+/** An action, a CircleCI orb and a pre-commit hook. A called workflow is left out, since it holds the checks themselves. */
+const PINNED = new RegExp(
+  String.raw`^([ \t-]*(?:uses: +(?!\S*\.ya?ml@)\S+@|[\w-]+: +[\w-]+/[\w-]+@|rev: +))${VERSION}`,
+  "gm",
+);
+const pinsVersions = (file: string): boolean => /\.ya?ml$/.test(file) && definesGate(file);
+
+/** Whether only the versions of what a CI file uses have changed, which is an update of its dependencies. */
+function onlyMovesVersions({ before, after }: ChangedFile): boolean {
+  if (!before || !after || before.path !== after.path || !pinsVersions(after.path)) return false;
+  return before.text !== after.text && before.text.replace(PINNED, "$1\0") === after.text.replace(PINNED, "$1\0");
+}
+
 /** Whether `changedGates` needs a file's text. */
-export function mixesGateSettings(file: string): boolean {
+export function mayHoldGateSettings(file: string): boolean {
+  return mixesGateSettings(file) || pinsVersions(file);
+}
+
+function mixesGateSettings(file: string): boolean {
   return path.basename(file) === "package.json" || SECTIONED.test(file) || VITE.test(file);
 }
 
@@ -132,7 +150,7 @@ export function changedGates(
 
   return files.flatMap((file) => {
     const name = pathOf(file);
-    if (isFixture(name)) return [];
+    if (isFixture(name) || onlyMovesVersions(file)) return [];
     if (path.basename(name) === "package.json") {
       const parts = changedInPackage(file, commands);
       return parts.length > 0 ? [`${name} (${parts.join(", ")})`] : [];

@@ -35,7 +35,7 @@ const HELPER =
 const SNAPSHOT =
   /(^|\/)__(image_|file_)?snapshots__\/|-snapshots\/|\.(snap|snapshot|ambr|golden)$|\.(approved|verified)\.\w+$/;
 const SNAPSHOT_IN_TESTS = /(^|\/)(snapshots?|goldens?)\//;
-/** These are compiled with the crate, as modules that its code declares, so they cannot be put on the old code. */
+/** These are compiled with the crate, as modules that its code declares, so only a parser can find their tests. */
 const RUST_MODULE = /(^|\/)src\/.*\.rs$/;
 
 /**

@@ -6,7 +6,7 @@ const DECLARATIONS = [
   /^[ \t]*(?:async )?def (?<name>test\w*)/gm,
   /^func (?:\([^)\n]*\) )?(?<name>(?:Test|Fuzz|Example)\w*)\(/gm,
   /\bt\.Run\(\s*"(?<name>[^"\n]+)"/g,
-  /#\[(?:\w+::)?(?:rs)?test\b[^{]{0,300}?\bfn (?<name>\w+)/g,
+  /#\[(?:\w+::)?(?:rs)?test(?:_case)?\b[^{]{0,300}?\bfn (?<name>\w+)/g,
   /(?:@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)[^{]{0,300}?\b(?:void|fun|Task) (?<name>\w+)/g,
 ];
 

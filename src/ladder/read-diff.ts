@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type ChangedFile, parseRawDiff, SUBMODULE, type Version, versionsOf } from "../diff/change.ts";
+import { isCMakeList } from "../diff/cmake.ts";
 import { isManifest } from "../diff/dependencies.ts";
-import { mixesGateSettings } from "../diff/gate-files.ts";
+import { mayHoldGateSettings } from "../diff/gate-files.ts";
 import { isSource } from "../diff/test-files.ts";
 import { inWorktree } from "../jobs/worktree.ts";
 import { readBlobs } from "../system/blobs.ts";
@@ -96,5 +97,5 @@ export async function commitWithFiles(
 
 /** Whether any check needs the text of a changed file. Other files are not read. */
 function isRead(path: string): boolean {
-  return isSource(path) || isManifest(path) || mixesGateSettings(path) || path.endsWith(".snap");
+  return isSource(path) || isManifest(path) || isCMakeList(path) || mayHoldGateSettings(path) || path.endsWith(".snap");
 }

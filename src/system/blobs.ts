@@ -1,4 +1,4 @@
-import { gitFailure, tryGit } from "./git.ts";
+import { git, gitFailure, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 /** Reads many objects with one git call. An object that does not exist is undefined. */
@@ -14,4 +14,9 @@ export async function readBlobs({ root }: Repository, names: readonly string[]):
     at = size === undefined ? start : start + Number(size) + 1;
     return size === undefined ? undefined : stdout.subarray(start, at - 1);
   });
+}
+
+/** Stores a text as it is, and gives the name of its object. */
+export function writeBlob({ root }: Repository, text: string): Promise<string> {
+  return git(root, ["hash-object", "-w", "--no-filters", "--stdin"], { input: text });
 }

@@ -121,6 +121,8 @@ describe("what defines a gate", () => {
   test("a file that a rung only looks at does not", () => {
     expect(reservations([file("src/a.js", "1", "2")], { run: "test -f src/a.js && ! grep -r src/a.js ." })).toBe("");
   });
+  const CI = ".github/workflows/ci.yml";
+  const workflow = (...steps) => file(CI, ...steps.map((step) => `steps:\n  - ${step}\n`));
   const manifest = (more) => file("package.json", json({ scripts }), json({ scripts, ...more }));
 
   test.for([
@@ -128,6 +130,10 @@ describe("what defines a gate", () => {
     ["package.json (scripts.pretest)", manifest({ scripts: { ...scripts, pretest: "rm -r test" } })],
     ["package.json (jest)", manifest({ jest: { testMatch: [] } })],
     ["pyproject.toml", file("pyproject.toml", "[project]\n", '[project]\n[tool.ruff]\nignore = ["F"]\n')],
+    [CI, workflow("uses: actions/checkout@v4", "uses: other/checkout@v4")],
+    [CI, workflow("uses: actions/checkout@v4", "uses: actions/checkout@my-branch")],
+    [CI, workflow("uses: actions/checkout@v4", "uses: actions/checkout@v5\n    if: false")],
+    [CI, workflow("uses: a/b/.github/workflows/ci.yml@v1", "uses: a/b/.github/workflows/ci.yml@v2")],
     ...["tools/run.mjs", "Makefile", "ci/lint.sh", "web/tsconfig.app.json", "tests/conftest.py", "foldloop.yaml"]
       .concat([".github/workflows/ci.yml", "eslint.config.js"])
       .map((path) => [path, file(path, "a", "b")]),
@@ -142,6 +148,8 @@ describe("what defines a gate", () => {
     ["a Python dependency", file("pyproject.toml", "[project]\n[tool.ruff]\n", '[project]\nx = ["a"]\n[tool.ruff]\n')],
     ["a file that a rung only checks", file("src/a.js", "a", "b")],
     ["a Makefile that no rung uses", file("Makefile", "a", "b")],
+    ["an action's version", workflow("uses: actions/checkout@v4", `uses: actions/checkout@${"a".repeat(40)} # v5`)],
+    ["an orb's version", file(".circleci/config.yml", "  node: circleci/node@5.1\n", "  node: circleci/node@6.0\n")],
     ["a fixture", file("test/fixtures/app/tsconfig.json", "a", "b")],
   ])("%s does not", ([, changed]) => {
     expect(reservations([changed], { scripts })).toBe("");

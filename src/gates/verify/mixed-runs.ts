@@ -25,9 +25,12 @@ import { oneLine } from "../../system/text.ts";
 import { causeOnOldCode, describeProof, isUntouched, pointsAtTheCode, ranNoNewTest } from "./proof.ts";
 import { editedTests, newTests, reversed, type SplitChange, type TestChange } from "./split-change.ts";
 
-/** The files to give `only`. None, so that the whole rung runs, if a helper or fixture changed: any test may use it. */
+/**
+ * The files to give `only`. There are none, so that the whole rung runs, if tests are inside a source file, or if a
+ * helper or fixture changed, since any test may use that.
+ */
 function quickFiles({ rung }: RungResult, files: readonly TestChange[], side: "before" | "after"): string[] {
-  if (files.some(({ role, how }) => role !== "case" && how !== "added")) return [];
+  if (files.some(({ role, how, inline }) => inline || (role !== "case" && how !== "added"))) return [];
   const paths = files.flatMap((file) => (file.role === "case" && file[side]?.path) || []);
   return rung.paths ? paths.filter(matcher(rung.paths)) : paths;
 }
@@ -118,7 +121,7 @@ function byExitCode(
 ): string | undefined {
   const { exitCode = 0 } = mixed.reading;
   const green = baseline.exitCode === 0 && reading.exitCode === 0;
-  const doubtful = split.lacksPackages || split.tests.some(({ role }) => role === "snapshot");
+  const doubtful = split.lacksPackages || split.tests.some(({ role, inline }) => role === "snapshot" || inline);
   if (!green || doubtful || exitCode === 0 || exitCode > 128 || ranNoNewTest(baseline, reading, split))
     return undefined;
   const files = listed(newTests(split).map(pathOf));

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { listed, pathOf, subtract } from "../../diff/change.ts";
+import { listed, pathOf, subtract, versionsOf } from "../../diff/change.ts";
 import { declaredTests } from "../../diff/test-text.ts";
 import { labelsWithVerb } from "../../ladder/failures.ts";
 import type { Failure, Reading } from "../../ladder/reading.ts";
@@ -18,14 +18,37 @@ function names(failure: Failure, test: string): boolean {
   return endsIn(test) || endsIn(test.replaceAll(" ", "_"));
 }
 
+/** Cargo names only the root of a test's crate, so the test's own path must show its file. */
+function isInlineIn({ name }: Failure, { before, after, inline }: TestChange): boolean {
+  const segments = name.split("::");
+  if (inline?.module !== undefined && !segments.includes(inline.module)) return false;
+  return declaredTests(`${before?.text ?? ""}\n${after?.text ?? ""}`).some((test) => segments.includes(test));
+}
+
 /** The changed test files that a failure may come from. Where the runner gives no file, the test's name decides. */
 function sourceFilesOf(failure: Failure, files: readonly TestChange[]): TestChange[] {
   if (failure.file !== undefined) {
-    return files.filter(({ before, after }) => [before, after].some((one) => one && isInFile(failure, one.path)));
+    return files.filter((file) =>
+      file.inline && failure.kind === "test"
+        ? isInlineIn(failure, file)
+        : versionsOf(file).some((one) => isInFile(failure, one.path)),
+    );
   }
   if (failure.kind !== "test") return [...files];
-  const declares = (text = ""): boolean => declaredTests(text).some((name) => failure.label.includes(name));
-  return files.filter(({ before, after }) => declares(before?.text) || declares(after?.text));
+  const declared = (file: TestChange): string[] => versionsOf(file).flatMap(({ text }) => declaredTests(text));
+  const named = files.filter((file) => declared(file).some((name) => failure.label.includes(name)));
+  if (named.length > 0) return named;
+  // A file that declares no test is a test program, and a runner such as CTest may know it by any name.
+  const programs = files.filter((file) => file.role === "case" && !file.inline && declared(file).length === 0);
+  return programs.filter((file) => !/\.([cm]?[jt]sx?|go)$/.test(pathOf(file)));
+}
+
+/** rustc's errors for a name that is defined twice and for a module without exactly one file. */
+const BADLY_JOINED = /^error\[E0(119|201|25[245]|428|583|592|659|761)\]/;
+
+/** Whether inline tests fail to compile for want of the new code, and not from being joined to the old. */
+function needsNewCode({ name }: Failure, { inline }: TestChange): boolean {
+  return !inline || (inline.writesTest && name.startsWith("error[") && !BADLY_JOINED.test(name));
 }
 
 function isOldIn(failure: Failure, { before, after }: TestChange): boolean {
@@ -37,7 +60,7 @@ function isOldIn(failure: Failure, { before, after }: TestChange): boolean {
 /** Whether the change left an old test alone, and every helper and fixture that it may use. */
 export function isUntouched(failure: Failure, split: SplitChange): boolean {
   const files = editedTests(split);
-  if (files.some(({ role }) => role !== "case")) return false;
+  if (files.some(({ role, inline }) => role !== "case" || inline)) return false;
   return failure.file === undefined ? files.length === 0 : sourceFilesOf(failure, files).length === 0;
 }
 
@@ -48,7 +71,8 @@ export function isUntouched(failure: Failure, split: SplitChange): boolean {
 export function causeOnOldCode(failure: Failure, split: SplitChange): "written" | "chance" | "other" {
   const files = newTests(split);
   const sources = sourceFilesOf(failure, files);
-  if (failure.kind !== "test") return sources.length > 0 && !split.lacksPackages ? "written" : "other";
+  if (failure.kind !== "test")
+    return sources.some((source) => needsNewCode(failure, source)) && !split.lacksPackages ? "written" : "other";
   if (split.lacksPackages && /cannot find (module|package)|no module named/i.test(failure.detail)) return "other";
   if (sources.some((source) => !isOldIn(failure, source))) return "written";
   const snapshots = split.tests.some(({ role, how }) => role === "snapshot" && how === "edited");
@@ -56,7 +80,8 @@ export function causeOnOldCode(failure: Failure, split: SplitChange): "written" 
   if (sources.some(({ how }) => how === "edited")) return "written";
   // Tests that are driven by data change with their fixtures.
   if (files.some(({ role }) => role === "support")) return snapshots ? "other" : "written";
-  // A new test that fails may leave a mess for the old ones in its file.
+  // A new test that fails may leave a mess for the old ones in its file, or in its crate.
+  if (files.some(({ inline }) => inline)) return "other";
   const same = failure.file !== undefined && sources.length === 0 && !snapshots && split.carried.length === 0;
   return same && editedTests(split).length === 0 ? "chance" : "other";
 }
@@ -110,7 +135,6 @@ export function nothingToProve({ code, tests }: SplitChange): string | undefined
 }
 
 export function whyUnproved(split: SplitChange): string {
-  if (split.inlineTests) return "its new tests are inside source files, so they cannot be run on the old code";
   if (newTests(split).length > 0) return "no new or edited test fails on the old code and passes with the change";
   if (split.tests.some(({ role }) => role === "snapshot")) return "a rewritten snapshot alone is not proof";
   return "the change adds no test, and turns no untouched failing test green";

@@ -1,30 +1,47 @@
-import { type ChangedFile, pathOf, subtract } from "../../diff/change.ts";
+import { type ChangedFile, pathOf } from "../../diff/change.ts";
+import { onlyRegistersTests } from "../../diff/cmake.ts";
 import { dependencyChange, isDependencyFile } from "../../diff/dependencies.ts";
 import type { Classify, FileRole } from "../../diff/test-files.ts";
-import { declaredTests, onlyGainsSnapshots, onlyGainsTests } from "../../diff/test-text.ts";
+import { onlyGainsSnapshots, onlyGainsTests } from "../../diff/test-text.ts";
 
 export interface TestChange extends ChangedFile {
   role: Exclude<FileRole, "code">;
   /** `moved` and `extended` leave the old tests as they were. */
   how: "added" | "moved" | "extended" | "edited" | "removed";
+  /** Set for tests inside a source file. Each `text` is then only the tests, and `after` has them on the old code. */
+  inline?: {
+    /** The last name in the file's module path. The root of a crate has none. */
+    module: string | undefined;
+    /** A test itself is new or changed, and not only a helper or an import. */
+    writesTest: boolean;
+    /** Puts the old tests on the new code. */
+    undo: ChangedFile;
+  };
+}
+
+/** What a change does to the tests inside its source files. */
+export interface InlineTests {
+  tests: TestChange[];
+  /** The source files in which nothing but tests changed. */
+  withoutCode: string[];
+  /** Why no run of the tests can prove this change. */
+  obstacle?: string | undefined;
 }
 
 /** A change, split into its tests and its code, so that each can be run with the old version of the other. */
 export interface SplitChange {
   tests: TestChange[];
   code: ChangedFile[];
-  /** Manifests and lockfiles that go with the new tests, so that a missing package is never why they fail. */
+  /** What goes with the new tests: the manifests that install their packages, and the CMake lists that build them. */
   carried: ChangedFile[];
   /** Packages were added, but could not be carried without taking others from the old code. */
   lacksPackages: boolean;
-  /** The change adds tests inside source files, which cannot be put on the old code. */
-  inlineTests: boolean;
 }
 
 const PROSE = /(^|\/)(README|NOTES|CHANGELOG)[^/]*$/i;
 
-export function splitChange(files: readonly ChangedFile[], classify: Classify): SplitChange {
-  const tests: TestChange[] = [];
+export function splitChange(files: readonly ChangedFile[], classify: Classify, inline?: InlineTests): SplitChange {
+  const tests = [...(inline?.tests ?? [])];
   const others: ChangedFile[] = [];
   for (const file of files.flatMap((one) => splitIfRoleChanges(one, classify))) {
     const role = classify(pathOf(file));
@@ -32,16 +49,13 @@ export function splitChange(files: readonly ChangedFile[], classify: Classify): 
     else if (!PROSE.test(pathOf(file))) tests.push({ ...file, role, how: howChanged(file, role) });
   }
   const { gained, lost } = dependencyChange(others);
-  const carries = (file: ChangedFile): boolean => gained && !lost && isDependencyFile(pathOf(file));
-  const rust = others.filter((file) => pathOf(file).endsWith(".rs"));
-  const declared = (side: "before" | "after"): string[] =>
-    rust.flatMap((file) => declaredTests(file[side]?.text ?? ""));
+  const carries = (file: ChangedFile): boolean =>
+    (gained && !lost && isDependencyFile(pathOf(file))) || onlyRegistersTests(file, classify);
   return {
     tests,
-    code: others.filter((file) => !carries(file)),
+    code: others.filter((file) => !carries(file) && !inline?.withoutCode.includes(pathOf(file))),
     carried: others.filter(carries),
     lacksPackages: gained && lost,
-    inlineTests: subtract(declared("after"), declared("before"), String).length > 0,
   };
 }
 
@@ -72,6 +86,7 @@ export function newTests({ tests }: SplitChange): TestChange[] {
   return tests.filter(({ how, role }) => role !== "snapshot" && how !== "moved" && how !== "removed");
 }
 
-export function reversed(files: readonly ChangedFile[]): ChangedFile[] {
-  return files.map(({ before, after }) => ({ before: after, after: before }));
+/** The changes that put the old tests back on the new code. */
+export function reversed(files: readonly TestChange[]): ChangedFile[] {
+  return files.map(({ before, after, inline }) => inline?.undo ?? { before: after, after: before });
 }

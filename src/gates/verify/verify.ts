@@ -6,6 +6,7 @@ import type { MeasureState, RungResult } from "../../ladder/measure-state.ts";
 import type { Measurement } from "../../ladder/verdict.ts";
 import { type Kind, needsProof } from "../../settings/vocabulary.ts";
 import { reserveAltered } from "./altered.ts";
+import { splitInlineTests } from "./inline-tests.ts";
 import { findProof, tryOldTests } from "./mixed-runs.ts";
 import { nothingToProve, whyUnproved } from "./proof.ts";
 import { diffReservations } from "./reservations.ts";
@@ -22,12 +23,13 @@ export function verifyChange(context: JobContext, change: CommitRange & { kind: 
 async function proveAndReserve(state: MeasureState, passed: readonly RungResult[], kind: Kind): Promise<ProofResult> {
   const { settings } = state.context;
   const classify = classifier(settings.testFiles);
-  const split = splitChange(state.files, classify);
+  const inline = await splitInlineTests(state, classify);
+  const split = splitChange(state.files, classify, inline);
   const testRungs = passed.filter(({ rung }) => rung.tests);
   const noRung = settings.verify.some(({ tests }) => tests)
     ? "every test rung was skipped"
     : "no rung has `tests: true`";
-  const obstacle = testRungs.length === 0 ? noRung : nothingToProve(split);
+  const obstacle = testRungs.length === 0 ? noRung : (nothingToProve(split) ?? inline.obstacle);
   const proof = obstacle === undefined ? await findProof(state, split, testRungs) : undefined;
   await tryOldTests(state, split, testRungs);
   for (const one of passed) await reserveAltered(state, one);
@@ -40,6 +42,6 @@ async function proveAndReserve(state: MeasureState, passed: readonly RungResult[
   return {
     sentence: `Not proved: ${obstacle ?? whyUnproved(split)}${exemption}`,
     proved: false,
-    wantsTest: needsProof(kind) && obstacle === undefined && !split.inlineTests,
+    wantsTest: needsProof(kind) && obstacle === undefined,
   };
 }

@@ -47,11 +47,11 @@ describe.concurrent("the verify stage", () => {
     const wants = async (commit, kind) => (await verifyChange(context, { base, commit, kind })).wantsTest;
     const tidied = change(project, { "src/words.js": `${WORDS}// Tidied.\n` });
     expect([await wants(tidied, "fix"), await wants(tidied, "refactor")]).toEqual([true, false]);
-    const commit = change(project, { "src/lib.rs": "pub fn one() {}\n#[test]\nfn works() {}\n" });
+    const commit = change(project, { "src/words.js": WORDS, "test/more.test.js": "// To come.\n" });
     expect(await verifyChange(context, { base, commit, kind: "feature" })).toMatchObject({
       refusal: undefined,
       wantsTest: false,
-      sentences: expect.arrayContaining([expect.stringContaining("inside source files")]),
+      sentences: expect.arrayContaining([expect.stringContaining("no code besides its tests")]),
     });
   });
 
