@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { eventually, isRunning, test } from "../support/project.ts";
 
 const REAL_GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+const REAL_BWRAP = execFileSync("sh", ["-c", "command -v bwrap || true"], { encoding: "utf8" }).trim();
 const CAPS = { dailySpend: 20, taskSpend: 5 };
 const ANSWERS = { type: "result", subtype: "success", structured_output: { ok: true }, total_cost_usd: 0.02 };
 
@@ -12,11 +13,13 @@ function install(project, name, script) {
   fs.chmodSync(project.path(`../bin/${name}`), 0o755);
 }
 
-/** The PATH holds git, node and what a test installs, so no real agent can be reached. */
+/** The PATH holds git, node, bubblewrap and what a test installs, so no real agent can be reached. */
 function create(project, settings = {}) {
-  project.create({ settings });
+  const sandbox = REAL_BWRAP !== "" && { write: ["~/calls.jsonl", "~/ran"] };
+  project.create({ settings: { sandbox, ...settings } }).write({ "../calls.jsonl": "", "../ran": "" });
   install(project, "git", `#!/bin/sh\nexec "${REAL_GIT}" "$@"\n`);
   fs.symlinkSync(process.execPath, project.path("../bin/node"));
+  if (REAL_BWRAP) fs.symlinkSync(REAL_BWRAP, project.path("../bin/bwrap"));
   project.env.PATH = project.path("../bin");
 }
 
@@ -52,7 +55,7 @@ test("--quick runs no rung and sends no prompt, and a billed key is named but no
   installClaude(project, ANSWERS);
   project.env.ANTHROPIC_API_KEY = "dummy-key-for-a-test";
   const { code, stdout } = await project.foldloop("doctor", "--quick");
-  expect([code, project.calls(), project.exists("../ran")]).toEqual([0, [], false]);
+  expect([code, project.calls(), project.read("../ran")]).toEqual([0, [], ""]);
   expect(stdout).toContain("ANTHROPIC_API_KEY is set");
   expect(stdout).not.toContain("dummy-key");
   expect(stdout).toContain("There is no cap on what agents may spend");

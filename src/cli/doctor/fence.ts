@@ -38,7 +38,13 @@ export async function checkFence(project: Project): Promise<Finding[]> {
     fs.mkdirSync(cwd);
     const fence = fenceAround(project, { cwd, scratch }, "ladder");
     const env = commandEnvironment(repository, settings);
-    const command = [...shell('cat "$1" > read; echo > "$2"; echo > ran'), "sh", secret, outside];
+    // It uses only the shell's own commands, since a program that is missing would pass for a denial.
+    const command = [
+      ...shell('read line < "$1" && echo "$line" > read; echo > "$2"; echo > ran'),
+      "sh",
+      secret,
+      outside,
+    ];
     const result = await runFenced(fence, { command, cwd, env, timeoutMs: 60_000 });
     const faults = [
       !fs.existsSync(path.join(cwd, "ran")) && `could not work in its own folder (${oneLine(result.lastOutput, 200)})`,
