@@ -52,14 +52,17 @@ describe.runIf(hasFence())("what a fenced job leaves behind", () => {
     expect([(await project.task("hello")).verdict, project.exists("libs/sub/.git/mine")]).toEqual(["proved", true]);
   });
 
-  test("the person's git filter runs their script, and not the work's", async ({ project }) => {
-    project.create().commit("Filter", { "upper.sh": "tr a-z A-Z\n", ".gitattributes": "*.txt filter=upper\n" });
-    project.git("config", "filter.upper.clean", "sh upper.sh");
-    const files = { "upper.sh": `touch ${project.path("../ran")}; cat\n`, "note.txt": "words\n" };
-    await withFencedWriter(project, { files }).runUntilIdle();
-    const note = project.git("show", `loop/hello:note.txt`).trim();
-    expect([note, project.exists("../ran")]).toEqual(["WORDS", false]);
-  });
+  test.for(["sh upper.sh", "sh './upper.sh' %f"])(
+    "the git filter `%s` runs the person's script, and not the work's",
+    async (filter, { project }) => {
+      project.create().commit("Filter", { "upper.sh": "tr a-z A-Z\n", ".gitattributes": "*.txt filter=upper\n" });
+      project.git("config", "filter.upper.clean", filter);
+      const files = { "upper.sh": `touch ${project.path("../ran")}; cat\n`, "note.txt": "words\n" };
+      await withFencedWriter(project, { files }).runUntilIdle();
+      const note = project.git("show", `loop/hello:note.txt`).trim();
+      expect([note, project.exists("../ran")]).toEqual(["WORDS", false]);
+    },
+  );
 
   test("a hook cannot link the commit message to one of the person's files", async ({ project }) => {
     project.create().write({ "../.ssh/id_ed25519": SECRET });
