@@ -13,6 +13,9 @@ inputs:
   path:
     description: The folder that the repository is checked out in.
     default: .
+  fence:
+    description: Whether the change's code runs inside the fence. With false, it can write to all of the job's files.
+    default: "true"
 
 outputs:
   verdict:
@@ -31,11 +34,13 @@ runs:
       working-directory: ${{ inputs.path }}
       env:
         BASE: ${{ inputs.base }}
+        FENCE: ${{ inputs.fence }}
       run: |
         refuse() { echo "::error title=foldloop::$1"; exit 2; }
         [ "$GITHUB_EVENT_NAME" != pull_request_target ] ||
           refuse "Run this on pull_request. It runs the pull request's code, which pull_request_target would give your secrets."
         [ -n "$BASE" ] || refuse "This event has no base. Run the action on pull_request, or set its input 'base'."
+        [[ $FENCE =~ ^(true|false)$ ]] || refuse "The input 'fence' must be true or false."
         git rev-parse --git-dir >/dev/null || refuse "There is no repository here. Run actions/checkout first."
         if [[ $BASE =~ ^[0-9a-f]{40,64}$ ]]; then
           ref=$BASE wanted=$BASE
@@ -64,30 +69,55 @@ runs:
           { echo "::error title=foldloop::foldloop needs Node.js 20.19 or newer. Run actions/setup-node first."; exit 2; }
         [ -f dist/foldloop.cjs ] || npm run --silent prepare
 
+    - name: Set up the fence
+      shell: bash
+      env:
+        FENCE: ${{ inputs.fence }}
+      run: |
+        # GitHub's runners are thrown away after the job. Any other is its owner's to change, and verify says how.
+        [ "$FENCE $RUNNER_ENVIRONMENT $RUNNER_OS" = "true github-hosted Linux" ] && command -v sudo >/dev/null || exit 0
+        command -v bwrap >/dev/null || { sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap; }
+        limit=kernel.apparmor_restrict_unprivileged_userns
+        [ "$(sysctl -n "$limit" 2>/dev/null)" != 1 ] || sudo sysctl -w "$limit=0"
+
     - name: Verify
       id: verify
       shell: bash
       working-directory: ${{ inputs.path }}
       env:
         FOLDLOOP_BASE: ${{ steps.fetch.outputs.base }}
+        FOLDLOOP_HEAD: ${{ github.event.pull_request.head.sha }}
         FOLDLOOP_KIND: ${{ inputs.kind }}
+        FOLDLOOP_FENCE: ${{ inputs.fence }}
       run: |
         reports=$(mktemp -d "$RUNNER_TEMP/foldloop-XXXXXX")
-        # What the checks print is no workflow command, and a test runner must not add a summary for each mutant.
-        token=$(node -p 'require("node:crypto").randomUUID()')
+        commit=$(git rev-parse HEAD)
+        before=$(git symbolic-ref --quiet --short HEAD || echo "$commit")
+        options=(--branch "$commit" --base "$FOLDLOOP_BASE" --base-settings --kind "$FOLDLOOP_KIND")
+        [ "$FOLDLOOP_FENCE" = true ] && options+=(--fence) || options+=(--no-fence)
+        # The run is of a merge commit, and GitHub shows annotations in the files of the pull request's head.
+        if git rev-parse --quiet --verify "$FOLDLOOP_HEAD^{commit}" >/dev/null; then options+=(--lines-of "$FOLDLOOP_HEAD"); fi
+        # What the checks print is no workflow command.
+        token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$token"
-        status=0
-        env -u GITHUB_STEP_SUMMARY -u GITHUB_OUTPUT -u GITHUB_ENV -u GITHUB_PATH -u GITHUB_STATE \
-          node "$GITHUB_ACTION_PATH/dist/foldloop.cjs" verify --base "$FOLDLOOP_BASE" --base-settings \
-          --kind "$FOLDLOOP_KIND" --format github --reports "$reports" 2>&1 >"$reports/annotations" || status=$?
+        # foldloop trusts the checkout's files, such as `.env` and those that `copy` names. So they must be the base's.
+        checkout() { git -c core.hooksPath=/dev/null checkout --quiet --no-recurse-submodules "$@" -- 2>&1; }
+        status=2 verdict=
+        if GIT_LFS_SKIP_SMUDGE=1 checkout --detach "$FOLDLOOP_BASE"; then
+          # A test runner must not add a summary for each mutant.
+          env -u GITHUB_STEP_SUMMARY -u GITHUB_OUTPUT -u GITHUB_ENV -u GITHUB_PATH -u GITHUB_STATE \
+            node "$GITHUB_ACTION_PATH/dist/foldloop.cjs" verify "${options[@]}" --format github --reports "$reports" \
+            2>&1 >"$reports/annotations" && status=0 || status=$?
+          verdict=$(node -p 'require(process.argv[1]).verdict' "$reports/receipt.json" 2>/dev/null) || true
+          checkout "$before" || status=2
+        fi
         echo "::$token::"
-        if [ ! -f "$reports/receipt.json" ]; then
+        if [ -z "$verdict" ] || [ "$status" -gt 1 ]; then
           printf '## foldloop: no verdict\n\nThe checks could not run. The log of this step says why.\n' >> "$GITHUB_STEP_SUMMARY"
           echo "::error title=foldloop::The checks could not run. The log of this step says why."
           exit 2
         fi
         cat "$reports/annotations"
         cat "$reports/receipt.md" >> "$GITHUB_STEP_SUMMARY"
-        echo "verdict=$(node -p 'require(process.argv[1]).verdict' "$reports/receipt.json")" >> "$GITHUB_OUTPUT"
-        echo "reports=$reports" >> "$GITHUB_OUTPUT"
+        printf 'verdict=%s\nreports=%s\n' "$verdict" "$reports" >> "$GITHUB_OUTPUT"
         exit "$status"

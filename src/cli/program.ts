@@ -76,6 +76,9 @@ export function program(): Command {
     .option("--base <ref>", "the branch or commit to compare with (default: the base branch)")
     .option("--kind <kind>", "the kind of change: feature, fix, refactor, test, docs or chore", "feature")
     .option("--base-settings", "use the base's foldloop.yaml, and no settings from the checkout")
+    .option("--fence", "run the checks inside the fence, unless the settings have `sandbox: false`")
+    .option("--no-fence", "run the checks outside the fence")
+    .option("--lines-of <ref>", "place annotations by the line numbers of this commit, such as the head of a merge")
     .option("--format <format>", "what to print: text, json, markdown, sarif, or github for annotations", "text")
     .option("--reports <folder>", "also write receipt.md, receipt.json and receipt.sarif there")
     .option("--json", "the same as --format json");

@@ -6,8 +6,10 @@ import { markdownReceipt } from "../gates/verify/output/markdown.ts";
 import { sarifLog } from "../gates/verify/output/sarif.ts";
 import { summaryOf, type VerifiedChange } from "../gates/verify/output/summary.ts";
 import { verifyChange } from "../gates/verify/verify.ts";
+import { fencesCode } from "../jobs/fence.ts";
 import { Stopped } from "../jobs/job.ts";
 import { endOrphans } from "../jobs/orphans.ts";
+import type { Settings } from "../settings/schema.ts";
 import { KINDS } from "../settings/vocabulary.ts";
 import { EXIT, type ExitCode, ExpectedError } from "../system/errors.ts";
 import { listFolder, remove, writeAtomic } from "../system/files.ts";
@@ -16,13 +18,16 @@ import { findRepository } from "../system/repository.ts";
 import { short } from "../system/text.ts";
 import { printProgress } from "./live.ts";
 import { inert, note, paint, say } from "./print.ts";
-import { findChange } from "./verify/change.ts";
+import { findChange, requireCommit } from "./verify/change.ts";
+import { followPlaces } from "./verify/lines.ts";
 import { checkoutSettings, settingsOfBase } from "./verify/settings.ts";
 
 interface Options {
   branch?: string;
   base?: string;
   baseSettings?: boolean;
+  fence?: boolean;
+  linesOf?: string;
   kind: string;
   format?: string;
   reports?: string;
@@ -46,6 +51,12 @@ function oneOf<Name extends string>(what: string, names: readonly Name[], typed:
   return name;
 }
 
+/** What is checked out is the person's own, and runs as they would run it. A named branch may be an agent's work. */
+function shouldFence({ fence, branch }: Pick<Options, "fence" | "branch">, settings: Settings): boolean {
+  if (fence !== undefined) return fence && settings.sandbox !== false;
+  return branch !== undefined && fencesCode({ settings });
+}
+
 export default async function verify({ reports, ...options }: Options): Promise<ExitCode> {
   const kind = oneOf("kind", KINDS, options.kind);
   const formats = Object.keys(FORMATS) as (keyof typeof FORMATS)[];
@@ -58,6 +69,8 @@ export default async function verify({ reports, ...options }: Options): Promise<
   const chosen = own ? { settings: own } : await settingsOfBase(repository, change);
   const settings = { ...chosen.settings, temporal: undefined };
   const { base, commit } = change;
+  const shownIn = options.linesOf && (await requireCommit(repository, options.linesOf));
+  const isFenced = shouldFence(options, settings);
 
   const logDir = path.join(repository.cacheDir, "verify-logs");
   for (const old of listFolder(logDir).slice(0, -KEPT_LOGS)) remove(path.join(logDir, old));
@@ -66,11 +79,12 @@ export default async function verify({ reports, ...options }: Options): Promise<
   for (const signal of signals) process.on(signal, () => stop.abort(signal));
   try {
     await endOrphans(repository, settings, printProgress);
-    // What is checked out is the person's own, and runs as they would run it. A named branch may be an agent's work.
     const context = {
       repository,
       settings,
-      isFenced: options.branch === undefined ? false : undefined,
+      isFenced,
+      // `up` and `down` run outside the fence, and a CI checkout's only branch may be the change itself.
+      servicesCommit: own ? undefined : change.tip,
       task: "verify",
       logDir,
       signal: stop.signal,
@@ -80,9 +94,13 @@ export default async function verify({ reports, ...options }: Options): Promise<
     const head = options.branch ?? "HEAD";
     if ((await resolveCommit(repository, head)) !== commit)
       note(`${head} has moved meanwhile: this verdict is of the commit ${short(commit)}.`);
-    const sentences = [...measurement.sentences, ...("origin" in chosen ? [chosen.origin] : [])];
+    const sentences = [...measurement.sentences];
+    if ((options.branch ?? options.fence) !== undefined)
+      sentences.push(`The checks ran ${isFenced ? "inside" : "outside"} the fence`);
+    if ("origin" in chosen) sentences.push(chosen.origin);
     const paths = (await filesBetween(repository, base, commit)).map(pathOf);
-    const verified = { ...measurement, sentences, base, commit, paths };
+    const shownAt = shownIn ? await followPlaces(repository, { commit, paths }, shownIn) : undefined;
+    const verified = { ...measurement, sentences, base, commit, paths, shownAt };
     say(FORMATS[format](verified));
     for (const [name, render] of Object.entries(REPORTS))
       if (reports) writeAtomic(path.join(reports, name), `${render(verified)}\n`);

@@ -19,11 +19,12 @@ export interface ReceiptFacts extends TaskBase, Evidence {
 /** Enough to see the kind of doubt. `foldloop logs` has the rest. */
 const MAX_LISTED = 40;
 
-export function receiptSection(heading: string, lines: readonly string[]): ReceiptSection {
+/** A bullet's own first character could make a heading or a fence of it. */
+const inertBullet = (line: string): string => inertLine(line).replace(/^(#|```|~~~)/, "\\$1");
+
+export function receiptSection(heading: string, lines: readonly string[], inert = inertBullet): ReceiptSection {
   const more = lines.length > MAX_LISTED ? [`And ${lines.length - MAX_LISTED} more.`] : [];
-  // A bullet's own first character could make a heading or a fence of it.
-  const inert = (line: string): string => inertLine(oneLine(line, 2400)).replace(/^(#|```|~~~)/, "\\$1");
-  return { heading, lines: [...lines.slice(0, MAX_LISTED), ...more].map(inert) };
+  return { heading, lines: [...lines.slice(0, MAX_LISTED), ...more].map((line) => inert(oneLine(line, 2400))) };
 }
 
 export function sectionMarkdown({ heading, lines }: ReceiptSection): string {

@@ -46,5 +46,7 @@ export async function runAction({ folder, workspace, temp, env, github, inputs =
     if (code !== 0) break;
   }
   const obeyed = result.log.replace(/^::stop-commands::(.+)\n[\s\S]*?^::\1::\n/gm, "");
-  return { ...result, outputs: fillAll(action.outputs, "value"), commands: obeyed.match(/^::.*/gm) ?? [] };
+  // The runner also takes its older form of command, anywhere in a line.
+  const commands = obeyed.match(/^\s*::.*|^.*##\[.*/gm) ?? [];
+  return { ...result, outputs: fillAll(action.outputs, "value"), commands };
 }

@@ -16,6 +16,13 @@ export interface Change extends CommitRange {
   tip: string;
 }
 
+export async function requireCommit(repository: Repository, name: string): Promise<string> {
+  const commit = await resolveCommit(repository, name);
+  if (commit) return commit;
+  if (name === "HEAD") throw new ExpectedError("HEAD has no commit to verify.", "Commit something first.");
+  throw new ExpectedError(`There is no branch or commit "${name}".`, "Fetch it, or check its name.");
+}
+
 /** `named` is from `--base`, and `branch` from the settings. `head` is what to verify. */
 export async function findChange(
   repository: Repository,
@@ -24,12 +31,9 @@ export async function findChange(
   head = "HEAD",
 ): Promise<Change> {
   const [commit, status] = await Promise.all([
-    resolveCommit(repository, head),
+    requireCommit(repository, head),
     head !== "HEAD" ? "" : git(repository.root, ["status", "--porcelain", "--untracked-files=normal"]),
   ]);
-  if (!commit && head !== "HEAD")
-    throw new ExpectedError(`There is no branch or commit "${head}".`, "Fetch it, or check its name.");
-  if (!commit) throw new ExpectedError("HEAD has no commit to verify.", "Commit something first.");
   // These are the commits at which a shallow clone's history is cut.
   const cuts = readText(path.join(repository.gitDir, "shallow"))?.match(/\w+/g) ?? [];
   const name = named ?? (await defaultBase(repository, branch, cuts.length > 0));

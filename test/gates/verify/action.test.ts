@@ -1,14 +1,18 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
+import fc from "fast-check";
+import MarkdownIt from "markdown-it";
 import { describe, expect, inject } from "vitest";
+import { lineAfter } from "../../../src/cli/verify/lines.ts";
 import { githubAnnotations } from "../../../src/gates/verify/output/github.ts";
 import { markdownReceipt } from "../../../src/gates/verify/output/markdown.ts";
 import { sarifLog } from "../../../src/gates/verify/output/sarif.ts";
+import { hasFence, LEAKED, plantKeys } from "../../fence/support.ts";
 import { change } from "../../ladder/gate.ts";
 import { runAction } from "../../support/action.mjs";
 import { available } from "../../support/needs.ts";
-import { SAMPLE, test, testsFor } from "../../support/project.ts";
+import { adds, SAMPLE, test, testsFor } from "../../support/project.ts";
 
 const TOOLS = path.resolve("test/tools/ci");
 const tool = createRequire(`${TOOLS}/`);
@@ -27,7 +31,7 @@ const placesOf = ({ runs }) =>
   });
 
 /** Merges the branch `change` as GitHub does, fetches that one commit as actions/checkout does, and runs the action. */
-function onPullRequest(project, more = {}) {
+async function onPullRequest(project, { prepare, variables, ...more } = {}) {
   project.git("switch", "-q", "--detach", "main");
   project.git("merge", "-q", "--no-ff", "change", "-m", "Merge");
   project.git("update-ref", "refs/pull/1/merge", "HEAD");
@@ -38,12 +42,18 @@ function onPullRequest(project, more = {}) {
   project.git("-C", workspace, "checkout", "-q", "FETCH_HEAD");
   fs.copyFileSync("action.yml", path.join(folder, "action.yml"));
   fs.symlinkSync(path.dirname(inject("binary")), path.join(folder, "dist"));
-  const github = { event_name: "pull_request", base_ref: "main" };
-  const env = { ...project.env, npm_config_update_notifier: "false" };
-  return runAction({ folder, workspace, temp: project.home, env, github, ...more });
+  const event = { pull_request: { head: { sha: project.git("rev-parse", "change") } } };
+  const github = { event_name: "pull_request", base_ref: "main", event };
+  const env = { ...project.env, npm_config_update_notifier: "false", ...variables };
+  prepare?.(workspace);
+  const checkedOut = () => project.git("-C", workspace, "status", "--porcelain=v2", "--branch");
+  const before = checkedOut();
+  const result = await runAction({ folder, workspace, temp: project.home, env, github, ...more });
+  expect(checkedOut(), "the checkout is as it was").toBe(before);
+  return result;
 }
 
-describe.runIf(hasSchemas).concurrent("the action", () => {
+describe.runIf(hasSchemas && hasFence()).concurrent("the action", () => {
   test("it and the workflow in the docs fit GitHub's schemas", () => {
     const { validateAction, validateWorkflow } = tool("@action-validator/core");
     const action = fs.readFileSync("action.yml", "utf8");
@@ -94,12 +104,77 @@ describe.runIf(hasSchemas).concurrent("the action", () => {
     expect(byHand).toMatchObject({ code: 1, stdout: expect.stringMatching(/^## foldloop: failed/) });
   });
 
+  test("an annotation is at the line of the pull request's head, though the base has moved that line", async ({
+    project,
+  }) => {
+    const notes = "// One\n// Two\n// Three\n";
+    project.create({ files: { ...SAMPLE, "src/fee.js": notes } });
+    change(project, {
+      "src/fee.js": `${notes}export function fee(total) {\n  return total >= 50 ? 0 : 5;\n}\n`,
+      "test/fee.test.js": testsFor("fee", { "has a fee": 'assert.equal(typeof it.fee(1), "number")' }),
+    });
+    project.git("switch", "-q", "main");
+    project.commit("Later", { "src/fee.js": `// Above\n// That\n${notes}` });
+    const { log, commands, summary } = await onPullRequest(project, { inputs: { fence: "false" } });
+    expect(commands[1], log).toMatch(/^::warning file=src\/fee\.js,line=5,endLine=5,/);
+    expect(summary).toMatch(/ran outside the fence.*do not pin:\n- src\/fee\.js:5: /s);
+  });
+
+  test("the pull request's code cannot write the job's files, and its files are not taken for the person's", async ({
+    project,
+  }) => {
+    const verify = [{ name: "lint", run: "sh lint.sh" }];
+    const settings = { verify, up: "sh up.sh", copy: ["*.ignored"], agents: {}, roles: {} };
+    const files = { ".gitignore": "*.ignored\n", "lint.sh": "grep -q made made.ignored\n" };
+    project.create({ files: { ...files, "up.sh": 'echo base >> "$HOME/ups"\n' }, settings }).commit("Set up");
+    const jobFiles = '"$RUNNER_TEMP"/step-*/summary "$RUNNER_TEMP"/step-*/output "$RUNNER_TEMP"/foldloop-*/annotations';
+    const writes = `for f in ${jobFiles}; do printf '%9000s\\n::notice::forged\\n' >> "$f"; done 2>/dev/null`;
+    change(project, {
+      "lint.sh": `${writes}\necho '##[warning]printed'\necho 'a.txt:1: bad'\nexit 1\n`,
+      "up.sh": 'echo change >> "$HOME/ups"\n',
+      // The values of a person's `.env` are masked in all that foldloop prints.
+      ".env": 'A_TOKEN="a.txt:1: bad"\n',
+    });
+    const prepare = (workspace) => {
+      project.write({ [`${workspace}/made.ignored`]: "made by an earlier step" });
+      project.git("-C", workspace, "switch", "-qc", "main");
+    };
+    const { code, log, summary, outputs, commands } = await onPullRequest(project, { prepare });
+    expect({ code, verdict: outputs.verdict }, log).toEqual({ code: 1, verdict: "failed" });
+    expect(summary).toMatch(/^## foldloop: failed\n.*a\.txt:1: bad.*ran inside the fence/s);
+    expect(summary).not.toContain("forged");
+    expect(commands.filter((line) => !line.startsWith("::error "))).toEqual([]);
+    expect(new Set(project.lines("../ups"))).toEqual(new Set(["base"]));
+  });
+
+  test("it changes the system only on GitHub's own runners", async ({ project }) => {
+    change(project.create({ files: { "a.txt": "" } }), { "b.txt": "" });
+    project.write({
+      "../bin/sudo": '#!/bin/sh\necho "$*" >> "$HOME/as-root"\n',
+      "../bin/sysctl": "#!/bin/sh\necho 1\n",
+    });
+    for (const name of ["sudo", "sysctl"]) fs.chmodSync(project.path(`../bin/${name}`), 0o755);
+    const on = async (RUNNER_ENVIRONMENT, fence) => {
+      const variables = {
+        RUNNER_ENVIRONMENT,
+        RUNNER_OS: "Linux",
+        PATH: `${project.path("../bin")}:${project.env.PATH}`,
+      };
+      const { code, log } = await onPullRequest(project, { variables, inputs: { fence } });
+      expect(code, log).toBe(0);
+      return project.lines("../as-root");
+    };
+    expect([await on("self-hosted", "true"), await on("github-hosted", "false")]).toEqual([[], []]);
+    expect(await on("github-hosted", "true")).toEqual(["sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"]);
+  });
+
   test("Unknown is not green: where it cannot judge, it fails and says why", async ({ project }) => {
     change(project.create(), { "a.txt": "" });
     const cases = [
       [{ github: { event_name: "push" } }, /no base/],
       [{ github: { event_name: "pull_request_target", base_ref: "main" } }, /Run this on pull_request/],
       [{ inputs: { base: "$(touch pwned)" } }, /could not be fetched/],
+      [{ inputs: { fence: "yes" } }, /must be true or false/],
       [{ inputs: { kind: "epic" } }, /no kind "epic".*could not run/s],
     ];
     for (const [more, why] of cases) {
@@ -131,6 +206,56 @@ describe.runIf(hasSchemas).concurrent("the action", () => {
     expect(sarifErrors({ ...sarif, version: "3" })).not.toEqual([]);
     expect(markdownReceipt(verified)).toContain("\n- \\# \\<img src=x>\n");
   });
+});
+
+test("Outside text is data: in the markdown receipt, any sentence shows as it is written", () => {
+  const pieces = [..."`\\*_~[]()<>&#!|$+-.:/ a1", "https://a.test", "www.a.test", "&amp;", "<b>", "``", "1."];
+  const sentences = fc.array(fc.constantFrom(...pieces), { minLength: 1 }).map((parts) => parts.join(""));
+  const markdown = new MarkdownIt({ html: true });
+  const bare = (text) => text.replace(/[` ]/g, "");
+  fc.assert(
+    fc.property(sentences.filter(bare), (sentence) => {
+      const receipt = markdownReceipt({ sentences: [sentence], reservations: [], paths: [], base: "", commit: "" });
+      const [bullet] = /^- .*/m.exec(receipt);
+      const [list, item, paragraph, inline] = markdown.parse(bullet, {});
+      expect([list, item, paragraph].map(({ tag }) => tag)).toEqual(["ul", "li", "p"]);
+      expect(inline.children.filter(({ type }) => type !== "text" && type !== "code_inline")).toEqual([]);
+      expect(bare(inline.children.map(({ content }) => content).join(""))).toBe(bare(sentence));
+      if (!sentence.includes("`")) expect(bullet).not.toMatch(/https:|www\./);
+    }),
+    { numRuns: 3000 },
+  );
+});
+
+test("a line is followed across the hunks between two commits", () => {
+  const hunks = [
+    { oldStart: 2, removed: ["a", "b"], start: 2, added: [] },
+    { oldStart: 6, removed: [], start: 4, added: ["c", "d", "e"] },
+  ];
+  expect([1, 2, 3, 4, 5, 6].map((line) => lineAfter(hunks, line))).toEqual([1, 2, 2, 2, 3, 7]);
+});
+
+test.runIf(hasFence())("a named branch runs inside the fence where the writer does", async ({ project }) => {
+  project.create();
+  const stray = plantKeys(project);
+  const run = `${stray.line}; node --test`;
+  project.settings({ roles: {}, verify: [{ name: "test", run, tests: true }] });
+  change(project, adds("hello").files);
+  project.git("switch", "-q", "main");
+  expect((await project.foldloop("verify", "--branch", "change")).stdout).toMatch(
+    /^proved\n.*The checks ran inside the fence/s,
+  );
+  expect(stray.strayedInto()).toEqual([]);
+
+  project.settings({
+    roles: {},
+    verify: [{ name: "lint", run: `! test -f src/hello.js || { ${stray.line}; false; }` }],
+  });
+  const fenced = await project.foldloop("verify", "--branch", "change");
+  expect(fenced).toMatchObject({ code: 1, stderr: expect.stringContaining("tried") });
+  expect(fenced.stderr).not.toContain(LEAKED);
+  const bare = await project.foldloop("verify", "--branch", "change", "--no-fence");
+  expect(bare).toMatchObject({ stdout: expect.stringContaining("outside"), stderr: expect.stringContaining(LEAKED) });
 });
 
 test("a shallow clone is never compared with itself or with too old a base, and its advice works", async ({

@@ -8,6 +8,14 @@ import { oneLine } from "../../../system/text.ts";
 export interface VerifiedChange extends Measurement, CommitRange {
   /** The files that the change touches. */
   paths: string[];
+  /** Where to show what is at a place of the verified commit, if that is in another commit. */
+  shownAt?(place: Place): Place;
+}
+
+export interface Place {
+  path: string;
+  line: number;
+  endLine: number;
 }
 
 /** This is `verify --json`, so its field names are public. */
@@ -34,14 +42,14 @@ export interface Annotation {
   rule: "failed" | "reservation" | "unpinned" | "unproved";
   text: string;
   /** Undefined: it is about the whole change. */
-  place?: { path: string; line: number; endLine: number };
+  place?: Place;
 }
 
 /** What a reader of the diff should look at. */
 export function annotationsOf(change: VerifiedChange): Annotation[] {
-  const { refusal, reservations, pins = [], paths, sentences } = change;
+  const { refusal, reservations, pins = [], paths, sentences, shownAt = (place: Place): Place => place } = change;
   const placed = (rule: Annotation["rule"], text: string): Annotation[] => {
-    const places = placesIn(text, paths).map(({ path, line = 1 }) => ({ path, line, endLine: line }));
+    const places = placesIn(text, paths).map(({ path, line = 1 }) => shownAt({ path, line, endLine: line }));
     return places.length > 0 ? places.map((place) => ({ rule, text, place })) : [{ rule, text }];
   };
   const unpinned = pins
@@ -49,7 +57,7 @@ export function annotationsOf(change: VerifiedChange): Annotation[] {
     .map((pin): Annotation => {
       const [line = 1] = pin.lines.map((number) => Math.max(number, 1));
       const endLine = pin.lines.findLast((number, index) => number === line + index) ?? line;
-      return { rule: "unpinned", text: oneLine(describePin(pin)), place: { path: pin.file, line, endLine } };
+      return { rule: "unpinned", text: oneLine(describePin(pin)), place: shownAt({ path: pin.file, line, endLine }) };
     });
   const whyUnproved = sentences.filter((sentence) => sentence.startsWith("Not proved: "));
   return [
