@@ -17,6 +17,7 @@ const LIBRARIES = [
   "lowlight",
   "diff",
   "luxon",
+  "tinyglobby",
   "undici",
   "@pydantic/genai-prices",
   "@vscode/tree-sitter-wasm",
@@ -71,6 +72,19 @@ const sharedRequire = {
   },
 };
 
+// For each file that imports one of Node's modules by its default export, esbuild would copy all that module's members.
+const sharedDefaults = {
+  name: "shared-defaults",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:(fs|os|path)$/, namespace: "file" }, ({ importer, path: name }) =>
+      importer.startsWith(path.join(root, "src")) ? { path: name, namespace: "default-of" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "default-of" }, ({ path: name }) => ({
+      contents: `export { default } from "${name}"; export * from "${name}";`,
+    }));
+  },
+};
+
 // `status` and `hook stop` only read the board and plan. Of the code that a feature loads late, they need its
 // settings and its routines' `due`, and never the code that does the work. So their bundle leaves that code out.
 const READS_THE_BOARD = /src\/(cli\/(?!wiring)|settings\/|engine\/(?!scheduler))/;
@@ -94,7 +108,7 @@ const common = {
   // Less to parse at each start. Names stay, so a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 120,
-  plugins: [englishOnly, noProfiler, sharedRequire],
+  plugins: [englishOnly, noProfiler, sharedRequire, sharedDefaults],
   external: INSTALLED,
   metafile: true,
   logLevel: "warning",

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
+import { tinyglobby } from "../system/libraries.ts";
 import type { Environment } from "../system/process.ts";
 import { type Adapter, type Launch, modelFlag, type OutputReader, resumeArguments } from "./adapter.ts";
 import { type AgentEnding, type AgentRequest, INPUT_FOLDER } from "./agent.ts";
@@ -36,7 +36,7 @@ const STATUSES = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529];
 
 /** Why Gemini would ignore the policy in `file`. It then starts without one, and does not fail. */
 export function whyPolicyIsIgnored(file: string, systemFolder = SYSTEM_FOLDER): string | undefined {
-  const [managed] = globSync("policies/*.toml", { cwd: systemFolder, absolute: true, dot: true });
+  const [managed] = tinyglobby().globSync("policies/*.toml", { cwd: systemFolder, absolute: true, dot: true });
   if (managed) return `it ignores --admin-policy while ${managed} exists`;
   return file.includes(",") ? `it cannot load a policy from a path with a comma, ${file}` : undefined;
 }

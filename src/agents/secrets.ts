@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { parseEnv } from "node:util";
-import { globSync, isDynamicPattern } from "tinyglobby";
 import type { Settings } from "../settings/schema.ts";
 import { listFolder } from "../system/files.ts";
+import { tinyglobby } from "../system/libraries.ts";
 import { originalOf, type Repository } from "../system/repository.ts";
 
 export const MASK = "[masked]";
@@ -53,8 +53,8 @@ function readDotenv(file: string): [string, string][] {
 /** The variables of the project's `.env` files, and of those that `copy` names. Templates hold no secrets. */
 export function dotenvEntries(repository: Repository, settings: Settings): [string, string][] {
   const { root } = originalOf(repository);
-  const globs = settings.copy.filter((name) => isDynamicPattern(name));
-  const matched = globSync(globs, { cwd: root, dot: true, ignore: ["**/node_modules", "**/.git"] });
+  const globs = settings.copy.filter((name) => tinyglobby().isDynamicPattern(name));
+  const matched = tinyglobby().globSync(globs, { cwd: root, dot: true, ignore: ["**/node_modules", "**/.git"] });
   return [...new Set([...listFolder(root), ...settings.copy, ...matched])]
     .filter((name) => /^\.env($|\.)|\.env$/.test(path.basename(name)))
     .filter((name) => !/(^|[./])(example|sample|template|dist)(\.env)?$/.test(name))

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { globSync } from "tinyglobby";
+import { tinyglobby } from "../system/libraries.ts";
 import type { Environment } from "../system/process.ts";
 import { type JsonObject, parseObject, textAt } from "./json.ts";
 import type { Meter } from "./meter.ts";
@@ -78,7 +78,7 @@ export function followFiles(
     try {
       if (isLast || offsets.size === 0 || performance.now() - searchedAt > SEARCH_MS) {
         searchedAt = performance.now();
-        for (const file of globSync(globs(), { cwd: home, absolute: true }))
+        for (const file of tinyglobby().globSync(globs(), { cwd: home, absolute: true }))
           if (!offsets.has(file) && fs.statSync(file).mtimeMs >= beganAt - SEARCH_MS) offsets.set(file, 0);
       }
       for (const [file, offset] of offsets) {

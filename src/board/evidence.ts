@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { z } from "zod";
+import type { z } from "zod";
 import { createNew, ifPresent, listFolder, remove, writeJson } from "../system/files.ts";
+import { zod } from "../system/libraries.ts";
 import { hash } from "../system/text.ts";
 import type { RecordedTask, Task } from "./task.ts";
 
@@ -26,16 +27,19 @@ export interface NewPicture {
 const MANIFEST_NAME = /^loop-manifest(-\d+)?\.json$/;
 const MAX_BYTES = 25 * 1024 * 1024;
 
-const entrySchema = z.strictObject({
-  file: z.string().regex(/^loop-[\w-]+\.png$/),
-  hash: z.string(),
-  claim: z.string(),
-  commit: z.string(),
-  /** The record's key. An id may pass to a later task, which must leave this one's pictures alone. */
-  task: z.string(),
-});
-type Entry = z.output<typeof entrySchema>;
-const manifestSchema = z.strictObject({ version: z.literal(1), files: z.array(entrySchema), seal: z.string() });
+function manifestSchema() {
+  const z = zod();
+  const entry = z.strictObject({
+    file: z.string().regex(/^loop-[\w-]+\.png$/),
+    hash: z.string(),
+    claim: z.string(),
+    commit: z.string(),
+    /** The record's key. An id may pass to a later task, which must leave this one's pictures alone. */
+    task: z.string(),
+  });
+  return z.strictObject({ version: z.literal(1), files: z.array(entry), seal: z.string() });
+}
+type Entry = z.output<ReturnType<typeof manifestSchema>>["files"][number];
 
 /** A manifest that someone has edited no longer matches its seal, and is then theirs like any unclear file. */
 function sealOf(entries: Entry[]): string {
@@ -56,7 +60,7 @@ function plainBytes(file: string): Buffer | undefined {
 
 function readManifest(file: string): Entry[] | undefined {
   try {
-    const { files, seal } = manifestSchema.parse(JSON.parse(String(plainBytes(file))));
+    const { files, seal } = manifestSchema().parse(JSON.parse(String(plainBytes(file))));
     return seal === sealOf(files) ? files : undefined;
   } catch {
     return undefined;

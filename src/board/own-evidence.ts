@@ -1,8 +1,8 @@
 // Evidence folders go by name, and a name may pass to another task. So a record lists the files that were its task's.
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
 import { bestEffort } from "../system/cache.ts";
+import { tinyglobby } from "../system/libraries.ts";
 import type { BoardPlace } from "./board.ts";
 import { evidenceFolder, evidenceIds, loopFiles } from "./evidence.ts";
 import { FOLDERS } from "./folders.ts";
@@ -22,7 +22,9 @@ function filesUnder(dir: string, id: string): EvidenceFile[] {
   const cwd = evidenceFolder(dir, id);
   if (!fs.existsSync(cwd)) return [];
   const loops = loopFiles(dir, id);
-  const names = globSync("**", { cwd }).filter((name) => !loops.has(name));
+  const names = tinyglobby()
+    .globSync("**", { cwd })
+    .filter((name) => !loops.has(name));
   return names.sort().map((name) => {
     const file = path.join(cwd, name);
     const stats = bestEffort(() => fs.statSync(file));

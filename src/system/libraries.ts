@@ -3,6 +3,8 @@ import type MarkdownIt from "markdown-it";
 
 export const crypto = (): typeof import("node:crypto") => require("node:crypto");
 export const yaml = (): typeof import("yaml") => require("yaml");
+export const zod = (): typeof import("zod").z => require("zod").z;
+export const tinyglobby = (): typeof import("tinyglobby") => require("tinyglobby");
 export const luxon = (): typeof import("luxon") => require("luxon");
 export const markdownIt = (): typeof MarkdownIt => require("markdown-it");
 export const lowlight = (): typeof import("lowlight") => require("lowlight");

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
 import type { BoardPlace } from "../../board/board.ts";
 import type { Listing } from "../../board/listing.ts";
 import { recordKeys } from "../../board/record.ts";
@@ -10,6 +9,7 @@ import { pruneSlots, retireOldSlots } from "../../jobs/pool-prune.ts";
 import { bestEffort, cacheHome } from "../../system/cache.ts";
 import { ifPresent, listFolder, remove } from "../../system/files.ts";
 import { git, tryGit } from "../../system/git.ts";
+import { tinyglobby } from "../../system/libraries.ts";
 import type { Repository } from "../../system/repository.ts";
 import { isExpired } from "../../workers/pending-jobs.ts";
 import { hasJobsOnWorkers } from "../../workers/placement.ts";
@@ -29,7 +29,8 @@ function isOlder(file: string, ms: number): boolean {
 }
 
 function removeOlder(folder: string, pattern: string, ms: number): void {
-  for (const file of globSync(pattern, { cwd: folder, absolute: true, dot: true })) if (isOlder(file, ms)) remove(file);
+  for (const file of tinyglobby().globSync(pattern, { cwd: folder, absolute: true, dot: true }))
+    if (isOlder(file, ms)) remove(file);
 }
 
 /** The work of a task that is still open, its branch, its record and the board's history are never pruned. */
