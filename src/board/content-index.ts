@@ -4,8 +4,10 @@ import { bestEffort, readCached, writeCached } from "../system/cache.ts";
 import type { Content } from "./content.ts";
 import { isTrusted, type Listed, type Listing } from "./listing.ts";
 
+/** What differs from file to file. */
+type Own = Pick<Content, "title" | "opening" | "addedAt" | "dependsOn">;
 /** What many files say alike is stored once, as a shape. */
-type Shape = Omit<Content, "text" | "title" | "opening" | "addedAt">;
+type Shape = Omit<Content, "text" | keyof Own>;
 
 /** In columns, since an object for each file would double the time that it takes to load. */
 interface Index {
@@ -15,32 +17,20 @@ interface Index {
   /** For each file its inode, size, two times, shape and `addedAt`, as doubles in base64. */
   numbers: string;
   titles: (string | null)[];
+  dependsOn: string[][];
   openings: Record<number, string>;
   texts: Record<number, string>;
 }
 const WIDTH = 6;
 
 function shapeOf(content: Content): Shape {
-  const { priority, dependsOn, partOf, kind, keys, subsystem, manual, loopKeys } = content;
-  const { items, hasApplyPrompt, feedback } = content;
-  return {
-    priority,
-    dependsOn,
-    partOf,
-    kind,
-    keys,
-    subsystem,
-    manual,
-    loopKeys,
-    items,
-    hasApplyPrompt,
-    feedback,
-  };
+  const { priority, partOf, kind, keys, subsystem, manual, loopKeys, items, hasApplyPrompt, feedback } = content;
+  return { priority, partOf, kind, keys, subsystem, manual, loopKeys, items, hasApplyPrompt, feedback };
 }
 
 export function saveContents(file: string, listing: Listing): void {
   const shapes = new Map<string, number>();
-  const index: Index = { shapes: [], names: "", numbers: "", titles: [], openings: {}, texts: {} };
+  const index: Index = { shapes: [], names: "", numbers: "", titles: [], dependsOn: [], openings: {}, texts: {} };
   const names: string[] = [];
   const numbers: number[] = [];
   for (const entry of listing.entries) {
@@ -48,10 +38,12 @@ export function saveContents(file: string, listing: Listing): void {
     if (!content || !isTrusted(entry, listing)) continue;
     const shape = shapeOf(content);
     const json = JSON.stringify(shape);
-    if (!shapes.has(json)) shapes.set(json, index.shapes.push(shape) - 1);
+    const alike = shapes.get(json) ?? index.shapes.push(shape) - 1;
+    shapes.set(json, alike);
     const row = names.push(name) - 1;
-    numbers.push(ino, size, mtimeMs, ctimeMs, shapes.get(json) ?? 0, content.addedAt ?? 0);
+    numbers.push(ino, size, mtimeMs, ctimeMs, alike, content.addedAt ?? 0);
     index.titles.push(content.title ?? null);
+    index.dependsOn.push(content.dependsOn);
     if (content.opening !== undefined) index.openings[row] = content.opening;
     // A verdict stands or lapses by the text, which must then be the one that the rest was read from.
     if (content.loopKeys.loop_branch && content.loopKeys.status !== "complete") index.texts[row] = content.text;
@@ -62,8 +54,41 @@ export function saveContents(file: string, listing: Listing): void {
 }
 
 /** Content from the index. Its text is read only on demand, since most tasks never need it. */
-class Recalled {
-  constructor(private readonly source: string | Listed) {}
+class Recalled implements Content {
+  declare title: Content["title"];
+  declare opening: Content["opening"];
+  declare addedAt: Content["addedAt"];
+  declare dependsOn: Content["dependsOn"];
+  declare priority: Content["priority"];
+  declare partOf: Content["partOf"];
+  declare kind: Content["kind"];
+  declare keys: Content["keys"];
+  declare subsystem: Content["subsystem"];
+  declare manual: Content["manual"];
+  declare loopKeys: Content["loopKeys"];
+  declare items: Content["items"];
+  declare hasApplyPrompt: Content["hasApplyPrompt"];
+  declare feedback: Content["feedback"];
+  declare private source: string | Listed;
+
+  /** Each field is set once and by its name, which is several times as quick as `Object.assign`. */
+  constructor(source: string | Listed, own: Own, shape: Shape) {
+    this.source = source;
+    this.title = own.title;
+    this.opening = own.opening;
+    this.addedAt = own.addedAt;
+    this.dependsOn = own.dependsOn;
+    this.priority = shape.priority;
+    this.partOf = shape.partOf;
+    this.kind = shape.kind;
+    this.keys = shape.keys;
+    this.subsystem = shape.subsystem;
+    this.manual = shape.manual;
+    this.loopKeys = shape.loopKeys;
+    this.items = shape.items;
+    this.hasApplyPrompt = shape.hasApplyPrompt;
+    this.feedback = shape.feedback;
+  }
 
   get text(): string {
     const { source } = this;
@@ -85,12 +110,13 @@ export function recallContents(file: string, { dir, entries }: Listing): void {
     const shape = index.shapes[numbers[at + 4] ?? -1];
     if (!shape || numbers[at] !== entry.ino || numbers[at + 1] !== entry.size) continue;
     if (numbers[at + 2] !== entry.mtimeMs || numbers[at + 3] !== entry.ctimeMs) continue;
-    const words = {
+    const own = {
       title: index.titles[row] ?? undefined,
       opening: index.openings[row],
       addedAt: numbers[at + 5] || undefined,
+      dependsOn: index.dependsOn[row] ?? [],
     };
-    entry.content = Object.assign(new Recalled(index.texts[row] ?? entry), shape, words);
+    entry.content = new Recalled(index.texts[row] ?? entry, own, shape);
   }
 }
 

@@ -61,6 +61,7 @@ export function readDependencies(board: Board): Dependencies {
   const { tasks, unreadable, clearedAway } = board;
   const find = taskFinder(tasks);
   const isKnown = (name: string): boolean => find(name) !== undefined;
+  const isId = (value: string): boolean => !value.includes("[[") && isKnown(value);
   const faults = new Map<Task, string>();
   const prerequisites = new Map<Task, Task[]>();
   const bindings = new Map<Task, Record<string, string>>();
@@ -82,7 +83,7 @@ export function readDependencies(board: Board): Dependencies {
     const found: Task[] = [];
     const known = task.record?.prerequisites;
     const bound: [string, string][] = [];
-    const names = values.flatMap((value) => namesIn(value, isKnown));
+    const names = values.every(isId) ? values : values.flatMap((value) => namesIn(value, isKnown));
     for (const name of families.parents.has(task) ? names.flatMap((one) => pastDropped(task, one)) : names) {
       // A name goes on meaning the task that it meant, though another has taken it since.
       const key = known && Object.hasOwn(known, name) ? known[name] : undefined;
@@ -102,7 +103,8 @@ export function readDependencies(board: Board): Dependencies {
       else if (!prerequisite && !clearedAway(linkedId(name)))
         faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
     }
-    prerequisites.set(task, found);
+    // An array that was pushed to keeps room for 16 more, and a copy does not.
+    prerequisites.set(task, found.slice());
     if (bound.length > 0) bindings.set(task, Object.fromEntries(bound));
   }
   for (const task of tasks) {
@@ -161,13 +163,20 @@ function sort(tasks: readonly Task[], prerequisites: Map<Task, Task[]>, faults: 
     isPlaced.set(task, false);
     trail.push({ task, done: 0 });
   };
+  const place = (task: Task): void => {
+    isPlaced.set(task, true);
+    order.push(task);
+  };
+  const wasPlaced = (task: Task): boolean => isPlaced.has(task);
   for (const root of tasks) {
-    if (!isPlaced.has(root)) enter(root);
+    if (wasPlaced(root)) continue;
+    // Most tasks come after their prerequisites already.
+    if (prerequisites.get(root)?.every(wasPlaced) !== false) place(root);
+    else enter(root);
     for (let top = trail.at(-1); top; top = trail.at(-1)) {
       const next = prerequisites.get(top.task)?.[top.done++];
       if (!next) {
-        order.push(top.task);
-        isPlaced.set(top.task, true);
+        place(top.task);
         trail.pop();
       } else if (isPlaced.get(next) === false) {
         const cycle = trail.slice(trail.findIndex(({ task }) => task === next)).map(({ task }) => task);

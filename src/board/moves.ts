@@ -65,7 +65,8 @@ export function followPerson(record: TaskRecord, task: Task): FileEdit | undefin
 
 /** Whether a task must be blocked for an open question, freed since all are answered, or closed since an answer says so. */
 export function sweepAmbiguity(task: Task): "block" | "free" | "close" | undefined {
-  const isAsking = isIn(task, "blocked") && task.record?.blocked?.cause === "questions";
+  const isAsking = task.record?.blocked?.cause === "questions" && isIn(task, "blocked");
+  if (task.content.items.length === 0) return isAsking ? "free" : undefined;
   if ((isAsking || isIn(task, "queued", "writing")) && closingOf(task)) return "close";
   if (openItems(task.content).length > 0) return isIn(task, ...WITH_LOOP, "ready") ? "block" : undefined;
   return isAsking ? "free" : undefined;
@@ -74,8 +75,9 @@ export function sweepAmbiguity(task: Task): "block" | "free" | "close" | undefin
 /** What the person is told of a task that is marked `manual`, until it is handed over. Their own branch may be checked. */
 export function onlyByHand(task: Task): string | undefined {
   const { manual } = task.content;
+  if (manual === undefined) return undefined;
   const isBeingChecked = isIn(task, ...WITH_LOOP) && task.record?.run?.status === "queued";
-  if (manual === undefined || !(isIn(task, "queued", "writing") || isBeingChecked)) return undefined;
+  if (!(isIn(task, "queued", "writing") || isBeingChecked)) return undefined;
   return `Only you can do this${manual ? `: ${manual.replace(/\.$/, "")}` : ""}. Then move it to 6-complete.`;
 }
 

@@ -8,8 +8,9 @@ import type { Task } from "./task.ts";
  * loop may not have written the key yet, or an old buffer may have been saved over it. So the first date is cached.
  */
 export function keepPlaces(tasks: readonly Task[], dir: string, indexFile: string): void {
-  const waiting = tasks.filter((task) => isIn(task, "queued", "writing", "blocked", "paused"));
-  if (waiting.every(({ content }) => content.addedAt !== undefined)) return;
+  const isWaiting = (task: Task): boolean => isIn(task, "queued", "writing", "blocked", "paused");
+  if (!tasks.some((task) => task.content.addedAt === undefined && isWaiting(task))) return;
+  const waiting = tasks.filter(isWaiting);
   const file = path.join(path.dirname(indexFile), "places.json");
   const known = new Map(readCached<[string, number][]>(file, dir));
   for (const task of waiting)

@@ -62,9 +62,9 @@ export function judgeStandings(
   const treesInBase = (task: Task | undefined): string[] =>
     (task?.record?.mergedTrees ?? []).filter((tree) => !isLost(task?.record?.key, tree));
   const isMet = (task: Task): boolean =>
+    (isIn(task, "complete") || (standings.get(task)?.verdict !== undefined && isIn(task, ...HANDED_OVER))) &&
     !task.held &&
-    !isLost(task.record?.key) &&
-    (isIn(task, "complete") || (isIn(task, ...HANDED_OVER) && standings.get(task)?.verdict !== undefined));
+    !isLost(task.record?.key);
 
   const whyLapsed = (task: Task, verdict: VerdictRecord, standing: Standing): string | undefined => {
     const name = task.record?.branch?.name ?? "";
@@ -97,10 +97,14 @@ export function judgeStandings(
     return treesInBase(other).some((tree) => !built || built.tree === tree);
   };
 
-  const standingOn = (task: Task): Standing => {
+  const isUntouched = (task: Task): boolean => !task.record && !isIn(task, "complete");
+
+  const standingOn = (task: Task, needs: Task[]): Standing => {
+    // Most of a large board waits for tasks that have never been worked on.
+    if (needs.every(isUntouched)) return { unmet: needs, builtOn: PLAIN.builtOn };
     const unmet: Task[] = [];
     const inherited: BuiltOn[] = [];
-    for (const other of prerequisites.get(task) ?? []) {
+    for (const other of needs) {
       if (isInBase(task, other)) continue;
       const theirs = standings.get(other);
       if (!isMet(other)) unmet.push(other);
@@ -111,8 +115,9 @@ export function judgeStandings(
   };
 
   for (const task of order) {
-    if (!task.record && !prerequisites.has(task)) continue;
-    const standing = standingOn(task);
+    const needs = prerequisites.get(task);
+    if (!task.record && !needs) continue;
+    const standing = standingOn(task, needs ?? []);
     const verdict = task.record?.verdict;
     if (verdict && !isIn(task, "queued", "writing", "abandoned")) {
       const isHistory = isIn(task, "merged", "complete") && task.record?.merged !== undefined;

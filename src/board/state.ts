@@ -53,8 +53,11 @@ export function isIn(placed: Placed, ...states: readonly TaskState[]): boolean {
   return states.includes(stateOf(placed));
 }
 
-export function countIn(tasks: readonly Task[], folder: Folder): number {
-  return tasks.filter((task) => task.folder === folder).length;
+/** How many tasks each folder holds. An empty one is left out. */
+export function countByFolder(tasks: readonly Task[]): ReadonlyMap<Folder, number> {
+  const counts = new Map<Folder, number>();
+  for (const { folder } of tasks) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  return counts;
 }
 
 /** The run has begun, and has reached neither a verdict nor a refusal. */

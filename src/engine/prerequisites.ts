@@ -26,14 +26,21 @@ interface Need {
   task: Task | undefined;
 }
 
+const hasRecord = ({ record }: Task): boolean => record !== undefined;
+
 function mergedPrerequisites({ tasks, clearedAway }: Board, { prerequisites }: Dependencies): Need[] {
-  const byKey = new Map(tasks.filter(({ record }) => record).map((task) => [task.record?.key, task]));
-  return tasks.flatMap((dependent) => {
+  const byKey = new Map(tasks.filter(hasRecord).map((task) => [task.record?.key, task]));
+  // Most of a large board waits for tasks that have never been worked on.
+  const mayNeedWork = (task: Task): boolean => {
+    const { dependsOn } = task.content;
+    if (task.record) return !task.record.merged && (task.record.verdict !== undefined || dependsOn.length > 0);
+    const found = prerequisites.get(task) ?? [];
+    return found.length < dependsOn.length || found.some(hasRecord);
+  };
+  return tasks.filter(mayNeedWork).flatMap((dependent) => {
+    if (isIn(dependent, ...CLOSED)) return [];
     const { record: own, content } = dependent;
-    if (isIn(dependent, ...CLOSED) || own?.merged || (!own?.verdict && content.dependsOn.length === 0)) return [];
     const found = prerequisites.get(dependent) ?? [];
-    // Most of a large board waits for tasks that have never been worked on.
-    if (!own && found.length >= content.dependsOn.length && !found.some(({ record }) => record)) return [];
     const names = found.length < content.dependsOn.length ? content.dependsOn : [];
     const records = [
       ...found.map(({ record }) => record),

@@ -79,13 +79,13 @@ export function writeState(
 ): void {
   const at = Date.now();
   const isInProgress = (task: Task): boolean =>
-    !task.otherClone && (isIn(task, ...WITH_LOOP) ? isUnderWay(task.record?.run) : isIn(task, ...HANDED_OVER));
+    !task.otherClone && (isIn(task, ...HANDED_OVER) || (isUnderWay(task.record?.run) && isIn(task, ...WITH_LOOP)));
   const status = (task: Task): string => {
     if (isIn(task, ...WITH_LOOP)) return [stageOf(task), planned.waiting.get(task)].filter(Boolean).join(". ");
     return `${stageOf(task)}, ${standingOf(view, task).verdict?.name ?? "unverified"}${WAITS[courtOf(view, task)] ?? ""}`;
   };
   const closed = view.tasks.filter(
-    (task) => isIn(task, ...CLOSED) && task.record?.folder === task.folder && task.record.closedAt === undefined,
+    (task) => task.record?.folder === task.folder && task.record.closedAt === undefined && isIn(task, ...CLOSED),
   );
   const problem = recordTick(engine.place, {
     at,
@@ -96,7 +96,7 @@ export function writeState(
       .filter((task) => isIn(task, "complete"))
       .map((task) => ({ id: task.id, outcome: outcomeOf(engine, task) })),
     escalated: view.tasks
-      .filter((task) => isIn(task, "blocked") && task.record?.blocked)
+      .filter((task) => task.record?.blocked && isIn(task, "blocked"))
       .map((task) => ({ id: task.id, key: task.record?.key, reason: reasonFor(task, {}) ?? "" })),
   });
   if (problem) engine.emit({ type: "notice", message: problem });

@@ -104,9 +104,9 @@ async function completeMerged(engine: Engine, view: View, mayFile: MayFile): Pro
 }
 
 /** People read the file and not `status`, so a receipt must say when it has lapsed, and stop when it stands again. */
-function correctReceipts(engine: Engine, view: View, tasks: Task[]): boolean {
+function correctReceipts(engine: Engine, view: View, mayFile: MayFile): boolean {
   let corrected = false;
-  for (const task of tasks) {
+  for (const task of view.tasks.filter((one) => one.record?.verdict && mayFile(one))) {
     const { record } = task;
     if (!record?.verdict || task.held || record.merged || isIn(task, "queued", "writing", "abandoned")) continue;
     const receipt = shownReceipt(record, record.verdict, standingOf(view, task).lapsed);
@@ -127,7 +127,7 @@ export function bindPrerequisites(place: BoardPlace, view: View, mayFile: MayFil
   let hasWritten = false;
   for (const task of view.tasks) {
     const bound = view.bindings.get(task);
-    if (isIn(task, ...CLOSED) || task.held) continue;
+    if (bound === task.record?.prerequisites || isIn(task, ...CLOSED) || task.held) continue;
     if (isDeepStrictEqual(bound, task.record?.prerequisites) || !mayFile(task)) continue;
     const key = claimRecord(place, task);
     if (!key) continue;
@@ -161,7 +161,7 @@ export async function gather(engine: Engine, mayFile: MayFile, listing?: Listing
   if (await completeMerged(engine, view, mayFile)) view = await read();
   // A parent that completes may be the last part of another.
   for (let depth = 0; depth <= MOST_PARTS.length && followParts(engine, view, mayFile); depth++) view = await read();
-  if (correctReceipts(engine, view, view.tasks.filter(mayFile))) view = await read();
+  if (correctReceipts(engine, view, mayFile)) view = await read();
   return bindPrerequisites(place, view, mayFile) ? read() : view;
 }
 

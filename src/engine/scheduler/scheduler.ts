@@ -5,13 +5,16 @@ import { asExpectedError, EXIT } from "../../system/errors.ts";
 import { RetryLater } from "../engine.ts";
 import { isInPhase, nextToStart, type PlannedAction, plan } from "./plan.ts";
 import { cancelStrayJobs } from "./prune.ts";
-import { newTickLog } from "./routine.ts";
+import { type Moment, newTickLog } from "./routine.ts";
 import { boardStamp, sleepUntil } from "./sleep.ts";
 import { startAction } from "./start.ts";
 import type { LoopState } from "./state.ts";
 
-/** Runs one tick's plan. If another tick follows, slow actions may outlive this one, so that no place stays empty. */
-export async function runPlan(state: LoopState, listing: Listing): Promise<void> {
+/**
+ * Runs one tick's plan, and returns the moment at which it planned last. If another tick follows, slow actions may
+ * outlive this one, so that no place stays empty.
+ */
+export async function runPlan(state: LoopState, listing: Listing): Promise<Moment> {
   const { engine, options } = state;
   beginTick(state);
   await state.refresh(listing);
@@ -37,11 +40,12 @@ export async function runPlan(state: LoopState, listing: Listing): Promise<void>
     if (heldBy && (!next || isInPhase(next, "wrap-up"))) tick.error = heldBy;
     else if (next && state.isPollOld && actsOnPoll(next)) pollAgain(state);
     else if (next) await startAction(state, next, moment);
-    else if (running.length === 0) return;
-    else if (!isLastTick && hasIdlePlace && (hasNews || tick.progressed.size > 0)) break;
-    else hasNews = (await waitForChange(state)) || hasNews;
+    else if (running.length === 0) return moment;
+    else if (!isLastTick && hasIdlePlace && (hasNews || tick.progressed.size > 0)) {
+      state.isCarriedOver = true;
+      return moment;
+    } else hasNews = (await waitForChange(state)) || hasNews;
   }
-  state.isCarriedOver = true;
 }
 
 function beginTick(state: LoopState): void {

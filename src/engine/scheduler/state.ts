@@ -89,7 +89,8 @@ export class LoopState {
   }
 
   isSettled(task: Task): boolean {
-    return Math.abs(Date.now() - task.modifiedAt) >= this.settleMs || isOwnWrite(task);
+    const { settleMs } = this;
+    return settleMs === 0 || Math.abs(Date.now() - task.modifiedAt) >= settleMs || isOwnWrite(task);
   }
 
   isInHours(): boolean {

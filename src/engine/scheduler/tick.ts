@@ -2,7 +2,6 @@
 
 import { ensureBoard } from "../../board/folders.ts";
 import { afterOwnWrites, listTasks } from "../../board/listing.ts";
-import { inProgressIds } from "../../memory/state.ts";
 import { plural } from "../../system/text.ts";
 import { readCheckpoint, updateCheckpoint } from "../checkpoint.ts";
 import type { Engine } from "../engine.ts";
@@ -10,7 +9,6 @@ import { RetryLater } from "../engine.ts";
 import { questionsOfFeatures } from "../feature.ts";
 import type { Digest } from "../status/digest.ts";
 import { digest } from "../status/digest.ts";
-import { orderTasks } from "../status/order.ts";
 import { announceProblems, noteIfFails, snapshot, writeState, writeStatus } from "./bookkeeping.ts";
 import { noteBoard } from "./last-board.ts";
 import { isLookOnly } from "./moment.ts";
@@ -30,12 +28,11 @@ export async function tick(state: LoopState): Promise<Digest> {
   await snapshot(engine, listing);
   const wasLookOnly = isLookOnly(engine, options.force);
 
-  await runPlan(state, listing);
+  const { view, order } = await runPlan(state, listing);
 
-  const { view, advanced } = state;
+  const { advanced } = state;
   const { error } = state.tick;
   if (!options.only) noteForgeErrors(engine, state.forgeErrors);
-  const order = orderTasks(view, new Set(inProgressIds(place)));
   const stop = error ? [error.message.split("\n", 1)[0] ?? ""] : [];
   const summary = digest(
     view,

@@ -3,7 +3,7 @@ import { FOLDERS } from "../../board/folders.ts";
 import type { Remark } from "../../board/pulls.ts";
 import type { Problem } from "../../board/scan.ts";
 import { inertLine, linkTo } from "../../board/sections.ts";
-import { countIn, HANDED_OVER, isIn, WITH_LOOP } from "../../board/state.ts";
+import { countByFolder, HANDED_OVER, isIn, WITH_LOOP } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
 import { clip, localTime, oneLine, plural, shellWord } from "../../system/text.ts";
 import type { FeatureQuestion } from "../feature.ts";
@@ -77,10 +77,8 @@ function approveCommand(view: View, task: Task): string[] {
 }
 
 export function digest(view: View, planned: TaskOrder, notes: string[], questions: FeatureQuestion[] = []): Digest {
-  const counts = FOLDERS.flatMap((folder) => {
-    const count = countIn(view.tasks, folder);
-    return count > 0 ? `${folder} ${count}` : [];
-  });
+  const inFolder = countByFolder(view.tasks);
+  const counts = FOLDERS.flatMap((folder) => (inFolder.has(folder) ? `${folder} ${inFolder.get(folder)}` : []));
   const inCourt = (whose: TaskReport["court"], tasks: Task[]): Task[] =>
     tasks.filter((task) => courtOf(view, task) === whose);
   const court = (heading: string, tasks: Task[], most: number): Digest["courts"][number] => ({

@@ -2,7 +2,7 @@ import { openItems } from "../../board/content.ts";
 import type { Folder } from "../../board/folders.ts";
 import { onlyByHand } from "../../board/moves.ts";
 import { describeProgress, progressOf, stoppedBy } from "../../board/parts.ts";
-import { countIn, HANDED_OVER, isIn, isUnderWay, WITH_LOOP } from "../../board/state.ts";
+import { countByFolder, HANDED_OVER, isIn, isUnderWay, WITH_LOOP } from "../../board/state.ts";
 import { isRework, type Task } from "../../board/task.ts";
 import type { Limits } from "../../settings/schema.ts";
 import { plural } from "../../system/text.ts";
@@ -30,19 +30,22 @@ export const byPriority = (one: Task, other: Task): number =>
   one.content.priority - other.content.priority || byAge(one, other);
 
 /** The queue that is full, if one is: more work would only pile up in front of the person, or of the check. */
-function fullQueue({ tasks }: View, limits: Limits, only?: Folder): string | undefined {
+function fullQueue(counts: ReadonlyMap<Folder, number>, limits: Limits, only?: Folder): string | undefined {
   const queues: [Folder, "ready" | "blocked" | "branched"][] = [
     ["4-ready", "ready"],
     ["7-blocked", "blocked"],
     ["2-branched", "branched"],
   ];
   for (const [folder, limit] of queues) {
-    const count = countIn(tasks, folder);
+    const count = counts.get(folder) ?? 0;
     if (count >= limits[limit] && (only ?? folder) === folder)
       return `No new task starts while ${folder} holds ${plural(count, "task")} (limits.${limit}).`;
   }
   return undefined;
 }
+
+const describeUnmet = (task: Task): string =>
+  `${task.id} (${task.folder}${isIn(task, ...HANDED_OVER) ? ", unverified" : ""})`;
 
 function obstacle(view: View, task: Task): string | undefined {
   const fault = task.held ?? view.faults.get(task) ?? onlyByHand(task);
@@ -51,14 +54,13 @@ function obstacle(view: View, task: Task): string | undefined {
   const stopped = stoppedBy(view, task);
   if (stopped) return `It is part of ${stopped.id}, which is in ${stopped.folder}.`;
   const { unmet } = standingOf(view, task);
-  const describe = (one: Task): string => `${one.id} (${one.folder}${isIn(one, ...HANDED_OVER) ? ", unverified" : ""})`;
   if (task.record?.split && isIn(task, "queued")) {
     const open = (view.prerequisites.get(task) ?? []).filter((other) => !isIn(other, "complete"));
     const waits =
       open.length > 0 ? ` It waits for ${open.map(({ id, folder }) => `${id} (${folder})`).join(", ")}.` : "";
     return describeProgress(progressOf(view, task)) + waits;
   }
-  if (unmet.length > 0 && !task.record?.split) return `It waits for ${unmet.map(describe).join(", ")}.`;
+  if (unmet.length > 0 && !task.record?.split) return `It waits for ${unmet.map(describeUnmet).join(", ")}.`;
   const { branch: known, run } = task.record ?? {};
   const branch = known && !known.borrowed ? view.branches.get(known.name) : undefined;
   const wouldMove = isIn(task, "queued", "writing") || (isUnderWay(run) && run.rebased !== undefined);
@@ -69,18 +71,24 @@ function obstacle(view: View, task: Task): string | undefined {
 
 /** Work in flight first, then rework, then by priority and age. `resumed` are the ids that STATE.md has in progress. */
 export function orderTasks(view: View, resumed: ReadonlySet<string> = new Set()): TaskOrder {
-  const full = fullQueue(view, view.settings.limits);
+  const counts = countByFolder(view.tasks);
+  const full = fullQueue(counts, view.settings.limits);
   // Work for another base than the project's never waits in 4 for the person.
-  const blockedFull = fullQueue(view, view.settings.limits, "7-blocked");
+  const blockedFull = fullQueue(counts, view.settings.limits, "7-blocked");
   const queue = { writes: [] as Task[], checks: [] as Task[], others: [] as Task[], waiting: new Map<Task, string>() };
   const ranks = new Map<Task, number>();
   for (const task of view.tasks) {
     if (!isIn(task, ...WITH_LOOP)) continue;
+    const stopped = obstacle(view, task);
+    if (stopped) {
+      queue.waiting.set(task, stopped);
+      continue;
+    }
     const { base, command, delivery } = view.policyOf(task);
     const hasStarted = isUnderWay(task.record?.run) || delivery.hasStarted?.(view, task);
     const rank = hasStarted ? 0 : isRework(task) ? 1 : resumed.has(task.id) ? 2 : 3;
     const isNew = rank > 1 && isIn(task, "queued");
-    const reason = obstacle(view, task) ?? (isNew ? (base ? blockedFull : full) : undefined);
+    const reason = isNew ? (base ? blockedFull : full) : undefined;
     ranks.set(task, rank);
     if (reason) queue.waiting.set(task, reason);
     else queue[command ? "others" : isIn(task, "queued", "writing") ? "writes" : "checks"].push(task);

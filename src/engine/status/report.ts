@@ -3,7 +3,7 @@ import { FOLDERS, type Folder, statusOf } from "../../board/folders.ts";
 import type { Remark } from "../../board/pulls.ts";
 import { reasonFor } from "../../board/reason.ts";
 import type { Problem } from "../../board/scan.ts";
-import { CLOSED, countIn, isFiled, isIn, stageOf, WITH_LOOP } from "../../board/state.ts";
+import { CLOSED, countByFolder, isFiled, isIn, stageOf, WITH_LOOP } from "../../board/state.ts";
 import { type Task, titleOf } from "../../board/task.ts";
 import type { Approved } from "../approval/approved.ts";
 import type { Court } from "../feature.ts";
@@ -80,21 +80,21 @@ export function needsNoApproval(view: View, task: Task): boolean {
 
 export function courtOf(view: View, task: Task): Court {
   if (task.record?.remarks?.length && !isIn(task, "paused", "abandoned")) return "person";
+  if (isIn(task, ...WITH_LOOP)) return task.held || view.faults.has(task) ? "person" : "loop";
   if (isIn(task, ...CLOSED, "paused")) return "nobody";
   if (needsNoApproval(view, task)) return "loop";
   if (isIn(task, "approved", "merged") && !heldFromApproval(view, task))
     return view.policyOf(task).delivery.court(view, task).court;
-  return isIn(task, ...WITH_LOOP) && !task.held && !view.faults.has(task) ? "loop" : "person";
+  return "person";
 }
 
 export function reportTask(view: View, planned: TaskOrder, task: Task): TaskReport {
   const standing = standingOf(view, task);
   const isApproved = isIn(task, "approved", "merged");
-  const held = isApproved || needsNoApproval(view, task) ? heldFromMerging(view, task) : task.held;
-  const reasons = [
-    held ?? planned.waiting.get(task) ?? reasonFor(task, standing),
-    isApproved && view.policyOf(task).delivery.court(view, task).reason,
-  ];
+  const isOnItsWay = isApproved || (standing.verdict && needsNoApproval(view, task));
+  const held = isOnItsWay ? heldFromMerging(view, task) : task.held;
+  const own = held ?? planned.waiting.get(task) ?? reasonFor(task, standing);
+  const further = isApproved && view.policyOf(task).delivery.court(view, task).reason;
   const branch = task.record?.branch?.name;
   return {
     id: task.id,
@@ -103,8 +103,8 @@ export function reportTask(view: View, planned: TaskOrder, task: Task): TaskRepo
     stage: stageOf(task),
     branch: branch !== undefined && view.branches.has(branch) ? branch : null,
     verdict: standing.verdict?.name ?? "unverified",
-    ...(standing.verdict?.kept && { kept: true }),
-    reason: reasons.filter(Boolean).join(" ") || null,
+    kept: standing.verdict?.kept ? true : undefined,
+    reason: (own && further ? `${own} ${further}` : own || further) || null,
     court: courtOf(view, task),
     pull: task.record?.pulls?.at(-1)?.url ?? null,
     issue: (task.record?.issue ?? task.record?.ticket)?.url ?? null,
@@ -113,7 +113,8 @@ export function reportTask(view: View, planned: TaskOrder, task: Task): TaskRepo
 }
 
 export function report(view: View, planned: TaskOrder): StatusReport {
-  const counts = FOLDERS.map((folder) => [statusOf(folder), countIn(view.tasks, folder)]);
+  const inFolder = countByFolder(view.tasks);
+  const counts = FOLDERS.map((folder) => [statusOf(folder), inFolder.get(folder) ?? 0]);
   return {
     version: 1,
     paused: view.paused,

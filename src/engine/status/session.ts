@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import { FOLDERS, statusOf } from "../../board/folders.ts";
-import { countIn, stageOf } from "../../board/state.ts";
+import { countByFolder, stageOf } from "../../board/state.ts";
 import { readLeniently, STATE_FILE } from "../../memory/note-file.ts";
 import { clip, fenced, hash, oneLine, plural } from "../../system/text.ts";
 import { dailyCap } from "../calls/spend.ts";
@@ -25,7 +25,8 @@ export async function briefing(project: Project): Promise<string> {
   const { repository, place } = project;
   const view = await look(project);
   const { notes, courts } = digest(view, orderTasks(view), loopNotes(project, Date.now()));
-  const counts = FOLDERS.map((folder) => `${statusOf(folder)}: ${countIn(view.tasks, folder)}`);
+  const inFolder = countByFolder(view.tasks);
+  const counts = FOLDERS.map((folder) => `${statusOf(folder)}: ${inFolder.get(folder) ?? 0}`);
   const yours = courts.flatMap(({ entries }) => entries).filter(({ court }) => court === "person");
   const lines = [
     `Queue: ${counts.join(", ")}`,
