@@ -5,6 +5,8 @@
 //   JIRA_API_TOKEN  an API token with no scopes
 //   JIRA_JQL        the issues that become tasks (default: labels = foldloop AND statusCategory != Done)
 //   JIRA_DONE       the status of a complete issue (default: Done)
+//
+// A ticket's id is the issue's key, so an issue that is moved to another project becomes a new task.
 import { json } from "node:stream/consumers";
 
 const { JIRA_URL = "", JIRA_EMAIL, JIRA_API_TOKEN, JIRA_JQL, JIRA_DONE } = process.env;
@@ -25,23 +27,37 @@ async function call(path, body) {
   }).catch((error) => fail(`Jira cannot be reached: ${error.cause?.message ?? error.message}`, true));
   const text = await reply.text();
   if (reply.ok) return text && JSON.parse(text);
-  // A deleted issue has nothing to be told.
+  // An issue that is deleted, or hidden from this account, cannot be told.
   if (reply.status === 404 && path.startsWith("/issue/")) process.exit(0);
-  fail(`Jira answered ${reply.status}: ${text.slice(0, 300)}`, reply.status === 429 || reply.status >= 500);
+  fail(
+    `Jira answered ${reply.status}: ${text.slice(0, 300)}`,
+    [409, 429].includes(reply.status) || reply.status >= 500,
+  );
 }
+
+const MARKS = {
+  code: (text) => `\`${text}\``,
+  strike: (text) => `~~${text}~~`,
+  link: (text, { href }) => (href === text ? text : `${text} (${href})`),
+};
 
 /** Turns Atlassian Document Format into markdown that keeps its words, links, lists and code. */
 function textOf({ type, text, attrs = {}, marks = [], content = [] }) {
-  const inner = content.map(textOf).join("");
-  const link = marks.find((mark) => mark.type === "link")?.attrs.href;
-  if (type === "text") return link && link !== text ? `${text} (${link})` : text;
+  const parts = content.map(textOf);
+  const inner = parts.join("");
+  const items = (bullet) =>
+    `${parts.map((part, nth) => `${bullet(nth)} ${part.trim().replace(/\n+/g, "\n   ")}`).join("\n")}\n\n`;
+  if (type === "text") return marks.reduce((marked, mark) => MARKS[mark.type]?.(marked, mark.attrs) ?? marked, text);
   if (type === "hardBreak") return "\n";
+  if (type === "date") return new Date(Number(attrs.timestamp)).toJSON()?.slice(0, 10) ?? "";
+  if (type === "media") return "(An attachment is left out here.)\n\n";
   if (type === "codeBlock") return `\`\`\`\n${inner}\n\`\`\`\n\n`;
-  if (type === "listItem" || type === "taskItem") return `- ${inner.trim().replace(/\n+/g, "\n  ")}\n`;
-  if (type === "tableRow") return `${content.map((cell) => textOf(cell).trim()).join(" | ")}\n`;
+  if (type === "orderedList") return items((nth) => `${(attrs.order ?? 1) + nth}.`);
+  if (type.endsWith("List")) return items(() => "-");
+  if (type === "tableRow") return `${parts.map((cell) => cell.trim()).join(" | ")}\n`;
+  if (type === "table") return `${inner}\n`;
   if (type === "paragraph" || type === "heading") return `${inner}\n\n`;
-  if (type === "table" || type.endsWith("List")) return `${inner}\n`;
-  return inner || (attrs.text ?? attrs.url ?? "");
+  return (attrs.title ? `${attrs.title}\n\n` : "") + (inner || (attrs.text ?? attrs.url ?? attrs.shortName ?? ""));
 }
 
 async function list() {
@@ -64,10 +80,9 @@ async function list() {
 }
 
 async function hasComment(issue, mark, startAt = 0) {
-  const { comments, total } = await call(`${issue}/comment?startAt=${startAt}`);
+  const { comments } = await call(`${issue}/comment?startAt=${startAt}`);
   if (comments.some(({ body }) => textOf(body).includes(mark))) return true;
-  const next = startAt + comments.length;
-  return comments.length > 0 && next < total && hasComment(issue, mark, next);
+  return comments.length > 0 && hasComment(issue, mark, startAt + comments.length);
 }
 
 async function close(issue) {

@@ -35,15 +35,20 @@ function ticketState(record: TaskRecord, last: TicketState | undefined): TicketS
   if (state === "writing" || state === "branched" || state === "checking") return "working";
   // A task has no run for a moment between two attempts, and none while its parts are worked on.
   if (state === "queued" && (last === "working" || record.split)) return "working";
+  // A pull request is seen to be merged a moment before its task is.
+  if (state === "approved" && last === "in-review" && record.pulls?.at(-1)?.state === "merged") return last;
   return state === "approved" && isDelivered(record) ? "in-review" : state;
 }
 
-/** This goes into the same write as the change itself, so neither a crash nor a quick second change can lose it. */
-export function noteStateChange(record: TaskRecord): void {
+/**
+ * This goes into the same write as the change itself, so neither a crash nor a quick second change can lose it.
+ * A task that `hasStarted` is being worked on before its record shows that.
+ */
+export function noteStateChange(record: TaskRecord, hasStarted = false): void {
   const { key, ticket, pending, blocked, verdict, abandonedFor } = record;
   // Until a recorded move is made, the folder and the rest of the record disagree.
   if (!ticket || pending.some(({ move }) => move)) return;
-  const state = ticketState(record, ticket.state);
+  const state = ticketState(record, hasStarted ? "working" : ticket.state);
   if (state === ticket.state) return;
   const at = Date.now();
   const reason = state === "blocked" ? blocked?.reason : state === "abandoned" ? abandonedFor : undefined;

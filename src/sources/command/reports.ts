@@ -3,7 +3,7 @@
 import { masker } from "../../agents/secrets.ts";
 import { reasonFor } from "../../board/reason.ts";
 import { loadRecord, saveRecord, type TaskRecord } from "../../board/record.ts";
-import type { StateChange, TicketState } from "../../board/ticket.ts";
+import { noteStateChange, type OwnTicket, type StateChange, type TicketState } from "../../board/ticket.ts";
 import { currentTask, withBoardLock } from "../../board/update.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { RoutineContext } from "../../engine/scheduler/routine.ts";
@@ -49,13 +49,23 @@ function reportOf(engine: Engine, record: TaskRecord, change: StateChange): obje
 }
 
 /** This leaves the task's file alone, since the person or the pipeline may be at work on it. */
-function editUntold({ place }: Engine, key: string, edit: (untold: StateChange[]) => StateChange[]): void {
+function editTicket({ place }: Engine, key: string, edit: (ticket: OwnTicket, record: TaskRecord) => void): void {
   withBoardLock(place, () => {
     const record = loadRecord(place.stateDir, key);
     if (!record?.ticket) return;
-    record.ticket.untold = edit(record.ticket.untold);
+    edit(record.ticket, record);
     saveRecord(place.stateDir, record);
   });
+}
+
+function editUntold(engine: Engine, key: string, edit: (untold: StateChange[]) => StateChange[]): void {
+  editTicket(engine, key, (ticket) => {
+    ticket.untold = edit(ticket.untold);
+  });
+}
+
+export function noteStart(engine: Engine, key: string): void {
+  editTicket(engine, key, (_, record) => noteStateChange(record, true));
 }
 
 /** The try is recorded first, so that after a crash the program knows to ask its tracker before it acts again. */

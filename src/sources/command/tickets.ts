@@ -4,7 +4,7 @@ import { masker } from "../../agents/secrets.ts";
 import { createTask } from "../../board/edit.ts";
 import { allRecords } from "../../board/identity.ts";
 import { shownText, textHash } from "../../board/outside-text.ts";
-import type { FileEdit, TaskRecord } from "../../board/record.ts";
+import { type FileEdit, recordKeys, type TaskRecord } from "../../board/record.ts";
 import { readTaskFile } from "../../board/scan.ts";
 import { inertBlock, inertLine } from "../../board/sections.ts";
 import { isFiled, isIn } from "../../board/state.ts";
@@ -112,19 +112,20 @@ export async function followTickets(context: RoutineContext, source: Source): Pr
   const intake = { engine, source, mask: masker(engine.repository, engine.settings) };
   const isFree = (task: Task): boolean => !task.held && !isAmong(task, moment.running);
   const isOurs = (record: TaskRecord | undefined): boolean => record?.ticket?.source === source.name;
-  const followed = new Set(view.tasks.flatMap(({ record }) => (isOurs(record) ? record?.ticket?.id : [])));
+  const onBoard = new Set(view.tasks.map(({ record }) => record?.key));
+  const elsewhere = recordKeys(engine.place.stateDir).filter((key) => !onBoard.has(key));
+  // A ticket becomes a task once and is told of every change, though the task's file is deleted or unreadable.
+  const offBoard = allRecords(engine.place.stateDir, elsewhere).filter(isOurs);
+  const records = [...view.tasks.map(({ record }) => record).filter(isOurs), ...offBoard];
+  const followed = new Set(records.map((record) => record?.ticket?.id));
   const fresh = [...tickets.values()].filter(({ id }) => !followed.has(id));
-  // A ticket becomes a task once, though the task's file may have been deleted or be unreadable.
-  const records = fresh.length > 0 ? allRecords(engine.place.stateDir).filter(isOurs) : [];
-  const offBoard = new Map(
-    records.flatMap((record) => (followed.has(record.ticket?.id) ? [] : [[record.ticket?.id, record]])),
-  );
   const marked = new Map(view.tasks.map((task) => [task.content.loopKeys.loop_ticket, task]));
   for (const ticket of fresh) {
     const known = marked.get(markOf(source.name, ticket.id));
-    if (!offBoard.has(ticket.id) && (!known || isFree(known))) takeIn(intake, ticket, known);
+    if (!known || isFree(known)) takeIn(intake, ticket, known);
   }
   for (const { record } of view.tasks.filter(isFiled).filter(isFree))
     if (isOurs(record)) followTicket(intake, record, tickets.get(record.ticket?.id ?? ""));
-  await reportChanges(context, source, [...offBoard.values()]);
+  const withNews = offBoard.filter(({ ticket }) => ticket?.untold.length);
+  await reportChanges(context, source, withNews);
 }

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { readTickets } from "../../../src/sources/command/program.ts";
 import { startTracker } from "./stand-ins.mjs";
@@ -49,4 +50,26 @@ test.concurrent.for([
 
   tracker.isDown = true;
   expect((await run("list")).code).toBe(75);
+});
+
+test("the example for Jira keeps what a description means", async ({ onTestFinished }) => {
+  const tracker = await startTracker("jira");
+  onTestFinished(tracker.stop);
+  const node = (type, content, attrs) => ({ type, content, attrs });
+  const text = (words, type, attrs) => ({ type: "text", text: words, marks: type ? [{ type, attrs }] : [] });
+  const item = (...inline) => node("listItem", [node("paragraph", inline)]);
+  const steps = [
+    item(text("Drop", "strike"), text(" Keep "), text("a_b", "code")),
+    item(text("See", "link", { href: "https://a.test" }), text(" by "), node("date", [], { timestamp: "86400000" })),
+  ];
+  const picture = node("mediaSingle", [node("media", [], { type: "file", id: "1", collection: "" })]);
+  tracker.richText = node("doc", [
+    node("expand", [node("orderedList", steps, { order: 3 }), picture], { title: "Steps" }),
+  ]);
+  const { stdout } = await promisify(execFile)(process.execPath, ["examples/trackers/jira.mjs", "list"], {
+    env: tracker.env(),
+  });
+  expect(JSON.parse(stdout)[0].body).toBe(
+    "Steps\n\n3. ~~Drop~~ Keep `a_b`\n4. See (https://a.test) by 1970-01-02\n\n(An attachment is left out here.)",
+  );
 });

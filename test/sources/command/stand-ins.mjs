@@ -57,7 +57,7 @@ function linear({ issues, comments, close }, { url, headers, body: { query, vari
   return [200, { data: { issues: { nodes: [node], pageInfo } } }];
 }
 
-function jira({ issues, comments, close, closings }, { method, url, headers, body }) {
+function jira({ issues, comments, close, closings, richText }, { method, url, headers, body }) {
   const isKnown = headers.authorization === `Basic ${btoa(`me@example.test:${TOKEN}`)}`;
   const [, first, key, last] = url.pathname.replace("/rest/api/3", "").split("/");
   if (first === "myself") return isKnown ? [200, {}] : [401, {}];
@@ -66,7 +66,8 @@ function jira({ issues, comments, close, closings }, { method, url, headers, bod
     const number = Number(body.nextPageToken ?? 1);
     const paragraph = (words) => ({ type: "paragraph", content: [{ type: "text", text: words }] });
     const bullets = { type: "bulletList", content: [{ type: "listItem", content: [paragraph("loudly")] }] };
-    const description = number === 1 ? { type: "doc", version: 1, content: [paragraph("Say hello."), bullets] } : null;
+    const plain = number === 1 ? { type: "doc", version: 1, content: [paragraph("Say hello."), bullets] } : null;
+    const description = richText ?? plain;
     const fields = { summary: "Greet", description, priority: number === 1 ? { name: "high" } : null };
     const more = number < issues.length ? { nextPageToken: String(number + 1) } : { isLast: true };
     return [200, { issues: [{ key: `ENG-${number}`, fields }], ...more }];

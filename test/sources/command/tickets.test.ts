@@ -1,6 +1,8 @@
 import { describe, expect } from "vitest";
 import { readTickets } from "../../../src/sources/command/program.ts";
-import { eventually, isRunning, test } from "../../support/project.ts";
+import { shipping } from "../../deliveries/ship/support.ts";
+import { withHost } from "../../pulls/support.ts";
+import { adds, eventually, isRunning, test } from "../../support/project.ts";
 
 const SOURCE = { kind: "command", list: 'cat "$HOME/tickets.json"', report: 'sh "$HOME/report.sh"' };
 const TELL = 'cat >> "$HOME/told"';
@@ -55,6 +57,51 @@ describe.concurrent("a command source", () => {
     expect(states(project, "../A-1")).toEqual(["queued", "working", "ready", "complete"]);
     expect(told(project).at(-1)).toMatchObject({ isRetry: false, commit: project.git("rev-parse", "main") });
     expect(new Set(told(project).map(({ id }) => id)).size).toBe(told(project).length);
+  });
+
+  test("`working` is told as the work starts, and the rest though the task and its ticket are both gone", async ({
+    project,
+  }) => {
+    withTickets(project, [{ id: 1, title: "Hello" }]);
+    project.script({ writer: { ...adds("hello"), hold: "writer" } });
+    const { ended } = project.start("run", "--until-idle");
+    await eventually("the writer", () => project.calls("writer").length > 0);
+    await eventually("the report", () => states(project, "1").includes("working"));
+    project.release("writer");
+    await ended;
+    await project.foldloop("approve", "1-hello");
+    project.write({ [project.taskFile("1-hello")]: null });
+    list(project, []);
+    await project.foldloop("tick");
+    await project.foldloop("tick");
+    expect(states(project, "1")).toEqual(["queued", "working", "ready", "complete"]);
+  });
+
+  test("a pull request is told, and its task outlives the ticket's leaving the list", async ({ project }) => {
+    const host = await withHost(project, { settings: { sources: { desk: SOURCE } } });
+    project.write({ "../report.sh": TELL });
+    list(project, [{ id: 1, title: "Hello" }]);
+    await project.runUntilIdle();
+    project.drag("1-hello", "5-in-review");
+    await project.runUntilIdle();
+    expect(states(project, "1")).toEqual(["queued", "working", "ready", "approved", "in-review"]);
+    expect(told(project).at(-1)).toMatchObject({ pull: expect.stringMatching(/\/pull\/1$/), commit: null });
+
+    list(project, []);
+    await project.runUntilIdle();
+    await host.mate.merge(1);
+    await project.runUntilIdle();
+    expect(states(project, "1").slice(5)).toEqual(["complete"]);
+    expect(told(project).at(-1).commit).toBe(await host.git("rev-parse", "main"));
+  });
+
+  test("shipped work is `merged` before it is live, and `complete` after", async ({ project }) => {
+    const services = [{ name: "api", deploy: "true", rollback: "true" }];
+    await shipping(project, [], { settings: { sources: { desk: SOURCE } }, ship: { services } });
+    project.write({ "../report.sh": TELL });
+    list(project, [{ id: 1, title: "Hello" }]);
+    await project.runUntilIdle();
+    expect(states(project, "1")).toEqual(["queued", "working", "ready", "approved", "in-review", "merged", "complete"]);
   });
 
   test("a task follows its ticket, and a list that fails withdraws nothing", async ({ project }) => {
