@@ -95,3 +95,8 @@ export function followFiles(
     }
   };
 }
+
+/** This run's part of a total for the whole session. A total that is smaller than before cannot include the past. */
+export function beyond(total: number | undefined, earlier = 0): number | undefined {
+  return total !== undefined && total >= earlier - 1e-9 ? Math.max(0, total - earlier) : total;
+}
