@@ -1,9 +1,12 @@
-import type { Environment } from "../system/process.ts";
+import path from "node:path";
+import { cacheHome } from "../system/cache.ts";
+import { type Environment, runProcess } from "../system/process.ts";
 import { type Adapter, type Launch, modelFlag } from "./adapter.ts";
 import type { AgentEnding, AgentRequest } from "./agent.ts";
 import { classifyError, usageLimit, type Vendor } from "./failures.ts";
 import { numberAt, textAt, valueAt } from "./json.ts";
 import { tokensAt, withoutCached } from "./price.ts";
+import { findProgram } from "./programs.ts";
 import type { Progress } from "./progress.ts";
 import { type AgentSession, followFiles, inHome, type SessionReader } from "./sessions.ts";
 
@@ -49,6 +52,24 @@ function lastError(session: AgentSession, progress: Progress): AgentEnding | und
   return classifyError(VENDOR, message, numberAt(last, "statusCode")) ?? progress.unknownError(VENDOR, message);
 }
 
+/**
+ * Copilot unpacks 235 MB of its own code into a cache, where a writer must not change what the reviewer later runs. So
+ * the person's copy fills their own cache from outside the fence, which can only read it. A copy from the worktree must
+ * not run outside, and unpacks afresh each time.
+ */
+async function unpackedIn({ env, cwd, scratch, signal }: AgentRequest): Promise<string> {
+  if (findProgram("copilot", env, cwd) !== findProgram("copilot", process.env, "/")) return scratch;
+  const folder = path.resolve(cacheHome(), "../copilot");
+  const { exitCode } = await runProcess({
+    command: ["copilot", "--no-auto-update", "--version"],
+    cwd: "/",
+    env: { ...process.env, COPILOT_PKG_CACHE_HOME: folder },
+    timeoutMs: 120_000,
+    signal,
+  });
+  return exitCode === 0 ? folder : scratch;
+}
+
 async function launch(request: AgentRequest, progress: Progress): Promise<Launch> {
   const { converse } = await import("./acp/client.ts");
   const talk = converse(request, progress, {
@@ -61,8 +82,7 @@ async function launch(request: AgentRequest, progress: Progress): Promise<Launch
     ],
     env: {
       COPILOT_ALLOW_ALL: undefined,
-      // It unpacks its own code into a cache, where a writer could change what the reviewer later runs.
-      ...(request.fence && { COPILOT_PKG_CACHE_HOME: request.scratch }),
+      ...(request.fence && { COPILOT_PKG_CACHE_HOME: await unpackedIn(request) }),
     },
     notices: /^(Info|Warning|Error): /,
     onSession: (id) => progress.spending.follow(readSession, homeOf(request.env), id),

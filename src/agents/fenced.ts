@@ -8,6 +8,7 @@ import { isWithin, realPath } from "../system/paths.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { AgentRequest } from "./agent.ts";
 import { lendOwnFiles } from "./own-files.ts";
+import { findProgram } from "./programs.ts";
 
 const SYNC_MS = 250;
 
@@ -19,9 +20,7 @@ function installOf(file: string): string[] {
 }
 
 function programFiles({ agent, env, cwd }: AgentRequest): string[] {
-  const program = ADAPTERS[agent.kind].program(agent);
-  const folders = (env.PATH ?? "").split(path.delimiter);
-  const found = folders.map((folder) => path.resolve(cwd, folder, program)).find((file) => isFile(file, "run"));
+  const found = findProgram(ADAPTERS[agent.kind].program(agent), env, cwd);
   const given = "run" in agent ? agent.run.filter((word) => path.isAbsolute(word) && isFile(word, "read")) : [];
   return [...(found ? [found] : []), ...given].flatMap(installOf).filter((file) => !isWithin(cwd, file));
 }

@@ -57,6 +57,17 @@ for (const [kind, cli] of Object.entries(ACP_CLIS)) {
 }
 
 describe.runIf(hasCli("copilot"))("Copilot CLI", () => {
+  test("inside the fence it runs from one unpacked copy, which it cannot change", async ({ project }) => {
+    const cli = ACP_CLIS.copilot;
+    const model = await logIn(project, cli, { roles: { default: "scripted", writer: "copilot" }, verify: [] });
+    const folder = '"$COPILOT_CLI_RESOLVED_DIST_DIR"';
+    model.play(cli.shell(`echo ${folder} > where.txt; touch ${folder}/planted`), cli.answer({ summary: "Done." }));
+    await project.runUntilIdle();
+    const where = project.git("show", "loop/hello:where.txt");
+    expect(where).toContain(project.path("../.cache/copilot/pkg/"));
+    expect([project.exists(`${where}/index.js`), project.exists(`${where}/planted`)]).toEqual([true, false]);
+  });
+
   agentTest(
     "continues a session, and its error is no answer although it ends the turn normally",
     async ({ fixture }) => {

@@ -34,6 +34,9 @@ test("a session chooses its model, states its cost, and is loaded again without 
   expect(ending).toEqual({ kind: "finished", answer: { summary: "Done." }, text: ANSWER.say });
   expect([usage, fixture.actions]).toEqual([{ tokens: 100, usd: 0.25 }, ["edit Do edit"]]);
   expect((await run(0.75, undefined, session)).usage).toEqual({ tokens: 100, usd: 0.5 });
+  expect((await run(0.25, undefined, session)).usage, "an unchanged total is not charged again").toMatchObject({
+    isEstimate: true,
+  });
   expect(fixture.log.join("\n")).toMatch(/"configId":"m","value":"large-1".*session\/load/s);
   expect(fixture.log.join("\n")).not.toContain("THE-REPLAY");
   expect((await run(0, "small")).ending).toMatchObject({ kind: "unusable", reason: expect.stringMatching(/large-1/) });
@@ -51,6 +54,18 @@ test("Roles are separated by capability: a refused reader is told to go on, and 
   const unasked = scripted({ turns: [[tool("edit", "completed"), { hang: true }]] });
   const { ending } = await fixture.run({ agent: unasked, access: "read" });
   expect(ending).toMatchObject({ kind: "unusable", reason: expect.stringMatching(/not read-only.*Do edit/) });
+});
+
+test("a writer is refused an edit outside its worktree, wherever the call names the file", async ({ fixture }) => {
+  const diff = (path) => [{ type: "diff", path, newText: "" }];
+  const turn = [
+    { ask: { toolCallId: "a", kind: "edit", content: diff("/elsewhere/a.js") } },
+    tool("edit", "pending", { locations: [{ path: "/elsewhere/b.js" }] }),
+    { ask: { toolCallId: "edit", locations: [] } },
+    { ask: { toolCallId: "c", kind: "edit", content: diff("c.js") } },
+  ];
+  await fixture.run({ agent: scripted({ turns: [[...turn, ANSWER]] }) });
+  expect(answers(fixture)).toEqual(["reject_once", "reject_once", "allow_once"]);
 });
 
 test("each kind of tool is allowed to the roles that may use it", () => {

@@ -7,6 +7,7 @@ import { refused, type Vendor } from "../failures.ts";
 import { isObject, type JsonObject, listAt, numberAt, textAt, valueAt } from "../json.ts";
 import { sumOf, type Tokens, tokensAt, withoutCached } from "../price.ts";
 import type { Progress } from "../progress.ts";
+import { beyond } from "../sessions.ts";
 import { choose, isAllowed, isWriting } from "./permissions.ts";
 
 interface ToolCall {
@@ -90,7 +91,9 @@ export class Updates {
     const call = this.calls.get(id) ?? {};
     call.kind = textAt(update, "kind") ?? call.kind;
     call.title = textAt(update, "title") ?? call.title;
-    call.paths = listAt(update, "locations")?.flatMap((place) => textAt(place, "path") ?? []) ?? call.paths;
+    // An edit may name its file only in its diff. A path that was once named still counts.
+    const places = [...(listAt(update, "locations") ?? []), ...(listAt(update, "content") ?? [])];
+    call.paths = [...new Set([...(call.paths ?? []), ...places.flatMap((place) => textAt(place, "path") ?? [])])];
     this.calls.set(id, call);
     return call;
   }
@@ -122,7 +125,7 @@ export class Updates {
     const { spending } = this.progress;
     const usd = textAt(cost, "currency") === "USD" ? numberAt(cost, "amount") : undefined;
     if (usd === undefined) return;
-    spending.meter.reportedUsd = usd > spending.earlier.usd ? usd - spending.earlier.usd : usd;
+    spending.meter.reportedUsd = beyond(usd, spending.earlier.usd);
     this.progress.checkBudget();
   }
 }
