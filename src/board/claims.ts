@@ -8,7 +8,7 @@ import { isHandedOn, leftToOtherClone, otherCloneOf, thisClone } from "./clones.
 import { isBlank } from "./document.ts";
 import type { BoardDirs } from "./folders.ts";
 import { allRecords, hasLostItsKey, originalAmong } from "./identity.ts";
-import { loadRecord, recordKeys, type TaskRecord } from "./record.ts";
+import { peekRecord, recordKeys, type TaskRecord } from "./record.ts";
 import { idOf, type Scan } from "./scan.ts";
 import { CLOSED, isIn } from "./state.ts";
 import type { Task } from "./task.ts";
@@ -38,9 +38,9 @@ function mayBeUnreadable({ dir }: BoardDirs, scan: Scan, record: TaskRecord, cla
 
 function settleClaim(place: BoardDirs, scan: Scan, record: TaskRecord, claimants: Task[], hold: HoldTask): void {
   const owner = mayBeUnreadable(place, scan, record, claimants) ? undefined : originalAmong(record, claimants);
-  if (owner) owner.record = record;
   // After a move of the clone, this makes the next tick write the name into the file.
-  if (owner && record.clone && !isIn(owner, ...CLOSED)) record.clone = thisClone(place);
+  const hasMoved = owner && record.clone && record.clone !== thisClone(place) && !isIn(owner, ...CLOSED);
+  if (owner) owner.record = hasMoved ? { ...record, clone: thisClone(place) } : record;
   // Any other copy is a task that the person started from this one, and gets a record of its own.
   for (const copy of claimants.filter((task) => task !== owner && (!owner || looksLikeCopy(task, record))))
     hold(copy, `Not run: it looks like a copy of ${record.id}. Delete it, or remove its loop_id line to run it.`);
@@ -62,7 +62,7 @@ export function giveRecords(place: BoardDirs, scan: Scan, tasks: Task[], hold: H
     }
     const claimants = files.filter(({ otherClone }) => !otherClone);
     try {
-      const record = keys.has(key) && claimants.length > 0 ? loadRecord(place.stateDir, key) : undefined;
+      const record = keys.has(key) && claimants.length > 0 ? peekRecord(place.stateDir, key) : undefined;
       if (record) settleClaim(place, scan, record, claimants, hold);
     } catch (error) {
       if (!(error instanceof ExpectedError)) throw error;

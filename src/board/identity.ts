@@ -3,7 +3,7 @@
 import { ExpectedError } from "../system/errors.ts";
 import { type Content, readBrief } from "./content.ts";
 import { openDocument } from "./document.ts";
-import { keyStem, loadRecord, recordKeys, type TaskRecord } from "./record.ts";
+import { keyStem, peekRecord, recordKeys, type TaskRecord } from "./record.ts";
 import type { TaskFile } from "./scan.ts";
 import { outline } from "./sections.ts";
 import { CLOSED, isIn } from "./state.ts";
@@ -12,7 +12,7 @@ import { CLOSED, isIn } from "./state.ts";
 export function allRecords(stateDir: string, keys = recordKeys(stateDir)): TaskRecord[] {
   return keys.flatMap((key) => {
     try {
-      return loadRecord(stateDir, key) ?? [];
+      return peekRecord(stateDir, key) ?? [];
     } catch (error) {
       if (error instanceof ExpectedError) return [];
       throw error;

@@ -1,5 +1,6 @@
+import fs from "node:fs";
 import path from "node:path";
-import { listFolder, readStored, writeJson } from "../system/files.ts";
+import { hasClockMoved, listFolder, readStored, writeJson } from "../system/files.ts";
 import { crypto } from "../system/libraries.ts";
 import { slug } from "../system/text.ts";
 import type { Question } from "./ambiguity.ts";
@@ -127,11 +128,29 @@ export interface TaskRecord {
 const KEY = /^[\p{L}\p{M}\p{N}-]{1,60}$/u;
 
 function recordFile(stateDir: string, key: string): string {
-  return path.join(stateDir, "tasks", `${key}.json`);
+  return `${stateDir}/tasks/${key}.json`;
 }
 
 export function loadRecord(stateDir: string, key: string): TaskRecord | undefined {
   return KEY.test(key) ? readStored<TaskRecord>(recordFile(stateDir, key), 2, migrateRecord) : undefined;
+}
+
+const lastRead = new Map<string, { stamp: string; record: TaskRecord }>();
+
+/**
+ * Like `loadRecord`, for a look at many. A record whose file is unchanged is not read again, and is shared with
+ * earlier looks, so the caller must not change it.
+ */
+export function peekRecord(stateDir: string, key: string): TaskRecord | undefined {
+  const file = recordFile(stateDir, key);
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  const stamp = stats && hasClockMoved(stats.ctimeMs) && `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
+  const known = lastRead.get(file);
+  if (known?.stamp === stamp) return known?.record;
+  const record = loadRecord(stateDir, key);
+  if (record && stamp) lastRead.set(file, { stamp, record });
+  else lastRead.delete(file);
+  return record;
 }
 
 export function saveRecord(stateDir: string, record: TaskRecord): void {

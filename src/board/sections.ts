@@ -1,5 +1,6 @@
 import type { MarkdownIt, Token } from "markdown-it";
 import { markdownIt } from "../system/libraries.ts";
+import { rememberLast } from "../system/remember.ts";
 import { blankComments } from "./comments.ts";
 import { isBlank, type TaskDocument, withoutEnding } from "./document.ts";
 
@@ -65,9 +66,28 @@ function fencedLines(tokens: readonly Token[]): Set<number> {
   return code;
 }
 
-export function outline(body: readonly string[]): Outline {
+function codeIn(lines: readonly string[]): Set<number> {
+  // Most texts have no fence, and need no parsing to show it.
+  return lines.some((line) => /```|~~~/.test(line)) ? fencedLines(parseBlocks(lines)) : new Set();
+}
+
+function withoutComments(body: readonly string[]): string[] {
   const lines = body.map(withoutEnding);
-  blankComments(lines, () => fencedLines(parseBlocks(lines)));
+  blankComments(lines, () => codeIn(lines));
+  return lines;
+}
+
+/** For a text that is no task, and so has no sections to find. */
+export function linesAndCode(body: readonly string[]): Pick<Outline, "lines" | "code"> {
+  const lines = withoutComments(body);
+  return { lines, code: codeIn(lines) };
+}
+
+/** One edit reads the same body several times. The caller must not change the result. */
+export const outline = rememberLast((body: readonly string[]): string => body.join("\0"), parseOutline);
+
+function parseOutline(body: readonly string[]): Outline {
+  const lines = withoutComments(body);
   const tokens = parseBlocks(lines);
   const code = fencedLines(tokens);
   const sections: Section[] = [];

@@ -1,5 +1,6 @@
 import { documentText, isBlank, openDocument, type TaskDocument, Unreadable } from "../board/document.ts";
-import { inertLine, insertLines, outline } from "../board/sections.ts";
+import { inertLine, insertLines, linesAndCode } from "../board/sections.ts";
+import { rememberLast } from "../system/remember.ts";
 import { oneLine } from "../system/text.ts";
 
 /** STATE.md or RULES.md: markdown that the loop and the person both write in. */
@@ -58,8 +59,11 @@ function indentOf(line = ""): number {
   return (/^\s*/.exec(line)?.[0] ?? "").replaceAll("\t", "    ").length;
 }
 
-export function partsOf(note: Note): NotePart[] {
-  const { lines, code } = outline(note.body);
+/** Each plan and each prompt reads STATE.md, which mostly has not changed. The caller must not change the result. */
+export const partsOf = rememberLast(({ body }: Note): string => body.join("\0"), findParts);
+
+function findParts(note: Note): NotePart[] {
+  const { lines, code } = linesAndCode(note.body);
   let part: NotePart = { title: "", level: 0, heading: 0, from: 0, to: lines.length, entries: [] };
   const parts = [part];
   for (const [at, line] of lines.entries()) {

@@ -36,7 +36,17 @@ export function listFolder(folder: string): string[] {
 }
 
 export function remove(target: string): void {
-  fs.rmSync(target, { recursive: true, force: true, maxRetries: 3 });
+  // `rmSync` builds two errors to learn that nothing is there, which is the usual case.
+  if (ifPresent(() => fs.lstatSync(target, { throwIfNoEntry: false })))
+    fs.rmSync(target, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/**
+ * Whether a further change would get a later time than this `ctimeMs`. Linux stamps files in steps of up to 10 ms. Some
+ * file systems keep no fractions of a second, and count in steps of up to two.
+ */
+export function hasClockMoved(ctimeMs: number, now = Date.now()): boolean {
+  return now - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
 }
 
 /** For files that only foldloop writes: after a crash there is the old content or the new. */

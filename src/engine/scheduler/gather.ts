@@ -10,6 +10,7 @@ import {
   onlyByHand,
   sweepAmbiguity,
 } from "../../board/moves.ts";
+import type { TaskRecord } from "../../board/record.ts";
 import type { Problem } from "../../board/scan.ts";
 import { CLOSED, isFiled, isIn } from "../../board/state.ts";
 import type { Task } from "../../board/task.ts";
@@ -103,14 +104,22 @@ async function completeMerged(engine: Engine, view: View, mayFile: MayFile): Pro
   return found;
 }
 
+/** For each record whose receipt was found right, why its verdict had lapsed then, if it had. */
+const rightFor = new WeakMap<TaskRecord, string>();
+
 /** People read the file and not `status`, so a receipt must say when it has lapsed, and stop when it stands again. */
 function correctReceipts(engine: Engine, view: View, mayFile: MayFile): boolean {
   let corrected = false;
   for (const task of view.tasks.filter((one) => one.record?.verdict && mayFile(one))) {
     const { record } = task;
     if (!record?.verdict || task.held || record.merged || isIn(task, "queued", "writing", "abandoned")) continue;
-    const receipt = shownReceipt(record, record.verdict, standingOf(view, task).lapsed);
-    if (hash(receipt) === record.shownReceipt) continue;
+    const { lapsed = "" } = standingOf(view, task);
+    if (rightFor.get(record) === lapsed) continue;
+    const receipt = shownReceipt(record, record.verdict, lapsed);
+    if (hash(receipt) === record.shownReceipt) {
+      rightFor.set(record, lapsed);
+      continue;
+    }
     update(engine, record.key, (stored) =>
       isDeepStrictEqual(stored.verdict, record.verdict) ? { receipt } : undefined,
     );
