@@ -3,13 +3,14 @@ import fs from "node:fs";
 import * as board from "./board.mjs";
 import { diff } from "./diff.mjs";
 import { fence } from "./fence.mjs";
+import { flat } from "./flat.mjs";
 import { mutants } from "./mutants.mjs";
 import { SCRATCH } from "./support.mjs";
 import { web } from "./web.mjs";
 import * as work from "./work.mjs";
 import { workers } from "./workers.mjs";
 
-const groups = { ...board, ...work, diff, fence, mutants, web, workers };
+const groups = { ...board, ...work, diff, fence, flat, mutants, web, workers };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(groups);
 try {
   if (wanted.some((name) => !groups[name])) throw new Error(`The groups are ${Object.keys(groups).join(", ")}.`);
