@@ -10,7 +10,7 @@ import type { RecordedTask } from "../board/task.ts";
 import { newFeedback } from "../board/task.ts";
 import { pathsBetween } from "../diff/between.ts";
 import { recordIncident } from "../memory/incidents.ts";
-import { listBranches, resolveCommit } from "../system/refs.ts";
+import { listWithBase, resolveCommit } from "../system/refs.ts";
 import { attemptEntry, blockWithoutStrike, endStreak, goBack, strike } from "./attempts/block.ts";
 import { commitOutput } from "./attempts/commit.ts";
 import { expand } from "./attempts/expand.ts";
@@ -173,8 +173,9 @@ async function isAsQueued({ repository }: Engine, { record: { run, branch } }: R
 }
 
 async function currentRefs({ engine, task, builtOn }: StepInput): Promise<CurrentRefs> {
-  const branches = await listBranches(engine.repository);
   const { branch } = task.record;
+  const names = [policyOf(engine, task).base ?? [], branch?.name ?? []].flat();
+  const branches = await listWithBase(engine.repository, engine.settings.base, names);
   return { base: await baseOf(engine, task, branches), branch: branch && branches.get(branch.name), builtOn };
 }
 

@@ -12,7 +12,7 @@ import { ifPresent, listFolder, remove } from "../system/files.ts";
 import { GitFailure } from "../system/git.ts";
 import type { Environment } from "../system/process.ts";
 import { oneLine } from "../system/text.ts";
-import { capture, findIgnoredSource, hasChanged } from "./capture.ts";
+import { capture, findIgnoredSource, undoAdditions } from "./capture.ts";
 import { fenceAround, fencesCode, slotFence } from "./fence.ts";
 import { type JobContext, type JobKind, SetupFailed } from "./job.ts";
 import { keepSession, sessionHome, slotKeeping, takeSession } from "./kept-sessions.ts";
@@ -23,7 +23,7 @@ import { fileClock, requireIntact, type Slot, withSlot } from "./pool.ts";
 import { agentInWorktree, forgetSetupIfChanged, prepare, slotVariables } from "./prepare.ts";
 import { withServices } from "./services.ts";
 import { forgetUnfinished, keepUnfinished, noteUnfinished, saveUnfinished } from "./unfinished.ts";
-import { checkOut, listIgnored } from "./worktree.ts";
+import { checkOut, checkOutForReading, listChanges } from "./worktree.ts";
 
 export interface AgentJob {
   agent: Agent;
@@ -90,15 +90,13 @@ async function runReader(context: JobContext, slot: Slot, job: AgentJob): Promis
   const { worktree } = slot;
   // An agent that only reads needs nothing installed, and a submodule that is missing is the ladder's to report.
   const { commit, explores } = job;
-  await (explores ? prepare(context, slot, commit) : checkOut(worktree, commit, context.repository.root)).catch(
-    ignoreSetupFailure,
-  );
-  const ignored = new Set(await listIgnored(worktree));
+  const filling = explores
+    ? prepare(context, slot, commit).then(() => undefined)
+    : checkOutForReading(worktree, commit, context.repository.root);
+  const ignored = (await filling.catch(ignoreSetupFailure)) ?? (await listChanges(worktree)).others;
   const began = fileClock(slot);
   const result = await runInWorktree(context, slot, job, {});
-  const added = (await listIgnored(worktree)).filter((file) => !ignored.has(file));
-  for (const file of added) remove(path.join(worktree.path, file));
-  const changedAnything = added.length > 0 || (await hasChanged(context.repository, worktree, job.tree, began));
+  const changedAnything = await undoAdditions(context.repository, worktree, { tree: job.tree, ignored, began });
   if (explores) await forgetSetupIfChanged(context, slot);
   return { ...result, tree: job.tree, changedAnything };
 }
@@ -117,7 +115,7 @@ function hideSecrets({ logDir }: JobContext, result: AgentResult, secrets: reado
   return mapTexts(result, hide);
 }
 
-function ignoreSetupFailure(error: unknown): void {
+function ignoreSetupFailure(error: unknown): undefined {
   if (!(error instanceof SetupFailed)) throw error;
 }
 

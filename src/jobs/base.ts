@@ -1,7 +1,7 @@
 import { emptyRoot, isAncestor, treeOf } from "../system/commits.ts";
 import { askGit, git } from "../system/git.ts";
 import type { Branch, Branches } from "../system/refs.ts";
-import { findBase, isLoopBranch, listBranches } from "../system/refs.ts";
+import { findBase, isLoopBranch, listWithBase } from "../system/refs.ts";
 import type { Repository } from "../system/repository.ts";
 import type { JobContext } from "./job.ts";
 
@@ -22,7 +22,7 @@ export async function currentBase(
   { repository, settings }: Pick<JobContext, "repository" | "settings">,
   branches?: Branches,
 ): Promise<Branch> {
-  const all = branches ?? (await listBranches(repository));
+  const all = branches ?? (await listWithBase(repository, settings.base, []));
   const unborn = await unbornBase(repository, all, settings.base);
   if (unborn) return unborn;
   const local = await findBase(repository, all, settings.base);

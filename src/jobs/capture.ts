@@ -12,7 +12,7 @@ import type { Repository } from "../system/repository.ts";
 import { installedFolder, sourceDetector, whyNotCommitted } from "./file-kinds.ts";
 import { findSecrets, REMOVED, withoutSecrets } from "./leaks.ts";
 import { isInside } from "./links.ts";
-import { inWorktree, listFiles, listIgnored, listSubmodules, type Worktree } from "./worktree.ts";
+import { inWorktree, listChanges, listFiles, listIgnored, submodulesIn, tagged, type Worktree } from "./worktree.ts";
 
 export interface Captured {
   tree: string;
@@ -38,8 +38,7 @@ function changedSince(worktree: Worktree, file: string, began: number): boolean 
 }
 
 /** The new files and folders that must stay out of the commit. */
-async function findLeftOut(worktree: Worktree): Promise<LeftOut[]> {
-  const untracked = await listFiles(worktree, "--others", "--exclude-standard");
+async function findLeftOut(worktree: Worktree, untracked: readonly string[]): Promise<LeftOut[]> {
   const environments = untracked.filter((file) => file.endsWith("/pyvenv.cfg")).map(path.dirname);
   const folderOf = (file: string): string | undefined =>
     environments.find((folder) => file.startsWith(`${folder}/`)) ?? installedFolder(file);
@@ -87,9 +86,9 @@ async function restoreLineEnds(
   return olds.map(({ path: file }) => file);
 }
 
-async function stage(worktree: Worktree, leftOut: readonly LeftOut[]): Promise<void> {
+async function stage(worktree: Worktree, staged: readonly string[], leftOut: readonly LeftOut[]): Promise<void> {
   // `git add` would run `git status` in a submodule, and so obey settings that the job has written there.
-  const submodules = (await listSubmodules(worktree))
+  const submodules = submodulesIn(staged)
     .map(({ name }) => name)
     .filter((name) => isInside(worktree.path, `${name}/.git`) && fs.existsSync(path.join(worktree.path, name, ".git")));
   const exclusions = [...leftOut.map(({ file }) => file), ...submodules].map((file) => `:(exclude,literal)${file}\0`);
@@ -110,9 +109,10 @@ export async function capture(
 ): Promise<Captured> {
   remove(`${worktree.index}.lock`);
   if (ignored.length > 0) await inWorktree(worktree, ["update-index", "--add", "--", ...ignored]);
-  const leftOut = await findLeftOut(worktree);
+  const entries = await listFiles(worktree, "-t", "--stage", "--others", "--exclude-standard");
+  const leftOut = await findLeftOut(worktree, tagged(entries, "?"));
   const store = async (): Promise<{ tree: string; restored: string[] }> => {
-    await stage(worktree, leftOut);
+    await stage(worktree, tagged(entries, "H"), leftOut);
     const tree = await inWorktree(worktree, ["write-tree"]);
     const files = tree === start ? [] : await filesBetween(repository, start, tree);
     const restored = await restoreLineEnds(repository, worktree, files);
@@ -135,15 +135,18 @@ export async function capture(
   return { tree, leftOut: [...leftOut, ...rewritten].slice(0, MOST_NAMED), secrets };
 }
 
-/** Whether an agent left anything but the files of `start`, and ignored ones. What git cannot take is a change. */
-export async function hasChanged(
+/** Removes what a reader has added to `ignored`, and says if it left any change. What git cannot take is a change. */
+export async function undoAdditions(
   repository: Repository,
   worktree: Worktree,
-  start: string,
-  began: number,
+  { tree: start, ignored, began }: { tree: string; ignored: readonly string[]; began: number },
 ): Promise<boolean> {
   try {
-    if ((await listFiles(worktree, "--modified", "--others", "--exclude-standard")).length === 0) return false;
+    const { modified, others } = await listChanges(worktree);
+    const before = new Set(ignored);
+    const added = others.filter((file) => !before.has(file));
+    for (const file of added) remove(path.join(worktree.path, file));
+    if (added.length > 0 || modified.length === 0) return added.length > 0;
     const { tree, leftOut } = await capture(repository, worktree, start, { began });
     return tree !== start || leftOut.length > 0;
   } catch (error) {

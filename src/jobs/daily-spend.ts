@@ -29,7 +29,7 @@ export interface OpenRun extends AgentRun {
   session?: AgentSession & { kind: Agent["kind"] };
 }
 
-interface Day {
+export interface Day {
   version: 1;
   roles: SpendByRole;
   open: Record<string, OpenRun>;

@@ -1,5 +1,6 @@
 // What agents have cost, by day and by task. A run is recorded before it starts and corrected as its usage comes, so
 // one that is killed or lost has been counted already, and recording it again changes nothing.
+import fs from "node:fs";
 import path from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { Meter, type Usage } from "../agents/meter.ts";
@@ -12,6 +13,7 @@ import { originalOf, type Repository } from "../system/repository.ts";
 import {
   type AgentRun,
   adjustRoleSpend,
+  type Day,
   dayFile,
   type OpenRun,
   readDay,
@@ -23,11 +25,11 @@ import {
 const DAYS = 8;
 
 /** The days on which a run that is still open may have been recorded, latest first. */
-function recentDays(): number[] {
+function recentDays(repository: Repository): number[] {
   return Array.from({ length: DAYS }, (_, back) => {
     const date = new Date();
     return date.setDate(date.getDate() - back);
-  });
+  }).filter((at) => fs.existsSync(dayFile(repository, at)));
 }
 
 interface Entry {
@@ -50,35 +52,35 @@ export function recordRunSpend(
     adjustRoleSpend(byRole, run.role, before, spend);
   // Records are written under the board's lock, so that one lock serves for both.
   withLock(path.join(originalOf(repository).stateDir, "board.lock"), () => {
+    const day = readDay(repository, at);
+    const today = dayFile(repository, at);
+    // A run that began before midnight is open in an earlier day's file too.
+    const recent = recentDays(repository).map((time) => {
+      const file = dayFile(repository, time);
+      return { file, day: file === today ? day : readDay(repository, time) };
+    });
     const record = run.key === undefined ? undefined : loadRecord(repository.stateDir, run.key);
     if (record) {
       const { [run.id]: before, ...others } = record.counted ?? {};
       // A final entry stays until the next run is recorded, so that repeating it after a crash counts nothing twice.
-      const open = new Set(recentDays().flatMap((day) => Object.keys(readDay(repository, day).open)));
-      const kept = Object.entries(others).filter(([id]) => open.has(id));
+      const kept = Object.entries(others).filter(([id]) => recent.some((one) => id in one.day.open));
       const counted = { ...Object.fromEntries(kept), [run.id]: spend };
       // Each write is synced to the disk, and a report of usage may say nothing new.
       if (JSON.stringify(counted) !== JSON.stringify(record.counted))
         saveRecord(repository.stateDir, { ...record, spend: change(record.spend, before), counted });
     }
-    const day = readDay(repository, at);
-    const before = recentDays().reduce<OpenRun | undefined>(
-      (found, one) => found ?? readDay(repository, one).open[run.id],
-      undefined,
-    );
-    const { [run.id]: _, ...others } = day.open;
-    const open = isFinal ? others : { ...others, [run.id]: { ...run, spend, owner: OWNER, session } };
-    const next = { ...day, roles: change(day.roles, before?.spend), open };
-    if (JSON.stringify(next) !== JSON.stringify(day)) writeJson(dayFile(repository, at), next);
-    if (isFinal) for (const one of recentDays()) forget(repository, one, run.id);
+    const holding = recent.filter((one) => run.id in one.day.open);
+    const open = isFinal ? closed(day, run.id) : { ...day.open, [run.id]: { ...run, spend, owner: OWNER, session } };
+    const next = { ...day, roles: change(day.roles, holding[0]?.day.open[run.id]?.spend), open };
+    if (JSON.stringify(next) !== JSON.stringify(day)) writeJson(today, next);
+    for (const one of isFinal ? holding : [])
+      if (one.file !== today) writeJson(one.file, { ...one.day, open: closed(one.day, run.id) });
   });
 }
 
-/** Closes a run in one day's file. A run that began before midnight is open in an earlier day's too. */
-function forget(repository: Repository, at: number, id: string): void {
-  const day = readDay(repository, at);
-  const { [id]: found, ...open } = day.open;
-  if (found) writeJson(dayFile(repository, at), { ...day, open });
+function closed({ open }: Day, id: string): Day["open"] {
+  const { [id]: _, ...others } = open;
+  return others;
 }
 
 function recount(kind: keyof typeof ADAPTERS, session: AgentSession): Usage | undefined {
@@ -89,7 +91,7 @@ function recount(kind: keyof typeof ADAPTERS, session: AgentSession): Usage | un
 
 /** Adds what the agents of a killed foldloop spent after it last heard from them. Call it once they have been ended. */
 export function settleRunsOf(repository: Repository, owner: string): void {
-  for (const at of recentDays()) {
+  for (const at of recentDays(repository)) {
     for (const { id, key, role, session, ...recorded } of Object.values(readDay(repository, at).open)) {
       const usage = recorded.owner === owner && session && recount(session.kind, session);
       if (usage) recordRunSpend(repository, { id, key, role }, { usage, isFinal: true }, at);

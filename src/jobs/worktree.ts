@@ -9,6 +9,7 @@ import { hash, short } from "../system/text.ts";
 import { installedFolder } from "./file-kinds.ts";
 import { SetupFailed } from "./job.ts";
 import { clearWayTo } from "./links.ts";
+import { writeThrowawayRepository } from "./throwaway.ts";
 
 /**
  * A folder of files, filled from the person's object store through an index of its own. The loop never uses the `.git`
@@ -48,9 +49,14 @@ export async function listFiles(worktree: Worktree, ...flags: string[]): Promise
   return nulSeparated(await inWorktree(worktree, ["ls-files", "-z", ...flags]));
 }
 
-/** The paths of its submodules, each with the commit that the index has for it. */
-export async function listSubmodules(worktree: Worktree): Promise<{ name: string; commit: string }[]> {
-  return (await listFiles(worktree, "--stage")).flatMap((entry) => {
+/** The entries of `git ls-files -t` that have this tag. */
+export function tagged(entries: readonly string[], tag: string): string[] {
+  return entries.filter((entry) => entry[0] === tag).map((entry) => entry.slice(2));
+}
+
+/** The submodules among the entries of `git ls-files --stage`, each with the commit that the index has for it. */
+export function submodulesIn(entries: readonly string[]): { name: string; commit: string }[] {
+  return entries.flatMap((entry) => {
     const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
     return commit && name ? { name, commit } : [];
   });
@@ -97,6 +103,23 @@ export async function checkOutOver(worktree: Worktree, commit: string, checkoutR
   return others;
 }
 
+/** Leaves exactly the commit's files and the ignored ones, and returns those, as `listChanges` would. */
+export async function checkOutForReading(worktree: Worktree, commit: string, checkoutRoot: string): Promise<string[]> {
+  let ignored: string[] = [];
+  await fillAll(worktree, commit, checkoutRoot, async (one) => {
+    if ((await listFiles(one, "--others", "--directory")).length === 0) return;
+    await inWorktree(one, ["clean", "-ffdq"]);
+    if (one === worktree) ignored = (await listChanges(one)).others;
+  });
+  return ignored;
+}
+
+/** The tracked files that may have changed, and all that is not tracked, ignored or not, without looking inside folders. */
+export async function listChanges(worktree: Worktree): Promise<{ modified: string[]; others: string[] }> {
+  const entries = await listFiles(worktree, "-t", "--modified", "--others", "--directory", "--no-empty-directory");
+  return { modified: tagged(entries, "C"), others: tagged(entries, "?") };
+}
+
 /** It is called for the worktree and for each submodule, once its files are in place. */
 type AfterCheckout = (worktree: Worktree) => Promise<void>;
 
@@ -115,38 +138,13 @@ async function fillAll(worktree: Worktree, commit: string, checkoutRoot: string,
     remove(worktree.index);
     return fill();
   });
-  const format = "--format=%(objectname) %(refname)";
-  const refs = await inWorktree(worktree, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"]);
-  writeThrowawayRepository(worktree, commit, refs);
+  await writeThrowawayRepository(worktree, commit);
   if (fs.existsSync(path.join(worktree.path, ".gitmodules"))) await checkOutSubmodules(worktree, checkoutRoot, after);
-}
-
-function writeThrowawayRepository(worktree: Worktree, commit: string, refs: string): void {
-  const dotGit = path.join(worktree.path, ".git");
-  const format =
-    commit.length === 64
-      ? "repositoryformatversion = 1\n[extensions]\nobjectFormat = sha256"
-      : "repositoryformatversion = 0";
-  remove(dotGit);
-  for (const folder of ["objects/info", "refs", "info"]) fs.mkdirSync(path.join(dotGit, folder), { recursive: true });
-  const write = (file: string, text: string): void => fs.writeFileSync(path.join(dotGit, file), text);
-  write("HEAD", `${commit}\n`);
-  write("config", `[core]\nbare = false\n${format}\n[gc]\nauto = 0\n[submodule]\nactive = .\n`);
-  write("packed-refs", refs && `${refs}\n`);
-  write("objects/info/alternates", `${path.join(worktree.gitDir, "objects")}\n`);
-  for (const file of ["shallow", "info/exclude", "info/attributes"]) {
-    const theirs = path.join(worktree.gitDir, file);
-    if (fs.existsSync(theirs)) fs.copyFileSync(theirs, path.join(dotGit, file));
-  }
-  // The copy keeps the index's time, since git trusts an entry only if the index is newer than the file.
-  const { atime, mtime } = fs.statSync(worktree.index);
-  fs.copyFileSync(worktree.index, path.join(dotGit, "index"));
-  fs.utimesSync(path.join(dotGit, "index"), atime, mtime);
 }
 
 /** Uses the person's own copies, so no address in a change is ever fetched. One that they have not set up stays empty. */
 async function checkOutSubmodules(worktree: Worktree, checkoutRoot: string, after: AfterCheckout): Promise<void> {
-  for (const { name, commit } of await listSubmodules(worktree)) {
+  for (const { name, commit } of submodulesIn(await listFiles(worktree, "--stage"))) {
     // An older git finds a submodule through a link and takes it for unchanged, so the link would still be there.
     clearWayTo(worktree.path, `${name}/.git`);
     const theirs = path.join(checkoutRoot, name);

@@ -10,7 +10,7 @@ import { inWorktree } from "../jobs/worktree.ts";
 import { readBlobs } from "../system/blobs.ts";
 import { makeCommit, treeOf } from "../system/commits.ts";
 import { remove } from "../system/files.ts";
-import { gitFailure, nulSeparated, tryGit } from "../system/git.ts";
+import { cachedGit, gitFailure, nulSeparated, tryGit } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 
 export interface Revision {
@@ -27,16 +27,13 @@ export interface CommitDiff {
 }
 
 export async function readDiff(repository: Repository, base: string, commit: string): Promise<CommitDiff> {
-  const [baseTree, tree, files] = await Promise.all([
-    treeOf(repository, base),
-    treeOf(repository, commit),
-    filesBetween(repository, base, commit),
-  ]);
+  const [baseTree, tree] = await Promise.all([treeOf(repository, base), treeOf(repository, commit)]);
+  const files = await filesBetween(repository, baseTree, tree);
   const read = files.flatMap(versionsOf).filter(({ path: file, mode }) => mode !== SUBMODULE && isRead(file));
-  const [rootManifest = "", ...texts] = await readTexts(repository, [
-    `${base}:package.json`,
-    ...read.map(({ blob }) => blob),
-  ]);
+  // By their ids, these are mostly known from an earlier step.
+  const manifest = await cachedGit([baseTree], repository.root, ["ls-tree", "--object-only", baseTree, "package.json"]);
+  const texts = await readTexts(repository, [...read.map(({ blob }) => blob), ...(manifest ? [manifest] : [])]);
+  const rootManifest = texts[read.length] ?? "";
   for (const [index, version] of read.entries()) version.text = texts[index] ?? "";
   return { base: { commit: base, tree: baseTree }, change: { commit, tree }, files, rootManifest };
 }

@@ -1,4 +1,4 @@
-import { askGit, cachedGit, git, gitFailure, nulSeparated, tryGit } from "./git.ts";
+import { askGit, git, gitFailure, nulSeparated, OBJECT_ID, tryGit } from "./git.ts";
 import type { Environment } from "./process.ts";
 import type { Repository } from "./repository.ts";
 
@@ -24,9 +24,13 @@ export async function makeCommit({ root }: Repository, commit: NewCommit): Promi
   const args = ["commit-tree", sign ? "-S" : "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
   const options = { input: `${message.replaceAll("\0", "").trim()}\n`, interactive: sign, env: author };
   const { exitCode, stdout, stderr } = await tryGit(root, args, options);
-  if (exitCode === 0) return stdout.toString("utf8").trim();
-  if (!/identity unknown|empty ident/.test(stderr)) throw gitFailure(args, stderr);
-  return git(root, args, { ...options, env: { ...FALLBACK_IDENTITY, ...author } });
+  if (exitCode !== 0 && !/identity unknown|empty ident/.test(stderr)) throw gitFailure(args, stderr);
+  const made =
+    exitCode === 0
+      ? stdout.toString("utf8").trim()
+      : await git(root, args, { ...options, env: { ...FALLBACK_IDENTITY, ...author } });
+  noteTree(made, tree);
+  return made;
 }
 
 /** Makes a commit with the author of `original`, and with its message unless another is given. */
@@ -43,8 +47,23 @@ export async function copyCommit(
   return makeCommit(repository, { ...changed, message: changed.message ?? lines.join("\n"), author });
 }
 
-export function treeOf({ root }: Repository, commit: string): Promise<string> {
-  return cachedGit([commit], root, ["rev-parse", "--verify", `${commit}^{tree}`]);
+const trees = new Map<string, string>();
+const MOST_TREES = 100;
+
+function noteTree(commit: string, tree: string): void {
+  if (trees.size >= MOST_TREES) trees.clear();
+  if (OBJECT_ID.test(commit) && OBJECT_ID.test(tree)) trees.set(commit, tree);
+}
+
+/** A commit's tree where that is known already, so that a question about either is the same question. */
+export function asTree(name: string): string {
+  return trees.get(name) ?? name;
+}
+
+export async function treeOf({ root }: Repository, commit: string): Promise<string> {
+  const tree = trees.get(commit) ?? (await git(root, ["rev-parse", "--verify", `${commit}^{tree}`]));
+  noteTree(commit, tree);
+  return tree;
 }
 
 export async function parentsOf({ root }: Repository, commit: string): Promise<string[]> {

@@ -4,7 +4,7 @@ import path from "node:path";
 import { EXIT, ExpectedError } from "./errors.ts";
 import { git, gitFailure, nulSeparated, tryGit, withLockedRef } from "./git.ts";
 import { attachedOperation } from "./operations.ts";
-import { type Branch, listBranches } from "./refs.ts";
+import { type Branch, readBranch } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { retry } from "./retry.ts";
 import { tail } from "./text.ts";
@@ -23,7 +23,7 @@ export function whileBaseMoves<T>(deliver: () => Promise<T>): Promise<T> {
 
 /** Throws unless the branch is as it was seen, and the person is not in the middle of changing it. */
 export async function requireUnchanged(repository: Repository, seen: Branch): Promise<void> {
-  const now = (await listBranches(repository)).get(seen.name);
+  const now = await readBranch(repository, seen.name);
   if (seen.isUnborn && !now) return;
   if (now?.checkout && !fs.existsSync(now.checkout)) {
     const next = "Nothing was merged. Bring it back or run `git worktree prune`, then approve again.";

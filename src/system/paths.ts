@@ -6,7 +6,7 @@ import { bestEffort } from "./cache.ts";
 export function realPath(file: string): string {
   const folder = path.dirname(file);
   if (folder === file) return file;
-  return bestEffort(() => fs.realpathSync(file)) ?? path.join(realPath(folder), path.basename(file));
+  return bestEffort(() => fs.realpathSync.native(file)) ?? path.join(realPath(folder), path.basename(file));
 }
 
 export function isWithin(folder: string, file: string): boolean {

@@ -19,10 +19,12 @@ export interface Branch {
 /** The local branches by name. `remoteDefault` is the one that origin's HEAD names. */
 export type Branches = ReadonlyMap<string, Branch> & { remoteDefault?: string };
 
-export async function listBranches(repository: Repository): Promise<Branches> {
+/** With `only`, it may leave out every other branch. git opens a file and a commit for each one that it lists. */
+export async function listBranches(repository: Repository, only?: readonly string[]): Promise<Branches> {
   const { root } = repository;
   const format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(worktreepath)%00%(symref:lstrip=3)";
-  const listed = await git(root, ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]);
+  const heads = only?.map((name) => `refs/heads/${name}`) ?? ["refs/heads"];
+  const listed = await git(root, ["for-each-ref", format, ...heads, "refs/remotes/origin/HEAD"]);
   const branches = new Map<string, Branch>();
   const operations = detachedOperations(repository);
   let remoteDefault: string | undefined;
@@ -36,7 +38,29 @@ export async function listBranches(repository: Repository): Promise<Branches> {
   return Object.assign(branches, { remoteDefault });
 }
 
+export async function listBranchNames({ root }: Repository): Promise<string[]> {
+  return (await git(root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n").filter(Boolean);
+}
+
+/** One branch as it is now. */
+export async function readBranch(repository: Repository, name: string): Promise<Branch | undefined> {
+  return (await listBranches(repository, [name])).get(name);
+}
+
 export const isLoopBranch = (name: string): boolean => /^(loop[/-]|foldloop-vision$)/.test(name);
+
+const USUAL_BASES = ["main", "master", "trunk", "develop"];
+
+/** These branches, and enough others for `findBase`. It spares listing a branch for each task that waits for approval. */
+export async function listWithBase(
+  repository: Repository,
+  named: string | undefined,
+  others: readonly string[],
+): Promise<Branches> {
+  const few = await listBranches(repository, [...(named ? [named] : USUAL_BASES), ...others]);
+  const base = named ?? (few.remoteDefault || USUAL_BASES.find((name) => few.has(name)));
+  return base && few.has(base) && !isLoopBranch(base) ? few : listBranches(repository);
+}
 
 /** The branch that the settings name, or else the repository's default. */
 export async function findBase(
@@ -58,7 +82,7 @@ export async function findBase(
       "Create it, or correct `base` in foldloop.yaml.",
     );
   }
-  const candidates = [branches.remoteDefault, "main", "master", "trunk", "develop"];
+  const candidates = [branches.remoteDefault, ...USUAL_BASES];
   const others = [...branches.values()].filter(({ name }) => !isLoopBranch(name));
   const usual = candidates.map((name) => branches.get(name ?? "")).find(Boolean);
   if (usual) return usual;
@@ -91,7 +115,7 @@ export async function swapBranch(
   from: string | undefined,
   to: string,
 ): Promise<void> {
-  const now = from === undefined ? undefined : (await listBranches(repository)).get(name);
+  const now = from === undefined ? undefined : await readBranch(repository, name);
   if (now?.commit !== from || now?.checkout) {
     const what = now?.checkout ? `checked out in ${now.checkout}` : "changed";
     throw new ExpectedError(

@@ -11,7 +11,7 @@ import type { JobContext } from "../jobs/job.ts";
 import { readDiff } from "../ladder/read-diff.ts";
 import type { VerifyRefusal } from "../ladder/verdict.ts";
 import type { Settings } from "../settings/schema.ts";
-import { listBranches } from "../system/refs.ts";
+import { readBranch } from "../system/refs.ts";
 import { fenced, hash } from "../system/text.ts";
 import { requireFree } from "./branch.ts";
 import { loadVision, type Scenario, scenariosOf } from "./file.ts";
@@ -109,7 +109,7 @@ export const scenarioGate: Gate<ScenariosTested> = {
   brief: ({ repository }, task) => scenariosPart(repository.root, task),
 
   async prepare(engine, task, run) {
-    const tip = (await listBranches(engine.repository)).get(VISION_BRANCH);
+    const tip = await readBranch(engine.repository, VISION_BRANCH);
     if (tip) requireFree(tip);
     const own = ownScenarios(engine.repository.root, task);
     for (const scenario of run.writes === 0 ? own : []) {

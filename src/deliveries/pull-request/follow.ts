@@ -8,7 +8,7 @@ import { currentBase } from "../../jobs/base.ts";
 import type { ForgeContext } from "../../pulls/context.ts";
 import { fetchHead } from "../../pulls/rework.ts";
 import { isAncestor } from "../../system/commits.ts";
-import { listBranches, swapBranch } from "../../system/refs.ts";
+import { readBranch, swapBranch } from "../../system/refs.ts";
 import { readComments } from "./comments.ts";
 import { findOpened } from "./deliver.ts";
 import { followClosing, followMerge, followReopening } from "./endings.ts";
@@ -97,7 +97,7 @@ async function catchUp(host: ForgeContext, task: RecordedTask, pull: Pull): Prom
   const { repository } = host.engine;
   const { branch: known, key } = task.record;
   if (!isIn(task, "queued") || !known || known.borrowed) return;
-  const branch = (await listBranches(repository)).get(known.name);
+  const branch = await readBranch(repository, known.name);
   if (!branch || branch.checkout || branch.commit === pull.head.commit) return;
   const head = await fetchHead(host, key, pull);
   if (head && (await isAncestor(repository, branch.commit, head)))

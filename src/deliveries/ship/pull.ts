@@ -12,7 +12,7 @@ import { askToPush, publicText } from "../../pulls/publishing.ts";
 import { markOf, withOwnPart } from "../../pulls/pull-text.ts";
 import { applyChange, makeCommit, mergeBase } from "../../system/commits.ts";
 import { droppedIn } from "../../system/dropped.ts";
-import { type Branch, keepCommit, listBranches } from "../../system/refs.ts";
+import { type Branch, keepCommit, listBranchNames } from "../../system/refs.ts";
 import { short } from "../../system/text.ts";
 import { awaitCi } from "./ci.ts";
 import { standingMembers } from "./combine.ts";
@@ -96,7 +96,7 @@ export const open: PhaseStep = async (shipper, batch) => {
   const { repository } = engine;
   const { branch, head = "", base = "" } = batch;
   if (branch === undefined) {
-    const names = branchNames(`batch-${batch.number}-${batch.id}`, [...(await listBranches(repository)).keys()]);
+    const names = branchNames(`batch-${batch.number}-${batch.id}`, await listBranchNames(repository));
     return enter(engine, "opening", { branch: names.next().value });
   }
   announce(engine, batch, "opening its pull request");

@@ -1,7 +1,7 @@
 import { allRecords } from "../../board/identity.ts";
 import type { TaskBase } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
-import { type Branch, type Branches, swapBranch } from "../../system/refs.ts";
+import { type Branch, type Branches, listBranchNames, swapBranch } from "../../system/refs.ts";
 import { slug } from "../../system/text.ts";
 import { type Engine, update } from "../engine.ts";
 
@@ -33,12 +33,7 @@ export async function publish(
 ): Promise<string> {
   const known = task.record.branch;
   if (known && branches.get(known.name)?.commit === commit) return known.name;
-  // Another task keeps its branch's name even while that branch is deleted.
-  const others = allRecords(engine.place.stateDir).flatMap(({ key, branch }) =>
-    key !== task.record.key && branch ? branch.name : [],
-  );
-  const used = [...branches.keys(), ...others, ...(task.record.pulls ?? []).map(({ branch }) => branch)];
-  const name = known && !known.borrowed ? known.name : branchNames(task.id, used).next().value;
+  const name = known && !known.borrowed ? known.name : await freeName(engine, task);
   // The intent first: after a crash, the branch must be known as the loop's own.
   update(engine, task.record.key, (record) => {
     if (record.branch?.name !== name) record.branch = { name, base, builtOn };
@@ -46,4 +41,13 @@ export async function publish(
   });
   await swapBranch(engine.repository, name, branches.get(name)?.commit, commit);
   return name;
+}
+
+async function freeName({ repository, place }: Engine, { id, record }: RecordedTask): Promise<string> {
+  // Another task keeps its branch's name even while that branch is deleted.
+  const others = allRecords(place.stateDir).flatMap(({ key, branch }) =>
+    key !== record.key && branch ? branch.name : [],
+  );
+  const pushed = (record.pulls ?? []).map(({ branch }) => branch);
+  return branchNames(id, [...(await listBranchNames(repository)), ...others, ...pushed]).next().value;
 }

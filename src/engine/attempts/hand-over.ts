@@ -6,7 +6,7 @@ import { verdictOf } from "../../ladder/verdict.ts";
 import { isAncestor, PLAIN_DIFF } from "../../system/commits.ts";
 import { git } from "../../system/git.ts";
 import { createQueue } from "../../system/queue.ts";
-import { type Branch, listBranches } from "../../system/refs.ts";
+import { type Branch, type Branches, listBranches } from "../../system/refs.ts";
 import { clip, hash, plural } from "../../system/text.ts";
 import { type Engine, update, updateRun } from "../engine.ts";
 import type { Evidence, Subject } from "../feature.ts";
@@ -126,7 +126,8 @@ async function putOnBranchNow(
   { task, run, work }: Subject,
 ): Promise<{ name: string } | "changed" | "waiting"> {
   const { key } = task.record;
-  const branches = await listBranches(engine.repository);
+  const known = task.record.branch;
+  const branches: Branches = known ? await listBranches(engine.repository, [known.name]) : new Map();
   const branch = ownBranch(task, branches);
   if (branch && branch.commit !== work.commit) {
     if (branch.commit !== run.branchTip) {
