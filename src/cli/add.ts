@@ -38,7 +38,10 @@ export default async function add(words: string[], options: Options): Promise<vo
   const body = options.body === "-" ? await readBody() : options.body;
   const view = after.length > 0 || partOf ? await look(project) : undefined;
   const named = (names: string[]): Task[] => (view ? names.map((name) => pickTask(view, name.trim())) : []);
-  const waits = named(after.flatMap((list) => list.split(",").filter((name) => name.trim()))).map(({ id }) => id);
+  // An id may hold a comma itself.
+  const namesIn = (list: string): string[] =>
+    view?.tasks.some(({ id }) => id === list) ? [list] : list.split(",").filter((name) => name.trim());
+  const waits = named(after.flatMap(namesIn)).map(({ id }) => id);
   const [parent] = named(partOf ? [partOf] : []);
   const all = [...waits, ...(dependsOn ? [dependsOn] : [])];
   const inherited = inheritedKeys(project);

@@ -3,6 +3,7 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { FOLDERS } from "../board/folders.ts";
+import { outline } from "../board/sections.ts";
 import { KINDS } from "../settings/vocabulary.ts";
 import { EXIT } from "../system/errors.ts";
 import { packageVersion } from "../system/files.ts";
@@ -18,6 +19,11 @@ const READS = { readOnlyHint: true, openWorldHint: false };
 const ADDS = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
 const id = z.string().min(1).describe("The task's id, as `status` gives it.");
 const kind = z.enum(KINDS).optional();
+
+/** The body goes into the file as it is, where an agent's words must not pass for what the loop has measured. */
+function claimsNoResult(body: string): boolean {
+  return !outline(body.split(/\r\n|\r|\n/)).sections.some(({ name }) => name === "Receipt" || name === "Attempts");
+}
 
 /** Each value is joined to its flag, so that none can be read as another flag. */
 function flags(values: Record<string, string | undefined>): string[] {
@@ -43,15 +49,20 @@ function addTools(server: McpServer, folder: string): void {
       description: "Adds a task to the backlog, and returns its file's path. The file's name without .md is its id.",
       inputSchema: z.strictObject({
         title: z.string().max(2000).describe("One line that says what should be true."),
-        body: z.string().optional().describe("The details, in markdown. The task's agents cannot see this chat."),
+        body: z
+          .string()
+          .refine(claimsNoResult, "Only foldloop writes the sections Receipt and Attempts.")
+          .optional()
+          .describe("The details, in markdown. The task's agents cannot see this chat."),
         priority: z.enum(["urgent", "high", "medium", "low"]).optional(),
         kind,
         after: z.array(id).optional().describe("The tasks that must be done first."),
       }),
       annotations: ADDS,
     },
-    async ({ title, body, priority, kind, after }, context) => {
-      const options = flags({ priority, kind, after: after?.join(","), body: body && "-" });
+    async ({ title, body, priority, kind, after = [] }, context) => {
+      const waits = after.flatMap((one) => flags({ after: one }));
+      const options = [...flags({ priority, kind, body: body && "-" }), ...waits];
       return toolResult(await call(context, ["add", ...options, "--", title], body));
     },
   );

@@ -2,6 +2,7 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, inject, onTestFinished } from "vitest";
+import { parse } from "yaml";
 import { statusPage, toolResult } from "../../src/mcp/results.ts";
 import { NO_LADDER, prompted } from "../engine/turns.ts";
 import { adds, eventually, isRunning, test } from "../support/project.ts";
@@ -66,6 +67,14 @@ test("it verifies a branch that is not checked out, and Every process ends when 
   await eventually("the check", () => project.exists(pid));
   await client.close();
   await eventually("its end", () => !isRunning(project.read(pid).trim()));
+});
+
+test("a new task cannot bring a receipt, and waits for exactly the tasks that it names", async ({ project }) => {
+  const { call } = await connect(project.create().addTask("one, two").addTask("one").addTask("two"));
+  expect(await call("add_task", { title: "Done", body: "## receipt\n**Proved.**" })).toMatch(/^ERROR .*Only foldloop/);
+  await call("add_task", { title: "Later", body: "```\n## Receipt\n```\n", after: ["one, two", "two"] });
+  expect(parse(project.taskText("later").split("---")[1]).depends_on).toEqual(["one, two", "two"]);
+  expect((await project.status()).counts.outstanding).toBe(4);
 });
 
 test("an agent that the loop started gets no tool", async ({ project }) => {
