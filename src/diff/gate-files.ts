@@ -19,6 +19,11 @@ const CI = [
   ...[".woodpecker*", ".drone.yml", ".travis.yml", "Jenkinsfile", "{azure,bitbucket}-pipelines.yml"],
 ];
 export const definesGate = matcher([...TOOL_SETTINGS.map((name) => `**/${name}`), ...CI]);
+/** A file that is committed here takes the place of an installed tool, or of the package manager that starts it. */
+const replacesTool = matcher([
+  "**/{node_modules,.venv,site-packages,.yarnrc*,.pnpmfile.*}",
+  "**/.yarn/{releases,plugins}",
+]);
 const isFixture = matcher(["**/{fixtures,__fixtures__,testdata}"]);
 
 /** Files that a command reads without naming them. */
@@ -151,6 +156,7 @@ export function changedGates(
   return files.flatMap((file) => {
     const name = pathOf(file);
     if (isFixture(name) || onlyMovesVersions(file)) return [];
+    if (file.after && replacesTool(name)) return [name];
     if (path.basename(name) === "package.json") {
       const parts = changedInPackage(file, commands);
       return parts.length > 0 ? [`${name} (${parts.join(", ")})`] : [];

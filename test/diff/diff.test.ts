@@ -135,7 +135,8 @@ describe("what defines a gate", () => {
     [CI, workflow("uses: actions/checkout@v4", "uses: actions/checkout@v5\n    if: false")],
     [CI, workflow("uses: a/b/.github/workflows/ci.yml@v1", "uses: a/b/.github/workflows/ci.yml@v2")],
     ...["tools/run.mjs", "Makefile", "ci/lint.sh", "web/tsconfig.app.json", "tests/conftest.py", "foldloop.yaml"]
-      .concat([".github/workflows/ci.yml", "eslint.config.js"])
+      .concat([".github/workflows/ci.yml", "eslint.config.js", ".yarnrc.yml", ".venv/bin/ruff"])
+      .concat(["node_modules/.bin/eslint", "web/node_modules/eslint/package.json"])
       .map((path) => [path, file(path, "a", "b")]),
   ])("%s does", ([named, changed]) => {
     const said = reservations([changed], { run: "CI=1 ./ci/lint.sh && make check; npm test", scripts });
