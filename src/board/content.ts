@@ -165,7 +165,8 @@ export function otherKeys({ text }: Content): string {
   const document = openDocument(text);
   return [...readFrontmatter(document)]
     .filter(([key]) => !/^(title|status|kind|priority|depends_on|part_of|seen_comments|loop_.*)$/.test(key))
-    .flatMap(([, { first, last }]) => document.head.slice(first, last + 1).map(withoutEnding))
+    .map(([, entry]) => entry.layout())
+    .flatMap(({ first, last }) => document.head.slice(first, last + 1).map(withoutEnding))
     .join("\n");
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Schema } from "yaml";
+import type { Range, Schema } from "yaml";
 import { messageOf } from "../system/errors.ts";
 import { yaml } from "../system/libraries.ts";
 import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } from "./document.ts";
@@ -7,6 +7,11 @@ import { isBlank, splitLines, type TaskDocument, Unreadable, withoutEnding } fro
 interface Entry {
   /** Strings, lists and maps only: a sha that looks like a number stays as it was typed. */
   value: unknown;
+  /** Worked out on demand, since only an edit needs it. */
+  layout(): Layout;
+}
+
+interface Layout {
   /** Its lines in the head, inclusive. */
   first: number;
   last: number;
@@ -78,23 +83,29 @@ function parseFrontmatter(head: readonly string[]): Frontmatter {
   if (!isMap(parsed.contents) || parsed.contents.flow) {
     throw new Unreadable("its frontmatter, between the two --- lines, is not lines of `key: value`");
   }
+  const layoutOf = ([start, keyEnd]: Range, value: unknown): Layout => {
+    const written = isNode(value) && value.range && value.range[1] > value.range[0] ? value.range[1] : undefined;
+    const end = written === undefined ? source.indexOf(":", keyEnd) + 1 : source.slice(0, written).trimEnd().length;
+    const [from, to] = [counter.linePos(start), counter.linePos(end)];
+    return {
+      first: from.line - 1,
+      last: to.line - 1,
+      trailer: lines[to.line - 1]?.slice(to.col - 1) ?? "",
+      indent: " ".repeat(from.col - 1),
+    };
+  };
   const entries = new Map<string, Entry>();
   for (const { key, value } of parsed.contents.items) {
     if (!isScalar(key) || !key.range) continue;
-    const written = isNode(value) && value.range && value.range[1] > value.range[0] ? value.range[1] : undefined;
-    const end =
-      written === undefined ? source.indexOf(":", key.range[1]) + 1 : source.slice(0, written).trimEnd().length;
-    const [from, to] = [counter.linePos(key.range[0]), counter.linePos(end)];
+    const { range } = key;
     try {
       entries.set(String(key.value), {
         value: isScalar(value) ? value.value : isNode(value) ? value.toJS(parsed) : "",
-        first: from.line - 1,
-        last: to.line - 1,
-        trailer: lines[to.line - 1]?.slice(to.col - 1) ?? "",
-        indent: " ".repeat(from.col - 1),
+        layout: () => layoutOf(range, value),
       });
     } catch (cause) {
-      throw new Unreadable(`its frontmatter is not valid YAML, near line ${from.line}: ${messageOf(cause)}`);
+      const { line } = counter.linePos(range[0]);
+      throw new Unreadable(`its frontmatter is not valid YAML, near line ${line}: ${messageOf(cause)}`);
     }
   }
   return entries;
@@ -119,13 +130,13 @@ function entryOf(frontmatter: Frontmatter, key: string): Entry | undefined {
   return undefined;
 }
 
+const isSomething = (value: unknown): value is string => typeof value === "string" && !/^(|~|null)$/.test(value.trim());
+
 /** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
 export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
   const value = entryOf(frontmatter, key)?.value;
-  const values: string[] = [];
-  for (const item of Array.isArray(value) ? value.flat(2) : [value])
-    if (typeof item === "string" && !/^(|~|null)$/.test(item.trim())) values.push(item.trim());
-  return values;
+  if (!Array.isArray(value)) return isSomething(value) ? [value.trim()] : [];
+  return (value.some(Array.isArray) ? value.flat(2) : value).filter(isSomething).map((item) => item.trim());
 }
 
 /** An undefined value stands for no such key. */
@@ -142,7 +153,7 @@ export function setKeys(document: TaskDocument, keys: Keys): TaskDocument {
   const { eol } = document;
   const entries = readFrontmatter(document);
   const head = document.head.length > 0 ? [...document.head] : [`---${eol}`, `---${eol}`];
-  const indent = entries.values().next().value?.indent ?? "";
+  const indent = entries.values().next().value?.layout().indent ?? "";
   const added: string[] = [];
   for (const [key, value] of Object.entries(keys)) {
     const entry = entries.get(key);
@@ -152,12 +163,13 @@ export function setKeys(document: TaskDocument, keys: Keys): TaskDocument {
       added.push(line + eol);
       continue;
     }
-    const old = head.slice(entry.first, entry.last + 1);
+    const { first, last, trailer } = entry.layout();
+    const old = head.slice(first, last + 1);
     const ending = /[\r\n]*$/.exec(old.at(-1) ?? "")?.[0] ?? eol;
     const comments = old.slice(1, -1).filter((inner) => /^\s*#/.test(inner));
-    const kept = line || entry.trailer.includes("#") ? line + entry.trailer + ending : "";
-    head.fill("", entry.first, entry.last + 1);
-    head[entry.first] = [kept, ...comments].join("");
+    const kept = line || trailer.includes("#") ? line + trailer + ending : "";
+    head.fill("", first, last + 1);
+    head[first] = [kept, ...comments].join("");
   }
   head.splice(-1, 0, ...added);
   const edited = { ...document, head: head.flatMap((lines) => splitLines(lines)) };

@@ -21,7 +21,7 @@ interface Shares {
 
 function sharesOf(document: TaskDocument): Shares {
   const { head, body } = document;
-  const own = [...readFrontmatter(document)].flatMap(([key, entry]) => (LOOP_KEY.test(key) ? entry : []));
+  const own = [...readFrontmatter(document)].flatMap(([key, entry]) => (LOOP_KEY.test(key) ? entry.layout() : []));
   const isOwn = (at: number): boolean => own.some(({ first, last }) => at >= first && at <= last);
   const opening = head.findIndex((line) => !isBlank(line));
   let end = body.length;
