@@ -107,7 +107,7 @@ export function readDependencies(board: Board): Dependencies {
     prerequisites.set(task, found.slice());
     if (bound.length > 0) bindings.set(task, Object.fromEntries(bound));
   }
-  for (const task of tasks) {
+  for (const task of tasks.filter((one) => one.content.partOf !== undefined || families.parents.has(one))) {
     const { partOf } = task.content;
     const key = families.parents.get(task)?.record?.key;
     if (key) bindings.set(task, { ...bindings.get(task), [PARENT]: key, [partOf ?? PARENT]: key });

@@ -31,14 +31,14 @@ const improving: Routine = {
 };
 
 /** The moment at which a tick would begin. A running loop lays what it knows over this. */
-export function momentOf(project: Project, view: View, force = false): Moment {
+export function momentOf(project: Project, view: View, force = false, resumed = inProgressIds(project.place)): Moment {
   const { repository, settings, place } = project;
   const now = Date.now();
   const isInHours = force || opensAt(settings.window, now) === undefined;
   return {
     project,
     view,
-    order: orderTasks(view, new Set(inProgressIds(place))),
+    order: orderTasks(view, new Set(resumed)),
     now,
     running: [],
     isInHours,

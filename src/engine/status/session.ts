@@ -59,7 +59,8 @@ export async function workLeft(project: Project): Promise<{ what: string; stamp:
     Object.values(readCheckpoint(repository).usageLimits).some((until) => until > now)
   )
     return { none: "An agent is at its usage limit." };
-  const moment = momentOf(project, await look(project));
+  // Which task would go first does not matter here, so STATE.md is not read.
+  const moment = momentOf(project, await look(project), false, []);
   const { actions } = plan(await scheduleOf(project), moment);
   const dues = actions.flatMap((action) => ("due" in action && isWork(action.routine) ? action.due : []));
   const [due] = dues.filter(({ waitsFor }) => !waitsFor);
