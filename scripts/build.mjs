@@ -18,6 +18,7 @@ const LIBRARIES = [
   "diff",
   "luxon",
   "tinyglobby",
+  "fs-native-extensions",
   "undici",
   "@pydantic/genai-prices",
   "@vscode/tree-sitter-wasm",
@@ -72,6 +73,17 @@ const sharedRequire = {
   },
 };
 
+// Node takes longer to load this library's scripts than its binary, so only the binary comes from the installed package.
+const installedBinary = {
+  name: "installed-binary",
+  setup({ onLoad }) {
+    onLoad({ filter: /fs-native-extensions.binding\.js$/ }, () => ({
+      contents: `const installed = require("node:module").createRequire(importMetaUrl).resolve("fs-native-extensions");
+        module.exports = require("require-addon")(".", installed);`,
+    }));
+  },
+};
+
 // For each file that imports one of Node's modules by its default export, esbuild would copy all that module's members.
 const sharedDefaults = {
   name: "shared-defaults",
@@ -108,7 +120,7 @@ const common = {
   // Less to parse at each start. Names stay, so a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 120,
-  plugins: [englishOnly, noProfiler, sharedRequire, sharedDefaults],
+  plugins: [englishOnly, noProfiler, sharedRequire, installedBinary, sharedDefaults],
   external: INSTALLED,
   metafile: true,
   logLevel: "warning",
@@ -135,6 +147,7 @@ const built = await Promise.all([
       },
       // yaml's build for Node reads the environment for every token, and prints them all if LOG_TOKENS is set.
       alias: { yaml: "./node_modules/yaml/browser/index.js" },
+      external: [],
       outdir: undefined,
       outfile: fileOf(name),
     }),

@@ -57,11 +57,15 @@ function namesIn(value: string, isKnown: (name: string) => boolean): string[] {
   return parts.filter((part) => !/^(|-|none|n\/a)$/i.test(part));
 }
 
+/** It gives the tasks that name it neither a key to bind nor a fault. */
+const isPlain = (task: Task | undefined): task is Task =>
+  task !== undefined && !task.record && !isIn(task, "abandoned");
+
 export function readDependencies(board: Board): Dependencies {
   const { tasks, unreadable, clearedAway } = board;
   const find = taskFinder(tasks);
   const isKnown = (name: string): boolean => find(name) !== undefined;
-  const isId = (value: string): boolean => !value.includes("[[") && isKnown(value);
+  const asOneName = (value: string): Task | undefined => (value.includes("[[") ? undefined : find(value));
   const faults = new Map<Task, string>();
   const prerequisites = new Map<Task, Task[]>();
   const bindings = new Map<Task, Record<string, string>>();
@@ -80,10 +84,16 @@ export function readDependencies(board: Board): Dependencies {
     // Finished work waits for nothing, and its prerequisites may have been cleared away since.
     const values = task.content.dependsOn;
     if (values.length === 0 || isIn(task, "complete")) continue;
+    // Most of a large board has never been worked on, and names tasks that are there and have not been either.
+    const named = task.record || unreadable.size > 0 || families.parents.has(task) ? undefined : values.map(asOneName);
+    if (named?.every(isPlain)) {
+      prerequisites.set(task, named.length > 1 ? [...new Set(named)] : named);
+      continue;
+    }
     const found: Task[] = [];
     const known = task.record?.prerequisites;
     const bound: [string, string][] = [];
-    const names = values.every(isId) ? values : values.flatMap((value) => namesIn(value, isKnown));
+    const names = values.flatMap((value) => namesIn(value, isKnown));
     for (const name of families.parents.has(task) ? names.flatMap((one) => pastDropped(task, one)) : names) {
       // A name goes on meaning the task that it meant, though another has taken it since.
       const key = known && Object.hasOwn(known, name) ? known[name] : undefined;
@@ -103,8 +113,7 @@ export function readDependencies(board: Board): Dependencies {
       else if (!prerequisite && !clearedAway(linkedId(name)))
         faults.set(task, `It depends on ${name}, which is missing from the board. Edit its depends_on.`);
     }
-    // An array that was pushed to keeps room for 16 more, and a copy does not.
-    prerequisites.set(task, found.slice());
+    prerequisites.set(task, found);
     if (bound.length > 0) bindings.set(task, Object.fromEntries(bound));
   }
   for (const task of tasks.filter((one) => one.content.partOf !== undefined || families.parents.has(one))) {

@@ -72,6 +72,15 @@ describe("reading the board", () => {
   });
 });
 
+test("a prerequisite that is named twice counts once", ({ project }) => {
+  project
+    .addTask("a", after("b", "c", "B.md"))
+    .addTask("b")
+    .addTask("c");
+  const { prerequisites } = readDependencies(read(project));
+  expect([...prerequisites.values()].flat().map(({ id }) => id)).toEqual(["b", "c"]);
+});
+
 describe("The person's bytes are safe", () => {
   const setStatus = (document) => setKeys(document, { status: "ready" });
 

@@ -94,7 +94,10 @@ export async function cancelStrayJobs(engine: Engine, { tasks }: View): Promise<
 
 /** What a crash or a power cut can leave in the way. Only foldloop writes these, and never for more than a moment. */
 export function clearStaleLocks({ gitDir }: Repository): void {
-  removeOlder(path.join(gitDir, "refs", "foldloop"), "**/*.lock", 10_000);
+  const folder = path.join(gitDir, "refs", "foldloop");
+  const names = bestEffort(() => fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
+  const locks = names.filter((name) => name.endsWith(".lock")).map((name) => path.join(folder, name));
+  for (const file of locks) if (isOlder(file, 10_000)) remove(file);
 }
 
 export function clearDebris(place: BoardPlace, { entries }: Listing): void {
