@@ -10,7 +10,7 @@ import { canStandIn, quickCommand } from "../../../ladder/runs.ts";
 import { writeBlob } from "../../../system/blobs.ts";
 import { hash } from "../../../system/text.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
-import type { MutantRuns, Tried } from "./score.ts";
+import { isFairSample, type MutantRuns, survivorsOf, type Tried } from "./score.ts";
 import type { Mutant, Target } from "./targets.ts";
 
 export interface MutantPlan {
@@ -141,7 +141,46 @@ async function commandOf(
   return { ...command, control };
 }
 
-/** Every mutant meets the quickest tests. The survivors then meet the other tests, until the outcomes suffice. */
+/** One command, and the mutants that have met it. */
+interface Turn {
+  passed: RungResult;
+  quick?: string;
+  /** It is found when the first mutant needs it. */
+  command?: Promise<Command | undefined>;
+  met: Set<Tried>;
+}
+
+const isOpen = ({ outcome }: Tried): boolean => outcome === "untried" || outcome === "survived";
+
+async function meet(runner: Runner, turns: readonly Turn[], turn: Turn, one: Tried): Promise<void> {
+  if (!isOpen(one) || turn.met.has(one)) return;
+  turn.command ??= commandOf(runner, turn.passed, turn.quick, one.target);
+  const command = await turn.command;
+  if (!command) return;
+  const found = await tryTarget(runner, command, one.target);
+  if (one.outcome === "untried" || found.outcome === "killed") Object.assign(one, found);
+  // An `only` that takes a whole package may have run every test of its rung already.
+  const { testsRun } = command.control;
+  const ranAll = testsRun !== undefined && testsRun === turn.passed.reading.testsRun;
+  for (const other of ranAll ? turns.filter(({ passed }) => passed === turn.passed) : [turn]) other.met.add(one);
+}
+
+/** Whether what is left of the budget is needed for the survivors to meet these turns. They may claim half of it. */
+function isNeededFor({ plan, runs, spentMs }: Runner, turns: readonly Turn[], survivors: readonly Tried[]): boolean {
+  const waiting = turns.flatMap((turn) => survivors.filter((one) => !turn.met.has(one)).map(() => turn));
+  // One run more is kept than they need, since the next mutant may survive too.
+  const times = [...waiting, ...turns].map(({ passed }) => passed.reading.ms ?? 0);
+  const ms = times.reduce((sum, one) => sum + one, 0);
+  return (
+    MOST_RUNS - runs <= Math.min(times.length, MOST_RUNS / 2) ||
+    plan.budgetMs - spentMs <= Math.min(ms, plan.budgetMs / 2)
+  );
+}
+
+/**
+ * Every mutant meets the quickest tests. The survivors then meet the other tests, until the outcomes suffice. Where the
+ * budget is too small for both, the survivors go before the remaining mutants, since they count against the change.
+ */
 export async function runMutants(state: MeasureState, plan: MutantPlan): Promise<MutantRuns> {
   const runner: Runner = { state, plan, spentMs: 0, runs: 0 };
   const tried = plan.targets.map(
@@ -149,29 +188,32 @@ export async function runMutants(state: MeasureState, plan: MutantPlan): Promise
   );
   const [first] = plan.rungs;
   const quick = quickCommand(first?.rung.only, plan.files);
-  const turns = [
-    ...(first && quick ? [{ passed: first, quick }] : []),
-    ...plan.rungs.map((passed) => ({ passed, quick: undefined })),
-  ];
-  const result: MutantRuns = { tried, wasQuick: false };
+  const whole = plan.rungs.map((passed): Turn => ({ passed, met: new Set() }));
+  const turns: Turn[] = [...(first && quick ? [{ passed: first, quick, met: new Set<Tried>() }] : []), ...whole];
+  const wasQuick = (): boolean => survivorsOf(tried).some((one) => !whole.some(({ met }) => met.has(one)));
+  const retrySurvivors = async (later: readonly Turn[]): Promise<void> => {
+    for (const turn of later) {
+      if (plan.suffices(tried)) return;
+      for (const one of survivorsOf(tried)) await meet(runner, turns, turn, one);
+    }
+  };
   try {
-    for (const turn of turns) {
-      const open = tried.filter(({ outcome }) => outcome === "untried" || outcome === "survived");
-      const isFirst = open.some(({ outcome }) => outcome === "untried");
-      if (!open[0] || (!isFirst && plan.suffices(tried))) break;
-      const command = await commandOf(runner, turn.passed, turn.quick, open[0].target);
-      if (!command) continue;
-      if (turn.quick !== undefined) result.wasQuick = true;
-      for (const one of open) {
-        const found = await tryTarget(runner, command, one.target);
-        if (one.outcome === "untried" || found.outcome === "killed") Object.assign(one, found);
+    for (const [index, turn] of turns.entries()) {
+      const later = turns.slice(index + 1);
+      if (!tried.some(({ outcome }) => outcome === "untried") && plan.suffices(tried)) break;
+      for (const one of tried) {
+        if (isFairSample(tried) && isNeededFor(runner, later, survivorsOf(tried))) await retrySurvivors(later);
+        await meet(runner, turns, turn, one);
       }
-      result.wasQuick = turn.quick !== undefined;
     }
   } catch (error) {
     if (!(error instanceof OutOfBudget)) throw error;
-    return { ...result, limit: runner.runs > MOST_RUNS ? { runs: MOST_RUNS } : { ms: plan.budgetMs } };
+    return {
+      tried,
+      wasQuick: wasQuick(),
+      limit: runner.runs > MOST_RUNS ? { runs: MOST_RUNS } : { ms: plan.budgetMs },
+    };
   }
   const settled = tried.map((one): Tried => (one.outcome === "untried" ? { ...one, outcome: "invalid" } : one));
-  return { ...result, tried: settled, spentMs: runner.spentMs };
+  return { tried: settled, wasQuick: wasQuick(), spentMs: runner.spentMs };
 }

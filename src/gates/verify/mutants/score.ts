@@ -23,7 +23,7 @@ const having = (tried: readonly Tried[], wanted: Tried["outcome"]): Tried[] =>
 
 export const survivorsOf = (tried: readonly Tried[]): Tried[] => having(tried, "survived");
 
-function isFairSample(tried: readonly Tried[]): boolean {
+export function isFairSample(tried: readonly Tried[]): boolean {
   const decided = having(tried, "killed").length + survivorsOf(tried).length;
   return decided >= Math.min(FAIR_SAMPLE, having(tried, "untried").length);
 }
@@ -80,7 +80,7 @@ export interface MutantRuns {
   tried: Tried[];
   /** Why some were not tried: the time or the count of runs that the budget allows. */
   limit?: { ms: number } | { runs: number };
-  /** The survivors met only the change's own test files. */
+  /** Some survivors met only the change's own test files. */
   wasQuick: boolean;
   /** Set where the budget did not run out. */
   spentMs?: number;
@@ -89,12 +89,13 @@ export interface MutantRuns {
 export function describeMutants({ tried, limit, wasQuick }: MutantRuns): string[] {
   const [killed, survivors] = [having(tried, "killed"), survivorsOf(tried)];
   const [untried, invalid] = [having(tried, "untried"), having(tried, "invalid")];
-  const total = killed.length + survivors.length + untried.length;
+  const ran = killed.length + survivors.length;
+  const others = untried.length > 0 ? `, with ${untried.length} more not tried` : "";
   const budget =
     limit &&
     ("ms" in limit ? `the budget of ${duration(limit.ms)} ran out` : `the budget of ${limit.runs} runs ran out`);
   return [
-    total > 0 && `Pinned: the tests notice ${killed.length} of ${plural(total, "mutant")} of the changed lines`,
+    ran > 0 && `Pinned: the tests notice ${killed.length} of ${plural(ran, "mutant")} of the changed lines${others}`,
     tried.length === 0 && "No mutant was made, as no changed line could be broken by itself",
     survivors.length > 0 && `Not pinned${wasQuick ? " by the change's own test files" : ""}: ${placesOf(survivors)}`,
     untried.length > 0 && `Not tried, as ${budget}: ${placesOf(untried)}`,

@@ -3,7 +3,16 @@ import type { Grammar, Parse, SyntaxNode } from "../../../system/syntax.ts";
 import { go } from "./languages/go.ts";
 import { java } from "./languages/java.ts";
 import { javascript } from "./languages/javascript.ts";
-import { childrenOf, fieldOf, isBlank, type Language, type Role } from "./languages/language.ts";
+import {
+  childrenOf,
+  type Edit,
+  fieldOf,
+  isBlank,
+  type Label,
+  type Language,
+  type Role,
+  replacing,
+} from "./languages/language.ts";
 import { python } from "./languages/python.ts";
 import { ruby } from "./languages/ruby.ts";
 import { rust } from "./languages/rust.ts";
@@ -19,22 +28,15 @@ export const LANGUAGES: Record<Grammar, Language> = {
   ruby,
 };
 
-/** One way to break a file: a range of its text, and what takes its place. */
-export interface Edit {
-  start: number;
-  end: number;
-  text: string;
-}
-
 export interface Site {
   /** The changed lines that it stands for, from 1. */
   lines: number[];
-  role: Exclude<Role, "ignored">;
+  role: Exclude<Role, "ignored"> | "case";
   /** The first of these that compiles is its mutant. */
   edits: Edit[];
   /** A finer mutant, for a result that the tests are expected to check exactly. */
   nudge?: Edit;
-  /** For a condition, the first and the last line of its branch. */
+  /** For a condition or a case, the first and the last line of its branch. */
   branch?: [number, number];
   /** Set for a result that may go unused, since the code is there for its effects. */
   effects?: { skipped: Edit; discarded: Edit };
@@ -106,11 +108,11 @@ function isPlain(node: SyntaxNode, role: Site["role"], { named }: Scope, isAtEnd
 
 function skipping(language: Language, node: SyntaxNode): Edit {
   const text = language.skip(node);
-  return { start: node.startIndex, end: node.endIndex, text: node.text.startsWith("{") ? `{ ${text} }` : text };
+  return replacing(node, node.text.startsWith("{") ? `{ ${text} }` : text);
 }
 
 function effectsOf(language: Language, node: SyntaxNode, owner: SyntaxNode | undefined): Site["effects"] {
-  const edit = (text: string): Edit => ({ start: node.startIndex, end: node.endIndex, text });
+  const edit = (text: string): Edit => replacing(node, text);
   const call = language.effects?.(node, owner);
   if (call) return { skipped: edit(call.skipped), discarded: edit(call.discarded) };
   // A function that stores an item often returns it too, as a courtesy.
@@ -126,7 +128,7 @@ function siteAt(language: Language, node: SyntaxNode, role: Site["role"], scope:
   if (language.functions.test(node.type) || language.blocks.test(node.type)) return undefined;
   // An error's message and a table of constants are each one thing, however many lines they take.
   if (around.some(({ site }) => site.role === "error") || (role === "part" && !inner)) return undefined;
-  const edit = (text: string): Edit => ({ start: node.startIndex, end: node.endIndex, text });
+  const edit = (text: string): Edit => replacing(node, text);
   const edits = editsFor(language, node, role, scope).map(edit);
   const givesNothing =
     role === "result" && /^(this|self|Self)$|^Err\(|\b(err|errors\.New\(.*|fmt\.Errorf\(.*)$/s.test(node.text);
@@ -146,6 +148,26 @@ function siteAt(language: Language, node: SyntaxNode, role: Site["role"], scope:
     isMainResult,
     isSidePath: scope.isSidePath || role === "error" || givesNothing || isPlain(node, role, scope, isAtEnd),
   };
+}
+
+function caseSite(node: SyntaxNode, { last, missed }: Label, { named, isSidePath }: Scope): Site {
+  // A case may end with its last line's break, and so at the start of the next case's line.
+  const lastLine = lineOf(node) + node.text.trimEnd().split("\n").length - 1;
+  return {
+    lines: [],
+    role: "case",
+    edits: [missed],
+    branch: [last.endPosition.row + 2, lastLine],
+    ...(named && { owner: { name: nameOf(named) ?? "", line: lineOf(named) } }),
+    isMainResult: false,
+    isSidePath,
+  };
+}
+
+/** A case that leads only to an error is a side path itself. */
+function leadsAside({ role, branch: [from, to] = [0, 0] }: Site, sites: readonly Site[]): boolean {
+  const inside = role === "case" ? sites.filter(({ lines: [line = 0] }) => line >= from && line <= to) : [];
+  return inside.length > 0 && inside.every(({ isSidePath }) => isSidePath);
 }
 
 function placeOf(parent: SyntaxNode, index: number): string {
@@ -170,7 +192,8 @@ function isIgnored(language: Language, node: SyntaxNode, place: string): boolean
  * Whether a later site on a line is the better one. In `if (a) return b`, even tests that never take the branch notice
  * the opposite condition.
  */
-function givesWay({ site: { role, isSidePath }, line: start }: Placed, line: number): boolean {
+function givesWay({ site: { role, isSidePath }, line: start }: Placed, later: Placed, line: number): boolean {
+  if (role === "case") return later.line === line;
   return start < line || role === "condition" || role === "loop" || (role === "part" && isSidePath);
 }
 
@@ -187,7 +210,7 @@ export function findSites(parse: Parse, language: Language, text: string, change
   const offer = (line: number, { around }: Scope): void => {
     const found = around.find((one) => one.line === line) ?? around.at(-1);
     const taken = byLine.get(line);
-    if (found && changed.has(line) && (!taken || givesWay(taken, line))) byLine.set(line, found);
+    if (found && changed.has(line) && (!taken || givesWay(taken, found, line))) byLine.set(line, found);
   };
   const visit = (node: SyntaxNode, place: string, outer: Scope): void => {
     if (node.type.endsWith("comment") || isIgnored(language, node, place)) return;
@@ -208,11 +231,16 @@ export function findSites(parse: Parse, language: Language, text: string, change
       Object.assign(scope, { inner: node }, name && { named: node, around: [] });
     }
     if (site) offer(lineOf(node), scope);
+    const label = language.labelOf(node);
+    const inLabel = label ? { ...scope, around: [{ site: caseSite(node, label, scope), line: lineOf(node) }] } : scope;
+    if (label) offer(lineOf(node), inLabel);
     if (node.namedChildCount === 0)
       for (let row = node.startPosition.row; row <= node.endPosition.row; row++) offer(row + 1, scope);
-    for (const [index, child] of node.namedChildren.entries()) if (child) visit(child, placeOf(node, index), scope);
+    for (const [index, child] of node.namedChildren.entries())
+      if (child) visit(child, placeOf(node, index), label && child.endIndex <= label.last.endIndex ? inLabel : scope);
   };
   parse(text, (root) => visit(root, "", { around: [], isSidePath: false }));
   for (const [line, { site }] of byLine) site.lines.push(line);
-  return { sites: [...new Set([...byLine.values()].map(({ site }) => site))], functions };
+  const sites = [...new Set([...byLine.values()].map(({ site }) => site))];
+  return { sites: sites.map((site) => (leadsAside(site, sites) ? { ...site, isSidePath: true } : site)), functions };
 }

@@ -4,7 +4,8 @@ import { readRust } from "../../../diff/rust-source.ts";
 import { isSource } from "../../../diff/test-files.ts";
 import { type Grammar, grammarOf, type Parse } from "../../../system/syntax.ts";
 import { changedLines, type FileHunks, type Hunk, type Line, withHunkReverted } from "./hunks.ts";
-import { type Edit, findSites, LANGUAGES, type ParsedFile, type Site } from "./sites.ts";
+import type { Edit } from "./languages/language.ts";
+import { findSites, LANGUAGES, type ParsedFile, type Site } from "./sites.ts";
 
 export interface Mutant {
   /** What was done to the code, in words that follow "when": "its condition is reversed". */
@@ -29,7 +30,7 @@ export interface Target {
   isSubject: boolean;
   /** The change only takes lines out here, and `lines` has the place. */
   isRemoval?: true;
-  /** For a condition, the first and the last line of its branch. */
+  /** For a condition or a case, the first and the last line of its branch. */
   branch?: [number, number];
   /** The first that compiles decides. */
   mutants: Mutant[];
@@ -67,6 +68,7 @@ const HOW: Record<Site["role"], string> = {
   value: "it has another value",
   part: "it has another value",
   condition: "its condition is reversed",
+  case: "its case never matches",
   loop: "its loop never runs",
   statement: "it is left out",
   error: "the error is never raised",
@@ -175,8 +177,10 @@ function parsedTargets(parsed: Parsed, newNames: ReadonlySet<string>, tested: Re
     const isMinor = site.isSidePath || (isWiring && !computes) || (!owner && (role === "statement" || isScript));
     const edits = isSubject && site.nudge ? [site.nudge] : site.edits;
     // Undoing a new function only shows that something needs it in order to compile.
+    // Undoing a hunk of several cases would let one that is tested speak for the others.
     const hunk =
       file.before &&
+      role !== "case" &&
       file.hunks.find(
         ({ start, added }) => covers(start, added, line) && !newFunctions.some((one) => covers(start, added, one.line)),
       );

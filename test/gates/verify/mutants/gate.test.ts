@@ -145,13 +145,13 @@ describe.concurrent("what does not kill a mutant", () => {
 
   test("the end of the budget", async ({ project }) => {
     change(project.create({ settings: { limits: { mutantTime: "1ms" } } }), adding(LOWER, EXACT));
-    await expectVerdict(
+    const { said } = await expectVerdict(
       project,
       "unproved",
       /limits\.mutantTime/,
-      /notice 0 of 1 mutant/,
       /Not tried, as the budget of .* ran out: src\/words\.js:3/,
     );
+    expect(said).not.toMatch(/the tests notice/);
   });
 });
 
@@ -173,6 +173,37 @@ describe.concurrent("the cost of mutants", () => {
       "src/words.js": words.replace("s.toUpperCase()", "loud(s)"),
     });
     await expectVerdict(project, "proved", /notice 3 of 3 mutants/);
+  });
+
+  test("survivors meet the old tests though there are more mutants than runs", async ({ project }) => {
+    const sum = (term) =>
+      `export function sum(n) {\n${Array.from({ length: 64 }, (_, at) => term(at + 1)).join("")}  return n;\n}\n`;
+    project.create({
+      files: {
+        ...SAMPLE,
+        "src/words.js": WORDS + sum((at) => `  n = n + ${at};\n`),
+        "test/sum.test.js": testsFor("words", { sum: "assert.equal(it.sum(0), 2080)" }),
+      },
+      settings: { verify: [WITH_ONLY], limits: { mutantTime: "10m" } },
+    });
+    change(project, adding(sum((at) => `  n += ${at};\n`) + LOWER, EXACT));
+    await expectVerdict(
+      project,
+      "proved",
+      /mutants of the changed lines, with \d+ more not tried/,
+      /budget of 60 runs/,
+    );
+    // Beside the mutants' runs, there is one at base, one with the change and one on the old code.
+    expect(project.lines("../runs").length + project.lines("../quick").length).toBe(63);
+  }, 400_000);
+
+  test("a survivor does not meet the same tests twice where `only` runs them all", async ({ project }) => {
+    change(
+      project.create({ settings: { verify: [{ ...WITH_ONLY, only: "node --test # {files}" }] } }),
+      adding(LOWER, 'it.lower("A")'),
+    );
+    await expectVerdict(project, "unproved", /Not pinned: src\/words\.js:3/);
+    expect(project.lines("../runs")).toHaveLength(2);
   });
 
   test("a change that no test shows gets none", async ({ project }) => {

@@ -4,7 +4,7 @@ import { describe, expect } from "vitest";
 import { change, expectVerdict } from "../../../ladder/gate.ts";
 import { available } from "../../../support/needs.ts";
 import { test } from "../../../support/project.ts";
-import { PROGRAMS } from "./programs.ts";
+import { PROGRAMS, SWITCHES } from "./programs.ts";
 
 for (const [name, { tool, folder, run, base, file, old, code, test: tests, inline }] of Object.entries(PROGRAMS)) {
   const isThere = tool !== undefined && spawnSync("sh", ["-c", 'command -v "$0"', tool]).status === 0;
@@ -29,6 +29,20 @@ for (const [name, { tool, folder, run, base, file, old, code, test: tests, inlin
       change(project, claiming("== 45"));
       const { said } = await expectVerdict(project, "proved", /the tests notice ([5-7]) of \1 mutants/);
       expect(said).not.toMatch(/Not (pinned|measured|tried)/);
+    }, 400_000);
+
+    test("a new case is pinned by a test that takes it, and one that no test takes is listed", async ({ project }) => {
+      if (folder) project.env.PATH = `${folder()}:${project.env.PATH}`;
+      const [before, after] = [/^\+.*\n/gm, /^\+/gm].map((marks) => old + SWITCHES[name].replace(marks, ""));
+      const files = { ".gitignore": "foldloop.yaml\ntarget\nCargo.lock\nout\n", ...base, [file]: before };
+      project.create({
+        files,
+        settings: { verify: [{ name: "test", run, tests: true }], limits: { mutantTime: "10m" } },
+      });
+      change(project, { [file]: after + (inline?.("== 45") ?? ""), ...tests?.("== 45") });
+      const untested = after.split("\n").findIndex((line) => /\b6\b/.test(line)) + 1;
+      const listed = new RegExp(`Not pinned: ${file}:${untested}(-${untested + 1})?$`, "m");
+      await expectVerdict(project, "proved", /notice (1 of 2|2 of 4) mutants/, listed);
     }, 400_000);
 
     if (name !== "Go") return;

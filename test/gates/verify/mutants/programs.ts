@@ -199,3 +199,85 @@ fn totals() {
     }),
   },
 };
+
+/** The same function as a switch. The lines with a + add the case 5, which the program's test takes, and the case 6. */
+export const SWITCHES = {
+  TypeScript: `export function total(prices: number[], off: number): number {
+  switch (off) {
+    case -1:
+      throw new RangeError("negative");
++    case 5:
++    case 6:
+    case 4:
+      return 45;
+  }
+  return 0;
+}
+`,
+  Python: `def total(prices, off):
+    match off:
+        case -1:
+            raise ValueError("negative")
++        case 5:
++            return 45
++        case 6 if prices:
++            return 44
+    return 0
+`,
+  Ruby: `def total(prices, off)
+  case off
+  when -1
+    raise ArgumentError, "negative"
++  when 5, 7
++    45
++  when 6
++    44
+  else
+    0
+  end
+end
+`,
+  Go: `func Total(prices []int, off int) (int, error) {
+	switch off {
+	case -1:
+		return 0, ErrNegative
++	case 6:
++		return 44, nil
+	}
+	switch {
++	case off == 5, off == 7:
++		fallthrough
+	case off == 4:
+		return 45, nil
+	}
+	return 0, nil
+}
+`,
+  Rust: `pub fn total(_prices: &[i32], off: i32) -> Result<i32, String> {
+    match off {
+        -1 => Err("negative".into()),
++        5 | 7 => {
++            Ok(45)
++        }
++        n if n == 6 => {
++            Ok(44)
++        }
+        _ => Ok(0),
+    }
+}
+`,
+  Java: `class Shop {
+  static int total(int[] prices, int off) {
+    switch (off) {
+      case -1:
+        throw new IllegalArgumentException("negative");
++      case 5:
++      case 6:
+      case 4:
+        return 45;
+    }
+    return 0;
+  }
+}
+`,
+};

@@ -108,6 +108,14 @@ test.for([
     "package a\nfunc f() error {\n+\tif err != nil {\n+\t\treturn err\n+\t}\n}\n",
     [],
   ],
+  [
+    "a case that leads only to an error, and one that does not",
+    "a.py",
+    "def f(a):\n  match a:\n+    case 1:\n+      raise E\n+    case 2:\n+      g()\n",
+    ["3 minor", "4 minor", "5 edit", "6 edit"],
+  ],
+  ["a default case", "a.py", "match a:\n+  case _:\n+    pass\n", []],
+  ["an arm that the compiler insists on", "a.rs", "fn f() { match a {\n+A => {}\nB => g(),\n} }\n", []],
   ["the tests in a Rust file", "src/a.rs", "+#[cfg(test)]\n+mod tests {\n+    fn two() -> u8 { 2 }\n+}\n", []],
   [
     "each hunk in another language, but for comments",
@@ -130,6 +138,30 @@ test.for([
   ["A.java", "class A {\n+  List<A> none() {\n+    return new ArrayList<>();\n+  }\n}\n"],
 ])("in %s, an empty value is not replaced by its equal", async ([path, diff]) => {
   expect((await targetsOf(path, diff)).flatMap(({ mutants }) => mutants)).toEqual([]);
+});
+
+const inGo = (body) => `package a\nfunc f() {\n${body}\n}\n`;
+const inJava = (body) => `class A { int f() {\n${body}\n} }\n`;
+test.for([
+  ["a.js", "switch (a) {\n+case null:\ncase 1: f();\n}\n", "case NaN: case 1:"],
+  ["a.py", "match a:\n+  case x, y:\n    f()\n", "case x, y if False:"],
+  ["a.py", "match a:\n+  case [x] if x:\n    f()\n", "case [x] if False:"],
+  ["a.rb", "case\n+when a, b\n  f\nend\n", "when *[] f"],
+  ["a.rb", "case a\n+in [x] unless x\n  f\nend\n", "in _ if false f"],
+  ["a.rs", "fn f() { match a {\n+A => {}\nother => g(),\n} }\n", "A if false => {}"],
+  ["a.go", inGo("switch {\n+case a, b:\n}"), "case false && (a || b):"],
+  ["a.go", inGo("switch a {\ncase A,\n+B,\nC:\ng()\ndefault:\n}"), "switch a { default:"],
+  ["a.go", inGo("switch a.(type) {\n+case int, *T:\ncase nil:\n}"), "(type) { case nil:"],
+  ["a.go", inGo("select {\n+case <-done:\ndefault:\n}"), "select { default:"],
+  ["a.go", inGo("switch a {\ncase A:\n+fallthrough\ndefault:\n}"), "case A: default:"],
+  ["A.java", inJava("switch (a) {\ncase 1:\n+case 2:\nreturn 3;\n}"), "case 1: return 3;"],
+  ["A.java", inJava("switch (a) {\n+case 1, 2 -> {}\ndefault -> g();\n}"), "(a) { default"],
+  ["A.java", inJava("return switch (a) {\n+case A -> 1;\ndefault -> 0;\n};"), "case A -> 2;"],
+  ["A.java", inJava("return switch (a) {\n+case A -> b;\ndefault -> 0;\n};"), "(a) { default"],
+])("a new case in %s has a mutant: %j", async ([path, diff, expected]) => {
+  const texts = (await targetsOf(path, diff)).map(({ mutants }) => mutants[0].text());
+  expect(texts.map((text) => text.replace(/\s+/g, " "))).toEqual([expect.stringContaining(expected)]);
+  expect((await builtParser(grammarOf(path)))(texts[0], (root) => root.hasError)).toBe(false);
 });
 
 test("a word in a test's title does not name a function", async () => {

@@ -1,12 +1,19 @@
 import type { SyntaxNode } from "../../../../system/syntax.ts";
-import { childrenOf, fieldOf, isIncidental, type Language, type Role, withOperatorChanged } from "./language.ts";
+import {
+  childrenOf,
+  fieldOf,
+  isIncidental,
+  type Language,
+  type Role,
+  replacing,
+  withOperatorChanged,
+} from "./language.ts";
 
 const ROLES: Record<string, Role> = {
   "return_statement.": "result",
   "short_var_declaration.right": "value",
   "var_spec.value": "value",
   "const_spec.value": "value",
-  "expression_case.value": "value",
   "keyed_element.value": "part",
   "argument_list.": "part",
   "if_statement.condition": "condition",
@@ -36,7 +43,10 @@ export const go: Language = {
     const { type, text } = node;
     if (type === "defer_statement" || (type === "if_statement" && PASSES_ERROR_ON.test(text))) return "ignored";
     if (type === "return_statement" && /^return nil(, nil)*$/.test(text)) return "ignored";
-    if (/^(expression|assignment|inc|dec|send|go|break|continue)_statement$/.test(type) || text === "return") {
+    if (
+      /^(expression|assignment|inc|dec|send|go|break|continue|fallthrough)_statement$/.test(type) ||
+      text === "return"
+    ) {
       if (!place.endsWith(".")) return undefined;
       return text.startsWith("panic(") ? "error" : isIncidental(node) ? "ignored" : "statement";
     }
@@ -52,9 +62,18 @@ export const go: Language = {
     const call = `func(${parameters.join(", ")}) (${types.join(", ")}) { return ${results.join(", ")} }(${node.text})`;
     return [...(types.length > 0 ? [call] : []), ...withOperatorChanged(node)];
   },
-  skip: ({ text }) => `if false { ${text} }`,
+  skip: ({ text }) => (text === "fallthrough" ? "" : `if false { ${text} }`),
   negate: (condition) => `!(${condition})`,
   never: (condition) => `false && (${condition})`,
+  labelOf(node) {
+    if (!/^(expression|type|communication)_case$/.test(node.type)) return undefined;
+    const last = childrenOf(node).findLast(({ type }) => type !== "statement_list");
+    if (!last) return undefined;
+    // No value of an unknown type is sure to match nothing, so only a list of conditions can stay in place.
+    if (node.type !== "expression_case" || fieldOf(node.parent, "value")) return { last, missed: replacing(node, "") };
+    const conditions = childrenOf(last).map(({ text }) => text);
+    return { last, missed: replacing(last, ` false && (${conditions.join(" || ")})`) };
+  },
   // A call that gives only an error is made for what it does, and its error is a side path.
   effects({ text }, owner) {
     if (!owner || resultTypes(owner).join() !== "error" || !text.endsWith(")")) return undefined;

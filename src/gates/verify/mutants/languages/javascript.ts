@@ -1,6 +1,6 @@
 // JavaScript and TypeScript.
 import type { SyntaxNode } from "../../../../system/syntax.ts";
-import { childrenOf, fieldOf, isBlank, isIncidental, type Language, type Role } from "./language.ts";
+import { childrenOf, fieldOf, isBlank, isIncidental, type Language, type Role, replacing } from "./language.ts";
 
 /** A changed value stays truthy, and a plain one keeps its type, so that only a test which looks at the value notices. */
 const HELPERS = `
@@ -40,7 +40,6 @@ const ROLES: Record<string, Role> = {
   "public_field_definition.value": "value",
   "export_statement.value": "value",
   "for_in_statement.right": "value",
-  "switch_case.value": "value",
   "pair.value": "part",
   "arguments.": "part",
   "array.": "part",
@@ -86,6 +85,10 @@ export const javascript: Language = {
   skip: ({ text }) => `{ if (false) { ${text} } }`,
   negate: (condition) => `(!${condition})`,
   never: (condition) => `(false && ${condition})`,
+  labelOf(node) {
+    const last = node.type === "switch_case" ? fieldOf(node, "value") : undefined;
+    return last && { last, missed: replacing(last, " NaN") };
+  },
   effects: ({ type, text }) =>
     /^(call|await|assignment)_expression$/.test(type)
       ? {

@@ -7,6 +7,21 @@ import type { SyntaxNode } from "../../../../system/syntax.ts";
  */
 export type Role = "result" | "value" | "part" | "condition" | "loop" | "statement" | "error" | "ignored";
 
+/** One way to break a file: a range of its text, and what takes its place. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** What chooses one case of a switch or a match. */
+export interface Label {
+  /** Its last node. What follows that is the case's branch. */
+  last: SyntaxNode;
+  /** Keeps the case from ever being chosen. */
+  missed: Edit;
+}
+
 export interface Language {
   /** The types of the nodes that are functions. */
   functions: RegExp;
@@ -24,6 +39,8 @@ export interface Language {
   negate(condition: string): string;
   /** A condition that never holds. */
   never(condition: string): string;
+  /** The label, if the node is a case that can be taken away. A default has none, since its branch is all it has. */
+  labelOf(node: SyntaxNode): Label | undefined;
   /** For a call whose result may be unused: an expression without the call, and one without its result. */
   effects?(node: SyntaxNode, owner: SyntaxNode | undefined): { skipped: string; discarded: string } | undefined;
   /** Adds what the mutated file needs in order to run. */
@@ -35,6 +52,12 @@ export const childrenOf = (node: SyntaxNode): SyntaxNode[] =>
 
 export const fieldOf = (node: SyntaxNode | null | undefined, name: string): SyntaxNode | undefined =>
   node?.childForFieldName(name) ?? undefined;
+
+export const replacing = (first: SyntaxNode, text: string, last = first): Edit => ({
+  start: first.startIndex,
+  end: last.endIndex,
+  text,
+});
 
 export const isLast = (node: SyntaxNode): boolean =>
   node.parent !== null && childrenOf(node.parent).at(-1)?.id === node.id;

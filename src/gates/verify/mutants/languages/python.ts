@@ -1,5 +1,5 @@
 import type { SyntaxNode } from "../../../../system/syntax.ts";
-import { childrenOf, fieldOf, isBlank, isIncidental, type Language, type Role } from "./language.ts";
+import { childrenOf, fieldOf, isBlank, isIncidental, type Language, type Role, replacing } from "./language.ts";
 
 /** It is an expression, so that it can stand anywhere, and names no built-in, since the code may have hidden one. */
 const CHANGE = [
@@ -67,6 +67,11 @@ export const python: Language = {
   skip: () => "pass",
   negate: (condition) => ` not (${condition})`,
   never: (condition) => ` False and (${condition})`,
+  labelOf(node) {
+    const last = node.type === "case_clause" ? childrenOf(node).at(-2) : undefined;
+    if (!last || /^case _ ?:/.test(node.text)) return undefined;
+    return { last, missed: replacing(last, `${last.type === "if_clause" ? "" : last.text} if False`) };
+  },
   effects: ({ type, text }) =>
     /^(call|await)$/.test(type) ? { skipped: "None", discarded: `(${text}, None)[1]` } : undefined,
   complete: (text) => `${text}\n# flake8: noqa\n`,

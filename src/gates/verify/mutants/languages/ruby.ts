@@ -1,5 +1,5 @@
 import type { SyntaxNode } from "../../../../system/syntax.ts";
-import { fieldOf, isBlank, isIncidental, isLast, type Language, type Role } from "./language.ts";
+import { childrenOf, fieldOf, isBlank, isIncidental, isLast, type Language, type Role, replacing } from "./language.ts";
 
 const CHANGE = [
   "(foldloop_change = ->(mutated, depth = 0) { inner = ->(one) { foldloop_change.(one, depth + 1) }; next mutated if depth > 3;",
@@ -59,6 +59,13 @@ export const ruby: Language = {
   negate: (condition) => `!(${condition})`,
   // A loop may run `while` or `until`, so only the opposite condition suits both.
   never: (condition) => `!(${condition})`,
+  labelOf(node) {
+    const parts = /^(when|in_clause)$/.test(node.type) ? childrenOf(node).filter(({ type }) => type !== "then") : [];
+    const [first, last] = [parts[0], parts.at(-1)];
+    if (!first || !last) return undefined;
+    // An empty list of patterns matches nothing, whether or not the `case` has a subject.
+    return { last, missed: replacing(first, node.type === "when" ? " *[]" : " _ if false", last) };
+  },
   effects: (node) =>
     /^(call|yield|super|identifier)$/.test(node.type) || fieldOf(node, "operator")?.text === "<<"
       ? { skipped: "nil", discarded: `((${node.text}); nil)` }

@@ -6,6 +6,7 @@ import {
   isLast,
   type Language,
   type Role,
+  replacing,
   withOperatorChanged,
 } from "./language.ts";
 
@@ -17,7 +18,6 @@ const ROLES: Record<string, Role> = {
   "field_initializer.value": "part",
   "arguments.": "part",
   "if_expression.condition": "condition",
-  "match_pattern.condition": "condition",
   "while_expression.condition": "loop",
 };
 
@@ -85,4 +85,15 @@ export const rust: Language = {
   skip: ({ text }) => `if false { ${text}; }`,
   negate: (condition) => `!(${condition})`,
   never: (condition) => `false && (${condition})`,
+  labelOf(node) {
+    const last = node.type === "match_arm" ? fieldOf(node, "pattern") : undefined;
+    if (!last) return undefined;
+    const guard = fieldOf(last, "condition");
+    if (guard) return { last, missed: replacing(guard, `false && (${guard.text})`) };
+    // Unless a later arm takes whatever is left, the compiler itself insists on this one.
+    const final = node.parent && childrenOf(node.parent).at(-1);
+    const isOptional =
+      !isLast(node) && /^([a-z_]\w*|\(_(, _)*\))$(?<!^(true|false))/.test(fieldOf(final, "pattern")?.text ?? "");
+    return isOptional ? { last, missed: replacing(last, `${last.text} if false`) } : undefined;
+  },
 };
