@@ -255,7 +255,15 @@ export async function tryOldTests(
       reserve(`old tests fail on the new code, so behaviour that they pinned has changed (${labelsOf(broken)})`);
     const subject = labelsWithVerb(silenced, "fails at base, and passes", "fail at base, and pass");
     if (silenced.length > 0) reserve(`${subject} now only because tests were edited`);
-    if (introduced.length === 0 && outcome !== "passed" && run.quick === undefined)
-      reserve(`the old tests on the new code: ${sentence}`);
+    if (introduced.length > 0 || outcome === "passed") continue;
+    // A quick run always falls short of the baseline, so only its failures say anything. A crash at base may hide them.
+    const hidden = subtract(run.reading.failures, [...baseline.failures, ...passed.reading.failures], byId).filter(
+      (failure) => failure.kind === "test" && !state.flaky.has(rung, failure),
+    );
+    if (run.quick === undefined) reserve(`the old tests on the new code: ${sentence}`);
+    else if (hidden.length > 0)
+      reserve(
+        `old tests fail on the new code, and the run at base ended too soon to compare them (${labelsOf(hidden)})`,
+      );
   }
 }

@@ -46,6 +46,30 @@ for (const [name, { tool, folder, run, base, file, old, code, test: tests, inlin
     }, 400_000);
 
     if (name !== "Go") return;
+    test("a changed expectation is a reservation, though a panic at base kept its test from running", async ({
+      project,
+    }) => {
+      project.env.PATH = `${folder()}:${project.env.PATH}`;
+      const expecting = (name, call, value) =>
+        `package shop\n\nimport "testing"\n\nfunc Test${name}(t *testing.T) {\n\tif ${call} != ${value} {\n\t\tt.Error()\n\t}\n}\n`;
+      const shop = (first, rate) => ({
+        "shop.go": `package shop\n\nfunc First(all []int) int {\n\treturn ${first}\n}\n\nconst Rate = ${rate}\n`,
+        "rate_test.go": expecting("Rate", "Rate", rate),
+      });
+      const json = `${run} -json`;
+      project.create({
+        files: {
+          ".gitignore": "foldloop.yaml\n",
+          ...base,
+          ...shop("all[1]", 1),
+          "first_test.go": expecting("First", "First([]int{3})", 3),
+        },
+        settings: { verify: [{ name: "test", run: json, only: `${json} # {files}`, tests: true }] },
+      });
+      change(project, shop("all[0]", 2));
+      await expectVerdict(project, "reservations", /old tests fail on the new code.*TestRate/);
+    }, 400_000);
+
     test("a returned call that gives only an error is pinned by its effect", async ({ project }) => {
       project.env.PATH = `${folder()}:${project.env.PATH}`;
       const reads = "package shop\n\nfunc Read(n *int) error {\n\treturn set(n)\n}\n";
