@@ -9,7 +9,7 @@ import { parseArgs } from "node:util";
 import YAML from "yaml";
 import { Clone, nameOf, OPTIONS, readList, refuse, SETS } from "./replay-projects.mjs";
 
-const USAGE = `Usage: node bench/replay.mjs LIST --set tuning|held-out [options]
+const USAGE = `Usage: node bench/replay.mjs LIST --set tuning|held-out|all [options]
        node bench/replay.mjs LIST --commit HASH [options]
   --project NAME    replay only this project
   --json FILE       write the results there too
@@ -29,13 +29,12 @@ const { values, positionals } = parseArgs({
     cli: { type: "string", default: fileURLToPath(new URL("../dist/foldloop.cjs", import.meta.url)) },
   },
 });
-if (positionals.length !== 1 || !(values.set ? SETS.includes(values.set) : values.commit)) refuse(USAGE);
+const sets = SETS.filter((set) => [set, "all"].includes(values.set ?? "all"));
+if (positionals.length !== 1 || sets.length === 0 || !(values.set || values.commit)) refuse(USAGE);
 
 const results = [];
 for (const project of readList(positionals[0], values.project).projects) {
-  const commits = (values.set ? [values.set] : SETS)
-    .flatMap((set) => project[set] ?? [])
-    .filter((commit) => commit.startsWith(values.commit ?? ""));
+  const commits = sets.flatMap((set) => project[set] ?? []).filter((commit) => commit.startsWith(values.commit ?? ""));
   if (commits.length === 0) continue;
   const clone = new Clone(project, values);
   const settings = settingsOf(clone);
