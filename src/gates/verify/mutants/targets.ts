@@ -120,6 +120,12 @@ function codeLines(lines: readonly Line[], { path, text }: Version, parse: Parse
   );
 }
 
+/** Whether a removed line only set a variable that the file used and no longer has. Nothing would read it if it came back. */
+function setsRetiredName(line: string, before: string, after: string): boolean {
+  const name = /^\s*(?:(?:const|let|var) |self\.|this\.|@)?([\w$]+) ?[-+:]?= ?[^=(][^(]*$/.exec(line)?.[1];
+  return name !== undefined && wordsIn(before.replace(line, "")).has(name) && !wordsIn(after).has(name);
+}
+
 interface Parsed {
   file: FileHunks;
   after: Version;
@@ -148,7 +154,10 @@ function parseChange(
     ({ name, line }) => lines.has(line) && count(functions, name) > count(old?.functions ?? [], name),
   );
   const takesOut = ({ oldStart, removed: gone }: Hunk, { lines: [line = 0], owner }: Site): boolean =>
-    covers(oldStart, gone, line) && owner !== undefined && count(functions, owner.name) > 0;
+    covers(oldStart, gone, line) &&
+    owner !== undefined &&
+    count(functions, owner.name) > 0 &&
+    !setsRetiredName(gone[line - oldStart] ?? "", file.before?.text ?? "", after.text);
   const deletions = file.hunks.filter(
     (hunk) => hunk.added.length === 0 && old?.sites.some((site) => takesOut(hunk, site)),
   );

@@ -101,6 +101,13 @@ test.for([
     ["1 result", "3 minor"],
   ],
   ["a statement that was taken out", "a.js", "function f(a) {\n-  a.pop();\n  return a;\n}\n", ["2 edit"]],
+  [
+    "a variable that went with the code that read it",
+    "a.py",
+    "def f(self):\n-    self.depth = 0\n    g()\n-    return self.depth\n+    return 1\n",
+    ["3 edit"],
+  ],
+  ["a field that only other files read", "a.py", "def f(self):\n-    self.depth = 0\n    g()\n", ["2 edit"]],
   ["a function that was taken out", "a.js", "-function f(a) {\n-  return a;\n-}\nexport {};\n", []],
   [
     "Go's passing on of an error",
