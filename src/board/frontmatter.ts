@@ -44,6 +44,16 @@ function untabbed(line: string): string {
   return line.startsWith("\t") ? line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length)) : line;
 }
 
+/** Blanking the fences keeps line numbers true to the file. */
+function yamlLines(head: readonly string[]): string[] {
+  const opening = head.findIndex((line) => !isBlank(line));
+  const typed = (at: number): string => (at > opening && at < head.length - 1 ? withoutEnding(head[at] ?? "") : "");
+  const lines: string[] = [];
+  // `map` makes another kind of array once it is optimised, and V8 would then compile the whole parse twice more.
+  for (let at = 0; at < head.length; at++) lines.push(quoteProse(untabbed(typed(at)), typed(at + 1)));
+  return lines;
+}
+
 /** One edit reads the same lines several times. */
 let latest = { text: "", frontmatter: new Map() as Frontmatter };
 
@@ -59,10 +69,7 @@ let failsafe: Schema | undefined;
 
 function parseFrontmatter(head: readonly string[]): Frontmatter {
   if (head.length > MAX_LINES) throw new Unreadable(`its frontmatter has over ${MAX_LINES} lines`);
-  const opening = head.findIndex((line) => !isBlank(line));
-  // Blanking the fences keeps line numbers true to the file.
-  const typed = head.map((line, index) => (index <= opening || index === head.length - 1 ? "" : withoutEnding(line)));
-  const lines = typed.map((line, index) => quoteProse(untabbed(line), typed[index + 1] ?? ""));
+  const lines = yamlLines(head);
   const { isMap, isNode, isScalar, LineCounter, parseDocument, Schema } = yaml();
   failsafe ??= new Schema({ schema: "failsafe", resolveKnownTags: true });
   const counter = new LineCounter();
@@ -135,8 +142,12 @@ const isSomething = (value: unknown): value is string => typeof value === "strin
 /** A key's strings, whether it holds one, a list or nothing. The person's keys are found in any letter case. */
 export function valuesOf(frontmatter: Frontmatter, key: string): string[] {
   const value = entryOf(frontmatter, key)?.value;
-  if (!Array.isArray(value)) return isSomething(value) ? [value.trim()] : [];
-  return (value.some(Array.isArray) ? value.flat(2) : value).filter(isSomething).map((item) => item.trim());
+  const values: string[] = [];
+  if (isSomething(value)) values.push(value.trim());
+  else if (Array.isArray(value))
+    for (const item of value.some(Array.isArray) ? value.flat(2) : value)
+      if (isSomething(item)) values.push(item.trim());
+  return values;
 }
 
 /** An undefined value stands for no such key. */

@@ -33,8 +33,9 @@ export interface Listing {
 /** A file may be saved twice within one step of a coarse clock, so the times of a younger one prove nothing. */
 export const TRUSTED_AGE_MS = 2000;
 
-/** An event of the process, for the launcher. */
+/** Events of the process, for the launcher. The second comes with true once many files are parsed, and false after. */
 export const LARGE_BOARD = "foldloop:large-board";
+export const PARSING_MANY = "foldloop:parsing-many";
 
 const QUIET = { throwIfNoEntry: false };
 const NO_FILE = { ino: 0, size: 0, mtimeMs: 0, ctimeMs: 0, birthtimeMs: 0 };

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { bestEffort } from "../system/cache.ts";
@@ -7,7 +8,7 @@ import { type Content, parseContent, readContent } from "./content.ts";
 import { carryContents, recallContents, saveContents } from "./content-index.ts";
 import { Unreadable } from "./document.ts";
 import type { Folder } from "./folders.ts";
-import { isTrusted, type Listed, type Listing } from "./listing.ts";
+import { isTrusted, type Listed, type Listing, PARSING_MANY } from "./listing.ts";
 
 export const MAX_TASK_BYTES = 1024 * 1024;
 
@@ -119,6 +120,8 @@ export function readTaskFile(
   return found && taskFile(folder, file, name, read(found.text), found.stats);
 }
 
+const MANY_TO_PARSE = 100;
+
 let last: Listing | undefined;
 
 /** Reads every task file, or recalls it from `indexFile`. It writes nothing else, and one bad file never stops the others. */
@@ -129,17 +132,24 @@ export function scanBoard(listing: Listing, indexFile?: string): Scan {
   if (!earlier && indexFile) recallContents(indexFile, listing);
   const scan: Scan = { files: [], problems: [], unreadable: new Set() };
   let hasLearned = false;
+  let parsed = 0;
+  const read = (text: string): Content => {
+    const known = byText?.get(text);
+    if (!known && ++parsed === MANY_TO_PARSE) (process as EventEmitter).emit(PARSING_MANY, true);
+    return known ?? parseContent(text);
+  };
   for (const entry of listing.entries) {
     const { folder, name, content } = entry;
     if (content && folder !== "9-abandoned") {
       scan.files.push(taskFile(folder, entry.path, name, content, entry));
       continue;
     }
-    const file = scanEntry(scan, entry, (text) => byText?.get(text) ?? parseContent(text));
+    const file = scanEntry(scan, entry, read);
     if (!file || folder === "9-abandoned") continue;
     entry.content = file.content;
     hasLearned ||= isTrusted(entry, listing);
   }
+  if (parsed >= MANY_TO_PARSE) (process as EventEmitter).emit(PARSING_MANY, false);
   // A running loop has it in memory from here on.
   if (!earlier && hasLearned && indexFile) saveContents(indexFile, listing);
   return scan;

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
-import { LARGE_BOARD } from "../board/listing.ts";
+import { LARGE_BOARD, PARSING_MANY } from "../board/listing.ts";
 import { cacheHome, readCachedBytes, writeCachedBytes } from "../system/cache.ts";
 
 /** The build sets this to a hash of all parts, since V8 checks only that cached code has a source of the same length. */
@@ -18,26 +18,38 @@ const command = /^[a-z]{1,12}$/.exec(words[0] ?? "")?.[0] ?? "other";
 const loaded = new Map<string, unknown>();
 
 /**
- * V8's optimiser costs more than it saves where no code is hot for long. That holds for `run` and `worker`, which mostly
- * start processes, unless the board is large. It also holds for `status` and `tick` on a large board, whose loops end
- * just as they have been optimised, unless there are task files to parse.
+ * The parts of V8 that would cost more than they save. The optimiser does where no code is hot for long. That holds for
+ * `run` and `worker`, which mostly start processes, unless the board is large. It also holds for `status` and `tick` on a
+ * large board, whose loops end just as they have been optimised, unless `status` has many task files to parse or `tick`
+ * has any. Those two also keep the board until they exit, so an early collection of the whole heap frees nothing.
  */
-function shouldOptimise(): boolean {
-  if (command === "run" || command === "worker") return isLarge;
-  return !isLarge || loaded.has("yaml") || !(command === "status" || command === "tick");
+function wasteful(): string[] {
+  if (command === "run" || command === "worker") return isLarge ? [] : ["opt"];
+  if (!isLarge || !(command === "status" || command === "tick")) return [];
+  const isHot = command === "status" ? isParsingMany : loaded.has("yaml");
+  return isHot ? [] : ["incremental-marking", "opt"];
 }
 
-/** It must be on while compiled code is read or written, since V8 accepts that only under the flags it was made with. */
-function optimise(isOn: boolean): void {
-  if (isOn !== isOptimising) require("node:v8").setFlagsFromString(isOn ? "--opt" : "--no-opt");
-  isOptimising = isOn;
+/** All must be on while compiled code is read or written, since V8 accepts that only under the flags it was made with. */
+function turnOffOnly(flags: string[]): void {
+  const changes = [
+    ...turnedOff.filter((flag) => !flags.includes(flag)).map((flag) => `--${flag}`),
+    ...flags.filter((flag) => !turnedOff.includes(flag)).map((flag) => `--no-${flag}`),
+  ];
+  for (const change of changes) require("node:v8").setFlagsFromString(change);
+  turnedOff = flags;
 }
 
-let isOptimising = true;
+let turnedOff: string[] = [];
 let isLarge = false;
+let isParsingMany = false;
 process.once(LARGE_BOARD, () => {
   isLarge = true;
-  optimise(shouldOptimise());
+  turnOffOnly(wasteful());
+});
+process.on(PARSING_MANY, (isParsing: boolean) => {
+  isParsingMany = isParsing;
+  turnOffOnly(wasteful());
 });
 
 function load(part: string): unknown {
@@ -47,7 +59,7 @@ function load(part: string): unknown {
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
   // V8 does not check what it is given, and crashes on damaged code.
   const cachedData = readCachedBytes(compiled);
-  optimise(true);
+  turnOffOnly([]);
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   const size = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
@@ -55,7 +67,7 @@ function load(part: string): unknown {
   // Another run may call other functions, so one run in ten saves it again if it has grown.
   if (size === 0 || Math.random() < 0.1) {
     process.once("exit", () => {
-      optimise(true);
+      turnOffOnly([]);
       const data = script.createCachedData();
       if (data.length > 1.02 * size) writeCachedBytes(compiled, data);
     });
@@ -67,7 +79,7 @@ function load(part: string): unknown {
   };
   script.runInThisContext()(requirePart, loadedPart, import.meta.url);
   loaded.set(part, loadedPart.exports);
-  optimise(shouldOptimise());
+  turnOffOnly(wasteful());
   return loadedPart.exports;
 }
 

@@ -65,3 +65,21 @@ test("with its caches, `status` loads no library", async ({ project }) => {
   await project.status();
   expect(fs.readdirSync(compiled)).toEqual([expect.stringMatching(/-quick-status$/)]);
 });
+
+test("a large board, for which V8's flags are changed, reads the same with its caches as without", async ({
+  project,
+}) => {
+  project.create().addTask("broken", "---\ntags: [a\n---\n");
+  for (let n = 1; n <= 1100; n++) project.addTask(`t${n}`, `---\ntitle: Task ${n}\ndepends_on: t${n - 1}\n---\n`);
+  await sleep(TRUSTED_AGE_MS);
+  const cold = await project.status();
+  expect(cold.tasks.find(({ id }) => id === "t1100")).toMatchObject({
+    title: "Task 1100",
+    reason: "It waits for t1099 (1-outstanding).",
+  });
+  expect(cold.problems).toEqual([
+    { file: "1-outstanding/broken.md", message: expect.stringMatching(/not valid YAML, near line \d/) },
+    { file: "1-outstanding/t1.md", message: expect.stringMatching(/t0, which is missing/) },
+  ]);
+  expect(await project.status()).toEqual(cold);
+});
