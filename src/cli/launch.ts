@@ -17,39 +17,48 @@ const words = process.argv.slice(2);
 const command = /^[a-z]{1,12}$/.exec(words[0] ?? "")?.[0] ?? "other";
 const loaded = new Map<string, unknown>();
 
+/** Each has the flag that sets it, and the one that restores V8's default. */
+const TUNINGS = {
+  /** The optimiser costs more than it saves where no code is hot for long. */
+  noOptimiser: ["--no-opt", "--opt"],
+  /** For a command that keeps the board until it exits, an early collection of the whole heap frees nothing. */
+  noEarlyCollection: ["--no-incremental-marking", "--incremental-marking"],
+  /** V8 lets garbage grow to several times what is in use, and starting a process costs more with each megabyte. */
+  smallHeap: ["--heap-growing-percent=25", "--heap-growing-percent=0"],
+} as const;
+type Tuning = keyof typeof TUNINGS;
+
 /**
- * The parts of V8 that would cost more than they save. The optimiser does where no code is hot for long. That holds for
- * `run` and `worker`, which mostly start processes, unless the board is large. It also holds for `status` and `tick` on a
- * large board, whose loops end just as they have been optimised, unless `status` has many task files to parse or `tick`
- * has any. Those two also keep the board until they exit, so an early collection of the whole heap frees nothing.
+ * `run` and `worker` mostly start processes, unless the board is large. On a large board the loops of `status` and `tick`
+ * end just as they have been optimised, unless `status` has many task files to parse or `tick` has any.
  */
-function wasteful(): string[] {
-  if (command === "run" || command === "worker") return isLarge ? [] : ["opt"];
+function wanted(): Tuning[] {
+  if (command === "run" || command === "worker") return isLarge ? ["smallHeap"] : ["smallHeap", "noOptimiser"];
   if (!isLarge || !(command === "status" || command === "tick")) return [];
   const isHot = command === "status" ? isParsingMany : loaded.has("yaml");
-  return isHot ? [] : ["incremental-marking", "opt"];
+  return isHot ? [] : ["noEarlyCollection", "noOptimiser"];
 }
 
-/** All must be on while compiled code is read or written, since V8 accepts that only under the flags it was made with. */
-function turnOffOnly(flags: string[]): void {
-  const changes = [
-    ...turnedOff.filter((flag) => !flags.includes(flag)).map((flag) => `--${flag}`),
-    ...flags.filter((flag) => !turnedOff.includes(flag)).map((flag) => `--no-${flag}`),
+/** None may be set while compiled code is read or written, since V8 accepts that only under the flags it was made with. */
+function tune(tunings: Tuning[]): void {
+  const flags = [
+    ...tuned.filter((one) => !tunings.includes(one)).map((one) => TUNINGS[one][1]),
+    ...tunings.filter((one) => !tuned.includes(one)).map((one) => TUNINGS[one][0]),
   ];
-  for (const change of changes) require("node:v8").setFlagsFromString(change);
-  turnedOff = flags;
+  for (const flag of flags) require("node:v8").setFlagsFromString(flag);
+  tuned = tunings;
 }
 
-let turnedOff: string[] = [];
+let tuned: Tuning[] = [];
 let isLarge = false;
 let isParsingMany = false;
 process.once(LARGE_BOARD, () => {
   isLarge = true;
-  turnOffOnly(wasteful());
+  tune(wanted());
 });
 process.on(PARSING_MANY, (isParsing: boolean) => {
   isParsingMany = isParsing;
-  turnOffOnly(wasteful());
+  tune(wanted());
 });
 
 function load(part: string): unknown {
@@ -59,7 +68,7 @@ function load(part: string): unknown {
   const compiled = path.join(cacheHome(), "compiled", `${BUILD}-${process.version}-${use}`);
   // V8 does not check what it is given, and crashes on damaged code.
   const cachedData = readCachedBytes(compiled);
-  turnOffOnly([]);
+  tune([]);
   // The build leaves only ASCII, which needs no decoding.
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   const size = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
@@ -67,7 +76,7 @@ function load(part: string): unknown {
   // Another run may call other functions, so one run in ten saves it again if it has grown.
   if (size === 0 || Math.random() < 0.1) {
     process.once("exit", () => {
-      turnOffOnly([]);
+      tune([]);
       const data = script.createCachedData();
       if (data.length > 1.02 * size) writeCachedBytes(compiled, data);
     });
@@ -79,7 +88,7 @@ function load(part: string): unknown {
   };
   script.runInThisContext()(requirePart, loadedPart, import.meta.url);
   loaded.set(part, loadedPart.exports);
-  turnOffOnly(wasteful());
+  tune(wanted());
   return loadedPart.exports;
 }
 
