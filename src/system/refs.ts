@@ -1,4 +1,5 @@
 import path from "node:path";
+import { asTree } from "./commits.ts";
 import { EXIT, ExpectedError } from "./errors.ts";
 import { readStored, writeJson } from "./files.ts";
 import { askGit, git } from "./git.ts";
@@ -19,19 +20,40 @@ export interface Branch {
 /** The local branches by name. `remoteDefault` is the one that origin's HEAD names. */
 export type Branches = ReadonlyMap<string, Branch> & { remoteDefault?: string };
 
-/** With `only`, it may leave out every other branch. git opens a file and a commit for each one that it lists. */
+/** The tree of each branch's commit at the last whole listing. To give a tree, git must open the commit. */
+let knownTrees: ReadonlyMap<string, string> = new Map();
+
+/** With `only`, it may leave out every other branch. git opens a file for each one that it lists. */
 export async function listBranches(repository: Repository, only?: readonly string[]): Promise<Branches> {
-  const { root } = repository;
-  const format = "--format=%(refname)%00%(objectname)%00%(tree)%00%(worktreepath)%00%(symref:lstrip=3)";
-  const heads = only?.map((name) => `refs/heads/${name}`) ?? ["refs/heads"];
-  const listed = await git(root, ["for-each-ref", format, ...heads, "refs/remotes/origin/HEAD"]);
+  if (only)
+    return listHeads(
+      repository,
+      only.map((name) => `refs/heads/${name}`),
+    );
+  const recalled = knownTrees.size > 0 && (await listHeads(repository, ["refs/heads"], knownTrees));
+  const isWhole = recalled && [...recalled.values()].every(({ commit, tree }) => tree !== commit);
+  const branches = isWhole ? recalled : await listHeads(repository, ["refs/heads"]);
+  knownTrees = new Map([...branches.values()].map(({ commit, tree }) => [commit, tree]));
+  return branches;
+}
+
+/** With `trees`, git is not asked for any, and a branch whose tree is not known has its commit in that place. */
+async function listHeads(
+  repository: Repository,
+  heads: string[],
+  trees?: ReadonlyMap<string, string>,
+): Promise<Branches> {
+  const fields = ["%(refname)", "%(objectname)", "%(worktreepath)", "%(symref:lstrip=3)", trees ? "" : "%(tree)"];
+  const format = `--format=${fields.join("%00")}`;
+  const listed = await git(repository.root, ["for-each-ref", format, ...heads, "refs/remotes/origin/HEAD"]);
   const branches = new Map<string, Branch>();
   const operations = detachedOperations(repository);
   let remoteDefault: string | undefined;
   for (const line of listed.split("\n").filter(Boolean)) {
-    const [ref = "", commit = "", tree = "", checkout, target] = line.split("\0");
+    const [ref = "", commit = "", checkout, target, given = ""] = line.split("\0");
     const name = ref.replace(/^refs\/heads\//, "");
     const operation = operations.get(name);
+    const tree = trees ? (trees.get(commit) ?? asTree(commit)) : given;
     if (name === ref) remoteDefault = target;
     else branches.set(name, { name, commit, tree, checkout: checkout || operation?.checkout, operation });
   }

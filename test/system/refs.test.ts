@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
+import { makeCommit } from "../../src/system/commits.ts";
 import { findBase, listBranches, listWithBase } from "../../src/system/refs.ts";
 import { findRepository } from "../../src/system/repository.ts";
 import { test } from "../support/project.ts";
@@ -23,4 +24,19 @@ test("a short listing gives the base that the whole one gives", async ({ project
     expect(few.has("loop/a")).toBe(present.includes("loop/a"));
   });
   await fc.assert(property, { seed: 21, numRuns: 40 });
+});
+
+test("each listing has the branches' trees as they are now, whoever made their commits", async ({ project }) => {
+  const repository = await findRepository(project.create().root);
+  const expectTrue = async () => {
+    const listed = [...(await listBranches(repository)).values()].map(({ name, tree }) => `${name} ${tree}`);
+    expect(listed.join("\n")).toBe(project.git("for-each-ref", "--format=%(refname:short) %(tree)", "refs/heads"));
+  };
+  await expectTrue();
+  const tree = project.git("rev-parse", "HEAD:src");
+  project.git("branch", "ours", await makeCommit(repository, { tree, parents: [], message: "Ours" }));
+  await expectTrue();
+  project.commit("Theirs", { "new.txt": "" });
+  await expectTrue();
+  await expectTrue();
 });
