@@ -35,6 +35,7 @@ export const TRUSTED_AGE_MS = 2000;
 
 /** Events of the process, for the launcher. The second comes with true once many files are parsed, and false after. */
 export const LARGE_BOARD = "foldloop:large-board";
+const LARGE_BOARD_FILES = 500;
 export const PARSING_MANY = "foldloop:parsing-many";
 
 const QUIET = { throwIfNoEntry: false };
@@ -107,7 +108,7 @@ export function listTasks(dir: string): Listing {
       missing.push(folder);
       continue;
     }
-    if (names.length > 1000) (process as EventEmitter).emit(LARGE_BOARD);
+    if (listing.entries.length + names.length > LARGE_BOARD_FILES) (process as EventEmitter).emit(LARGE_BOARD);
     for (const name of names) {
       const path = start + name;
       const stats = bestEffort(() => fs.statSync(path, QUIET));
