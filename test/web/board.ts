@@ -66,8 +66,7 @@ export function withShots(project, id, claim) {
     { label: "1-before", claim, commit: verdict.base, png: png("before") },
     { label: "1-after", claim, commit: verdict.commit, png: png("after") },
   ]);
-  verdict.shots = [{ claim, before, after }];
-  saveRecord(place.stateDir, task.record);
+  saveRecord(place.stateDir, { ...task.record, verdict: { ...verdict, shots: [{ claim, before, after }] } });
   return { before, after };
 }
 
