@@ -40,7 +40,9 @@ describe.concurrent("what goes into a commit", () => {
     await run(project, { files, script: { writer } });
 
     const { branch, verdict } = await project.task("hello");
-    expect(verdict).toBe("proved");
+    // The package that is committed on purpose could stand in for a tool, and is the only doubt.
+    expect(verdict).toBe("reservations");
+    expect(project.taskText("hello")).toMatch(/before you approve:\n- .*data\/node_modules\/second\/index\.js.*\n\n/);
     expect(filesOn(project, branch)).toEqual([
       ".env.example",
       "certs/public.pem",
