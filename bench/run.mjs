@@ -17,7 +17,7 @@ try {
   for (const name of wanted) {
     for await (const { what, value, unit = "", detail, most, least } of groups[name]()) {
       const holds = least === undefined ? value <= most : value >= least;
-      const shown = (number) => `${Number(number.toPrecision(number < 100 ? 2 : 3))}${unit}`;
+      const shown = (number) => `${Number(number.toPrecision(number < 2 || number >= 100 ? 3 : 2))}${unit}`;
       const target = least === undefined ? `at most ${shown(most)}` : `at least ${shown(least)}`;
       console.log(`${holds ? "ok  " : "MISS"}  ${what}: ${shown(value)}, ${target}${detail ? ` (${detail})` : ""}`);
       if (!holds) process.exitCode = 1;

@@ -1,5 +1,5 @@
 // Kills the built CLI at random instants while a "person" edits and drags files. CI runs a short one; for a long one:
-// CRASH_KILLS=500 CRASH_SEED=1 npx vitest run test/engine/crash.test.ts
+// CRASH_KILLS=500 CRASH_SEED=4 npx vitest run test/engine/crash.test.ts
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
