@@ -17,6 +17,11 @@ export interface FileHunks extends ChangedFile {
 
 const linesOf = (text = ""): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
+/** The offset at which each line begins, and last the text's end. */
+export function lineStarts(text: string): number[] {
+  return [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1), text.length];
+}
+
 export async function readHunks({ root }: Repository, file: ChangedFile): Promise<FileHunks> {
   const { before, after } = file;
   const [old, next] = [linesOf(before?.text), linesOf(after?.text)];

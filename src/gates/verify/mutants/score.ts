@@ -31,9 +31,8 @@ export function isFairSample(tried: readonly Tried[]): boolean {
 /** Tests that never take a branch still notice the opposite of its condition, so that alone earns nothing. */
 function guardsOnlySurvivors({ target: { file, branch } }: Tried, tried: readonly Tried[]): boolean {
   if (!branch) return false;
-  const inside = tried.filter(
-    ({ target }) => target.file === file && target.lines.some((line) => line >= branch[0] && line <= branch[1]),
-  );
+  const [from, to] = branch;
+  const inside = tried.filter(({ target: { file: own, start = -1 } }) => own === file && start >= from && start < to);
   return (
     having(inside, "killed").length === 0 && survivorsOf(inside).some(({ target }) => target.importance !== "minor")
   );

@@ -1,5 +1,6 @@
-// Finds the one place to break on each changed line of a parsed file, and the mutants that break it.
+// Finds the one place to break in each piece of a parsed file's changed lines, and the mutants that break it.
 import type { Grammar, Parse, SyntaxNode } from "../../../system/syntax.ts";
+import { lineStarts } from "./hunks.ts";
 import { go } from "./languages/go.ts";
 import { java } from "./languages/java.ts";
 import { javascript } from "./languages/javascript.ts";
@@ -16,6 +17,7 @@ import {
 import { python } from "./languages/python.ts";
 import { ruby } from "./languages/ruby.ts";
 import { rust } from "./languages/rust.ts";
+import { beginsPiece, ownText, type Piece, pieceIn } from "./pieces.ts";
 
 export const LANGUAGES: Record<Grammar, Language> = {
   javascript,
@@ -31,12 +33,16 @@ export const LANGUAGES: Record<Grammar, Language> = {
 export interface Site {
   /** The changed lines that it stands for, from 1. */
   lines: number[];
+  /** Its piece of the first of them. */
+  code: string;
+  /** Its offset in the file. */
+  start: number;
   role: Exclude<Role, "ignored"> | "case";
   /** The first of these that compiles is its mutant. */
   edits: Edit[];
   /** A finer mutant, for a result that the tests are expected to check exactly. */
   nudge?: Edit;
-  /** For a condition or a case, the first and the last line of its branch. */
+  /** For a condition or a case, the offsets between which its branch lies. */
   branch?: [number, number];
   /** Set for a result that may go unused, since the code is there for its effects. */
   effects?: { skipped: Edit; discarded: Edit };
@@ -48,10 +54,15 @@ export interface Site {
   isSidePath: boolean;
 }
 
-/** A site, and the line where its node begins. */
-interface Placed {
-  site: Site;
+/** One piece's share of one line. It gets one mutant at most. */
+interface Spot {
   line: number;
+  piece: Piece;
+}
+
+/** A site, and the spot where its node begins. */
+interface Placed extends Spot {
+  site: Site;
 }
 
 interface Scope {
@@ -60,10 +71,12 @@ interface Scope {
   named?: SyntaxNode;
   /** The sites around the node within its statement, outermost first. */
   around: Placed[];
+  piece: Piece;
   isSidePath: boolean;
 }
 
 const lineOf = (node: SyntaxNode): number => node.startPosition.row + 1;
+const isAt = (one: Spot, other: Spot): boolean => one.line === other.line && one.piece === other.piece;
 const SIDE_PATH = /^(catch_clause|except_clause|rescue|finally_clause|ensure|(formal_|method_)?parameters)$/;
 const ERROR_CLASS = /^class\b.*[ (.]\w*(Error|Exception)\)?(:| \{.*)?(\n|$)/;
 const CONSTRUCTOR = /^(constructor|__init__|initialize)$/;
@@ -93,9 +106,16 @@ function editsFor(language: Language, node: SyntaxNode, role: Site["role"], scop
   return isBlank(node) ? [] : language.change(node, undefined);
 }
 
-/** Whether nothing but closing brackets follows the node in the function. */
-const endsWith = (owner: SyntaxNode, node: SyntaxNode): boolean =>
-  owner.endIndex - node.endIndex < 200 && /^([\s;,)}]|end)*$/.test(owner.text.slice(node.endIndex - owner.startIndex));
+/** Whether nothing but closing brackets, or the condition of Ruby's `b if a`, follows the node in the function. */
+function endsWith(owner: SyntaxNode, node: SyntaxNode): boolean {
+  const statement = node.parent?.parent?.type === "return" ? node.parent.parent : node;
+  const { endIndex } = /^(if|unless)_modifier$/.test(statement.parent?.type ?? "") ? (statement.parent ?? node) : node;
+  return owner.endIndex - endIndex < 200 && /^([\s;,)}]|end)*$/.test(owner.text.slice(endIndex - owner.startIndex));
+}
+
+/** What runs only if the condition of an `if` allows it. */
+const branchOf = (choice: SyntaxNode | null): SyntaxNode | undefined =>
+  fieldOf(choice, "consequence") ?? fieldOf(choice, "body");
 
 /** Whether the node computes nothing: a constant among fields, a default, a stored argument, or a guard's empty answer. */
 function isPlain(node: SyntaxNode, role: Site["role"], { named }: Scope, isAtEnd: boolean): boolean {
@@ -136,13 +156,15 @@ function siteAt(language: Language, node: SyntaxNode, role: Site["role"], scope:
   if (edits.length === 0) return undefined;
   const isMainResult = role === "result" && isAtEnd && !givesNothing;
   const nudged = isMainResult && !VARIES.test(named?.text ?? "") && language.nudge?.(node);
-  const branch = role === "condition" && fieldOf(node.parent, "consequence");
+  const branch = role === "condition" && branchOf(node.parent);
   return {
     lines: [],
+    code: "",
+    start: node.startIndex,
     role,
     edits,
     ...(nudged && { nudge: edit(nudged) }),
-    ...(branch && { branch: [lineOf(node) + 1, branch.endPosition.row + 1] }),
+    ...(branch && { branch: [Math.min(node.endIndex, branch.startIndex), branch.endIndex] }),
     ...(role === "result" && { effects: effectsOf(language, node, isAtEnd ? named : undefined) }),
     ...(named && { owner: { name: nameOf(named) ?? "", line: lineOf(named) } }),
     isMainResult,
@@ -151,13 +173,13 @@ function siteAt(language: Language, node: SyntaxNode, role: Site["role"], scope:
 }
 
 function caseSite(node: SyntaxNode, { last, missed }: Label, { named, isSidePath }: Scope): Site {
-  // A case may end with its last line's break, and so at the start of the next case's line.
-  const lastLine = lineOf(node) + node.text.trimEnd().split("\n").length - 1;
   return {
     lines: [],
+    code: "",
+    start: node.startIndex,
     role: "case",
     edits: [missed],
-    branch: [last.endPosition.row + 2, lastLine],
+    branch: [last.endIndex, node.endIndex],
     ...(named && { owner: { name: nameOf(named) ?? "", line: lineOf(named) } }),
     isMainResult: false,
     isSidePath,
@@ -166,7 +188,7 @@ function caseSite(node: SyntaxNode, { last, missed }: Label, { named, isSidePath
 
 /** A case that leads only to an error is a side path itself. */
 function leadsAside({ role, branch: [from, to] = [0, 0] }: Site, sites: readonly Site[]): boolean {
-  const inside = role === "case" ? sites.filter(({ lines: [line = 0] }) => line >= from && line <= to) : [];
+  const inside = role === "case" ? sites.filter(({ start }) => start >= from && start < to) : [];
   return inside.length > 0 && inside.every(({ isSidePath }) => isSidePath);
 }
 
@@ -177,10 +199,7 @@ function placeOf(parent: SyntaxNode, index: number): string {
 /** Whether nobody would test the node. That holds for an `if` too, when it holds for all that the `if` guards. */
 function isIgnored(language: Language, node: SyntaxNode, place: string): boolean {
   if (language.roleOf(node, place) === "ignored") return true;
-  const body =
-    /^(if|unless)/.test(node.type) &&
-    !fieldOf(node, "alternative") &&
-    (fieldOf(node, "consequence") ?? fieldOf(node, "body"));
+  const body = /^(if|unless)/.test(node.type) && !fieldOf(node, "alternative") && branchOf(node);
   if (!body) return false;
   const inside = (one: SyntaxNode): SyntaxNode[] =>
     language.blocks.test(one.type) || one.type === "statement_list" ? childrenOf(one).flatMap(inside) : [one];
@@ -188,13 +207,11 @@ function isIgnored(language: Language, node: SyntaxNode, place: string): boolean
   return statements.length > 0 && statements.every((one) => isIgnored(language, one, "block."));
 }
 
-/**
- * Whether a later site on a line is the better one. In `if (a) return b`, even tests that never take the branch notice
- * the opposite condition.
- */
-function givesWay({ site: { role, isSidePath }, line: start }: Placed, later: Placed, line: number): boolean {
-  if (role === "case") return later.line === line;
-  return start < line || role === "condition" || role === "loop" || (role === "part" && isSidePath);
+/** Whether a later site in a spot is the better one. */
+function givesWay(taken: Placed, later: Placed, spot: Spot): boolean {
+  const { role, isSidePath } = taken.site;
+  if (role === "case") return isAt(later, spot);
+  return !isAt(taken, spot) || (role === "part" && isSidePath);
 }
 
 export interface ParsedFile {
@@ -205,12 +222,14 @@ export interface ParsedFile {
 
 /** `changed` holds line numbers. A line with nothing to break, such as an import or a type, gets no site. */
 export function findSites(parse: Parse, language: Language, text: string, changed: ReadonlySet<number>): ParsedFile {
-  const byLine = new Map<number, Placed>();
+  const spots = new Map<string, Spot & { taken: Placed }>();
   const functions: ParsedFile["functions"] = [];
-  const offer = (line: number, { around }: Scope): void => {
-    const found = around.find((one) => one.line === line) ?? around.at(-1);
-    const taken = byLine.get(line);
-    if (found && changed.has(line) && (!taken || givesWay(taken, found, line))) byLine.set(line, found);
+  const offer = (line: number, { around, piece }: Scope): void => {
+    if (!changed.has(line)) return;
+    const [spot, key] = [{ line, piece }, `${line} ${piece.start} ${piece.end}`];
+    const found = around.find((one) => isAt(one, spot)) ?? around.at(-1);
+    const taken = spots.get(key)?.taken;
+    if (found && (!taken || givesWay(taken, found, spot))) spots.set(key, { ...spot, taken: found });
   };
   const visit = (node: SyntaxNode, place: string, outer: Scope): void => {
     if (node.type.endsWith("comment") || isIgnored(language, node, place)) return;
@@ -221,7 +240,8 @@ export function findSites(parse: Parse, language: Language, text: string, change
     if (emptyClass) functions.push({ name: emptyClass, line: lineOf(node) });
     const role = language.roleOf(node, place);
     const site = role && role !== "ignored" ? siteAt(language, node, role, scope) : undefined;
-    if (site) scope.around = [...scope.around, { site, line: lineOf(node) }];
+    const spot = { line: lineOf(node), piece: scope.piece };
+    if (site) scope.around = [...scope.around, { site, ...spot }];
     if (language.blocks.test(node.type)) scope.around = [];
     if (language.functions.test(node.type)) {
       const name = nameOf(node);
@@ -232,15 +252,28 @@ export function findSites(parse: Parse, language: Language, text: string, change
     }
     if (site) offer(lineOf(node), scope);
     const label = language.labelOf(node);
-    const inLabel = label ? { ...scope, around: [{ site: caseSite(node, label, scope), line: lineOf(node) }] } : scope;
+    const inLabel = label ? { ...scope, around: [{ site: caseSite(node, label, scope), ...spot }] } : scope;
     if (label) offer(lineOf(node), inLabel);
     if (node.namedChildCount === 0)
       for (let row = node.startPosition.row; row <= node.endPosition.row; row++) offer(row + 1, scope);
-    for (const [index, child] of node.namedChildren.entries())
-      if (child) visit(child, placeOf(node, index), label && child.endIndex <= label.last.endIndex ? inLabel : scope);
+    for (const [index, child] of node.namedChildren.entries()) {
+      if (!child) continue;
+      const at = placeOf(node, index);
+      if (label && child.endIndex <= label.last.endIndex) visit(child, at, inLabel);
+      else visit(child, at, beginsPiece(language, at) ? { ...scope, piece: pieceIn(scope.piece, child) } : scope);
+    }
   };
-  parse(text, (root) => visit(root, "", { around: [], isSidePath: false }));
-  for (const [line, { site }] of byLine) site.lines.push(line);
-  const sites = [...new Set([...byLine.values()].map(({ site }) => site))];
+  const whole = { start: 0, end: text.length, inner: [] };
+  parse(text, (root) => visit(root, "", { around: [], piece: whole, isSidePath: false }));
+  const starts = lineStarts(text);
+  // A site that begins elsewhere stands for a line only if the line has none of its own.
+  const served = new Set([...spots.values()].flatMap((spot) => (isAt(spot.taken, spot) ? spot.line : [])));
+  const chosen = [...spots.values()].filter((spot) => isAt(spot.taken, spot) || !served.has(spot.line));
+  for (const { line, piece, taken } of chosen) {
+    const { site } = taken;
+    if (site.lines.length === 0) site.code = ownText(piece, text, [starts[line - 1] ?? 0, starts[line] ?? 0]);
+    if (!site.lines.includes(line)) site.lines.push(line);
+  }
+  const sites = [...new Set(chosen.map(({ taken }) => taken.site))];
   return { sites: sites.map((site) => (leadsAside(site, sites) ? { ...site, isSidePath: true } : site)), functions };
 }

@@ -3,7 +3,7 @@ import type { Version } from "../../../diff/change.ts";
 import { readRust } from "../../../diff/rust-source.ts";
 import { isSource } from "../../../diff/test-files.ts";
 import { type Grammar, grammarOf, type Parse } from "../../../system/syntax.ts";
-import { changedLines, type FileHunks, type Hunk, type Line, withHunkReverted } from "./hunks.ts";
+import { changedLines, type FileHunks, type Hunk, type Line, lineStarts, withHunkReverted } from "./hunks.ts";
 import type { Edit } from "./languages/language.ts";
 import { findSites, LANGUAGES, type ParsedFile, type Site } from "./sites.ts";
 
@@ -30,7 +30,9 @@ export interface Target {
   isSubject: boolean;
   /** The change only takes lines out here, and `lines` has the place. */
   isRemoval?: true;
-  /** For a condition or a case, the first and the last line of its branch. */
+  /** Its offset in the file, where it may lie in another's branch. */
+  start?: number;
+  /** For a condition or a case, the offsets between which its branch lies. */
   branch?: [number, number];
   /** The first that compiles decides. */
   mutants: Mutant[];
@@ -126,6 +128,20 @@ function setsRetiredName(line: string, before: string, after: string): boolean {
   return name !== undefined && wordsIn(before.replace(line, "")).has(name) && !wordsIn(after).has(name);
 }
 
+/** Leaves out the pieces of an edited line that are as they were, such as the `if (a)` of `if (a) return b`. */
+function withoutUnchanged(sites: readonly Site[], old: readonly Site[], hunks: readonly Hunk[]): Site[] {
+  const bare = ({ code }: Site): string => code.replace(/\s+/g, "");
+  const isAsItWas = (site: Site): boolean => {
+    const hunk = hunks.find(({ start, added }) => covers(start, added, site.lines[0] ?? 0));
+    if (!hunk || site.lines.length > 1) return false;
+    return old.some((one) => covers(hunk.oldStart, hunk.removed, one.lines[0] ?? 0) && bare(one) === bare(site));
+  };
+  const unchanged = new Set(sites.filter(isAsItWas));
+  // Where every piece of a line is as it was, the change is in how they are put together.
+  const edited = new Set(sites.flatMap((site) => (unchanged.has(site) ? [] : site.lines)));
+  return sites.filter((site) => !unchanged.has(site) || !edited.has(site.lines[0] ?? 0));
+}
+
 interface Parsed {
   file: FileHunks;
   after: Version;
@@ -161,7 +177,15 @@ function parseChange(
   const deletions = file.hunks.filter(
     (hunk) => hunk.added.length === 0 && old?.sites.some((site) => takesOut(hunk, site)),
   );
-  return { file, after, grammar, parse, sites, newFunctions, deletions };
+  return {
+    file,
+    after,
+    grammar,
+    parse,
+    sites: withoutUnchanged(sites, old?.sites ?? [], file.hunks),
+    newFunctions,
+    deletions,
+  };
 }
 
 function parsedTargets(parsed: Parsed, newNames: ReadonlySet<string>, tested: ReadonlySet<string>): Target[] {
@@ -174,9 +198,8 @@ function parsedTargets(parsed: Parsed, newNames: ReadonlySet<string>, tested: Re
     text: () => complete(after.text.slice(0, start) + text + after.text.slice(end)),
   });
   const targets = sites.map((site): Target => {
-    const { lines, owner, role, effects } = site;
+    const { lines, code, owner, role, effects } = site;
     const [line = 0] = lines;
-    const code = source[line - 1] ?? "";
     const isNew = newFunctions.some((one) => one.line === owner?.line);
     const isSubject = isNew && site.isMainResult && !site.isSidePath && tested.has(owner?.name ?? "");
     const callsNewCode = [...wordsIn(code)].some((word) => newNames.has(word) && word !== owner?.name);
@@ -196,10 +219,11 @@ function parsedTargets(parsed: Parsed, newNames: ReadonlySet<string>, tested: Re
     return {
       file: after,
       lines,
-      code,
+      code: source[line - 1] ?? "",
       group: `${after.path}:${owner?.line ?? 0}`,
       importance: isMinor ? "minor" : !isNew || isWiring ? "edit" : site.isMainResult ? "result" : "new",
       isSubject,
+      start: site.start,
       branch: site.branch,
       mutants: [...edits.map((edit) => mutant(HOW[role], edit)), ...(hunk ? [revertOf(after, hunk)] : [])],
       ...(effects && {
@@ -226,7 +250,9 @@ function parsedTargets(parsed: Parsed, newNames: ReadonlySet<string>, tested: Re
       },
     ];
   });
-  return [...targets, ...bodies, ...parsed.deletions.map((hunk) => hunkTarget(after, hunk))];
+  const starts = lineStarts(after.text);
+  const ofWholeLines = [...bodies, ...parsed.deletions.map((hunk) => hunkTarget(after, hunk))];
+  return [...targets, ...ofWholeLines.map((target) => ({ ...target, start: starts[(target.lines[0] ?? 1) - 1] }))];
 }
 
 const RANK: Importance[] = ["result", "new", "edit", "minor"];

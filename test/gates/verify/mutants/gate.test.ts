@@ -87,12 +87,25 @@ describe.concurrent("tests that fail on the old code", () => {
     await expectVerdict(project, "proved");
   });
 
-  test("are not proof where they take one new branch of four", async ({ project }) => {
+  test.for([
+    ["three lines", (n) => `  if (n === ${n}) {\n    return n;\n  }\n`],
+    ["one line", (n) => `  if (n === ${n}) return n;\n`],
+  ])("are not proof where they take one new branch of four, each on %s", async ([, branch], { project }) => {
     const rate = (branches) => `export function rate(n) {\n${branches.join("")}  return 0;\n}\n`;
-    const branches = [1, 2, 3, 4].map((n) => `  if (n === ${n}) {\n    return n;\n  }\n`);
+    const branches = [1, 2, 3, 4].map(branch);
     project.create({ files: { ...SAMPLE, "src/words.js": WORDS + rate([]) } });
     change(project, adding(rate(branches), "assert.deepEqual([it.rate(1), it.rate(9)], [1, 0])"));
     await expectVerdict(project, "unproved", /heart of the change/, /notice 5 of 8 mutants/);
+  });
+
+  test.for([
+    ["three lines", "if (n < 0) {\n    return -n;\n  }"],
+    ["one line", "if (n < 0) return -n;"],
+  ])("pin a guard on %s by its condition", async ([, guard], { project }) => {
+    const size = (first) => `export function size(n) {\n${first}  return n;\n}\n`;
+    project.create({ files: { ...SAMPLE, "src/words.js": WORDS + size("") } });
+    change(project, adding(size(`  ${guard}\n`), "assert.ok(it.size(-2) > 0)"));
+    await expectVerdict(project, "proved", /notice 1 of 2 mutants/, /Not pinned: src\/words\.js:\d+$/m);
   });
 
   const [CUT, TRIM] = ["s = s.slice(0, 2)", "s = s.trim()"];

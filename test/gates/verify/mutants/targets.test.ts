@@ -2,33 +2,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withHunkReverted } from "../../../../src/gates/verify/mutants/hunks.ts";
-import { chooseTargets } from "../../../../src/gates/verify/mutants/targets.ts";
 import { grammarOf } from "../../../../src/system/syntax.ts";
 import { builtParser } from "../../../support/syntax.ts";
+import { changed, targetsOf } from "./changes.ts";
 import { PROGRAMS } from "./programs.ts";
-
-const version = (path, text) => ({ path, text, mode: "100644", blob: "" });
-
-/** Reads a change from one text, in which a line that starts with + is added and one that starts with - is removed. */
-function changed(path, diff) {
-  const [old, next, hunks] = [[], [], []];
-  let open = hunks.at(-1);
-  for (const line of diff.split(/(?<=\n)/)) {
-    const [sign, text] = /^[+-]/.test(line) ? [line[0], line.slice(1)] : ["", line];
-    if (sign && !open) hunks.push({ oldStart: old.length + 1, start: next.length + 1, removed: [], added: [] });
-    open = sign ? hunks.at(-1) : undefined;
-    open?.[sign === "+" ? "added" : "removed"].push(text);
-    if (sign !== "+") old.push(text);
-    if (sign !== "-") next.push(text);
-  }
-  return { before: version(path, old.join("")), after: version(path, next.join("")), hunks };
-}
-
-async function targetsOf(path, diff, options = {}) {
-  const grammar = grammarOf(path);
-  const parsers = new Map(grammar ? [[grammar, await builtParser(grammar)]] : []);
-  return chooseTargets([changed(path, diff)], { parsers, tests: "", withMoved: false, ...options });
-}
 
 const summary = (targets) =>
   targets
@@ -83,7 +60,7 @@ test.for([
     "a guard's empty answer",
     "a.js",
     '+function f(a) {\n+  if (!a) return "";\n+  return a;\n+}\n',
-    ["2 minor", "3 result"],
+    ["2 new", "2 minor", "3 result"],
   ],
   ["a wait", "a.js", "async function f() {\n+  await new Promise((done) => setTimeout(done, 5));\n}\n", []],
   ["a script's top level", "a.js", "+const [file] = process.argv.slice(2);\n", ["1 minor"]],
@@ -134,11 +111,6 @@ test.for([
   expect(summary(await targetsOf(path, diff))).toEqual(expected);
 });
 
-test("a branch on one line has its statement broken, since any test notices the opposite condition", async () => {
-  const [{ mutants }] = await targetsOf("a.js", "function f(a) {\n+  if (!a) return 0;\n}\n");
-  expect(mutants[0].text()).toMatch(/if \(!a\) return +foldloopChange\(\(0\)\)/);
-});
-
 test.for([
   ["a.rs", "impl A {\n+    fn new() -> Self {\n+        Self { all: Vec::new() }\n+    }\n}\n"],
   ["a.go", "package a\n+func New() Stack {\n+\treturn Stack{}\n+}\n"],
@@ -163,7 +135,7 @@ test.for([
   ["a.go", inGo("switch a {\ncase A:\n+fallthrough\ndefault:\n}"), "case A: default:"],
   ["A.java", inJava("switch (a) {\ncase 1:\n+case 2:\nreturn 3;\n}"), "case 1: return 3;"],
   ["A.java", inJava("switch (a) {\n+case 1, 2 -> {}\ndefault -> g();\n}"), "(a) { default"],
-  ["A.java", inJava("return switch (a) {\n+case A -> 1;\ndefault -> 0;\n};"), "case A -> 2;"],
+  ["A.java", inJava("return switch (a) {\ncase A ->\n+1;\ndefault -> 0;\n};"), "case A -> 2;"],
   ["A.java", inJava("return switch (a) {\n+case A -> b;\ndefault -> 0;\n};"), "(a) { default"],
 ])("a new case in %s has a mutant: %j", async ([path, diff, expected]) => {
   const texts = (await targetsOf(path, diff)).map(({ mutants }) => mutants[0].text());
