@@ -2,6 +2,8 @@
 
 const DECLARATIONS = [
   /(?<![\w.$])(?:Deno\.|t\.)?[xf]?(?:test|it|specify)(?:\.(?:only|skip|todo|concurrent|serial|sequential|fails|failing))*[( ]\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>/g,
+  // A subtest's parent may have any name, such as `st`. The second argument tells it from a regular expression.
+  /(?<![\w.$])(?!(?:Deno|t)\.)[\w$]+\.test\(\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>\s*,\s*(?=[({]|function\b|async\b|[\w$]+ ?=>)/g,
   /\b(?:test|it)\.(?:each|for)\([^;]{0,2000}?\)\(\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>/g,
   /^[ \t]*(?:async )?def (?<name>test\w*)/gm,
   /^func (?:\([^)\n]*\) )?(?<name>(?:Test|Fuzz|Example)\w*)\(/gm,

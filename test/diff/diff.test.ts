@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { movesOf } from "../../src/diff/moves.ts";
 import { classifier, matcher } from "../../src/diff/test-files.ts";
-import { onlyGainsTests } from "../../src/diff/test-text.ts";
+import { declaredTests, onlyGainsTests } from "../../src/diff/test-text.ts";
 import { diffReservations } from "../../src/gates/verify/reservations.ts";
 import { splitChange } from "../../src/gates/verify/split-change.ts";
 import { quickCommand } from "../../src/ladder/runs.ts";
@@ -16,6 +16,21 @@ function reservations(files, { run = "npm test", scripts = {}, said = [] } = {})
   const sources = { settings: { verify: [{ run }] }, rootManifest: json({ scripts }), classify };
   return diffReservations(files, sources, said).join("\n");
 }
+
+test.for([
+  ['t.test("a", function (st) {', ["a"]],
+  ["st.test('a', function (sst) {", ["a"]],
+  ['s2t.test("a", { skip: !hasSymbols }, (s3t) => {', ["a"]],
+  ['await context.test("a", async () => {', ["a"]],
+  ['assert.test("a", (inner) => {', ["a"]],
+  ['assert.test("a", inner => {', ["a"]],
+  ['Deno.test("a", () => {', ["a"]],
+  ['t.ok(pattern.test("a"), "matches");', []],
+  ['t.ok(/a/.test("a"), () => {});', []],
+  ['yup.string().test("a", (value) => true);', []],
+])("the tests that %s declares", ([line, names]) => {
+  expect(declaredTests(line)).toEqual(names);
+});
 
 describe("which files are tests", () => {
   test.for([

@@ -25,6 +25,36 @@ describe.concurrent("proof by reverting", () => {
     expect(project.lines("../runs")).toHaveLength(4);
   });
 
+  test("a subtest proves the change under any name for its parent, though TAP names no file", async ({ project }) => {
+    const tape = `console.log("TAP version 13");
+let count = 0;
+const t = {
+  test: (name, body) => (console.log("# " + name), body(t)),
+  equal(one, other) {
+    console.log((one === other ? "ok " : "not ok ") + ++count + " is equal");
+    if (one !== other) process.exitCode = 1;
+  },
+};
+process.on("exit", () => console.log("1.." + count));
+export default t.test;
+`;
+    const tests = (more) => `import test from "../tape.js";
+import * as it from "../src/words.js";
+test("words", (st) => {
+  st.equal(it.upper("a"), "A");
+${more}});
+`;
+    project.create({
+      files: { ...SAMPLE, "tape.js": tape, "test/words.test.js": tests("") },
+      settings: { verify: [{ name: "test", run: "node test/words.test.js", tests: true }] },
+    });
+    change(project, {
+      "src/words.js": WORDS.replace("s[1]", "s[0]"),
+      "test/words.test.js": tests(`  st.test("takes the first letter", (sst) => sst.equal(it.first("ab"), "a"));\n`),
+    });
+    await expectVerdict(project, "proved", /takes the first letter > is equal fails on the old code/);
+  });
+
   test("a file that cannot load on the old code is proof, even with an old red test in it", async ({ project }) => {
     const tests = `import { lower } from "../src/words.js";\n${testsFor("words", { ...OLD, lowers: 'assert.equal(lower("A"), "a")' })}`;
     change(project.create(), { "src/words.js": LOWER, "test/words.test.js": tests });
