@@ -71,6 +71,22 @@ describe.concurrent("tests that fail on the old code", () => {
     await expectVerdict(project, "proved", /notice 1 of 1 mutant/);
   });
 
+  test("pin a returned call whose result is unused, and without which the code cannot load", async ({ project }) => {
+    const code = (word) =>
+      `const all = new Map();\nfunction fill() {\n  return all.set("a", "${word}");\n}\nfill();\nexport const word = all.get("a").trim();\n`;
+    project.create({ files: { ...SAMPLE, "src/words.js": WORDS + code("old") } });
+    change(project, adding(code("new"), 'assert.equal(it.word, "new")'));
+    await expectVerdict(project, "proved", /notice 1 of 1 mutant/);
+  });
+
+  test("do not pin a new function that they call while they load, and never check", async ({ project }) => {
+    const code = `${LOWER}export function fill(all) {\n  return all.set("a", "b");\n}\n`;
+    const files = adding(code, EXACT);
+    files["test/new.test.js"] += 'const all = new Map();\nit.fill(all);\nall.get("a").trim();\n';
+    change(project.create(), files);
+    await expectVerdict(project, "unproved", /Not pinned: src\/words\.js:5$/m);
+  });
+
   test.for([
     [
       "stores an item and also returns it",
