@@ -65,6 +65,15 @@ describe.concurrent("tests that fail on the old code", () => {
     await expectVerdict(project, "proved", /notice 1 of 2 mutants/, /Not pinned: src\/app\.js:3$/m);
   });
 
+  test("do not name a new function by a word in a comment or in an old test", async ({ project }) => {
+    const old = { keeps: "assert.equal(new Map().set(1, 2).size, 1)" };
+    const code = `${WORDS}export const set = (s) => s.trim();\n${["a", "b", "c"].map((name) => LOWER.replace("lower", name)).join("")}`;
+    const works = '// Each letter of the set is small.\n  assert.equal(it.a("A") + it.b("B") + it.c("C"), "abc")';
+    project.create({ files: { ...SAMPLE, "test/more.test.js": testsFor("words", old) } });
+    change(project, { "src/words.js": code, "test/more.test.js": testsFor("words", { ...old, works }) });
+    await expectVerdict(project, "proved", /notice 3 of 4 mutants/, /Not pinned: src\/words\.js:3$/m);
+  });
+
   test("pin a returned call that is there for its effect", async ({ project }) => {
     const code = 'export function tell(done) {\n  return done("a");\n}\n';
     change(project.create(), adding(code, 'let got;\n  it.tell((s) => { got = s; });\n  assert.equal(got, "a")'));
