@@ -2,9 +2,9 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { bestEffort } from "../system/cache.ts";
-import { hasClockMoved, remove } from "../system/files.ts";
+import { remove } from "../system/files.ts";
 import { git } from "../system/git.ts";
+import { keepListing } from "../system/ref-listing.ts";
 
 /** The parts of a `Worktree` that its `.git` is made from. */
 interface Source {
@@ -47,31 +47,10 @@ function empty(dotGit: string, folder: string): void {
   for (const name of fs.readdirSync(full)) if (!FOLDERS.includes(`${folder}/${name}`)) remove(`${full}/${name}`);
 }
 
-const listings = new Map<string, { stamp: string; refs: string }>();
+const lastListing = keepListing<string>(SHOWN_REFS);
 
-/** The person's branches and tags. Listing them opens a file for each, so git is asked only when they have changed. */
-async function listRefs(gitDir: string): Promise<string> {
-  const stamp = refsStamp(gitDir);
-  const known = listings.get(gitDir);
-  if (known && known.stamp === stamp) return known.refs;
+/** The person's branches and tags. */
+function listRefs(gitDir: string): Promise<string> {
   const args = ["for-each-ref", "--format=%(objectname) %(refname)", ...SHOWN_REFS];
-  const refs = await git(gitDir, args, { env: { GIT_DIR: gitDir } });
-  if (stamp) listings.set(gitDir, { stamp, refs });
-  return refs;
-}
-
-/** git renames each new ref or table into place, which changes its folder's time. Undefined: a time is too new to trust. */
-function refsStamp(gitDir: string): string | undefined {
-  const withFoldersIn = (place: string): string[] => {
-    const entries = bestEffort(() => fs.readdirSync(place, { withFileTypes: true })) ?? [];
-    const folders = entries.filter((entry) => entry.isDirectory());
-    return [place, ...folders.flatMap(({ name }) => withFoldersIn(`${place}/${name}`))];
-  };
-  const places = [
-    `${gitDir}/packed-refs`,
-    `${gitDir}/reftable`,
-    ...SHOWN_REFS.flatMap((name) => withFoldersIn(`${gitDir}/${name}`)),
-  ];
-  const times = places.map((place) => bestEffort(() => fs.statSync(place, { throwIfNoEntry: false }))?.ctimeMs ?? 0);
-  return times.every((time) => hasClockMoved(time)) ? times.join() : undefined;
+  return lastListing(gitDir, () => git(gitDir, args, { env: { GIT_DIR: gitDir } }));
 }

@@ -4,6 +4,7 @@ import { EXIT, ExpectedError } from "./errors.ts";
 import { readStored, writeJson } from "./files.ts";
 import { askGit, git } from "./git.ts";
 import { detachedOperations, type Operation } from "./operations.ts";
+import { keepListing } from "./ref-listing.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Branch {
@@ -18,18 +19,30 @@ export interface Branch {
 }
 
 /** The local branches by name. `remoteDefault` is the one that origin's HEAD names. */
-export type Branches = ReadonlyMap<string, Branch> & { remoteDefault?: string };
+export type Branches = ReadonlyMap<string, Readonly<Branch>> & { remoteDefault?: string };
 
 /** The tree of each branch's commit at the last whole listing. To give a tree, git must open the commit. */
 let knownTrees: ReadonlyMap<string, string> = new Map();
 
+const lastListing = keepListing<Branches>(["refs/heads", "refs/remotes/origin"]);
+
 /** With `only`, it may leave out every other branch. git opens a file for each one that it lists. */
 export async function listBranches(repository: Repository, only?: readonly string[]): Promise<Branches> {
-  if (only)
-    return listHeads(
-      repository,
-      only.map((name) => `refs/heads/${name}`),
-    );
+  const heads = only?.map((name) => `refs/heads/${name}`);
+  const listed = await (heads
+    ? listHeads(repository, heads)
+    : lastListing(repository.gitDir, () => listAllHeads(repository)));
+  const operations = detachedOperations(repository);
+  if (operations.size === 0) return listed;
+  const branches = new Map(listed);
+  for (const [name, operation] of operations) {
+    const branch = listed.get(name);
+    if (branch) branches.set(name, { ...branch, checkout: branch.checkout ?? operation.checkout, operation });
+  }
+  return Object.assign(branches, { remoteDefault: listed.remoteDefault });
+}
+
+async function listAllHeads(repository: Repository): Promise<Branches> {
   const recalled = knownTrees.size > 0 && (await listHeads(repository, ["refs/heads"], knownTrees));
   const isWhole = recalled && [...recalled.values()].every(({ commit, tree }) => tree !== commit);
   const branches = isWhole ? recalled : await listHeads(repository, ["refs/heads"]);
@@ -39,29 +52,27 @@ export async function listBranches(repository: Repository, only?: readonly strin
 
 /** With `trees`, git is not asked for any, and a branch whose tree is not known has its commit in that place. */
 async function listHeads(
-  repository: Repository,
+  { root }: Repository,
   heads: string[],
   trees?: ReadonlyMap<string, string>,
 ): Promise<Branches> {
   const fields = ["%(refname)", "%(objectname)", "%(worktreepath)", "%(symref:lstrip=3)", trees ? "" : "%(tree)"];
   const format = `--format=${fields.join("%00")}`;
-  const listed = await git(repository.root, ["for-each-ref", format, ...heads, "refs/remotes/origin/HEAD"]);
+  const listed = await git(root, ["for-each-ref", format, ...heads, "refs/remotes/origin/HEAD"]);
   const branches = new Map<string, Branch>();
-  const operations = detachedOperations(repository);
   let remoteDefault: string | undefined;
   for (const line of listed.split("\n").filter(Boolean)) {
     const [ref = "", commit = "", checkout, target, given = ""] = line.split("\0");
     const name = ref.replace(/^refs\/heads\//, "");
-    const operation = operations.get(name);
     const tree = trees ? (trees.get(commit) ?? asTree(commit)) : given;
     if (name === ref) remoteDefault = target;
-    else branches.set(name, { name, commit, tree, checkout: checkout || operation?.checkout, operation });
+    else branches.set(name, { name, commit, tree, checkout: checkout || undefined });
   }
   return Object.assign(branches, { remoteDefault });
 }
 
-export async function listBranchNames({ root }: Repository): Promise<string[]> {
-  return (await git(root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n").filter(Boolean);
+export async function listBranchNames(repository: Repository): Promise<string[]> {
+  return [...(await listBranches(repository)).keys()];
 }
 
 /** One branch as it is now. */
