@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { rememberLast } from "../system/remember.ts";
 import { shellWord } from "../system/text.ts";
 import type { BoardDirs } from "./folders.ts";
 import { statusOf } from "./folders.ts";
@@ -16,9 +17,10 @@ function homeOf({ stateDir }: BoardDirs): string {
 }
 
 /** The value of `loop_clone`. */
-export function thisClone(place: BoardDirs): string {
-  return HOST + homeOf(place);
-}
+export const thisClone: (place: BoardDirs) => string = rememberLast(
+  ({ stateDir }) => stateDir,
+  (place) => HOST + homeOf(place),
+);
 
 /** Undefined for a clone on another machine, of which nothing can be known. */
 function isStillThere(clone: string): boolean | undefined {

@@ -178,13 +178,13 @@ export interface Brief {
 }
 
 /** Every look at the board asks for the brief of each task that has a verdict. */
-const briefs = new WeakMap<Content, { own: string; brief: Brief }>();
+const briefs = new WeakMap<Content, { own: readonly string[]; brief: Brief }>();
 
 export function readBrief(content: Content, ownLines: readonly string[]): Brief {
-  const own = ownLines.join();
   const known = briefs.get(content);
-  const brief = known?.own === own ? known.brief : parseBrief(content, ownLines);
-  briefs.set(content, { own, brief });
+  if (known?.own === ownLines) return known.brief;
+  const brief = known?.own.join() === ownLines.join() ? known.brief : parseBrief(content, ownLines);
+  briefs.set(content, { own: ownLines, brief });
   return brief;
 }
 

@@ -3,21 +3,30 @@
 import { ExpectedError } from "../system/errors.ts";
 import { type Content, readBrief } from "./content.ts";
 import { openDocument } from "./document.ts";
-import { keyStem, peekRecord, recordKeys, type TaskRecord } from "./record.ts";
+import { keyStem, peekRecord, recallRecord, recordKeys, type TaskRecord } from "./record.ts";
 import type { TaskFile } from "./scan.ts";
 import { outline } from "./sections.ts";
 import { CLOSED, isIn } from "./state.ts";
 
 /** The records with these keys. A damaged one is left out, and is reported where a file claims it. */
-export function allRecords(stateDir: string, keys = recordKeys(stateDir)): TaskRecord[] {
+export function allRecords(stateDir: string, keys = recordKeys(stateDir), read = peekRecord): TaskRecord[] {
   return keys.flatMap((key) => {
     try {
-      return peekRecord(stateDir, key) ?? [];
+      return read(stateDir, key) ?? [];
     } catch (error) {
       if (error instanceof ExpectedError) return [];
       throw error;
     }
   });
+}
+
+/** The records that `matches` picks. Only those that it picked when they were last read are looked at again. */
+export function recordsWhere(stateDir: string, matches: (record: TaskRecord) => boolean): TaskRecord[] {
+  const likely = allRecords(stateDir, recordKeys(stateDir), recallRecord).filter(matches);
+  return allRecords(
+    stateDir,
+    likely.map(({ key }) => key),
+  ).filter(matches);
 }
 
 /** The records that were made for a task with this id. */

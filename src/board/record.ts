@@ -153,8 +153,14 @@ export function peekRecord(stateDir: string, key: string): TaskRecord | undefine
   return record;
 }
 
+/** Like `peekRecord`, but it misses what another process has written since the last look, such as the board's. */
+export function recallRecord(stateDir: string, key: string): TaskRecord | undefined {
+  return lastRead.get(recordFile(stateDir, key))?.record ?? peekRecord(stateDir, key);
+}
+
 export function saveRecord(stateDir: string, record: TaskRecord): void {
   noteStateChange(record);
+  lastRead.delete(recordFile(stateDir, record.key));
   writeJson(recordFile(stateDir, record.key), record);
 }
 

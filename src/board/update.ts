@@ -9,7 +9,7 @@ import { documentText, isBlank, type TaskDocument, Unreadable } from "./document
 import { applyChange, editFile, moveFile, requireRoom } from "./edit.ts";
 import type { Folder } from "./folders.ts";
 import { setKeys } from "./frontmatter.ts";
-import { allRecords, hasLostItsKey, wordingOf } from "./identity.ts";
+import { allRecords, hasLostItsKey, recordsWhere, wordingOf } from "./identity.ts";
 import { linksIn } from "./links.ts";
 import { hasTrueKeys, loopKeysOf } from "./loop-keys.ts";
 import { personsEvidence } from "./own-evidence.ts";
@@ -52,7 +52,7 @@ export function ensureRecord(place: BoardPlace, seen: Task): string {
   } else if (name) {
     record.branch = { name, borrowed: true, base: "", builtOn: [] };
   }
-  const replaced = allRecords(place.stateDir).find((old) => wasReplaced(place, old, task.id));
+  const replaced = recordsWhere(place.stateDir, ({ id }) => id === task.id).find((old) => wasReplaced(place, old));
   // An agent that overwrites its own task in every run must not get a new budget each time.
   record.calls = replaced?.calls;
   saveRecord(place.stateDir, record);
@@ -68,9 +68,9 @@ export function claimRecord(place: BoardPlace, task: Task): string | undefined {
   return ifReadable(() => withBoardLock(place, () => ensureRecord(place, task))) || undefined;
 }
 
-/** The record's file had this id, and vanished while it was being worked on. */
-function wasReplaced(place: BoardPlace, record: TaskRecord, id: string): boolean {
-  const wasAtWork = record.id === id && record.calls !== undefined && isIn(record, ...WITH_LOOP);
+/** The record's file vanished while it was being worked on. */
+function wasReplaced(place: BoardPlace, record: TaskRecord): boolean {
+  const wasAtWork = record.calls !== undefined && isIn(record, ...WITH_LOOP);
   return wasAtWork && whereIs(place, record) === "gone";
 }
 

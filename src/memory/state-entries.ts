@@ -156,8 +156,10 @@ export function setInProgress(note: Note, wanted: readonly string[], isOwn: (ent
   const changes = new Map<number, string | undefined>();
   // If the person deletes the heading, its entries fall into the section above.
   for (const entry of entriesIn(note, "inProgress", "lastRun").filter((found) => found.isBullet && isOwn(found))) {
-    const text = left.get(itemOf(entry.text));
-    left.delete(itemOf(entry.text));
+    const item = itemOf(entry.text);
+    const text = left.get(item);
+    left.delete(item);
+    if (text === entry.text) continue;
     if (text === undefined) changes.set(entry.from, finishedLine(note, entry));
     else if (spellingOf(text) !== spellingOf(entry.text)) changes.set(entry.from, bulletOf(note, entry) + text);
   }

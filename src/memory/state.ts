@@ -133,8 +133,9 @@ export function recordTick(place: BoardPlace, tick: TickSummary): string | undef
     const inProgress = tick.inProgress.map(({ id, status }) => statusText(id, status));
     const own = new Set([...inProgress.map(lineKey), ...before.own]);
     const lastRun = lastRunText(tick.at, tick.outcome);
+    const unchanged = new Set(inProgress);
     const edit = (note: Note): Note => {
-      const current = setInProgress(note, inProgress, ({ text }) => own.has(lineKey(text)));
+      const current = setInProgress(note, inProgress, ({ text }) => unchanged.has(text) || own.has(lineKey(text)));
       return setLastRun(dropSettled(pruneCompleted(current, tick.at), isSettled), lastRun, before.lastRun);
     };
     const kept = [...own].slice(0, inProgress.length + REMEMBERED_LINES);

@@ -1,4 +1,4 @@
-import { allRecords } from "../../board/identity.ts";
+import { recordsWhere } from "../../board/identity.ts";
 import type { TaskBase } from "../../board/run.ts";
 import type { RecordedTask } from "../../board/task.ts";
 import { type Branch, type Branches, listBranchNames, swapBranch } from "../../system/refs.ts";
@@ -45,9 +45,9 @@ export async function publish(
 
 async function freeName({ repository, place }: Engine, { id, record }: RecordedTask): Promise<string> {
   // Another task keeps its branch's name even while that branch is deleted.
-  const others = allRecords(place.stateDir).flatMap(({ key, branch }) =>
-    key !== record.key && branch ? branch.name : [],
-  );
+  const stem = slug(id);
+  const alike = recordsWhere(place.stateDir, ({ branch }) => branch?.name.toLowerCase().includes(stem) === true);
+  const others = alike.flatMap(({ key, branch }) => (key !== record.key && branch ? branch.name : []));
   const pushed = (record.pulls ?? []).map(({ branch }) => branch);
   return branchNames(id, [...(await listBranchNames(repository)), ...others, ...pushed]).next().value;
 }
