@@ -4,9 +4,11 @@ import { type CallToolResult, McpServer, type ServerContext } from "@modelcontex
 import { z } from "zod";
 import { FOLDERS } from "../board/folders.ts";
 import { outline } from "../board/sections.ts";
-import { KINDS } from "../settings/vocabulary.ts";
+import { hasSettingsFile } from "../settings/cache.ts";
+import { KINDS, SETTINGS_FILE } from "../settings/vocabulary.ts";
 import { EXIT } from "../system/errors.ts";
 import { packageVersion } from "../system/files.ts";
+import { findRepository } from "../system/repository.ts";
 import { callFoldloop, type Printed } from "./call.ts";
 import { statusPage, toolResult } from "./results.ts";
 
@@ -126,8 +128,14 @@ function addTools(server: McpServer, folder: string): void {
       }),
       annotations: { ...ADDS, idempotentHint: true, openWorldHint: true },
     },
-    async ({ branch, base, kind }, context) =>
-      toolResult(await call(context, ["verify", ...flags({ branch, base, kind })])),
+    async ({ branch, base, kind }, context) => {
+      // The base's settings would be used, and could run any command outside the fence.
+      if (base && !hasSettingsFile(await findRepository(folder)))
+        throw new Error(
+          `This checkout has no ${SETTINGS_FILE}. Leave out \`base\`, or have the person run \`foldloop init\`.`,
+        );
+      return toolResult(await call(context, ["verify", ...flags({ branch, base, kind })]));
+    },
   );
 }
 

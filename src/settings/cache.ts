@@ -7,6 +7,10 @@ import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "./vocabulary.ts";
 
 const MAX_BYTES = 100_000;
 
+export function hasSettingsFile({ root }: Repository): boolean {
+  return [SETTINGS_FILE, LOCAL_SETTINGS_FILE].some((name) => fs.existsSync(path.join(root, name)));
+}
+
 /** The text of every settings file, misnamed ones included. It is undefined if the settings should not be cached. */
 function cacheKey(root: string): string | undefined {
   const files = [SETTINGS_FILE, LOCAL_SETTINGS_FILE].flatMap((name) => [name, name.replace(/yaml$/, "yml")]);

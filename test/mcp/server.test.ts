@@ -48,7 +48,7 @@ test("a chat agent adds a task, answers its question and reads its receipt, and 
   expect(project.taskFile("help-me")).toBe("todos/4-ready/help-me.md");
 });
 
-test("it verifies a branch that is not checked out, and Every process ends when the client goes", async ({
+test("it verifies a branch that is not checked out, and every process ends when the client goes", async ({
   project,
 }) => {
   project.create().git("switch", "-qc", "hello");
@@ -67,6 +67,17 @@ test("it verifies a branch that is not checked out, and Every process ends when 
   await eventually("the check", () => project.exists(pid));
   await client.close();
   await eventually("its end", () => !isRunning(project.read(pid).trim()));
+});
+
+test("with no settings in the checkout, an agent cannot choose whose settings run", async ({ project }) => {
+  const ran = project.path("../ran");
+  project.create().git("switch", "-qc", "theirs");
+  project.commit("Run this", { "foldloop.yaml": `verify: [{ name: test, run: touch ${ran} }]\n` });
+  project.git("switch", "-qc", "bare", "main");
+  project.commit("No settings", { "foldloop.yaml": null });
+  const { call } = await connect(project);
+  expect(await call("verify_branch", { base: "theirs" })).toMatch(/^ERROR .*no foldloop.yaml/);
+  expect(project.exists(ran)).toBe(false);
 });
 
 test("a new task cannot bring a receipt, and waits for exactly the tasks that it names", async ({ project }) => {

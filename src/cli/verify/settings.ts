@@ -1,10 +1,8 @@
 // Chooses the settings that `foldloop verify` judges by.
 
-import fs from "node:fs";
-import path from "node:path";
-import { settingsParts } from "../../settings/cache.ts";
+import { hasSettingsFile, settingsParts } from "../../settings/cache.ts";
 import type { Settings } from "../../settings/schema.ts";
-import { LOCAL_SETTINGS_FILE, SETTINGS_FILE } from "../../settings/vocabulary.ts";
+import { SETTINGS_FILE } from "../../settings/vocabulary.ts";
 import { readBlobs } from "../../system/blobs.ts";
 import { ExpectedError } from "../../system/errors.ts";
 import type { Repository } from "../../system/repository.ts";
@@ -17,8 +15,7 @@ import type { Change } from "./change.ts";
 /** Undefined: the checkout has no settings file. */
 export async function checkoutSettings(repository: Repository): Promise<Settings | undefined> {
   const settings = await settingsIn(repository);
-  const isThere = (file: string): boolean => fs.existsSync(path.join(repository.root, file));
-  return [SETTINGS_FILE, LOCAL_SETTINGS_FILE].some(isThere) ? settings : undefined;
+  return hasSettingsFile(repository) ? settings : undefined;
 }
 
 /**
