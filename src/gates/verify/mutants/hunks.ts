@@ -45,6 +45,11 @@ export interface Line {
   text: string;
 }
 
+/** Drops white space, except inside quotes, where it is part of a value. */
+export function withoutLayout(code: string): string {
+  return code.replace(/((["'`])(?:\\.|(?!\2)[^\\\n]){0,500}\2)|\s+/g, "$1");
+}
+
 /** The lines that are new, and those that are gone. Unless `withMoved`, one that only moved or was indented is neither. */
 export function changedLines(files: readonly FileHunks[], withMoved: boolean): { added: Line[]; removed: Line[] } {
   const numbered = (side: "added" | "removed", start: "start" | "oldStart"): Line[] =>
@@ -52,7 +57,7 @@ export function changedLines(files: readonly FileHunks[], withMoved: boolean): {
       file.hunks.flatMap((hunk) => hunk[side].map((text, index) => ({ file, number: hunk[start] + index, text }))),
     );
   const [added, removed] = [numbered("added", "start"), numbered("removed", "oldStart")];
-  const bare = ({ text }: Line): string => text.replace(/\s+/g, "");
+  const bare = ({ text }: Line): string => withoutLayout(text);
   return { added: withMoved ? added : subtract(added, removed, bare), removed: subtract(removed, added, bare) };
 }
 

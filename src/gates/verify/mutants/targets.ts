@@ -3,7 +3,15 @@ import type { Version } from "../../../diff/change.ts";
 import { readRust } from "../../../diff/rust-source.ts";
 import { isSource } from "../../../diff/test-files.ts";
 import { type Grammar, grammarOf, type Parse } from "../../../system/syntax.ts";
-import { changedLines, type FileHunks, type Hunk, type Line, lineStarts, withHunkReverted } from "./hunks.ts";
+import {
+  changedLines,
+  type FileHunks,
+  type Hunk,
+  type Line,
+  lineStarts,
+  withHunkReverted,
+  withoutLayout,
+} from "./hunks.ts";
 import type { Edit } from "./languages/language.ts";
 import { findSites, LANGUAGES, type ParsedFile, type Site } from "./sites.ts";
 
@@ -130,7 +138,7 @@ function setsRetiredName(line: string, before: string, after: string): boolean {
 
 /** Leaves out the pieces of an edited line that are as they were, such as the `if (a)` of `if (a) return b`. */
 function withoutUnchanged(sites: readonly Site[], old: readonly Site[], hunks: readonly Hunk[]): Site[] {
-  const bare = ({ code }: Site): string => code.replace(/\s+/g, "");
+  const bare = ({ code }: Site): string => withoutLayout(code);
   const isAsItWas = (site: Site): boolean => {
     const hunk = hunks.find(({ start, added }) => covers(start, added, site.lines[0] ?? 0));
     if (!hunk || site.lines.length > 1) return false;

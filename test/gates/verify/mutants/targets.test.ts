@@ -28,6 +28,8 @@ test.for([
   ],
   ["a variable that is named like a logger", "a.js", "function f(a) {\n+  a.info.count += 1;\n}\n", ["2 edit"]],
   ["a line that was only indented", "a.js", "function f(a) {\n-  return a;\n+    return a;\n}\n", []],
+  ["spaces around a text", "a.js", 'function f(a) {\n-  return a+"b c";\n+  return a + "b c";\n}\n', []],
+  ["a space inside a text", "a.js", 'function f(a) {\n-  return a + ",";\n+  return a + ", ";\n}\n', ["2 edit"]],
   ["a value that starts empty", "a.py", "def f():\n+    seen = []\n+    self.seen = []\n", ["3 edit"]],
   [
     "an error's message on lines of its own",
