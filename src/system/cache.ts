@@ -88,6 +88,8 @@ export interface CacheLimits {
 }
 
 const WRITES_BETWEEN_TRIMS = 50;
+/** By folder, since a cache is opened anew for each use, and a trim looks at every entry. */
+const writesTo = new Map<string, number>();
 
 export function openCache(folder: string, limits: CacheLimits): DiskCache {
   const { maxAgeMs = Infinity, maxEntries = Infinity, maxBytes = Infinity } = limits;
@@ -107,7 +109,6 @@ export function openCache(folder: string, limits: CacheLimits): DiskCache {
       if (index >= maxEntries || bytes > maxBytes || isExpired(stats)) remove(file);
     }
   };
-  let writes = 0;
   return {
     read<T>(key: unknown): T | undefined {
       const file = fileOf(key);
@@ -121,7 +122,9 @@ export function openCache(folder: string, limits: CacheLimits): DiskCache {
       bestEffort(() => {
         fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
         writeCachedBytes(fileOf(key), JSON.stringify({ value }));
-        if (writes++ % WRITES_BETWEEN_TRIMS === 0) trim();
+        const writes = writesTo.get(folder) ?? 0;
+        writesTo.set(folder, writes + 1);
+        if (writes % WRITES_BETWEEN_TRIMS === 0) trim();
       });
     },
     remove: (key) => remove(fileOf(key)),

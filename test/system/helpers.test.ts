@@ -63,7 +63,7 @@ describe("the disk cache", () => {
     expect(keys.map((key) => cache.read(key))).toEqual(["whole", undefined, undefined, undefined]);
   });
 
-  test("drops the entry that was used longest ago", () => {
+  test("drops the entry that was used longest ago, once in fifty writes", () => {
     const folder = newFolder();
     const earlier = openCache(folder, {});
     for (const key of ["used", "unused"]) {
@@ -72,6 +72,8 @@ describe("the disk cache", () => {
     }
     const cache = openCache(folder, { maxEntries: 2 });
     cache.read("used");
+    for (let writes = 2; writes < 50; writes++) openCache(folder, { maxEntries: 2 }).write("new", "new");
+    expect(fs.readdirSync(folder)).toHaveLength(3);
     cache.write("new", "new");
     expect(["used", "unused", "new"].map((key) => cache.read(key))).toEqual(["used", undefined, "new"]);
   });
