@@ -9,7 +9,8 @@ export function loopKeysOf(task: Task): Record<string, string | undefined> {
   if (!record) return task.isHandedOn ? { ...keys, loop_id: undefined, loop_clone: undefined } : keys;
   const base = isUnderWay(record.run) ? record.run.base : record.branch?.base;
   return {
-    ...keys,
+    status: keys.status,
+    loop_stage: keys.loop_stage,
     loop_id: record.key,
     loop_clone: record.clone,
     loop_branch: record.branch?.name,

@@ -79,13 +79,13 @@ async function completeMerged(engine: Engine, view: View, mayFile: MayFile): Pro
   let found = false;
   for (const task of unmerged) {
     const { record } = task;
-    if (policyOf(engine, task).isWithHost && !isIn(task, "complete")) continue;
     // One that was dragged to 6 counts too: until it is merged, its dependents are built on its branch.
     if (!isIn(task, "branched", "checking", "ready", "approved") && !(isIn(task, "complete") && needed.has(task)))
       continue;
+    if (record.verdict?.base === base.commit) continue;
     const branch = view.branches.get(record.branch?.name ?? "");
     const unmergedAt = `${base.commit} ${branch?.commit}`;
-    if (record.unmergedAt === unmergedAt || record.verdict?.base === base.commit) continue;
+    if (record.unmergedAt === unmergedAt || (policyOf(engine, task).isWithHost && !isIn(task, "complete"))) continue;
     if (await isMerged(engine.repository, record, base, branch)) {
       const stands = (branch?.tree ?? record.verdict?.tree) === record.verdict?.tree;
       // A move that the person has made meanwhile is followed first.
