@@ -1,5 +1,4 @@
 // What can be told about tests from their source, for what runners do not print.
-import { subtract } from "./change.ts";
 
 const DECLARATIONS = [
   /(?<![\w.$])(?:Deno\.|t\.)?[xf]?(?:test|it|specify)(?:\.(?:only|skip|todo|concurrent|serial|sequential|fails|failing))*[( ]\s*(?<quote>["'`])(?<name>(?:\\.|(?!\k<quote>).){1,300})\k<quote>/g,
@@ -99,12 +98,6 @@ export function onlyGainsTests(before: string, after: string): boolean {
     at = endOfBlock(next, at);
   }
   return kept === old.length;
-}
-
-/** The lines that a file gains, without those that are comments. */
-export function addedCode(before: string, after: string): string[] {
-  const lines = (text: string): string[] => text.replace(COMMENT_LINE, "").replace(COMMENT_BLOCK, "").split("\n");
-  return subtract(lines(after), lines(before), (line) => line.trim());
 }
 
 /** Whether a file holds nothing but imports and comments. */

@@ -2,7 +2,6 @@
 
 import { type ChangedFile, pathOf } from "../../../diff/change.ts";
 import { isSource } from "../../../diff/test-files.ts";
-import { addedCode } from "../../../diff/test-text.ts";
 import type { MeasureState, RungResult } from "../../../ladder/measure-state.ts";
 import { type Grammar, grammarOf, type Parse, parserFor } from "../../../system/syntax.ts";
 import type { Proof } from "../mixed-runs.ts";
@@ -35,7 +34,7 @@ async function targetsOf(files: readonly FileHunks[], split: SplitChange, withMo
     const grammar = grammarOf(pathOf(file));
     if (grammar) parsers.set(grammar, await parserFor(grammar));
   }
-  const tests = newTests(split).flatMap(({ before, after }) => addedCode(before?.text ?? "", after?.text ?? ""));
+  const tests = newTests(split).map(({ after }) => after?.text ?? "");
   return chooseTargets(files, { parsers, tests: tests.join("\n"), withMoved });
 }
 

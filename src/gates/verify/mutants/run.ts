@@ -106,15 +106,12 @@ async function tryTarget(runner: Runner, command: Command, target: Target): Prom
     const found = await outcome(mutant);
     if (found === "invalid") continue;
     // A call such as `return done(error)` is pinned if the tests need it to be made, and have no use for its result.
-    if (found === "survived" && effects) {
-      const skipped = await outcome(effects.skipped);
-      // If nothing loads without the call, the next mutant decides. A function that the new tests name needs a kill.
-      const isNeeded = skipped === "killed" || (skipped === "invalid" && !target.isSubject);
-      if (isNeeded && (await outcome(effects.discarded)) === "survived") {
-        if (skipped === "invalid") continue;
-        return { target, outcome: "killed", how: effects.skipped.how };
-      }
-    }
+    const isForEffects =
+      found === "survived" &&
+      effects &&
+      (await outcome(effects.skipped)) === "killed" &&
+      (await outcome(effects.discarded)) === "survived";
+    if (isForEffects) return { target, outcome: "killed", how: effects.skipped.how };
     return { target, outcome: found, how: mutant.how };
   }
   return { target, outcome: "invalid" };

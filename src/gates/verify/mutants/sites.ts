@@ -148,8 +148,6 @@ function siteAt(language: Language, node: SyntaxNode, role: Site["role"], scope:
   if (language.functions.test(node.type) || language.blocks.test(node.type)) return undefined;
   // An error's message and a table of constants are each one thing, however many lines they take.
   if (around.some(({ site }) => site.role === "error") || (role === "part" && !inner)) return undefined;
-  // A condition is reversed whole, as it is on one line. Changing one argument in it often changes no answer.
-  if (role === "part" && around.at(-1)?.site.role === "condition") return undefined;
   const edit = (text: string): Edit => replacing(node, text);
   const edits = editsFor(language, node, role, scope).map(edit);
   const givesNothing =

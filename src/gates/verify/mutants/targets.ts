@@ -49,7 +49,7 @@ export interface Target {
 
 export interface TargetOptions {
   parsers: ReadonlyMap<Grammar, Parse>;
-  /** The lines of code that the change adds to its tests. */
+  /** The text of the change's new and edited tests. */
   tests: string;
   /** Lines that only moved count too, as they do in a refactor. */
   withMoved: boolean;

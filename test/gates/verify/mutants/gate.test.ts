@@ -65,35 +65,10 @@ describe.concurrent("tests that fail on the old code", () => {
     await expectVerdict(project, "proved", /notice 1 of 2 mutants/, /Not pinned: src\/app\.js:3$/m);
   });
 
-  test("do not name a new function by a word in a comment or in an old test", async ({ project }) => {
-    const old = { keeps: "assert.equal(new Map().set(1, 2).size, 1)" };
-    const code = `${WORDS}export const set = (s) => s.trim();\n${["a", "b", "c"].map((name) => LOWER.replace("lower", name)).join("")}`;
-    const works = '// Each letter of the set is small.\n  assert.equal(it.a("A") + it.b("B") + it.c("C"), "abc")';
-    project.create({ files: { ...SAMPLE, "test/more.test.js": testsFor("words", old) } });
-    change(project, { "src/words.js": code, "test/more.test.js": testsFor("words", { ...old, works }) });
-    await expectVerdict(project, "proved", /notice 3 of 4 mutants/, /Not pinned: src\/words\.js:3$/m);
-  });
-
   test("pin a returned call that is there for its effect", async ({ project }) => {
     const code = 'export function tell(done) {\n  return done("a");\n}\n';
     change(project.create(), adding(code, 'let got;\n  it.tell((s) => { got = s; });\n  assert.equal(got, "a")'));
     await expectVerdict(project, "proved", /notice 1 of 1 mutant/);
-  });
-
-  test("pin a returned call whose result is unused, and without which the code cannot load", async ({ project }) => {
-    const code = (word) =>
-      `const all = new Map();\nfunction fill() {\n  return all.set("a", "${word}");\n}\nfill();\nexport const word = all.get("a").trim();\n`;
-    project.create({ files: { ...SAMPLE, "src/words.js": WORDS + code("old") } });
-    change(project, adding(code("new"), 'assert.equal(it.word, "new")'));
-    await expectVerdict(project, "proved", /notice 1 of 1 mutant/);
-  });
-
-  test("do not pin a new function that they call while they load, and never check", async ({ project }) => {
-    const code = `${LOWER}export function fill(all) {\n  return all.set("a", "b");\n}\n`;
-    const files = adding(code, EXACT);
-    files["test/new.test.js"] += 'const all = new Map();\nit.fill(all);\nall.get("a").trim();\n';
-    change(project.create(), files);
-    await expectVerdict(project, "unproved", /Not pinned: src\/words\.js:5$/m);
   });
 
   test.for([

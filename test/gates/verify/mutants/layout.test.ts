@@ -86,18 +86,6 @@ test.for([
   expect((await shape(short)).join()).toContain("result, true");
 });
 
-test.for([
-  ["js", "if (\na ||", "has(a, b)", ") {\nreturn b;\n}"],
-  ["py", "  if (\n    a or", "    has(a, b)", "  ):\n    return b"],
-  ["rb", "if a ||", "has(a, b)", "return b\nend"],
-  ["go", "if a > 1 ||", "has(a, 2) {", "return b\n}"],
-  ["rs", "if a > 1", "|| has(a, 2)", "{\nreturn b;\n}"],
-  ["java", "if (a > 1", "|| has(a, 2)", ") {\nreturn b;\n}"],
-])("in %s, a call on a later line of a condition is broken by reversing the condition", async ([kind, ...lines]) => {
-  const targets = await inFunction(kind, `${lines[0]}\n${marked("+", lines[1])}${lines[2]}\n`);
-  expect(targets.map(({ mutants }) => mutants[0].how)).toEqual(["its condition is reversed"]);
-});
-
 test("a call of new code in a condition does not make wiring of the branch on its line", async () => {
   const targets = await targetsOf("a.js", "+const g = (a) => a;\nfunction f(a) {\n+  if (g(a)) return 1;\n}\n");
   expect(targets.find(({ mutants }) => /\(\(1\)\)/.test(mutants[0].text())).importance).toBe("edit");
