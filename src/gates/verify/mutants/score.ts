@@ -33,9 +33,7 @@ function guardsOnlySurvivors({ target: { file, branch } }: Tried, tried: readonl
   if (!branch) return false;
   const [from, to] = branch;
   const inside = tried.filter(({ target: { file: own, start = -1 } }) => own === file && start >= from && start < to);
-  return (
-    having(inside, "killed").length === 0 && survivorsOf(inside).some(({ target }) => target.importance !== "minor")
-  );
+  return having(inside, "killed").length === 0 && survivorsOf(inside).length > 0;
 }
 
 /** `weak`: too much survived. `unknown`: too few mutants could be run. `untestable`: there was nothing to break. */

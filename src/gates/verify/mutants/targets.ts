@@ -140,9 +140,13 @@ function setsRetiredName(line: string, before: string, after: string): boolean {
 function withoutUnchanged(sites: readonly Site[], old: readonly Site[], hunks: readonly Hunk[]): Site[] {
   const bare = ({ code }: Site): string => withoutLayout(code);
   const isAsItWas = (site: Site): boolean => {
-    const hunk = hunks.find(({ start, added }) => covers(start, added, site.lines[0] ?? 0));
-    if (!hunk || site.lines.length > 1) return false;
-    return old.some((one) => covers(hunk.oldStart, hunk.removed, one.lines[0] ?? 0) && bare(one) === bare(site));
+    const [line = 0] = site.lines;
+    const hunk = hunks.find(({ start, added }) => covers(start, added, line));
+    // Otherwise it is not known which line replaces which, and a new `return true` would pass for an old one.
+    if (!hunk || site.lines.length > 1 || hunk.added.length !== hunk.removed.length) return false;
+    const alike = (all: readonly Site[], at: number): number =>
+      all.filter((one) => one.lines[0] === at && bare(one) === bare(site)).length;
+    return alike(sites, line) <= alike(old, line - hunk.start + hunk.oldStart);
   };
   const unchanged = new Set(sites.filter(isAsItWas));
   // Where every piece of a line is as it was, the change is in how they are put together.

@@ -69,6 +69,21 @@ test.for(GUARDS)("in %s, only the edited half of %j is broken", async ([kind, co
   expect(await after(code.replace(/\ba\b/, "c"))).toEqual(["its condition is reversed"]);
 });
 
+test.for([
+  ["on new lines", "if (a || b) return true;\nif (c) return true;\nif (d) return true;", 3],
+  ["on the edited line", "if (a) return true; if (c) return true;", 2],
+])("new branches %s are broken, though an old one had the same text", async ([, code, count]) => {
+  const targets = await inFunction("js", marked("-", "if (a) return true;") + marked("+", code));
+  expect(targets.filter(({ mutants }) => mutants[0].how === "it returns another value")).toHaveLength(count);
+});
+
+test("guards that no test takes earn nothing, though they only throw", async () => {
+  const guards = ["b", "c", "d"].map((name) => `if (${name}) throw new E();`);
+  const targets = await inFunction("js", marked("+", guards.join("\n")));
+  const tried = targets.map((target) => ({ target, outcome: target.branch ? "killed" : "survived" }));
+  expect(judgeChange(tried)).toBe("weak");
+});
+
 test.for(GUARDS)("in %s, the condition of %j earns nothing while its branch is untested", async ([kind, code]) => {
   const targets = await inFunction(kind, marked("+", `${code}\n${code}`));
   const tried = targets.map((target) => ({ target, outcome: target.branch ? "killed" : "survived" }));
