@@ -366,6 +366,16 @@ test.for([
   expect(found(files).runs.test).toEqual(run);
 });
 
+test.for([
+  [{ "spec/spec_helper.rb": "SimpleCov.start" }, "rspec {files}"],
+  [{ "spec/rails_helper.rb": "SimpleCov.minimum_coverage 90" }, undefined],
+  [{ "spec/support/coverage.rb": "SimpleCov.refuse_coverage_drop" }, undefined],
+  [{ ".simplecov": "SimpleCov.maximum_coverage_drop 5" }, undefined],
+])("RSpec with %j runs a few files by %s", ([files, only]) => {
+  const [check] = found({ ".rspec": "", "spec/a_spec.rb": "", ...files }).verify;
+  expect([check.run, check.only]).toEqual(["rspec", only]);
+});
+
 test("benches that need nightly are checked only on nightly", () => {
   const files = { "Cargo.toml": "[package]", "src/lib.rs": "", "benches/a.rs": "#![feature(test)]" };
   expect(found(files).runs.types).toBe("cargo check --lib --bins --tests --examples --message-format short");

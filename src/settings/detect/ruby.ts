@@ -16,6 +16,13 @@ function testCommand(files: ProjectFiles): string {
   return hasTask ? "rake test TESTOPTS=-v" : LOAD_TESTS;
 }
 
+/** A coverage floor would fail a run of a few files. */
+function withOnly(check: DetectedCheck, files: ProjectFiles): DetectedCheck {
+  const helpers = files.paths.filter((file) => /^(\.simplecov|spec\/(\w+_helper|support\/.*)\.rb)$/.test(file));
+  const hasFloor = helpers.some((file) => /minimum_coverage|coverage_drop/.test(files.read(file) ?? ""));
+  return hasFloor ? check : { ...check, only: `${check.run} {files}` };
+}
+
 export function detectRuby(files: ProjectFiles): Stack {
   const usesBundler = files.paths.includes("Gemfile");
   const has = (pattern: RegExp): boolean => files.paths.some((file) => pattern.test(file));
@@ -26,7 +33,7 @@ export function detectRuby(files: ProjectFiles): Stack {
   });
   const checks = [
     ...(has(/^test\/(.*\/)?(test_(?!helper)[^/]*|[^/]*_test)\.rb$/) ? [check("unit", testCommand(files))] : []),
-    ...(has(/^spec\/.*_spec\.rb$/) ? [check("rspec", "rspec")] : []),
+    ...(has(/^spec\/.*_spec\.rb$/) ? [withOnly(check("rspec", "rspec"), files)] : []),
   ];
   const installs = usesBundler && checks.length > 0;
   const gems = files.paths.filter((file) => /^(Gemfile(\.lock)?|[^/]*\.gemspec)$/.test(file)).map(files.read);
